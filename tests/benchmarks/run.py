@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | memory | quiet | sweep]...    (default: all)
+usage: run.py [requests | drain | memory | quiet | sweep | importing]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -122,7 +122,34 @@ def sweep():
     table("Sweeps", ["Threads", "Runs/s", "Ratio"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, memory, quiet, sweep)}
+def importing():
+    fixture = json.loads((ROOT / "crates/asgsim-import/tests/terraform/styles.plan.json").read_text())
+
+    def plan(size):
+        """The plan's module `service`, with its target group, under as many keys as there are to be groups."""
+        is_copied = lambda entry: '["blue"]' in entry["address"]
+        copies = lambda entries: [
+            json.loads(json.dumps(entry).replace("blue", f"key-{n}")) for entry in entries if is_copied(entry) for n in range(size)
+        ]
+        modules = fixture["planned_values"]["root_module"]["child_modules"]
+        pools = next(module for module in modules if module["address"] == "module.pools")
+        planned = {"root_module": {"child_modules": [pools | {"resources": copies(pools["resources"])}, *copies(modules)]}}
+        path = WORK / f"plan-{size}.json"
+        path.write_text(json.dumps(fixture | {"planned_values": planned, "resource_changes": copies(fixture["resource_changes"])}))
+        return [ASGSIM, "import", path, "--group", 'module.service["key-7"].module.fleet.aws_autoscaling_group.this[0]']
+
+    sizes = [300, 3_000]
+    commands = [plan(size) for size in sizes]
+    results, peaks = timed(commands, rounds=5), [peak_bytes(command) for command in commands]
+    assert all('deregistration_delay = "20s"' in result.out for result in results), "the group lost its target group"
+    rows = [
+        [f"{size:,}", f"{command[2].stat().st_size / 1e6:.1f} MB", f"{result.seconds:.3f} s", f"{result.seconds / results[0].seconds:.1f}", f"{peak / 1e6:.0f} MB"]
+        for size, command, result, peak in zip(sizes, commands, results, peaks)
+    ]
+    table("Importing", ["Groups", "Plan", "Time", "Ratio", "Peak memory"], rows)
+
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, memory, quiet, sweep, importing)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

@@ -87,3 +87,28 @@ fn every_command_takes_a_templates_parameters() {
     desk.write("web.toml", "group = { min_size = 1, max_size = 2 }");
     desk.asgsim("pick web.toml --parameter Name=blue").refuses(&["--set"]);
 }
+
+#[test]
+fn a_part_of_an_unknown_group_stops_every_command_until_its_owner_is_given() {
+    let desk = desk();
+    let hook = json!([{ "LifecycleHookName": "drain", "LifecycleTransition": "autoscaling:EC2_INSTANCE_TERMINATING" }]);
+    desk.write("bare.json", hook.to_string());
+    for command in ["import", "run", "pick", "check"] {
+        desk.asgsim(&format!("{command} groups.json bare.json --group web")).refuses(&["--owner bare.json=web"]);
+    }
+    let has_hook = |owner: &str| {
+        let out = desk.asgsim(&format!("run groups.json bare.json --group web --owner bare.json={owner}")).exits(0).out;
+        out.contains("hook drain timed out")
+    };
+    assert_eq!((has_hook("web"), has_hook("api"), has_hook("none")), (true, false, false));
+    desk.asgsim("import groups.json --owner bare.json").refuses(&["PART=OWNER"]);
+}
+
+#[test]
+fn an_alibaba_group_at_its_min_size_shows_a_drain() {
+    let desk = desk();
+    let group = json!({ "ScalingGroupId": "asg-1", "MinSize": 2, "MaxSize": 5, "DesiredCapacity": 2 });
+    desk.write("ess.json", json!({ "ScalingGroups": [group] }).to_string());
+    let metrics = &desk.asgsim("run ess.json --format json").exits(0).json()["metrics"];
+    assert_eq!((metrics["refused"].as_f64(), metrics["terminated"].as_f64()), (Some(0.0), Some(1.0)));
+}

@@ -145,8 +145,7 @@ fn group(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group
     placement(&mut object, &mut settings, notes)?;
     note_unmodelled(&mut object, notes)?;
     object.finish("the group", HARMLESS, notes);
-    let (address, source) = (Some(id), Source::AlibabaCli);
-    Ok(description::Group { name, address, source, settings, instances: None, attached: Vec::new(), refresh: None })
+    Ok(description::Group { address: Some(id), ..description::Group::new(name, Source::AlibabaCli, settings) })
 }
 
 fn desired_capacity(object: &mut Object<'_>, sizes: &GroupKeys, notes: &mut Notes) -> Result<Option<u32>, Error> {

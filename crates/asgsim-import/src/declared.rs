@@ -1,14 +1,13 @@
 //! Resources of a template or plan, once they are in the terms of AWS's API: what they lack, and who reads them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use asgsim_scenario::Name;
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
-use crate::description::{Description, Source, add};
-use crate::join::markets::launch_only_spot;
-use crate::json::{Object, entries, members, scalar, why_unknown};
+use crate::description::{Description, Group, Source, add};
+use crate::json::{Object, entries, parsed, scalar, why_unknown};
 use crate::notes::{Notes, some_of};
 use crate::{Error, aws};
 
@@ -36,13 +35,8 @@ pub(crate) struct Resource {
     pub notes: Notes,
 }
 
-/// What the file's other resources say of its groups.
-#[derive(Default)]
-pub(crate) struct Surroundings {
-    pub zones_of_subnets: BTreeMap<String, String>,
-    /// The launch templates and configurations that ask for Spot.
-    pub spot_sources: BTreeSet<String>,
-}
+/// The zone of each subnet.
+pub(crate) type Zones = BTreeMap<String, String>;
 
 impl Resource {
     pub fn new(kind: Kind, address: &str, members: Value) -> Self {
@@ -66,9 +60,15 @@ impl Resource {
         }
     }
 
-    pub fn read(mut self, file: &str, around: &Surroundings, description: &mut Description) -> Result<(), Error> {
+    pub fn read(
+        mut self,
+        file: &str,
+        source: Source,
+        zones: &Zones,
+        description: &mut Description,
+    ) -> Result<(), Error> {
         let (output, name) = match self.kind {
-            Kind::Group => return self.read_group(file, around, description),
+            Kind::Group => return self.read_group(file, source, zones, description),
             Kind::Hook => (Some(aws::HOOKS), "LifecycleHookName"),
             Kind::Policy => (Some(aws::POLICIES), "PolicyName"),
             Kind::Alarm => (Some(aws::ALARMS), "AlarmName"),
@@ -78,56 +78,56 @@ impl Resource {
             Kind::Attachment => (None, "Name"),
         };
         let address = self.address.clone();
+        if self.kind == Kind::Hook {
+            // AWS allows few marks in a hook's name.
+            self.default(name, &address.replace(|c: char| !c.is_ascii_alphanumeric() && !"_/".contains(c), "-"));
+        }
         self.default(name, &address);
         if self.kind == Kind::Policy {
             self.default("PolicyARN", &address);
         }
-        let (object, notes) = self.into_object(file);
+        let object = Object::at(file, &address, into_map(self.members));
         match output {
-            Some(output) => (output.read)(object, notes, description),
-            None => add(&mut description.attachments, object, notes, aws::attachment),
+            Some(output) => (output.read)(object, self.notes, description),
+            None => add(&mut description.attachments, object, self.notes, aws::attachment),
         }
     }
 
-    fn into_object(self, file: &str) -> (Object<'_>, Notes) {
-        let members = if let Value::Object(members) = self.members { members } else { Map::new() };
-        (Object::at(file, &self.address, members), self.notes)
-    }
-
-    fn read_group(mut self, file: &str, around: &Surroundings, description: &mut Description) -> Result<(), Error> {
+    fn read_group(
+        mut self,
+        file: &str,
+        source: Source,
+        zones: &Zones,
+        description: &mut Description,
+    ) -> Result<(), Error> {
+        const NAME: &str = "AutoScalingGroupName";
         const HOOKS: &str = "LifecycleHookSpecificationList";
         let address: Name =
             self.address.parse().map_err(|cause| Error::new(format!("{file}: a group's address: {cause}")))?;
-        self.default("AutoScalingGroupName", address.as_str());
-        let hooks = self.take(HOOKS);
-        for (index, hook) in entries(&hooks).iter().chain(why_unknown(&hooks).map(|_| &hooks)).enumerate() {
-            if let Some(why) = why_unknown(hook) {
-                self.notes.add(format!("A lifecycle hook of {address} is unresolved, and left out: it {why}."));
-                continue;
+        // Nothing in a plan can name a group whose name is yet to be made up, but two templates can come to one name.
+        let why_unnamed =
+            why_unknown(&self.members[NAME]).filter(|_| source == Source::CloudFormation).map(String::from);
+        self.default(NAME, address.as_str());
+        let hooks = self.members[HOOKS].as_array_mut().into_iter().flatten().zip(1..);
+        for (hook, number) in hooks.filter(|(hook, _)| hook.is_object() && why_unknown(hook).is_none()) {
+            if scalar(&hook["LifecycleHookName"]).is_none() {
+                hook["LifecycleHookName"] = format!("hook-{number}").into();
             }
-            let mut hook = Self::new(Kind::Hook, &format!("{address}.{HOOKS}[{index}]"), hook.clone());
-            hook.default("LifecycleHookName", &format!("hook-{}", index + 1));
-            hook.members["AutoScalingGroupName"] = address.as_str().into();
-            hook.read(file, around, description)?;
         }
         self.assume_sizes();
-        self.assume_zones(around);
-        let asks_for_spot =
-            members(&self.members).any(|(key, value)| is_launch_source(key) && mentions(value, &around.spot_sources));
-        let (object, notes) = self.into_object(file);
-        add(&mut description.groups, object, notes, |object, notes| {
-            let mut group = aws::group::read(object, notes)?;
-            (group.address, group.source) = (Some(address), Source::Declared);
-            if asks_for_spot {
-                launch_only_spot(&mut group.settings, "What the group launches from asks for Spot", notes);
-            }
-            Ok(group)
+        self.assume_zones(zones);
+        let object = Object::at(file, address.as_str(), into_map(self.members));
+        add(&mut description.groups, object, self.notes, |mut object, notes| {
+            let hooks = object.objects(HOOKS)?.into_iter().map(|hook| Ok(aws::hooks::read(hook, notes)?.part));
+            let initial_hooks = hooks.collect::<Result<_, Error>>()?;
+            let address = Some(address.clone());
+            Ok(Group { address, why_unnamed, source, initial_hooks, ..aws::group::read(object, notes)? })
         })
     }
 
     /// A scenario cannot do without its bounds, so unresolved ones get the nearest that leave room for a scale-in.
     fn assume_sizes(&mut self) {
-        let size = |key: &str| scalar(&self.members[key]).and_then(|text| text.trim().parse::<u32>().ok());
+        let size = |key: &str| parsed::<u32>(&self.members[key]);
         let (min, max, desired) = (size("MinSize"), size("MaxSize"), size("DesiredCapacity"));
         let least = [Some(1), max, desired].into_iter().flatten().min().unwrap_or(1);
         let most = min.max(desired).unwrap_or(1).saturating_add(1);
@@ -142,9 +142,9 @@ impl Resource {
         }
     }
 
-    fn assume_zones(&mut self, around: &Surroundings) {
+    fn assume_zones(&mut self, zones_of_subnets: &Zones) {
         let (zones, subnets) = (self.take("AvailabilityZones"), self.take("VPCZoneIdentifier"));
-        let zone_of = |subnet: &Value| around.zones_of_subnets.get(subnet.as_str()?).cloned();
+        let zone_of = |subnet: &Value| zones_of_subnets.get(subnet.as_str()?).cloned();
         let stated: Option<IndexSet<_>> = entries(&zones).iter().map(scalar).collect();
         let named =
             stated.filter(|zones| !zones.is_empty()).or_else(|| entries(&subnets).iter().map(zone_of).collect());
@@ -163,10 +163,6 @@ impl Resource {
     }
 }
 
-fn is_launch_source(key: &str) -> bool {
-    matches!(key, "LaunchTemplate" | "LaunchConfigurationName")
-}
-
-fn mentions(value: &Value, names: &BTreeSet<String>) -> bool {
-    value.as_str().is_some_and(|text| names.contains(text)) || members(value).any(|(_, inner)| mentions(inner, names))
+fn into_map(members: Value) -> Map<String, Value> {
+    if let Value::Object(members) = members { members } else { Map::new() }
 }

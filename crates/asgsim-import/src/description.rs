@@ -1,6 +1,7 @@
 //! What the files say, in the scenario's terms, before a group is chosen. Every reader fills this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use asgsim_scenario::*;
 
@@ -28,8 +29,12 @@ pub(crate) struct Description {
     pub attachments: Vec<Found<Owned<Vec<Attached>>>>,
     /// The lists that some file has with nothing in them, which is an answer too.
     pub empty_lists: BTreeSet<&'static str>,
-    /// The names of the templates' parameters, if there is a template.
-    pub parameters: Option<BTreeSet<String>>,
+    /// The references that may name any of several resources.
+    pub doubts: Vec<Doubt>,
+    /// The launch templates and configurations that ask for Spot, by every name that they have.
+    pub spot_sources: BTreeSet<String>,
+    /// The resources of templates whose conditions are false.
+    pub switched_off: Vec<SwitchedOff>,
     /// What each file turned out to be, for when none has a group.
     pub contents: Notes,
     /// How to get a file that has one, from the tools that these are from.
@@ -42,9 +47,62 @@ pub(crate) struct Description {
     pub gaps: Gaps,
 }
 
+impl Description {
+    /// The addresses of all that can be a group's.
+    pub fn parts_of_groups(&self) -> impl Iterator<Item = &str> {
+        fn addresses<T>(list: &[Found<T>]) -> impl Iterator<Item = &str> {
+            list.iter().map(|found| found.address.as_str())
+        }
+        let sources = self.doubts.iter().filter(|doubt| doubt.role == Role::LaunchSource);
+        (addresses(&self.hooks).chain(addresses(&self.policies)).chain(addresses(&self.schedules)))
+            .chain(addresses(&self.attachments).chain(addresses(&self.balancers)))
+            .chain(sources.flat_map(|doubt| doubt.among.iter().map(String::as_str)))
+    }
+}
+
+/// A reference of which a plan shows only what it may name.
+#[derive(Clone)]
+pub(crate) struct Doubt {
+    /// The address of the resource that has the reference.
+    pub holder: String,
+    pub role: Role,
+    /// The addresses of what it may name. There is at least one, and many doubts may share them.
+    pub among: Rc<BTreeSet<String>>,
+    /// Whether there is a sign that it names none of them.
+    pub seems_unused: bool,
+}
+
+impl Doubt {
+    pub fn new(holder: &str, role: Role, among: Rc<BTreeSet<String>>) -> Self {
+        Self { holder: holder.into(), role, among, seems_unused: false }
+    }
+}
+
+/// What the resource that a reference names is to its holder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Group,
+    Policy,
+    Balancer,
+    LaunchSource,
+}
+
+/// A resource that a false condition leaves out.
+pub(crate) struct SwitchedOff {
+    pub is_group: bool,
+    pub address: String,
+    /// The name of the group that it is, or is for.
+    pub name: Option<String>,
+    pub condition: String,
+    /// The parameters that the condition rests on.
+    pub parameters: BTreeSet<String>,
+}
+
 /// Something read from a file, with the notes that matter only if it is used.
 pub(crate) struct Found<T> {
     pub file: String,
+    /// Its address in a template or plan, and else its file.
+    pub address: String,
     pub item: T,
     pub notes: Notes,
 }
@@ -56,10 +114,10 @@ pub(crate) fn add<T>(
     mut notes: Notes,
     read: impl FnOnce(Object<'_>, &mut Notes) -> Result<T, Error>,
 ) -> Result<(), Error> {
-    let (file, unresolved) = (object.file.into(), object.unresolved.clone());
+    let (file, address, unresolved) = (object.file.into(), object.address.into(), object.unresolved.clone());
     let item = read(object, &mut notes)?;
     notes.append(unresolved.take());
-    list.push(Found { file, item, notes });
+    list.push(Found { file, address, item, notes });
     Ok(())
 }
 
@@ -68,16 +126,26 @@ pub(crate) struct Group {
     pub name: Name,
     /// What else it goes by: a Terraform address, a logical id or an Alibaba id.
     pub address: Option<Name>,
+    /// Why its name is not known, if a template gives it one that only a deployment can work out.
+    pub why_unnamed: Option<String>,
     pub source: Source,
     pub settings: GroupKeys,
     /// None where the file does not say, as opposed to listing none.
     pub instances: Option<Vec<InstanceKeys>>,
     pub attached: Vec<Attached>,
+    /// The hooks that it is created with.
+    pub initial_hooks: Vec<HookKeys>,
     /// How a deployment replaces its instances.
-    pub refresh: Option<RefreshPreferences>,
+    pub refresh: Option<aws_api::Refresh>,
 }
 
 impl Group {
+    /// A group of which only these are known.
+    pub fn new(name: Name, source: Source, settings: GroupKeys) -> Self {
+        let (address, why_unnamed, instances, attached, initial_hooks, refresh) = Default::default();
+        Self { name, address, why_unnamed, source, settings, instances, attached, initial_hooks, refresh }
+    }
+
     /// What tells it from every other group.
     pub fn label(&self) -> &Name {
         self.address.as_ref().unwrap_or(&self.name)
@@ -92,15 +160,15 @@ impl Group {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {
     AwsCli,
-    /// A template, plan or state.
-    Declared,
+    Terraform,
+    CloudFormation,
     AlibabaCli,
 }
 
 /// A part of a group that is described apart from it.
 #[derive(PartialEq)]
 pub(crate) struct Owned<T> {
-    /// The group's name or address. None fits any group.
+    /// The group's name or address, if the file gives it.
     pub group: Option<Name>,
     pub name: Name,
     pub part: T,
@@ -125,6 +193,7 @@ pub(crate) struct Alarm {
     pub keys: Option<AlarmKeys>,
     /// What it invokes as it goes off.
     pub actions: Vec<String>,
+    pub has_unresolved_action: bool,
     /// What it invokes in its other states.
     pub other_actions: Vec<String>,
     pub is_enabled: bool,
@@ -152,6 +221,19 @@ pub(crate) struct Balancer {
     /// Its type and health checks.
     pub keys: LoadBalancerKeys,
     pub draining: Option<Draining>,
+}
+
+impl Balancer {
+    pub fn attached(&self) -> Attached {
+        Attached { id: self.id.clone(), is_classic: self.keys.kind == Some(BalancerKind::Classic) }
+    }
+}
+
+impl Found<Balancer> {
+    /// A template refers to a balancer by its address, whatever its name.
+    pub fn goes_by(&self, id: &str) -> bool {
+        self.item.id == id || self.address == id
+    }
 }
 
 /// The attributes of a target group or a classic load balancer.

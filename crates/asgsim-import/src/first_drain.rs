@@ -37,6 +37,9 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
         let why = "ScaleIn is suspended, which stops even a removal by hand.";
         steps.insert(steps.len() - 1, Step::new(TAKE_OUT_AT, why, resume));
     }
+    if let Some(lower) = fleet.room_below_min_size(steps.last()) {
+        steps.insert(steps.len() - 1, lower);
+    }
     let delay = load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
     let longest = |transition| {
         let waits = hooks.iter().filter(|hook| hook.transition == transition).map(|hook| hook.heartbeat_timeout);
@@ -195,6 +198,19 @@ impl Fleet<'_> {
         };
         steps.push(self.take_out(desired, obstacle, target, self.is_unweighted()));
         steps
+    }
+
+    /// Alibaba refuses to remove an instance by hand if that would leave fewer than `min_size`.
+    fn room_below_min_size(&self, removal: Option<&Step>) -> Option<Step> {
+        let is_by_hand = matches!(removal?.action.command, Command::TerminateInstanceInAutoScalingGroup { .. });
+        let heaviest = self.group.instance_types().iter().filter_map(|listed| listed.weighted_capacity);
+        let heaviest = self.counted().map(|instance| instance.weight).chain(heaviest).max().unwrap_or(1);
+        let left = self.group.desired_capacity.saturating_sub(heaviest);
+        (self.provider == Provider::Alibaba && is_by_hand && left < self.group.min_size).then(|| {
+            let lower = GroupKeys { min_size: Some(left), ..GroupKeys::default() };
+            let why = "Alibaba refuses a removal that would leave fewer than min_size, so lower that first.";
+            Step::new(TAKE_OUT_AT, why, Command::UpdateAutoScalingGroup(Box::new(lower)))
+        })
     }
 
     /// The id that the first instance to be launched takes.

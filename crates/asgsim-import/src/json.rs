@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use asgsim_scenario::Span;
+use asgsim_scenario::aws_api::{Read, Reason, Unread, parse_scalar};
 use serde_json::{Map, Value};
 
 use crate::Error;
@@ -33,6 +34,11 @@ pub(crate) fn scalar(value: &Value) -> Option<String> {
     }
 }
 
+/// A single value as a `T`, if it is one.
+pub(crate) fn parsed<T: FromStr>(value: &Value) -> Option<T> {
+    parse_scalar(&scalar(value)?).ok()
+}
+
 /// The providers give every time in whole seconds.
 pub(crate) fn seconds(secs: u32) -> Span {
     Span::from_secs(secs.into())
@@ -51,6 +57,8 @@ pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> 
 /// The members of an object that have not been taken yet. A null or [`unknown`] member counts as absent.
 pub(crate) struct Object<'a> {
     pub file: &'a str,
+    /// What `--owner` calls it: its address in a template or plan, and else its file.
+    pub address: &'a str,
     /// The way to it, ending in a dot unless it is the top.
     path: String,
     members: Map<String, Value>,
@@ -60,12 +68,12 @@ pub(crate) struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn top(file: &'a str, members: Map<String, Value>) -> Self {
-        Self { file, path: String::new(), members, unresolved: Rc::default() }
+        Self { file, address: file, path: String::new(), members, unresolved: Rc::default() }
     }
 
     /// A resource of a template or plan.
-    pub fn at(file: &'a str, address: &str, members: Map<String, Value>) -> Self {
-        Self { path: format!("{address}."), ..Self::top(file, members) }
+    pub fn at(file: &'a str, address: &'a str, members: Map<String, Value>) -> Self {
+        Self { address, path: format!("{address}."), ..Self::top(file, members) }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -89,14 +97,15 @@ impl<'a> Object<'a> {
     }
 
     fn error(&self, key: &str, cause: impl Display) -> Error {
-        Error::new(format!("{}: {}{key}: {cause}", self.file, self.path))
+        let path = format!("{}{key}", self.path);
+        Error::new(format!("{}: {}: {cause}", self.file, path.trim_end_matches('.')))
             .help("correct it, or save a command's output again, whole and unedited, as JSON and with no --query")
     }
 
     fn parse<T: FromStr<Err: Display>>(&self, key: &str, value: Value) -> Result<T, Error> {
         let text = scalar(&value).ok_or_else(|| self.error(key, "expected a single value"))?;
         let unreadable = |cause: T::Err| format!("cannot read `{}`: {}", excerpt(&text), excerpt(&cause.to_string()));
-        text.trim().parse().map_err(|cause| self.error(key, unreadable(cause)))
+        parse_scalar(&text).map_err(|cause| self.error(key, unreadable(cause)))
     }
 
     /// A single value. Providers write some numbers as strings, so either form is taken.
@@ -135,6 +144,7 @@ impl<'a> Object<'a> {
         match value {
             Value::Object(members) => Ok(Self {
                 file: self.file,
+                address: self.address,
                 path: format!("{}{key}.", self.path),
                 members,
                 unresolved: Rc::clone(&self.unresolved),
@@ -152,27 +162,81 @@ impl<'a> Object<'a> {
         items.map(|(index, item)| self.inner(&format!("{key}[{index}]"), item)).collect()
     }
 
+    /// The members that are left, for a change that has to come before they are read.
+    pub fn members_mut(&mut self) -> &mut Map<String, Value> {
+        &mut self.members
+    }
+
+    /// Hands the members that are left to one of the readers of AWS's shapes, and notes what that passes over.
+    pub fn read_rest<T>(
+        mut self,
+        read: fn(&Map<String, Value>) -> Read<T>,
+        what: &str,
+        notes: &mut Notes,
+    ) -> Result<T, Error> {
+        let mut given = std::mem::take(&mut self.members);
+        given.retain(|key, value| self.prune(key, value));
+        let (Read { value, unread }, mut unmodelled) = (read(&given), Vec::new());
+        for Unread { path, name, reason } in unread {
+            match reason {
+                Reason::Unmodelled if given.get(&path).is_some_and(is_empty) => {}
+                Reason::Unmodelled => unmodelled.push(name),
+                Reason::UnknownWord(word) => note_unknown_word(&name, &word, notes),
+                Reason::Incomplete(why) if value.is_some() => {
+                    notes.add(format!("Passed over {path} in {what}: {why}."))
+                }
+                Reason::Incomplete(why) | Reason::Invalid(why) => return Err(self.error(&path, excerpt(&why))),
+            }
+        }
+        let cause = || format!("has too many members that asgsim does not know: {}", some_of(&unmodelled));
+        let value = value.ok_or_else(|| self.error("", cause()))?;
+        note_unmodelled(what, unmodelled, notes);
+        Ok(value)
+    }
+
+    /// Takes out of `value` all that is unknown or blank, and tells whether anything is left of it.
+    fn prune(&self, key: &str, value: &mut Value) -> bool {
+        match value {
+            _ if !self.is_given(key, value) => return false,
+            Value::Array(items) => items.retain_mut(|item| self.prune(key, item)),
+            Value::Object(members) => members.retain(|inner, value| self.prune(&format!("{key}.{inner}"), value)),
+            _ => {}
+        }
+        value.is_boolean() || !is_empty(value)
+    }
+
     /// Notes the members that are left, but for empty and `harmless` ones. Their values may be secret, and are not shown.
     pub fn finish(self, what: &str, harmless: &[&str], notes: &mut Notes) {
-        let is_empty = |value: &Value| match value {
-            Value::Array(items) => items.is_empty(),
-            Value::Object(members) => members.is_empty(),
-            other => other.is_null() || other == false || other == "",
-        };
         let left = self.members.iter().filter(|(key, value)| !harmless.contains(&key.as_str()) && !is_empty(value));
-        let mut left: Vec<_> = left.map(|(key, _)| key).collect();
-        left.sort();
-        if !left.is_empty() {
-            notes.add(format!("Passed over in {what}, as asgsim does not model it: {}.", some_of(left)));
-        }
+        note_unmodelled(what, left.map(|(key, _)| key.clone()).collect(), notes);
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        other => other.is_null() || other == false || other == "",
+    }
+}
+
+fn note_unmodelled(what: &str, mut names: Vec<String>, notes: &mut Notes) {
+    names.sort();
+    names.dedup();
+    if !names.is_empty() {
+        notes.add(format!("Passed over in {what}, as asgsim does not model it: {}.", some_of(names)));
+    }
+}
+
+fn note_unknown_word(key: &str, word: &str, notes: &mut Notes) {
+    notes.add(format!("Passed over the unknown {key} value `{}`.", excerpt(word)));
 }
 
 /// The value that `word` spells, or a note that the member `key` held an unknown one.
 pub(crate) fn known<T>(key: &str, word: &str, parse: impl Fn(&str) -> Option<T>, notes: &mut Notes) -> Option<T> {
     let value = parse(word);
     if value.is_none() {
-        notes.add(format!("Passed over the unknown {key} value `{}`.", excerpt(word)));
+        note_unknown_word(key, word, notes);
     }
     value
 }

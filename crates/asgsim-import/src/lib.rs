@@ -24,6 +24,7 @@ mod gaps;
 mod join;
 mod json;
 mod notes;
+mod ownership;
 mod recognise;
 mod terraform;
 mod write;
@@ -32,6 +33,7 @@ use std::collections::BTreeMap;
 
 pub use aws::commands::describe_machines;
 pub use error::Error;
+pub use ownership::Ownership;
 pub use recognise::recognises;
 
 /// A file to import.
@@ -57,6 +59,8 @@ pub struct Options {
     pub group: Option<String>,
     /// Values for CloudFormation parameters, by name.
     pub parameters: BTreeMap<String, String>,
+    /// Whose some parts are, where the files do not say.
+    pub owners: Vec<Ownership>,
     /// The present, from which instances' ages count.
     pub now: jiff::Timestamp,
 }
@@ -79,11 +83,11 @@ pub struct Imported {
 
 /// Joins `inputs`, given in any order, into a scenario for one group.
 pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
-    let mut description = description::Description::default();
+    let (mut description, mut templates) = (description::Description::default(), Vec::new());
     for input in inputs {
-        recognise::read(input, options, &mut description)?;
+        recognise::read(input, &mut templates, &mut description)?;
     }
-    cloudformation::check_parameter_names(&options.parameters, description.parameters.as_ref())?;
+    cloudformation::read(&templates, &options.parameters, &mut description)?;
     let joined = join::join(description, options)?;
     let plan = first_drain::plan(&joined);
     Ok(Imported { toml: write::scenario(&joined, &plan), notes: joined.notes.into_vec() })

@@ -3,8 +3,9 @@
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
+use crate::cloudformation::Template;
 use crate::description::Description;
-use crate::{Error, Input, Options, alibaba, aws, cloudformation, terraform};
+use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
 
 /// Whether `text` is for [`import`](crate::import) rather than a TOML scenario.
 ///
@@ -36,10 +37,11 @@ fn is_json(text: &str) -> bool {
     inside.starts_with('{') || (opens_list && (inside.is_empty() || serde_json::from_str::<IgnoredAny>(text).is_ok()))
 }
 
-pub(crate) fn read(input: &Input, options: &Options, description: &mut Description) -> Result<(), Error> {
+/// Reads a file into `description` or, if it is a template, adds it to `templates`.
+pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &mut Description) -> Result<(), Error> {
     let (file, text) = (input.name.as_str(), &unwrapped(&input.text));
     if cloudformation::is_yaml_template(text) && !is_json(text) {
-        return cloudformation::read(file, &cloudformation::yaml::parse(file, text)?, options, description);
+        return cloudformation::add(file, cloudformation::yaml::parse(file, text)?, templates);
     }
     if !is_json(text) {
         return Err(not_json(file, text));
@@ -48,9 +50,9 @@ pub(crate) fn read(input: &Input, options: &Options, description: &mut Descripti
     for value in Deserializer::from_str(text).into_iter::<Value>() {
         let value = value.map_err(|error| broken_json(file, &error))?;
         match &value["TemplateBody"] {
-            Value::String(body) => read(&Input::new(file, body), options, description)?,
-            body @ Value::Object(_) => cloudformation::read(file, body, options, description)?,
-            _ if cloudformation::is_template(&value) => cloudformation::read(file, &value, options, description)?,
+            Value::String(body) => read(&Input::new(file, body), templates, description)?,
+            body @ Value::Object(_) => cloudformation::add(file, body.clone(), templates)?,
+            _ if cloudformation::is_template(&value) => cloudformation::add(file, value, templates)?,
             _ if terraform::is_output(&value) => terraform::read(file, &value, description)?,
             _ if alibaba::is_output(&value) => alibaba::read(file, value, description)?,
             _ => aws::read(file, value, description)?,

@@ -36,7 +36,11 @@ const KEYS: &[(&[&str], Keys)] = &[
         &["group"],
         &[
             (&["auto_scaling_group_name", "scaling_group_name"], Renamed("name")),
-            (&["instance_id"], Inert),
+            (&["instance_id", "auto_scaling_group_arn", "created_time", "predicted_capacity", "warm_pool_size"], Inert),
+            (
+                &["enabled_metrics", "metrics_collection", "notification_configuration", "notification_configurations"],
+                Inert,
+            ),
             (
                 &["lifecycle_hook_specification_list"],
                 Refused("write each hook, with these keys, as [[lifecycle_hooks]]"),
@@ -154,6 +158,17 @@ const ALARM: Keys = &[
     (&["evaluation_criteria", "evaluation_interval", "metrics", "threshold_metric_id"], SIGNAL),
     (&["extended_statistic"], Refused("give the percentile's values as one of the [[signals]], and watch that")),
 ];
+
+/// The keys in and around `[group]` that AWS's API does not have, by the key of the table that they stand in.
+const ONLY_OURS: &[(&str, &[&str])] = &[
+    ("group", &["name", "launch_configuration", "launch_history", "cooldown_starts", "custom_policy", "zone_ties"]),
+    ("group", &["hourly_price", "spot_price", "billing"]),
+    ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus"]),
+];
+
+pub(crate) fn is_only_ours(owner: &str, key: &str) -> bool {
+    ONLY_OURS.iter().any(|(table, keys)| *table == owner && keys.contains(&key))
+}
 
 /// The provider's keys for the table that `owner` names.
 pub(crate) fn of(owner: &str) -> impl Iterator<Item = (&'static str, Fate)> {

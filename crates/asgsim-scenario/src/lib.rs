@@ -29,5 +29,5 @@ pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, findings};
 pub use model::*;
 pub use printable::printable;
-pub use read::{Document, Invalid, Override, Problem, read_text};
+pub use read::{Document, Invalid, Override, Problem, aws_api, read_text};
 pub use schema::schema;

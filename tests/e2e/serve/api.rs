@@ -43,6 +43,18 @@ fn calls_are_refused_as_aws_refuses_them() {
     served.refuses("DeleteAutoScalingGroup", "ResourceInUse", "still has instances");
     served.refuses("CancelInstanceRefresh", "ActiveInstanceRefreshNotFound", "No instance refresh");
     served.refuses("DescribeScalingActivities&NextToken=x", "InvalidNextToken", "not valid");
+    for (parameters, cause) in [
+        ("DefaultCooldown=5m", "DefaultCooldown is not valid"),
+        ("HealthCheckType=EC2,Tarot", "Tarot"),
+        ("VPCZoneIdentifier=subnet-1", "VPCZoneIdentifier is not supported"),
+        ("HourlyPrice=3", "HourlyPrice is not supported"),
+        ("ScalingPolicy=recycle", "ScalingPolicy is not supported"),
+        ("SuspendedProcesses.member.1=Launch", "not supported"),
+        ("AvailabilityZones.member.2=b", "AvailabilityZones.member.2 is not supported"),
+        ("InstanceMaintenancePolicy.MinHealthyPercentage=90", "MaxHealthyPercentage is missing"),
+    ] {
+        served.refuses(&format!("UpdateAutoScalingGroup&{parameters}"), invalid, cause);
+    }
     served.refuses("PutWarmPool", "InvalidAction", "PutWarmPool is not supported");
     served.refuses("DescribePolicies", "InvalidAction", "not supported");
     let ids: String = (1..=51).map(|n| format!("&InstanceIds.member.{n}=i-1")).collect();

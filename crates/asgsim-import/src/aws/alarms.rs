@@ -44,6 +44,7 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Alarm, E
         name,
         watched,
         keys,
+        has_unresolved_action: object.has_unknown("AlarmActions"),
         actions: object.list("AlarmActions")?,
         other_actions: [object.list("OKActions")?, object.list("InsufficientDataActions")?].concat(),
         is_enabled: object.optional("ActionsEnabled")?.unwrap_or(true),

@@ -11,7 +11,7 @@ const DELAY: &str = "deregistration_delay.timeout_seconds";
 
 /// The balancers that a group, or an attachment to one, refers to.
 pub(super) fn attached(object: &mut Object<'_>) -> Result<Vec<Attached>, Error> {
-    const UNRESOLVED: &str = "An unresolved balancer";
+    const UNRESOLVED: &str = "(unresolved)";
     let mut attached = Vec::new();
     for (key, is_classic) in [("LoadBalancerNames", true), ("TargetGroupARNs", false)] {
         let unresolved = object.has_unknown(key).then(|| UNRESOLVED.into());
@@ -78,7 +78,7 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
     };
     description.contents.add(format!("{file} lists a balancer's attributes"));
     if has_delay {
-        description.drainings.push(Found { file: file.into(), item, notes });
+        description.drainings.push(Found { file: file.into(), address: file.into(), item, notes });
     } else {
         description
             .notes

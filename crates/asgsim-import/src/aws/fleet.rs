@@ -2,7 +2,6 @@
 
 use asgsim_scenario::*;
 
-use super::templates::{Names, Spec};
 use crate::Error;
 use crate::json::Object;
 use crate::notes::{Notes, excerpt, some_of};
@@ -10,45 +9,16 @@ use crate::notes::{Notes, excerpt, some_of};
 /// Stands for a launch configuration whose name AWS no longer gives.
 const DELETED_CONFIGURATION: &str = "(deleted)";
 
-/// The instances, if the group lists them. The group's `template` is named in `settings` to match theirs.
-pub(super) fn read(
-    group: &mut Object<'_>,
-    template: Option<&Spec>,
-    settings: &mut GroupKeys,
-    notes: &mut Notes,
-) -> Result<Option<Vec<InstanceKeys>>, Error> {
-    let (is_listed, mut listed) = (group.has("Instances"), Vec::new());
-    for object in group.objects("Instances")? {
-        listed.extend(instance(object, notes)?);
+/// The instances, if the group lists them.
+pub(super) fn read(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Vec<InstanceKeys>>, Error> {
+    let (is_listed, mut instances) = (group.has("Instances"), Vec::new());
+    for mut object in group.objects("Instances")? {
+        let Some(state) = state(&mut object, is_aws, notes)? else { continue };
+        let zone = Some(object.required("AvailabilityZone")?);
+        let keys = object.read_rest(aws_api::instance, "the instances", notes)?;
+        instances.push(InstanceKeys { state: Some(state), zone, ..keys });
     }
-    let used: Vec<_> = listed.iter().filter_map(|(_, spec)| spec.as_ref()).collect();
-    let names = Names::new(template, &used, notes);
-    settings.launch_template = template.map(|spec| Some(names.template(spec)));
-    let named = |(keys, spec): (_, Option<Spec>)| InstanceKeys {
-        launch_template: spec.map(|spec| names.template(&spec)),
-        ..keys
-    };
-    let mut instances: Vec<_> = listed.into_iter().map(named).collect();
-    explain_missing_sources(&mut instances, settings, notes);
     Ok(is_listed.then_some(instances))
-}
-
-fn instance(mut object: Object<'_>, notes: &mut Notes) -> Result<Option<(InstanceKeys, Option<Spec>)>, Error> {
-    let id: InstanceId = object.required("InstanceId")?;
-    let Some(state) = state(&mut object, is_aws, notes)? else { return Ok(None) };
-    let keys = InstanceKeys {
-        zone: Some(object.required("AvailabilityZone")?),
-        state: Some(state),
-        protected: object.optional("ProtectedFromScaleIn")?.unwrap_or(false),
-        launch_configuration: object.optional("LaunchConfigurationName")?,
-        instance_type: object.optional("InstanceType")?,
-        weighted_capacity: object.optional("WeightedCapacity")?,
-        health_status: object.word("HealthStatus", Health::parse, notes)?.unwrap_or_default(),
-        ..InstanceKeys::new(id)
-    };
-    let spec = Spec::read(&mut object, "LaunchTemplate", notes)?;
-    object.finish("the instances", &["AvailabilityZoneId", "ImageId"], notes);
-    Ok(Some((keys, spec)))
 }
 
 /// An instance's state at either provider, if it is one that `fits` this one.
@@ -76,7 +46,7 @@ fn is_aws(state: State) -> bool {
 
 /// AWS names no source for an attached instance, which goes last, nor for one whose launch configuration was deleted,
 /// which goes first. Wherever configurations are in use the second is taken: it never calls a doomed instance safe.
-fn explain_missing_sources(instances: &mut [InstanceKeys], settings: &GroupKeys, notes: &mut Notes) {
+pub(super) fn explain_missing_sources(instances: &mut [InstanceKeys], settings: &GroupKeys, notes: &mut Notes) {
     let uses_configurations =
         settings.launch_configuration.is_some() || instances.iter().any(|keys| keys.launch_configuration.is_some());
     let mut ids = Vec::new();

@@ -1,86 +1,66 @@
 //! `describe-auto-scaling-groups`: a group's settings.
+//!
+//! Their shape is known to [`aws_api`]. What is here is particular to a description: what it has beside the settings,
+//! and what to leave out of a scenario because it only repeats a default.
 
-use std::collections::BTreeSet;
-
+use asgsim_scenario::aws_api::{self, Refresh};
 use asgsim_scenario::*;
 use indexmap::IndexSet;
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::templates::Spec;
-use super::{balancers, fleet, mixed, refresh};
+use super::{balancers, fleet, templates};
 use crate::Error;
 use crate::description::{self, Source};
-use crate::json::{Object, known, seconds};
+use crate::json::Object;
 use crate::notes::{Notes, excerpt, some_of};
 
-/// Members with no bearing on the lifecycle, or that only repeat others.
-const HARMLESS: &[&str] = &[
-    "AutoScalingGroupARN",
-    "AvailabilityZoneIds",
-    "CapacityReservationSpecification",
-    "Context",
-    "CreatedTime",
-    "EnabledMetrics",
-    "InstanceId",
-    "MetricsCollection",
-    "NotificationConfiguration",
-    "NotificationConfigurations",
-    "PlacementGroup",
-    "PredictedCapacity",
-    "ServiceLinkedRoleARN",
-    "SkipZonalShiftValidation",
-    "Tags",
-    "VPCZoneIdentifier",
-    "WarmPoolSize",
-];
+/// Members that a scenario would be told are not modelled, but that every group is described with.
+const HARMLESS: &[&str] =
+    &["AvailabilityZoneIds", "CapacityReservationSpecification", "SkipZonalShiftValidation", "VPCZoneIdentifier"];
 
 pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group, Error> {
     let name: Name = object.required("AutoScalingGroupName")?;
-    let zones: IndexSet<Zone> = object.list("AvailabilityZones")?.into_iter().collect();
-    let mut settings = GroupKeys {
-        name: Some(name.clone()),
-        min_size: Some(object.required("MinSize")?),
-        max_size: Some(object.required("MaxSize")?),
-        desired_capacity: object.optional("DesiredCapacity")?,
-        availability_zones: (!zones.is_empty()).then(|| zones.into_iter().collect()),
-        launch_configuration: object.optional("LaunchConfigurationName")?.map(Some),
-        termination_policies: termination_policies(&mut object, notes)?,
-        suspended_processes: suspended_processes(&mut object, notes)?,
-        health_check_type: health_checks(&mut object, notes)?,
-        health_check_grace_period: object.optional("HealthCheckGracePeriod")?.map(seconds),
-        default_cooldown: object.optional("DefaultCooldown")?.map(seconds),
-        default_instance_warmup: (object.optional::<i32>("DefaultInstanceWarmup")?)
-            .and_then(|warmup| Some(Clearable(Some(seconds(warmup.try_into().ok()?))))),
-        new_instances_protected_from_scale_in: object.optional("NewInstancesProtectedFromScaleIn")?.filter(|on| *on),
-        capacity_rebalance: object.optional("CapacityRebalance")?.filter(|on| *on),
-        max_instance_lifetime: object.optional("MaxInstanceLifetime")?.filter(|secs| *secs > 0).map(seconds),
-        deletion_protection: (object.word("DeletionProtection", DeletionProtection::parse, notes)?)
-            .filter(|protection| *protection != DeletionProtection::None),
-        instance_maintenance_policy: maintenance(&mut object, notes)?.map(Some),
-        availability_zone_distribution: zone_distribution(&mut object, notes)?,
-        instance_lifecycle_policy: lifecycle_policy(&mut object, notes)?,
-        warm_pool_configuration: warm_pool(&mut object, notes)?.map(Some),
-        ..GroupKeys::default()
-    };
-    let mut template = Spec::read(&mut object, "LaunchTemplate", notes)?;
-    if let Some(policy) = object.object("MixedInstancesPolicy")? {
-        let (policy, own_template) = mixed::read(policy, notes)?;
-        settings.mixed_instances_policy = Some(Some(policy));
-        template = own_template.or(template);
-    }
-    let instances = fleet::read(&mut object, template.as_ref(), &mut settings, notes)?;
-    let (attached, refresh) = (balancers::attached(&mut object)?, refresh::read(&mut object, notes)?);
+    let (min_size, max_size) = (Some(object.required("MinSize")?), Some(object.required("MaxSize")?));
+    object.members_mut().retain(|key, _| !HARMLESS.contains(&key.as_str()) && !aws_api::is_inert(key));
+    templates::give_each_one_name(object.members_mut(), notes);
+    let mut instances = fleet::read(&mut object, notes)?;
+    let (attached, refresh) = (balancers::attached(&mut object)?, refresh(&mut object, notes)?);
+    let warm_pool_configuration = warm_pool(&mut object, notes)?.map(Some);
     note_unmodelled(&mut object, notes)?;
-    object.finish("the group", HARMLESS, notes);
-    Ok(description::Group { name, address: None, source: Source::AwsCli, settings, instances, attached, refresh })
+
+    // Of two templates the later stands, and a mixed instances policy's has to win.
+    object.members_mut().sort_keys();
+    let keys = object.read_rest(aws_api::group, "the group", notes)?;
+    let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, warm_pool_configuration, ..keys };
+    drop_what_says_nothing(&mut settings);
+    settings.termination_policies.iter_mut().for_each(|policies| end_at_default(policies, notes));
+    fleet::explain_missing_sources(instances.as_deref_mut().unwrap_or_default(), &settings, notes);
+    Ok(description::Group { instances, attached, refresh, ..description::Group::new(name, Source::AwsCli, settings) })
 }
 
-fn termination_policies(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Vec<ListedPolicy>>, Error> {
-    const KEY: &str = "TerminationPolicies";
-    let parse = |word: &str| ListedPolicy::deserialize(Value::from(word)).ok();
-    let mut policies: Vec<_> =
-        group.list::<String>(KEY)?.iter().filter_map(|word| known(KEY, word, parse, notes)).collect();
+/// A description lists a setting that is off as false, 0 or -1.
+fn drop_what_says_nothing(keys: &mut GroupKeys) {
+    if let Some(zones) = &mut keys.availability_zones {
+        *zones = zones.drain(..).collect::<IndexSet<_>>().into_iter().collect();
+    }
+    keys.termination_policies.take_if(|policies| policies.is_empty());
+    keys.suspended_processes.take_if(|processes| processes.is_empty());
+    keys.default_instance_warmup.take_if(|warmup| warmup.0.is_none());
+    keys.new_instances_protected_from_scale_in.take_if(|is_on| !*is_on);
+    keys.capacity_rebalance.take_if(|is_on| !*is_on);
+    keys.max_instance_lifetime.take_if(|lifetime| lifetime.is_zero());
+    keys.deletion_protection.take_if(|protection| *protection == DeletionProtection::None);
+    keys.instance_maintenance_policy.take_if(|policy| policy.is_none_or(|policy| policy.min_healthy_percentage == -1));
+    keys.availability_zone_distribution.take_if(|keys| ZoneDistribution::default().with(keys) == Default::default());
+    keys.instance_lifecycle_policy.take_if(|keys| LifecyclePolicy::default().with(keys) == Default::default());
+    if let Some(Some(MixedInstancesPolicyKeys { instances_distribution: Some(split), .. })) =
+        &mut keys.mixed_instances_policy
+    {
+        split.spot_instance_pools.take_if(|pools| *pools == 0);
+    }
+}
+
+fn end_at_default(policies: &mut Vec<ListedPolicy>, notes: &mut Notes) {
     let default = policies.iter().position(|listed| listed.policy == TerminationPolicy::Default);
     let after_default = policies.split_off(default.map_or(policies.len(), |index| index + 1));
     if !after_default.is_empty() {
@@ -95,55 +75,21 @@ fn termination_policies(group: &mut Object<'_>, notes: &mut Notes) -> Result<Opt
              [group.custom_policy], such as returns = \"idle\"; until then, a scale-in removes nothing.",
         );
     }
-    Ok((!policies.is_empty()).then_some(policies))
 }
 
-fn suspended_processes(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<BTreeSet<Process>>, Error> {
-    let parse = |word: &str| Process::parse(word).filter(|process| Provider::Aws.rules().processes.contains(process));
-    let mut processes = BTreeSet::new();
-    for mut suspended in group.objects("SuspendedProcesses")? {
-        processes.extend(suspended.word("ProcessName", parse, notes)?);
+/// The instance refresh that a template or plan asks for on each deployment.
+fn refresh(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Refresh>, Error> {
+    let Some(mut object) = group.object("InstanceRefresh")? else { return Ok(None) };
+    notes.add(
+        "A deployment starts an instance refresh (instance_refresh or UpdatePolicy). It is at the end of the scenario, \
+         as a comment.",
+    );
+    object.members_mut().remove("Triggers");
+    let refresh = object.read_rest(aws_api::refresh, "the instance refresh", notes)?;
+    if refresh.strategy != RefreshStrategy::Rolling {
+        notes.add("Only the Rolling strategy of an instance refresh is modelled.");
     }
-    Ok((!processes.is_empty()).then_some(processes))
-}
-
-fn health_checks(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<HealthChecks>, Error> {
-    use HealthCheck::{Ebs, Ec2, Elb, VpcLattice};
-    const KEY: &str = "HealthCheckType";
-    let Some(words) = group.optional::<String>(KEY)? else { return Ok(None) };
-    let parse = |word: &str| HealthCheck::parse(word).filter(|check| matches!(check, Ec2 | Elb | Ebs | VpcLattice));
-    let checks: BTreeSet<_> = words.split(',').filter_map(|word| known(KEY, word, parse, notes)).collect();
-    Ok((!checks.is_empty()).then_some(HealthChecks(checks)))
-}
-
-fn maintenance(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<MaintenancePolicy>, Error> {
-    const KEY: &str = "InstanceMaintenancePolicy";
-    let Some(mut policy) = group.object(KEY)? else { return Ok(None) };
-    let band = policy.optional("MinHealthyPercentage")?.zip(policy.optional("MaxHealthyPercentage")?);
-    policy.finish(KEY, &[], notes);
-    let band = band.filter(|band| *band != (-1, -1));
-    Ok(band.map(|(min, max)| MaintenancePolicy { min_healthy_percentage: min, max_healthy_percentage: max }))
-}
-
-fn zone_distribution(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<ZoneDistributionKeys>, Error> {
-    const KEY: &str = "AvailabilityZoneDistribution";
-    let Some(mut distribution) = group.object(KEY)? else { return Ok(None) };
-    let strategy = distribution.word("CapacityDistributionStrategy", DistributionStrategy::parse, notes)?;
-    distribution.finish(KEY, &[], notes);
-    let strategy = strategy.filter(|strategy| *strategy != DistributionStrategy::default());
-    Ok(strategy.map(Into::into))
-}
-
-fn lifecycle_policy(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<LifecyclePolicyKeys>, Error> {
-    const KEY: &str = "InstanceLifecyclePolicy";
-    let Some(mut policy) = group.object(KEY)? else { return Ok(None) };
-    let triggers = policy.object("RetentionTriggers")?;
-    policy.finish(KEY, &[], notes);
-    let Some(mut triggers) = triggers else { return Ok(None) };
-    let on_abandon = triggers.word("TerminateHookAbandon", Retention::parse, notes)?;
-    triggers.finish(KEY, &[], notes);
-    let retained = on_abandon.filter(|retention| *retention != Retention::default());
-    Ok(retained.map(Into::into))
+    Ok(Some(refresh))
 }
 
 fn warm_pool(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Unmodelled>, Error> {

@@ -10,7 +10,7 @@ use crate::notes::{Notes, excerpt};
 /// The global timeout follows from the heartbeat's, and the metadata may hold secrets.
 const HARMLESS: &[&str] = &["GlobalTimeout", "NotificationMetadata", "NotificationTargetARN", "RoleARN"];
 
-pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<HookKeys>, Error> {
+pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<HookKeys>, Error> {
     let keys = keys(&mut object, Provider::Aws, notes)?;
     let group = object.optional("AutoScalingGroupName")?;
     object.finish("the hooks", HARMLESS, notes);

@@ -7,9 +7,7 @@ pub(crate) mod fleet;
 pub(crate) mod group;
 pub(crate) mod hooks;
 mod machines;
-mod mixed;
 mod policies;
-mod refresh;
 mod schedules;
 mod templates;
 

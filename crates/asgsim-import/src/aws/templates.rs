@@ -2,27 +2,59 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_scenario::{LaunchTemplate, Name, Version};
+use serde_json::{Map, Value};
 
-use crate::Error;
-use crate::json::Object;
+use crate::json::{scalar, why_unknown};
 use crate::notes::{Notes, some_of};
 
+const ID: &str = "LaunchTemplateId";
+const NAME: &str = "LaunchTemplateName";
+
+/// Has a group and its instances call each template by one word: its name if the files give that anywhere, else its id.
+pub(super) fn give_each_one_name(group: &mut Map<String, Value>, notes: &mut Notes) {
+    // The group's own template comes first, so that it keeps its name if an older one has the same.
+    let (instances, own): (Vec<_>, Vec<_>) = group.iter_mut().partition(|(key, _)| *key == "Instances");
+    let mut references = Vec::new();
+    own.into_iter().chain(instances).for_each(|(_, member)| find_references(member, &mut references));
+    let specs: Vec<_> = references.iter().map(|reference| Spec::of(reference)).collect();
+    let names = Names::new(&specs, notes);
+    for (reference, spec) in references.into_iter().zip(&specs) {
+        match spec {
+            Some(spec) => (reference[NAME], reference[ID]) = (names.of(spec).into(), Value::Null),
+            // A version is of no use without its template.
+            None => {
+                *reference =
+                    [ID, NAME].map(|key| reference[key].take()).into_iter().find(|it| why_unknown(it).is_some()).into()
+            }
+        }
+    }
+}
+
+fn find_references<'v>(value: &'v mut Value, found: &mut Vec<&'v mut Value>) {
+    if [ID, NAME, "Version"].iter().any(|key| value.get(key).is_some()) {
+        return found.push(value);
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| find_references(item, found)),
+        // An instance type's own template is not modelled.
+        Value::Object(all) => {
+            all.iter_mut().filter(|(key, _)| *key != "Overrides").for_each(|(_, inner)| find_references(inner, found));
+        }
+        _ => {}
+    }
+}
+
 /// A reference to a template. It has an id, a name or both.
-pub(super) struct Spec {
-    id: Option<Name>,
+struct Spec {
+    id: Option<String>,
     /// The name, or else the id.
-    label: Name,
-    version: Version,
+    label: String,
 }
 
 impl Spec {
-    pub fn read(parent: &mut Object<'_>, key: &str, notes: &mut Notes) -> Result<Option<Self>, Error> {
-        let Some(mut spec) = parent.object(key)? else { return Ok(None) };
-        let id: Option<Name> = spec.optional("LaunchTemplateId")?;
-        let label = spec.optional("LaunchTemplateName")?.or_else(|| id.clone());
-        let version = spec.word("Version", |word| word.parse().ok(), notes)?.unwrap_or(Version::Default);
-        Ok(label.map(|label| Self { id, label, version }))
+    fn of(reference: &Value) -> Option<Self> {
+        let [id, name] = [ID, NAME].map(|key| scalar(&reference[key]).filter(|text| !text.is_empty()));
+        Some(Self { label: name.or_else(|| id.clone())?, id })
     }
 
     fn lacks_name(&self) -> bool {
@@ -31,11 +63,11 @@ impl Spec {
 }
 
 /// The word for each template that has an id.
-pub(super) struct Names(BTreeMap<Name, Name>);
+struct Names(BTreeMap<String, String>);
 
 impl Names {
-    pub fn new(current: Option<&Spec>, used: &[&Spec], notes: &mut Notes) -> Self {
-        let all = || current.into_iter().chain(used.iter().copied());
+    fn new(specs: &[Option<Spec>], notes: &mut Notes) -> Self {
+        let all = || specs.iter().flatten();
         let (mut by_id, mut taken) = (BTreeMap::new(), BTreeSet::new());
         for spec in all().filter(|spec| !spec.lacks_name()) {
             // A template that was deleted and made anew shares its name with another, and goes by its id.
@@ -66,8 +98,7 @@ impl Names {
         Self(by_id)
     }
 
-    pub fn template(&self, spec: &Spec) -> LaunchTemplate {
-        let name = spec.id.as_ref().map_or(&spec.label, |id| self.0.get(id).unwrap_or(id));
-        LaunchTemplate { name: name.clone(), version: spec.version }
+    fn of<'s>(&'s self, spec: &'s Spec) -> &'s str {
+        spec.id.as_ref().map_or(&spec.label, |id| self.0.get(id).unwrap_or(id))
     }
 }

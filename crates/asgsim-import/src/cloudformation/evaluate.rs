@@ -1,95 +1,150 @@
-//! Works out a template's parameters, conditions and intrinsic functions.
+//! Works out a stack's parameters, conditions and intrinsic functions.
 //!
-//! A reference to a resource gives its logical id. What only a deployment knows is [`unknown`], with the reason.
-
-use std::collections::BTreeMap;
+//! A reference to a resource gives its address. What only a
+//! deployment knows is [`Open`], with the reason.
 
 use serde_json::{Map, Value};
 
+use super::open::{Known, Open, joined, known, text_of};
+use super::stacks::{Deployment, StackId};
+use super::yaml::as_compared;
 use crate::declared::ZONES;
-use crate::json::{entries, members, scalar, unknown, why_unknown};
+use crate::json::{entries, members, parsed, scalar};
 use crate::notes::excerpt;
 
-/// Conditions may refer to each other in a circle.
+/// Conditions, outputs and exports may refer to each other in a circle.
 const DEEPEST: usize = 200;
 /// CloudFormation's limit on a parameter's value. It also bounds text that doubles at each step.
 const LONGEST_TEXT: usize = 4096;
 
-/// A value, or why it is unknown.
-type Known<T> = Result<T, String>;
+/// The functions that YAML has a short tag for, which leaves out the `Fn::`.
+const SHORT_TAGS: &[&str] = &[
+    "And",
+    "Base64",
+    "Cidr",
+    "Equals",
+    "FindInMap",
+    "GetAZs",
+    "GetAtt",
+    "If",
+    "ImportValue",
+    "Join",
+    "Length",
+    "Not",
+    "Or",
+    "Ref",
+    "Select",
+    "Split",
+    "Sub",
+    "ToJsonString",
+    "Transform",
+];
 
-pub(super) struct Evaluator<'a> {
-    template: &'a Value,
-    given: &'a BTreeMap<String, String>,
-    conditions: BTreeMap<String, Known<bool>>,
-    depth: usize,
+/// The function that `value` calls, without its `Fn::`, and the argument.
+pub(super) fn call_in(value: &Value) -> Option<(&str, &Value)> {
+    let (key, argument) = members(value).next().filter(|_| members(value).nth(1).is_none())?;
+    let name = key.strip_prefix("Fn::").or(SHORT_TAGS.contains(&key.as_str()).then_some(key))?;
+    Some((name, argument))
 }
 
-impl<'a> Evaluator<'a> {
-    pub fn new(template: &'a Value, given: &'a BTreeMap<String, String>) -> Self {
-        Self { template, given, conditions: BTreeMap::new(), depth: 0 }
-    }
+pub(super) struct Evaluator<'d, 'a> {
+    deployment: &'d mut Deployment<'a>,
+    stack: StackId,
+}
 
+impl<'a> Deployment<'a> {
+    pub fn within(&mut self, stack: StackId) -> Evaluator<'_, 'a> {
+        Evaluator { deployment: self, stack }
+    }
+}
+
+impl Evaluator<'_, '_> {
     /// The value with every function worked out. `AWS::NoValue` is null, and leaves a list.
     pub fn value(&mut self, value: &Value) -> Value {
-        self.depth += 1;
-        let mut calls = members(value).filter(|(key, _)| *key == "Ref" || key.starts_with("Fn::"));
-        let result = match (calls.next(), value) {
-            _ if self.depth > DEEPEST => Err("is nested too deeply".into()),
-            (Some((name, argument)), Value::Object(all)) if all.len() == 1 => self.call(name, argument),
+        let result = self.deeper(|evaluator| match (call_in(value), value) {
+            (Some((name, argument)), _) => evaluator.call(name, argument),
             (_, Value::Object(all)) => {
-                Ok(all.iter().map(|(key, inner)| (key.clone(), self.value(inner))).collect::<Map<_, _>>().into())
+                Ok(all.iter().map(|(key, inner)| (key.clone(), evaluator.value(inner))).collect::<Map<_, _>>().into())
             }
             (_, Value::Array(items)) => {
-                Ok(items.iter().map(|item| self.value(item)).filter(|item| !item.is_null()).collect())
+                Ok(items.iter().map(|item| evaluator.value(item)).filter(|item| !item.is_null()).collect())
             }
             (_, plain) => Ok(plain.clone()),
+        });
+        let result = match result {
+            Ok(Value::String(text)) if text.contains("{{resolve:") => Err("is a dynamic reference".into()),
+            Ok(Value::String(text)) if text.len() > LONGEST_TEXT => Err("is too long".into()),
+            Err(open) if open.outline().len() > LONGEST_TEXT => Err(open.why.into()),
+            result => result,
         };
-        self.depth -= 1;
-        match result {
-            Ok(Value::String(text)) if text.contains("{{resolve:") => unknown("is a dynamic reference"),
-            Ok(Value::String(text)) if text.len() > LONGEST_TEXT => unknown("is too long"),
-            result => result.unwrap_or_else(unknown),
-        }
+        result.unwrap_or_else(Open::into_value)
     }
 
-    pub fn condition(&mut self, name: &str) -> Known<bool> {
-        if let Some(known) = self.conditions.get(name) {
+    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Known<T>) -> Known<T> {
+        self.deployment.depth += 1;
+        let result = if self.deployment.depth > DEEPEST { Err("is nested too deeply".into()) } else { work(self) };
+        self.deployment.depth -= 1;
+        result
+    }
+
+    /// Whether the condition of a resource or an output holds, if it has one.
+    pub fn exists(&mut self, declared: &Value) -> Known<bool> {
+        scalar(&declared["Condition"]).map_or(Ok(true), |name| self.condition(&name))
+    }
+
+    fn condition(&mut self, name: &str) -> Known<bool> {
+        let stack = &mut self.deployment[self.stack];
+        if let Some(known) = stack.conditions.get(name) {
             return known.clone();
         }
-        let fault = |fault: &str| Err(format!("rests on condition {}, which {fault}", excerpt(name)));
-        let Some(definition) = self.template["Conditions"].get(name) else { return fault("is not defined") };
-        self.conditions.insert(name.into(), fault("refers to itself"));
+        let fault = |fault: &str| Err(format!("rests on condition {}, which {fault}", excerpt(name)).into());
+        let template = stack.template.clone();
+        let Some(definition) = member(&template["Conditions"], name) else { return fault("is not defined") };
+        stack.conditions.insert(name.into(), fault("refers to itself"));
         let truth = self.truth(definition);
-        self.conditions.insert(name.into(), truth.clone());
+        self.deployment[self.stack].conditions.insert(name.into(), truth.clone());
         truth
     }
 
     fn truth(&mut self, value: &Value) -> Known<bool> {
-        self.depth += 1;
-        let truth = match value["Condition"].as_str() {
-            _ if self.depth > DEEPEST => Err("is nested too deeply".into()),
-            Some(name) => self.condition(name),
-            None => self.text(value).map(|text| text == "true"),
-        };
-        self.depth -= 1;
-        truth
+        self.deeper(|evaluator| match scalar(&value["Condition"]) {
+            Some(name) => evaluator.condition(&name),
+            None => evaluator.text(value).map(|text| text.eq_ignore_ascii_case("true")),
+        })
     }
 
-    fn known(&mut self, value: &Value) -> Known<Value> {
-        let value = self.value(value);
-        why_unknown(&value).map(String::from).map_or(Ok(value), Err)
+    pub fn known(&mut self, value: &Value) -> Known<Value> {
+        known(self.value(value))
     }
 
-    fn text(&mut self, value: &Value) -> Known<String> {
+    pub fn text(&mut self, value: &Value) -> Known<String> {
         text_of(&self.value(value))
     }
 
+    /// The functions that keep what is known of an open text.
     fn call(&mut self, name: &str, argument: &Value) -> Known<Value> {
-        Ok(match (name.trim_start_matches("Fn::"), entries(argument)) {
-            ("Ref", _) => return self.text(argument).and_then(|name| self.reference(&name)),
-            ("GetAtt", [resource, attribute, ..]) => self::attribute(&self.text(resource)?, &self.text(attribute)?)?,
-            ("GetAtt", []) => return self.text(argument).and_then(|name| self.variable(&name)),
+        match (name, entries(argument)) {
+            ("Ref", _) => self.text(argument).and_then(|name| self.reference(&name)),
+            ("GetAtt", []) => self.text(argument).and_then(|name| self.variable(&name)),
+            ("GetAtt", parts) => {
+                joined(parts.iter().map(|part| self.text(part)), ".").and_then(|name| self.variable(&name))
+            }
+            ("Join", [separator, list]) => {
+                joined(entries(&self.known(list)?).iter().map(text_of), &self.text(separator)?).map(Value::from)
+            }
+            ("Sub", [text, variables]) => self.substitute(text, variables).map(Value::from),
+            ("Sub", []) => self.substitute(argument, &Value::Null).map(Value::from),
+            ("ImportValue", _) => {
+                let name = self.text(argument);
+                self.deployment.import(&name)
+            }
+            _ => self.work_out(name, argument).map_err(|open| open.in_call(name, argument)),
+        }
+    }
+
+    /// The functions that give nothing of an open argument.
+    fn work_out(&mut self, name: &str, argument: &Value) -> Known<Value> {
+        Ok(match (name, entries(argument)) {
             ("If", [condition, yes, no]) => {
                 let holds = self.text(condition).and_then(|name| self.condition(&name))?;
                 self.value(if holds { yes } else { no })
@@ -99,29 +154,23 @@ impl<'a> Evaluator<'a> {
             ("And", operands) => (!self.any_is(false, operands)?).into(),
             ("Or", operands) => self.any_is(true, operands)?.into(),
             ("FindInMap", [map, top, second, rest @ ..]) => self.find_in_map([map, top, second], rest.first())?,
-            ("Join", [separator, list]) => {
-                let parts: Known<Vec<_>> = entries(&self.known(list)?).iter().map(text_of).collect();
-                parts?.join(&self.text(separator)?).into()
-            }
             ("Split", [separator, text]) => self.text(text)?.split(&self.text(separator)?).collect(),
             ("Select", [index, list]) => {
-                let (index, list) = (self.text(index)?.parse::<usize>().ok(), self.known(list)?);
+                let (index, list) = (parsed::<usize>(&self.known(index)?), self.known(list)?);
                 index.and_then(|index| list.get(index)).ok_or("selects past the end of a list")?.clone()
             }
             ("Length", _) => entries(&self.known(argument)?).len().into(),
-            ("Sub", [text, variables]) => self.substitute(text, variables)?.into(),
-            ("Sub", []) => self.substitute(argument, &Value::Null)?.into(),
             ("GetAZs", _) => ZONES[..3].into(),
-            ("ImportValue", _) => return Err("comes from another stack".into()),
-            _ => return Err(format!("uses {} in a way that asgsim does not evaluate", excerpt(name))),
+            _ => return Err(format!("uses Fn::{} in a way that asgsim does not evaluate", excerpt(name)).into()),
         })
     }
 
     fn comparable(&mut self, value: &Value) -> Known<Vec<String>> {
-        match self.known(value)? {
-            Value::Array(items) => items.iter().map(text_of).collect(),
+        let compared = |value| Ok(as_compared(&text_of(value)?).into());
+        match &self.known(value)? {
+            Value::Array(items) => items.iter().map(compared).collect(),
             Value::Null => Ok(vec![String::new()]),
-            single => Ok(vec![text_of(&single)?]),
+            single => Ok(vec![compared(single)?]),
         }
     }
 
@@ -136,9 +185,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn find_in_map(&mut self, keys: [&Value; 3], fallback: Option<&Value>) -> Known<Value> {
-        let mut found = &self.template["Mappings"];
+        let template = self.deployment[self.stack].template.clone();
+        let mut found = &template["Mappings"];
         for key in keys {
-            found = &found[self.text(key)?];
+            found = member(found, &self.text(key)?).unwrap_or(&Value::Null);
         }
         match fallback.and_then(|fallback| fallback.get("DefaultValue")) {
             _ if !found.is_null() => Ok(found.clone()),
@@ -150,42 +200,57 @@ impl<'a> Evaluator<'a> {
     fn substitute(&mut self, text: &Value, variables: &Value) -> Known<String> {
         let (text, variables) = (self.text(text)?, self.value(variables));
         let mut pieces = text.split("${");
-        let mut result = pieces.next().unwrap_or_default().to_owned();
+        let mut parts = vec![Ok(pieces.next().unwrap_or_default().to_owned())];
         for piece in pieces {
             let (name, rest) = piece.split_once('}').ok_or("has a `${` that is never closed")?;
-            result += &match (name.strip_prefix('!'), variables.get(name)) {
-                (Some(literal), _) => format!("${{{literal}}}"),
-                (_, Some(value)) => text_of(value)?,
-                _ => text_of(&self.variable(name.trim())?)?,
-            };
-            result += rest;
+            parts.push(match (name.strip_prefix('!'), variables.get(name)) {
+                (Some(literal), _) => Ok(format!("${{{literal}}}")),
+                (_, Some(value)) => text_of(value),
+                _ => self.variable(name.trim()).and_then(|value| text_of(&value)),
+            });
+            parts.push(Ok(rest.into()));
         }
-        Ok(result)
+        joined(parts, "")
     }
 
     /// `Name` or `Resource.Attribute`.
-    fn variable(&self, name: &str) -> Known<Value> {
-        name.split_once('.').map_or_else(|| self.reference(name), |(resource, name)| attribute(resource, name))
+    fn variable(&mut self, name: &str) -> Known<Value> {
+        let Some((resource, attribute)) = name.split_once('.') else { return self.reference(name) };
+        if let Some(output) = attribute.strip_prefix("Outputs.") {
+            return self.deployment.output_of_nested(self.stack, resource, output);
+        }
+        Ok(match attribute {
+            "LatestVersionNumber" => "$Latest".into(),
+            "DefaultVersionNumber" => "$Default".into(),
+            _ if ["Arn", "ARN", "Id", "Name"].iter().any(|end| attribute.ends_with(end)) => {
+                self.deployment[self.stack].address_of(resource).into()
+            }
+            _ => return Err(format!("is {}, which only a deployment knows", excerpt(name)).into()),
+        })
     }
 
-    fn reference(&self, name: &str) -> Known<Value> {
-        let (declared, given) = (&self.template["Parameters"][name], self.given.get(name).cloned());
-        let lacking = |what: &str| format!("rests on {name}, {what} (give --parameter {name}=VALUE)");
+    fn reference(&mut self, name: &str) -> Known<Value> {
+        let template = self.deployment[self.stack].template.clone();
+        if template["Resources"].get(name).is_some() {
+            return Ok(self.deployment[self.stack].address_of(name).into());
+        }
+        let given = self.deployment.given_to(self.stack, name);
+        let declared = member(&template["Parameters"], name).unwrap_or(&Value::Null);
+        let lacking = |what: &str| Err(format!("rests on {name}, {what} (give --parameter {name}=VALUE)").into());
         let kind = declared["Type"].as_str().unwrap_or_default();
         let text = match name {
             "AWS::NoValue" => return Ok(Value::Null),
-            "AWS::Partition" => given.unwrap_or_else(|| "aws".into()),
-            _ if name.starts_with("AWS::") => given.ok_or_else(|| lacking("which only a deployment knows"))?,
-            _ if self.template["Resources"].get(name).is_some() => name.into(),
-            _ if declared.is_null() => return Err(format!("refers to {}, which is not defined", excerpt(name))),
-            _ if scalar(&declared["NoEcho"]).is_some_and(|hidden| hidden.eq_ignore_ascii_case("true")) => {
-                return Err(format!("rests on {name}, a NoEcho parameter, which is never copied"));
+            "AWS::Partition" => given.unwrap_or_else(|| Ok("aws".into())),
+            _ if name.starts_with("AWS::") => given.unwrap_or_else(|| lacking("which only a deployment knows")),
+            _ if declared.is_null() => Err(format!("refers to {}, which is not defined", excerpt(name)).into()),
+            _ if parsed(&declared["NoEcho"]) == Some(true) => {
+                Err(format!("rests on {name}, a NoEcho parameter, which is never copied").into())
             }
-            _ if kind.starts_with("AWS::SSM::Parameter::Value") => {
-                given.ok_or_else(|| lacking("which is kept in SSM"))?
-            }
-            _ => given.or_else(|| scalar(&declared["Default"])).ok_or_else(|| lacking("which has no default"))?,
-        };
+            _ if is_kept_in_ssm(declared) => given.unwrap_or_else(|| lacking("which is kept in SSM")),
+            _ => given
+                .or_else(|| scalar(&declared["Default"]).map(Ok))
+                .unwrap_or_else(|| lacking("which has no default")),
+        }?;
         if text.len() > LONGEST_TEXT {
             return Err("is too long".into());
         }
@@ -193,18 +258,14 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn attribute(resource: &str, name: &str) -> Known<Value> {
-    Ok(match name {
-        "LatestVersionNumber" => "$Latest",
-        "DefaultVersionNumber" => "$Default",
-        _ if !name.starts_with("Outputs") && ["Arn", "ARN", "Id", "Name"].iter().any(|end| name.ends_with(end)) => {
-            resource
-        }
-        _ => return Err(format!("is {}.{}, which only a deployment knows", excerpt(resource), excerpt(name))),
-    }
-    .into())
+pub(super) fn is_kept_in_ssm(parameter: &Value) -> bool {
+    parameter["Type"].as_str().is_some_and(|kind| kind.starts_with("AWS::SSM::Parameter::Value"))
 }
 
-fn text_of(value: &Value) -> Known<String> {
-    scalar(value).ok_or_else(|| why_unknown(value).unwrap_or("has no single value where one is needed").into())
+/// A member by its name. To YAML 1.1 a name such as `yes` or `On` is `true`, but as a key it keeps its spelling.
+fn member<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
+    object.get(name).or_else(|| {
+        let truth: bool = name.parse().ok()?;
+        members(object).find(|(key, _)| serde_saphyr::from_str(key).ok() == Some(truth)).map(|(_, value)| value)
+    })
 }

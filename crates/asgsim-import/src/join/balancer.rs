@@ -4,43 +4,48 @@ use std::collections::BTreeSet;
 
 use asgsim_scenario::{BalancerKind, LoadBalancer, LoadBalancerKeys};
 
-use super::choose;
-use crate::Error;
 use crate::aws::commands;
 use crate::description::{Attached, Description, Group, Source};
 use crate::notes::{Notes, all_of, some_of};
 
-/// An instance drains from all its balancers at once and waits for the slowest, so that one is taken.
-pub(super) fn join(
-    description: &mut Description,
-    group: &Group,
-    notes: &mut Notes,
-) -> Result<Option<LoadBalancerKeys>, Error> {
-    let apart = choose::parts(&mut description.attachments, group, ("attachment", "attachments"), notes)?;
-    let attached: BTreeSet<_> = group.attached.iter().chain(apart.iter().flat_map(|owned| &owned.part)).collect();
+/// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
+/// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.
+pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Notes) -> Option<LoadBalancerKeys> {
+    let described = |attached: &Attached| description.balancers.iter().find(|found| found.goes_by(&attached.id));
+    let under_one_id =
+        |attached: &Attached| described(attached).map_or(attached.clone(), |found| found.item.attached());
+    let attached: BTreeSet<_> = group.attached.iter().map(under_one_id).collect();
     let each: Vec<_> = attached.iter().map(|one| (name(one), settings(one, description, group, notes))).collect();
-    let Some((slowest, keys)) = each.iter().max_by_key(|(_, keys)| keys.deregistration_delay) else {
+    let Some((slowest, (keys, _))) =
+        each.iter().max_by_key(|(_, (keys, is_given))| (is_given, keys.deregistration_delay))
+    else {
         if !description.drainings.is_empty() {
             notes.add("Passed over a load balancer's attributes, as the group has none attached.");
         }
-        return Ok(None);
+        return None;
     };
     if each.len() > 1 {
         notes.add(format!(
             "A scenario has one load balancer, and the group has several (attached: {}). {slowest} stands for all, as \
-             none has a longer deregistration delay.",
+             none is known to have a longer deregistration delay.",
             some_of(each.iter().map(|(name, _)| name))
         ));
     }
-    Ok(Some(keys.clone()))
+    Some(keys.clone())
 }
 
 /// An ARN ends in `targetgroup/NAME/ID`, and its start would give the account away.
 fn name(attached: &Attached) -> &str {
-    attached.id.split('/').nth(1).unwrap_or(&attached.id)
+    attached.id.strip_prefix("arn:").and_then(|arn| arn.split('/').nth(1)).unwrap_or(&attached.id)
 }
 
-fn settings(attached: &Attached, description: &mut Description, group: &Group, notes: &mut Notes) -> LoadBalancerKeys {
+/// A balancer's settings, and whether the files give its delay.
+fn settings(
+    attached: &Attached,
+    description: &mut Description,
+    group: &Group,
+    notes: &mut Notes,
+) -> (LoadBalancerKeys, bool) {
     let (name, found) = (name(attached), description.balancers.iter().find(|found| found.item.id == attached.id));
     let mut keys = found.map(|found| found.item.keys.clone()).unwrap_or_default();
     notes.append(found.map(|found| found.notes.clone()).unwrap_or_default());
@@ -71,12 +76,13 @@ fn settings(attached: &Attached, description: &mut Description, group: &Group, n
         let missing = commands::describe_balancer(attached.is_classic).into_iter().zip([lacks_checks, lacks_delay]);
         missing.filter(|(_, lacks)| *lacks).for_each(|(command, _)| description.gaps.add("load balancer", command));
     }
-    LoadBalancerKeys {
+    let keys = LoadBalancerKeys {
         deregistration_delay: Some(delay),
         connection_termination: draining
             .and_then(|it| it.connection_termination)
             .filter(|_| kind == BalancerKind::Network),
         algorithm: draining.and_then(|it| it.algorithm).filter(|_| kind == BalancerKind::Application),
         ..keys
-    }
+    };
+    (keys, !lacks_delay)
 }

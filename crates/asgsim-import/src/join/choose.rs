@@ -5,37 +5,48 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::Name;
 
 use crate::Error;
-use crate::description::{Description, Found, Group, Owned, Source};
+use crate::description::{Description, Found, Group, Owned, SwitchedOff};
 use crate::notes::{Notes, at_most, some_of};
 
+/// Takes the wanted group out of `description`, and leaves the others.
 pub(super) fn group(description: &mut Description, wanted: Option<&str>) -> Result<Found<Group>, Error> {
-    let groups = std::mem::take(&mut description.groups);
-    let label = label(&groups, wanted.map(str::trim), description)
+    let label = label(wanted.map(str::trim), description)
         .map_err(|error| description.truncated.iter().fold(error, Error::help))?;
-    let chosen = groups.into_iter().filter(|group| *group.item.label() == label);
+    let chosen = description.groups.extract_if(.., |group| *group.item.label() == label);
     Ok(distinct(chosen, "group", Group::label)?.swap_remove(0))
 }
 
-fn label(groups: &[Found<Group>], wanted: Option<&str>, description: &Description) -> Result<Name, Error> {
-    let all: BTreeMap<_, _> = groups.iter().map(|group| (group.item.label(), &group.item)).collect();
-    let those = |fits: fn(&Group, &str) -> bool| -> Vec<_> {
-        all.values().filter(|group| wanted.is_none_or(|wanted| fits(group, wanted))).copied().collect()
+fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error> {
+    let by_label: BTreeMap<_, _> = description.groups.iter().map(|group| (group.item.label(), &group.item)).collect();
+    let all: Vec<_> = by_label.into_values().collect();
+    let fitting = wanted.map_or_else(|| all.clone(), |wanted| called(&all, wanted));
+    let is_wanted = |off: &&SwitchedOff| {
+        wanted.is_none_or(|wanted| {
+            off.name.as_deref() == Some(wanted) || off.address == wanted || ends_in(&off.address, wanted)
+        })
     };
-    let fitting = Some(those(Group::goes_by)).filter(|named| !named.is_empty()).unwrap_or_else(|| those(is_resource));
-    let exact = fitting.iter().find(|group| wanted == Some(group.label().as_str()));
-    match (exact, fitting.as_slice(), wanted) {
-        (Some(only), ..) | (_, [only], _) => Ok(only.label().clone()),
-        (_, [], Some(wanted)) if !all.is_empty() => {
-            let known = all.values().flat_map(|group| [group.name.as_str(), group.label().as_str()]);
-            let error = Error::new(format!("--group: no group is named `{wanted}`"));
-            Err(error.did_you_mean(wanted, known).help(listing(all.values().copied())))
+    let switched_off = description.switched_off.iter().filter(|off| off.is_group).find(is_wanted);
+    match (fitting.as_slice(), wanted, switched_off) {
+        ([only], ..) => Ok(only.label().clone()),
+        ([], _, Some(SwitchedOff { address, condition, parameters, .. })) => {
+            let error = Error::new(format!("group {address} is not created, as the condition {condition} is false"));
+            Err(if parameters.is_empty() {
+                error.help("the condition rests on no parameter, so only a change to the template can make it true")
+            } else {
+                error.help(format!("it rests on {}; give a value with --parameter NAME=VALUE", some_of(parameters)))
+            })
         }
-        (_, [], _) => {
+        ([], Some(wanted), _) if !all.is_empty() => {
+            let known = all.iter().flat_map(|group| [group.name.as_str(), group.label().as_str()]);
+            let error = Error::new(format!("--group: no group is named `{wanted}`"));
+            Err(error.did_you_mean(wanted, known).help(listing(all.iter().copied())))
+        }
+        ([], ..) => {
             let contents = some_of(description.contents.iter());
             let error = Error::new(format!("no auto scaling group is in the files: {contents}"));
             Err(description.ways_to_a_group.iter().fold(error, Error::help))
         }
-        (_, several, wanted) => {
+        (several, wanted, _) => {
             let choice = match wanted {
                 Some(wanted) => format!(" named `{wanted}`; give --group the address of one"),
                 None => "; choose one with --group NAME".into(),
@@ -46,9 +57,18 @@ fn label(groups: &[Found<Group>], wanted: Option<&str>, description: &Descriptio
     }
 }
 
-/// Whether its Terraform address ends in this name, with or without a key.
-fn is_resource(group: &Group, name: &str) -> bool {
-    let own = group.label().as_str().rsplit_once("aws_autoscaling_group.").map(|(_, own)| own);
+/// The groups that a user may mean by this word: that with it as its address, else as its name, else as its own name
+/// within its module or stack.
+pub(super) fn called<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
+    let ways: [&dyn Fn(&Group) -> bool; 3] =
+        [&|group| *group.label() == word, &|group| group.name == word, &|group| ends_in(group.label().as_str(), word)];
+    let each = ways.iter().map(|fits| groups.iter().copied().filter(|group| fits(group)).collect::<Vec<_>>());
+    each.into_iter().find(|fitting| !fitting.is_empty()).unwrap_or_default()
+}
+
+/// Whether an address ends in this logical id, or in this name of a Terraform resource with or without a key.
+fn ends_in(address: &str, name: &str) -> bool {
+    let own = address.rsplit_once("aws_autoscaling_group.").or(address.rsplit_once('/')).map(|(_, own)| own);
     own.is_some_and(|own| own == name || own.split('[').next() == Some(name))
 }
 
@@ -79,7 +99,7 @@ pub(super) fn distinct<T: PartialEq>(
     Ok(by_name.into_values().collect())
 }
 
-fn is_part<T>(found: &Found<Owned<T>>, group: &Group) -> bool {
+pub(super) fn is_part<T>(found: &Found<Owned<T>>, group: &Group) -> bool {
     found.item.group.as_ref().is_none_or(|name| group.goes_by(name.as_str()))
 }
 
@@ -101,9 +121,7 @@ pub(super) fn parts<T: PartialEq>(
     }
     for found in &mut ours {
         notes.append(std::mem::take(&mut found.notes));
-        if found.item.group.take().is_none() && group.source == Source::Declared {
-            notes.add(format!("The files do not say whose {one} {} is; it is taken as this group's.", found.item.name));
-        }
+        found.item.group = None;
     }
     Ok(distinct(ours.into_iter(), one, |owned| &owned.name)?.into_iter().map(|found| found.item).collect())
 }

@@ -7,11 +7,20 @@ use asgsim_scenario::*;
 use crate::notes::{Notes, some_of};
 
 /// A scenario has no key for a launch template that asks for Spot, but this launches the same.
-pub(crate) fn launch_only_spot(group: &mut GroupKeys, why: &str, notes: &mut Notes) {
+fn launch_only_spot(group: &mut GroupKeys, why: &str, notes: &mut Notes) {
     let split = InstancesDistributionKeys { on_demand_percentage_above_base_capacity: Some(0), ..Default::default() };
     let policy = MixedInstancesPolicyKeys { instances_distribution: Some(split), launch_template: None };
     group.mixed_instances_policy = Some(Some(policy));
     notes.add(format!("{why}, so the scenario has a mixed_instances_policy with no On-Demand share."));
+}
+
+/// Makes a group all Spot if what it launches from is among the `spot_sources`.
+pub(super) fn of_launch_source(group: &mut GroupKeys, spot_sources: &BTreeSet<String>, notes: &mut Notes) {
+    let template = group.launch_template.iter().flatten().map(|template| &template.name);
+    let mut sources = template.chain(group.launch_configuration.iter().flatten());
+    if group.mixed_instances_policy.is_none() && sources.any(|name| spot_sources.contains(name.as_str())) {
+        launch_only_spot(group, "What the group launches from asks for Spot", notes);
+    }
 }
 
 /// Gives a group whose instances are all Spot a distribution that replaces them in kind.

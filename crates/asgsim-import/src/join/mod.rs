@@ -2,19 +2,23 @@
 
 mod balancer;
 mod choose;
-pub(crate) mod markets;
+mod markets;
+mod owners;
+pub(crate) mod rollout;
 mod scaling;
+mod statements;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::{
-    Action, Command, Date, GroupKeys, HookKeys, InstanceId, InstanceKeys, Name, Provider, RefreshPreferences, Scenario,
+    Action, Command, Date, GroupKeys, HookKeys, HookResult, InstanceId, InstanceKeys, Name, Provider, Scenario,
     ScenarioFile, State, Time,
 };
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
+use self::rollout::Rollout;
 use crate::aws::{self, commands};
-use crate::description::{Description, Found, Group, Power, Source};
+use crate::description::{Description, Found, Group, Owned, Power, Source};
 use crate::gaps::Gaps;
 use crate::notes::{Notes, some_of};
 use crate::{Error, Options, alibaba};
@@ -30,7 +34,7 @@ pub(crate) struct Joined {
     /// Instances that are in service though their machine is not running.
     pub dead: BTreeSet<InstanceId>,
     /// How a deployment replaces the instances.
-    pub refresh: Option<RefreshPreferences>,
+    pub rollout: Option<Rollout>,
     pub notes: Notes,
     pub gaps: Gaps,
 }
@@ -48,12 +52,15 @@ impl Step {
 }
 
 pub(crate) fn join(mut description: Description, options: &Options) -> Result<Joined, Error> {
-    let Found { file: origin, item: mut group, notes: own } =
-        choose::group(&mut description, options.group.as_deref())?;
+    let mut chosen = choose::group(&mut description, options.group.as_deref())?;
+    owners::settle(&mut description, &mut chosen, &options.owners)?;
+    let Found { file: origin, item: mut group, notes: own, .. } = chosen;
+    name_watched_alarms(&mut group, &description);
     let mut notes = std::mem::take(&mut description.truncated);
     notes.append(std::mem::take(&mut description.notes));
     notes.append(own);
     find_missing_parts(&mut description, &group);
+    markets::of_launch_source(&mut group.settings, &description.spot_sources, &mut notes);
     if group.source == Source::AlibabaCli {
         group.instances = members(&mut description, &group, &mut notes)?;
         alibaba::settle_zones(&mut group, &mut notes);
@@ -64,7 +71,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         group: group.settings.clone(),
         instances: group.instances.take().unwrap_or_default(),
         lifecycle_hooks: hooks(&mut description, &group, &mut notes)?,
-        load_balancer: balancer::join(&mut description, &group, &mut notes)?,
+        load_balancer: balancer::join(&mut description, &group, &mut notes),
         ..ScenarioFile::default()
     };
     scaling::join(&mut description, &group, &mut file, &mut notes)?;
@@ -92,7 +99,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
     }
     let gaps = description.gaps;
     gaps.note().into_iter().for_each(|note| notes.add(note));
-    Ok(Joined { file, scenario, opening, dead: down.into_keys().collect(), refresh: group.refresh, notes, gaps })
+    Ok(Joined { file, scenario, opening, dead: down.into_keys().collect(), rollout: rollout::of(&group), notes, gaps })
 }
 
 /// A CLI describes each part of a group apart, and silence on one does not mean that there is none.
@@ -107,14 +114,37 @@ fn find_missing_parts(description: &mut Description, group: &Group) {
             _ if is_listed || description.empty_lists.contains(list) => {}
             Source::AwsCli => description.gaps.add(part, commands::describe(command, &group.name)),
             Source::AlibabaCli if list == aws::HOOKS.list => description.gaps.add(part, alibaba::describe(list, group)),
-            Source::AlibabaCli | Source::Declared => {}
+            Source::AlibabaCli | Source::Terraform | Source::CloudFormation => {}
         }
     }
 }
 
+/// A template refers to an alarm by its address, and a scenario by its name.
+fn name_watched_alarms(group: &mut Group, description: &Description) {
+    for name in group.refresh.iter_mut().flat_map(|refresh| &mut refresh.preferences.alarm_specification.alarms) {
+        if let Some(alarm) = description.alarms.iter().find(|alarm| alarm.address == name.as_str()) {
+            name.clone_from(&alarm.item.name);
+        }
+    }
+}
+
+/// The group's hooks, in order of name. One that is declared apart is put after the group is created, and so changes an
+/// initial hook of the same name.
 fn hooks(description: &mut Description, group: &Group, notes: &mut Notes) -> Result<Vec<HookKeys>, Error> {
-    let hooks = choose::parts(&mut description.hooks, group, ("hook", "hooks"), notes)?;
-    Ok(hooks.into_iter().map(|hook| hook.part).filter(|keys| keys.transition.is_some()).collect())
+    let mut hooks: BTreeMap<_, _> = group.initial_hooks.iter().map(|keys| (keys.name.clone(), keys.clone())).collect();
+    for Owned { name, part: mut keys, .. } in choose::parts(&mut description.hooks, group, ("hook", "hooks"), notes)? {
+        if let Some(initial) = hooks.get(&name) {
+            keys.heartbeat_timeout = keys.heartbeat_timeout.or(initial.heartbeat_timeout);
+            keys.default_result = keys.default_result.or(initial.default_result);
+        }
+        hooks.insert(name, keys);
+    }
+    let mut hooks: Vec<_> = hooks.into_values().filter(|keys| keys.transition.is_some()).collect();
+    if group.source != Source::AlibabaCli {
+        // It decides what a timeout leads to, so it is written even where the files leave it to AWS.
+        hooks.iter_mut().for_each(|keys| _ = keys.default_result.get_or_insert(HookResult::Abandon));
+    }
+    Ok(hooks)
 }
 
 fn members(

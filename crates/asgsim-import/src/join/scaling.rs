@@ -19,25 +19,29 @@ pub(super) fn join(
 ) -> Result<(), Error> {
     let policies = choose::parts(&mut description.policies, group, ("policy", "policies"), notes)?;
     let schedules = choose::parts(&mut description.schedules, group, ("schedule", "schedules"), notes)?;
-    let is_ours = |alarm: &Found<Alarm>| policies.iter().any(|policy| names(&alarm.item, &policy.part));
+    let watched = group.refresh.as_ref().map_or(&[][..], |refresh| &refresh.preferences.alarm_specification.alarms);
+    let is_ours = |alarm: &Found<Alarm>| {
+        watched.contains(&alarm.item.name) || policies.iter().any(|policy| names(&alarm.item, &policy.part))
+    };
     let alarms = choose::distinct(description.alarms.drain(..).filter(is_ours), "alarm", |alarm| &alarm.name)?;
 
     let sizes = GroupKeys { min_size: Some(0), max_size: Some(0), ..GroupKeys::default() };
     let accepted = ScenarioFile { group: sizes, ..ScenarioFile::default() };
     let mut scaling = Scaling { group, notes, gaps: &mut description.gaps, accepted, signals: BTreeMap::new() };
     policies.iter().for_each(|policy| scaling.policy(policy, &alarms));
+    watched.iter().for_each(|name| scaling.watched_by_refresh(name, &alarms));
     for action in schedules.into_iter().filter_map(|owned| owned.part) {
         scaling.accept(&format!("Scheduled action {}", action.name), |file| file.scheduled_actions.push(action));
     }
     let Scaling { accepted, notes, .. } = scaling;
     note_missing_data(&accepted, notes);
     (file.scaling_policies, file.signals) = (accepted.scaling_policies, accepted.signals);
-    file.scheduled_actions = accepted.scheduled_actions;
+    (file.alarms, file.scheduled_actions) = (accepted.alarms, accepted.scheduled_actions);
     Ok(())
 }
 
 /// Whether either names the other.
-fn names(alarm: &Alarm, policy: &Policy) -> bool {
+pub(super) fn names(alarm: &Alarm, policy: &Policy) -> bool {
     let mut actions = alarm.actions.iter().chain(&alarm.other_actions);
     policy.alarms.contains(&alarm.name) || actions.any(|action| policy.arn.as_ref() == Some(action))
 }
@@ -62,13 +66,40 @@ impl Scaling<'_> {
         }
     }
 
+    /// The signal that the scenario needs for this metric, and does not have yet.
+    fn new_signal(&self, metric: Option<&Name>) -> Option<Signal> {
+        let metric = metric.filter(|name| WorkMetric::parse(name.as_str()).is_none());
+        let new = metric.filter(|name| self.accepted.signals.iter().all(|signal| signal.name != **name));
+        new.map(|name| Signal { name: name.clone(), points: Arc::default() })
+    }
+
     fn add(&mut self, keys: ScalingPolicyKeys) {
-        let metric = metric_of(&keys).filter(|name| WorkMetric::parse(name.as_str()).is_none());
-        let signal = metric.filter(|name| self.accepted.signals.iter().all(|signal| signal.name != **name));
-        let signal = signal.map(|name| Signal { name: name.clone(), points: Arc::default() });
+        let signal = self.new_signal(metric_of(&keys));
         self.accept(&format!("Policy {}", keys.name), |file| {
             file.signals.extend(signal);
             file.scaling_policies.push(keys);
+        });
+    }
+
+    /// Adds an alarm that a refresh watches, unless a policy has it. A refresh heeds it even if its actions are disabled.
+    fn watched_by_refresh(&mut self, name: &Name, alarms: &[Found<Alarm>]) {
+        let of_policies = self.accepted.scaling_policies.iter().filter_map(|policy| policy.alarm.as_ref());
+        if of_policies.chain(&self.accepted.alarms).any(|alarm| alarm.name.as_ref() == Some(name)) {
+            return;
+        }
+        let Some(Found { item: alarm, notes, .. }) = alarms.iter().find(|alarm| alarm.item.name == *name) else {
+            return self.notes.add(format!(
+                "The instance refresh watches alarm {name}, which is not in the files. Import the output of `aws \
+                 cloudwatch describe-alarms` too, or describe it under [[alarms]]."
+            ));
+        };
+        self.notes.append(notes.clone());
+        let Some(keys) = alarm.keys.clone() else { return };
+        let keys = AlarmKeys { metric: self.metric(&alarm.watched), ..keys };
+        let signal = self.new_signal(Some(&keys.metric));
+        self.accept(&format!("Alarm {name}"), |file| {
+            file.signals.extend(signal);
+            file.alarms.push(keys);
         });
     }
 
@@ -164,7 +195,8 @@ fn note_missing_data(file: &ScenarioFile, notes: &mut Notes) {
             some_of(file.signals.iter().map(|signal| &signal.name))
         ));
     }
-    if file.scaling_policies.iter().filter_map(metric_of).any(|name| WorkMetric::parse(name.as_str()).is_some()) {
+    let mut metrics = file.scaling_policies.iter().filter_map(metric_of).chain(file.alarms.iter().map(|it| &it.metric));
+    if metrics.any(|name| WorkMetric::parse(name.as_str()).is_some()) {
         notes.add("Alarms on the group's load have no data until you describe its work under [[workloads]].");
     }
 }

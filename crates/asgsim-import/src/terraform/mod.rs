@@ -1,16 +1,22 @@
 //! The output of `terraform show -json`, for a plan or a state.
 
+mod address;
+mod arguments;
+mod link;
 mod plan;
-mod resolve;
+mod referents;
+mod trace;
 mod translate;
 
 use serde_json::Value;
 
-use self::plan::Plan;
+use self::arguments::Arguments;
+use self::link::{TARGET_GROUPS, identity};
+use self::plan::{Instance, Plan};
+use self::trace::Tracer;
 use crate::Error;
-use crate::declared::{Kind, Surroundings};
-use crate::description::Description;
-use crate::notes::Notes;
+use crate::declared::{Kind, Zones};
+use crate::description::{Description, Source};
 
 /// Files of Terraform's that are not that output, by a member that they have.
 const OTHERS: &[(&str, &str)] = &[
@@ -41,58 +47,52 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         return Err(not_shown(file, what));
     }
     let plan = Plan::new(output);
-    let has_alibaba = plan.instances.iter().any(|instance| instance.type_name == "alicloud_ess_scaling_group");
+    let has_alibaba = plan.instances().any(|instance| instance.block.type_name == "alicloud_ess_scaling_group");
     description.contents.add(format!("{file} is Terraform's output with no aws_autoscaling_group"));
     description.ways_to_a_group.add(if has_alibaba {
         "for an Alibaba group, import the output of `aliyun ess DescribeScalingGroups`"
     } else {
         "run `terraform show -json` in the configuration and workspace that declare the group"
     });
-    let around = surroundings(&plan);
-    for instance in &plan.instances {
-        let Some(kind) = kind(instance.type_name) else { continue };
-        let mut notes = Notes::default();
-        let arguments = resolve::arguments(&plan, instance, &mut notes);
-        let is_set = |key: &str| instance.configuration["expressions"].get(key).is_some();
-        let mut resource =
-            translate::resource(kind, &instance.address, &resolve::identity(instance), &arguments, is_set);
-        resource.notes.append(notes);
-        resource.read(file, &around, description)?;
+    let zones = zones_of_subnets(&plan);
+    let mut tracer = Tracer::new(&plan);
+    for instance in plan.instances() {
+        if asks_for_spot(instance) {
+            let names = ["id", "name"].iter().filter_map(|key| instance.shown(key)).chain([instance.address.as_str()]);
+            description.spot_sources.extend(names.map(String::from));
+        }
+        let Some(kind) = kind(instance) else { continue };
+        let arguments = Arguments::new(&plan, &mut tracer, instance, &mut description.doubts).resolve();
+        translate::resource(kind, instance, &arguments).read(file, Source::Terraform, &zones, description)?;
     }
     Ok(())
 }
 
-fn kind(type_name: &str) -> Option<Kind> {
-    Some(match type_name {
+fn kind(instance: &Instance<'_>) -> Option<Kind> {
+    Some(match instance.block.type_name {
+        "aws_elb" => Kind::ClassicBalancer,
+        type_name if TARGET_GROUPS.contains(&type_name) => Kind::TargetGroup,
+        // A data source tells all that matters of a balancer, but not of anything else.
+        _ if instance.block.is_data => return None,
         "aws_autoscaling_group" => Kind::Group,
         "aws_autoscaling_lifecycle_hook" => Kind::Hook,
         "aws_autoscaling_policy" => Kind::Policy,
         "aws_autoscaling_schedule" => Kind::Schedule,
         "aws_autoscaling_attachment" | "aws_autoscaling_traffic_source_attachment" => Kind::Attachment,
         "aws_cloudwatch_metric_alarm" => Kind::Alarm,
-        "aws_elb" => Kind::ClassicBalancer,
-        _ if resolve::TARGET_GROUPS.contains(&type_name) => Kind::TargetGroup,
         _ => return None,
     })
 }
 
-fn surroundings(plan: &Plan<'_>) -> Surroundings {
-    let mut around = Surroundings::default();
-    for instance in &plan.instances {
-        let is_spot = match instance.type_name {
-            "aws_launch_template" => instance.values["instance_market_options"][0]["market_type"] == "spot",
-            "aws_launch_configuration" => resolve::shown(instance, "spot_price").is_some(),
-            "aws_subnet" => {
-                let zone = resolve::shown(instance, "availability_zone");
-                around.zones_of_subnets.extend(zone.map(|zone| (resolve::identity(instance), zone.into())));
-                false
-            }
-            _ => false,
-        };
-        if is_spot {
-            around.spot_sources.insert(resolve::identity(instance));
-            around.spot_sources.extend(resolve::shown(instance, "id").map(String::from));
-        }
+fn zones_of_subnets(plan: &Plan<'_>) -> Zones {
+    let subnets = plan.instances().filter(|instance| instance.block.type_name == "aws_subnet");
+    subnets.filter_map(|subnet| Some((identity(subnet), subnet.shown("availability_zone")?.into()))).collect()
+}
+
+fn asks_for_spot(instance: &Instance<'_>) -> bool {
+    match instance.block.type_name {
+        "aws_launch_template" => instance.values["instance_market_options"][0]["market_type"] == "spot",
+        "aws_launch_configuration" => instance.values["spot_price"].as_str().is_some_and(|price| !price.is_empty()),
+        _ => false,
     }
-    around
 }

@@ -1,201 +1,198 @@
-//! The resources of a plan or state, and the references among them.
-//!
-//! A plan lacks the names and ARNs of what it has yet to create. Its configuration says what each argument refers to,
-//! so references are followed through variables, outputs, `count` and `for_each` to the resources at their end.
+//! The modules and resources of a plan or state, each beside its block in the configuration.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::json::entries;
+use super::address::{Key, Step, split_key, steps};
+use crate::json::{entries, members};
 
-/// A part of an address: `web` or `web["blue"]`. The key keeps its brackets, and is empty if there is none.
+/// A place in [`Plan::instances`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Step<'a> {
-    name: &'a str,
-    key: &'a str,
+pub(super) struct InstanceId(usize);
+
+/// A place in [`Plan::modules`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ModuleId(usize);
+
+/// The instances of one resource or module call. One with neither `count` nor `for_each` has no key.
+pub(super) type Keyed<'a, T> = BTreeMap<Option<Key<'a>>, T>;
+
+/// What a block is called within its module.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct BlockName<'a> {
+    pub is_data: bool,
+    pub type_name: &'a str,
+    pub name: &'a str,
 }
 
-fn steps(address: &str) -> Vec<Step<'_>> {
-    let (mut is_quoted, mut is_escaped) = (false, false);
-    let parts = address.split(move |c| {
-        is_quoted ^= c == '"' && !is_escaped;
-        is_escaped = c == '\\' && !is_escaped;
-        c == '.' && !is_quoted
-    });
-    parts
-        .map(|part| part.split_at(part.find('[').unwrap_or(part.len())))
-        .map(|(name, key)| Step { name, key })
-        .collect()
-}
-
-/// One instance of a resource.
+/// One instance of a resource or a data source.
 pub(super) struct Instance<'a> {
     pub address: String,
-    pub type_name: &'a str,
+    /// The same, taken apart.
+    pub path: Vec<Step<'a>>,
+    pub module: ModuleId,
+    pub block: BlockName<'a>,
+    pub key: Option<Key<'a>>,
     pub values: &'a Value,
+    /// Its entry's `change` in a plan's `resource_changes`.
+    pub change: &'a Value,
+    sensitive: &'a Value,
+}
+
+impl<'a> Instance<'a> {
     /// Shaped like `values`, with `true` for each that is unknown until apply.
-    pub unknown: &'a Value,
-    /// Likewise for those that are sensitive, from the values and from the change.
-    pub sensitive: [&'a Value; 2],
-    /// Its block in the configuration, which a state lacks.
+    pub fn unknown(&self) -> &'a Value {
+        &self.change["after_unknown"]
+    }
+
+    /// Likewise for the values that are sensitive. Both the values and the change may say so.
+    pub fn sensitive(&self) -> [&'a Value; 2] {
+        [self.sensitive, &self.change["after_sensitive"]]
+    }
+
+    /// Whether the plan creates it, perhaps in place of another.
+    pub fn is_new(&self) -> bool {
+        entries(&self.change["actions"]).iter().any(|action| action == "create")
+    }
+
+    /// Whether a reference to it can be unknown until apply.
+    pub fn is_pending(&self) -> bool {
+        ["id", "arn", "name", "latest_version"].iter().any(|key| self.unknown()[key] == true)
+    }
+
+    /// An attribute's text, if it is known and may be copied.
+    pub fn shown(&self, key: &str) -> Option<&'a str> {
+        let is_hidden = self.sensitive().iter().any(|mask| mask[key] == true);
+        self.values[key].as_str().filter(|text| !text.is_empty() && !is_hidden)
+    }
+}
+
+/// One instance of a module.
+pub(super) struct Module<'a> {
+    /// The module that calls it, and the call's name and key. The root has none.
+    pub caller: Option<(ModuleId, &'a str, Option<Key<'a>>)>,
+    /// Its part of the configuration, which a state lacks.
     pub configuration: &'a Value,
-    modules: Vec<Step<'a>>,
-    own: Step<'a>,
+    pub resources: BTreeMap<BlockName<'a>, Keyed<'a, InstanceId>>,
+    pub calls: BTreeMap<&'a str, Keyed<'a, ModuleId>>,
+    blocks: BTreeMap<BlockName<'a>, &'a Value>,
+}
+
+impl<'a> Module<'a> {
+    fn new(caller: Option<(ModuleId, &'a str, Option<Key<'a>>)>, configuration: &'a Value) -> Self {
+        let named = |block: &'a Value| {
+            let (type_name, name) = (block["type"].as_str()?, block["name"].as_str()?);
+            Some((BlockName { is_data: block["mode"] == "data", type_name, name }, block))
+        };
+        let blocks = entries(&configuration["resources"]).iter().filter_map(named).collect();
+        Self { caller, configuration, resources: BTreeMap::new(), calls: BTreeMap::new(), blocks }
+    }
+
+    /// A resource's block in the configuration.
+    pub fn block(&self, name: BlockName<'a>) -> &'a Value {
+        self.blocks.get(&name).copied().unwrap_or(&Value::Null)
+    }
 }
 
 pub(super) struct Plan<'a> {
-    root: &'a Value,
-    pub instances: Vec<Instance<'a>>,
-    by_name: BTreeMap<(&'a str, &'a str), Vec<usize>>,
-    modules: BTreeSet<Vec<Step<'a>>>,
-}
-
-/// Where an expression is evaluated.
-#[derive(Clone)]
-struct Scope<'a> {
-    modules: Vec<Step<'a>>,
-    /// The resource or module call that it is in, and the key of that block's instance.
-    block: &'a Value,
-    key: &'a str,
-}
-
-/// The search for what one argument refers to.
-#[derive(Default)]
-struct Search<'a> {
-    found: BTreeSet<usize>,
-    seen: BTreeSet<(Vec<Step<'a>>, &'a str)>,
-    /// The key that picks one of many, if an expression uses `count` or `each`.
-    key: Option<&'a str>,
-    pending: Vec<(&'a Value, Scope<'a>)>,
+    /// The values that the root module's variables were given.
+    pub variables: &'a Value,
+    instances: Vec<Instance<'a>>,
+    modules: Vec<Module<'a>>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(output: &'a Value) -> Self {
-        let root = &output["configuration"]["root_module"];
-        let mut plan = Self { root, instances: Vec::new(), by_name: BTreeMap::new(), modules: BTreeSet::new() };
+        let root = Module::new(None, &output["configuration"]["root_module"]);
+        let mut plan = Self { variables: &output["variables"], instances: Vec::new(), modules: vec![root] };
         let changes = entries(&output["resource_changes"]).iter().filter(|change| change.get("deposed").is_none());
         let changes = changes.filter_map(|change| Some((change["address"].as_str()?, &change["change"]))).collect();
-        plan.add(&output.get("planned_values").unwrap_or(&output["values"])["root_module"], &changes);
+        plan.add_all(&output.get("planned_values").unwrap_or(&output["values"])["root_module"], &changes, |_| true);
+        // Data sources that were read for the plan are only in the state before it.
+        plan.add_all(&output["prior_state"]["values"]["root_module"], &changes, |resource| resource["mode"] == "data");
+        plan.add_modules_without_resources();
         plan
     }
 
-    fn add(&mut self, module: &'a Value, changes: &BTreeMap<&str, &'a Value>) {
-        let live = |resource: &&Value| resource["mode"] != "data" && resource.get("deposed_key").is_none();
+    pub fn instances(&self) -> impl Iterator<Item = &Instance<'a>> {
+        self.instances.iter()
+    }
+
+    pub fn instance(&self, id: InstanceId) -> &Instance<'a> {
+        &self.instances[id.0]
+    }
+
+    pub fn module(&self, id: ModuleId) -> &Module<'a> {
+        &self.modules[id.0]
+    }
+
+    fn add_all(&mut self, module: &'a Value, changes: &BTreeMap<&str, &'a Value>, is_wanted: fn(&Value) -> bool) {
         let parent = module["address"].as_str().unwrap_or_default();
-        for resource in entries(&module["resources"]).iter().filter(live) {
-            let (Some(stated), Some(type_name)) = (resource["address"].as_str(), resource["type"].as_str()) else {
-                continue;
-            };
-            // Terraform 0.12's states leave the module and the key out of an address.
-            let is_relative = !parent.is_empty() && !stated.starts_with("module.");
-            let mut address = if is_relative { format!("{parent}.{stated}") } else { stated.into() };
-            address.extend(resource.get("index").filter(|_| !stated.ends_with(']')).map(|index| format!("[{index}]")));
-            let path = [if is_relative { steps(parent) } else { Vec::new() }, steps(stated)].concat();
-            let [calls @ .., _, own] = path.as_slice() else { continue };
-            let modules: Vec<_> = calls.iter().skip(1).step_by(2).copied().collect();
-            let declares =
-                |block: &&Value| block["mode"] != "data" && block["type"] == type_name && block["name"] == own.name;
+        let is_live = |resource: &&Value| is_wanted(resource) && resource.get("deposed_key").is_none();
+        for resource in entries(&module["resources"]).iter().filter(is_live) {
+            self.add(resource, parent, changes);
+        }
+        entries(&module["child_modules"]).iter().for_each(|child| self.add_all(child, changes, is_wanted));
+    }
+
+    fn add(&mut self, resource: &'a Value, parent: &'a str, changes: &BTreeMap<&str, &'a Value>) {
+        let Some(stated) = resource["address"].as_str() else { return };
+        let (mut address, mut path) = (stated.to_owned(), steps(stated));
+        // Terraform 0.12's states leave the module and the key out of an address.
+        if !parent.is_empty() && !stated.starts_with("module.") {
+            (address, path) = (format!("{parent}.{stated}"), [steps(parent), path].concat());
+        }
+        if let Some(index) = resource.get("index").filter(|_| !stated.ends_with(']')) {
+            address += &format!("[{index}]");
+            path.extend(key_of(index).map(Step::Key));
+        }
+        let (mut module, mut rest) = (ModuleId(0), path.as_slice());
+        while let [Step::Name("module"), Step::Name(call), after @ ..] = rest {
+            let (key, after) = split_key(after);
+            (module, rest) = (self.called(module, call, key), after);
+        }
+        let rest = rest.strip_prefix(&[Step::Name("data")]).unwrap_or(rest);
+        let [Step::Name(type_name), Step::Name(name), after @ ..] = rest else { return };
+        let (block, key) = (BlockName { is_data: resource["mode"] == "data", type_name, name }, split_key(after).0);
+        let id = InstanceId(self.instances.len());
+        if *self.modules[module.0].resources.entry(block).or_default().entry(key).or_insert(id) == id {
             let change = changes.get(address.as_str()).copied().unwrap_or(&Value::Null);
-            self.by_name.entry((type_name, own.name)).or_default().push(self.instances.len());
-            self.modules.extend((1..=modules.len()).map(|depth| modules[..depth].to_vec()));
-            self.instances.push(Instance {
-                address,
-                type_name,
-                values: &resource["values"],
-                unknown: &change["after_unknown"],
-                sensitive: [&resource["sensitive_values"], &change["after_sensitive"]],
-                configuration: entries(&self.module(&modules)["resources"])
-                    .iter()
-                    .find(declares)
-                    .unwrap_or(&Value::Null),
-                modules,
-                own: *own,
-            });
-        }
-        entries(&module["child_modules"]).iter().for_each(|child| self.add(child, changes));
-    }
-
-    fn module(&self, path: &[Step<'_>]) -> &'a Value {
-        path.iter().fold(self.root, |module, step| &module["module_calls"][step.name]["module"])
-    }
-
-    /// The instances of these `types` that an `expression` of `from` refers to.
-    pub fn referred(&self, from: &Instance<'a>, expression: &'a Value, types: &[&str]) -> Vec<&Instance<'a>> {
-        let scope = Scope { modules: from.modules.clone(), block: from.configuration, key: from.own.key };
-        let mut search = Search { pending: vec![(expression, scope)], ..Search::default() };
-        while let Some((expression, scope)) = search.pending.pop() {
-            let all: Vec<_> = entries(&expression["references"]).iter().filter_map(Value::as_str).collect();
-            // Terraform lists `a.b[0]` and `a.b` along with `a.b[0].id`.
-            let leads_to =
-                |short: &str, long: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with(['.', '[']));
-            for reference in all.iter().filter(|short| !all.iter().any(|long| leads_to(short, long))) {
-                if search.seen.insert((scope.modules.clone(), reference)) {
-                    self.follow(&steps(reference), &scope, &mut search);
-                }
-            }
-        }
-        let found = search.found.iter().map(|index| &self.instances[*index]);
-        let mut found: Vec<_> = found.filter(|instance| types.contains(&instance.type_name)).collect();
-        let has_key = |instance: &&Instance<'_>| {
-            instance.modules.iter().chain([&instance.own]).any(|step| Some(step.key) == search.key)
-        };
-        if found.iter().any(has_key) {
-            found.retain(has_key);
-        }
-        found
-    }
-
-    /// The one instance of these `types` in the module of `from`, if there is just one.
-    pub fn only_beside(&self, from: &Instance<'a>, types: &[&str]) -> Option<&Instance<'a>> {
-        let mut fitting =
-            self.instances.iter().filter(|it| types.contains(&it.type_name) && it.modules == from.modules);
-        fitting.next().filter(|_| fitting.next().is_none())
-    }
-
-    fn follow(&self, reference: &[Step<'a>], scope: &Scope<'a>, search: &mut Search<'a>) {
-        let [first, second, rest @ ..] = reference else { return };
-        let fits = |wanted: &Step<'_>, step: &Step<'_>| {
-            wanted.name == step.name && (wanted.key.is_empty() || wanted.key == step.key)
-        };
-        match first.name {
-            "count" | "each" => {
-                search.key = search.key.or(Some(scope.key).filter(|key| !key.is_empty()));
-                if second.name == "value" {
-                    search.pending.push((&scope.block["for_each_expression"], scope.clone()));
-                }
-            }
-            "var" => {
-                let Some((call, outer)) = scope.modules.split_last() else { return };
-                let block = &self.module(outer)["module_calls"][call.name];
-                search.pending.push((
-                    &block["expressions"][second.name],
-                    Scope { modules: outer.to_vec(), block, key: call.key },
-                ));
-            }
-            "module" => {
-                let is_called = |path: &&Vec<Step<'_>>| {
-                    path.split_last().is_some_and(|(call, outer)| outer == scope.modules && fits(second, call))
-                };
-                for path in self.modules.iter().filter(is_called) {
-                    let outputs = crate::json::members(&self.module(path)["outputs"]);
-                    for (_, output) in
-                        outputs.filter(|(name, _)| rest.first().is_none_or(|wanted| wanted.name == *name))
-                    {
-                        search.pending.push((
-                            &output["expression"],
-                            Scope { modules: path.clone(), block: &Value::Null, key: "" },
-                        ));
-                    }
-                }
-            }
-            type_name => {
-                let named = self.by_name.get(&(type_name, second.name)).into_iter().flatten();
-                let is_meant = |index: &&usize| {
-                    self.instances[**index].modules == scope.modules && fits(second, &self.instances[**index].own)
-                };
-                search.found.extend(named.filter(is_meant));
-            }
+            let (values, sensitive) = (&resource["values"], &resource["sensitive_values"]);
+            self.instances.push(Instance { address, path, module, block, key, values, change, sensitive });
         }
     }
+
+    /// An instance of a module that `caller` calls, which is added if it is new.
+    fn called(&mut self, caller: ModuleId, call: &'a str, key: Option<Key<'a>>) -> ModuleId {
+        let new = ModuleId(self.modules.len());
+        let Module { calls, configuration, .. } = &mut self.modules[caller.0];
+        let (id, configuration) = (*calls.entry(call).or_default().entry(key).or_insert(new), *configuration);
+        if id == new {
+            let configuration = &configuration["module_calls"][call]["module"];
+            self.modules.push(Module::new(Some((caller, call, key)), configuration));
+        }
+        id
+    }
+
+    /// A module that only passes values on is not among the planned ones. One that is repeated may have no instances.
+    fn add_modules_without_resources(&mut self) {
+        let mut next = 0;
+        while let Some(Module { configuration, calls, .. }) = self.modules.get(next) {
+            let is_single =
+                |call: &Value| ["count_expression", "for_each_expression"].iter().all(|it| call[it].is_null());
+            let single = members(&configuration["module_calls"]).filter(|(_, call)| is_single(call));
+            let absent: BTreeSet<_> =
+                single.map(|(name, _)| name.as_str()).filter(|name| !calls.contains_key(name)).collect();
+            for call in absent {
+                self.called(ModuleId(next), call, None);
+            }
+            next += 1;
+        }
+    }
+}
+
+/// The key that a number or a text stands for.
+pub(super) fn key_of(value: &Value) -> Option<Key<'_>> {
+    value.as_str().map(Key::Text).or_else(|| value.as_u64()?.try_into().ok().map(Key::Index))
 }

@@ -1,7 +1,10 @@
 //! Puts the AWS provider's arguments in the terms of the API, and applies the defaults that differ from the API's.
 
+use heck::ToPascalCase;
 use serde_json::{Map, Value, json};
 
+use super::link::identity;
+use super::plan::Instance;
 use crate::declared::{Kind, Resource};
 use crate::json::{members, scalar, why_unknown};
 
@@ -52,25 +55,23 @@ const HARMLESS: &[&str] = &[
     "WaitForElbCapacity",
 ];
 
-/// `arguments` as a resource. `is_set` tells whether the configuration is known to set an argument.
-pub(super) fn resource(
-    kind: Kind,
-    address: &str,
-    id: &str,
-    arguments: &Value,
-    is_set: impl Fn(&str) -> bool,
-) -> Resource {
-    let mut resource = Resource::new(kind, address, in_api_terms("", arguments));
+/// The provider's defaults that differ from the API's, by the way to each. A plan shows them where nothing is set.
+const DEFAULTS: &[(&str, &str)] = &[
+    ("/HealthCheckGracePeriod", "300"),
+    ("/InstanceRefresh/Preferences/MinHealthyPercentage", "90"),
+    ("/InstanceRefresh/Preferences/MaxHealthyPercentage", "100"),
+    ("/InstanceRefresh/Preferences/ScaleInProtectedInstances", "Ignore"),
+    ("/InstanceRefresh/Preferences/StandbyInstances", "Ignore"),
+];
+
+/// The `arguments` of an `instance` as a resource.
+pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -> Resource {
+    let (id, mut resource) = (identity(instance), Resource::new(kind, &instance.address, in_api_terms("", arguments)));
     HARMLESS.iter().for_each(|key| drop(resource.take(key)));
     let name = resource.take("Name");
-    // A state has 0 for a number that was never set.
-    let is_stray_zero = |key: &str| scalar(&arguments[key]).is_some_and(|number| number == "0") && !is_set(key);
     match kind {
         Kind::Group => {
             resource.members["AutoScalingGroupName"] = name;
-            if is_stray_zero("default_instance_warmup") {
-                resource.take("DefaultInstanceWarmup");
-            }
             group(&mut resource);
         }
         Kind::Hook => resource.members["LifecycleHookName"] = name,
@@ -78,11 +79,10 @@ pub(super) fn resource(
             (resource.members["PolicyName"], resource.members["PolicyARN"]) = (name, id.into());
             let is_simple = resource.members["PolicyType"].as_str().is_none_or(|kind| kind == "SimpleScaling");
             let key = if is_simple { "cooldown" } else { "estimated_instance_warmup" };
-            if is_stray_zero(key) {
-                resource.take(&pascal_case(key));
-                resource
-                    .notes
-                    .add(format!("{address} has {key} = 0, as a state has when it is not set; the group's applies."));
+            if arguments[key].is_null() && scalar(&instance.values[key]).is_some() && instance.change.is_null() {
+                let address = &instance.address;
+                let note = format!("{address} has {key} = 0, as a state has when it is not set; the group's applies.");
+                resource.notes.add(note);
             }
         }
         Kind::Alarm => {
@@ -93,7 +93,7 @@ pub(super) fn resource(
             }
         }
         Kind::Schedule => schedule(&mut resource),
-        Kind::TargetGroup => resource.members = target_group(id, &resource.members),
+        Kind::TargetGroup => resource.members = target_group(&id, &resource.members),
         Kind::ClassicBalancer => {
             let (enabled, timeout) = (resource.take("ConnectionDraining"), resource.take("ConnectionDrainingTimeout"));
             let draining = json!({ "Enabled": enabled, "Timeout": timeout });
@@ -119,12 +119,10 @@ fn in_api_terms(block: &str, value: &Value) -> Value {
             _ => items.iter().map(|item| in_api_terms(block, item)).collect(),
         },
         Value::Object(all) => {
-            let is_empty =
-                |value: &Value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
-            let each = all.iter().filter(|(_, value)| !is_empty(value)).map(|(key, value)| {
+            let each = all.iter().filter(|(key, value)| !is_unset(block, key, value)).map(|(key, value)| {
                 let renamed =
                     RENAMED.iter().find(|(within, from, _)| from == key && (within.is_empty() || *within == block));
-                (renamed.map_or_else(|| pascal_case(key), |(.., to)| (*to).into()), in_api_terms(key, value))
+                (renamed.map_or_else(|| key.to_pascal_case(), |(.., to)| (*to).into()), in_api_terms(key, value))
             });
             each.collect::<Map<_, _>>().into()
         }
@@ -132,24 +130,27 @@ fn in_api_terms(block: &str, value: &Value) -> Value {
     }
 }
 
-fn pascal_case(name: &str) -> String {
-    let words = name.split('_').map(str::chars);
-    words.flat_map(|mut word| word.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(word)).collect()
+/// Whether the provider sends nothing for a value that a plan or state shows.
+fn is_unset(block: &str, key: &str, value: &Value) -> bool {
+    match (block, key) {
+        _ if value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty) => true,
+        (_, "heartbeat_timeout" | "max_healthy_percentage") => value == 0,
+        // It stands for the one of a template's id and name that the provider will fill in.
+        ("launch_template", "id" | "name") | (_, "launch_template_id" | "launch_template_name") => value == "unknown",
+        _ => false,
+    }
 }
 
 fn group(group: &mut Resource) {
-    let members = &mut group.members;
-    if members["HealthCheckGracePeriod"].is_null() {
-        members["HealthCheckGracePeriod"] = 300.into();
+    if group.members["HealthCheckGracePeriod"].is_null() {
+        group.members["HealthCheckGracePeriod"] = 300.into();
     }
-    if let Some(Value::Array(processes)) = members.get_mut("SuspendedProcesses") {
-        processes.iter_mut().for_each(|name| *name = json!({ "ProcessName": name }));
-    }
-    if let Some(Value::Object(refresh)) = members.get_mut("InstanceRefresh")
-        && let Value::Object(preferences) = refresh.entry("Preferences").or_insert_with(|| json!({}))
-    {
-        for key in ["ScaleInProtectedInstances", "StandbyInstances"] {
-            preferences.entry(key).or_insert_with(|| "Ignore".into());
+    for (path, default) in DEFAULTS {
+        let Some(value) = group.members.pointer_mut(path) else { continue };
+        if let Some(why) = why_unknown(value) {
+            let key = path[1..].replace('/', ".");
+            group.notes.add(format!("{key} is unresolved, and taken as Terraform's default, {default}: it {why}."));
+            *value = (*default).into();
         }
     }
 }

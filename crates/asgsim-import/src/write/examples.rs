@@ -1,8 +1,9 @@
 //! The commented parts of a scenario, for what no imported file says. Each works once its `#` marks are removed.
 
-use asgsim_scenario::{Command, RefreshPreferences, RefreshStrategy, Scenario, Time, Timing, TimingKeys, Transition};
+use asgsim_scenario::{Scenario, Time, Timing, TimingKeys, Transition};
 
 use super::Writer;
+use crate::join::rollout::Rollout;
 
 const REQUESTS: &str = r#"kind = "requests"
 rate = "5/s"
@@ -74,10 +75,8 @@ impl Writer {
         }
     }
 
-    pub(super) fn refresh(&mut self, preferences: &RefreshPreferences) {
-        let (strategy, preferences) = (RefreshStrategy::Rolling, Box::new(preferences.clone()));
-        let refresh = Command::StartInstanceRefresh { strategy, desired_configuration: None, preferences };
-        self.paragraph("The instance refresh that a deployment starts.");
-        self.example(&super::action(Time::from_secs(60), &refresh));
+    pub(super) fn rollout(&mut self, Rollout { about, commands }: &Rollout) {
+        self.paragraph(about);
+        commands.iter().for_each(|command| self.example(&super::action(Time::from_secs(60), command)));
     }
 }

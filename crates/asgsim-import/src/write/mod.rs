@@ -43,6 +43,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     file.load_balancer.iter().for_each(|keys| out.table("load_balancer", table(keys)));
     file.instances.iter().for_each(|keys| out.instance(keys, &file.group));
     file.scaling_policies.iter().for_each(|keys| out.policy(keys));
+    file.alarms.iter().for_each(|keys| out.entry("alarms", &table(keys), |_, _| false));
     for signal in &file.signals {
         out.entry("signals", &table(signal), |key, _| key == "points");
         out.points();
@@ -58,7 +59,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         out.paragraph(why);
         out.0.push_str(&action(step.at, &step.command));
     }
-    joined.refresh.iter().for_each(|preferences| out.refresh(preferences));
+    joined.rollout.iter().for_each(|rollout| out.rollout(rollout));
     out.0
 }
 

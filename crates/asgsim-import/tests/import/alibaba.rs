@@ -62,3 +62,12 @@ fn a_group_alone_says_how_to_get_the_rest() {
     let toml = checked(try_import(&files(true)[..1], Some("asg-1"))).toml;
     assert_has(&toml, &["DescribeScalingInstances --ScalingGroupId asg-1", "DescribeLifecycleHooks", "stand-ins"]);
 }
+
+#[test]
+fn min_size_is_lowered_before_an_instance_is_removed_at_it() {
+    let group = json!({ "ScalingGroupId": "asg-1", "MinSize": 2, "MaxSize": 5, "DesiredCapacity": 2 });
+    let scenario = imported(&[json!({ "ScalingGroups": [group] })]).scenario;
+    let commands: Vec<_> = scenario.actions.iter().map(|action| action.command.name()).collect();
+    assert_eq!(commands, ["update-auto-scaling-group", "terminate-instance-in-auto-scaling-group"]);
+    assert_eq!(scenario.groups()[1].min_size, 1);
+}

@@ -25,8 +25,8 @@ fn a_file_that_is_not_a_description_gets_its_cause_named() {
         (r#"{"version": 4, "lineage": "x", "resources": []}"#, "Terraform's own state file"),
         (r#"{"format_version": "1.0"}"#, "no aws_autoscaling_group"),
         (r#"{"ScalingGroups": {"ScalingGroup": []}}"#, "DescribeScalingGroups, with an empty list"),
-        ("Resources:\n  A: [1, 2", "not valid YAML"),
-        ("Resources:\n  A: &a [*a]", "alias"),
+        ("Resources:\n  A: [1, 2", "cannot be read as YAML"),
+        ("Resources:\n  A: &a [*a]", "Recursive reference"),
         ("AWSTemplateFormatVersion: 2010-09-09\nParam", "YAML"),
         ("AUTOSCALINGGROUPS\tarn\tweb", "--output text"),
         ("-----------\n| DescribeAutoScalingGroups |", "--output table"),
@@ -40,10 +40,10 @@ fn a_file_that_is_not_a_description_gets_its_cause_named() {
 
 #[test]
 fn with_no_group_the_help_is_for_the_tool_that_the_file_is_from() {
-    let off = "Conditions: { On: !Equals [a, b] }\nResources:\n  A: { Condition: On, Type: AWS::AutoScaling::";
+    let off = "Conditions: { Same: !Equals [a, b] }\nResources:\n  A: { Condition: Same, Type: AWS::AutoScaling::";
     for (text, help) in [
         (format!("{off}LifecycleHook }}"), "AutoScalingGroup\n  help: give the template that declares the group"),
-        (format!("{off}AutoScalingGroup }}"), "whose condition holds\n  help: give the values"),
+        (format!("{off}AutoScalingGroup }}"), "condition Same is false\n  help: the condition rests on no parameter"),
         (r#"{"format_version": "1.0"}"#.into(), "help: run `terraform show -json`"),
         (r#"{"ScalingGroups": []}"#.into(), "help: save the group with `aliyun"),
     ] {
@@ -66,7 +66,10 @@ fn a_scenario_is_not_taken_for_something_to_import() {
 fn a_faulty_member_is_named_with_its_place() {
     let faulty =
         json!({ "Instances": [instance("i-a", json!({})), instance("i-b", json!({ "WeightedCapacity": "x" }))] });
-    assert_has(&error(&[groups(faulty)], None), &["0.json: AutoScalingGroups[0].Instances[1].WeightedCapacity", "`x`"]);
+    assert_has(
+        &error(&[groups(faulty)], None),
+        &["0.json: AutoScalingGroups[0].Instances[1].WeightedCapacity", "\"x\""],
+    );
     assert_has(&error(&[groups(json!({ "MinSize": null }))], None), &["MinSize: is missing"]);
     assert_has(&error(&[groups(json!({ "MinSize": 9 }))], None), &["0.json", "min_size: is 9"]);
 }
@@ -114,9 +117,13 @@ fn awkward_names_stay_text() {
 fn yaml_that_would_fill_memory_or_the_stack_is_refused() {
     let levels = (1..40).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}, *l{0}]\n", level - 1));
     let bomb = format!("l0: &l0 x\n{}", levels.collect::<String>());
-    assert_has(&error(&[&bomb], None), &["aliases expand past the limit"]);
-    assert_has(&error(&[bomb + "Resources: {}"], None), &["aliases expand past the limit"]);
-    for opening in ["[", "{a: ", "- "] {
-        assert_has(&error(&[format!("Resources:\n  {}", opening.repeat(100_000))], None), &["nested too deeply"]);
-    }
+    assert_has(&error(&[&bomb], None), &["too large"]);
+    assert_has(&error(&[bomb + "Resources: {}"], None), &["too large"]);
+    // Unoptimised, the deepest YAML that is read needs more stack than a test has, though less than a program does.
+    let deep = std::thread::Builder::new().stack_size(8 << 20).spawn(|| {
+        for (opening, cause) in [("[", "recursion limit"), ("{a: ", "recursion limit"), ("- ", "too large")] {
+            assert_has(&error(&[format!("Resources:\n  {}", opening.repeat(100_000))], None), &[cause]);
+        }
+    });
+    deep.unwrap().join().unwrap();
 }

@@ -1,4 +1,4 @@
-use asgsim_scenario::TerminationPolicy;
+use asgsim_scenario::{Command, TerminationPolicy};
 
 use crate::*;
 
@@ -32,6 +32,7 @@ Resources:
         - &hook { LifecycleHookName: boot, LifecycleTransition: "autoscaling:EC2_INSTANCE_LAUNCHING", HeartbeatTimeout: 45 }
         - { <<: *hook, LifecycleHookName: !Join ["-", [warm, !Ref Token]] }
   Template: { Type: "AWS::EC2::LaunchTemplate", Properties: { LaunchTemplateData: { UserData: SECRET } } }
+  Chooser: { Type: "AWS::Lambda::Function" }
   Pool: { Type: "AWS::AutoScaling::WarmPool", Properties: { AutoScalingGroupName: !Ref Web } }
   Front:
     Type: AWS::ElasticLoadBalancingV2::TargetGroup
@@ -58,10 +59,6 @@ fn with_parameters(parameters: &[(&str, &str)]) -> Outcome {
     checked(try_with(&[TEMPLATE], None, parameters))
 }
 
-fn timeouts(scenario: &Scenario) -> Vec<(&str, u64)> {
-    scenario.lifecycle_hooks.iter().map(|hook| (hook.name.as_str(), hook.heartbeat_timeout.as_secs())).collect()
-}
-
 #[test]
 fn a_template_takes_its_defaults_and_marks_what_is_unresolved() {
     let Outcome { scenario, notes, .. } = with_parameters(&[]);
@@ -70,7 +67,7 @@ fn a_template_takes_its_defaults_and_marks_what_is_unresolved() {
     assert_eq!(group.availability_zones, ["x", "y"]);
     assert_eq!(group.launch_source().unwrap().to_string(), "Template:$Latest");
     assert_eq!(group.termination_policies[0].policy, TerminationPolicy::Custom);
-    assert_eq!(timeouts(&scenario), [("Drain", 3600), ("boot", 45), ("hook-2", 45)]);
+    assert_eq!(hooks(&scenario), [("Drain", 3600), ("boot", 45), ("hook-2", 45)]);
     assert_eq!(scenario.load_balancer.unwrap().deregistration_delay.as_secs(), 20);
     assert_has(&notes, &["--parameter Timeout=VALUE", "conditions are false: Up", "RollingUpdate", "warm pool"]);
 }
@@ -79,7 +76,7 @@ fn a_template_takes_its_defaults_and_marks_what_is_unresolved() {
 fn parameters_change_mappings_conditions_and_values() {
     let scenario = with_parameters(&[("Stage", "live"), ("Timeout", "90")]).scenario;
     assert_eq!((scenario.group.max_size, scenario.group.default_cooldown.as_secs()), (9, 60));
-    assert_eq!(timeouts(&scenario)[0], ("Drain", 90));
+    assert_eq!(hooks(&scenario)[0], ("Drain", 90));
     assert_eq!(scenario.all_alarms().map(|alarm| alarm.metric.name()).collect::<Vec<_>>(), ["Jobs"]);
 }
 
@@ -115,4 +112,149 @@ fn sizes_and_zones_that_only_a_deployment_knows_are_assumed() {
     })]);
     assert_eq!((scenario.group.min_size, scenario.group.max_size), (1, 4));
     assert_has(&notes, &["another stack", "kept in SSM", "assumed: a, b, c"]);
+}
+
+/// A template whose group has these properties, and that has these other resources.
+fn stack(properties: &str, resources: &str) -> String {
+    format!(
+        "Parameters: {{ Arn: {{ Type: String, Default: '' }}, Flag: {{ Type: String, Default: yes }}, Open: {{ Type: String }} }}
+Mappings: {{ Sizes: {{ yes: {{ Most: 6 }} }} }}
+Conditions: {{ HasArn: !Not [!Equals [!Ref Arn, '']], On: !Equals [!Ref Flag, true] }}
+Resources:
+  Web:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    Properties: {{ MinSize: 1, MaxSize: 4, {properties} }}
+  {resources}"
+    )
+}
+
+#[track_caller]
+fn read(properties: &str, resources: &str) -> Scenario {
+    checked(try_import(&[stack(properties, resources)], None)).scenario
+}
+
+#[test]
+fn a_termination_policy_is_custom_only_if_it_comes_to_a_function() {
+    let alias = "Live: { Type: AWS::Lambda::Alias }";
+    for (first, policies) in [
+        ("!If [HasArn, !Ref Arn, !Ref AWS::NoValue]", "OldestInstance"),
+        ("!If [HasArn, !GetAtt Live.Arn, NewestInstance]", "NewestInstance OldestInstance"),
+        ("!If [On, !Ref Live, NewestInstance]", "Custom OldestInstance"),
+        ("!Sub 'arn:aws:lambda:${AWS::Region}:${AWS::AccountId}:function:choose'", "Custom OldestInstance"),
+    ] {
+        let group = read(&format!("TerminationPolicies: [{first}, OldestInstance]"), alias).group;
+        assert_eq!(group.policy_names(asgsim_scenario::Provider::Aws).join(" "), policies, "{first}");
+    }
+}
+
+#[test]
+fn a_resource_is_found_by_its_name_as_by_a_reference() {
+    for name in ["shared", "!Sub '${AWS::StackName}-shared'", "!Ref Open"] {
+        let data = "!If [On, { InstanceMarketOptions: { MarketType: spot } }, {}]";
+        let resources = format!(
+            "Source: {{ Type: AWS::EC2::LaunchTemplate, Properties: {{ LaunchTemplateName: {name}, LaunchTemplateData: {data} }} }}
+  Front:
+    Type: AWS::ElasticLoadBalancing::LoadBalancer
+    Properties: {{ LoadBalancerName: {name}, ConnectionDrainingPolicy: {{ Enabled: true, Timeout: 12 }} }}"
+        );
+        for reference in [name, "!Ref Front"] {
+            let properties =
+                format!("LaunchTemplate: {{ LaunchTemplateName: {name} }}, LoadBalancerNames: [{reference}]");
+            let scenario = read(&properties, &resources);
+            assert_eq!((scenario.group.purchase_split(), delay(&scenario)), (Some((0, 0)), Some(12)), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_hook_for_a_name_that_may_be_the_groups_is_asked_about() {
+    let hook = "Drain: { Type: AWS::AutoScaling::LifecycleHook, Properties: { AutoScalingGroupName: live-web, \
+                LifecycleTransition: autoscaling:EC2_INSTANCE_TERMINATING } }";
+    let template = [stack("AutoScalingGroupName: !Sub '${Open}-web'", hook)];
+    assert_has(&try_import(&template, None).unwrap_err().to_string(), &["--owner Drain=Web", "--parameter Open=VALUE"]);
+    let count = |value| checked(try_with(&template, None, &[("Open", value)])).scenario.lifecycle_hooks.len();
+    assert_eq!((count("live"), count("test")), (1, 0));
+}
+
+#[test]
+fn an_alarm_with_an_unresolved_action_is_asked_about_if_a_policy_has_no_other() {
+    let with_actions = |actions: &str| {
+        let resources = format!(
+            "Up: {{ Type: AWS::AutoScaling::ScalingPolicy, Properties: {{ AutoScalingGroupName: !Ref Web, \
+             AdjustmentType: ChangeInCapacity, ScalingAdjustment: 1 }} }}
+  Busy: {{ Type: AWS::CloudWatch::Alarm, Properties: {{ AlarmActions: {actions}, MetricName: Jobs, Threshold: 5, \
+             ComparisonOperator: GreaterThanThreshold }} }}"
+        );
+        [stack("", &resources)]
+    };
+    let alarms = |result| checked(result).scenario.all_alarms().count();
+    assert_eq!(alarms(try_import(&with_actions("[!Ref Up, !Ref Open]"), None)), 1);
+    assert_has(&try_import(&with_actions("[!Ref Open]"), None).unwrap_err().to_string(), &["--owner Busy=Up"]);
+    assert_eq!(alarms(try_owned(&with_actions("[!Ref Open]"), None, &["Busy=Up"])), 1);
+}
+
+#[test]
+fn values_are_read_in_every_spelling_that_cloudformation_takes() {
+    for (truth, number) in [("yes", "300.0"), ("'True'", "'300.0'"), ("On", "'300'"), ("TRUE", "300")] {
+        let properties =
+            format!("CapacityRebalance: {truth}, Cooldown: {number}, DesiredCapacity: 2.0, Context: 012345678999");
+        let hook = format!(
+            "Drain: {{ Type: AWS::AutoScaling::LifecycleHook, Condition: On, Properties: {{ HeartbeatTimeout: {number}, \
+             AutoScalingGroupName: !Ref Web, LifecycleTransition: autoscaling:EC2_INSTANCE_TERMINATING }} }}"
+        );
+        let scenario = read(&properties, &hook);
+        let group = &scenario.group;
+        assert_eq!(
+            (group.capacity_rebalance, group.default_cooldown.as_secs(), group.desired_capacity),
+            (true, 300, 2)
+        );
+        assert_eq!(hooks(&scenario), [("Drain", 300)]);
+    }
+    assert_eq!(read("MaxSize: !FindInMap [Sizes, !Ref Flag, Most]", "").group.max_size, 6);
+}
+
+#[test]
+fn a_bare_letter_equals_a_quoted_one() {
+    let template = [stack("MaxSize: !If [On, 7, 8]", "")
+        .replace("Default: yes", "Default: Y, AllowedValues: [Y, N]")
+        .replace("true]", "'Y']")];
+    let most = |given: &[_]| checked(try_with(&template, None, given)).scenario.group.max_size;
+    assert_eq!((most(&[]), most(&[("Flag", "Y")]), most(&[("Flag", "N")])), (7, 7, 8));
+}
+
+#[test]
+fn a_closing_quote_may_stand_at_the_margin() {
+    checked(try_import(&[format!("Description: \"two workers\n\"\n{}", stack("", ""))], None));
+}
+
+#[test]
+fn a_group_whose_condition_is_false_is_said_to_be() {
+    let spare = "Spare: { Type: AWS::AutoScaling::AutoScalingGroup, Condition: HasArn }";
+    let refusal = try_import(&[stack("", spare)], Some("Spare")).unwrap_err().to_string();
+    assert_has(&refusal, &["Spare is not created", "condition HasArn is false", "rests on Arn"]);
+}
+
+#[test]
+fn an_alibaba_template_is_said_to_be_one() {
+    for text in
+        ["ROSTemplateFormatVersion: '2015-09-01'", r#"{"Resources": {"A": {"Type": "ALIYUN::ESS::ScalingGroup"}}}"#]
+    {
+        assert_has(&try_import(&[text], None).unwrap_err().to_string(), &["ROS template", "DescribeScalingGroups"]);
+    }
+}
+
+#[test]
+fn a_refresh_has_cloudformations_defaults_and_a_new_version_to_roll_out() {
+    let policy = "  UpdatePolicy: { AutoScalingInstanceRefresh: { Strategy: Rolling, \
+                  Preferences: { AlarmSpecification: { Alarms: [!Ref Errors] } } } }
+  Errors: { Type: AWS::CloudWatch::Alarm, Properties: { AlarmName: errors, MetricName: Errors, Threshold: 1, \
+                  ComparisonOperator: GreaterThanThreshold } }";
+    let template = stack("LaunchTemplate: { LaunchTemplateName: web, Version: 4 }", policy);
+    let scenario = deployed(&checked(try_import(&[template], None)));
+    let Command::StartInstanceRefresh { preferences: it, .. } = &scenario.actions.last().unwrap().command else {
+        panic!()
+    };
+    assert_eq!((it.min_healthy_percentage, it.max_healthy_percentage, it.skip_matching), (Some(100), Some(110), true));
+    assert_eq!(it.alarm_specification.alarms, ["errors"]);
+    assert_eq!(scenario.groups()[1].launch_source().unwrap().to_string(), "web:5");
 }

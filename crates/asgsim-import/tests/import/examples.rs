@@ -54,3 +54,11 @@ fn with_only_a_balancer_the_run_is_sized_to_its_delay() {
     let hooked = imported(&[balanced, hook("web", "drain", "TERMINATING", 30)]);
     assert_eq!(hooked.scenario.duration, Some(Span::MINUTE * 150));
 }
+
+#[test]
+fn a_launch_hook_is_warned_of_though_the_import_completes_one_wait() {
+    let empty = groups(json!({ "MinSize": 0, "DesiredCapacity": 0, "Instances": [] }));
+    let Outcome { scenario, toml, .. } = imported(&[empty, hook("web", "boot", "LAUNCHING", 600)]);
+    assert_has(&toml, &["complete-lifecycle-action"]);
+    assert!(codes(&scenario).contains(&"hook-never-completed"));
+}

@@ -7,8 +7,10 @@ mod examples;
 mod first_drain;
 mod joining;
 mod markets;
+mod plans;
 mod scaling;
 mod settings;
+mod stacks;
 mod terraform;
 
 use asgsim_import::{Error, Imported, Input, Options, import};
@@ -63,9 +65,21 @@ fn try_import(texts: &[impl ToString], group: Option<&str>) -> Result<Imported, 
 }
 
 fn try_with(texts: &[impl ToString], group: Option<&str>, parameters: &[(&str, &str)]) -> Result<Imported, Error> {
-    let each = texts.iter().enumerate().map(|(index, text)| Input::new(format!("{index}.json"), text.to_string()));
+    import(&inputs(texts), &options(group, parameters))
+}
+
+fn try_owned(texts: &[impl ToString], group: Option<&str>, owners: &[impl AsRef<str>]) -> Result<Imported, Error> {
+    let owners = owners.iter().map(|statement| statement.as_ref().parse().unwrap()).collect();
+    import(&inputs(texts), &Options { owners, ..options(group, &[]) })
+}
+
+fn inputs(texts: &[impl ToString]) -> Vec<Input> {
+    texts.iter().enumerate().map(|(index, text)| Input::new(format!("{index}.json"), text.to_string())).collect()
+}
+
+fn options(group: Option<&str>, parameters: &[(&str, &str)]) -> Options {
     let parameters = parameters.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    import(&each.collect::<Vec<_>>(), &Options { group: group.map(Into::into), parameters, now: NOW.parse().unwrap() })
+    Options { group: group.map(Into::into), parameters, ..Options::new(NOW.parse().unwrap()) }
 }
 
 struct Outcome {
@@ -87,6 +101,23 @@ fn checked(result: Result<Imported, Error>) -> Outcome {
     let scenario = scenario.unwrap_or_else(|invalid| panic!("{invalid}\n{toml}"));
     assert!(!notes.concat().contains(char::is_control), "{notes:?}");
     Outcome { scenario, toml, notes: notes.join("\n") }
+}
+
+/// The scenario with the commented actions of a deployment put to use.
+#[track_caller]
+fn deployed(outcome: &Outcome) -> Scenario {
+    let (scenario, actions) = outcome.toml.split_once("# [[actions]]").unwrap();
+    format!("{scenario}[[actions]]{}", actions.replace("\n# ", "\n")).parse().unwrap()
+}
+
+/// Each hook's name and timeout.
+fn hooks(scenario: &Scenario) -> Vec<(&str, u64)> {
+    scenario.lifecycle_hooks.iter().map(|hook| (hook.name.as_str(), hook.heartbeat_timeout.as_secs())).collect()
+}
+
+/// The deregistration delay, if there is a load balancer.
+fn delay(scenario: &Scenario) -> Option<u64> {
+    scenario.load_balancer.as_ref().map(|balancer| balancer.deregistration_delay.as_secs())
 }
 
 #[track_caller]

@@ -62,23 +62,24 @@ fn every_setting_is_carried_over() {
 #[test]
 fn unknown_values_and_members_are_passed_over_with_a_note() {
     let Outcome { scenario, notes, .. } = imported(&[groups(json!({
-        "Novelty": 1, "TerminationPolicies": ["Greenest", "NewestInstance"],
-        "SuspendedProcesses": [{ "ProcessName": "Dream" }, { "ProcessName": "ScaleIn" }],
+        "Novelty": 1, "HealthCheckType": "ELB,Tarot", "TerminationPolicies": ["Greenest", "NewestInstance"],
+        "SuspendedProcesses": [{ "ProcessName": "Dream" }],
         "Instances": [
             instance("i-a", json!({ "HealthStatus": "UNHEALTHY" })),
             instance("i-b", json!({ "HealthStatus": "Meh" })),
             instance("i-c", json!({ "LifecycleState": "Floating" })),
         ],
     }))]);
-    assert_has(&notes, &["Novelty", "`Greenest`", "`Dream`", "`ScaleIn`", "`Meh`", "`Floating`"]);
+    assert_has(&notes, &["Novelty", "`Greenest`", "`Dream`", "`Meh`", "`Tarot`", "`Floating`"]);
     assert_eq!(scenario.group.termination_policies[0].to_string(), "NewestInstance");
+    assert!(scenario.group.health_check_type.heed_balancer());
     let health: Vec<_> = scenario.instances.iter().map(|instance| instance.health).collect();
     assert_eq!(health, [Health::Unhealthy, Health::Healthy]);
 }
 
 const FRONT: &str = "arn:aws:elasticloadbalancing:eu-west-1:1:targetgroup/front/0a1b";
 
-fn delay(secs: &str) -> Value {
+fn attributes(secs: &str) -> Value {
     json!({ "Attributes": [
         { "Key": "deregistration_delay.timeout_seconds", "Value": secs },
         { "Key": "deregistration_delay.connection_termination.enabled", "Value": "true" },
@@ -103,7 +104,7 @@ fn a_balancer_that_is_not_described_is_assumed() {
 fn a_target_group_gives_its_type_checks_and_delay() {
     let described =
         json!({ "TargetGroups": [{ "TargetGroupArn": FRONT, "Protocol": "TCP", "UnhealthyThresholdCount": 4 }] });
-    let scenario = imported(&[groups(json!({ "TargetGroupARNs": [FRONT] })), described, delay("3600")]).scenario;
+    let scenario = imported(&[groups(json!({ "TargetGroupARNs": [FRONT] })), described, attributes("3600")]).scenario;
     let balancer = scenario.load_balancer.unwrap();
     assert_eq!((balancer.kind, balancer.unhealthy_threshold), (BalancerKind::Network, 4));
     assert_eq!((balancer.deregistration_delay, balancer.connection_termination), (Span::HOUR, true));
@@ -116,7 +117,7 @@ fn the_slowest_of_several_balancers_stands_for_all() {
     for (is_on, kind, secs) in [(true, BalancerKind::Classic, 90), (false, BalancerKind::Application, 60)] {
         let classic =
             json!({ "LoadBalancerAttributes": { "ConnectionDraining": { "Enabled": is_on, "Timeout": 90 } } });
-        let Outcome { scenario, notes, .. } = imported(&[attached.clone(), classic, delay("60")]);
+        let Outcome { scenario, notes, .. } = imported(&[attached.clone(), classic, attributes("60")]);
         let balancer = scenario.load_balancer.unwrap();
         assert_eq!((balancer.kind, balancer.deregistration_delay.as_secs()), (kind, secs));
         assert_has(&notes, &["(attached: front, old)"]);

@@ -123,10 +123,10 @@ fn an_alarm_finds_its_policy_and_its_group_before_they_exist() {
 fn terraforms_own_defaults_apply() {
     let group = json!({
         "name": "web", "suspended_processes": ["AZRebalance"], "initial_lifecycle_hook": [drain(60)],
-        "instance_refresh": [{ "strategy": "Rolling", "preferences": [] }], "default_instance_warmup": 0,
+        "default_instance_warmup": 0,
     });
     let night = json!({ "scheduled_action_name": "night", "recurrence": "0 22 * * *", "max_size": "-1", "desired_capacity": 1 });
-    let Outcome { scenario, toml, .. } = imported(&[state(&[
+    let Outcome { scenario, .. } = imported(&[state(&[
         resource("aws_autoscaling_group.web", &with(sizes(), group)),
         resource("aws_autoscaling_schedule.night", &night),
     ])]);
@@ -134,12 +134,6 @@ fn terraforms_own_defaults_apply() {
     assert_eq!((group.health_check_grace_period.as_secs(), group.default_instance_warmup.0), (300, None));
     assert_eq!((group.suspended_processes.len(), scenario.lifecycle_hooks.len()), (1, 1));
     assert_eq!((night.min_size, night.max_size, night.desired_capacity), (Some(0), None, Some(1)));
-    let (scenario, refresh) = toml.rsplit_once("# [[actions]]").unwrap();
-    assert_has(refresh, &[r#"standby_instances = "Ignore""#, r#"scale_in_protected_instances = "Ignore""#]);
-    assert_eq!(
-        format!("{scenario}[[actions]]{}", refresh.replace("# ", "")).parse::<Scenario>().unwrap().actions.len(),
-        2
-    );
 }
 
 #[test]
@@ -160,4 +154,54 @@ fn sensitive_values_are_never_copied() {
     let outcome = imported(&[state(&[with(resource("aws_autoscaling_group.web", &with(sizes(), values)), marks)])]);
     assert!(!outcome.toml.contains("SECRET"), "{}", outcome.toml);
     assert_has(&outcome.notes, &["TerminationPolicies is unresolved", "sensitive"]);
+}
+
+#[test]
+fn a_states_blank_values_mean_that_nothing_was_sent() {
+    let initial = with(drain(0), json!({ "default_result": "" }));
+    let template = json!([{ "id": "lt-1", "name": "unknown", "version": "" }]);
+    let group = with(sizes(), json!({ "initial_lifecycle_hook": [initial], "launch_template": template }));
+    let scenario = imported(&[state(&[resource("aws_autoscaling_group.web", &group)])]).scenario;
+    assert_eq!(hooks(&scenario), [("drain", 3600)]);
+    assert_eq!(scenario.group.launch_source().unwrap().to_string(), "lt-1:$Default");
+}
+
+#[test]
+fn a_policys_zero_cooldown_counts_only_if_it_was_written() {
+    for (default, is_written) in [(json!(0), true), (json!(null), false)] {
+        let policy =
+            json!({ "name": "up", "adjustment_type": "ChangeInCapacity", "scaling_adjustment": 1, "cooldown": 0 });
+        let resources: [Planned<'_>; 2] =
+            [("aws_autoscaling_group.web", sizes(), &[]), ("aws_autoscaling_policy.up", policy, &[])];
+        let blocks = [block("aws_autoscaling_policy", "up", json!({ "cooldown": refers(&["var.rest"]) }))];
+        let toml = imported(&[plan(
+            &resources,
+            json!({ "resources": blocks, "variables": { "rest": { "default": default } } }),
+        )])
+        .toml;
+        assert_eq!(toml.contains("\ncooldown = \"0s\""), is_written, "{toml}");
+    }
+}
+
+#[test]
+fn a_hook_that_names_one_of_two_namesakes_is_asked_about() {
+    let (named, hook) =
+        (with(sizes(), json!({ "name": "web" })), with(drain(60), json!({ "autoscaling_group_name": "web" })));
+    let [east, west] = ["east", "west"].map(|name| resource(&format!("aws_autoscaling_group.{name}"), &named));
+    let files = [state(&[east, west, resource("aws_autoscaling_lifecycle_hook.drain", &hook)])];
+    assert_has(
+        &try_import(&files, Some("east")).unwrap_err().to_string(),
+        &["--owner aws_autoscaling_lifecycle_hook.drain="],
+    );
+}
+
+#[test]
+fn a_target_group_that_the_plan_only_looks_up_gives_its_delay() {
+    let looked_up = json!({
+        "address": "data.aws_lb_target_group.front", "mode": "data",
+        "values": { "arn": "arn:front", "protocol": "HTTP", "deregistration_delay": "15" },
+    });
+    let group = with(sizes(), json!({ "target_group_arns": ["arn:front"] }));
+    let plan = plan(&[("aws_autoscaling_group.web", group, &[])], json!({}));
+    assert_eq!(delay(&imported(&[with(plan, json!({ "prior_state": state(&[looked_up]) }))]).scenario), Some(15));
 }

@@ -156,7 +156,11 @@ fn never_completed(setup: &Setup<'_>, placed: &Placed) -> Option<Finding> {
     let mut fix = Fix::default();
     let completes = format!("{key}.completes_after");
     let cause = match &hook.handler {
-        _ if is_scripted => return None,
+        // An action ends one wait, so it does not make up for a handler: the next instance is left alone.
+        None if is_scripted => {
+            fix.say("if your own code completes it, say when (a time, or idle)").set(completes, done);
+            "has no handler in this scenario, and each action that completes it does so for one instance".into()
+        }
         None => {
             fix.say("if your own code completes it, which the hook's settings cannot show, say when (a time, or idle)");
             fix.set(completes, done);

@@ -238,9 +238,14 @@ impl Serialize for HealthChecks {
 
 impl<'de> Deserialize<'de> for HealthChecks {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let checks = text.split(',').map(|check| HealthCheck::deserialize(StrDeserializer::new(check)));
-        checks.collect::<Result<_, _>>().map(Self)
+        match TextOrList::<String, HealthCheck>::deserialize(deserializer)? {
+            TextOrList::List(checks) if checks.is_empty() => Err(serde::de::Error::custom("it names no check")),
+            TextOrList::List(checks) => Ok(Self(checks.into_iter().collect())),
+            TextOrList::Text(text) => {
+                let checks = text.split(',').map(|check| HealthCheck::deserialize(StrDeserializer::new(check)));
+                checks.collect::<Result<_, _>>().map(Self)
+            }
+        }
     }
 }
 

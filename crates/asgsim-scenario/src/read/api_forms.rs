@@ -29,6 +29,12 @@ pub(super) fn shortened(document: &Table) -> Shortened<'_> {
     Shortened { table, ignored: shortener.ignored }
 }
 
+/// One table in the format's own words. `owner` is the key or the command that it would stand under in a document.
+pub(super) fn shortened_table(owner: &str, table: &Table) -> (Table, Ignored) {
+    let mut shortener = Shortener { group: Group::UNNAMED, ignored: Ignored::new() };
+    (shortener.table(owner, table), shortener.ignored)
+}
+
 /// Spares the sections that can be large from being copied for nothing.
 fn may_be_long(section: &str, written: &Value) -> bool {
     let is_long = |(key, value): (&String, &Value)| match key.as_str() {
@@ -73,9 +79,7 @@ impl Shortener<'_> {
         let short = match (key, value) {
             ("launch_template", Value::Table(template)) => template_as_text(template).map(Value::from),
             ("weighted_capacity", Value::String(weight)) => weight.parse::<i64>().ok().map(Value::from),
-            ("health_check_type", Value::Array(checks)) => {
-                checks.iter().map(Value::as_str).collect::<Option<Vec<_>>>().map(|checks| checks.join(",").into())
-            }
+            ("suspended_processes", Value::Table(suspension)) => suspension.get("process_name").cloned(),
             _ => None,
         };
         short.unwrap_or_else(|| match value {

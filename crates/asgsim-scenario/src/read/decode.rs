@@ -5,11 +5,12 @@
 use std::fmt::Display;
 
 use serde::de::value::{EnumAccessDeserializer, MapAccessDeserializer, StrDeserializer};
-use serde::de::{self, DeserializeSeed, Expected, Unexpected, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, Unexpected, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 use toml::{Table, Value};
 
 use super::api_forms::refusal;
+use super::aws_api::parse_scalar;
 use super::overrides::written_deeper;
 use super::problem::nearest;
 use super::{KeyPath, Problem, Step, did_you_mean};
@@ -27,62 +28,86 @@ pub(super) struct Decoded {
     pub unread: Vec<KeyPath>,
 }
 
-/// Reads a file. After each error the faulty key is passed over and reading starts again, so that all are found.
+/// How numbers, `true` and `false` are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scalars {
+    /// As TOML's own types.
+    Typed,
+    /// As text, which is how a request or a template gives them. Every number is whole, and every time is in seconds.
+    Text,
+}
+
+/// Reads a file, and finds all that is wrong with its keys.
 pub(super) fn decode(table: &Table) -> Decoded {
-    let (mut passed_over, mut problems) = (Vec::<KeyPath>::new(), Vec::new());
-    let (mut whole, mut unread) = (true, Vec::new());
-    while problems.len() < limits::PROBLEMS {
-        let skips = passed_over.iter().map(|path| path.0.as_slice()).collect();
-        let mut fault = match ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(table, skips))) {
-            Ok(file) => return Decoded { file: whole.then_some(file), problems, unread },
+    let (file, faults) = read_past_faults(table, Scalars::Typed);
+    let (mut problems, mut unread) = (Vec::new(), Vec::new());
+    let is_whole = !faults.iter().any(|fault| fault.leaves_a_gap);
+    for mut fault in faults {
+        unread.extend(fault.suggest_key(table).into_iter().chain([fault.problem.path.clone()]));
+        problems.push(fault.problem);
+    }
+    Decoded { file: file.filter(|_| is_whole), problems, unread }
+}
+
+/// Reads a table. After each error the faulty key is passed over and reading starts again, so that all are found.
+pub(super) fn read_past_faults<T: DeserializeOwned>(table: &Table, scalars: Scalars) -> (Option<T>, Vec<Fault>) {
+    let (mut passed_over, mut faults) = (Vec::<KeyPath>::new(), Vec::<Fault>::new());
+    while faults.len() < limits::PROBLEMS {
+        let how = How { skips: passed_over.iter().map(|path| path.0.as_slice()).collect(), scalars };
+        let fault = match T::deserialize(MapAccessDeserializer::new(Entries::of(table, how))) {
+            Ok(value) => return (Some(value), faults),
             Err(fault) => *fault,
         };
-        let meant = fault.suggest_key(table);
-        let Fault { problem, missing, .. } = fault;
-        let path = problem.path.clone();
+        let path = fault.problem.path.clone();
+        let leaves_a_gap = matches!(fault.flaw, Flaw::MissingKey(_)) || matches!(path.0.last(), Some(Step::Index(_)));
         // A table that lacks a key only because that key was faulty or mistyped has been reported already.
-        let explained = passed_over.iter().any(|skipped| skipped.starts_with(&path));
-        if !explained {
-            unread.extend(meant.into_iter().chain([path.clone()]));
-            problems.push(problem);
+        match faults.iter_mut().find(|earlier| earlier.problem.path.starts_with(&path)) {
+            Some(cause) => cause.leaves_a_gap |= leaves_a_gap,
+            None => faults.push(Fault { leaves_a_gap, ..fault }),
         }
         if path.0.is_empty() {
             break;
         }
-        whole &= !missing && !matches!(path.0.last(), Some(Step::Index(_)));
         passed_over.push(path);
     }
-    Decoded { file: None, problems, unread }
+    (None, faults)
 }
 
 fn is_top_level(key: &str) -> bool {
     let alone = Table::from_iter([(key.into(), true.into())]);
-    let read = ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(&alone, Vec::new())));
-    read.err().is_none_or(|fault| fault.known_keys.is_none())
+    let how = How { skips: Vec::new(), scalars: Scalars::Typed };
+    let read = ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(&alone, how)));
+    read.err().is_none_or(|fault| !matches!(fault.flaw, Flaw::UnknownKey(_)))
 }
 
 #[derive(Debug)]
-struct Fault {
-    problem: Problem,
-    missing: bool,
-    /// If the fault is an unknown key, the keys that its table takes.
-    known_keys: Option<Vec<&'static str>>,
+pub(super) struct Fault {
+    pub problem: Problem,
+    pub flaw: Flaw,
+    /// Whether passing over it took away a whole table, or an entry of a list.
+    leaves_a_gap: bool,
+}
+
+/// The kind of a fault.
+#[derive(Debug)]
+pub(super) enum Flaw {
+    /// It holds the keys that the table does take.
+    UnknownKey(Vec<&'static str>),
+    UnknownWord(String),
+    MissingKey(&'static str),
+    Other,
 }
 
 type Error = Box<Fault>;
 
 impl Fault {
-    fn new(message: String, help: Option<String>) -> Error {
-        Box::new(Self {
-            problem: Problem { path: KeyPath::default(), message, help },
-            missing: false,
-            known_keys: None,
-        })
+    fn new(flaw: Flaw, message: String, help: Option<String>) -> Error {
+        Box::new(Self { problem: Problem { path: KeyPath::default(), message, help }, flaw, leaves_a_gap: false })
     }
 
     /// Says what to write in place of an unknown key, and returns the key that was probably meant.
     fn suggest_key(&mut self, document: &Table) -> Option<KeyPath> {
-        let (known, Some((Step::Key(typed), table))) = (self.known_keys.as_ref()?, self.problem.path.0.split_last())
+        let (Flaw::UnknownKey(known), Some((Step::Key(typed), table))) = (&self.flaw, self.problem.path.0.split_last())
         else {
             return None;
         };
@@ -104,7 +129,7 @@ impl Fault {
 
     /// A command's keys share their table with the action's own.
     fn beside(mut self: Error, own_keys: &[&'static str]) -> Error {
-        if let Some(known) = self.known_keys.as_mut().filter(|_| self.problem.path.0.len() == 1) {
+        if let (Flaw::UnknownKey(known), [_]) = (&mut self.flaw, self.problem.path.0.as_slice()) {
             known.splice(..0, own_keys.iter().copied().filter(|key| !known.contains(key)).collect::<Vec<_>>());
         }
         self
@@ -126,7 +151,7 @@ impl std::error::Error for Fault {}
 
 impl de::Error for Error {
     fn custom<T: Display>(message: T) -> Self {
-        Fault::new(message.to_string(), None)
+        Fault::new(Flaw::Other, message.to_string(), None)
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -152,7 +177,7 @@ impl de::Error for Error {
             other if other == "a map" || other.starts_with("struct ") => "a table",
             other => other,
         };
-        Fault::new(format!("expected {expected}, found {found}"), help)
+        Fault::new(Flaw::Other, format!("expected {expected}, found {found}"), help)
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -160,30 +185,47 @@ impl de::Error for Error {
     }
 
     fn unknown_variant(typed: &str, known: &'static [&'static str]) -> Self {
-        Fault::new(format!("{typed:?} is not known here"), Some(did_you_mean(typed, known.iter().copied())))
+        let help = did_you_mean(typed, known.iter().copied());
+        Fault::new(Flaw::UnknownWord(typed.into()), format!("{typed:?} is not known here"), Some(help))
     }
 
     fn unknown_field(_: &str, known: &'static [&'static str]) -> Self {
-        Box::new(Fault { known_keys: Some(known.to_vec()), ..*Self::custom("unknown key") })
+        Fault::new(Flaw::UnknownKey(known.to_vec()), "unknown key".into(), None)
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Box::new(Fault { missing: true, ..*Self::custom(format!("the key `{key}` is missing")) })
+        Fault::new(Flaw::MissingKey(key), format!("the key `{key}` is missing"), None)
     }
 }
 
-/// The paths, from here down, that are passed over.
-type Skips<'a> = Vec<&'a [Step]>;
+/// How a value is to be read.
+struct How<'a> {
+    /// The paths, from here down, that are passed over.
+    skips: Vec<&'a [Step]>,
+    scalars: Scalars,
+}
 
-/// The skips below one step, or `None` if that step is itself passed over.
-fn descend<'a>(skips: &Skips<'a>, is_step: impl Fn(&Step) -> bool) -> Option<Skips<'a>> {
-    let below = skips.iter().filter_map(|path| path.split_first().filter(|(first, _)| is_step(first)));
-    below.map(|(_, rest)| (!rest.is_empty()).then_some(rest)).collect()
+impl How<'_> {
+    /// How to read what is one step down, or `None` if that step is itself passed over.
+    fn descend(&self, is_step: impl Fn(&Step) -> bool) -> Option<Self> {
+        let below = self.skips.iter().filter_map(|path| path.split_first().filter(|(first, _)| is_step(first)));
+        let skips = below.map(|(_, rest)| (!rest.is_empty()).then_some(rest)).collect::<Option<_>>()?;
+        Some(Self { skips, scalars: self.scalars })
+    }
 }
 
 struct Node<'a> {
     value: &'a Value,
-    skips: Skips<'a>,
+    how: How<'a>,
+}
+
+/// Visits the number or truth value that a request's or a template's `text` stands for.
+fn visit_text<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, Error> {
+    match (parse_scalar(text), parse_scalar(text)) {
+        (Ok(number), _) => visitor.visit_i64(number),
+        (_, Ok(truth)) => visitor.visit_bool(truth),
+        _ => Err(de::Error::custom(format!("{text:?} is not a whole number, true or false"))),
+    }
 }
 
 impl<'de> de::Deserializer<'de> for Node<'de> {
@@ -191,20 +233,31 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
+            Value::String(text) if self.how.scalars == Scalars::Text => visit_text(text, visitor),
             Value::String(text) => visitor.visit_str(text),
             Value::Integer(number) => visitor.visit_i64(*number),
             Value::Float(number) => visitor.visit_f64(*number),
             Value::Boolean(truth) => visitor.visit_bool(*truth),
             Value::Datetime(date) => visitor.visit_str(&date.to_string()),
-            Value::Array(items) => visitor.visit_seq(Items { items: items.iter().enumerate(), skips: self.skips }),
-            Value::Table(table) => visitor.visit_map(Entries::of(table, self.skips)),
+            Value::Array(items) => visitor.visit_seq(Items { items: items.iter().enumerate(), how: self.how }),
+            Value::Table(table) => visitor.visit_map(Entries::of(table, self.how)),
         }
     }
 
     /// A number stands for its digits, as in `zone = 1`, or in `--set`, where the shell has taken the quotes.
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
+            Value::String(text) => visitor.visit_str(text),
             Value::Integer(_) | Value::Float(_) => visitor.visit_string(self.value.to_string()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    /// A request gives an empty list as its bare name.
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match (self.how.scalars, self.value.as_str()) {
+            (Scalars::Text, Some("")) => visitor.visit_seq(Items { items: [].iter().enumerate(), how: self.how }),
+            (_, Some(text)) => visitor.visit_str(text),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -221,7 +274,7 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
     ) -> Result<V::Value, Error> {
         match self.value {
             Value::Table(table) if name == "Action" => visitor
-                .visit_map(Entries::of(table, self.skips).split_for_command(fields))
+                .visit_map(Entries::of(table, self.how).split_for_command(fields))
                 .map_err(|fault| fault.beside(fields)),
             // serde would fill a struct from a list by position.
             Value::Array(_) => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
@@ -230,23 +283,23 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct newtype_struct seq tuple
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct newtype_struct tuple
         tuple_struct map enum identifier ignored_any
     }
 }
 
 struct Items<'a> {
     items: std::iter::Enumerate<std::slice::Iter<'a, Value>>,
-    skips: Skips<'a>,
+    how: How<'a>,
 }
 
 impl<'de> de::SeqAccess<'de> for Items<'de> {
     type Error = Error;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
-        let kept = |(index, value)| Some((index, value, descend(&self.skips, |step| *step == Step::Index(index))?));
-        let Some((index, value, skips)) = self.items.find_map(kept) else { return Ok(None) };
-        seed.deserialize(Node { value, skips }).map(Some).map_err(|fault| fault.within(index))
+        let kept = |(index, value)| Some((index, value, self.how.descend(|step| *step == Step::Index(index))?));
+        let Some((index, value, how)) = self.items.find_map(kept) else { return Ok(None) };
+        seed.deserialize(Node { value, how }).map(Some).map_err(|fault| fault.within(index))
     }
 }
 
@@ -258,10 +311,10 @@ struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    fn of(table: &'a Table, skips: Skips<'a>) -> Self {
+    fn of(table: &'a Table, how: How<'a>) -> Self {
         let kept = table.iter().rev().filter_map(|(key, value)| {
-            let skips = descend(&skips, |step| matches!(step, Step::Key(skipped) if skipped == key))?;
-            Some((key.as_str(), Node { value, skips }))
+            let how = how.descend(|step| matches!(step, Step::Key(skipped) if skipped == key))?;
+            Some((key.as_str(), Node { value, how }))
         });
         Self { unread: kept.collect(), command_keys: None }
     }

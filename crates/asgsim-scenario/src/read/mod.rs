@@ -1,6 +1,7 @@
 //! From bytes to a scenario: text, TOML, overrides, types, and the report of what is wrong.
 
 mod api_forms;
+pub mod aws_api;
 mod decode;
 mod document;
 mod overrides;

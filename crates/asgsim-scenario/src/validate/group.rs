@@ -47,6 +47,11 @@ impl Group {
     }
 }
 
+/// Whether only Alibaba has this key of `[group]`.
+pub(crate) fn is_alibabas_group_key(wanted: &str) -> bool {
+    PROVIDER_KEYS.iter().any(|(owner, key, _)| (*owner, *key) == (Provider::Alibaba, wanted))
+}
+
 impl Checker {
     /// The group as written. Its zones and desired capacity may yet come from the listed instances.
     pub(super) fn group(&mut self, keys: &GroupKeys) -> Group {

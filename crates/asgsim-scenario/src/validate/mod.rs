@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+pub(crate) use self::group::is_alibabas_group_key;
 use crate::api_keys::Ignored;
 use crate::read::{KeyPath, Step};
 use crate::trace::Files;

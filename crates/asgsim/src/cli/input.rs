@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use asgsim_import::{Input, Options};
+use asgsim_import::{Input, Options, Ownership};
 use asgsim_scenario::{Document, Invalid, Override, Scenario, read_text};
 use asgsim_study::Study;
 
@@ -23,6 +23,9 @@ pub struct Files {
     /// A value for a CloudFormation parameter, as in MinSize=2; repeatable
     #[arg(long = "parameter", value_name = "NAME=VALUE", value_parser = parameter, display_order = 41)]
     parameters: Vec<(String, String)>,
+    /// Whose a hook, policy, alarm or target group is, where the files do not say; repeatable
+    #[arg(long = "owner", value_name = "PART=OWNER", display_order = 42)]
+    owners: Vec<Ownership>,
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {
@@ -65,6 +68,10 @@ impl Files {
                     Err(Failure::bad_input(format!("{name} is a scenario, so it has no parameters"))
                         .help("--parameter is for CloudFormation templates; change a scenario's key with --set"))
                 }
+                None if !self.owners.is_empty() => {
+                    Err(Failure::bad_input(format!("{name} is a scenario, so all its parts are its group's"))
+                        .help("leave out --owner, which is for files to import"))
+                }
                 None => Ok(Document::parse(name, text)?.in_folder(self.folder())),
                 Some(_) => Err(Failure::bad_input(format!("{name} is a scenario, so it holds only one group"))
                     .help("leave out --group, which chooses among the groups in files to import")),
@@ -90,6 +97,7 @@ impl Files {
         let mut options = Options::new(jiff::Timestamp::now());
         options.group.clone_from(&self.group);
         options.parameters.extend(self.parameters.iter().cloned());
+        options.owners.clone_from(&self.owners);
         let imported = asgsim_import::import(inputs, &options)?;
         imported.notes.iter().for_each(|note| console::note(note));
         Ok(imported.toml)
@@ -156,6 +164,7 @@ impl Source {
         study.command.extend(self.files.paths.iter().map(not_an_option));
         study.command.extend(self.files.group.iter().map(|group| format!("--group={group}")));
         study.command.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
+        study.command.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
         study.command.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
         Ok(study)
     }

@@ -1,11 +1,12 @@
 //! A request's parameters. Each is taken as it is read, so that none can be passed over in silence.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_kernel::Span;
 use asgsim_scenario::*;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
+use serde_json::{Map, Value};
 
 use super::{Answer, ApiError};
 
@@ -51,8 +52,11 @@ impl Params {
 
     /// The entries `{stem}.1`, `{stem}.2` and so on, each read from its own key.
     pub fn numbered<T>(&mut self, stem: &str, mut read: impl FnMut(&mut Self, &str) -> Answer<T>) -> Answer<Vec<T>> {
-        let keys: Vec<_> = (1..).map(|number| format!("{stem}.{number}")).take_while(|key| self.has(key)).collect();
-        keys.iter().map(|key| read(self, key)).collect()
+        self.numbers_of(stem).iter().map(|key| read(self, key)).collect()
+    }
+
+    fn numbers_of(&self, stem: &str) -> Vec<String> {
+        (1..).map(|number| format!("{stem}.{number}")).take_while(|key| self.has(key)).collect()
     }
 
     pub fn entries<T>(&mut self, key: &str, read: impl FnMut(&mut Self, &str) -> Answer<T>) -> Answer<Vec<T>> {
@@ -70,6 +74,30 @@ impl Params {
     pub fn list_up_to<T: Param>(&mut self, key: &str, most: usize) -> Answer<Vec<T>> {
         let list = Some(self.list(key)?).filter(|list| list.len() <= most);
         list.ok_or_else(|| ApiError::invalid(format!("{key} can have at most {most} members.")))
+    }
+
+    /// Takes the parameters as the nested members that they spell out: `A.member.1.B=2` is `{"A": [{"B": "2"}]}`.
+    pub fn take_all_but(&mut self, kept: &[&str]) -> Map<String, Value> {
+        self.take_members("", kept)
+    }
+
+    fn take_members(&mut self, prefix: &str, kept: &[&str]) -> Map<String, Value> {
+        let rests = self.0.range(prefix.to_owned()..).map_while(|(key, _)| key.strip_prefix(prefix));
+        let names = rests.filter_map(|rest| rest.split('.').next()).filter(|name| !kept.contains(name));
+        let names: BTreeSet<_> = names.map(String::from).collect();
+        names.into_iter().map(|name| (name.clone(), self.take_value(&format!("{prefix}{name}")))).collect()
+    }
+
+    /// What does not fit the nesting stays behind, for [`Params::finish`] to refuse.
+    fn take_value(&mut self, key: &str) -> Value {
+        const DEEPEST: usize = 16;
+        let list = format!("{key}.member");
+        match self.0.remove(key) {
+            Some(text) => text.into(),
+            None if key.split('.').count() > DEEPEST => Value::Null,
+            None if self.has(&list) => self.numbers_of(&list).iter().map(|key| self.take_value(key)).collect(),
+            None => self.take_members(&format!("{key}."), &[]).into(),
+        }
     }
 
     /// Drops parameters that cannot change what happens. A final `*` stands for any ending.
@@ -99,7 +127,6 @@ macro_rules! parsed {
 parsed! {
     bool: "true or false",
     u32: "a whole number, zero or more",
-    i32: "a whole number",
     jiff::Timestamp: "a date and time with an offset",
 }
 
@@ -114,8 +141,7 @@ macro_rules! as_in_a_scenario {
 }
 
 as_in_a_scenario! {
-    String, Name, InstanceId, Zone, Health, HookResult, Process, ListedPolicy, HealthChecks, DeletionProtection,
-    DistributionStrategy, Retention, OnDemandStrategy, SpotStrategy, RefreshStrategy, ProtectedInstances, StandbyInstances
+    String, Name, InstanceId, Health, HookResult, Process
 }
 
 impl Param for f64 {
@@ -128,12 +154,6 @@ impl Param for f64 {
 impl Param for Span {
     fn read(text: &str) -> Result<Self, String> {
         u32::read(text).map(|secs| Self::from_secs(secs.into()))
-    }
-}
-
-impl Param for Clearable {
-    fn read(text: &str) -> Result<Self, String> {
-        if text == "-1" { Ok(Self(None)) } else { Span::read(text).map(Some).map(Self) }
     }
 }
 

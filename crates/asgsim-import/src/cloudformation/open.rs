@@ -1,0 +1,83 @@
+//! Values that only a deployment knows, and what is known of their text all the same.
+
+use serde_json::Value;
+
+use crate::json::{scalar, unknown, why_unknown};
+
+const OUTLINE: &str = "$outline";
+/// It stands on both sides of each gap in an outline. No name can hold it.
+const GAP: char = '\0';
+
+/// A value, or why it is not known.
+pub(super) type Known<T> = Result<T, Open>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Open {
+    /// Completes "it ...".
+    pub why: String,
+    /// Its text, with the reason in place of each part that is not known. Equal outlines stand for equal texts.
+    outline: String,
+}
+
+impl<T: Into<String>> From<T> for Open {
+    fn from(why: T) -> Self {
+        let why: String = why.into();
+        Self { outline: format!("{GAP}{why}{GAP}"), why }
+    }
+}
+
+impl Open {
+    pub fn of(value: &Value) -> Option<Self> {
+        Some(Self { why: why_unknown(value)?.into(), outline: value[OUTLINE].as_str().unwrap_or_default().into() })
+    }
+
+    pub fn into_value(self) -> Value {
+        let mut value = unknown(self.why);
+        value[OUTLINE] = self.outline.into();
+        value
+    }
+
+    /// The result of a function that has this as an argument. It equals only the result of the very same call.
+    pub fn in_call(self, function: &str, argument: &Value) -> Self {
+        Self { outline: format!("{GAP}{function} {argument}{GAP}"), ..self }
+    }
+
+    pub fn outline(&self) -> &str {
+        &self.outline
+    }
+
+    /// The known text before the first gap, and after the last.
+    pub fn ends(&self) -> (&str, &str) {
+        let mut pieces = self.outline.split(GAP);
+        (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default())
+    }
+
+    /// Whether the known parts of its text have this in them.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.outline.split(GAP).step_by(2).any(|piece| piece.contains(text))
+    }
+}
+
+pub(super) fn known(value: Value) -> Known<Value> {
+    Open::of(&value).map_or(Ok(value), Err)
+}
+
+pub(super) fn text_of(value: &Value) -> Known<String> {
+    scalar(value).ok_or_else(|| Open::of(value).unwrap_or_else(|| "has no single value where one is needed".into()))
+}
+
+/// Joins texts, of which some may be open. The result is then open for the first one's reason.
+pub(super) fn joined(parts: impl IntoIterator<Item = Known<String>>, separator: &str) -> Known<String> {
+    let mut why = None;
+    let text_or_outline = |part: Known<String>| {
+        part.unwrap_or_else(|open| {
+            why.get_or_insert(open.why);
+            open.outline
+        })
+    };
+    let text = parts.into_iter().map(text_or_outline).collect::<Vec<_>>().join(separator);
+    match why {
+        None => Ok(text),
+        Some(why) => Err(Open { why, outline: text }),
+    }
+}

@@ -1,0 +1,235 @@
+//! Settles whose each part is, as far as it matters to the chosen group.
+//!
+//! A part that can have only one owner is joined to it. One that may or may not be the chosen group's is never guessed
+//! at: the import stops, and asks for `--owner`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use asgsim_scenario::{LaunchTemplate, Name, PolicyType, Version};
+use indexmap::IndexSet;
+
+use super::statements::Statements;
+use super::{choose, scaling};
+use crate::aws::commands::shell_word;
+use crate::description::{Attached, Description, Doubt, Found, Group, Owned, Role};
+use crate::notes::some_of;
+use crate::{Error, Ownership};
+
+/// Leaves in `description` no part of an unknown group, and gives `group` the balancers and template that are its own.
+pub(super) fn settle(
+    description: &mut Description,
+    group: &mut Found<Group>,
+    stated: &[Ownership],
+) -> Result<(), Error> {
+    let others = std::mem::take(&mut description.groups);
+    let groups: Vec<_> = others.iter().chain([&*group]).map(|found| &found.item).collect();
+    let statements = Statements::new(stated, &groups, description)?;
+    let doubts = std::mem::take(&mut description.doubts);
+    let mut by_holder = BTreeMap::<_, Vec<_>>::new();
+    doubts.iter().for_each(|doubt| by_holder.entry(doubt.holder.as_str()).or_default().push(doubt));
+    let mut inquiry =
+        Inquiry { group: &*group, others: &others, statements, doubts: by_holder, questions: Questions::default() };
+
+    inquiry.parts(&mut description.hooks);
+    inquiry.parts(&mut description.policies);
+    inquiry.parts(&mut description.schedules);
+    inquiry.parts(&mut description.attachments);
+    inquiry.alarms(description);
+    let (attached, source) = (inquiry.balancers(description), inquiry.launch_source(description));
+    if let Some(refusal) = inquiry.questions.refusal() {
+        return Err(refusal);
+    }
+    group.item.attached = attached;
+    if let Some(name) = source {
+        let settings = &mut group.item.settings;
+        (settings.launch_template, settings.launch_configuration) =
+            (Some(Some(LaunchTemplate { name, version: Version::Latest })), None);
+    }
+    Ok(())
+}
+
+/// What the files leave open.
+#[derive(Default)]
+struct Questions {
+    /// The parts whose owners are not known.
+    parts: IndexSet<String>,
+    /// What is known of the first few.
+    doubts: IndexSet<String>,
+    /// A statement that would answer the first.
+    example: Option<String>,
+}
+
+impl Questions {
+    fn refusal(self) -> Option<Error> {
+        let example = shell_word(&self.example?);
+        let error = Error::new(format!("the files do not say whose these are: {}", some_of(self.parts)));
+        let error = self.doubts.iter().fold(error, Error::help);
+        Some(
+            error
+                .help(format!("say which is right with --owner PART=OWNER; one answer would be `--owner {example}`"))
+                .help("PART=none leaves a part out, and a PART without its last [key] stands for all its instances"),
+        )
+    }
+}
+
+struct Inquiry<'a> {
+    group: &'a Found<Group>,
+    others: &'a [Found<Group>],
+    statements: Statements,
+    /// By the address of the resource that has the reference.
+    doubts: BTreeMap<&'a str, Vec<&'a Doubt>>,
+    questions: Questions,
+}
+
+impl<'a> Inquiry<'a> {
+    fn label(&self) -> &'a str {
+        self.group.item.label().as_str()
+    }
+
+    fn doubts_of(&self, holder: &str, role: Role) -> impl Iterator<Item = &'a Doubt> + use<'a> {
+        self.doubts.get(holder).cloned().into_iter().flatten().filter(move |doubt| doubt.role == role)
+    }
+
+    /// Whether the part is said to be the group's, if anything is said of it.
+    fn is_said_to_be_ours(&self, address: &str) -> Option<bool> {
+        self.statements.owners_of(address).map(|owners| owners.contains(self.label()))
+    }
+
+    /// Records that `part` may be `owner`'s. Describing a doubt can take long, so only the first few are described.
+    fn ask(&mut self, part: &str, owner: &str, doubt: impl FnOnce() -> String) {
+        const DESCRIBED: usize = 20;
+        let Questions { parts, doubts, example } = &mut self.questions;
+        example.get_or_insert_with(|| format!("{part}={owner}"));
+        parts.insert(part.into());
+        doubts.extend((parts.len() <= DESCRIBED).then(doubt));
+    }
+
+    /// Gives each hook, policy, schedule or attachment that is the group's its label, and drops those that cannot be.
+    fn parts<T>(&mut self, parts: &mut Vec<Found<Owned<T>>>) {
+        let (ours, all) = (&self.group.item, || self.others.iter().chain([self.group]));
+        let labels = |fits: &dyn Fn(&Found<Group>) -> bool| -> BTreeSet<String> {
+            all().filter(|group| fits(group)).map(|group| group.item.label().to_string()).collect()
+        };
+        let (everyone, names) = (labels(&|_| true), all().flat_map(|it| [&it.item.name, it.item.label()]));
+        let names: BTreeSet<_> = names.collect();
+        let namesakes = labels(&|other| other.file == self.group.file && other.item.name == ours.name);
+        parts.retain_mut(|Found { address, item, .. }| {
+            let doubt = self.doubts_of(address, Role::Group).next();
+            let among = match (self.is_said_to_be_ours(address), &item.group) {
+                (Some(is_ours), _) => {
+                    item.group = Some(ours.label().clone());
+                    return is_ours;
+                }
+                (_, None) => doubt.map_or(&everyone, |doubt| &doubt.among),
+                (_, Some(name)) if *name == ours.name && name != ours.label() => &namesakes,
+                (_, Some(name)) => {
+                    if let Some(why) = ours.why_unnamed.as_ref().filter(|_| !names.contains(name)) {
+                        let doubt =
+                            format!("{address} is for a group named {name}, and the name of {} {why}", self.label());
+                        self.ask(address, self.label(), || doubt);
+                    }
+                    return true;
+                }
+            };
+            if among.contains(self.label()) && among.len() > 1 {
+                self.ask(address, self.label(), || format!("{address} is for one of {}", some_of(among)));
+            }
+            item.group = Some(ours.label().clone());
+            among.contains(self.label())
+        });
+    }
+
+    /// Gives each alarm the group's policies that it invokes.
+    fn alarms(&mut self, Description { alarms, policies, .. }: &mut Description) {
+        let is_invoked = |keys: &asgsim_scenario::ScalingPolicyKeys| {
+            matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step))
+        };
+        let ours = policies.iter().filter(|policy| choose::is_part(policy, &self.group.item));
+        let ours: Vec<_> = ours.filter(|policy| policy.item.part.keys.as_ref().is_some_and(is_invoked)).collect();
+        for Found { address, item: alarm, .. } in alarms.iter_mut() {
+            if let Some(owners) = self.statements.owners_of(address) {
+                let invoked = ours.iter().filter(|policy| owners.contains(&policy.address));
+                alarm.actions = invoked.filter_map(|policy| policy.item.part.arn.clone()).collect();
+                alarm.has_unresolved_action = false;
+            } else if let Some(Doubt { among, .. }) = self.doubts_of(address, Role::Policy).next()
+                && let Some(policy) = ours.iter().find(|policy| among.contains(&policy.address))
+            {
+                self.ask(address, &policy.address, || format!("{address} may invoke any of {}", some_of(among.iter())));
+                alarm.has_unresolved_action = false;
+            }
+        }
+        // An action that only a deployment knows is mostly a notification. It matters if a policy is left without an alarm.
+        let lacks_alarm =
+            |policy: &&&Found<Owned<_>>| !alarms.iter().any(|it| scaling::names(&it.item, &policy.item.part));
+        let Some(policy) = ours.iter().find(lacks_alarm) else { return };
+        for Found { address, .. } in alarms.iter().filter(|alarm| alarm.item.has_unresolved_action) {
+            let doubt =
+                format!("{address} has an unresolved action, and no alarm is known to invoke {}", policy.address);
+            self.ask(address, &policy.address, || doubt);
+        }
+    }
+
+    /// The balancers that the group or an attachment to it names, as the statements have it.
+    fn balancers(&mut self, description: &Description) -> Vec<Attached> {
+        let ours = &self.group.item;
+        let (own, foreign): (Vec<_>, Vec<_>) = description.attachments.iter().partition(|it| choose::is_part(it, ours));
+        let holders: BTreeSet<_> = own.iter().map(|it| it.address.as_str()).chain([self.label()]).collect();
+        let described = |id: &str| description.balancers.iter().find(|balancer| balancer.goes_by(id));
+        let address_of = |attached: &Attached| described(&attached.id).map(|balancer| balancer.address.as_str());
+
+        let named = ours.attached.iter().chain(own.iter().flat_map(|attachment| &attachment.item.part));
+        let is_disowned =
+            |attached: &&Attached| address_of(attached).and_then(|it| self.is_said_to_be_ours(it)) == Some(false);
+        let mut attached: Vec<_> = named.filter(|attached| !is_disowned(attached)).cloned().collect();
+        let said = description.balancers.iter().filter(|it| self.is_said_to_be_ours(&it.address) == Some(true));
+        attached.extend(said.map(|balancer| balancer.item.attached()));
+
+        let doubts: Vec<_> = holders.iter().flat_map(|holder| self.doubts_of(holder, Role::Balancer)).collect();
+        for doubt in doubts.iter().filter(|doubt| !self.is_settled(doubt)).collect::<Vec<_>>() {
+            let candidates = Vec::from_iter(doubt.among.iter());
+            let is_claimed_by_another = |balancer: &Found<_>| {
+                let named = self.others.iter().flat_map(|group| &group.item.attached);
+                let mut named = named.chain(foreign.iter().flat_map(|attachment| &attachment.item.part));
+                let mut doubted = self.doubts.values().flatten().filter(|other| other.role == Role::Balancer);
+                named.any(|attached| Found::goes_by(balancer, &attached.id))
+                    || doubted.any(|other| {
+                        !holders.contains(other.holder.as_str()) && other.among.contains(&balancer.address)
+                    })
+            };
+            // The list may also be empty, which is likely if the group has another balancer or the balancer another group.
+            let is_alone = attached.is_empty() && doubts.len() == 1 && !doubt.seems_unused;
+            match (candidates.as_slice(), described(candidates[0])) {
+                ([_], Some(only)) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
+                ([_], Some(only)) if is_alone && !is_claimed_by_another(only) => attached.push(only.item.attached()),
+                _ => {
+                    let text = format!("{} may attach any of {}, or none", doubt.holder, some_of(&candidates));
+                    candidates.iter().for_each(|candidate| self.ask(candidate, self.label(), || text.clone()));
+                }
+            }
+        }
+        attached
+    }
+
+    /// Whether the statements give the group one of the candidates, or say of each that it is not the group's.
+    fn is_settled(&self, doubt: &Doubt) -> bool {
+        let said = || doubt.among.iter().map(|candidate| self.is_said_to_be_ours(candidate));
+        said().any(|is_ours| is_ours == Some(true)) || said().all(|is_ours| is_ours.is_some())
+    }
+
+    /// The template or configuration of a group that may name any of several. All that matters is whether it is Spot.
+    fn launch_source(&mut self, description: &Description) -> Option<Name> {
+        let doubt = self.doubts_of(self.label(), Role::LaunchSource).next()?;
+        let said = doubt.among.iter().find(|source| self.is_said_to_be_ours(source) == Some(true));
+        let left = || doubt.among.iter().filter(|source| self.is_said_to_be_ours(source).is_none());
+        let spot = left().find(|source| description.spot_sources.contains(*source));
+        if let (None, Some(spot)) = (said, spot)
+            && left().any(|source| !description.spot_sources.contains(source))
+        {
+            let (label, among) = (self.label(), some_of(left()));
+            self.ask(spot, label, || {
+                format!("{label} launches from one of {among}, and only some of them ask for Spot")
+            });
+        }
+        said.or(spot)?.parse().ok()
+    }
+}

@@ -1,0 +1,57 @@
+//! What `--owner` says, checked against the files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::choose;
+use crate::description::{Description, Group};
+use crate::notes::{excerpt, some_of};
+use crate::{Error, Ownership};
+
+/// The owners that each part is said to have: groups by their labels, and policies by their addresses.
+#[derive(Default)]
+pub(super) struct Statements(BTreeMap<String, BTreeSet<String>>);
+
+impl Statements {
+    /// `groups` are all that the files hold.
+    pub fn new(stated: &[Ownership], groups: &[&Group], description: &Description) -> Result<Self, Error> {
+        let mut statements = Self::default();
+        for statement @ Ownership { part, owner } in stated {
+            let refusal = |cause: &str| Error::new(format!("--owner {}: {cause}", excerpt(&statement.to_string())));
+            let is_meant = |address: &str| address == part || without_key(address) == part;
+            let is_alarm = description.alarms.iter().any(|alarm| is_meant(&alarm.address));
+            if !is_alarm && !description.parts_of_groups().any(is_meant) {
+                let known =
+                    description.parts_of_groups().chain(description.alarms.iter().map(|it| it.address.as_str()));
+                return Err(refusal("no part of a group has that address").did_you_mean(part, known));
+            }
+            let owners = statements.0.entry(part.clone()).or_default();
+            let Some(owner) = owner else { continue };
+            let (kind, fitting): (_, BTreeSet<_>) = if is_alarm {
+                let named =
+                    description.policies.iter().filter(|it| it.address == *owner || it.item.name == owner.as_str());
+                ("policy", named.map(|policy| policy.address.as_str()).collect())
+            } else {
+                ("group", choose::called(groups, owner).iter().map(|group| group.label().as_str()).collect())
+            };
+            match Vec::from_iter(fitting).as_slice() {
+                [only] => _ = owners.insert((*only).into()),
+                [] => return Err(refusal(&format!("no {kind} is named `{}`", excerpt(owner)))),
+                several => {
+                    let error = refusal(&format!("more than one {kind} is named `{}`", excerpt(owner)));
+                    return Err(error.help(format!("give the address of one: {}", some_of(several))));
+                }
+            }
+        }
+        Ok(statements)
+    }
+
+    /// What is said of one instance of a resource comes before what is said of them all.
+    pub fn owners_of(&self, address: &str) -> Option<&BTreeSet<String>> {
+        self.0.get(address).or_else(|| self.0.get(without_key(address)))
+    }
+}
+
+fn without_key(address: &str) -> &str {
+    let opening = if address.ends_with("\"]") { "[\"" } else { "[" };
+    address.rsplit_once(opening).filter(|_| address.ends_with(']')).map_or(address, |(resource, _)| resource)
+}

@@ -1,0 +1,251 @@
+//! A resource's arguments, with sensitive values hidden, and with what is unknown until apply worked out.
+//!
+//! A plan shows an argument as unknown for two reasons. It may rest on a resource that is yet to be made, and then it
+//! is replaced by that resource's identity. Or it is null or empty and the provider will fill it in, and then it is
+//! not set.
+
+use serde_json::{Map, Value, json};
+
+use super::link::{Arity, Link, identity};
+use super::plan::{Instance, Plan};
+use super::referents::Referents;
+use super::trace::Tracer;
+use crate::description::{Doubt, Role};
+use crate::json::{entries, members, unknown, why_unknown};
+
+/// The arguments that asgsim reads, and that the provider fills in when they are null or empty.
+const COMPUTED: &[&str] = &[
+    "availability_zones",
+    "connection_termination",
+    "default_cooldown",
+    "default_result",
+    "desired_capacity",
+    "end_time",
+    "health_check_type",
+    "load_balancers",
+    "load_balancing_algorithm_type",
+    "metric_aggregation_type",
+    "name",
+    "on_demand_allocation_strategy",
+    "on_demand_base_capacity",
+    "on_demand_percentage_above_base_capacity",
+    "recurrence",
+    "spot_allocation_strategy",
+    "spot_instance_pools",
+    "start_time",
+    "target_group_arns",
+    "time_zone",
+    "vpc_zone_identifier",
+];
+
+/// Blocks that the provider never fills in. One that is unknown is a dynamic block over something unknown.
+const WRITTEN_BLOCKS: &[&str] = &[
+    "initial_lifecycle_hook",
+    "instance_maintenance_policy",
+    "instance_refresh",
+    "metric_query",
+    "step_adjustment",
+    "target_tracking_configuration",
+    "warm_pool",
+];
+
+const GROUP: &str = "autoscaling_group_name";
+
+pub(super) struct Arguments<'t, 'p, 'a> {
+    plan: &'p Plan<'a>,
+    tracer: &'t mut Tracer<'p, 'a>,
+    instance: &'p Instance<'a>,
+    doubts: &'t mut Vec<Doubt>,
+}
+
+impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
+    /// References that may name any of several resources are added to `doubts`.
+    pub fn new(
+        plan: &'p Plan<'a>,
+        tracer: &'t mut Tracer<'p, 'a>,
+        instance: &'p Instance<'a>,
+        doubts: &'t mut Vec<Doubt>,
+    ) -> Self {
+        Self { plan, tracer, instance, doubts }
+    }
+
+    pub fn resolve(mut self) -> Value {
+        let instance = self.instance;
+        let mut values = Value::Object(instance.values.as_object().cloned().unwrap_or_default());
+        for mask in instance.sensitive() {
+            members(mask).for_each(|(key, mask)| values.get_mut(key).into_iter().for_each(|value| hide(value, mask)));
+        }
+        static NONE_WRITTEN: Value = Value::Bool(false);
+        let expressions = self.plan.module(instance.module).block(instance.block).get("expressions");
+        let expressions = expressions.unwrap_or(&NONE_WRITTEN);
+        self.block("", &mut values, instance.unknown(), expressions);
+        // Groups in different regions may share a name, so a reference says more than the name does.
+        if let Some(expression) = expressions.get(GROUP).filter(|_| instance.values[GROUP].is_string())
+            && let Some(group) = self.trace(expression, Link::Group).pool.only().map(|id| self.plan.instance(id))
+            && group.values["name"] == instance.values[GROUP]
+        {
+            values[GROUP] = identity(group).into();
+        }
+        for key in ["cooldown", "estimated_instance_warmup", "default_cooldown", "default_instance_warmup"] {
+            if (values[key] == 0 || values[key] == "0") && !self.is_zero_sent(key, &expressions[key]) {
+                values[key] = Value::Null;
+            }
+        }
+        values
+    }
+
+    fn trace(&mut self, expression: &'a Value, link: Link) -> Referents<'a> {
+        self.tracer.argument(self.instance, expression, link)
+    }
+
+    /// Whether AWS has the 0 that this argument shows. A state has 0 for a number that was never set, and the provider
+    /// leaves a group's zeros out when it creates the group.
+    fn is_zero_sent(&mut self, key: &str, expression: &'a Value) -> bool {
+        let before = &self.instance.change["before"][key];
+        let is_changed = !before.is_null() && before != 0 && before != "0";
+        match key {
+            "default_cooldown" => !self.instance.is_new(),
+            "default_instance_warmup" => !self.instance.is_new() && is_changed && self.is_zero(expression),
+            _ => self.instance.is_new() || self.is_zero(expression),
+        }
+    }
+
+    fn is_zero(&mut self, expression: &'a Value) -> bool {
+        self.trace(expression, Link::Nothing).constant.is_some_and(|value| value == 0 || value == "0")
+    }
+
+    /// Works out the unknown values of one block. A dynamic block has no `expressions`.
+    fn block(&mut self, name: &str, values: &mut Value, mask: &Value, expressions: &'a Value) {
+        if !values.is_object() || why_unknown(values).is_some() {
+            return;
+        }
+        for (key, mask) in members(mask) {
+            // A map has one expression for all its members.
+            let expression = if expressions.get("references").is_some() { expressions } else { &expressions[key] };
+            if mask == true || entries(mask).contains(&Value::Bool(true)) {
+                let is_written =
+                    !expression.is_null() || expressions.is_null() || WRITTEN_BLOCKS.contains(&key.as_str());
+                if is_written {
+                    values[key] = self.argument(name, key, values, expression);
+                }
+            } else if let Some(Value::Array(blocks)) = values.get_mut(key) {
+                for (index, block) in blocks.iter_mut().enumerate() {
+                    self.block(key, block, &mask[index], &expression[index]);
+                }
+            } else if let Some(map) = values.get_mut(key) {
+                self.block(key, map, mask, expression);
+            }
+        }
+    }
+
+    /// The value of an unknown argument. `siblings` has the block's values, and so any entries of it that are known.
+    fn argument(&mut self, block: &str, key: &str, siblings: &Value, expression: &'a Value) -> Value {
+        let known = || entries(&siblings[key]).iter().filter(|entry| !entry.is_null()).cloned();
+        let is_schedules_size = self.instance.block.type_name == "aws_autoscaling_schedule" && key.ends_with("_size");
+        match (key, Link::of(block, key)) {
+            // A template goes by its id or by its name, and the provider fills in the other.
+            (_, Some((Link::LaunchTemplate, _))) if names_a_template(siblings) => Value::Null,
+            (_, Some((link, Arity::One))) => self.one(key, expression, link),
+            (_, Some((link, Arity::Many))) => known().chain(self.many(key, expression, link)).collect(),
+            ("version", _) => self.version(expression),
+            ("dimensions", _) if !self.trace(expression, Link::Group).is_empty() => {
+                const NAME: &str = "AutoScalingGroupName";
+                Map::from_iter([(NAME.into(), self.one(NAME, expression, Link::Group))]).into()
+            }
+            // Of the termination policies, only a function's ARN can be unknown, and it has to come first.
+            ("termination_policies", _)
+                if siblings[key].get(0).is_some_and(Value::is_null) || mentions_a_function(expression) =>
+            {
+                [json!("Custom")].into_iter().chain(known()).collect()
+            }
+            _ if (COMPUTED.contains(&key) || is_schedules_size)
+                && !self.trace(expression, Link::Nothing).rests_on_unknown =>
+            {
+                Value::Null
+            }
+            _ => unresolved(),
+        }
+    }
+
+    fn one(&mut self, key: &str, expression: &'a Value, link: Link) -> Value {
+        let found = self.trace(expression, link);
+        let pending = found.pool.pending(self.plan);
+        let pool = if pending.members.is_empty() && !found.is_opaque { &found.pool } else { pending };
+        if let Some(only) = pool.only() {
+            return identity(self.plan.instance(only)).into();
+        }
+        let role = match link {
+            _ if pool.members.is_empty() => None,
+            Link::Group if key == GROUP => Some(Role::Group),
+            Link::TargetGroup | Link::ClassicBalancer | Link::TrafficSource => Some(Role::Balancer),
+            Link::LaunchTemplate | Link::LaunchConfiguration => Some(Role::LaunchSource),
+            _ => None,
+        };
+        self.doubts.extend(role.map(|role| Doubt::new(&self.instance.address, role, pool.addresses(self.plan))));
+        if matches!(role, Some(Role::Group | Role::Balancer)) { Value::Null } else { unresolved() }
+    }
+
+    /// The entries of a list that are unknown.
+    fn many(&mut self, key: &str, expression: &'a Value, link: Link) -> Vec<Value> {
+        let (plan, found) = (self.plan, self.trace(expression, link));
+        let beyond = found.rests_on_unknown.then(unresolved);
+        let can_be_empty = COMPUTED.contains(&key);
+        // A list of things that exist already would be known, so this one has none of them.
+        if found.pool.pending(plan).members.is_empty() && beyond.is_none() && (found.is_choice || can_be_empty) {
+            return Vec::new();
+        }
+        let is_certain = !found.is_choice || (found.pool.only().is_some() && !can_be_empty && beyond.is_none());
+        if is_certain || found.is_empty() {
+            return found.pool.members.iter().map(|id| identity(plan.instance(*id)).into()).chain(beyond).collect();
+        }
+        let role = match (link, key) {
+            (Link::TargetGroup | Link::ClassicBalancer, _) => Role::Balancer,
+            (_, "alarm_actions") => Role::Policy,
+            _ => return vec![unresolved()],
+        };
+        let doubt = Doubt::new(&self.instance.address, role, found.pool.addresses(plan));
+        self.doubts.push(Doubt { seems_unused: found.has_false_switch, ..doubt });
+        beyond.into_iter().collect()
+    }
+
+    /// A template's first version is 1, and each change to it adds one.
+    fn version(&mut self, expression: &'a Value) -> Value {
+        let found = self.trace(expression, Link::LaunchTemplate);
+        let pending = found.pool.pending(self.plan);
+        match pending.only().map(|id| self.plan.instance(id)) {
+            None if pending.members.is_empty() && !found.rests_on_unknown => Value::Null,
+            Some(template) if template.is_new() => json!(1),
+            template => {
+                let before = template.and_then(|template| template.change["before"]["latest_version"].as_u64());
+                before.map_or(json!("$Latest"), |before| json!(before.saturating_add(1)))
+            }
+        }
+    }
+}
+
+fn unresolved() -> Value {
+    unknown("is unknown until apply")
+}
+
+fn mentions_a_function(expression: &Value) -> bool {
+    entries(&expression["references"])
+        .iter()
+        .filter_map(Value::as_str)
+        .any(|reference| reference.contains("aws_lambda_"))
+}
+
+/// Whether a template's id or name is there already. The provider writes `unknown` for the one that it will fill in.
+fn names_a_template(block: &Value) -> bool {
+    let keys = ["id", "name", "launch_template_id", "launch_template_name"];
+    keys.iter().any(|key| !block[key].is_null() && block[key] != "" && block[key] != "unknown")
+}
+
+fn hide(value: &mut Value, mask: &Value) {
+    match (value, mask) {
+        (Value::Null, _) => {}
+        (value, Value::Bool(true)) => *value = unknown("is sensitive, and never copied"),
+        (Value::Array(items), _) => items.iter_mut().zip(entries(mask)).for_each(|(item, mask)| hide(item, mask)),
+        (Value::Object(all), _) => all.iter_mut().for_each(|(key, value)| hide(value, &mask[key])),
+        _ => {}
+    }
+}
