@@ -14,13 +14,14 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
     let options = serde_saphyr::options! {
         local_tags_as_maps: true,
         duplicate_keys: DuplicateKeyPolicy::LastWins,
-        // An account's id can begin with 0, and a commit's can look like a huge number.
-        leading_zero_numbers_as_strings: true,
+        legacy_octal_numbers: true,
+        // A commit's id can look like a huge number.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_depth: DEEPEST, enforce_alias_anchor_ratio: false },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+    let first = serde_saphyr::iter_from_str_with_options(text, options).next();
+    first.unwrap_or(Ok(Value::Null)).map_err(|error| {
         let cause = error.render_with_formatter(&UserMessageFormatter);
         Error::new(format!("{file}: cannot be read as YAML: {}", excerpt(&cause)))
             .help("check the template, or give its JSON form")

@@ -5,13 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_scenario::{LaunchTemplate, Name, PolicyType, Version};
+use asgsim_scenario::{LaunchTemplate, Name, PolicyType, ScalingPolicyKeys, Version};
 use indexmap::IndexSet;
 
 use super::statements::Statements;
 use super::{choose, scaling};
 use crate::aws::commands::shell_word;
-use crate::description::{Attached, Description, Doubt, Found, Group, Owned, Role};
+use crate::description::{Attached, Balancer, Description, Doubt, Found, Group, Owned, Role};
 use crate::notes::some_of;
 use crate::{Error, Ownership};
 
@@ -141,15 +141,13 @@ impl<'a> Inquiry<'a> {
 
     /// Gives each alarm the group's policies that it invokes.
     fn alarms(&mut self, Description { alarms, policies, .. }: &mut Description) {
-        let is_invoked = |keys: &asgsim_scenario::ScalingPolicyKeys| {
-            matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step))
-        };
+        let is_invoked =
+            |keys: &ScalingPolicyKeys| matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step));
         let ours = policies.iter().filter(|policy| choose::is_part(policy, &self.group.item));
         let ours: Vec<_> = ours.filter(|policy| policy.item.part.keys.as_ref().is_some_and(is_invoked)).collect();
         for Found { address, item: alarm, .. } in alarms.iter_mut() {
-            if let Some(owners) = self.statements.owners_of(address) {
-                let invoked = ours.iter().filter(|policy| owners.contains(&policy.address));
-                alarm.actions = invoked.filter_map(|policy| policy.item.part.arn.clone()).collect();
+            if let Some(policies) = self.statements.owners_of(address) {
+                alarm.actions = policies.iter().cloned().collect();
                 alarm.has_unresolved_action = false;
             } else if let Some(Doubt { among, .. }) = self.doubts_of(address, Role::Policy).next()
                 && let Some(policy) = ours.iter().find(|policy| among.contains(&policy.address))
@@ -172,42 +170,43 @@ impl<'a> Inquiry<'a> {
     /// The balancers that the group or an attachment to it names, as the statements have it.
     fn balancers(&mut self, description: &Description) -> Vec<Attached> {
         let ours = &self.group.item;
-        let (own, foreign): (Vec<_>, Vec<_>) = description.attachments.iter().partition(|it| choose::is_part(it, ours));
-        let holders: BTreeSet<_> = own.iter().map(|it| it.address.as_str()).chain([self.label()]).collect();
+        let attachments: Vec<_> = description.attachments.iter().filter(|it| choose::is_part(it, ours)).collect();
         let described = |id: &str| description.balancers.iter().find(|balancer| balancer.goes_by(id));
-        let address_of = |attached: &Attached| described(&attached.id).map(|balancer| balancer.address.as_str());
+        let is_said = |balancer: &Found<Balancer>| self.is_said_to_be_ours(&balancer.address);
 
-        let named = ours.attached.iter().chain(own.iter().flat_map(|attachment| &attachment.item.part));
-        let is_disowned =
-            |attached: &&Attached| address_of(attached).and_then(|it| self.is_said_to_be_ours(it)) == Some(false);
-        let mut attached: Vec<_> = named.filter(|attached| !is_disowned(attached)).cloned().collect();
-        let said = description.balancers.iter().filter(|it| self.is_said_to_be_ours(&it.address) == Some(true));
-        attached.extend(said.map(|balancer| balancer.item.attached()));
+        let named = ours.attached.iter().chain(attachments.iter().flat_map(|attachment| &attachment.item.part));
+        let named = named.filter(|attached| described(&attached.id).and_then(is_said) != Some(false));
+        let said = description.balancers.iter().filter(|balancer| is_said(balancer) == Some(true));
+        let mut attached: Vec<_> = named.cloned().chain(said.map(|balancer| balancer.item.attached())).collect();
 
-        let doubts: Vec<_> = holders.iter().flat_map(|holder| self.doubts_of(holder, Role::Balancer)).collect();
-        for doubt in doubts.iter().filter(|doubt| !self.is_settled(doubt)).collect::<Vec<_>>() {
-            let candidates = Vec::from_iter(doubt.among.iter());
-            let is_claimed_by_another = |balancer: &Found<_>| {
-                let named = self.others.iter().flat_map(|group| &group.item.attached);
-                let mut named = named.chain(foreign.iter().flat_map(|attachment| &attachment.item.part));
-                let mut doubted = self.doubts.values().flatten().filter(|other| other.role == Role::Balancer);
-                named.any(|attached| Found::goes_by(balancer, &attached.id))
-                    || doubted.any(|other| {
-                        !holders.contains(other.holder.as_str()) && other.among.contains(&balancer.address)
-                    })
-            };
-            // The list may also be empty, which is likely if the group has another balancer or the balancer another group.
-            let is_alone = attached.is_empty() && doubts.len() == 1 && !doubt.seems_unused;
-            match (candidates.as_slice(), described(candidates[0])) {
-                ([_], Some(only)) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
-                ([_], Some(only)) if is_alone && !is_claimed_by_another(only) => attached.push(only.item.attached()),
+        let holders: BTreeSet<_> = attachments.iter().map(|it| it.address.as_str()).chain([self.label()]).collect();
+        let doubts = holders.iter().flat_map(|holder| self.doubts_of(holder, Role::Balancer));
+        let doubts: Vec<_> = doubts.filter(|doubt| !self.is_settled(doubt)).collect();
+        for Doubt { holder, among, seems_unused, .. } in &doubts {
+            // The list may also be empty, which is likely if the group has another balancer, or the balancer another group.
+            let is_alone = attached.is_empty() && doubts.len() == 1 && !seems_unused;
+            match among.first().filter(|_| among.len() == 1).and_then(|address| described(address)) {
+                Some(only) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
+                Some(only) if is_alone && !self.may_be_anothers(only, &holders, description) => {
+                    attached.push(only.item.attached());
+                }
                 _ => {
-                    let text = format!("{} may attach any of {}, or none", doubt.holder, some_of(&candidates));
-                    candidates.iter().for_each(|candidate| self.ask(candidate, self.label(), || text.clone()));
+                    let doubt = format!("{holder} may attach any of {}, or none", some_of(among.iter()));
+                    among.iter().for_each(|candidate| self.ask(candidate, self.label(), || doubt.clone()));
                 }
             }
         }
         attached
+    }
+
+    /// Whether a resource that is not among `ours` names this balancer, or may do so.
+    fn may_be_anothers(&self, balancer: &Found<Balancer>, ours: &BTreeSet<&str>, description: &Description) -> bool {
+        let attachments = description.attachments.iter().filter(|it| !ours.contains(it.address.as_str()));
+        let of_groups = self.others.iter().flat_map(|group| &group.item.attached);
+        let mut named = of_groups.chain(attachments.flat_map(|attachment| &attachment.item.part));
+        let mut doubts = self.doubts.values().flatten().filter(|doubt| !ours.contains(doubt.holder.as_str()));
+        named.any(|attached| balancer.goes_by(&attached.id))
+            || doubts.any(|doubt| doubt.among.contains(&balancer.address))
     }
 
     /// Whether the statements give the group one of the candidates, or say of each that it is not the group's.

@@ -7,7 +7,7 @@ use crate::description::{Description, Group};
 use crate::notes::{excerpt, some_of};
 use crate::{Error, Ownership};
 
-/// The owners that each part is said to have: groups by their labels, and policies by their addresses.
+/// The owners that each part is said to have: groups by their labels, and policies by what alarms call them.
 #[derive(Default)]
 pub(super) struct Statements(BTreeMap<String, BTreeSet<String>>);
 
@@ -15,13 +15,15 @@ impl Statements {
     /// `groups` are all that the files hold.
     pub fn new(stated: &[Ownership], groups: &[&Group], description: &Description) -> Result<Self, Error> {
         let mut statements = Self::default();
+        // The CLI's alarms have no address but their file, and always say what they invoke.
+        let declared_alarms =
+            || description.alarms.iter().filter(|it| it.address != it.file).map(|it| it.address.as_str());
         for statement @ Ownership { part, owner } in stated {
             let refusal = |cause: &str| Error::new(format!("--owner {}: {cause}", excerpt(&statement.to_string())));
             let is_meant = |address: &str| address == part || without_key(address) == part;
-            let is_alarm = description.alarms.iter().any(|alarm| is_meant(&alarm.address));
+            let is_alarm = declared_alarms().any(is_meant);
             if !is_alarm && !description.parts_of_groups().any(is_meant) {
-                let known =
-                    description.parts_of_groups().chain(description.alarms.iter().map(|it| it.address.as_str()));
+                let known = description.parts_of_groups().chain(declared_alarms());
                 return Err(refusal("no part of a group has that address").did_you_mean(part, known));
             }
             let owners = statements.0.entry(part.clone()).or_default();
@@ -29,7 +31,7 @@ impl Statements {
             let (kind, fitting): (_, BTreeSet<_>) = if is_alarm {
                 let named =
                     description.policies.iter().filter(|it| it.address == *owner || it.item.name == owner.as_str());
-                ("policy", named.map(|policy| policy.address.as_str()).collect())
+                ("policy", named.filter_map(|policy| policy.item.part.arn.as_deref()).collect())
             } else {
                 ("group", choose::called(groups, owner).iter().map(|group| group.label().as_str()).collect())
             };

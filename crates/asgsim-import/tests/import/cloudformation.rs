@@ -223,8 +223,9 @@ fn a_bare_letter_equals_a_quoted_one() {
 }
 
 #[test]
-fn a_closing_quote_may_stand_at_the_margin() {
-    checked(try_import(&[format!("Description: \"two workers\n\"\n{}", stack("", ""))], None));
+fn a_closing_quote_at_the_margin_and_a_last_document_mark_are_read() {
+    let template = format!("Description: \"two workers\n\"\n{}\n---\n", stack("MaxSize: 010", ""));
+    assert_eq!(checked(try_import(&[template], None)).scenario.group.max_size, 8);
 }
 
 #[test]
