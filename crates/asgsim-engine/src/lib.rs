@@ -47,7 +47,7 @@ pub use event::{Event, EventKind};
 pub use limits::RunError;
 pub use measure::{Metrics, Outcome, Recorder, Verdict};
 pub use observer::Observer;
-pub use pick::{Pick, PickStep, Picks, pick, pick_with};
+pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
 pub use question::{Question, Reply, Suggestion};
 pub use run::{run, run_seeded};
 pub use sample::{Sample, Sampler};

@@ -1,13 +1,19 @@
 //! Who would go next, without running the clock.
 
-use asgsim_scenario::{InstanceId, Process, Scenario, State, Zone};
-use asgsim_select::{Rule, Unknown};
+use std::collections::BTreeSet;
+
+use asgsim_kernel::{Span, Time};
+use asgsim_scenario::{Date, InstanceId, Process, Scenario, State, Zone};
+use asgsim_select::{Rule, Selection, Unknown};
 use serde::Serialize;
 
 use crate::event::{Cause, as_text};
 use crate::fleet::Key;
 use crate::group::Scope;
-use crate::{Engine, Observer, Reply};
+use crate::{ById, Engine, Observer, Reply};
+
+/// How many moments are tried in the search for a change of answer. Where every age is known, the first is the one.
+const MOMENTS_TRIED: usize = 8;
 
 /// The instances that a scale-in would take, in order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -21,6 +27,24 @@ pub struct Picks {
     pub blocked: Vec<PickStep>,
     /// What was set aside to answer, and would bear on a real scale-in.
     pub notes: Vec<String>,
+    /// The time that the answer is for: the scenario's `start`.
+    pub at: Date,
+    /// The age of each instance at that time, where it is known.
+    pub ages: ById<Option<Span>>,
+    /// How the answer first changes as the same fleet grows older, if it does within the hour.
+    pub change: Option<Change>,
+}
+
+/// A later answer to the same question.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// How long the present answer holds.
+    pub after: Span,
+    /// An instance that begins a new billing hour then, and so falls to the back of `ClosestToNextInstanceHour`.
+    pub new_hour: InstanceId,
+    /// The instances that this seed chooses from then on, in order.
+    pub picks: Vec<InstanceId>,
 }
 
 /// One instance that would go, and why.
@@ -84,8 +108,14 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
     let reply =
         question.filter(|question| !question.instances.is_empty()).map(|question| observer.ask_policy(&question));
     let offered = reply.as_ref().map_or_else(|| engine.modelled_answer(), |reply| engine.offered_in(reply));
-    let (keys, mut selection) = engine.select(amount, &Scope { within: None, offered: Some(offered) }, explained);
-    selection.picks.truncate(count);
+    let scope = Scope { within: None, offered: Some(offered) };
+    let select = |engine: &Engine| {
+        let (keys, mut selection) = engine.select(amount, &scope, explained);
+        selection.picks.truncate(count);
+        (keys, selection)
+    };
+    let (keys, selection) = select(&engine);
+    let change = first_change(&mut engine, &keys, &selection, |engine| select(engine).1);
 
     let ids = |indices: &[usize]| indices.iter().map(|&index| engine.fleet[keys[index]].id()).collect::<Vec<_>>();
     let step = |step: &asgsim_select::Step| PickStep {
@@ -112,7 +142,56 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
         shortfall,
         blocked: selection.blocked.iter().filter(|_| shortfall > 0).map(step).collect(),
         notes: notes(&engine, &picked, reply.as_ref()),
+        at: scenario.start,
+        ages: engine.fleet.iter().map(|(_, member, _)| (member.id(), member.age(engine.now))).collect(),
+        change,
     }
+}
+
+/// Asks again at each moment at which the answer can change, with the clock moved and nothing else.
+///
+/// Instances grow older together, so only `ClosestToNextInstanceHour` ever ranks them anew, and that matters only when
+/// one that it preferred begins a new hour.
+fn first_change(
+    engine: &mut Engine,
+    keys: &[Key],
+    present: &Selection,
+    select: impl Fn(&Engine) -> Selection,
+) -> Option<Change> {
+    let mut moments: Vec<_> = (present.picks.iter().flat_map(preferred_for_their_hour))
+        .filter_map(|index| {
+            let age = engine.fleet[keys[index]].age(Time::ZERO)?;
+            Some((age.floor_to(Span::HOUR) + Span::HOUR - age, keys[index]))
+        })
+        .filter(|(after, _)| *after < Span::HOUR)
+        .collect();
+    moments.sort_by_key(|(after, _)| *after);
+    moments.dedup_by_key(|(after, _)| *after);
+    let answer = |selection: &Selection| -> Vec<_> {
+        selection.picks.iter().map(|pick| (pick.instance, pick.ties, pick.tied.clone())).collect()
+    };
+    let change = moments.into_iter().take(MOMENTS_TRIED).find_map(|(after, key)| {
+        engine.now = Time::ZERO + after;
+        let later = select(engine);
+        let picks = later.picks.iter().map(|pick| engine.fleet[keys[pick.instance]].id()).collect();
+        (answer(&later) != answer(present)).then(|| Change { after, new_hour: engine.fleet[key].id(), picks })
+    });
+    engine.now = Time::ZERO;
+    change
+}
+
+/// The instances that `ClosestToNextInstanceHour` may have put ahead of another in a pick.
+fn preferred_for_their_hour(pick: &asgsim_select::Pick) -> BTreeSet<usize> {
+    let Some(step) = pick.steps.iter().find(|step| step.rule == Rule::ClosestToNextInstanceHour) else {
+        return BTreeSet::new();
+    };
+    // The steps are those of one zone where a zone is drawn, and the winners of the others are among the tied.
+    let mut preferred: BTreeSet<_> = pick.tied.iter().flatten().copied().collect();
+    if step.kept < step.saw {
+        preferred.insert(pick.instance);
+        preferred.extend(step.instances.iter().flat_map(|instances| &instances.kept));
+    }
+    preferred
 }
 
 fn notes(engine: &Engine, picked: &[Key], reply: Option<&Reply>) -> Vec<String> {

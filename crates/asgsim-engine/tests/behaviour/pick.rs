@@ -77,3 +77,39 @@ fn a_custom_policy_picks_only_what_it_returns() {
     assert!(unmodelled.shortfall == 1 && unmodelled.notes[0].contains("[group.custom_policy]"));
     assert_eq!(ids(&pick(&case.set("group.custom_policy.returns=['c1']"), 2)), ["c1"]);
 }
+
+/// Three instances in one zone under these policies, `later` seconds after they were listed.
+fn aged(policies: &str, later: u64) -> Case {
+    let [a, b, c] = [10 * 60, 2 * 3600 + 55 * 60, 3600 + 40 * 60].map(|age| age + later);
+    scenario(&format!(
+        "group = {{ min_size = 0, max_size = 3, termination_policies = {policies} }}
+        instances = [{{ id = 'a', age = {a} }}, {{ id = 'b', age = {b} }}, {{ id = 'c', age = {c} }}]"
+    ))
+}
+
+#[test]
+fn the_answer_holds_until_the_second_at_which_it_is_said_to_change() {
+    for count in 1..=3 {
+        let present = pick(&aged("['Default']", 0), count);
+        let change = present.change.as_ref().unwrap();
+        assert_eq!((change.after.as_secs(), change.new_hour.as_str()), (300, "b"));
+        assert_eq!(ids(&pick(&aged("['Default']", 299), count)), ids(&present));
+        let later: Vec<_> = change.picks.iter().map(|id| id.as_str()).collect();
+        assert_eq!(later, ids(&pick(&aged("['Default']", 300), count)));
+        assert_eq!(later[0], "c");
+    }
+}
+
+#[test]
+fn an_answer_that_the_billing_hour_did_not_decide_does_not_change() {
+    for policies in ["['OldestInstance']", "['NewestInstance', 'ClosestToNextInstanceHour']"] {
+        assert_eq!(pick(&aged(policies, 0), 2).change, None, "{policies}");
+    }
+}
+
+#[test]
+fn the_new_hour_of_an_instance_that_was_never_a_candidate_changes_nothing() {
+    // The hour of c1 ends in 2m and that of b1 in 10m, but zone a is the fullest.
+    let change = pick(&three_zones(), 1).change.unwrap();
+    assert_eq!((change.after.as_secs(), change.picks), (900, vec!["a3".into()]));
+}
