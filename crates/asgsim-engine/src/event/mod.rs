@@ -177,6 +177,8 @@ pub enum EventKind {
     },
     /// An instance refresh changed its status.
     Refresh(RefreshChange),
+    /// An instance refresh, or its rollback, cannot go on. Its `refresh` event follows.
+    RefreshFailure(Box<RefreshFailure>),
     /// An instance refresh reached a checkpoint.
     Checkpoint {
         /// Which.

@@ -6,7 +6,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, InstanceId, Market, Name, Process, Provider, State, Transition, Zone};
 use serde::{Serialize, Serializer};
 
-use super::{Cause, EndedBy, RefreshStatus, RejectionReason, Rule, Unknown};
+use super::{Cause, EndedBy, HealthCause, LaunchFailure, RefreshStatus, RejectionReason, Rule, Unknown};
 
 /// The settings of a group that bear on what may happen in it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -99,6 +99,65 @@ pub struct RefreshChange {
     /// Whether it terminates instances in Standby.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub takes_standby: bool,
+}
+
+/// What made an instance refresh, or its rollback, fail.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "cause", rename_all = "kebab-case")]
+pub enum RefreshFailure {
+    /// Alarms that it watches are in ALARM.
+    Alarm {
+        /// Which.
+        alarms: Vec<Name>,
+    },
+    /// For an hour it could replace nobody.
+    Stalled(Stall),
+    /// For an hour no new instance became ready.
+    NewInstances {
+        /// The latest thing that went wrong with one.
+        last: Setback,
+    },
+    /// It has been replacing instances for 14 days.
+    Deadline,
+}
+
+/// The instances that held an instance refresh up. With none, its healthy percentages left no room to replace one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Stall {
+    /// Those that it waited for, as they are protected from scale-in.
+    pub protected: Vec<InstanceId>,
+    /// Those that it waited for, as they are in Standby.
+    pub standby: Vec<InstanceId>,
+    /// Those that are Unhealthy and have not been replaced, so that too little capacity is ready.
+    pub unhealthy: Vec<InstanceId>,
+    /// Those that it could have replaced, had the custom termination policy offered them.
+    pub not_offered: Vec<InstanceId>,
+}
+
+/// How an attempt to bring a new instance into service failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "setback", rename_all = "kebab-case")]
+pub enum Setback {
+    /// The launch could not be made.
+    LaunchFailed {
+        /// Where the group wanted it.
+        zone: Zone,
+        /// Why not.
+        reason: LaunchFailure,
+    },
+    /// A launching hook ended in ABANDON.
+    LaunchAbandoned {
+        /// The instance that it held.
+        instance: InstanceId,
+    },
+    /// It was marked Unhealthy before it had passed a health check.
+    Unhealthy {
+        /// Which.
+        instance: InstanceId,
+        /// What marked it.
+        cause: HealthCause,
+    },
 }
 
 /// A spell in which some of one workload was turned away, for one reason.

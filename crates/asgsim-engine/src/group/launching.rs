@@ -6,8 +6,8 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Process;
 
 use crate::Engine;
-use crate::event::{Cause, DesiredCause, EventKind, Machine};
-use crate::fleet::ZoneKey;
+use crate::event::{Cause, DesiredCause, EventKind, Machine, Setback};
+use crate::fleet::{Key, ZoneKey};
 use crate::timer::Timer;
 
 const LONGEST_BACKOFF: Span = Span::HOUR;
@@ -18,6 +18,8 @@ const PATIENCE: Span = Span::DAY;
 pub(crate) struct Launching {
     /// When launches began to fail, and how often they have since.
     failing: Option<(Time, u32)>,
+    /// The latest of those failures.
+    last_setback: Option<Setback>,
     not_before: Time,
     /// When each zone's outage ends.
     outages: BTreeMap<ZoneKey, Time>,
@@ -26,6 +28,11 @@ pub(crate) struct Launching {
 impl Engine {
     pub(super) fn may_launch(&self) -> bool {
         self.now >= self.control.launching.not_before && !self.group.suspends(Process::Launch)
+    }
+
+    /// How a launch last failed, while launches are failing.
+    pub(super) fn launch_setback(&self) -> Option<&Setback> {
+        self.control.launching.failing.and(self.control.launching.last_setback.as_ref())
     }
 
     pub(crate) fn is_down(&self, zone: ZoneKey) -> bool {
@@ -47,11 +54,9 @@ impl Engine {
             }
             Err(failure) => {
                 tracing::info!(reason = %failure.reason, "a launch fails");
-                self.emit(EventKind::LaunchFailed {
-                    zone: self.fleet.zone(failure.zone).clone(),
-                    reason: failure.reason,
-                });
-                let (since, failures) = self.count_failure();
+                let (zone, reason) = (self.fleet.zone(failure.zone).clone(), failure.reason);
+                self.emit(EventKind::LaunchFailed { zone: zone.clone(), reason });
+                let (since, failures) = self.count_failure(Setback::LaunchFailed { zone, reason });
                 // With no backoff, the next attempt is the first that could go differently.
                 let ends = self.control.launching.outages.values().copied().filter(|ends| *ends > self.now);
                 let idle_until = ends.fold((since + PATIENCE).max(self.now + Span::SECOND), Time::min);
@@ -62,9 +67,10 @@ impl Engine {
     }
 
     /// The first abandoned launch is retried at once. From the second on, launches are held back for longer each time.
-    pub(crate) fn note_launch_abandoned(&mut self) {
+    pub(crate) fn note_launch_abandoned(&mut self, key: Key) {
+        let setback = Setback::LaunchAbandoned { instance: self.fleet[key].id() };
         if self.now >= self.control.launching.not_before
-            && let Some(doublings) = self.count_failure().1.checked_sub(2)
+            && let Some(doublings) = self.count_failure(setback).1.checked_sub(2)
         {
             self.hold_launches_until(self.now + self.backoff(doublings));
         }
@@ -86,8 +92,9 @@ impl Engine {
         (self.control.launching.failing, self.control.launching.not_before) = (None, Time::ZERO);
     }
 
-    fn count_failure(&mut self) -> (Time, u32) {
-        self.note_refresh_trouble();
+    fn count_failure(&mut self, setback: Setback) -> (Time, u32) {
+        self.control.launching.last_setback = Some(setback.clone());
+        self.note_refresh_setback(setback);
         let (since, failures) = self.control.launching.failing.get_or_insert((self.now, 0));
         *failures += 1;
         let counted = (*since, *failures);

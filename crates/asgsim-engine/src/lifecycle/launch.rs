@@ -44,7 +44,7 @@ impl Engine {
     /// The launching hooks, if there were any, have ended with `result`.
     pub(super) fn finish_launch(&mut self, key: Key, result: HookResult) {
         if result != HookResult::Continue {
-            self.note_launch_abandoned();
+            self.note_launch_abandoned(key);
             return self.terminate(key, Cause::LaunchAbandoned);
         }
         if self.fleet.state(key) == State::PendingWait {

@@ -1,5 +1,7 @@
 //! Instance refresh.
 
+use serde_json::{Value, json};
+
 use crate::harness::*;
 
 const TO_V2: &str = "desired_configuration = { launch_template = 'web:2' }";
@@ -267,4 +269,51 @@ fn an_instance_that_is_scaled_in_does_not_count_as_replaced() {
     let run = fleet(10).refresh(60, "checkpoint_percentages = [50]").desire(70, 4).run();
     assert_eq!(run.left().iter().filter(|left| left.2 == "instance-refresh").count(), 2);
     assert_eq!(run.events("refresh", &[("to", "Successful")]).len(), 1);
+}
+
+/// What the one failure of a run is put down to.
+fn failure(case: &Case) -> Value {
+    let run = case.run();
+    let [failure] = run.events("refresh-failure", &[])[..] else { panic!("it does not fail exactly once") };
+    let members = failure.as_object().unwrap().clone().into_iter();
+    members.filter(|(name, value)| name != "t" && name != "event" && *value != json!([])).collect()
+}
+
+#[test]
+fn a_stall_names_the_instances_that_it_waited_for() {
+    let case = fleet(4).protecting("i-2", 0, true).withdraw(0, "enter-standby", "i-3", true);
+    assert_eq!(failure(&case.refresh(1, "")), json!({ "cause": "stalled", "protected": ["i-2"], "standby": ["i-3"] }));
+    let ignoring = case.refresh(1, "standby_instances = 'Ignore'");
+    assert_eq!(failure(&ignoring), json!({ "cause": "stalled", "protected": ["i-2"] }));
+}
+
+#[test]
+fn a_stall_does_not_blame_a_protected_instance_whose_turn_has_not_come() {
+    let case = fleet(3).protecting("i-1", 0, true);
+    let unhealthy = case.set("group.suspended_processes=['ReplaceUnhealthy']").mark(0, "i-3", "Unhealthy");
+    assert_eq!(failure(&unhealthy.refresh(1, "")), json!({ "cause": "stalled", "unhealthy": ["i-3"] }));
+    let custom = case.set("group.termination_policies=['Custom']").set("group.custom_policy.returns=[]");
+    assert_eq!(failure(&custom.refresh(1, "")), json!({ "cause": "stalled", "not_offered": ["i-2", "i-3"] }));
+}
+
+#[test]
+fn a_failure_names_only_the_alarms_that_went_off() {
+    let calm = "alarms.calm={ name = 'calm', metric = 'rate', comparison_operator = '>', threshold = 50 }";
+    let case = fleet(20).erring_from(600).set(calm).refresh(0, "alarm_specification.alarms = ['calm', 'errors']");
+    assert_eq!(failure(&case), json!({ "cause": "alarm", "alarms": ["errors"] }));
+}
+
+#[test]
+fn a_failure_of_new_instances_names_the_last_setback() {
+    let last = |case: Case| failure(&case.refresh(0, &band(100, 150)))["last"].clone();
+    let hooked = fleet(2).hook("boot", "launching", "heartbeat_timeout = '25m'");
+    let run = hooked.refresh(0, &band(100, 150)).run();
+    let failed_at = run.times("refresh-failure", &[])[0];
+    let abandoned: Vec<_> = run.left().into_iter().filter(|(at, ..)| *at <= failed_at).map(|(_, id, _)| id).collect();
+    assert!(abandoned.len() > 1, "{abandoned:?}");
+    assert_eq!(last(hooked), json!({ "setback": "launch-abandoned", "instance": abandoned.last() }));
+    let unhealthy = fleet(2).balancer("deregistration_delay = 0").set("group.health_check_type=ELB");
+    assert_eq!(last(unhealthy.set("timing.startup=1d"))["cause"], "load-balancer");
+    let down = last(fleet(2).act(0, "zone-outage", "zone = 'a', lasts = '5h'"));
+    assert_eq!(down, json!({ "setback": "launch-failed", "zone": "a", "reason": "zone-outage" }));
 }

@@ -5,7 +5,7 @@ use asgsim_scenario::{ProtectedInstances, StandbyInstances};
 
 use super::Refresh;
 use crate::Engine;
-use crate::event::{DesiredCause, EventKind, RefreshChange, RefreshStatus};
+use crate::event::{DesiredCause, EventKind, RefreshChange, RefreshFailure, RefreshStatus, Setback};
 use crate::status::Status;
 use crate::timer::Timer;
 use crate::totals::List;
@@ -22,8 +22,10 @@ impl Engine {
         let totals = self.fleet.totals();
         let old_ones_gone = totals[List::OutdatedLeaving].capacity == 0;
         let watches = matches!(refresh.status, RefreshStatus::InProgress | RefreshStatus::Baking);
-        if watches && refresh.wishes.alarm_specification.alarms.iter().any(|alarm| self.is_in_alarm(alarm)) {
-            return self.fail_refresh("an alarm that it watches went off");
+        let watched = refresh.wishes.alarm_specification.alarms.iter();
+        let alarms: Vec<_> = watched.filter(|alarm| watches && self.is_in_alarm(alarm)).cloned().collect();
+        if !alarms.is_empty() {
+            return self.fail_refresh(RefreshFailure::Alarm { alarms });
         }
         match refresh.status {
             RefreshStatus::Cancelling if totals.pending == 0 && old_ones_gone => {
@@ -33,7 +35,7 @@ impl Engine {
             _ if !self.is_free_to_replace(refresh) => self.note_refresh_progress(),
             _ if refresh.goals.is_empty() && old_ones_gone => self.bake(),
             _ if refresh.goals.is_empty() => {}
-            _ if self.now >= refresh.deadline => self.fail_refresh("it ran for 14 days"),
+            _ if self.now >= refresh.deadline => self.fail_refresh(RefreshFailure::Deadline),
             _ if self.left_to_goal(refresh) == 0 && totals.ready >= self.desired() => self.reach_goal(),
             _ => self.watch_for_stall(),
         }
@@ -85,27 +87,26 @@ impl Engine {
         if left < left_before || ready > ready_before {
             self.note_refresh_progress();
         }
-        let (now, refresh) = (self.now, self.refresh());
-        match refresh.gives_up {
-            None if refresh.troubled || !under_way => self.refresh().gives_up = Some(self.set_timer(now + PATIENCE, Timer::Resume)),
-            Some(timer) if now >= timer.at() && refresh.troubled => self.fail_refresh("new instances kept failing for an hour"),
-            Some(timer) if now >= timer.at() && !under_way => self.fail_refresh(
-                "for an hour it could replace nobody: instances were protected, in Standby or unhealthy, or the custom policy offered none",
-            ),
-            _ => {}
+        let refresh = self.control.refresh.as_ref().expect("a refresh is under way");
+        match (refresh.gives_up, &refresh.setback) {
+            (_, None) if under_way => {}
+            (None, _) => self.refresh().gives_up = Some(self.set_timer(self.now + PATIENCE, Timer::Resume)),
+            (Some(timer), _) if self.now < timer.at() => {}
+            (Some(_), Some(last)) => self.fail_refresh(RefreshFailure::NewInstances { last: last.clone() }),
+            (Some(_), None) => self.fail_refresh(self.explain_stall(refresh)),
         }
     }
 
     pub(super) fn note_refresh_progress(&mut self) {
-        self.refresh().troubled = false;
+        self.refresh().setback = None;
         let timer = self.refresh().gives_up.take();
         self.timers.cancel(timer);
     }
 
     /// A launch failed, or a newcomer failed its health check.
-    pub(crate) fn note_refresh_trouble(&mut self) {
+    pub(crate) fn note_refresh_setback(&mut self, setback: Setback) {
         if let Some(refresh) = &mut self.control.refresh {
-            refresh.troubled = true;
+            refresh.setback = Some(setback);
         }
     }
 
@@ -131,7 +132,17 @@ impl Engine {
         }
     }
 
-    fn fail_refresh(&mut self, reason: &'static str) {
+    fn fail_refresh(&mut self, failure: RefreshFailure) {
+        let reason = match failure {
+            RefreshFailure::Alarm { .. } => "an alarm that it watches went off",
+            RefreshFailure::Stalled(_) => {
+                "for an hour it could replace nobody: instances were protected, in Standby or unhealthy, or the custom \
+                 policy offered none"
+            }
+            RefreshFailure::NewInstances { .. } => "new instances kept failing for an hour",
+            RefreshFailure::Deadline => "it ran for 14 days",
+        };
+        self.emit(EventKind::RefreshFailure(Box::new(failure)));
         match self.refresh() {
             Refresh { status: RefreshStatus::RollbackInProgress, .. } => {
                 self.end_refresh(RefreshStatus::RollbackFailed, Some(reason))

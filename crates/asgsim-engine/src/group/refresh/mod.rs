@@ -1,6 +1,7 @@
 //! An instance refresh: whom it replaces, with what, and within what band. `course` takes it to its verdict.
 
 mod course;
+mod stall;
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,7 @@ use asgsim_scenario::{
 use super::band::{Band, First};
 use super::replacement::{Replacement, Whom};
 use crate::Engine;
-use crate::event::{Cause, RefreshStatus};
+use crate::event::{Cause, RefreshStatus, Setback};
 use crate::fleet::Key;
 use crate::member::Member;
 use crate::timer::Timer;
@@ -43,8 +44,8 @@ pub(crate) struct Refresh {
     idle_since: Option<Time>,
     /// How complete it was when it turned into a rollback.
     turned_back_at: Option<u32>,
-    /// Whether a newcomer has failed since it last made progress.
-    troubled: bool,
+    /// How a newcomer last failed, if one has since it last made progress.
+    setback: Option<Setback>,
     gives_up: Option<TimerId>,
     /// What was left to replace, and what was ready, when it last looked.
     last_seen: (u64, u64),
@@ -95,7 +96,7 @@ impl Engine {
             deadline: Time::NEVER,
             idle_since: None,
             turned_back_at: None,
-            troubled: false,
+            setback: None,
             gives_up: None,
             last_seen: (0, 0),
         });
