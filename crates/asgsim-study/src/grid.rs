@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::iter;
 use std::path::PathBuf;
 
-use asgsim_scenario::{Document, Override, Scenario};
+use asgsim_scenario::{Document, Expectation, Override, Scenario};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,9 @@ pub(crate) struct Variant {
     pub labels: Vec<String>,
     pub values: IndexMap<String, serde_json::Value>,
     pub findings: Vec<Note>,
+    /// Shards of 0.1.0 do not hold the bounds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<Expectation>,
 }
 
 impl Study {
@@ -78,7 +81,7 @@ impl Study {
             let values = keys.iter().cloned().zip(labels.iter().map(|label| values::of_label(label, &read))).collect();
             let findings = asgsim_scenario::findings(&scenario).into_iter().map(Note::from).collect();
             files.extend(document.input_files());
-            points.push(Variant { settings, labels, values, findings });
+            points.push(Variant { settings, labels, values, findings, expect: scenario.expect.clone() });
             scenarios.push(scenario);
         }
         let expected: indexmap::IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric).collect();
@@ -185,10 +188,16 @@ impl Plan {
     }
 
     pub fn replay(&self, point: usize, seed: u64) -> Replay {
-        let settings = self.points[point].settings.iter().flat_map(|setting| ["--set", setting]);
-        let words = self.command.iter().map(String::as_str).chain(settings).map(quoted);
+        let words = self.command.iter().map(|word| quoted(word)).chain(self.points[point].options());
         let command = words.chain(iter::once(format!("--seed {seed}"))).collect::<Vec<_>>().join(" ");
         Replay { seed, command }
+    }
+}
+
+impl Variant {
+    /// A `--set` option for each of its settings, quoted for a shell.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        self.settings.iter().map(|setting| format!("--set {}", quoted(setting)))
     }
 }
 

@@ -22,6 +22,7 @@
 
 mod error;
 mod grid;
+mod heartbeats;
 pub mod limits;
 mod merge;
 mod probes;

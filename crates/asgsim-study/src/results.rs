@@ -1,7 +1,7 @@
 //! What studies find. Each type serialises to the command line's JSON.
 
 use asgsim_engine::Metrics;
-use asgsim_scenario::{Finding, Metric, Span};
+use asgsim_scenario::{Expectation, Finding, Metric, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,9 @@ pub struct Point {
     pub values: IndexMap<String, serde_json::Value>,
     /// Each key's value as `--set` takes it, in the same order.
     pub labels: Vec<String>,
+    /// The bounds in `[expect]`, which can be among what is varied.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub expect: Vec<Expectation>,
     /// How many runs finished.
     pub runs: u64,
     /// How many of them met `[expect]`.
@@ -146,10 +149,28 @@ pub struct Tuning {
     /// Where the confirmation falls short: a later value of `trials` that reaches the target on the fresh seeds too.
     /// It is on those seeds, and its `difference` is from `today`.
     pub safer: Option<Point>,
+    /// Where the answer is above `provider_limit`: what the provider accepts in its place, if that reaches the target.
+    pub settable: Option<Settable>,
     /// The places in `trials` of a value, and of a later one that does worse, if there is such a pair.
     pub reversal: Option<(usize, usize)>,
     /// Every value that the search tried, from the end of the range that is preferred.
     pub trials: Vec<Point>,
+}
+
+/// A heartbeat timeout that the provider accepts, and the heartbeats that stretch it to the wait that a search found.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Settable {
+    /// The hook's timeout.
+    pub heartbeat_timeout: Span,
+    /// How often its handler sends a heartbeat, unless the timeout suffices alone.
+    pub heartbeat_every: Option<Span>,
+    /// When the handler stops sending them, where the wait must not outlast the one that was found.
+    pub gives_up_after: Option<Span>,
+    /// The `--set` options for all of that, quoted for a POSIX shell.
+    pub options: String,
+    /// Its results on the fresh seeds. Its `difference` is from `today`.
+    pub point: Point,
 }
 
 /// How a search ended.
@@ -191,9 +212,15 @@ impl Sweep {
 }
 
 impl Tuning {
-    /// The value to take, on the fresh seeds: the safer one if there is one, and else the best.
+    /// The value that was found, on the fresh seeds: the safer one if there is one, and else the best.
     pub fn answer(&self) -> Option<&Point> {
         self.safer.as_ref().or(self.confirmation.as_ref())
+    }
+
+    /// The answer, if it is a longer heartbeat timeout than the provider accepts.
+    pub fn wait_above_limit(&self) -> Option<Span> {
+        let (limit, seconds) = (self.provider_limit?, self.answer()?.values.values().next()?.as_f64()?);
+        Some(Span::from_secs_f64(seconds)).filter(|wait| *wait > limit)
     }
 
     /// Whether every value that was tried, today's included, gave the same in all that `[expect]` judges.

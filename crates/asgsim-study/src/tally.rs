@@ -95,6 +95,7 @@ impl<'a> Tally<'a> {
         Point {
             values: variant.values.clone(),
             labels: variant.labels.clone(),
+            expect: variant.expect.clone(),
             runs: sums.runs,
             passed: sums.passed,
             pass_rate: Estimate::share(sums.passed, sums.runs),

@@ -3,9 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use asgsim_scenario::Span;
 use serde_json::Value;
 
-use crate::{Axis, Error, Grid, Point, Runner, Search, Study, Tuning, Verdict, runs_to_show};
+use crate::heartbeats::TunedHook;
+use crate::values::written_at;
+use crate::{Axis, Error, Grid, Point, Runner, Search, Settable, Study, Tuning, Verdict, runs_to_show};
 
 /// How often a scan that found nothing looks closer around its best value.
 const CLOSER_LOOKS: usize = 4;
@@ -47,6 +50,7 @@ impl Study {
             let help = "add an [expect] table, or pass one such as --set expect.work_lost.max=0";
             return Err(Error::refused("the scenario expects nothing, so every value would pass", help));
         }
+        let hook = TunedHook::at(&search.key, &scan.written, scenario.provider.rules().longest_heartbeat_timeout);
         let mut tuning = Tuning {
             best: None,
             pass_rate: None,
@@ -55,15 +59,16 @@ impl Study {
             runs_needed: runs_to_show(target),
             about,
             largest: search.largest,
-            provider_limit: is_hook_timeout(&search.key).then(|| scenario.provider.rules().longest_heartbeat_timeout),
+            provider_limit: hook.as_ref().map(|hook| hook.limit),
             confirmation: None,
             today: None,
             safer: None,
+            settable: None,
             reversal: None,
             trials: Vec::new(),
         };
         if self.runs >= tuning.runs_needed {
-            tuning.verdict = match tuner.answer(&mut tuning) {
+            tuning.verdict = match tuner.answer(&mut tuning, hook.as_ref()) {
                 Ok(verdict) => verdict,
                 Err(Stop::Interrupted) => Verdict::Interrupted,
                 Err(Stop::Failed(error)) => return Err(error),
@@ -76,10 +81,6 @@ impl Study {
         }
         Ok(tuning)
     }
-}
-
-fn is_hook_timeout(key: &str) -> bool {
-    key.starts_with("lifecycle_hooks.") && key.ends_with(".heartbeat_timeout")
 }
 
 /// A value and a later one that does worse: it misses a target that the first reaches, or its whole interval is lower.
@@ -101,14 +102,17 @@ struct Tuner<'a> {
 }
 
 impl Tuner<'_> {
-    fn answer(&mut self, tuning: &mut Tuning) -> Result<Verdict, Stop> {
+    fn answer(&mut self, tuning: &mut Tuning, hook: Option<&TunedHook>) -> Result<Verdict, Stop> {
         let Some(best) = self.first_that_suffices()? else { return Ok(Verdict::NoValue) };
         let fresh = tuning.about.seed.wrapping_add(self.study.runs);
-        let (today, confirmation) = self.beside_today(best, fresh)?;
+        let (today, confirmation) = self.beside_today(self.grid([best])?, fresh)?;
         let confirmed = confirmation.reaches(self.target);
         tuning.safer = if confirmed { None } else { self.safer(best, fresh)? };
         (tuning.best, tuning.pass_rate) = (Some(confirmation.values.clone()), Some(confirmation.pass_rate));
         (tuning.confirmation, tuning.today) = (Some(confirmation), today);
+        if let Some((hook, wait)) = hook.zip(tuning.wait_above_limit()) {
+            tuning.settable = self.settable(hook, wait, fresh)?;
+        }
         Ok(if confirmed { Verdict::Confirmed } else { Verdict::Unconfirmed })
     }
 
@@ -149,15 +153,30 @@ impl Tuner<'_> {
     fn safer(&self, best: u64, fresh: u64) -> Result<Option<Point>, Stop> {
         for (&rank, _) in self.trials.range(best + 1..).filter(|(_, trial)| trial.reaches(self.target)) {
             if self.run(self.grid([rank])?, Some(fresh))?[0].reaches(self.target) {
-                return Ok(Some(self.beside_today(rank, fresh)?.1));
+                return Ok(Some(self.beside_today(self.grid([rank])?, fresh)?.1));
             }
         }
         Ok(None)
     }
 
-    /// The scenario as it stands, and a value's results with their difference from it.
-    fn beside_today(&self, rank: u64, seed: u64) -> Result<(Option<Point>, Point), Stop> {
-        let mut points = self.run(self.with_today(self.grid([rank])?), Some(seed))?;
+    /// The first way to get a `wait` within the provider's limit that reaches the target on the fresh seeds.
+    fn settable(&self, hook: &TunedHook, wait: Span, fresh: u64) -> Result<Option<Settable>, Stop> {
+        for way in hook.ways_to_wait(wait, self.search.largest) {
+            // A scenario that cannot take these keys has no such way, which is no fault of the search's.
+            let Ok(grid) = self.study.grid(&hook.axes(way)) else { continue };
+            let options = grid.plan.points[0].options().collect::<Vec<_>>().join(" ");
+            let (_, point) = self.beside_today(grid, fresh)?;
+            if point.reaches(self.target) {
+                let (heartbeat_timeout, heartbeat_every, gives_up_after) = (hook.limit, way.every, way.gives_up_after);
+                return Ok(Some(Settable { heartbeat_timeout, heartbeat_every, gives_up_after, options, point }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The scenario as it stands, and the results of a grid's one point with their difference from it.
+    fn beside_today(&self, grid: Grid, seed: u64) -> Result<(Option<Point>, Point), Stop> {
+        let mut points = self.run(self.with_today(grid), Some(seed))?;
         let point = points.pop().expect("the value is the last point");
         Ok((points.pop(), point))
     }
@@ -197,15 +216,4 @@ impl Tuner<'_> {
         let sweep = grid.sweep(self.runner, |_| {})?;
         if sweep.partial { Err(Stop::Interrupted) } else { Ok(sweep.points) }
     }
-}
-
-/// What a scenario's keys hold at a dotted key.
-fn written_at<'a>(keys: &'a Value, key: &str) -> Option<&'a Value> {
-    key.split('.').try_fold(keys, |value, step| match value {
-        Value::Array(entries) => {
-            let named = entries.iter().find(|entry| entry["name"] == step || entry["id"] == step);
-            named.or_else(|| entries.get(step.parse::<usize>().ok()?))
-        }
-        _ => value.get(step),
-    })
 }

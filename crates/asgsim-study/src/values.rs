@@ -34,3 +34,15 @@ fn holds_text(value: &Value, text: &str) -> bool {
         _ => value == text,
     }
 }
+
+/// What a scenario's keys hold at a dotted key.
+pub(crate) fn written_at<'a>(keys: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(keys, |value, step| match value {
+        Value::Array(entries) => {
+            let named = entries.iter().find(|entry| entry["name"] == step || entry["id"] == step);
+            named.or_else(|| entries.get(step.parse::<usize>().ok()?))
+        }
+        // An action's keys stand beside `do` in a file, and under the command's name once it is read.
+        _ => value.get(step).or_else(|| value["do"].as_object()?.values().next()?.get(step)),
+    })
+}

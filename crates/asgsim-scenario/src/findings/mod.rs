@@ -43,6 +43,9 @@ impl Finding {
     /// The code for a custom policy that has no model, which does not apply if a program answers for it.
     pub const UNANSWERED_POLICY: &str = "custom-policy-unanswered";
 
+    /// The code for a heartbeat timeout that can be simulated, but that the provider's API would refuse.
+    pub const ABOVE_API_LIMIT: &str = "heartbeat-timeout-above-api-limit";
+
     /// Every code, those that only a run gives included, in the order in which findings are listed.
     pub const CODES: &[&str] = &[
         "no-terminating-hook",
@@ -54,7 +57,7 @@ impl Finding {
         "global-timeout-too-short",
         "hook-never-completed",
         "handler-falls-behind",
-        "heartbeat-timeout-above-api-limit",
+        Self::ABOVE_API_LIMIT,
         "grace-shorter-than-startup",
         "hook-stalls-simple-scaling",
         "all-instances-protected",
@@ -93,7 +96,12 @@ impl Finding {
 
     /// Its message as what was found and, where that stands apart, the fix.
     pub fn parts(&self) -> (&str, Option<&str>) {
-        self.message.rsplit_once(FIX).map_or((&self.message, None), |(what, fix)| (what, Some(fix)))
+        Self::parts_of(&self.message)
+    }
+
+    /// The same for a message that has been stored apart from its finding.
+    pub fn parts_of(message: &str) -> (&str, Option<&str>) {
+        message.rsplit_once(FIX).map_or((message, None), |(what, fix)| (what, Some(fix)))
     }
 }
 

@@ -32,7 +32,7 @@ fn timeouts_above_api_limit(scenario: &Scenario) -> impl Iterator<Item = Finding
             limit.as_secs(),
             rules.global_timeout(limit),
         );
-        Finding::new("heartbeat-timeout-above-api-limit", message)
+        Finding::new(Finding::ABOVE_API_LIMIT, message)
     })
 }
 

@@ -83,6 +83,38 @@ impl Metric {
         }
     }
 
+    /// Its name in words, as a heading.
+    pub const fn title(self) -> &'static str {
+        match self {
+            Self::Launched => "Instances launched",
+            Self::Terminated => "Instances terminated",
+            Self::Refused => "Actions refused",
+            Self::HookTimeouts => "Hook timeouts",
+            Self::HooksAbandoned => "Hooks abandoned",
+            Self::DrainTimeP50 => "Median drain",
+            Self::DrainTimeP99 => "Drain time, p99",
+            Self::DrainTimeMax => "Longest drain",
+            Self::MinInService => "Fewest in service",
+            Self::MaxRunning => "Most running",
+            Self::InstanceHours => "Instance hours",
+            Self::DrainingHours => "Hours spent draining",
+            Self::Cost => "Cost",
+            Self::WorkInitial => "Work at the start",
+            Self::WorkArrived => "Work arrived",
+            Self::WorkRetried => "Work retried",
+            Self::WorkCompleted => "Work completed",
+            Self::WorkLost => "Work lost",
+            Self::WorkLostToDrain => "Work lost to drains",
+            Self::WorkLostToFaults => "Work lost to faults",
+            Self::WorkRejected => "Work rejected",
+            Self::WorkUnfinished => "Work unfinished",
+            Self::WaitMean => "Mean wait",
+            Self::WaitP99 => "Wait, p99",
+            Self::LatencyP50 => "Median latency",
+            Self::LatencyP99 => "Latency, p99",
+        }
+    }
+
     /// Whether it has a value only where there is work.
     pub(crate) fn measures_work(self) -> bool {
         self >= Self::WorkInitial
@@ -130,7 +162,7 @@ impl JsonSchema for Amount {
 }
 
 /// Bounds that a metric must keep, in its own unit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
     /// The metric.
     pub metric: Metric,
