@@ -30,6 +30,7 @@ for (const colorScheme of ["light", "dark"]) {
     visit(
       report("drain"),
       async (page) => {
+        await page.click("#reset");
         const colours = [];
         for (const minute of [12, 31, 40, 43, 52]) colours.push(await colourAt(page, minute / 60, 1));
         assert.deepEqual(colours, ["service", "held", "ink", "shutdown", undefined]);
@@ -42,6 +43,7 @@ for (const colorScheme of ["light", "dark"]) {
 
 test("clicking an instance tells why it was picked and where its drain time went", () =>
   visit(report("drain"), async (page) => {
+    await page.click("#reset");
     await page.mouse.click(...(await spot(page, 0.1, 3)));
     assert.match(await text(page, "#instance"), /^i-4\n.*Nothing changed/s);
     await page.mouse.click(...(await spot(page, 0.5, 1)));
@@ -53,12 +55,72 @@ test("clicking an instance tells why it was picked and where its drain time went
     assert.equal(await text(page, "#instance h2"), "i-1");
   }));
 
+test("the page opens on the time in which something happens, and says that it is zoomed in", () =>
+  visit(write("run drain.toml --set duration=10d --report"), async (page) => {
+    assert.equal(await text(page, "#shown"), "4, from 0:16:53 to 0:48:08");
+    assert.equal(await text(page, "#zoomed"), "zoomed in on a run of 10d");
+    assert.equal(await colourAt(page, 0.3, 1), "held");
+    await page.click("#reset");
+    assert.deepEqual([await text(page, "#shown"), await text(page, "#zoomed")], ["4, from 0:00:00 to 10d 00:00:00", ""]);
+  }));
+
+test("findings show keys and commands as code, and cards have names in words", () =>
+  visit(report("day"), async (page) => {
+    assert.doesNotMatch(await text(page, "main"), /`/);
+    const command = page.locator(".findings code.command").first();
+    assert.match(await command.innerText(), /^--set \S+heartbeat_timeout=20m --set \S+heartbeat_every=9m$/);
+    await command.click();
+    assert.equal(await page.evaluate(() => String(getSelection()).trim()), await command.innerText());
+    const names = ["Work lost", "Wait, p99", "Hook timeouts", "Longest drain", "Fewest in service", "Cost"];
+    assert.deepEqual(await page.locator(".tile .label").allInnerTexts(), names);
+  }));
+
+test("the refresh's strip says why it was rolled back", () =>
+  visit(report("busy"), async (page) => {
+    const strip = page.locator("figure", { has: page.locator("b", { hasText: "Instance refresh" }) });
+    const reason = /starts to roll back from \d+%: alarm errors is in ALARM/;
+    assert.match(await strip.innerText(), reason);
+    await strip.scrollIntoViewIfNeeded();
+    const { x, y, width } = await strip.locator("canvas").boundingBox();
+    const tips = [];
+    for (let share = 0.75; share < 0.8; share += 0.004) {
+      await page.mouse.move(x + share * width, y + 11);
+      tips.push(await page.innerText("#tip"));
+    }
+    assert.ok(tips.some((tip) => tip.includes("RollbackInProgress") && reason.test(tip)), tips.join("\n"));
+  }));
+
+for (const [width, height] of [[360, 740], [900, 500]]) {
+  test(`a tapped lane's story comes into view on a screen of ${width} by ${height}`, () =>
+    visit(
+      report("day"),
+      async (page) => {
+        const isInView = () => page.locator("#instance h2").evaluate((name) => {
+          const { x, y, bottom } = name.getBoundingClientRect();
+          return bottom < innerHeight && document.elementFromPoint(x + 2, y + 2) === name;
+        });
+        await page.locator("#lanes").evaluate((lanes) => lanes.scrollIntoView());
+        const before = await text(page, "#instance h2");
+        assert.equal(await isInView(), false);
+        const { x, y } = await page.locator("#lanes").boundingBox();
+        await page.touchscreen.tap(x + 150, y + 390);
+        assert.notEqual(await text(page, "#instance h2"), before);
+        assert.equal(await isInView(), true);
+        await page.tap("#close");
+        assert.equal(await isInView(), false);
+      },
+      { viewport: { width, height }, hasTouch: true },
+    ));
+}
+
 test("dragging zooms the lanes and the charts together, and a double click zooms out", () =>
   visit(report("drain"), async (page) => {
     const capacities = async () => {
       await page.mouse.move(...(await spot(page, 0.1, 0)));
       return page.locator("figure output").allInnerTexts();
     };
+    await page.click("#reset");
+    await drawn(page);
     assert.deepEqual(await capacities(), ["4", "0", "4"]);
     await page.mouse.move(...(await spot(page, 0.4, 0)));
     await page.mouse.down();
@@ -73,6 +135,7 @@ test("dragging zooms the lanes and the charts together, and a double click zooms
 
 test("the buttons, the keys and the wheel move within the run", () =>
   visit(report("drain"), async (page) => {
+    await page.click("#reset");
     await page.click("#zoom-in");
     assert.equal(await text(page, "#shown"), "4, from 0:15:00 to 0:45:00");
     for (let press = 0; press < 5; press++) await page.press("#plots", "ArrowRight");

@@ -35,13 +35,63 @@ test("a search opens with its answer, and draws lost work against cost", () =>
   visit(write(`tune hostile.toml --set expect.work_lost.max=0 --runs 5 --pass-rate 0.5 --vary ${TIMEOUT}=15m..1h:15m --report`), async (page) => {
     assert.equal(await page.innerText("h1"), `✓ Confirmed ${TIMEOUT} = 45m (2700 s)`);
     assert.match(await page.innerText(".tiles"), /today \(5m\): 0%/);
-    assert.equal(await card(page, "pass rate").locator(".chosen title").textContent(), "45m: 100% (56.55% to 100%)");
-    assert.equal(await card(page, "work_lost against instance_hours").locator(".dot").count(), 4);
-    assert.equal(await page.locator("img, script").count(), 0);
+    assert.equal(await card(page, "Pass rate").locator(".chosen title").textContent(), "45m: 100% (56.55% to 100%)");
+    assert.equal(await card(page, "Work lost against instance hours").locator(".dot").count(), 4);
+    assert.equal(await page.locator("img, main script").count(), 0);
   }));
 
 test("values that look like markup stay text", () =>
   visit(write("sweep hostile.toml --runs 1 --vary group.name=<img/src=x/onerror=alert(1)>,</svg><script> --report"), async (page) => {
     assert.deepEqual(await page.locator(".points th[scope=row]").allInnerTexts(), ["<img/src=x/onerror=alert(1)>", "</svg><script>"]);
-    assert.equal(await page.locator("img, script").count(), 0);
+    assert.equal(await page.locator("img, main script").count(), 0);
   }));
+
+const jobs = () => write(`sweep job.toml --runs 100 --vary ${TIMEOUT}=40m,1m,2h,10m --report`);
+
+test("a table sorts by any column, either way round", () =>
+  visit(jobs(), async (page) => {
+    const labels = async () => (await page.locator(".points tbody th").allInnerTexts()).map((label) => label.split(/\s/)[1]);
+    const sort = async (name) => (await page.locator(".points thead button", { hasText: name }).click(), labels());
+    assert.deepEqual(await labels(), ["40m", "1m", "2h", "10m"]);
+    assert.deepEqual(await sort("Work lost"), ["2h", "40m", "10m", "1m"]);
+    assert.deepEqual(await sort("Work lost"), ["1m", "10m", "40m", "2h"]);
+    assert.equal(await page.locator("[aria-sort=descending]").innerText(), "Work lost");
+    await sort(TIMEOUT);
+    assert.deepEqual(await sort(TIMEOUT), ["2h", "40m", "10m", "1m"]);
+  }));
+
+test("a pass rate of 99% lies plainly below one of 100%", () =>
+  visit(jobs(), async (page) => {
+    const chart = card(page, "Pass rate");
+    const height = async (tip) => (await chart.locator(".dot", { hasText: tip }).locator("circle").boundingBox()).y;
+    assert.ok((await height("40m: 99%")) - (await height("2h: 100%")) > 15);
+  }));
+
+test("the cheapest passing point is marked in the table, the charts and the heat maps", async () => {
+  await visit(jobs(), async (page) => {
+    assert.deepEqual(await page.locator(".points th:has(mark)").allInnerTexts(), ["✓ 2h\ncheapest passing"]);
+    assert.equal(await card(page, "Cost").locator(".labels").first().textContent(), "2h (cheapest passing)");
+    assert.match(await card(page, "Work lost").locator("h2").innerText(), /expected at most 0 in each run/);
+  });
+  await visit(write(`sweep job.toml --runs 100 --vary ${TIMEOUT}=1m,40m,2h --vary group.hourly_price=2,1 --report`), async (page) => {
+    const map = card(page, "Pass rate");
+    assert.match(await map.locator(".marked").getAttribute("title"), /^2h × 1: 100%/);
+    const shade = (rate) => map.locator("td", { hasText: rate }).first().evaluate((cell) => getComputedStyle(cell).backgroundColor);
+    assert.notEqual(await shade("99%"), await shade("100%"));
+  });
+});
+
+test("row labels stay in view while a table or a heat map scrolls on a phone", () =>
+  visit(
+    write(`sweep job.toml --runs 2 --vary ${TIMEOUT}=1m,2h --vary group.hourly_price=1..12 --report`),
+    async (page) => {
+      for (const table of [".points", ".heat"]) {
+        const box = page.locator(`.scrolls:has(${table})`).first();
+        assert.ok(await box.evaluate((it) => ((it.scrollLeft = 1e4), it.scrollLeft > 50)), `${table} scrolls`);
+        const [frame, label] = [await box.boundingBox(), await box.locator("th[scope=row]").first().boundingBox()];
+        assert.ok(Math.abs(label.x - frame.x) < 3 && label.width < frame.width / 2, table);
+      }
+      assert.equal(await scrollsSideways(page), false);
+    },
+    { viewport: { width: 360, height: 740 } },
+  ));

@@ -17,6 +17,8 @@ mod run;
 #[cfg(unix)]
 mod serve;
 mod shards;
+mod stories;
+mod study_reports;
 mod sweep;
 mod tune;
 

@@ -51,3 +51,35 @@ fn a_group_that_is_all_protected_is_told_so() {
     assert_has(&listed("protected=true"), "spares all 2: protected from scale-in");
     assert_has(&listed("state='Standby'"), "spares all 2: not in service, or else protected");
 }
+
+/// By the default policy, `b` is 5m from its next billing hour and `a` is 20m from its own.
+const LISTED: &str = r#"
+    start = "2026-03-02T09:00:00Z"
+    group = { min_size = 0, max_size = 3 }
+    instances = [{ id = "a", launch_time = "2026-03-02T08:20:00Z" }, { id = "b", age = "2h 55m" }, { id = "c", age = "1m" }]
+"#;
+
+#[test]
+fn the_time_and_the_ages_are_shown_and_so_is_a_change_within_the_hour() {
+    let out = sweep::unwrapped(&Desk::new().pipe(LISTED, "pick -").exits(0).out);
+    for part in [
+        "Next to go: b",
+        "as of 2026-03-02T09:00:00Z",
+        "! The answer changes in 5m, at 2026-03-02T09:05:00Z, when b begins a new billing hour. Then next to go is a.",
+        "candidates b (2h 55m old, 5m to go) spared a (40m old, 20m to go) and c (1m old, 59m to go)",
+    ] {
+        assert_has(&out, part);
+    }
+    let json = Desk::new().pipe(LISTED, "pick - --format json").exits(0).json();
+    assert_eq!(json["at"], "2026-03-02T09:00:00Z");
+    assert_eq!(json["ages"], serde_json::json!({ "a": 2400, "b": 10_500, "c": 60 }));
+    assert_eq!(json["change"], serde_json::json!({ "after": 300, "new_hour": "b", "picks": ["a"] }));
+}
+
+#[test]
+fn an_answer_that_holds_says_nothing_of_a_change_and_an_unknown_age_is_called_so() {
+    let oldest = "pick - --set group.termination_policies=['OldestInstance'] --set instances.c={id='c'}";
+    let out = Desk::new().pipe(LISTED, oldest).exits(0).out;
+    assert_has(&out, "c (age unknown) and b (2h 55m old)");
+    assert!(!out.contains("The answer changes"), "{out}");
+}

@@ -10,6 +10,14 @@ pub fn data_of(page: &str) -> Value {
     serde_json::from_str(json).unwrap()
 }
 
+/// What a page says, without its scripts and on one line.
+pub fn text_of(page: &str) -> String {
+    let main = page.split_once("<main>").unwrap().1.split("<script").next().unwrap();
+    let spaced = ["</time>", "</p>", "</h1>"].iter().fold(main.to_owned(), |text, end| text.replace(end, " "));
+    let untagged: String = spaced.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
+    sweep::unwrapped(&untagged)
+}
+
 fn samples_in(events: &str) -> Vec<Value> {
     let events = events.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     events.filter(|event| event["event"] == "sample").collect()

@@ -54,7 +54,7 @@ fn every_view_fits_a_narrow_terminal() {
             // An option to paste is never broken.
             let widest = out
                 .lines()
-                .filter(|line| !line.trim_start().starts_with("`--set "))
+                .filter(|line| !line.trim_start().starts_with("--set "))
                 .map(|line| line.chars().count())
                 .max()
                 .unwrap();

@@ -189,7 +189,7 @@ fn a_price_that_leaves_out_the_end_of_a_drain_says_so() {
     desk.write("shard.jsonl", desk.asgsim(&format!("{sweep} --shard 1/1")).exits(0).out);
     for told in [desk.asgsim("merge shard.jsonl --report out.html").exits(0).out, desk.read("out.html")] {
         assert_has(
-            &unwrapped(&told),
+            &unwrapped(&told.replace("<code>duration</code>", "`duration`")),
             "instance_hours stops at `duration`, but drains go on past it in 3 of 3 runs at 899.",
         );
     }

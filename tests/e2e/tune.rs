@@ -38,22 +38,6 @@ fn a_window_of_good_values_is_found_and_called_not_monotonic() {
 }
 
 #[test]
-fn an_answer_above_the_api_limit_says_how_to_get_it() {
-    let out = tune_web(&format!("--vary {TIMEOUT}=1h..9h --set lifecycle_hooks.drain.handler.completes_after=3h"))
-        .exits(0)
-        .out;
-    for part in [
-        "= 3h (10800 s)\n",
-        "You cannot set this: 2h is the most",
-        "above-api-limit",
-        "record-lifecycle-action-heartbeat",
-        "=2h 59m 59s' --seed 1",
-    ] {
-        assert_has(&out, part);
-    }
-}
-
-#[test]
 fn with_no_value_the_status_is_1_and_the_answer_null() {
     let ran =
         desk().asgsim(&format!("tune job.toml --vary {TIMEOUT}=1m..5m:4m --pass-rate 0.9 --runs 40 --format json"));

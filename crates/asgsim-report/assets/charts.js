@@ -93,7 +93,15 @@ function addChart(chart, height) {
 /** For each strip, what it shows at a height on the screen and a time. */
 const stripTips = [];
 
-function addStrips({ title, tracks }) {
+/** Why a strip turned, in a list below it. */
+function remarksOf(remarks) {
+  const item = ([t, index]) => element("li", {}, element("time", {}, clock(t)), sentence(index));
+  const list = element("ol", { className: "log" });
+  for (const remark of remarks) list.append(item(remark));
+  return element("div", { className: "remarks", hidden: remarks.length === 0 }, list);
+}
+
+function addStrips({ title, tracks, remarks }) {
   const ROW_HEIGHT = 18;
   const states = new Map(tracks.flatMap(({ turns }) => turns.map(([, state, tone]) => [state, tone])));
   const keys = [...states].map(([state, tone]) => {
@@ -102,6 +110,7 @@ function addStrips({ title, tracks }) {
     return element("span", {}, key, state);
   });
   const canvas = addFigure(title, ...keys);
+  canvas.after(remarksOf(remarks));
   view.painters.push(() => {
     const pen = ruled(canvas, tracks.length * ROW_HEIGHT + 4);
     tracks.forEach(({ name, turns }, row) => {
@@ -118,7 +127,8 @@ function addStrips({ title, tracks }) {
   stripTips.push((clientY, t) => {
     const track = tracks[Math.floor((clientY - canvas.getBoundingClientRect().top - 2) / ROW_HEIGHT)];
     const turn = t <= run.stopped && track?.turns[indexAt(track.turns, t)];
-    return turn ? [track.name, turn[1]] : [];
+    const remark = turn && remarks[indexAt(remarks, turn[0])];
+    return turn ? [track.name, turn[1], ...(remark?.[0] === turn[0] ? [sentence(remark[1]).textContent] : [])] : [];
   });
 }
 

@@ -6,6 +6,8 @@ const LEAST_DRAG = 5;
 const [cursor, brush, tip] = ["cursor", "brush", "tip"].map((id) => plots.appendChild(element("div", { id, hidden: true })));
 const xOf = (event) => event.clientX - plots.getBoundingClientRect().left;
 let pressedAt;
+/** The lane that the last press was on, unless it was a drag. */
+let clicked;
 
 function hover(event) {
   const x = clamp(xOf(event), view.left, view.right);
@@ -32,16 +34,23 @@ function letGo() {
 }
 
 plots.onpointerdown = (event) => {
-  if (event.button !== 0) return;
+  if (event.button !== 0 || event.target.closest(".remarks")) return;
   pressedAt = xOf(event);
   plots.setPointerCapture(event.pointerId);
 };
 plots.onpointerup = (event) => {
   if (pressedAt === undefined) return;
   const [from, to] = [view.t(pressedAt), view.t(xOf(event))].sort((a, b) => a - b);
-  if (Math.abs(xOf(event) - pressedAt) < LEAST_DRAG) select(lanes.at(event.clientY, to));
+  if (Math.abs(xOf(event) - pressedAt) < LEAST_DRAG) clicked = lanes.at(event.clientY, to);
   else if (from < to) view.show(from, to);
   letGo();
+};
+// A tap's click comes after the finger has lifted, and would land on the story if that had been raised by then.
+plots.onclick = () => {
+  if (!clicked) return;
+  select(clicked);
+  raiseStory();
+  clicked = undefined;
 };
 plots.onpointermove = hover;
 plots.onpointerleave = plots.onpointercancel = letGo;
@@ -88,23 +97,21 @@ plots.onkeydown = (event) => {
   keys[event.key]();
 };
 
-byId("troubled").parentElement.hidden = !run.lanes.some((lane) => lane.troubled);
+troubledBox.parentElement.hidden = !run.lanes.some((lane) => lane.troubled);
 byId("tall").parentElement.hidden = run.lanes.length * ROW <= lanesHeight;
-byId("troubled").onchange = () => view.repaint();
+troubledBox.onchange = () => view.repaint();
 byId("tall").onchange = () => {
   lanes.choose();
   lanes.reveal(view.selected);
   view.repaint();
 };
-byId("find").oninput = ({ target }) => {
-  select(run.lanes.find((lane) => lane.id === target.value.trim()));
-  view.repaint();
-};
 
 view.painters.push(() => {
   const share = lanes.shown.length < run.lanes.length ? `${number(lanes.shown.length)} of ` : "";
+  const isWhole = view.to - view.from >= run.end;
   byId("shown").textContent = `${share}${number(run.lanes.length)}, from ${clock(view.from)} to ${clock(view.to)}`;
-  byId("reset").disabled = byId("zoom-out").disabled = view.to - view.from >= run.end;
+  byId("zoomed").textContent = isWhole ? "" : `zoomed in on a run of ${length(run.end)}`;
+  byId("reset").disabled = byId("zoom-out").disabled = isWhole;
 });
 new ResizeObserver(() => view.repaint()).observe(plots);
 matchMedia("(prefers-color-scheme: dark)").onchange = () => view.repaint();

@@ -31,12 +31,19 @@ function select(lane) {
   const log = element("ol", { className: "log" });
   for (const [t, index] of lane.log) log.append(element("li", {}, element("time", {}, clock(t)), sentence(index, lane)));
   byId("instance").replaceChildren(
+    element("button", { id: "close", ariaLabel: "Close", onclick: () => byId("instance").classList.remove("raised") }, "✕"),
     element("h2", {}, lane.id),
     element("p", { className: "faint" }, lane.about),
     ...(lane.departure ? departureParts(lane) : []),
     ...part("What happened to it", lane.log.length ? log : element("p", {}, "Nothing changed for it in this run.")),
   );
   view.repaint();
+}
+
+/** On a narrow screen the panel lies below all the charts, so it is raised to the foot of the window. */
+function raiseStory() {
+  byId("instance").classList.add("raised");
+  byId("instance").scrollTop = 0;
 }
 
 select(view.selected);

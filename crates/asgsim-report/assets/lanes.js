@@ -7,6 +7,21 @@ const HEARTBEAT = 0;
 const lanesHeight = clamp(run.lanes.length * ROW, ROW, 396);
 const markShapes = run.marks.map((mark) => new Path2D(mark.shape));
 
+/** When an instance joined the group, and when it left or the run ended. */
+function lifeOf({ stretches, log }) {
+  const from = stretches[0]?.[0] ?? log[0]?.[0] ?? 0;
+  return [from, stretches.at(-1)?.[1] ?? from];
+}
+
+function isInView(lane) {
+  const [from, to] = lifeOf(lane);
+  return from <= view.to && to >= view.from;
+}
+
+const [findBox, troubledBox] = [byId("find"), byId("troubled")];
+const isFound = ({ id, about }) => `${id} ${about}`.toLowerCase().includes(findBox.value.trim().toLowerCase());
+const passesFilter = (lane) => lane.troubled || !troubledBox.checked;
+
 const lanes = {
   canvas: element("canvas"),
   spacer: element("div"),
@@ -15,13 +30,7 @@ const lanes = {
   row: ROW,
 
   choose() {
-    const wanted = byId("find").value.trim().toLowerCase();
-    this.shown = run.lanes.filter(({ id, about, troubled, stretches, log }) => {
-      const from = stretches[0]?.[0] ?? log[0]?.[0] ?? 0;
-      const to = stretches.at(-1)?.[1] ?? from;
-      const isFound = `${id} ${about}`.toLowerCase().includes(wanted);
-      return from <= view.to && to >= view.from && isFound && (troubled || !byId("troubled").checked);
-    });
+    this.shown = run.lanes.filter((lane) => isInView(lane) && isFound(lane) && passesFilter(lane));
     this.row = byId("tall").checked ? ROW : Math.min(ROW, lanesHeight / Math.max(this.shown.length, 1));
     this.spacer.style.height = `${Math.max(0, Math.floor(this.shown.length * this.row - lanesHeight))}px`;
   },

@@ -3,8 +3,8 @@
 const SHORTEST_WINDOW = Math.min(5, run.end);
 
 const view = {
-  from: 0,
-  to: run.end,
+  from: run.opening[0],
+  to: run.opening[1],
   selected: run.lanes[run.first],
   /** In pixels: the room left of the plots, and where they end. */
   left: 0,

@@ -34,10 +34,12 @@ const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const compact = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, notation: "compact" });
 const number = (value) => (value >= 100 ? whole : precise).format(value);
 
-/** One of the run's sentences, about a lane's instance. */
+/** One of the run's sentences, about a lane's instance if it has one. Other ids are links to their lanes. */
 function sentence(index, lane) {
   const runs = run.sentences[index].map(([tone, text]) => (tone === "it" ? ["name", lane.id] : [tone, text]));
-  return element("span", {}, ...runs.map(([className, text]) => element("span", { className }, text)));
+  const part = ([className, text]) =>
+    className === "instance" ? element("a", { className, href: "#plots" }, text) : element("span", { className }, text);
+  return element("span", {}, ...runs.map(part));
 }
 
 /** The index of the last of some [time, ...] entries that is not after t, or -1. */

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
-use asgsim_scenario::printable;
+use asgsim_scenario::{InstanceId, printable};
 use unicode_width::UnicodeWidthStr;
 
 pub const PLAIN: Style = Style::new();
@@ -14,12 +14,24 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARNING: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
+/// The tone of an instance's id.
+pub const ID_TONE: &str = "instance";
+
 /// Stands for a space at which a line is not broken. No text can hold it, since control characters are escaped.
 const TIE: &str = "\x1f";
 
-/// A run of text in several styles.
+/// Text in several styles.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Line(Vec<(Style, String)>);
+pub struct Line(Vec<Run>);
+
+/// Text in one style.
+#[derive(Clone, Debug, PartialEq)]
+struct Run {
+    style: Style,
+    text: String,
+    /// Whether the text is one instance's id, which a page links to its lane.
+    is_id: bool,
+}
 
 /// A line that starts with this text.
 pub fn styled(style: Style, text: impl Display) -> Line {
@@ -33,7 +45,13 @@ pub fn plain(text: impl Display) -> Line {
 
 impl Line {
     pub fn and(mut self, style: Style, text: impl Display) -> Self {
-        self.0.push((style, printable(&text.to_string())));
+        self.0.push(Run { style, text: printable(&text.to_string()), is_id: false });
+        self
+    }
+
+    /// Adds an instance's id.
+    pub fn id(mut self, instance: &InstanceId) -> Self {
+        self.0.push(Run { style: NAME, text: printable(instance.as_str()), is_id: true });
         self
     }
 
@@ -41,7 +59,7 @@ impl Line {
     pub fn aside(self, text: impl Display) -> Self {
         let mut line = self.and(PLAIN, " ");
         let parts: Vec<_> = printable(&format!("({text})")).split(", ").map(|part| part.replace(' ', TIE)).collect();
-        line.0.push((FAINT, parts.join(", ")));
+        line.0.push(Run { style: FAINT, text: parts.join(", "), is_id: false });
         line
     }
 
@@ -54,9 +72,9 @@ impl Line {
     pub fn tones(&self) -> impl Iterator<Item = (&'static str, String)> {
         const TONES: [(Style, &str); 6] =
             [(GOOD, "good"), (WARNING, "warning"), (BAD, "bad"), (NAME, "name"), (STRONG, "strong"), (FAINT, "faint")];
-        self.0.iter().filter(|(_, text)| !text.is_empty()).map(|(style, text)| {
+        self.0.iter().filter(|run| !run.text.is_empty()).map(|Run { style, text, is_id }| {
             let tone = TONES.iter().find(|(known, _)| known == style || known.bold() == *style);
-            (tone.map_or("", |(_, tone)| *tone), text.replace(TIE, " "))
+            (if *is_id { ID_TONE } else { tone.map_or("", |(_, tone)| *tone) }, text.replace(TIE, " "))
         })
     }
 
@@ -67,15 +85,15 @@ impl Line {
 
     /// Its text, with ANSI styles.
     pub fn to_ansi(&self) -> String {
-        let write = |run: &[(Style, String)]| {
-            let (style, text) = (run[0].0, run.iter().map(|(_, text)| text.replace(TIE, " ")).collect::<String>());
+        let write = |runs: &[Run]| {
+            let (style, text) = (runs[0].style, runs.iter().map(|run| run.text.replace(TIE, " ")).collect::<String>());
             format!("{style}{text}{style:#}")
         };
-        self.0.chunk_by(|a, b| a.0 == b.0).map(write).collect()
+        self.0.chunk_by(|a, b| a.style == b.style).map(write).collect()
     }
 
     pub fn width(&self) -> usize {
-        self.0.iter().map(|(_, text)| text.replace(TIE, " ").width()).sum()
+        self.0.iter().map(|run| run.text.replace(TIE, " ").width()).sum()
     }
 
     /// Fills it with spaces on the right, up to `width`.
@@ -92,10 +110,10 @@ impl Line {
     /// Its words, each with the space after it. What is in backquotes is one word, so that it can be copied.
     pub fn words(self) -> Vec<Self> {
         let (mut words, mut word, mut quoted) = (Vec::new(), Self::default(), false);
-        for (style, text) in self.0 {
-            for piece in text.split_inclusive(' ') {
+        for run in self.0 {
+            for piece in run.text.split_inclusive(' ') {
                 quoted ^= piece.matches('`').count() % 2 == 1;
-                word.0.push((style, piece.into()));
+                word.0.push(Run { text: piece.into(), ..run });
                 if piece.ends_with(' ') && !quoted {
                     words.push(std::mem::take(&mut word));
                 }
@@ -106,7 +124,7 @@ impl Line {
     }
 
     pub fn trim_end(mut self) -> Self {
-        while let Some((_, text)) = self.0.last_mut() {
+        while let Some(Run { text, .. }) = self.0.last_mut() {
             text.truncate(text.trim_end().len());
             if !text.is_empty() {
                 break;

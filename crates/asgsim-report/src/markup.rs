@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use asgsim_scenario::printable;
 
-use crate::line::Line;
+use crate::line::{ID_TONE, Line};
+use crate::words::code::{Piece, pieces};
 
 /// An element, with its content.
 #[derive(Clone, Debug)]
@@ -52,11 +53,21 @@ impl Element {
         self
     }
 
-    /// Adds a line, with each of its tones as a class.
+    /// Adds a line, with each of its tones as a class. An instance's id is a link to the lanes, among which the run
+    /// page's script finds its own.
     pub fn line(self, line: &Line) -> Self {
         line.tones().fold(self, |element, (tone, text)| match tone {
             "" => element.text(text),
+            ID_TONE => element.child(el("a").class(tone).set("href", "#plots").text(text)),
             tone => element.child(el("span").class(tone).text(text)),
+        })
+    }
+
+    /// Adds a message, with what it has between backticks as code.
+    pub fn prose(self, message: &str) -> Self {
+        pieces(message).into_iter().fold(self, |element, piece| match piece {
+            Piece::Prose(text) => element.text(text),
+            Piece::Code(text) => element.child(el("code").text(text)),
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod lane;
+mod opening;
 mod tracks;
 
 use asgsim_engine::event::{RunPhase, StateChange};
@@ -17,6 +18,7 @@ pub(crate) use lane::{Lane, Mark, Phase};
 pub(crate) use tracks::Tracks;
 
 const MOST_LANES: usize = 20_000;
+const MOST_LOSSES: usize = 100_000;
 const MOST_SAMPLES: u64 = 3_000;
 /// Of heartbeats, and again of other marks and happenings, in all lanes together.
 const MOST_DETAILS: u64 = 300_000;
@@ -37,7 +39,8 @@ pub struct Chronicle {
     pub(crate) end: Time,
     /// What the run was meant to last, unless it is live.
     duration: Option<Span>,
-    without_lane: u64,
+    /// How many instances there was no room for.
+    pub(crate) without_lane: u64,
     heartbeats: u64,
     details: u64,
 }
@@ -74,7 +77,7 @@ impl Chronicle {
 
     fn of(story: Story, duration: Option<Span>) -> Self {
         Self {
-            story,
+            story: story.listing_losses(MOST_LOSSES),
             lanes: ById::default(),
             capacity: Capacity::default(),
             tracks: Tracks::default(),
@@ -178,7 +181,7 @@ impl Observer for Chronicle {
             _ => {}
         }
         let Some(lane) = kind.instance().and_then(|instance| self.lanes.get_mut(instance)) else {
-            return self.story.observe(event);
+            return self.story.hear(event, |happening| self.tracks.hear(*t, happening));
         };
         if *t < self.stopped || lane.is_on_its_way_out() || matches!(kind, EventKind::State(_)) {
             lane.follow(*t, kind);

@@ -6,14 +6,18 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::{AlarmState, RefreshStatus};
 use asgsim_kernel::Time;
 
+use crate::story::Happening;
 use crate::words::count;
 
 const MOST_TURNS: u64 = 100_000;
+const REFRESH: &str = "Instance refresh";
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracks {
     /// By the title of their chart, and then by name.
     pub charts: BTreeMap<&'static str, BTreeMap<String, Vec<Turn>>>,
+    /// Each time that a refresh failed or turned back.
+    setbacks: Vec<(Time, Happening)>,
     seen: u64,
 }
 
@@ -46,7 +50,7 @@ impl Tracks {
                     RefreshStatus::Failed | RefreshStatus::RollbackFailed => "loss",
                     _ => "aside",
                 };
-                self.add("Instance refresh", "status", Turn { t, state: change.to.as_str(), colour });
+                self.add(REFRESH, "status", Turn { t, state: change.to.as_str(), colour });
             }
             EventKind::Outage { zone, until } => {
                 self.add("Zone outages", zone, Turn { t, state: "down", colour: "loss" });
@@ -54,6 +58,21 @@ impl Tracks {
             }
             _ => {}
         }
+    }
+
+    /// Keeps a happening that says why a strip turned.
+    pub(super) fn hear(&mut self, t: Time, happening: &Happening) {
+        if let Happening::Refresh(change, failure) = happening
+            && (failure.is_some() || change.to == RefreshStatus::RollbackInProgress)
+            && self.seen <= MOST_TURNS
+        {
+            self.setbacks.push((t, happening.clone()));
+        }
+    }
+
+    /// The reasons to give with the chart of this title.
+    pub fn remarks_on(&self, chart: &str) -> &[(Time, Happening)] {
+        if chart == REFRESH { &self.setbacks } else { &[] }
     }
 
     pub(super) fn omission(&self) -> Option<String> {

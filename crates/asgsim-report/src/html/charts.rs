@@ -6,27 +6,47 @@ use asgsim_study::{Estimate, Point};
 
 use super::document::card;
 use crate::markup::{Element, el};
-use crate::picture::{Dot, Measure, Plot, Scale};
+use crate::picture::{Dot, Measure, Nines, Plot, Scale};
+use crate::words::cheapest::Passing;
+use crate::words::expected::bounds_of;
+use crate::words::sweep::name;
 use crate::words::{Quantity, percent};
 
 /// A chart has room for no more dots than this.
 const MOST_DOTS: usize = 1000;
 
-/// What a search adds to a chart.
-#[derive(Clone, Copy, Default)]
+/// What a study's points are judged by, and those of them that stand out.
+#[derive(Clone, Copy)]
 pub struct Goal<'a> {
-    pub pass_rate: Option<f64>,
+    /// Nothing passes or fails where nothing is expected.
+    pub passing: Option<Passing>,
+    pub nines: Nines,
+    /// What a search found.
     pub answer: Option<&'a Point>,
+    pub cheapest: Option<&'a Point>,
 }
 
 impl Goal<'_> {
-    fn is_met_by(self, point: &Point) -> bool {
-        self.answer.is_some_and(|answer| answer.labels == point.labels)
+    /// What sets a point apart, in a word or two each.
+    pub fn marks(self, point: &Point) -> Vec<&'static str> {
+        let marked = [(self.answer, "found"), (self.cheapest, "cheapest passing")].into_iter();
+        marked.filter(|(it, _)| it.is_some_and(|it| it.labels == point.labels)).map(|(_, mark)| mark).collect()
+    }
+
+    /// `1h (cheapest passing)`, if the point stands out.
+    fn label(self, point: &Point) -> Option<String> {
+        let marks = self.marks(point);
+        (!marks.is_empty()).then(|| format!("{} ({})", name(point), marks.join(", ")))
     }
 }
 
-pub fn name(point: &Point) -> String {
-    if point.labels.is_empty() { "as written".into() } else { point.labels.join(" × ") }
+/// A card for a quantity, under its name in words and any bounds that it has.
+pub fn card_of(quantity: Quantity, points: &[&Point]) -> Element {
+    let remark = match quantity.metric() {
+        None => "the scale stretches toward 100%".into(),
+        Some(metric) => bounds_of(metric, points).map(|it| format!("expected {it} in each run")).unwrap_or_default(),
+    };
+    card(quantity.title(), &remark)
 }
 
 /// `12 (10 to 14)`
@@ -42,16 +62,13 @@ fn ends(estimate: Estimate) -> Option<[f64; 3]> {
     estimate.mean.map(|mean| [estimate.low.unwrap_or(mean), mean, estimate.high.unwrap_or(mean)])
 }
 
-/// A scale for a quantity at these points. Lost work and its like start from zero, and what is always large does not.
-fn scale(quantity: Quantity, points: &[&Point]) -> Scale {
-    let values = points.iter().filter_map(|point| ends(quantity.at(point))).flatten();
-    match quantity {
-        Quantity::PassRate => Scale::over([0.0, 1.0], Measure::Share),
-        Quantity::Mean(metric) => match metric.unit() {
-            Unit::Seconds => Scale::over(values.chain([0.0]), Measure::Seconds),
-            Unit::Count => Scale::over(values.chain([0.0]), Measure::Number),
-            Unit::Hours | Unit::Money => Scale::over(values, Measure::Number),
-        },
+/// A scale for a metric at these points. Lost work and its like start from zero, and what is always large does not.
+fn scale(metric: Metric, points: &[&Point]) -> Scale {
+    let values = points.iter().filter_map(|point| ends(point.metrics[&metric])).flatten();
+    match metric.unit() {
+        Unit::Seconds => Scale::over(values.chain([0.0]), Measure::Seconds),
+        Unit::Count => Scale::over(values.chain([0.0]), Measure::Number),
+        Unit::Hours | Unit::Money => Scale::over(values, Measure::Number),
     }
 }
 
@@ -66,58 +83,70 @@ fn key_scale(points: &[&Point]) -> Option<(Scale, Vec<f64>)> {
 
 /// A quantity at each point, with its interval.
 pub fn against_key(quantity: Quantity, key: &str, points: &[&Point], goal: Goal<'_>) -> Element {
-    let points: Vec<_> = points.iter().copied().step_by(points.len().div_ceil(MOST_DOTS).max(1)).collect();
-    let (y, x) = (scale(quantity, &points), key_scale(&points));
+    let (card, stride) = (card_of(quantity, points), points.len().div_ceil(MOST_DOTS));
+    let chosen = points.iter().enumerate().filter(|(n, point)| n % stride == 0 || !goal.marks(point).is_empty());
+    let points: Vec<_> = chosen.map(|(_, point)| *point).collect();
+    let (y, x) = (quantity.metric().map(|metric| scale(metric, &points)), key_scale(&points));
+    let height = |value: f64| y.as_ref().map_or_else(|| goal.nines.place(value), |scale| scale.place(value));
     let place =
         |n: usize| x.as_ref().map_or((n as f64 + 0.5) / points.len() as f64, |(scale, values)| scale.place(values[n]));
     let dots = points.iter().enumerate().filter_map(|(n, point)| {
         Some(Dot {
             x: [place(n); 3],
-            y: ends(quantity.at(point))?.map(|value| y.place(value)),
+            y: ends(quantity.at(point))?.map(height),
             tip: format!("{}: {}", name(point), estimate_in_words(quantity, point)),
-            label: goal.is_met_by(point).then(|| name(point)),
-            stands_out: goal.is_met_by(point),
+            label: goal.label(point),
+            stands_out: !goal.marks(point).is_empty(),
+            is_marked: !goal.marks(point).is_empty(),
         })
     });
     let named = || points.iter().enumerate().map(|(n, point)| (place(n), name(point))).collect();
-    let target = goal.pass_rate.filter(|_| matches!(quantity, Quantity::PassRate));
+    let target = match (quantity, goal.passing) {
+        (Quantity::PassRate, Some(Passing::Rate(rate))) => Some((height(rate), format!("target {}", percent(rate)))),
+        _ => None,
+    };
     let plot = Plot {
-        title: quantity.name().into(),
+        title: quantity.title().into(),
         x_title: key.into(),
         x_ticks: x.as_ref().map_or_else(named, |(scale, _)| scale.ticks()),
-        y_ticks: y.ticks(),
+        y_ticks: y.as_ref().map_or_else(|| goal.nines.ticks(), Scale::ticks),
         dots: dots.collect(),
         joined: x.is_some(),
-        target: target.map(|rate| (y.place(rate), format!("target {}", percent(rate)))),
+        target,
     };
-    card(quantity.name(), "").child(plot.render())
+    card.child(plot.render())
 }
 
 /// Lost work against cost or, with no price, against hours. The points that no other beats on both stand out.
-pub fn trade_off(points: &[&Point]) -> Option<Element> {
-    let has = |metric: &Metric| points.iter().any(|point| point.metrics[metric].mean.is_some());
-    let price = [Metric::Cost, Metric::InstanceHours].into_iter().find(has).filter(|_| has(&Metric::WorkLost))?;
-    let (price, loss) = (Quantity::Mean(price), Quantity::Mean(Metric::WorkLost));
+pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
+    let (price, loss) = (Quantity::price(points), Quantity::mean_of(Metric::WorkLost, points));
     let mut known: Vec<_> =
         points.iter().filter_map(|it| Some((*it, ends(price.at(it))?, ends(loss.at(it))?))).collect();
+    if known.len() < 2 {
+        return None;
+    }
     known.sort_by(|a, b| a.1[1].total_cmp(&b.1[1]).then(a.2[1].total_cmp(&b.2[1])));
-    let (x, y) = (scale(price, points), scale(loss, points));
+    let (x, y) = (scale(price.metric()?, points), scale(Metric::WorkLost, points));
     let (mut least_loss, stride) = (f64::INFINITY, known.len().div_ceil(MOST_DOTS));
     let dots = known.iter().enumerate().filter_map(|(n, (point, paid, lost))| {
         let stands_out = lost[1] < least_loss;
         least_loss = least_loss.min(lost[1]);
         let both = [loss, price].map(|it| format!("{} {}", it.name(), estimate_in_words(it, point)));
-        (stands_out || n % stride == 0).then(|| Dot {
+        (stands_out || n % stride == 0 || !goal.marks(point).is_empty()).then(|| Dot {
             x: paid.map(|value| x.place(value)),
             y: lost.map(|value| y.place(value)),
             tip: format!("{}: {}", name(point), both.join(", ")),
-            label: Some(name(point)),
+            label: goal.label(point).or_else(|| Some(name(point))),
             stands_out,
+            is_marked: !goal.marks(point).is_empty(),
         })
     });
-    let (title, x_title) = (loss.name().into(), price.name().into());
+    let (title, x_title) = (loss.title().into(), price.title().into());
     let plot = Plot { title, x_title, x_ticks: x.ticks(), y_ticks: y.ticks(), dots: dots.collect(), ..Plot::default() };
     let note = el("p").class("note faint").text("Large dots: no other point is as cheap and loses less.");
-    (points.len() > 1)
-        .then(|| card(&format!("{} against {}", loss.name(), price.name()), "").child(plot.render()).child(note))
+    Some(
+        card(&format!("{} against {}", loss.title(), price.title().to_lowercase()), "")
+            .child(plot.render())
+            .child(note),
+    )
 }

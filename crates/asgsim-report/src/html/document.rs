@@ -1,10 +1,12 @@
 //! The frame of every page, and the parts that pages share.
 
+use asgsim_scenario::Finding;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 use crate::markup::{Element, el};
 use crate::picture::palette;
+use crate::words::code::split_command;
 
 /// A page, before it is put in its frame.
 pub struct Document<'a> {
@@ -52,18 +54,38 @@ pub fn card(title: &str, remark: &str) -> Element {
     el("section").class("card").child(el("h2").text(title).child(el("small").text(remark)))
 }
 
-/// A figure that stands out: its name, its value and a remark.
-pub fn tile(tone: &str, name: impl std::fmt::Display, value: &str, remark: &str) -> Element {
-    let parts = [("label", name.to_string()), ("value", value.into()), ("remark", remark.into())];
-    el("li").class(format!("tile is-{tone}")).children(parts.map(|(part, text)| el("span").class(part).text(text)))
+/// A figure that stands out: its name in words and as a `key`, its value and a remark.
+pub fn tile(tone: &str, [title, key]: [&str; 2], value: &str, remark: &str) -> Element {
+    let parts = [("label", title), ("value", value), ("remark", remark)];
+    el("li")
+        .class(format!("tile is-{tone}"))
+        .set("title", key)
+        .children(parts.map(|(part, text)| el("span").class(part).text(text)))
 }
 
-/// Findings, if there are any: each a code, where it applies, and a message.
-pub fn findings<'a>(all: impl Iterator<Item = [&'a str; 3]>) -> Option<Element> {
-    let item = |[code, place, message]: [&str; 3]| {
-        let place = el("span").class("faint").text(format!(" {place}"));
-        el("li").child(el("code").class("warning").text(code)).child(place).child(el("p").text(message))
-    };
-    let items: Vec<_> = all.map(item).collect();
+/// A command that one click selects.
+pub fn command(text: &str) -> Element {
+    el("code").class("command").text(text)
+}
+
+/// Adds a message to a paragraph. A command at its end is set apart below it.
+pub fn message(paragraph: Element, text: &str) -> Element {
+    let (prose, ending) = split_command(text);
+    paragraph.prose(prose).children(ending.as_deref().map(command))
+}
+
+/// One item of a list of findings: its code, where it applies, and each message with its fix.
+pub fn finding(code: &str, place: &str, messages: &[&str]) -> Element {
+    let paragraphs = messages.iter().flat_map(|text| {
+        let (what, fix) = Finding::parts_of(text);
+        let fix = fix.map(|fix| message(el("p").child(el("span").class("good").text("Fix: ")), fix));
+        [message(el("p"), what)].into_iter().chain(fix)
+    });
+    let place = el("span").class("faint").text(format!(" {place}"));
+    el("li").child(el("code").class("warning").text(code)).child(place).children(paragraphs)
+}
+
+/// The card of findings, if there are any.
+pub fn findings(items: Vec<Element>) -> Option<Element> {
     (!items.is_empty()).then(|| card("Findings", "").child(el("ul").class("findings").children(items)))
 }

@@ -2,26 +2,32 @@
 
 use asgsim_study::Point;
 
-use super::charts::{estimate_in_words, name};
-use super::document::card;
+use super::charts::{Goal, card_of, estimate_in_words};
 use crate::markup::{Element, el};
 use crate::words::Quantity;
+use crate::words::sweep::name;
 
 /// How many shades the style sheet has, less one.
 const DEEPEST: f64 = 7.0;
 
 /// A map of the last two keys, for each value of any keys before them. All share one scale.
-pub fn heat_maps(quantity: Quantity, keys: &[String], points: &[&Point]) -> Element {
+pub fn heat_maps(quantity: Quantity, keys: &[String], points: &[&Point], goal: Goal<'_>) -> Element {
     let (down, across) = (keys.len() - 2, keys.len() - 1);
-    let mean = |point: &Point| quantity.at(point).mean;
+    let on_scale = |mean| if matches!(quantity, Quantity::PassRate) { goal.nines.place(mean) } else { mean };
+    let mean = |point: &Point| quantity.at(point).mean.map(on_scale);
     let known = || points.iter().filter_map(|point| Some((mean(point)?, *point)));
     let range = known().min_by(|a, b| a.0.total_cmp(&b.0)).zip(known().max_by(|a, b| a.0.total_cmp(&b.0)));
+    let is_marked = |point: &Point| !goal.marks(point).is_empty();
     let cell = |point: &&Point| {
         let share =
             mean(point).zip(range).map_or(0.0, |(mean, ((least, _), (most, _)))| (mean - least) / (most - least));
         // Where all values are equal the share is not a number, which converts to 0.
         el("td")
-            .class(format!("shade-{}", (share * DEEPEST).round() as u8))
+            .class(format!(
+                "shade-{}{}",
+                (share * DEEPEST).round() as u8,
+                if is_marked(point) { " marked" } else { "" }
+            ))
             .set("title", format!("{}: {}", name(point), estimate_in_words(quantity, point)))
             .text(quantity.mean(point).to_plain())
     };
@@ -39,13 +45,14 @@ pub fn heat_maps(quantity: Quantity, keys: &[String], points: &[&Point]) -> Elem
         el("div").class("scrolls").child(table.children(body))
     };
     let remark = range.map(|((_, least), (_, most))| [least, most].map(|it| quantity.mean(it).to_plain()).join(" to "));
-    card(quantity.name(), &remark.unwrap_or_default())
-        .children(points.chunk_by(|a, b| a.labels[..down] == b.labels[..down]).map(map))
-        .child(
-            el("p")
-                .class("note faint")
-                .text(format!("↓ {}", keys[down]))
-                .child(el("br"))
-                .text(format!("→ {}", keys[across])),
-        )
+    let outline = points.iter().any(|point| is_marked(point)).then_some("; the cheapest passing point is outlined");
+    card_of(quantity, points).children(points.chunk_by(|a, b| a.labels[..down] == b.labels[..down]).map(map)).child(
+        el("p")
+            .class("note faint")
+            .text(format!("↓ {}", keys[down]))
+            .child(el("br"))
+            .text(format!("→ {}", keys[across]))
+            .child(el("br"))
+            .text(format!("Shaded from {}{}", remark.unwrap_or_default(), outline.unwrap_or_default())),
+    )
 }

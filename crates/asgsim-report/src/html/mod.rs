@@ -3,6 +3,8 @@
 mod charts;
 mod document;
 mod heat_map;
+mod losses;
+mod points;
 mod run;
 mod run_data;
 mod study;

@@ -3,23 +3,25 @@
 use asgsim_engine::{Metrics, Outcome, Verdict};
 use asgsim_scenario::{Metric, Scenario};
 
-use super::document::{Document, card, findings, tile};
+use super::document::{Document, card, finding, findings, tile};
+use super::losses::lost_work;
 use super::run_data;
 use crate::Chronicle;
 use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::{glyph, swatch};
-use crate::story::{Losses, Timeline};
-use crate::words::{amount, clock, happenings, losses, results, undone};
+use crate::story::Timeline;
+use crate::words::{amount, clock, happenings, results, undone};
 
 /// They are joined into one module, so each can use what those before it define.
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("../../assets/words.js"),
     include_str!("../../assets/view.js"),
     include_str!("../../assets/plot.js"),
     include_str!("../../assets/lanes.js"),
     include_str!("../../assets/charts.js"),
     include_str!("../../assets/instance.js"),
+    include_str!("../../assets/find.js"),
     include_str!("../../assets/controls.js"),
 ];
 
@@ -37,7 +39,7 @@ const KEY_METRICS: [Metric; 6] = [
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
     let ((verdict, grounds), judged) = match chronicle.interrupted_at() {
         Some(at) => (results::no_verdict(at), &[][..]),
-        None => (results::verdict(outcome), &outcome.expectations[..]),
+        None => (results::verdict(&chronicle.story, outcome), &outcome.expectations[..]),
     };
     let header = el("header")
         .child(el("h1").line(&verdict).text(" ").child(el("small").line(&grounds)))
@@ -46,7 +48,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
     let mut content = vec![header];
     content.extend(lost_work(scenario, chronicle.story.losses()));
     content.extend(work_not_done(&undone(scenario, chronicle.story.work(), &outcome.metrics)));
-    content.extend(findings(outcome.findings.iter().map(|it| [it.code, "", &it.message])));
+    content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[&it.message])).collect()));
     content.push(explorer(chronicle));
     content.extend([metrics(&outcome.metrics), timeline(scenario, chronicle.story.timeline())]);
     content
@@ -58,30 +60,21 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
 fn tiles(judged: &[Verdict], metrics: &Metrics) -> Element {
     let mut verdicts: Vec<_> = judged.iter().collect();
     verdicts.sort_by_key(|verdict| verdict.passed);
+    let names = |metric: Metric| [metric.title(), metric.as_str()];
     let expected = |verdict: &Verdict| {
         let (tone, sign) = if verdict.passed { ("good", '✓') } else { ("bad", '✗') };
         tile(
             tone,
-            verdict.expectation.metric,
+            names(verdict.expectation.metric),
             &results::measured(verdict),
-            &format!("{sign} {}", results::bounds(verdict)),
+            &format!("{sign} {}", results::expected(verdict)),
         )
     };
     let others = KEY_METRICS.into_iter().filter(|metric| judged.iter().all(|it| it.expectation.metric != *metric));
-    let others =
-        others.filter_map(|metric| Some(tile("plain", metric, &amount(metrics.get(metric)?, metric.unit()), "")));
+    let others = others
+        .filter_map(|metric| Some(tile("plain", names(metric), &amount(metrics.get(metric)?, metric.unit()), "")));
     let room = KEY_METRICS.len().saturating_sub(verdicts.len());
     el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(others.take(room)))
-}
-
-fn lost_work(scenario: &Scenario, all: &[Losses]) -> Option<Element> {
-    let item = |lost| {
-        el("li")
-            .child(el("p").line(&losses::what_and_why(scenario, lost)))
-            .child(el("p").line(&losses::when_and_where(lost)))
-    };
-    (!all.is_empty())
-        .then(|| card("Work lost", "").child(el("ul").class("findings losses").children(all.iter().map(item))))
 }
 
 fn work_not_done(sentences: &[Line]) -> Option<Element> {
@@ -116,8 +109,9 @@ fn explorer(chronicle: &Chronicle) -> Element {
     let hint = "Click a lane for its story. Drag across a stretch of time to zoom in, and double-click to zoom out.";
     let timeline = el("section")
         .class("card")
-        .child(el("h2").text("Instances").child(el("small").set("id", "shown")))
+        .child(el("h2").text("Instances").children(["shown", "zoomed"].map(|id| el("small").set("id", id))))
         .child(toolbar)
+        .child(el("p").set("id", "found").set("role", "status"))
         .child(legend(chronicle))
         .child(el("noscript").child(el("p").class("warning").text("The lanes and charts need JavaScript.")))
         .child(plots)
@@ -140,10 +134,10 @@ fn legend(chronicle: &Chronicle) -> Element {
 }
 
 fn timeline(scenario: &Scenario, told: &Timeline) -> Element {
-    let rows = told.entries().iter().map(|entry| {
+    let rows = told.entries().into_iter().map(|entry| {
         el("li")
             .child(el("time").text(clock(entry.first)))
-            .child(el("span").line(&happenings::in_full(entry, scenario)))
+            .child(el("span").line(&happenings::in_full(&entry, scenario)))
     });
     card("What happened", happenings::grouping(told))
         .child(el("ol").class("log").children(rows))
@@ -152,7 +146,8 @@ fn timeline(scenario: &Scenario, told: &Timeline) -> Element {
 
 fn metrics(metrics: &Metrics) -> Element {
     let row = |(metric, value): (Metric, Option<f64>)| {
-        Some(el("div").child(el("dt").text(metric)).child(el("dd").text(amount(value?, metric.unit()))))
+        let name = el("dt").text(metric.title()).child(el("code").text(metric));
+        Some(el("div").child(name).child(el("dd").text(amount(value?, metric.unit()))))
     };
     card("Metrics", "").child(el("dl").class("metrics").children(metrics.iter().filter_map(row)))
 }

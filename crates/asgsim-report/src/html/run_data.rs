@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Chronicle;
 use crate::chronicle::{Lane, Load, Mark, Phase, Steps};
-use crate::line::{Line, plain};
+use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry};
 use crate::words::{departures, happenings, phrases};
@@ -17,6 +17,7 @@ pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
     let mut sentences = Sentences::default();
     let lanes: Vec<_> = chronicle.lanes.values().map(|it| lane(scenario, it, chronicle.end, &mut sentences)).collect();
     let mark = |mark: Mark| json!({ "colour": mark.colour(), "name": mark.name(), "shape": mark.shape(), "edge": mark.edge() });
+    let strips = strips(scenario, chronicle, &mut sentences);
     json!({
         "stopped": seconds(chronicle.stopped),
         "end": seconds(chronicle.end),
@@ -24,10 +25,12 @@ pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
         "phases": Phase::ALL.map(|phase| json!({ "colour": phase.colour(), "name": phase.name() })),
         "marks": Mark::ALL.map(mark),
         "lanes": lanes,
-        "first": most_telling(chronicle),
+        "withoutLane": chronicle.without_lane,
+        "first": chronicle.most_telling_lane(),
+        "opening": chronicle.opening().map(seconds),
         "sentences": sentences.into_json(),
         "charts": charts(chronicle),
-        "strips": strips(chronicle),
+        "strips": strips,
     })
 }
 
@@ -42,7 +45,10 @@ struct Sentences(BTreeMap<Vec<(&'static str, String)>, usize>);
 impl Sentences {
     fn number(&mut self, lane: &Lane, line: &Line) -> usize {
         let id = printable(lane.instance.as_str());
-        let runs = line.tones().map(|run| if run.0 == "name" && run.1 == id { ("it", String::new()) } else { run });
+        self.add(line.tones().map(|run| if run.0 == ID_TONE && run.1 == id { ("it", String::new()) } else { run }))
+    }
+
+    fn add(&mut self, runs: impl Iterator<Item = (&'static str, String)>) -> usize {
         let next = self.0.len();
         *self.0.entry(runs.collect()).or_insert(next)
     }
@@ -83,13 +89,6 @@ fn departure(departure: &Departure, mut number: impl FnMut(Line) -> usize) -> Va
     })
 }
 
-/// The lane that the page opens on: the slowest to leave, among those that lost work or timed out if any did.
-fn most_telling(chronicle: &Chronicle) -> Option<usize> {
-    let weight =
-        |lane: &Lane| (lane.has(Mark::Loss), lane.has(Mark::Timeout), lane.departure.as_ref().map(Departure::length));
-    chronicle.lanes.values().enumerate().rev().max_by_key(|(_, lane)| weight(lane)).map(|(place, _)| place)
-}
-
 /// A series has either `steps`, each a time and the value from then on, or `means`, one for each `period` in turn.
 fn charts(chronicle: &Chronicle) -> Vec<Value> {
     let stepped = |name, colour, style, steps: &Steps| {
@@ -117,13 +116,18 @@ fn charts(chronicle: &Chronicle) -> Vec<Value> {
     all.into_iter().flatten().collect()
 }
 
-fn strips(chronicle: &Chronicle) -> Value {
+/// A strip's `remarks` are each a time and a sentence on why it turned then.
+fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences) -> Value {
     let charts = chronicle.tracks.charts.iter().map(|(title, tracks)| {
         let tracks = tracks.iter().map(|(name, turns)| {
             let turns: Value = turns.iter().map(|turn| json!([seconds(turn.t), turn.state, turn.colour])).collect();
             json!({ "name": printable(name), "turns": turns })
         });
-        json!({ "title": title, "tracks": tracks.collect::<Value>() })
+        let remarks = chronicle.tracks.remarks_on(title).iter().map(|(t, happening)| {
+            let sentence = happenings::in_full(&Entry::once(*t, happening.clone(), None), scenario);
+            json!([seconds(*t), sentences.add(sentence.tones())])
+        });
+        json!({ "title": title, "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
     });
     charts.collect()
 }

@@ -1,6 +1,7 @@
 //! Pictures that need no script, and what they have in common.
 
 mod lanes;
+mod nines;
 pub(crate) mod palette;
 mod plot;
 mod scale;
@@ -9,6 +10,7 @@ use asgsim_kernel::Span;
 
 pub use lanes::timeline_svg;
 pub(crate) use lanes::{glyph, swatch};
+pub(crate) use nines::Nines;
 pub(crate) use plot::{Dot, Plot};
 pub(crate) use scale::{Measure, Scale};
 

@@ -35,6 +35,8 @@ pub(crate) struct Dot {
     /// What is written beside it, where there is room.
     pub label: Option<String>,
     pub stands_out: bool,
+    /// Whether it is a point that the report names, whose label must not give way to another.
+    pub is_marked: bool,
 }
 
 /// Where the axes lie.
@@ -112,9 +114,12 @@ impl Plot {
 
     /// The dots' labels, less those that would cover another. Dots that stand out get theirs first.
     fn labels(&self, frame: Frame) -> Element {
-        let mut dots: Vec<_> =
-            self.dots.iter().filter_map(|dot| Some((dot, shortened(dot.label.as_ref()?, 20)))).collect();
-        dots.sort_by_key(|(dot, _)| !dot.stands_out);
+        let mut dots: Vec<_> = self
+            .dots
+            .iter()
+            .filter_map(|dot| Some((dot, shortened(dot.label.as_ref()?, if dot.is_marked { 44 } else { 20 }))))
+            .collect();
+        dots.sort_by_key(|(dot, _)| (!dot.is_marked, !dot.stands_out));
         let mut taken: Vec<(f64, f64, f64)> = Vec::new();
         el("g").class("labels").children(dots.into_iter().filter_map(|(dot, label)| {
             let (x, y) = ((frame.x(dot.x[1]) + 5.0).min(WIDTH - width(&label)), frame.y(dot.y[1]) - 8.0);

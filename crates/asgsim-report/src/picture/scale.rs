@@ -3,14 +3,13 @@
 use asgsim_kernel::Span;
 
 use super::round_span;
-use crate::words::number;
+use crate::words::fixed;
 
 /// What an axis measures.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Measure {
     Number,
     Seconds,
-    Share,
 }
 
 /// An even scale between two round values.
@@ -53,14 +52,9 @@ impl Scale {
     }
 
     fn label(&self, value: f64) -> String {
-        let plain = |value: f64, step: f64| match tenfolds(step).take_while(|step| *step < 0.999).count() {
-            0 => number(format!("{value:.0}")),
-            decimals => format!("{value:.decimals$}"),
-        };
-        match self.measure {
-            Measure::Number => plain(value, self.step),
-            Measure::Seconds => Span::from_secs_f64(value).to_string(),
-            Measure::Share => plain(value * 100.0, self.step * 100.0) + "%",
+        match (self.measure, tenfolds(self.step).take_while(|step| *step < 0.999).count()) {
+            (Measure::Number, decimals) => fixed(value, decimals),
+            (Measure::Seconds, _) => Span::from_secs_f64(value).to_string(),
         }
     }
 }
@@ -88,6 +82,5 @@ mod tests {
         assert_eq!(labels([1020.0, 2900.0], Measure::Number), "1,000 1,500 2,000 2,500 3,000");
         assert_eq!(labels([0.0, 0.0], Measure::Number), "0 1");
         assert_eq!(labels([0.0, 3000.0], Measure::Seconds), "0s 15m 30m 45m 1h");
-        assert_eq!(labels([0.0, 1.0], Measure::Share), "0% 50% 100%");
     }
 }

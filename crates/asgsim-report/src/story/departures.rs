@@ -1,9 +1,10 @@
 //! Every departure of a run: totals of them all, and a few in full.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::{Cause, Rule};
 use asgsim_kernel::Span;
+use asgsim_scenario::InstanceId;
 
 use super::{Departure, Ending, Stage};
 
@@ -14,6 +15,8 @@ const MOST_SAMPLED: usize = 12;
 pub struct Departures {
     /// How many there were.
     pub count: u64,
+    /// How many different instances they were of. One that is retained, stopped or rolled back can leave again.
+    pub instances: u64,
     /// How many of them were rolled back, so that the instance could set out again.
     pub rolled_back: u64,
     /// How many left for each cause.
@@ -24,6 +27,8 @@ pub struct Departures {
     pub stages: BTreeMap<Stage, Tally>,
     /// The waits that ended in each way.
     pub endings: BTreeMap<Ending, Tally>,
+    /// The instances that have been counted, and may leave again.
+    counted: BTreeSet<InstanceId>,
     /// Every `stride`th departure.
     sample: Vec<Departure>,
     stride: u64,
@@ -58,6 +63,8 @@ impl Departures {
     pub(super) fn new() -> Self {
         Self {
             count: 0,
+            instances: 0,
+            counted: BTreeSet::new(),
             rolled_back: 0,
             causes: BTreeMap::new(),
             choices: BTreeMap::new(),
@@ -101,8 +108,14 @@ impl Departures {
         }
     }
 
+    /// This instance will not leave again.
+    pub(super) fn forget(&mut self, instance: &InstanceId) {
+        self.counted.remove(instance);
+    }
+
     fn total(&mut self, departure: &Departure) {
         self.count += 1;
+        self.instances += u64::from(self.counted.insert(departure.instance.clone()));
         self.rolled_back += u64::from(departure.state.is_in_service());
         *self.causes.entry(departure.cause).or_default() += 1;
         if let Some(choice) = &departure.choice {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{
     AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, HealthCause, HookPhase, LaunchFailure, LossCause,
-    Machine, Obstacle, RefreshChange, RefreshStatus, RejectionReason, RunPhase, SpotPhase, StateChange, TargetState,
+    Machine, Obstacle, RefreshChange, RefreshFailure, RefreshStatus, RejectionReason, RunPhase, SpotPhase, StateChange,
+    TargetState,
 };
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Health, InstanceId, Name, Process, State, Zone};
@@ -62,8 +63,8 @@ pub enum Happening {
     Outage { zone: Zone, until: Time },
     /// A launch could not be made.
     LaunchFailed { zone: Zone, reason: LaunchFailure },
-    /// An instance refresh changed its status.
-    Refresh(RefreshChange),
+    /// An instance refresh changed its status, and the failure that made it do so.
+    Refresh(RefreshChange, Option<Box<RefreshFailure>>),
     /// An instance refresh reached the checkpoint at this percentage.
     Checkpoint(u32),
     /// The custom termination policy gave no usable answer, for this reason.
@@ -87,7 +88,7 @@ impl Happening {
                 | Self::MachineDown(_)
                 | Self::Spot(SpotPhase::Recommendation | SpotPhase::Notice)
                 | Self::Outage { .. }
-                | Self::Refresh(_)
+                | Self::Refresh(..)
                 | Self::WaitEnded(Ending { by: asgsim_engine::event::EndedBy::Action, .. })
         )
     }
@@ -145,6 +146,8 @@ pub(super) struct Narrator {
     settings: Option<Box<GroupSettings>>,
     /// Whether the last event was a Spot machine being taken back, which says all that its shutdown would.
     reclaiming: bool,
+    /// The failure of which the next change in the refresh's status is the result.
+    refresh_failure: Option<Box<RefreshFailure>>,
 }
 
 impl Narrator {
@@ -211,6 +214,13 @@ impl Narrator {
             {
                 Some(Happening::HandlerLost { hook: hook.clone(), phase: *phase })
             }
+            EventKind::RefreshFailure(failure) => {
+                self.refresh_failure = Some(failure.clone());
+                None
+            }
+            EventKind::Refresh(change) if change.to != RefreshStatus::Pending => {
+                Some(Happening::Refresh(*change, self.refresh_failure.take()))
+            }
             other => of_replacement(other),
         }
     }
@@ -221,7 +231,6 @@ fn of_replacement(event: &EventKind) -> Option<Happening> {
         EventKind::Spot { phase, .. } => Happening::Spot(*phase),
         EventKind::Outage { zone, until } => Happening::Outage { zone: zone.clone(), until: *until },
         EventKind::LaunchFailed { zone, reason } => Happening::LaunchFailed { zone: zone.clone(), reason: *reason },
-        EventKind::Refresh(change) if change.to != RefreshStatus::Pending => Happening::Refresh(*change),
         EventKind::Checkpoint { percentage } => Happening::Checkpoint(*percentage),
         EventKind::PolicyFailed { reason } => Happening::PolicyFailed(reason.clone()),
         _ => return None,

@@ -6,8 +6,8 @@ use asgsim_scenario::{InstanceId, Name};
 
 use super::Ending;
 
-/// How many losses of one kind are kept in full.
-const KEPT: usize = 3;
+/// How many losses of each kind are listed in any case.
+pub const ALWAYS_LISTED: usize = 3;
 
 /// What cut work off.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,20 +31,54 @@ pub struct Losses {
     pub cut: Cut,
     /// How many jobs, requests or connections.
     pub count: u64,
-    /// The first few losses: when, where and how many.
-    pub first: Vec<(Time, InstanceId, u64)>,
+    /// On how many occasions.
+    pub times: u64,
+    /// The first of those, as far as there was room.
+    pub listed: Vec<Loss>,
     /// When the last was.
     pub last: Time,
 }
 
-pub(super) fn add(all: &mut Vec<Losses>, t: Time, instance: &InstanceId, workload: &Name, count: u64, cut: Cut) {
-    let place = all.iter().position(|losses| losses.workload == *workload && losses.cut == cut).unwrap_or_else(|| {
-        all.push(Losses { workload: workload.clone(), cut, count: 0, first: Vec::new(), last: t });
-        all.len() - 1
-    });
-    let losses = &mut all[place];
-    (losses.count, losses.last) = (losses.count + count, t);
-    if losses.first.len() < KEPT {
-        losses.first.push((t, instance.clone(), count));
+/// The work that one instance lost at one time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    /// When.
+    pub t: Time,
+    /// Where.
+    pub instance: InstanceId,
+    /// How many jobs, requests or connections.
+    pub count: u64,
+}
+
+/// Every loss of a run, by workload and by what cut it off.
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    pub kinds: Vec<Losses>,
+    /// How many more losses can be listed, beyond the first few of each kind.
+    pub room: usize,
+}
+
+impl Ledger {
+    pub fn add(&mut self, workload: &Name, cut: Cut, loss: Loss) {
+        let kinds = &mut self.kinds;
+        let place = kinds.iter().position(|kind| kind.workload == *workload && kind.cut == cut).unwrap_or_else(|| {
+            kinds.push(Losses {
+                workload: workload.clone(),
+                cut,
+                count: 0,
+                times: 0,
+                listed: Vec::new(),
+                last: loss.t,
+            });
+            kinds.len() - 1
+        });
+        let kind = &mut kinds[place];
+        (kind.count, kind.times, kind.last) = (kind.count + loss.count, kind.times + 1, loss.t);
+        if kind.listed.len() < ALWAYS_LISTED {
+            kind.listed.push(loss);
+        } else if self.room > 0 {
+            self.room -= 1;
+            kind.listed.push(loss);
+        }
     }
 }

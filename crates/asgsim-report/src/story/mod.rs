@@ -1,33 +1,38 @@
 //! The fold from a run's events to what is worth telling of it. It knows nothing of how that is shown.
 
+mod census;
 mod departure;
 mod departures;
+mod entry;
 mod follower;
 mod happening;
+mod importance;
 mod losses;
 mod timeline;
 
 use asgsim_engine::event::{HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{InstanceId, Scenario};
+use asgsim_scenario::{InstanceId, Scenario, State};
 
 pub use departure::{Choice, Departure, Ending, Stage, Trouble, Wait};
 pub use departures::{Departures, Tally};
+pub use entry::Entry;
 use follower::Follower;
 pub use happening::Happening;
 use happening::Narrator;
-pub use losses::{Cut, Losses};
-pub use timeline::{Entry, Timeline};
+use losses::Ledger;
+pub use losses::{ALWAYS_LISTED, Cut, Loss, Losses};
+pub use timeline::Timeline;
 
 /// What happened in a run, and how each instance left. Make it the run's observer, and give it to a view afterwards.
 ///
-/// Its memory follows the instances that are waiting or leaving at once, never the length of the run.
+/// Its memory follows the instances that are in the group at once, never the length of the run.
 #[derive(Debug)]
 pub struct Story {
     timeline: Timeline,
     departures: Departures,
-    losses: Vec<Losses>,
+    losses: Ledger,
     work: Vec<WorkCounts>,
     deregistration_delay: Span,
     narrator: Narrator,
@@ -47,14 +52,20 @@ impl Story {
 
     fn of(scenario: &Scenario, follower: Follower) -> Self {
         Self {
-            timeline: Timeline::default(),
+            timeline: Timeline::with_room(timeline::ROOM),
             departures: Departures::new(),
-            losses: Vec::new(),
+            losses: Ledger::default(),
             work: Vec::new(),
             deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
             narrator: Narrator::default(),
             follower,
         }
+    }
+
+    /// Has it list up to so many single losses, where it would keep only the first few of each kind.
+    pub(crate) fn listing_losses(mut self, room: usize) -> Self {
+        self.losses.room = room;
+        self
     }
 
     pub(crate) fn timeline(&self) -> &Timeline {
@@ -67,7 +78,7 @@ impl Story {
 
     /// The work that was lost, by workload and by what cut it off.
     pub(crate) fn losses(&self) -> &[Losses] {
-        &self.losses
+        &self.losses.kinds
     }
 
     /// The books of each workload, once the run is over.
@@ -102,7 +113,7 @@ impl Story {
             EventKind::Handler { instance, hook, phase } => follower.hold(instance, hook).handler = Some(*phase),
             EventKind::WorkLost { instance, workload, count, cause } => {
                 let cut = self.cut(instance, *cause);
-                losses::add(&mut self.losses, t, instance, workload, *count, cut);
+                self.losses.add(workload, cut, Loss { t, instance: instance.clone(), count: *count });
             }
             EventKind::WorkRejected(spell) => self.timeline.add_rejections(spell),
             EventKind::Machine { instance, to: Machine::ShuttingDown } if follower.released(instance).is_some() => {
@@ -118,6 +129,11 @@ impl Story {
         if let Some(happening) = happening {
             listener(&happening);
             self.timeline.add(t, happening, event.kind.instance());
+        }
+        // A detached instance is remembered, since it can be attached again.
+        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = &event.kind {
+            self.timeline.forget(instance);
+            self.departures.forget(instance);
         }
     }
 
@@ -142,5 +158,7 @@ fn push_tightly<T>(list: &mut Vec<T>, item: T) {
     list.push(item);
 }
 
+#[cfg(test)]
+mod properties;
 #[cfg(test)]
 mod tests;

@@ -32,7 +32,7 @@ fn a_spot_machine_that_is_taken_back_is_told_of_once() {
     use asgsim_engine::event::SpotPhase::{Notice, Reclaimed};
     let notice = "actions=[{ at = 60, do = 'spot-interruption', instance_id = 'i-1' }]";
     let story = story(&["instances=[{ id = 'i-1', market = 'spot' }, { id = 'i-2' }]", notice]);
-    let told = story.timeline.entries().iter().map(|entry| entry.happening.clone());
+    let told = story.timeline.entries().into_iter().map(|entry| entry.happening);
     let told: Vec<_> = told.filter(|it| matches!(it, Happening::Spot(_) | Happening::MachineDown(_))).collect();
     assert_eq!(told, [Happening::Spot(Notice), Happening::Spot(Reclaimed)]);
 }
@@ -75,8 +75,8 @@ fn deregistration_comes_first_even_if_it_began_on_the_way_to_standby() {
 fn like_losses_are_added_up() {
     let jobs = "workloads=[{ name = 'mail', kind = 'jobs', arrivals = ['1s', '2s', '3s', '4s'], service_time = '1h', slots = 2 }]";
     let story = story(&[jobs, "actions.in.desired_capacity=0"]);
-    let lost = story.timeline.entries().iter().filter_map(|entry| match entry.happening {
-        Happening::WorkLost { count, .. } => Some((count, entry.instances.len())),
+    let lost = story.timeline.entries().into_iter().filter_map(|entry| match entry.happening {
+        Happening::WorkLost { count, .. } => Some((count, entry.instances)),
         _ => None,
     });
     assert_eq!(lost.collect::<Vec<_>>(), [(4, 2)]);
@@ -141,10 +141,42 @@ fn a_long_run_is_counted_in_full_and_kept_small() {
 }
 
 #[test]
-fn more_kinds_than_there_is_room_for_are_counted() {
+fn routine_makes_room_for_a_failure_that_comes_last() {
+    let hooks =
+        (1..=30).map(|n| format!("{{ name = 'h{n}', transition = 'terminating', handler.completes_after = {n} }}"));
+    let hooks = format!("lifecycle_hooks=[{}]", hooks.collect::<Vec<_>>().join(","));
+    let outage = "actions.out={ name = 'out', at = '9d', do = 'zone-outage', zone = 'a', lasts = '1m' }";
+    let timeline = story(&[&hooks, "group.availability_zones=['a', 'b']", outage]).timeline;
+    let entries = timeline.entries();
+    assert!(entries.len() == 40 && timeline.omitted() > 20, "{entries:?}");
+    assert!(entries.iter().any(|entry| matches!(entry.happening, Happening::Outage { .. })));
+    assert!(entries.iter().any(|entry| entry.call == Some("set-desired-capacity")));
+}
+
+#[test]
+fn failures_that_differ_only_in_their_details_are_all_counted_and_ten_are_told() {
     let refused = |n| format!("{{ at = '{n}m', do = 'set-desired-capacity', desired_capacity = {} }}", 9000 + n);
     let timeline = story(&[&actions((1..=100).map(refused))]).timeline;
-    assert_eq!((timeline.entries().len(), timeline.omitted()), (40, 61));
+    let counts: Vec<_> = timeline.entries()[1..].iter().map(|entry| (entry.times, entry.akin)).collect();
+    assert_eq!((counts, timeline.omitted()), ([vec![(1, 0); 9], vec![(91, 90)]].concat(), 0));
+}
+
+#[test]
+fn a_timeline_grows_rather_than_leave_out_an_outage() {
+    let zones = Vec::from_iter((1..=60).map(|n| format!("z{n}")));
+    let outage = |(n, zone)| format!("{{ at = '{n}h', do = 'zone-outage', zone = '{zone}', lasts = '1m' }}");
+    let story = story(&[&format!("group.availability_zones={zones:?}"), &actions((1..).zip(&zones).map(outage))]);
+    let entries = story.timeline.entries();
+    assert_eq!(entries.iter().filter(|entry| matches!(entry.happening, Happening::Outage { .. })).count(), 60);
+    assert!(entries.iter().any(|entry| matches!(entry.happening, Happening::Arriving(_))), "some context is kept");
+}
+
+#[test]
+fn an_instance_that_leaves_again_is_one_instance() {
+    let swing = |n| format!("{{ at = '{n}h', do = 'set-desired-capacity', desired_capacity = {} }}", (n + 1) % 2 * 2);
+    let recycling = "group={ min_size = 0, max_size = 2, desired_capacity = 2, scaling_policy = 'recycle' }";
+    let departures = story(&["provider=alibaba", recycling, &actions((1..=5).map(swing))]).departures;
+    assert_eq!((departures.count, departures.instances), (6, 2));
 }
 
 #[test]

@@ -4,27 +4,44 @@ use asgsim_engine::event::Rejections;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::InstanceId;
 
-use super::Happening;
+use super::census::{Census, EntryId};
+use super::importance::Importance;
+use super::{Entry, Happening};
 
-const MOST_ENTRIES: usize = 40;
-/// How many instances an entry names.
-const NAMED: usize = 4;
+/// How many entries a timeline has, unless the essential ones need more.
+pub(super) const ROOM: usize = 40;
+/// However many essential entries there are, this share of the room goes to others, which give them their context.
+const CONTEXT_SHARE: usize = 4;
+/// A full timeline tells so many happenings that are akin, and counts any more with the last of them.
+const MOST_AKIN: usize = 10;
 /// Like happenings with nothing between them share an entry if they are this close.
 const CLOSE: Span = Span::MINUTE;
 
 /// A run's happenings, in order.
 ///
 /// Like happenings at one instant share an entry. Whenever there are too many entries, the time across which they do
-/// is doubled. They reach across a call only once that has proved too little, and a long run then ends up with one
-/// entry for each kind.
-#[derive(Debug, Default)]
+/// is doubled, and when that is of no more use the timeline goes on to the next [`Crowding`].
+#[derive(Debug)]
 pub struct Timeline {
-    entries: Vec<Entry>,
+    entries: Vec<(EntryId, Entry)>,
+    census: Census,
+    room: usize,
     reach: Span,
-    crosses_calls: bool,
+    crowding: Crowding,
     omitted: u64,
     /// The latest call, until it is known whether the next happening is its effect.
     unsettled_call: Option<Call>,
+}
+
+/// What a timeline has had to give up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Crowding {
+    /// Each call keeps its own time, and no entry reaches across one.
+    BetweenCalls,
+    /// Entries reach across calls.
+    AcrossCalls,
+    /// There is one entry for each kind of happening, and the least important kinds are left out.
+    Full,
 }
 
 #[derive(Debug)]
@@ -35,58 +52,27 @@ struct Call {
     instance: Option<InstanceId>,
 }
 
-/// One happening, or several like ones.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
-    /// What happened.
-    pub happening: Happening,
-    /// When it first did.
-    pub first: Time,
-    /// When it last did.
-    pub last: Time,
-    /// How many times it did.
-    pub times: u64,
-    /// The first few instances that it happened to.
-    pub instances: Vec<InstanceId>,
-    /// How many more times it happened to instances that are not named.
-    pub unnamed: u64,
-    /// The call that caused it.
-    pub call: Option<&'static str>,
-}
-
-impl Entry {
-    pub(crate) fn once(t: Time, happening: Happening, instance: Option<&InstanceId>) -> Self {
-        let instances = instance.into_iter().cloned().collect();
-        Self { happening, first: t, last: t, times: 1, instances, unnamed: 0, call: None }
-    }
-
-    fn absorb(&mut self, later: &Self) -> bool {
-        let same_call = later.call == self.call || (later.call.is_none() && later.first == self.last);
-        if !same_call || !self.happening.absorb(&later.happening) {
-            return false;
-        }
-        self.last = self.last.max(later.last);
-        self.times += later.times;
-        self.unnamed += later.unnamed;
-        for instance in &later.instances {
-            match self.instances.contains(instance) {
-                true => {}
-                false if self.instances.len() < NAMED => self.instances.push(instance.clone()),
-                false => self.unnamed += 1,
-            }
-        }
-        true
-    }
-
-    fn is_call(&self) -> bool {
-        self.call.is_some() || matches!(self.happening, Happening::Called(_))
-    }
-}
-
 impl Timeline {
+    pub(super) fn with_room(room: usize) -> Self {
+        Self {
+            entries: Vec::new(),
+            census: Census::default(),
+            room,
+            reach: Span::ZERO,
+            crowding: Crowding::BetweenCalls,
+            omitted: 0,
+            unsettled_call: None,
+        }
+    }
+
     /// The entries, by when each first happened.
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries
+    pub fn entries(&self) -> Vec<Entry> {
+        let totals = self.census.totals();
+        let counted = |(id, entry): &(EntryId, Entry)| Entry {
+            instances: totals.get(id).copied().unwrap_or_default(),
+            ..entry.clone()
+        };
+        self.entries.iter().map(counted).collect()
     }
 
     /// Whether entries stand for happenings that had others between them.
@@ -94,7 +80,7 @@ impl Timeline {
         !self.reach.is_zero()
     }
 
-    /// How many happenings were of yet other kinds, for which there was no room.
+    /// How many happenings were of less important kinds, for which there was no room.
     pub fn omitted(&self) -> u64 {
         self.omitted
     }
@@ -114,7 +100,10 @@ impl Timeline {
     pub(super) fn add(&mut self, t: Time, happening: Happening, instance: Option<&InstanceId>) {
         let call = self.unsettled_call.take_if(|call| call.t == t && happening.is_effect_of_call());
         self.settle_call();
-        self.insert(Entry { call: call.map(|call| call.action), ..Entry::once(t, happening, instance) });
+        let kept = self.insert(Entry { call: call.map(|call| call.action), ..Entry::once(t, happening, instance) });
+        if let Some((instance, entry)) = instance.zip(kept) {
+            self.census.count(instance, entry);
+        }
     }
 
     /// Rejections are told after the fact, and go where they began.
@@ -123,47 +112,91 @@ impl Timeline {
         self.insert(Entry { last, ..Entry::once(first, Happening::WorkRejected { workload, count, reason }, None) });
     }
 
-    fn insert(&mut self, entry: Entry) {
-        self.place(entry);
-        while self.entries.len() > MOST_ENTRIES {
-            match (self.reach > Span::LONGEST, self.crosses_calls) {
-                (false, _) => self.regroup((self.reach * 2).max(Span::SECOND)),
-                (true, false) => {
-                    self.crosses_calls = true;
-                    self.regroup(Span::SECOND);
+    /// Nothing more will happen to this instance.
+    pub(super) fn forget(&mut self, instance: &InstanceId) {
+        self.census.close(instance);
+    }
+
+    /// Returns the entry that it has become or joined, unless it is left out.
+    fn insert(&mut self, entry: Entry) -> Option<EntryId> {
+        let (new, before) = (self.census.new_entry(), self.entries.len());
+        let mut home = Some(self.place(new, entry));
+        let has_grown = self.entries.len() > before;
+        while has_grown && self.entries.len() > self.room {
+            match (self.crowding, self.reach > Span::LONGEST) {
+                (Crowding::Full, _) => {
+                    let Some(place) = self.least_important() else { break };
+                    let (id, entry) = self.entries.remove(place);
+                    self.omitted += entry.times;
+                    home.take_if(|home| *home == id);
                 }
-                (true, true) => self.omitted += self.entries.pop().map_or(0, |entry| entry.times),
+                (crowding, false) => self.regroup(crowding, (self.reach * 2).max(Span::SECOND)),
+                (Crowding::BetweenCalls, true) => self.regroup(Crowding::AcrossCalls, Span::SECOND),
+                (Crowding::AcrossCalls, true) => self.regroup(Crowding::Full, self.reach),
+            }
+        }
+        home
+    }
+
+    /// The place of the entry to leave out, if any can be. Of equals it is the latest, so a kind that has been left out
+    /// never comes back with only a part of its count.
+    fn least_important(&self) -> Option<usize> {
+        let ranked = self.entries.iter().map(|(_, entry)| entry.importance()).enumerate().rev();
+        let dispensable = ranked.filter(|(_, importance)| *importance < Importance::Essential);
+        let (place, _) = dispensable.clone().min_by_key(|(_, importance)| *importance)?;
+        (dispensable.count() > self.room / CONTEXT_SHARE).then_some(place)
+    }
+
+    fn regroup(&mut self, crowding: Crowding, reach: Span) {
+        (self.crowding, self.reach) = (crowding, reach);
+        for (id, entry) in std::mem::take(&mut self.entries) {
+            let home = self.place(id, entry);
+            if home != id {
+                self.census.merge(id, home);
             }
         }
     }
 
-    fn regroup(&mut self, reach: Span) {
-        self.reach = reach;
-        std::mem::take(&mut self.entries).into_iter().for_each(|entry| self.place(entry));
-    }
-
-    fn place(&mut self, entry: Entry) {
-        let (reach, crosses_calls) = (self.reach, self.crosses_calls);
-        for (back, earlier) in self.entries.iter_mut().rev().enumerate() {
-            // Each call keeps its own time, and its place among the others, for as long as there is room.
-            let reach = match entry.is_call() {
-                true if !crosses_calls => Span::ZERO,
-                false if back == 0 => reach.max(CLOSE),
-                _ => reach,
-            };
-            if entry.first - earlier.last <= reach && earlier.absorb(&entry) {
-                return;
-            }
-            if !crosses_calls && (earlier.is_call() || entry.is_call()) {
-                break;
-            }
+    /// Adds an entry to an earlier one, or else by itself, and says which it is now part of.
+    fn place(&mut self, id: EntryId, entry: Entry) -> EntryId {
+        if let Some(earlier) = self.join_alike(&entry).or_else(|| self.join_akin(&entry)) {
+            return earlier;
         }
         // The starting fleet is counted only once it has been listed, along with whatever is amiss in it.
         let at = if matches!(entry.happening, Happening::Began { .. }) {
             0
         } else {
-            self.entries.partition_point(|other| other.first <= entry.first)
+            self.entries.partition_point(|(_, other)| other.first <= entry.first)
         };
-        self.entries.insert(at, entry);
+        self.entries.insert(at, (id, entry));
+        id
+    }
+
+    fn join_alike(&mut self, entry: &Entry) -> Option<EntryId> {
+        let stops_at_calls = self.crowding == Crowding::BetweenCalls;
+        for (back, (id, earlier)) in self.entries.iter_mut().rev().enumerate() {
+            let reach = match entry.is_call() {
+                true if stops_at_calls => Span::ZERO,
+                false if back == 0 => self.reach.max(CLOSE),
+                _ => self.reach,
+            };
+            if entry.first - earlier.last <= reach && earlier.absorb(entry) {
+                return Some(*id);
+            }
+            if stops_at_calls && (earlier.is_call() || entry.is_call()) {
+                break;
+            }
+        }
+        None
+    }
+
+    fn join_akin(&mut self, entry: &Entry) -> Option<EntryId> {
+        if self.crowding != Crowding::Full {
+            return None;
+        }
+        let mut kin = self.entries.iter_mut().filter(|(_, earlier)| earlier.happening.is_akin_to(&entry.happening));
+        let (id, last_told) = kin.nth(MOST_AKIN - 1)?;
+        last_told.absorb_akin(entry);
+        Some(*id)
     }
 }

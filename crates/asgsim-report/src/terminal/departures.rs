@@ -13,10 +13,12 @@ const TOLD: u64 = 8;
 pub fn departures(page: &mut Page, departures: &Departures) {
     let Some(slowest) = departures.slowest() else { return };
     let sample = departures.sample();
-    let mut remark = match departures.rolled_back {
-        0 => count(departures.count, "instance"),
-        undone => format!("{}, {} rolled back", count(departures.count, "attempt"), number(undone)),
-    };
+    let mut remark = count(departures.instances, "instance");
+    if departures.rolled_back > 0 {
+        remark += &format!(", {}, {} rolled back", count(departures.count, "attempt"), number(departures.rolled_back));
+    } else if departures.count > departures.instances {
+        remark += &format!(", {}", count(departures.count, "departure"));
+    }
     if (sample.len() as u64) < departures.count && !slowest.length().is_zero() {
         remark += &format!("; the bars are a sample of {}, with the slowest", sample.len());
     }

@@ -1,12 +1,17 @@
 //! Estimates in columns, as sweeps and searches show them.
 
-use asgsim_study::{Estimate, Note, Point};
+use asgsim_study::{Estimate, Point};
 
 use super::page::Page;
+use super::results::finding_message;
 use crate::line::{FAINT, Line, NAME, PLAIN, WARNING, plain, styled, widest};
 use crate::words::Quantity;
+use crate::words::notes::{Kind, place};
 
 const GUTTER: usize = 3;
+
+/// How to read the bars of pass rates.
+pub const NINES: &str = "bars stretch toward 100%";
 
 /// Writes rows in columns. Those in `right` are aligned right, and the last ones are left out where they do not fit.
 pub fn columns(page: &mut Page, rows: &[Vec<Line>], right: impl Fn(usize) -> bool) {
@@ -30,9 +35,10 @@ pub fn caveat(page: &mut Page, quantity: Quantity, points: &[&Point]) {
     }
 }
 
-/// A bar of `width` cells: solid up to the lower bound, and shaded across the interval.
-pub fn bar(estimate: Estimate, full: f64, width: usize) -> Line {
-    let cells = |value: Option<f64>| (value.or(estimate.mean).unwrap_or(0.0) / full * width as f64).round() as usize;
+/// A bar of `width` cells: solid up to the lower bound, and shaded across the interval. A value's `share` of the width
+/// is from 0 to 1.
+pub fn bar(estimate: Estimate, share: impl Fn(f64) -> f64, width: usize) -> Line {
+    let cells = |value: Option<f64>| (share(value.or(estimate.mean).unwrap_or(0.0)) * width as f64).round() as usize;
     let (solid, shaded) = (cells(estimate.low).min(width), cells(estimate.high).min(width));
     styled(NAME, "█".repeat(solid) + &"░".repeat(shaded.saturating_sub(solid)))
 }
@@ -46,13 +52,20 @@ pub fn replay(page: &mut Page, point: &Point) {
     }
 }
 
-/// Each finding under its code, with where it applies.
-pub fn findings(page: &mut Page, notes: Vec<(&Note, String)>) {
-    if !notes.is_empty() {
+/// Each finding under its code, with the points at which it has those figures, in a study of `total` points.
+pub fn findings(page: &mut Page, kinds: &[Kind<'_>], total: usize) {
+    if !kinds.is_empty() {
         page.heading("Findings", "");
     }
-    for (note, place) in notes {
-        page.line(styled(WARNING, format!("  ! {}", note.code)).and(FAINT, format!("  {place}")));
-        page.wrap(Line::default().pad(4), plain(&note.message));
+    for kind in kinds {
+        let (shown, others) = kind.shown_and_others();
+        for wording in shown.chunks(1) {
+            page.wrap(styled(WARNING, format!("  ! {}  ", kind.code)), styled(FAINT, place(wording, total)));
+            wording[0].messages.iter().for_each(|message| finding_message(page, message));
+        }
+        if !others.is_empty() {
+            let more = format!("{}, with other figures; --format json has each", place(others, total));
+            page.wrap(styled(WARNING, format!("  ! {}  ", kind.code)), styled(FAINT, more));
+        }
     }
 }

@@ -49,7 +49,7 @@ impl Terminal {
     /// A run: its verdict, what happened, who left and how, and what was measured.
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
         let mut page = Page::new(self.width);
-        page.table(0, [verdict(outcome)]);
+        page.table(0, [verdict(story, outcome)]);
         account(&mut page, scenario, story, outcome);
         results::expectations(&mut page, &outcome.expectations);
         results::findings(&mut page, &outcome.findings);
@@ -69,7 +69,8 @@ impl Terminal {
     pub fn picks(self, scenario: &Scenario, picks: &Picks) -> String {
         let mut page = Page::new(self.width);
         picks::headline(&mut page, picks);
-        setting(&mut page, scenario, [format!("seed {}", scenario.seed)]);
+        setting(&mut page, scenario, [format!("seed {}", scenario.seed), picks::as_of(picks)]);
+        picks::change(&mut page, picks);
         picks::reasons(&mut page, scenario, picks);
         page.finish()
     }

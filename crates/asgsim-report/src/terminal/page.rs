@@ -1,6 +1,7 @@
 //! Lays lines out to fit a width.
 
-use crate::line::{FAINT, Line, STRONG, styled, widest};
+use crate::line::{FAINT, Line, STRONG, plain, styled, widest};
+use crate::words::code::split_command;
 
 /// The least room that is worth wrapping text into.
 const NARROWEST_COLUMN: usize = 24;
@@ -53,6 +54,15 @@ impl Page {
             line = line.then(word);
         }
         self.line(line);
+    }
+
+    /// Wraps a message beside `lead`. A command at its end gets a line of its own, which can be copied whole.
+    pub fn message(&mut self, lead: Line, message: &str) {
+        let (indent, (prose, command)) = (lead.width(), split_command(message));
+        self.wrap(lead, plain(prose));
+        if let Some(command) = command {
+            self.line(Line::default().pad(indent + 2).and(STRONG, command));
+        }
     }
 
     /// Writes rows of a label and a text, with the texts in one column.

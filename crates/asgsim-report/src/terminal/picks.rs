@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use asgsim_engine::event::Rule;
 use asgsim_engine::{Pick, PickStep, Picks};
-use asgsim_scenario::{InstanceId, Scenario};
+use asgsim_kernel::Span;
+use asgsim_scenario::{Date, InstanceId, Scenario};
 
 use super::Terminal;
 use super::page::Page;
 use crate::line::{BAD, FAINT, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
-use crate::words::{count, list, number};
+use crate::words::{count, length, list, number};
 
 /// How many instances a list names before it counts the rest.
 const NAMED: usize = 6;
@@ -30,11 +31,38 @@ pub fn headline(page: &mut Page, picks: &Picks) {
     page.wrap(Line::default(), line);
 }
 
+/// The time that the ages are counted to. With no age, the time has no part in the answer.
+pub fn as_of(picks: &Picks) -> String {
+    if picks.ages.values().any(Option::is_some) { format!("ages as of {}", picks.at) } else { "no age is known".into() }
+}
+
+/// That the answer will change within the hour, if it will.
+pub fn change(page: &mut Page, picks: &Picks) {
+    let Some(change) = &picks.change else { return };
+    let date = picks.at.0.checked_add(std::time::Duration::from(change.after)).map(Date);
+    let when = date.map_or(String::new(), |date| format!(", at {date}"));
+    let what = if change.picks.iter().eq(picks.picks.iter().map(|pick| &pick.instance)) {
+        "others tie".into()
+    } else {
+        format!(
+            "next to go {} {}",
+            if change.picks.len() > 1 { "are" } else { "is" },
+            ids(&change.picks, change.picks.len())
+        )
+    };
+    let why = format!("{when}, when {} begins a new billing hour. Then {what}.", change.new_hour);
+    page.blank();
+    page.wrap(
+        styled(WARNING, "! "),
+        styled(WARNING, format!("The answer changes in {}", length(change.after))).and(PLAIN, why),
+    );
+}
+
 pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
     let (explained, others) = picks.picks.split_at(picks.picks.len().min(Terminal::PICKS_EXPLAINED));
     for (place, pick) in (1..).zip(explained) {
-        page.heading(&format!("{place}. {}", pick.instance), &format!("zone {}", pick.zone));
-        let mut rows = funnel(scenario, &pick.steps);
+        page.heading(&format!("{place}. {}", pick.instance), &about(picks, pick));
+        let mut rows = funnel(scenario, picks, &pick.steps);
         if pick.ties > 1 {
             let tie = format!("any of {} could go; this seed draws {}", ids(&pick.tied, pick.ties), pick.instance);
             rows.push((styled(WARNING, "tie"), plain(tie)));
@@ -47,7 +75,7 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
         let rows = (explained.len() + 1..).zip(shown);
         page.table(
             2,
-            rows.map(|(place, pick)| (plain(format!("{place:>2}. ")).and(NAME, &pick.instance), brief(pick))),
+            rows.map(|(place, pick)| (plain(format!("{place:>2}. ")).and(NAME, &pick.instance), brief(picks, pick))),
         );
         if others.len() > shown.len() {
             page.line(styled(FAINT, format!("  and {} more", number(others.len() - shown.len()))));
@@ -55,11 +83,11 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
     }
     if picks.shortfall > 0 {
         page.heading("Shortfall", &format!("{} cannot be picked", count(picks.shortfall, "instance")));
-        page.table(3, funnel(scenario, &picks.blocked));
+        page.table(3, funnel(scenario, picks, &picks.blocked));
     }
     if !picks.notes.is_empty() {
         page.heading("Notes", "");
-        picks.notes.iter().for_each(|note| page.wrap(styled(WARNING, "  ! "), plain(note)));
+        picks.notes.iter().for_each(|note| page.message(styled(WARNING, "  ! "), note));
     }
 }
 
@@ -67,8 +95,38 @@ fn ids(instances: &[InstanceId], total: usize) -> String {
     list(instances.iter().take(NAMED), total)
 }
 
+/// `zone a, 2h 10m old`
+fn about(picks: &Picks, pick: &Pick) -> String {
+    format!("zone {}, {}", pick.zone, age(picks.ages[&pick.instance]))
+}
+
+fn age(age: Option<Span>) -> String {
+    age.map_or("age unknown".into(), |age| format!("{} old", length(age)))
+}
+
+/// Some of the instances that a rule kept or spared, each with its age if the rule goes by that. Those that came
+/// closest to going are named first.
+fn with_ages(picks: &Picks, rule: Rule, instances: &[InstanceId]) -> String {
+    let left_in_hour = |age: Span| age.floor_to(Span::HOUR) + Span::HOUR - age;
+    let rank: &dyn Fn(Span) -> Span = match rule {
+        Rule::OldestInstance | Rule::OldestFirst => &|age| Span::LONGEST - age,
+        Rule::NewestInstance => &|age| age,
+        Rule::ClosestToNextInstanceHour => &left_in_hour,
+        _ => return ids(instances, instances.len()),
+    };
+    let mut ranked: Vec<_> = instances.iter().map(|id| (id, picks.ages[id])).collect();
+    ranked.sort_by_key(|(_, known)| known.map(rank));
+    let told = ranked.into_iter().take(NAMED).map(|(id, known)| match known {
+        Some(exact) if rule == Rule::ClosestToNextInstanceHour => {
+            format!("{id} ({}, {} to go)", age(known), length(left_in_hour(exact)))
+        }
+        _ => format!("{id} ({})", age(known)),
+    });
+    list(told, instances.len())
+}
+
 /// A row for each rule that had a choice to make, and for the candidates that it left and those that it spared.
-fn funnel(scenario: &Scenario, steps: &[PickStep]) -> Vec<(Line, Line)> {
+fn funnel(scenario: &Scenario, picks: &Picks, steps: &[PickStep]) -> Vec<(Line, Line)> {
     let mut rows = Vec::new();
     for step in steps {
         let (saw, keeps) = (step.kept_count + step.dropped_count, step.rule.keeps());
@@ -95,11 +153,9 @@ fn funnel(scenario: &Scenario, steps: &[PickStep]) -> Vec<(Line, Line)> {
         if step.dropped_count > 0 {
             let sides = [("candidates", &step.kept, NAME), ("spared", &step.dropped, FAINT)];
             let sides = sides.into_iter().filter(|(_, instances, _)| !instances.is_empty());
-            rows.extend(
-                sides.map(|(side, them, style)| {
-                    (styled(FAINT, format!("  {side}")), styled(style, ids(them, them.len())))
-                }),
-            );
+            rows.extend(sides.map(|(side, them, style)| {
+                (styled(FAINT, format!("  {side}")), styled(style, with_ages(picks, step.rule, them)))
+            }));
         }
     }
     rows
@@ -121,7 +177,7 @@ fn are_all_protected(scenario: &Scenario, step: &PickStep) -> bool {
         || step.dropped.iter().filter(|id| protected.contains(id)).count() == step.dropped_count
 }
 
-fn brief(pick: &Pick) -> Line {
+fn brief(picks: &Picks, pick: &Pick) -> Line {
     let deciding = pick.steps.iter().rfind(|step| step.dropped_count > 0);
     let mut parts: Vec<_> = deciding.iter().map(|step| step.rule.keeps().to_string()).collect();
     match pick.ties {
@@ -129,5 +185,5 @@ fn brief(pick: &Pick) -> Line {
         1 => {}
         ties => parts.push(format!("drawn from {} that tie", number(ties))),
     }
-    styled(FAINT, format!("zone {}  ", pick.zone)).and(PLAIN, parts.join(", then "))
+    styled(FAINT, format!("{}  ", about(picks, pick))).and(PLAIN, parts.join(", then "))
 }

@@ -7,7 +7,7 @@ use super::page::Page;
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, plain, styled, widest};
 use crate::story::Losses;
 use crate::words::losses::{what_and_why, when_and_where};
-use crate::words::results::{bounds, measured};
+use crate::words::results::{expected, measured};
 use crate::words::{amount, number};
 
 pub fn losses(page: &mut Page, scenario: &Scenario, all: &[Losses]) {
@@ -56,7 +56,7 @@ pub fn expectations(page: &mut Page, verdicts: &[Verdict]) {
     let width = widest(&values);
     let rows = verdicts.iter().zip(values).map(|(verdict, value)| {
         let mark = if verdict.passed { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
-        (mark.then(plain(verdict.expectation.metric)), value.pad(width + 2).and(FAINT, bounds(verdict)))
+        (mark.then(plain(verdict.expectation.metric)), value.pad(width + 2).and(FAINT, expected(verdict)))
     });
     page.table(2, rows);
 }
@@ -67,10 +67,13 @@ pub fn findings(page: &mut Page, findings: &[Finding]) {
     }
     for alike in findings.chunk_by(|a, b| a.code == b.code) {
         page.line(styled(WARNING, format!("  ! {}", alike[0].code)));
-        for finding in alike {
-            let (what, fix) = finding.parts();
-            page.wrap(Line::default().pad(4), plain(what));
-            fix.into_iter().for_each(|fix| page.wrap(styled(GOOD, "    Fix: "), plain(fix)));
-        }
+        alike.iter().for_each(|finding| finding_message(page, &finding.message));
     }
+}
+
+/// What was found and, below it, the fix.
+pub fn finding_message(page: &mut Page, message: &str) {
+    let (what, fix) = Finding::parts_of(message);
+    page.message(Line::default().pad(4), what);
+    fix.into_iter().for_each(|fix| page.message(styled(GOOD, "    Fix: "), fix));
 }

@@ -6,7 +6,11 @@ use asgsim_study::{Point, Sweep};
 use super::page::Page;
 use super::{Terminal, estimates};
 use crate::line::{FAINT, Line, NAME, WARNING, plain, styled, widest};
-use crate::words::sweep::{headlines, notes, rarest_failure, size};
+use crate::picture::Nines;
+use crate::words::cheapest::{Passing, cheapest};
+use crate::words::expected::conditions;
+use crate::words::notes::kinds;
+use crate::words::sweep::{headlines, rarest_failure, size};
 use crate::words::{Quantity, number};
 
 /// The most points in a table.
@@ -21,10 +25,13 @@ impl Terminal {
         let mut page = Page::new(self.width);
         headlines(sweep).into_iter().for_each(|headline| page.table(0, [headline]));
         page.wrap(Line::default(), styled(FAINT, size(sweep)));
-        let points: Vec<_> = sweep.points.iter().take(LISTED).collect();
-        let labels = labels(&mut page, &points);
-        for quantity in Quantity::shown(&sweep.about, &points, chosen) {
-            table(&mut page, quantity, &points, &labels);
+        let (about, all) = (&sweep.about, Vec::from_iter(&sweep.points));
+        let cheapest = cheapest(about, &all, Passing::EveryRun).map(|cheapest| cheapest.sentence);
+        conditions(about, &all).into_iter().chain(cheapest).for_each(|line| page.wrap(Line::default(), line));
+        let points = &all[..all.len().min(LISTED)];
+        let labels = labels(&mut page, points);
+        for quantity in Quantity::shown(about, points, chosen) {
+            table(&mut page, quantity, points, &labels, Nines::for_runs(about.runs));
         }
         if sweep.points.len() > LISTED {
             page.blank();
@@ -32,7 +39,7 @@ impl Terminal {
                 format!("These are the first {LISTED} points; --format csv has all {}.", number(sweep.points.len()));
             page.wrap(Line::default(), styled(WARNING, more));
         }
-        estimates::findings(&mut page, notes(sweep));
+        estimates::findings(&mut page, &kinds(&all), all.len());
         if let Some(point) = rarest_failure(sweep) {
             estimates::replay(&mut page, point);
         }
@@ -56,16 +63,22 @@ fn labels(page: &mut Page, points: &[&Point]) -> Vec<Line> {
     values.into_iter().map(|row| joined(padded(row)).unwrap_or_default()).collect()
 }
 
-fn table(page: &mut Page, quantity: Quantity, points: &[&Point], labels: &[Line]) {
+fn table(page: &mut Page, quantity: Quantity, points: &[&Point], labels: &[Line], nines: Nines) {
     let highest =
         points.iter().map(|point| quantity.at(point)).filter_map(|it| it.high.or(it.mean)).fold(0.0, f64::max);
-    let full = if matches!(quantity, Quantity::PassRate) { 1.0 } else { highest };
+    let is_rate = matches!(quantity, Quantity::PassRate);
+    let share = |value: f64| if is_rate { nines.place(value) } else { value / highest };
     let row = |(point, label): (&&Point, &Line)| {
         let [difference, interval] = quantity.difference(point);
-        let bar = estimates::bar(quantity.at(point), full, if points.len() > 1 { BAR } else { 0 });
+        let bar = estimates::bar(quantity.at(point), share, if points.len() > 1 { BAR } else { 0 });
         vec![label.clone(), quantity.mean(point), quantity.interval(point), difference, interval, bar]
     };
-    page.heading(quantity.name(), if points.len() > 1 { "and its difference from the first point" } else { "" });
+    let remark = match points.len() {
+        1 => String::new(),
+        _ if is_rate => format!("and its difference from the first point; {}", estimates::NINES),
+        _ => "and its difference from the first point".into(),
+    };
+    page.heading(quantity.name(), &remark);
     estimates::columns(page, &points.iter().zip(labels).map(row).collect::<Vec<_>>(), |column| matches!(column, 1 | 3));
     estimates::caveat(page, quantity, points);
 }

@@ -17,7 +17,7 @@ pub fn timeline(page: &mut Page, scenario: &Scenario, timeline: &Timeline) {
         }
     }
     let width = widest(&times);
-    let rows = times.into_iter().zip(entries);
+    let rows = times.into_iter().zip(&entries);
     page.table(2, rows.map(|(time, entry)| (time.align_right(width), happenings::in_full(entry, scenario))));
     if let Some(more) = happenings::omission(timeline) {
         page.wrap(plain("  "), styled(FAINT, more));

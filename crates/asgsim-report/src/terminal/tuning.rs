@@ -7,7 +7,9 @@ use super::page::Page;
 use super::{Terminal, estimates};
 use crate::advice;
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, WARNING, plain, styled};
-use crate::words::tuning::{failing, grounds, key_to_trials, notes, size, today, verdict};
+use crate::picture::Nines;
+use crate::words::expected::conditions;
+use crate::words::tuning::{cheapest_trial, failing, grounds, key_to_trials, notes, size, taken, today, verdict};
 use crate::words::{Quantity, number};
 
 const BAR: usize = 20;
@@ -18,17 +20,19 @@ impl Terminal {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(tuning)]);
         let lines = grounds(tuning).into_iter().chain(size(tuning).map(|size| styled(FAINT, size)));
+        let lines = lines.chain(conditions(&tuning.about, &Vec::from_iter(&tuning.trials)));
         lines.for_each(|line| page.wrap(Line::default(), line));
         for advice in advice(tuning) {
             page.blank();
-            page.wrap(styled(WARNING, "! "), plain(advice));
+            page.message(styled(WARNING, "! "), &advice);
         }
-        if let Some(best) = tuning.answer() {
+        let taken = taken(tuning);
+        if let Some(best) = &taken {
             effect(&mut page, tuning, best, chosen);
         }
-        estimates::findings(&mut page, notes(tuning));
+        estimates::findings(&mut page, &notes(tuning, taken.as_ref()), 1);
         trials(&mut page, tuning);
-        if let Some(point) = failing(tuning) {
+        if let Some(point) = failing(tuning, taken.as_ref()) {
             estimates::replay(&mut page, point);
         }
         page.finish()
@@ -60,7 +64,8 @@ fn trials(page: &mut Page, tuning: &Tuning) {
     if tuning.trials.is_empty() {
         return;
     }
-    page.heading("Values tried", &key_to_trials(tuning.about.seed, tuning.target));
+    page.heading("Values tried", &format!("{}; {}", key_to_trials(tuning.about.seed, tuning.target), estimates::NINES));
+    let nines = Nines::for_runs(tuning.about.runs);
     // Neighbours that pass equally often share a row.
     let row = |alike: &[Point]| {
         let (trial, mut label) = (&alike[0], alike[0].labels.concat());
@@ -70,9 +75,10 @@ fn trials(page: &mut Page, tuning: &Tuning) {
         let mark = if trial.reaches(tuning.target) { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
         let (rate, failed) =
             (Quantity::PassRate, styled(FAINT, format!("{} failed", number(trial.runs - trial.passed))));
-        let bar = estimates::bar(trial.pass_rate, 1.0, BAR);
+        let bar = estimates::bar(trial.pass_rate, |rate| nines.place(rate), BAR);
         vec![mark.and(NAME, label), rate.mean(trial), rate.interval(trial), failed, bar]
     };
     let rows: Vec<_> = tuning.trials.chunk_by(|one, next| one.passed == next.passed).map(row).collect();
     estimates::columns(page, &rows, |column| matches!(column, 1 | 3));
+    cheapest_trial(tuning).into_iter().for_each(|cheapest| page.wrap(plain("  "), cheapest.sentence));
 }

@@ -3,7 +3,7 @@
 use asgsim_kernel::Span;
 use asgsim_study::{Point, Tuning, Verdict};
 
-use super::tuning::{sought, value};
+use super::tuning::{has_refused_call, sought, value};
 use super::{count, number, percent};
 
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
@@ -23,10 +23,10 @@ pub fn advice(tuning: &Tuning) -> Vec<String> {
                 .into(),
         ),
         (Verdict::NoValue, _) => no_value(tuning),
-        (Verdict::Unconfirmed, Some(point)) => Some(unconfirmed(tuning, point)),
+        (Verdict::Unconfirmed, Some(point)) if tuning.settable.is_none() => Some(unconfirmed(tuning, point)),
         _ => None,
     };
-    [above_limit(tuning), ending, shape(tuning)].into_iter().flatten().collect()
+    [refused_call(tuning), above_limit(tuning), ending, shape(tuning)].into_iter().flatten().collect()
 }
 
 /// The words for a value before another in the search's order, and for one after it.
@@ -45,10 +45,32 @@ fn heartbeats(tuning: &Tuning, limit: Span) -> String {
     )
 }
 
+fn refused_call(tuning: &Tuning) -> Option<String> {
+    let label = tuning.answer().filter(|_| has_refused_call(tuning))?.labels.concat();
+    Some(format!(
+        "At {label} the provider refuses a call that it makes at other values, so runs may pass only because that call \
+         does nothing. Keep the range to what it accepts, or add `refused = {{ max = 0 }}` to [expect]."
+    ))
+}
+
 fn above_limit(tuning: &Tuning) -> Option<String> {
-    let limit = tuning.provider_limit?;
-    (value(tuning.answer()?)? > limit.as_secs_f64())
-        .then(|| format!("You cannot set this: {}", heartbeats(tuning, limit)))
+    let (wait, limit) = (tuning.wait_above_limit()?, tuning.provider_limit?);
+    let found = format!("The search found {wait}, but {limit} is the most that the provider accepts.");
+    let next = match &tuning.settable {
+        None if tuning.verdict == Verdict::Interrupted => return Some(found),
+        None => "Heartbeats were tried in its place, and fall short on the fresh seeds. They cannot hold an instance \
+                 whose handler is dead, busy or has missed its notice."
+            .into(),
+        Some(settable) => {
+            let how = match (settable.heartbeat_every, settable.gives_up_after) {
+                (None, _) => "That suffices too",
+                (Some(_), None) => "Heartbeats give that wait, and more if the handler is still at work",
+                (Some(_), Some(_)) => "Heartbeats give the same wait",
+            };
+            format!("{how}: `{}`", settable.options)
+        }
+    };
+    Some(format!("{found} {next}"))
 }
 
 fn no_value(tuning: &Tuning) -> Option<String> {

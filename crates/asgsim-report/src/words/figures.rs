@@ -3,7 +3,12 @@
 use std::fmt::Display;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::Unit;
+use asgsim_scenario::{InstanceId, Unit};
+
+use crate::line::{Line, PLAIN};
+
+/// No price is written with more decimals than this.
+const MOST_DECIMALS: usize = 9;
 
 /// `12,345`, for a whole number.
 pub fn number(whole: impl Display) -> String {
@@ -31,6 +36,16 @@ pub fn list(named: impl IntoIterator<Item = impl Display>, total: usize) -> Stri
     }
 }
 
+/// The same list of instances, with each id marked as one.
+pub fn ids(named: &[InstanceId], total: u64) -> Line {
+    let more = total - named.len() as u64;
+    let line = (1..).zip(named).fold(Line::default(), |line, (place, instance)| match place {
+        1 => line.id(instance),
+        _ => line.and(PLAIN, if place == total { " and " } else { ", " }).id(instance),
+    });
+    if more > 0 { line.and(PLAIN, format!(" and {} more", number(more))) } else { line }
+}
+
 /// A length of time to the second or, if it is shorter than one, to the millisecond.
 pub fn length(span: Span) -> String {
     span.round_to(if span < Span::SECOND { Span::from_millis(1) } else { Span::SECOND }).to_string()
@@ -45,15 +60,30 @@ pub fn clock(t: Time) -> String {
 
 /// A metric's value, rounded for reading.
 pub fn amount(value: f64, unit: Unit) -> String {
-    let decimals = match unit {
-        Unit::Seconds => return length(Span::from_secs_f64(value)),
-        Unit::Count => 0,
-        Unit::Hours | Unit::Money if value != 0.0 && value.abs() < 0.01 => 4,
-        Unit::Hours | Unit::Money => 2,
-    };
+    match unit {
+        Unit::Seconds => length(Span::from_secs_f64(value)),
+        Unit::Count => fixed(value, 0),
+        Unit::Hours | Unit::Money => {
+            let decimals = decimals_for(value, 3);
+            let text = fixed(value, decimals);
+            let spare_zeros = (text.len() - text.trim_end_matches('0').len()).min(decimals - 2);
+            text[..text.len() - spare_zeros].into()
+        }
+    }
+}
+
+/// `12,345.68`, with just so many decimals.
+pub fn fixed(value: f64, decimals: usize) -> String {
     let text = format!("{value:.decimals$}");
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
     number(whole) + fraction
+}
+
+/// The decimals that show so many significant figures of a value. There are at least two.
+pub fn decimals_for(value: f64, figures: usize) -> usize {
+    let tenfolds = std::iter::successors(Some(value.abs()), |value| Some(value * 10.0));
+    let first_figure = tenfolds.take(MOST_DECIMALS).take_while(|value| 0.0 < *value && *value < 1.0).count();
+    (first_figure + figures - 1).clamp(2, MOST_DECIMALS)
 }
 
 /// A share to two decimals of a percent, or to as many more as keep it from looking like all or none.
@@ -84,6 +114,12 @@ mod tests {
             "0 999 1,000 -100 -1,000 123,456 1,234,567"
         );
         assert_eq!(amount(12_345.678, Unit::Hours), "12,345.68");
+    }
+
+    #[test]
+    fn a_small_cost_keeps_three_figures() {
+        let written = [0.0, 0.5, 0.123_456, 0.012_345, 0.000_012_345, 1.234_56].map(|cost| amount(cost, Unit::Money));
+        assert_eq!(written, ["0.00", "0.50", "0.123", "0.0123", "0.0000123", "1.23"]);
     }
 
     #[test]

@@ -1,13 +1,13 @@
 //! What happened, in plain words.
 
 use asgsim_engine::event::{
-    AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, HealthCause, LaunchFailure, LossCause, Machine,
-    Obstacle, RejectionReason, SpotPhase,
+    AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, LossCause, Machine, Obstacle, RejectionReason,
+    SpotPhase,
 };
-use asgsim_scenario::{Comparison, Health, Name, Scenario, State};
+use asgsim_scenario::{Health, Scenario, State};
 
-use super::{clock, count, list, losses, number, phrases};
-use crate::line::{BAD, FAINT, GOOD, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
+use super::{clock, count, ids, list, losses, number, phrases, refresh};
+use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 use crate::story::{Entry, Happening, Timeline};
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
@@ -18,7 +18,7 @@ pub fn grouping(timeline: &Timeline) -> &'static str {
 /// What a timeline had no room for.
 pub fn omission(timeline: &Timeline) -> Option<String> {
     let omitted = timeline.omitted();
-    (omitted > 0).then(|| format!("and {} of other kinds; --events writes them all", count(omitted, "event")))
+    (omitted > 0).then(|| format!("and {} of less important kinds; --events writes them all", count(omitted, "event")))
 }
 
 /// An entry's sentence, with the call behind it, how often it happened, and until when.
@@ -29,8 +29,11 @@ pub fn in_full(entry: &Entry, scenario: &Scenario) -> Line {
 fn aside(entry: &Entry) -> Line {
     let is_named = matches!(entry.happening, Happening::Refused { .. });
     let mut parts: Vec<String> = entry.call.filter(|_| !is_named).map(Into::into).into_iter().collect();
-    if entry.times > (entry.instances.len() as u64 + entry.unnamed).max(1) {
-        parts.push(count(entry.times, "time"));
+    if entry.times - entry.akin > entry.instances.max(1) {
+        parts.push(count(entry.times - entry.akin, "time"));
+    }
+    if entry.akin > 0 {
+        parts.push(format!("and {} more with other details", number(entry.akin)));
     }
     if clock(entry.last) != clock(entry.first) {
         parts.push(format!("until {}", clock(entry.last)));
@@ -39,9 +42,8 @@ fn aside(entry: &Entry) -> Line {
 }
 
 fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
-    let named = if entry.unnamed > 0 { 2 } else { entry.instances.len() };
-    let total = entry.instances.len() + entry.unnamed as usize;
-    let who = styled(NAME, list(entry.instances.iter().take(named), total));
+    let total = entry.instances;
+    let who = ids(if total > entry.named.len() as u64 { &entry.named[..2] } else { &entry.named }, total);
     let (s, is) = if total > 1 { ("", "are") } else { ("s", "is") };
     match &entry.happening {
         Happening::Began { in_service, others: 0 } => plain(format!("{} in service", count(in_service, "instance"))),
@@ -62,7 +64,8 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
                 .and(WARNING, suspended.map_or(String::new(), |process| format!(", but {process} is suspended")))
         }
         Happening::Alarm { name, to } => plain(format!("alarm {name} ")).then(match to {
-            AlarmState::Alarm => styled(WARNING, "goes off").and(PLAIN, breach(scenario, name).unwrap_or_default()),
+            AlarmState::Alarm => styled(WARNING, "goes off")
+                .and(PLAIN, phrases::breach(scenario, name).map_or(String::new(), |breach| format!(": {breach}"))),
             AlarmState::Ok => plain("is OK again"),
             AlarmState::InsufficientData => plain("has too little data"),
         }),
@@ -86,7 +89,7 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
         Happening::Marked(health, cause) => who
             .and(PLAIN, format!(" {is} marked "))
             .and(if *health == Health::Healthy { GOOD } else { WARNING }, health)
-            .and(PLAIN, symptom(*health, *cause)),
+            .and(PLAIN, if *health == Health::Healthy { "" } else { phrases::symptom(*cause) }),
         Happening::Protected(true) => who.and(PLAIN, format!(" {is} protected from scale-in")),
         Happening::Protected(false) => who.and(PLAIN, format!(" {is} no longer protected")),
         Happening::Deregistering => who.and(PLAIN, format!(" start{s} to deregister from the load balancer")),
@@ -107,10 +110,10 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
             styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock(*until)))
         }
         Happening::LaunchFailed { zone, reason } => {
-            let why = if *reason == LaunchFailure::ZoneOutage { "the zone is down" } else { reason.as_str() };
+            let why = phrases::launch_failure(*reason);
             styled(BAD, format!("a launch in zone {zone} fails")).and(PLAIN, format!(": {why}"))
         }
-        Happening::Refresh(change) => phrases::refresh(change),
+        Happening::Refresh(change, failure) => refresh::change(scenario, change, failure.as_deref()),
         Happening::Checkpoint(percentage) => {
             plain(format!("the instance refresh reaches its {percentage}% checkpoint"))
         }
@@ -141,21 +144,6 @@ fn movement(from: u32, to: u32, (low, high): (u32, u32)) -> String {
     }
 }
 
-/// `: QueueLength is above 50 for 3m`
-fn breach(scenario: &Scenario, name: &Name) -> Option<String> {
-    let alarm = scenario.all_alarms().find(|it| it.name == *name)?;
-    let side = match alarm.comparison_operator {
-        Comparison::Above => "above",
-        Comparison::AtOrAbove => "at least",
-        Comparison::Below => "below",
-        Comparison::AtOrBelow => "at most",
-    };
-    let [breaching, window] = [alarm.datapoints_to_alarm, alarm.evaluation_periods].map(|n| alarm.period * n.into());
-    let how_long = if breaching == window { window.to_string() } else { format!("{breaching} of {window}") };
-    // A threshold that is a product, such as 0.7 of a target, has noise in its last digits.
-    Some(format!(": {} is {side} {} for {how_long}", alarm.metric.name(), alarm.threshold as f32))
-}
-
 fn what_cuts(cause: LossCause) -> &'static str {
     match cause {
         LossCause::Deregistration => "the end of the deregistration delay",
@@ -179,17 +167,6 @@ fn obstacle(reason: Obstacle) -> &'static str {
         Obstacle::Protection => "every instance is protected or in Standby",
         Obstacle::CustomPolicy => "the custom policy offers no instance that can go",
         other => other.as_str(),
-    }
-}
-
-fn symptom(health: Health, cause: HealthCause) -> &'static str {
-    match cause {
-        _ if health == Health::Healthy => "",
-        HealthCause::Listed => " from the start",
-        HealthCause::NotRunning => ": not running",
-        HealthCause::StatusCheck => ": the status check fails",
-        HealthCause::LoadBalancer => ": the load balancer's probes fail",
-        _ => "",
     }
 }
 

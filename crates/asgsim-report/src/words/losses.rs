@@ -4,8 +4,8 @@ use asgsim_engine::event::LossCause;
 use asgsim_scenario::{Name, Scenario, WorkKind};
 
 use super::{clock, count, number, phrases};
-use crate::line::{BAD, FAINT, Line, NAME, PLAIN, plain, styled};
-use crate::story::{Cut, Losses};
+use crate::line::{BAD, FAINT, Line, PLAIN, plain, styled};
+use crate::story::{ALWAYS_LISTED, Cut, Loss, Losses};
 
 /// `3 jobs`, or whatever else a workload's pieces are.
 pub fn pieces(scenario: &Scenario, workload: &Name, how_many: u64) -> String {
@@ -36,13 +36,25 @@ fn why(cut: &Cut) -> Line {
     }
 }
 
-pub fn when_and_where(losses: &Losses) -> Line {
-    let each = losses.first.iter().map(|(t, instance, how_many)| {
-        plain(format!("{} on ", number(how_many))).and(NAME, instance).and(FAINT, format!(" at {}", clock(*t)))
-    });
-    let told = each.reduce(|so_far, next| so_far.and(PLAIN, ", ").then(next)).unwrap_or_default();
-    match losses.count - losses.first.iter().map(|(.., how_many)| how_many).sum::<u64>() {
-        0 => told,
-        rest => told.and(FAINT, format!(", and {} more by {}", number(rest), clock(losses.last))),
+/// `3 on i-1 at 0:10:00`
+pub fn one(Loss { t, instance, count }: &Loss) -> Line {
+    plain(format!("{} on ", number(count))).id(instance).and(FAINT, format!(" at {}", clock(*t)))
+}
+
+/// The first few losses, which a summary names.
+pub fn first(losses: &Losses) -> &[Loss] {
+    &losses.listed[..losses.listed.len().min(ALWAYS_LISTED)]
+}
+
+/// `, and 8 more by 21:36:02`, for what the first few leave out.
+pub fn rest(losses: &Losses) -> Line {
+    match losses.count - first(losses).iter().map(|loss| loss.count).sum::<u64>() {
+        0 => Line::default(),
+        rest => styled(FAINT, format!(", and {} more by {}", number(rest), clock(losses.last))),
     }
+}
+
+pub fn when_and_where(losses: &Losses) -> Line {
+    let told = first(losses).iter().map(one).reduce(|so_far, next| so_far.and(PLAIN, ", ").then(next));
+    told.unwrap_or_default().then(rest(losses))
 }

@@ -1,17 +1,23 @@
 //! What the views say. The terminal and the pages lay out the same sentences, each in its own way.
 
 pub mod advice;
+pub mod cheapest;
+pub mod code;
 pub mod departures;
+pub mod expected;
 mod figures;
 pub mod happenings;
 pub mod losses;
+pub mod notes;
 pub mod phrases;
 mod quantity;
+pub mod refresh;
+mod refusals;
 pub mod results;
 pub mod sweep;
 pub mod tuning;
 mod undone;
 
-pub use figures::{amount, clock, count, exact_amount, length, list, number, percent};
+pub use figures::{amount, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent};
 pub use quantity::Quantity;
 pub use undone::undone;

@@ -1,9 +1,9 @@
 //! The words for causes and outcomes, alike in every section.
 
-use asgsim_engine::event::{Cause, EndedBy, RefreshChange, RefreshStatus};
-use asgsim_scenario::HookResult;
+use asgsim_engine::event::{Cause, EndedBy, HealthCause, LaunchFailure};
+use asgsim_scenario::{Comparison, HookResult, Name, Scenario};
 
-use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
+use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
 use crate::story::{Ending, Stage, Trouble};
 
 pub fn cause(cause: Option<Cause>) -> &'static str {
@@ -34,24 +34,35 @@ pub fn purpose(cause: Cause) -> &'static str {
     }
 }
 
-/// `the instance refresh fails at 30%: it ran for 14 days`
-pub fn refresh(change: &RefreshChange) -> Line {
-    let (done, min, max) = (change.percentage_complete, change.min_healthy_percentage, change.max_healthy_percentage);
-    let (style, what) = match change.to {
-        RefreshStatus::Pending | RefreshStatus::InProgress => {
-            (STRONG, format!("starts, keeping {min}% to {max}% of the desired capacity"))
-        }
-        RefreshStatus::Baking => (PLAIN, "starts its bake time".into()),
-        RefreshStatus::Cancelling => (WARNING, "is being cancelled".into()),
-        RefreshStatus::RollbackInProgress => (WARNING, format!("starts to roll back from {done}%")),
-        RefreshStatus::Successful => (GOOD, format!("succeeds at {done}%")),
-        RefreshStatus::Failed => (BAD, format!("fails at {done}%")),
-        RefreshStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
-        RefreshStatus::RollbackSuccessful => (WARNING, "is rolled back".into()),
-        RefreshStatus::RollbackFailed => (BAD, "fails to roll back".into()),
+/// Why a launch could not be made.
+pub fn launch_failure(reason: LaunchFailure) -> &'static str {
+    if reason == LaunchFailure::ZoneOutage { "the zone is down" } else { reason.as_str() }
+}
+
+/// `: not running`, if there is more to say of why an instance is Unhealthy.
+pub fn symptom(cause: HealthCause) -> &'static str {
+    match cause {
+        HealthCause::Listed => " from the start",
+        HealthCause::NotRunning => ": not running",
+        HealthCause::StatusCheck => ": the status check fails",
+        HealthCause::LoadBalancer => ": the load balancer's probes fail",
+        _ => "",
+    }
+}
+
+/// `QueueLength is above 50 for 3m`
+pub fn breach(scenario: &Scenario, alarm: &Name) -> Option<String> {
+    let alarm = scenario.all_alarms().find(|it| it.name == *alarm)?;
+    let side = match alarm.comparison_operator {
+        Comparison::Above => "above",
+        Comparison::AtOrAbove => "at least",
+        Comparison::Below => "below",
+        Comparison::AtOrBelow => "at most",
     };
-    let why = change.reason.map_or(String::new(), |reason| format!(": {reason}"));
-    styled(style, format!("the instance refresh {what}")).and(PLAIN, why)
+    let [breaching, window] = [alarm.datapoints_to_alarm, alarm.evaluation_periods].map(|n| alarm.period * n.into());
+    let how_long = if breaching == window { window.to_string() } else { format!("{breaching} of {window}") };
+    // A threshold that is a product, such as 0.7 of a target, has noise in its last digits.
+    Some(format!("{} is {side} {} for {how_long}", alarm.metric.name(), alarm.threshold as f32))
 }
 
 /// What an instance in a stage is doing.

@@ -2,9 +2,10 @@
 
 use asgsim_engine::{Outcome, Verdict};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Metric, Scenario};
+use asgsim_scenario::{Expectation, Metric, Scenario};
 
-use super::{amount, clock, count, exact_amount, list, number};
+use super::{amount, clock, count, exact_amount, list, number, refresh};
+use crate::Story;
 use crate::line::{BAD, GOOD, Line, STRONG, WARNING, plain, styled};
 
 /// The group in brief, and whatever `more` there is to say.
@@ -25,8 +26,8 @@ pub fn which_run(scenario: &Scenario) -> String {
     which_group(scenario, duration.into_iter().chain([format!("seed {}", scenario.seed)]))
 }
 
-/// The verdict in a word, and its grounds. Harm to work that no expectation judges is named beside them.
-pub fn verdict(outcome: &Outcome) -> (Line, Line) {
+/// The verdict in a word, and its grounds. Harm that no expectation judges is named beside them.
+pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| v.expectation.metric).collect();
     let expected = count(outcome.expectations.len(), "expectation");
     let (lead, mut text) = match failed.len() {
@@ -34,6 +35,9 @@ pub fn verdict(outcome: &Outcome) -> (Line, Line) {
         0 => (styled(GOOD.bold(), "✓ Passed"), plain(format!("{expected} met"))),
         n => (styled(BAD.bold(), "✗ Failed"), plain(format!("{n} of {expected} not met: {}", list(failed, n)))),
     };
+    if let Some(mishap) = refresh::mishap(story.timeline()) {
+        text = text.then(plain("; ")).and(BAD, mishap);
+    }
     for (metric, fate) in [(Metric::WorkLost, "lost"), (Metric::WorkRejected, "rejected")] {
         let is_judged = outcome.expectations.iter().any(|it| it.expectation.metric == metric);
         if let Some(value) = outcome.metrics.get(metric).filter(|value| *value > 0.0 && !is_judged) {
@@ -61,13 +65,19 @@ pub fn measured(verdict: &Verdict) -> String {
     if misleads { exact_amount(value, unit) } else { amount(value, unit) }
 }
 
-pub fn bounds(verdict: &Verdict) -> String {
-    let show = |bound| exact_amount(bound, verdict.expectation.metric.unit());
-    match (verdict.expectation.min, verdict.expectation.max) {
-        (Some(min), Some(max)) if min == max => format!("expected exactly {}", show(min)),
-        (Some(min), Some(max)) => format!("expected {} to {}", show(min), show(max)),
-        (Some(min), None) => format!("expected at least {}", show(min)),
-        (None, Some(max)) => format!("expected at most {}", show(max)),
-        (None, None) => String::new(),
+/// `at most 5m`
+pub fn bounds(expectation: &Expectation) -> String {
+    let show = |bound| exact_amount(bound, expectation.metric.unit());
+    match (expectation.min, expectation.max) {
+        (Some(min), Some(max)) if min == max => format!("exactly {}", show(min)),
+        (Some(min), Some(max)) => format!("{} to {}", show(min), show(max)),
+        (Some(min), None) => format!("at least {}", show(min)),
+        (None, Some(max)) => format!("at most {}", show(max)),
+        (None, None) => "anything".into(),
     }
+}
+
+/// `expected at most 5m`
+pub fn expected(verdict: &Verdict) -> String {
+    format!("expected {}", bounds(&verdict.expectation))
 }

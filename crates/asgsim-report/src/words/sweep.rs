@@ -1,10 +1,8 @@
 //! What a sweep varied, and what it found along the way.
 
-use std::collections::BTreeMap;
+use asgsim_study::{Point, Sweep};
 
-use asgsim_study::{Note, Point, Sweep};
-
-use super::{count, list, number};
+use super::{count, number};
 use crate::line::{Line, STRONG, WARNING, plain, styled};
 
 /// That the sweep is partial, if it is, and what it varies.
@@ -23,24 +21,9 @@ pub fn size(sweep: &Sweep) -> String {
     format!("{} · {size} from seed {} · {intervals}", about.group, about.seed)
 }
 
-/// The first finding of each kind, and the points that have one like it.
-pub fn notes(sweep: &Sweep) -> Vec<(&Note, String)> {
-    let mut kinds = BTreeMap::<&str, Vec<&Point>>::new();
-    for point in &sweep.points {
-        for alike in point.findings.chunk_by(|a, b| a.code == b.code) {
-            kinds.entry(&alike[0].code).or_default().push(point);
-        }
-    }
-    let mut notes = Vec::new();
-    for (code, points) in kinds {
-        let named = points.iter().take(3).map(|point| point.labels.join(" × "));
-        let place = match points.len() {
-            all if all == sweep.points.len() => "at every point".into(),
-            some => format!("at {}", list(named, some)),
-        };
-        notes.extend(points[0].findings.iter().filter(|note| note.code == code).map(|note| (note, place.clone())));
-    }
-    notes
+/// A point by its values.
+pub fn name(point: &Point) -> String {
+    if point.labels.is_empty() { "as written".into() } else { point.labels.join(" × ") }
 }
 
 /// The point whose failing run is hardest to find by hand.

@@ -1,9 +1,12 @@
 //! A search's answer, and its grounds.
 
-use asgsim_study::{Note, Point, Tuning, Verdict};
+use asgsim_study::{Point, Settable, Tuning, Verdict};
 
+use super::cheapest::{Cheapest, Passing, cheapest};
+use super::notes::{Kind, kinds};
+use super::refusals::Refusals;
 use super::{Quantity, count, percent};
-use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, plain, styled};
+use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 
 fn goal(tuning: &Tuning) -> String {
     format!("meets [expect] in {} of runs", percent(tuning.target))
@@ -15,17 +18,49 @@ pub fn verdict(tuning: &Tuning) -> (Line, Line) {
     let answer = |point: &Point| plain(format!("{key} = ")).and(STRONG, point.labels.concat()).then(in_seconds(point));
     let no_effect = format!("no value of {key} changed what [expect] judges");
     match (tuning.verdict, tuning.answer()) {
-        (Verdict::Confirmed, Some(point)) => (styled(GOOD.bold(), "✓ Confirmed"), answer(point)),
         (Verdict::Untested, _) => (styled(WARNING.bold(), "! Untested"), plain(no_effect)),
+        (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
+        (_, Some(point)) if has_refused_call(tuning) => (styled(BAD.bold(), "✗ Refused"), answer(point)),
+        _ if let Some(settable) = &tuning.settable => (styled(GOOD.bold(), "✓ Take"), in_its_place(&key, settable)),
+        (_, Some(point)) if tuning.wait_above_limit().is_some() => {
+            (styled(BAD.bold(), "✗ Cannot be set"), answer(point))
+        }
+        (Verdict::Confirmed, Some(point)) => (styled(GOOD.bold(), "✓ Confirmed"), answer(point)),
         (_, Some(point)) if tuning.safer.is_some() => (styled(GOOD.bold(), "✓ Take"), answer(point)),
         (_, Some(point)) => (styled(WARNING.bold(), "! Unconfirmed"), answer(point)),
-        (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
         (Verdict::TooFewRuns, _) => (styled(BAD.bold(), "✗ Too few runs"), plain(format!("to tune {key}"))),
         _ if tuning.changed_nothing() => {
             (styled(BAD.bold(), "✗ No value"), plain(format!("suffices, and {no_effect}")))
         }
         _ => (styled(BAD.bold(), "✗ No value"), plain(format!("of {key} was found that {}", goal(tuning)))),
     }
+}
+
+/// `KEY = 2h (7200 s), with a heartbeat every 1h`
+fn in_its_place(key: &str, settable: &Settable) -> Line {
+    let mut line = plain(format!("{key} = ")).and(STRONG, settable.heartbeat_timeout).then(in_seconds(&settable.point));
+    if let Some(every) = settable.heartbeat_every {
+        line = line.and(PLAIN, ", with a heartbeat every ").and(STRONG, every);
+    }
+    if let Some(end) = settable.gives_up_after {
+        line = line.and(PLAIN, " for the first ").and(STRONG, end);
+    }
+    line
+}
+
+/// Whether the provider refuses a call at the answer that it makes at another value.
+pub fn has_refused_call(tuning: &Tuning) -> bool {
+    let others: Vec<_> = tuning.trials.iter().chain(&tuning.today).collect();
+    tuning.answer().is_some_and(|answer| Refusals::among(&others).has_another_call(answer))
+}
+
+/// The results of the value to take, on the fresh seeds. Where that has several keys, one label stands for them all.
+pub fn taken(tuning: &Tuning) -> Option<Point> {
+    let Some(settable) = &tuning.settable else { return tuning.answer().cloned() };
+    let (mut point, timeout) = (settable.point.clone(), settable.heartbeat_timeout);
+    point.labels =
+        vec![format!("{timeout}{}", if settable.heartbeat_every.is_some() { " with heartbeats" } else { "" })];
+    Some(point)
 }
 
 /// The value of the tuned key, if it is a number or a time in seconds.
@@ -47,13 +82,16 @@ pub fn sought(tuning: &Tuning) -> &'static str {
 
 /// What the answer means, if there is one.
 pub fn grounds(tuning: &Tuning) -> Option<Line> {
-    let (rate, answer) = (Quantity::PassRate, tuning.answer()?);
+    let (rate, answer, taken) = (Quantity::PassRate, tuning.answer()?, taken(tuning)?);
     let seeds = if tuning.safer.is_some() { " on both sets of seeds" } else { "" };
     let text = match tuning.verdict {
         Verdict::Untested => format!("Even {} {}. On fresh seeds it passes ", answer.labels.concat(), goal(tuning)),
+        _ if tuning.settable.is_some() => {
+            format!("The provider accepts this, and it {}. On fresh seeds it passes ", goal(tuning))
+        }
         _ => format!("The {} value found that {}{seeds}. On fresh seeds it passes ", sought(tuning), goal(tuning)),
     };
-    Some(plain(text).then(rate.mean(answer)).then(plain(" (")).then(rate.interval(answer)).then(plain(").")))
+    Some(plain(text).then(rate.mean(&taken)).then(plain(" (")).then(rate.interval(&taken)).then(plain(").")))
 }
 
 pub fn size(tuning: &Tuning) -> Option<String> {
@@ -70,19 +108,25 @@ pub fn today(point: &Point) -> String {
 }
 
 /// The findings at the value to take or, with none, at the one that came closest.
-pub fn notes(tuning: &Tuning) -> Vec<(&Note, String)> {
-    let Some(point) = tuning.answer().or(tuning.closest()) else { return Vec::new() };
-    let mut notes: Vec<_> = point.findings.iter().map(|note| (note, format!("at {}", point.labels.concat()))).collect();
+pub fn notes<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Vec<Kind<'a>> {
+    let mut kinds = kinds(taken.or(tuning.closest()).as_slice());
     // An action that never took effect puts the whole search in doubt.
-    notes.sort_by_key(|(note, _)| !note.code.starts_with("action-"));
-    notes
+    kinds.sort_by_key(|kind| !kind.code.starts_with("action-"));
+    kinds
 }
 
-/// Where to look for a failing run: at the answer or, if none failed there, as little short of it as one did.
-pub fn failing(tuning: &Tuning) -> Option<&Point> {
+/// Where to look for a failing run: at the value to take or, if none failed there, as little short of the answer as
+/// one did.
+pub fn failing<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Option<&'a Point> {
     let Some(answer) = tuning.answer() else { return tuning.closest() };
     let up_to_answer = tuning.trials.iter().rev().skip_while(|trial| trial.labels != answer.labels);
-    [answer].into_iter().chain(up_to_answer).find(|point| point.first_failure.is_some())
+    taken.into_iter().chain(up_to_answer).find(|point| point.first_failure.is_some())
+}
+
+/// The cheapest value that sufficed in the search. That none did is for the verdict to say.
+pub fn cheapest_trial(tuning: &Tuning) -> Option<Cheapest<'_>> {
+    let trials = Vec::from_iter(&tuning.trials);
+    cheapest(&tuning.about, &trials, Passing::Rate(tuning.target)).filter(|cheapest| cheapest.point.is_some())
 }
 
 /// How to read the list of values that were tried.

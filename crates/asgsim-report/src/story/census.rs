@@ -1,0 +1,100 @@
+//! How many different instances each entry of a timeline is about.
+//!
+//! One instance can be in an entry many times, and in two entries that are later made one, so no running count would be
+//! right. Keeping every entry's ids would take memory that grows with the run. Instead each instance carries the list
+//! of its entries for as long as it lives, and then only adds one to the count of instances with that same list.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use asgsim_engine::ById;
+use asgsim_scenario::InstanceId;
+
+/// Names an entry, wherever it stands in the timeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct EntryId(u64);
+
+#[derive(Debug, Default)]
+pub struct Census {
+    latest: EntryId,
+    /// The entries of each instance to which more can happen.
+    living: ById<Vec<EntryId>>,
+    /// How many of the other instances were in each list of entries.
+    gone: BTreeMap<Vec<EntryId>, u64>,
+    /// For an entry that was made part of another, that other.
+    merged: BTreeMap<EntryId, EntryId>,
+}
+
+impl Census {
+    pub fn new_entry(&mut self) -> EntryId {
+        self.latest.0 += 1;
+        self.latest
+    }
+
+    pub fn count(&mut self, instance: &InstanceId, entry: EntryId) {
+        let entries = self.living.entry(instance.clone()).or_default();
+        if let Err(place) = entries.binary_search(&entry) {
+            entries.insert(place, entry);
+        }
+    }
+
+    pub fn merge(&mut self, entry: EntryId, into: EntryId) {
+        self.merged.insert(entry, into);
+    }
+
+    /// Nothing more will happen to this instance.
+    pub fn close(&mut self, instance: &InstanceId) {
+        if let Some(entries) = self.living.swap_remove(instance) {
+            *self.gone.entry(entries).or_default() += 1;
+        }
+    }
+
+    /// The number of instances in each entry that has any.
+    pub fn totals(&self) -> BTreeMap<EntryId, u64> {
+        let mut lists: BTreeMap<_, _> = self.gone.iter().map(|(entries, instances)| (entries, *instances)).collect();
+        self.living.values().for_each(|entries| *lists.entry(entries).or_default() += 1);
+        let mut totals = BTreeMap::new();
+        for (entries, instances) in lists {
+            for entry in entries.iter().map(|entry| self.home_of(*entry)).collect::<BTreeSet<_>>() {
+                *totals.entry(entry).or_default() += instances;
+            }
+        }
+        totals
+    }
+
+    fn home_of(&self, mut entry: EntryId) -> EntryId {
+        while let Some(into) = self.merged.get(&entry) {
+            entry = *into;
+        }
+        entry
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_instance_counts_once_in_entries_that_are_merged_after_it_has_gone() {
+        let mut census = Census::default();
+        let [first, second, third] = [(); 3].map(|()| census.new_entry());
+        for (instance, entry) in [("a", first), ("a", first), ("a", second), ("b", second), ("b", third)] {
+            census.count(&instance.into(), entry);
+        }
+        census.close(&"a".into());
+        assert_eq!(census.totals(), [(first, 1), (second, 2), (third, 1)].into());
+        census.merge(third, second);
+        census.merge(second, first);
+        assert_eq!(census.totals(), [(first, 2)].into());
+    }
+
+    #[test]
+    fn instances_that_have_gone_the_same_way_take_no_more_room() {
+        let mut census = Census::default();
+        let entry = census.new_entry();
+        for instance in (0..1000).map(|n| InstanceId::from(format!("i-{n}").as_str())) {
+            census.count(&instance, entry);
+            census.close(&instance);
+        }
+        assert_eq!((census.living.len(), census.gone.len(), census.totals()[&entry]), (0, 1, 1000));
+    }
+}

@@ -1,0 +1,72 @@
+//! One line of a timeline.
+
+use asgsim_kernel::Time;
+use asgsim_scenario::InstanceId;
+
+use super::Happening;
+use super::importance::Importance;
+
+/// How many instances an entry names.
+const NAMED: usize = 4;
+
+/// One happening, or several like ones.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// What happened.
+    pub happening: Happening,
+    /// When it first did.
+    pub first: Time,
+    /// When it last did.
+    pub last: Time,
+    /// How many times it did.
+    pub times: u64,
+    /// How many of those times were only [akin](Happening::is_akin_to) to the happening that is told.
+    pub akin: u64,
+    /// The first few instances that it happened to.
+    pub named: Vec<InstanceId>,
+    /// How many different instances it happened to.
+    pub instances: u64,
+    /// The call that caused it.
+    pub call: Option<&'static str>,
+}
+
+impl Entry {
+    pub fn once(t: Time, happening: Happening, instance: Option<&InstanceId>) -> Self {
+        let (named, instances) = (instance.into_iter().cloned().collect(), instance.is_some().into());
+        Self { happening, first: t, last: t, times: 1, akin: 0, named, instances, call: None }
+    }
+
+    /// Makes it stand for a `later` entry too, if the two can be told as one. The timeline counts their instances.
+    pub(super) fn absorb(&mut self, later: &Self) -> bool {
+        let same_call = later.call == self.call || (later.call.is_none() && later.first == self.last);
+        let is_alike = same_call && self.happening.absorb(&later.happening);
+        if is_alike {
+            self.extend(later);
+        }
+        is_alike
+    }
+
+    /// Makes it count a `later` entry whose details there is no room to tell.
+    pub(super) fn absorb_akin(&mut self, later: &Self) {
+        self.akin += later.times;
+        self.extend(later);
+    }
+
+    fn extend(&mut self, later: &Self) {
+        self.last = self.last.max(later.last);
+        self.times += later.times;
+        for instance in &later.named {
+            if self.named.len() < NAMED && !self.named.contains(instance) {
+                self.named.push(instance.clone());
+            }
+        }
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        self.call.is_some() || matches!(self.happening, Happening::Called(_))
+    }
+
+    pub(super) fn importance(&self) -> Importance {
+        self.happening.importance().max(if self.is_call() { Importance::Milestone } else { Importance::Routine })
+    }
+}

@@ -1,0 +1,74 @@
+//! Which happenings keep their line in a timeline that has no room for all.
+
+use asgsim_engine::event::{AlarmState, Cause, RefreshStatus, SpotPhase};
+use asgsim_scenario::{Health, HookResult, State};
+
+use super::Happening;
+
+/// How much a reader would miss a happening. The least important is left out first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Importance {
+    /// A step that follows from another as a matter of course.
+    Routine,
+    /// A decision of the group's, or a warning to it.
+    Notable,
+    /// A call or a fault, or a stage of an instance refresh.
+    Milestone,
+    /// A failure, a rollback, an outage or a loss. It is never left out, and nor is the start of the run.
+    Essential,
+}
+
+impl Happening {
+    pub(super) fn importance(&self) -> Importance {
+        use Importance::*;
+        use RefreshStatus::{Failed, RollbackFailed, RollbackInProgress, RollbackSuccessful};
+        match self {
+            Self::Refresh(change, _) => match change.to {
+                Failed | RollbackInProgress | RollbackSuccessful | RollbackFailed => Essential,
+                _ => Milestone,
+            },
+            Self::WaitEnded(ending) if ending.trouble.is_some() || ending.result != HookResult::Continue => Essential,
+            Self::Began { .. }
+            | Self::Refused { .. }
+            | Self::Blocked { .. }
+            | Self::Leaving(Some(Cause::LaunchAbandoned))
+            | Self::Reached(State::TerminatingRetained)
+            | Self::MachineDown(_)
+            | Self::Marked(Health::Unhealthy, _)
+            | Self::WorkLost { .. }
+            | Self::WorkRejected { .. }
+            | Self::HandlerLost { .. }
+            | Self::Spot(SpotPhase::Reclaimed)
+            | Self::Outage { .. }
+            | Self::LaunchFailed { .. }
+            | Self::PolicyFailed(_) => Essential,
+            Self::Called(_) | Self::Checkpoint(_) => Milestone,
+            Self::Desired { .. }
+            | Self::Settings { .. }
+            | Self::Alarm { to: AlarmState::Alarm, .. }
+            | Self::Leaving(_)
+            | Self::Spot(_)
+            | Self::DurationOver => Notable,
+            Self::Alarm { .. }
+            | Self::Arriving(_)
+            | Self::Restarted
+            | Self::Reached(_)
+            | Self::Marked(..)
+            | Self::Protected(_)
+            | Self::Deregistering
+            | Self::WaitBegan { .. }
+            | Self::WaitEnded(_) => Routine,
+        }
+    }
+
+    /// Whether two happenings differ only in details that have no end of values, such as a time or a reason.
+    pub(super) fn is_akin_to(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Refresh(one, _), Self::Refresh(other, _)) => one.to == other.to,
+            (Self::Outage { zone, .. }, Self::Outage { zone: other, .. }) => zone == other,
+            (Self::Refused { action, .. }, Self::Refused { action: other, .. }) => action == other,
+            (Self::PolicyFailed(_), Self::PolicyFailed(_)) => true,
+            _ => false,
+        }
+    }
+}

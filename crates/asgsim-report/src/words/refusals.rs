@@ -1,0 +1,38 @@
+//! Which points of a study the provider would refuse, so that no report recommends one.
+
+use asgsim_scenario::{Finding, Metric};
+use asgsim_study::Point;
+
+/// What the provider refuses at every point of a study, which is therefore no doing of the varied keys.
+pub struct Refusals {
+    timeouts: usize,
+    calls: f64,
+}
+
+impl Refusals {
+    pub fn among(points: &[&Point]) -> Self {
+        Self {
+            timeouts: points.iter().map(|point| refused_timeouts(point)).min().unwrap_or(0),
+            calls: points.iter().filter_map(|point| refused_calls(point)).fold(f64::INFINITY, f64::min),
+        }
+    }
+
+    /// Whether a point has one more refused call in a run than the others need have. It may pass only because that
+    /// call does nothing.
+    pub fn has_another_call(&self, point: &Point) -> bool {
+        refused_calls(point).is_some_and(|calls| calls >= self.calls + 1.0)
+    }
+
+    /// Whether the provider would refuse a call or a timeout that it would not at another point.
+    pub fn set_apart(&self, point: &Point) -> bool {
+        self.has_another_call(point) || refused_timeouts(point) > self.timeouts
+    }
+}
+
+fn refused_timeouts(point: &Point) -> usize {
+    point.findings.iter().filter(|note| note.code == Finding::ABOVE_API_LIMIT).count()
+}
+
+fn refused_calls(point: &Point) -> Option<f64> {
+    point.metrics[&Metric::Refused].mean
+}
