@@ -7,21 +7,21 @@ const card = (page, title) => page.locator(".card", { has: page.locator("h2", { 
 
 test("a sweep of one key places each mean by its value, and unfolds the other metrics", () =>
   visit(write(`sweep drain.toml --runs 2 --vary ${TIMEOUT}=5m,10m,20m --report`), async (page) => {
-    const dots = card(page, "drain_time_max").locator(".dot");
+    const dots = card(page, "Longest drain").locator(".dot");
     assert.deepEqual(await dots.locator("title").allTextContents(), ["5m: 10m", "10m: 15m", "20m: 25m"]);
     const [a, b, c] = await dots.locator("circle").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
     assert.ok(a.x < b.x && a.y > b.y);
     for (const axis of ["x", "y"]) assert.equal(((c[axis] - b[axis]) / (b[axis] - a[axis])).toFixed(1), "2.0");
-    assert.equal(await card(page, "terminated").isVisible(), false);
+    assert.equal(await card(page, "Instances terminated").isVisible(), false);
     await page.click("summary");
-    assert.equal(await card(page, "terminated").isVisible(), true);
+    assert.equal(await card(page, "Instances terminated").isVisible(), true);
   }));
 
 test("a sweep of two keys is a heat map that deepens with the value, and fits a phone", () =>
   visit(
     write(`sweep drain.toml --runs 2 --vary ${TIMEOUT}=5m,20m --vary timing.shutdown=1m,5m,9m --report`),
     async (page) => {
-      const cells = card(page, "drain_time_max").locator("td[title]");
+      const cells = card(page, "Longest drain").locator("td[title]");
       assert.deepEqual(await cells.allInnerTexts(), ["6m", "10m", "14m", "21m", "25m", "29m"]);
       const colours = await cells.evaluateAll((all) => all.map((cell) => getComputedStyle(cell).backgroundColor));
       const lightness = colours.map((oklab) => Number(oklab.match(/[\d.]+/)));

@@ -56,7 +56,11 @@ fn a_group_that_is_all_protected_is_told_so() {
 const LISTED: &str = r#"
     start = "2026-03-02T09:00:00Z"
     group = { min_size = 0, max_size = 3 }
-    instances = [{ id = "a", launch_time = "2026-03-02T08:20:00Z" }, { id = "b", age = "2h 55m" }, { id = "c", age = "1m" }]
+    instances = [
+        { id = "a", launch_time = "2026-03-02T08:20:00Z" },
+        { id = "b", age = "2h 55m" },
+        { id = "c", age = "1m" },
+    ]
 "#;
 
 #[test]

@@ -79,7 +79,8 @@ fn small_and_close_costs_get_the_digits_that_tell_them_apart() {
     assert_both_have("sweep web.toml --runs 2 --vary group.hourly_price=1,1.0004", &["2.5000", "2.5010"]);
 }
 
-const SLOW_TUNE: &str = "tune web.toml --runs 4 --pass-rate 50% --set lifecycle_hooks.drain.handler.completes_after=3h \
+const SLOW_TUNE: &str = "tune web.toml --runs 4 --pass-rate 50% \
+                         --set lifecycle_hooks.drain.handler.completes_after=3h \
                          --vary lifecycle_hooks.drain.heartbeat_timeout=1h..9h:1h";
 
 #[test]
@@ -123,7 +124,8 @@ fn the_largest_timeout_is_the_providers_limit_and_a_put_hook_has_that_limit_too(
     let largest =
         format!("tune web.toml --runs 4 --pass-rate 50% --set {TIMEOUT}=1m --vary {TIMEOUT}=1h..5h:1h --largest");
     assert_both_have(&largest, &[&format!("✓ Take {TIMEOUT} = 2h (7200 s) The provider accepts this")]);
-    let put = "{name='put',at=0,do='put-lifecycle-hook',lifecycle_hook_name='drain',heartbeat_timeout='1m',handler={completes_after='3h'}}";
+    let put = "{name='put',at=0,do='put-lifecycle-hook',lifecycle_hook_name='drain',heartbeat_timeout='1m',\
+               handler={completes_after='3h'}}";
     let tune = format!(
         "tune web.toml --runs 4 --pass-rate 50% --set actions.put={put} --vary actions.put.heartbeat_timeout=1h..5h:1h"
     );

@@ -10,6 +10,8 @@ mod importance;
 mod losses;
 mod timeline;
 
+use std::collections::BTreeSet;
+
 use asgsim_engine::event::{HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
@@ -35,6 +37,8 @@ pub struct Story {
     losses: Ledger,
     work: Vec<WorkCounts>,
     deregistration_delay: Span,
+    /// The instances whose machines run on when they are removed.
+    borrowed: BTreeSet<InstanceId>,
     narrator: Narrator,
     follower: Follower,
 }
@@ -57,6 +61,7 @@ impl Story {
             losses: Ledger::default(),
             work: Vec::new(),
             deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
+            borrowed: BTreeSet::new(),
             narrator: Narrator::default(),
             follower,
         }
@@ -130,8 +135,20 @@ impl Story {
             listener(&happening);
             self.timeline.add(t, happening, event.kind.instance());
         }
-        // A detached instance is remembered, since it can be attached again.
-        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = &event.kind {
+        if let EventKind::State(change) = &event.kind {
+            self.forget_if_gone_for_good(change);
+        }
+    }
+
+    /// An instance that is detached, or removed with its machine still running, can be attached again. It must not then
+    /// be counted as another.
+    fn forget_if_gone_for_good(&mut self, StateChange { instance, to, details, .. }: &StateChange) {
+        match details {
+            Some(details) if details.borrowed => _ = self.borrowed.insert(instance.clone()),
+            Some(_) => _ = self.borrowed.remove(instance),
+            None => {}
+        }
+        if matches!(to, State::Terminated | State::Removed) && !self.borrowed.contains(instance) {
             self.timeline.forget(instance);
             self.departures.forget(instance);
         }

@@ -1,6 +1,6 @@
 //! A story's counts, against the events of random runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use asgsim_engine::event::{EndedBy, RefreshStatus};
 use asgsim_verify::strategy;
@@ -71,7 +71,10 @@ fn assert_counts_agree(scenario: &Scenario, room: usize) {
     assert_eq!([in_timeline.sum::<u64>(), in_ledger.sum()], [lost.iter().sum::<u64>(); 2]);
     assert_eq!(story.losses().iter().map(|kind| kind.times).sum::<u64>(), lost.len() as u64);
 
-    let has_left = |event: &&Event| matches!(&event.kind, EventKind::State(it) if it.from.is_some_and(State::is_leaving) && !it.to.is_leaving());
+    let has_left = |event: &&Event| match &event.kind {
+        EventKind::State(change) => change.from.is_some_and(State::is_leaving) && !change.to.is_leaving(),
+        _ => false,
+    };
     let left: Vec<_> = events.iter().filter(has_left).map(|event| event.kind.instance()).collect();
     let different = BTreeSet::from_iter(&left).len();
     assert_eq!([story.departures.count, story.departures.instances], [left.len() as u64, different as u64]);
@@ -103,8 +106,13 @@ fn assert_timeline_agrees(timeline: &Timeline, events: &[Event]) {
     assert!(missing <= timeline.omitted(), "{missing} are missing, and {} said to be", timeline.omitted());
 }
 
+/// `PROPTEST_CASES` makes a longer search.
+fn config() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(config())]
 
     /// Random runs are short, so little room makes their timelines as crowded as those of long ones.
     #[test]

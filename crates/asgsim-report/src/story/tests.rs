@@ -180,6 +180,17 @@ fn an_instance_that_leaves_again_is_one_instance() {
 }
 
 #[test]
+fn a_borrowed_instance_that_is_attached_again_is_one_instance() {
+    let calls = "actions=[
+        { at = '1h', do = 'set-desired-capacity', desired_capacity = 0 },
+        { at = '2h', do = 'attach-instances', instance_ids = ['own'] },
+        { at = '3h', do = 'set-desired-capacity', desired_capacity = 0 }]";
+    let fleet = ["group={ min_size = 0, max_size = 2 }", "instances=[{ id = 'own', attached = true }]"];
+    let departures = story(&["provider=alibaba", fleet[0], fleet[1], calls]).departures;
+    assert_eq!((departures.count, departures.instances), (2, 1));
+}
+
+#[test]
 fn a_month_of_scaling_is_told_by_its_range_and_its_recurring_changes() {
     let scenario = r#"
         duration = "30d"
