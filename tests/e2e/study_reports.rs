@@ -6,8 +6,12 @@ use super::*;
 
 /// The terminal's report and the page's text.
 fn reports(arguments: &str) -> [String; 2] {
+    reports_with_status(arguments, 0)
+}
+
+fn reports_with_status(arguments: &str, status: i32) -> [String; 2] {
     let desk = desk();
-    let text = desk.asgsim(&format!("{arguments} --report out.html")).exits(0).out;
+    let text = desk.asgsim(&format!("{arguments} --report out.html")).exits(status).out;
     [unwrapped(&text), text_of(&desk.read("out.html"))]
 }
 
@@ -113,7 +117,7 @@ fn a_hook_that_nobody_completes_gets_heartbeats_for_just_the_same_wait() {
 #[test]
 fn a_wait_that_heartbeats_cannot_give_is_not_shown_as_an_answer_to_take() {
     let deaf = "--set lifecycle_hooks.drain.handler.miss_probability=1 --set expect={drain_time_max={min='3h'}}";
-    for report in reports(&format!("{SLOW_TUNE} {deaf}")) {
+    for report in reports_with_status(&format!("{SLOW_TUNE} {deaf}"), 1) {
         assert!(report.starts_with(&format!("✗ Cannot be set {TIMEOUT} = 3h")), "{report}");
         assert_has(&report, "Heartbeats were tried in its place, and fall short");
     }
@@ -139,7 +143,7 @@ fn the_largest_timeout_is_the_providers_limit_and_a_put_hook_has_that_limit_too(
 fn a_value_that_passes_because_its_call_is_refused_is_not_confirmed() {
     let tune =
         format!("tune web.toml --runs 4 --pass-rate 50% --set {TIMEOUT}=1m --vary actions.in.desired_capacity=0..4");
-    for report in reports(&tune) {
+    for report in reports_with_status(&tune, 1) {
         assert!(report.starts_with("✗ Refused actions.in.desired_capacity = 0"), "{report}");
         assert_has(&report, "refused = { max = 0 }");
     }

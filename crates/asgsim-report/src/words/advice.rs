@@ -3,7 +3,7 @@
 use asgsim_kernel::Span;
 use asgsim_study::{Point, Tuning, Verdict};
 
-use super::tuning::{has_refused_call, sought, value};
+use super::tuning::{sought, value};
 use super::{count, number, percent};
 
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
@@ -46,7 +46,7 @@ fn heartbeats(tuning: &Tuning, limit: Span) -> String {
 }
 
 fn refused_call(tuning: &Tuning) -> Option<String> {
-    let label = tuning.answer().filter(|_| has_refused_call(tuning))?.labels.concat();
+    let label = tuning.answer().filter(|_| tuning.has_refused_call())?.labels.concat();
     Some(format!(
         "At {label} the provider refuses a call that it makes at other values, so runs may pass only because that call \
          does nothing. Keep the range to what it accepts, or add `refused = {{ max = 0 }}` to [expect]."

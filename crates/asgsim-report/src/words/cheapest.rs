@@ -1,9 +1,8 @@
 //! The cheapest point of a study that passes.
 
 use asgsim_scenario::Metric;
-use asgsim_study::{About, Point};
+use asgsim_study::{About, Point, Refusals};
 
-use super::refusals::Refusals;
 use super::sweep::name;
 use super::{Quantity, number, percent};
 use crate::line::{GOOD, Line, NAME, PLAIN, plain, styled};

@@ -12,7 +12,6 @@ pub mod notes;
 pub mod phrases;
 mod quantity;
 pub mod refresh;
-mod refusals;
 pub mod results;
 pub mod sweep;
 pub mod tuning;

@@ -4,7 +4,6 @@ use asgsim_study::{Point, Settable, Tuning, Verdict};
 
 use super::cheapest::{Cheapest, Passing, cheapest};
 use super::notes::{Kind, kinds};
-use super::refusals::Refusals;
 use super::{Quantity, count, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 
@@ -20,7 +19,7 @@ pub fn verdict(tuning: &Tuning) -> (Line, Line) {
     match (tuning.verdict, tuning.answer()) {
         (Verdict::Untested, _) => (styled(WARNING.bold(), "! Untested"), plain(no_effect)),
         (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
-        (_, Some(point)) if has_refused_call(tuning) => (styled(BAD.bold(), "✗ Refused"), answer(point)),
+        (_, Some(point)) if tuning.has_refused_call() => (styled(BAD.bold(), "✗ Refused"), answer(point)),
         _ if let Some(settable) = &tuning.settable => (styled(GOOD.bold(), "✓ Take"), in_its_place(&key, settable)),
         (_, Some(point)) if tuning.wait_above_limit().is_some() => {
             (styled(BAD.bold(), "✗ Cannot be set"), answer(point))
@@ -46,12 +45,6 @@ fn in_its_place(key: &str, settable: &Settable) -> Line {
         line = line.and(PLAIN, " for the first ").and(STRONG, end);
     }
     line
-}
-
-/// Whether the provider refuses a call at the answer that it makes at another value.
-pub fn has_refused_call(tuning: &Tuning) -> bool {
-    let others: Vec<_> = tuning.trials.iter().chain(&tuning.today).collect();
-    tuning.answer().is_some_and(|answer| Refusals::among(&others).has_another_call(answer))
 }
 
 /// The results of the value to take, on the fresh seeds. Where that has several keys, one label stands for them all.

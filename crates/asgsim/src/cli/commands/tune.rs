@@ -63,7 +63,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     }
     Ok(match tuning.verdict {
         Verdict::Interrupted => Status::Interrupted,
-        _ if tuning.best.is_some() => Status::Fine,
+        _ if tuning.has_value_to_take() => Status::Fine,
         _ => Status::Unmet,
     })
 }

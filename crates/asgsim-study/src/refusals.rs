@@ -1,7 +1,8 @@
 //! Which points of a study the provider would refuse, so that no report recommends one.
 
 use asgsim_scenario::{Finding, Metric};
-use asgsim_study::Point;
+
+use crate::{Point, Tuning};
 
 /// What the provider refuses at every point of a study, which is therefore no doing of the varied keys.
 pub struct Refusals {
@@ -10,6 +11,7 @@ pub struct Refusals {
 }
 
 impl Refusals {
+    /// What is refused at all of these points.
     pub fn among(points: &[&Point]) -> Self {
         Self {
             timeouts: points.iter().map(|point| refused_timeouts(point)).min().unwrap_or(0),
@@ -19,13 +21,27 @@ impl Refusals {
 
     /// Whether a point has one more refused call in a run than the others need have. It may pass only because that
     /// call does nothing.
-    pub fn has_another_call(&self, point: &Point) -> bool {
+    fn has_another_call(&self, point: &Point) -> bool {
         refused_calls(point).is_some_and(|calls| calls >= self.calls + 1.0)
     }
 
     /// Whether the provider would refuse a call or a timeout that it would not at another point.
     pub fn set_apart(&self, point: &Point) -> bool {
         self.has_another_call(point) || refused_timeouts(point) > self.timeouts
+    }
+}
+
+impl Tuning {
+    /// Whether the provider refuses a call at the answer that it makes at another value.
+    pub fn has_refused_call(&self) -> bool {
+        let others: Vec<_> = self.trials.iter().chain(&self.today).collect();
+        self.answer().is_some_and(|answer| Refusals::among(&others).has_another_call(answer))
+    }
+
+    /// Whether a value was found, and the provider accepts either it or something that does as well.
+    pub fn has_value_to_take(&self) -> bool {
+        let can_be_set = self.wait_above_limit().is_none() || self.settable.is_some();
+        self.best.is_some() && can_be_set && !self.has_refused_call()
     }
 }
 
