@@ -94,7 +94,7 @@ fn a_part_of_an_unknown_group_stops_every_command_until_its_owner_is_given() {
     let hook = json!([{ "LifecycleHookName": "drain", "LifecycleTransition": "autoscaling:EC2_INSTANCE_TERMINATING" }]);
     desk.write("bare.json", hook.to_string());
     for command in ["import", "run", "pick", "check"] {
-        desk.asgsim(&format!("{command} groups.json bare.json --group web")).refuses(&["--owner bare.json=web"]);
+        desk.asgsim(&format!("{command} groups.json bare.json --group web")).refuses(&["--owner bare.json=GROUP"]);
     }
     let has_hook = |owner: &str| {
         let out = desk.asgsim(&format!("run groups.json bare.json --group web --owner bare.json={owner}")).exits(0).out;

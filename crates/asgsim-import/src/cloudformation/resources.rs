@@ -12,7 +12,8 @@ use crate::description::{Description, SwitchedOff};
 use crate::json::{entries, members, scalar, why_unknown};
 use crate::notes::{excerpt, some_of};
 
-const GROUP: &str = "AWS::AutoScaling::AutoScalingGroup";
+pub(super) const GROUP: &str = "AWS::AutoScaling::AutoScalingGroup";
+const GROUP_NAME: &str = "AutoScalingGroupName";
 const ALARM: &str = "AWS::CloudWatch::Alarm";
 const CLASSIC_BALANCER: &str = "AWS::ElasticLoadBalancing::LoadBalancer";
 const FUNCTIONS: &[&str] =
@@ -24,7 +25,7 @@ const WARM_POOL: &str = "AWS::AutoScaling::WarmPool";
 
 /// The types that can be referred to by name: the property that names one, and the member that refers to it.
 const NAMED: &[(&str, &str, &str)] = &[
-    (GROUP, "AutoScalingGroupName", "AutoScalingGroupName"),
+    (GROUP, GROUP_NAME, GROUP_NAME),
     (ALARM, "AlarmName", "Alarms"),
     (CLASSIC_BALANCER, "LoadBalancerName", "LoadBalancerNames"),
     (LAUNCH_CONFIGURATION, "LaunchConfigurationName", "LaunchConfigurationName"),
@@ -64,6 +65,7 @@ pub(super) fn read<'a>(
     for stack in deployment.ids() {
         let mut own = evaluate(deployment, stack, description);
         join_by_unresolved_names(&mut own);
+        mark_dimensions_of_other_groups(&mut own);
         all.append(&mut own);
     }
     mark_custom_policies(&mut all);
@@ -174,8 +176,22 @@ fn replace_names(member: &str, value: &mut Value, addresses: &BTreeMap<(&str, St
             }
         }
         (_, Value::Array(items)) => items.iter_mut().for_each(|item| replace_names(member, item, addresses)),
+        (_, dimension) if dimension["Name"] == GROUP_NAME => {
+            replace_names(GROUP_NAME, &mut dimension["Value"], addresses)
+        }
         (_, Value::Object(all)) => all.iter_mut().for_each(|(key, inner)| replace_names(key, inner, addresses)),
         _ => {}
+    }
+}
+
+/// A stack that has a group refers to it. An alarm there whose group only a deployment knows watches another.
+fn mark_dimensions_of_other_groups(resources: &mut [Evaluated<'_>]) {
+    if resources.iter().any(|resource| resource.type_name == GROUP) {
+        let dimensions =
+            resources.iter_mut().filter_map(|it| it.properties.get_mut("Dimensions")?.as_array_mut()).flatten();
+        for dimension in dimensions.filter(|it| it["Name"] == GROUP_NAME && why_unknown(&it["Value"]).is_some()) {
+            dimension["Value"] = "(another group)".into();
+        }
     }
 }
 

@@ -10,11 +10,13 @@ use super::Template;
 use super::evaluate::{call_in, is_kept_in_ssm};
 use super::loops::{Expander, MOST_COPIED};
 use super::open::{Known, Open, known, text_of};
+use super::resources::GROUP;
 use crate::Error;
 use crate::json::members;
 use crate::notes::{Notes, excerpt};
 
 pub(super) const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
+const STACK_NAME: &str = "AWS::StackName";
 /// CloudFormation creates at most 2,500 resources for a stack and those nested in it.
 const MOST_STACKS: usize = 2500;
 
@@ -209,8 +211,17 @@ impl<'a> Deployment<'a> {
     /// The value that a stack's parameter is given, by the user or by the stack that it is nested in.
     pub fn given_to(&mut self, stack: StackId, name: &str) -> Option<Known<String>> {
         let given = self.given.get(name).cloned().map(Ok);
-        let Some((parent, id)) = self[stack].parent.clone() else { return given };
-        let is_outers = self.outer_parameters.contains(name) || ["AWS::StackName", "AWS::StackId"].contains(&name);
+        let Some((parent, id)) = self[stack].parent.clone() else {
+            // The stacks have different names, and the one that is given is meant for the group's.
+            let has_group =
+                |stack: &Stack<'_>| members(&stack.template["Resources"]).any(|(_, it)| it["Type"] == GROUP);
+            let is_anothers = name == STACK_NAME
+                && given.is_some()
+                && !has_group(&self[stack])
+                && self.stacks.iter().any(|it| it.parent.is_none() && has_group(it));
+            return given.filter(|_| !is_anothers);
+        };
+        let is_outers = self.outer_parameters.contains(name) || [STACK_NAME, "AWS::StackId"].contains(&name);
         if given.is_some() && !is_outers {
             return given;
         }

@@ -31,6 +31,11 @@ pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Not
             some_of(each.iter().map(|(name, _)| name))
         ));
     }
+    if each.len() > 1 && group.source == Source::Terraform {
+        notes.add(
+            "If a function picks only some of those, which a plan does not show, give the others as --owner PART=none.",
+        );
+    }
     Some(keys.clone())
 }
 

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use super::statements::Statements;
 use super::{choose, scaling};
 use crate::aws::commands::shell_word;
-use crate::description::{Attached, Balancer, Description, Doubt, Found, Group, Owned, Role};
+use crate::description::{Attached, Balancer, Description, Doubt, Found, Group, Owned, Role, Source};
 use crate::notes::some_of;
 use crate::{Error, Ownership};
 
@@ -55,7 +55,7 @@ struct Questions {
     parts: IndexSet<String>,
     /// What is known of the first few.
     doubts: IndexSet<String>,
-    /// A statement that would answer the first.
+    /// The form of an answer to the first. It names no owner, since that would be a guess too.
     example: Option<String>,
 }
 
@@ -66,7 +66,7 @@ impl Questions {
         let error = self.doubts.iter().fold(error, Error::help);
         Some(
             error
-                .help(format!("say which is right with --owner PART=OWNER; one answer would be `--owner {example}`"))
+                .help(format!("say whose each is with --owner PART=OWNER, as in `--owner {example}`"))
                 .help("PART=none leaves a part out, and a PART without its last [key] stands for all its instances"),
         )
     }
@@ -95,7 +95,7 @@ impl<'a> Inquiry<'a> {
         self.statements.owners_of(address).map(|owners| owners.contains(self.label()))
     }
 
-    /// Records that `part` may be `owner`'s. Describing a doubt can take long, so only the first few are described.
+    /// Records that `part` needs an `owner` of some kind. Describing a doubt can take long, so only the first few are described.
     fn ask(&mut self, part: &str, owner: &str, doubt: impl FnOnce() -> String) {
         const DESCRIBED: usize = 20;
         let Questions { parts, doubts, example } = &mut self.questions;
@@ -113,12 +113,17 @@ impl<'a> Inquiry<'a> {
         let (everyone, names) = (labels(&|_| true), all().flat_map(|it| [&it.item.name, it.item.label()]));
         let names: BTreeSet<_> = names.collect();
         let namesakes = labels(&|other| other.file == self.group.file && other.item.name == ours.name);
-        parts.retain_mut(|Found { address, item, .. }| {
+        parts.retain_mut(|Found { file, address, item, notes }| {
             let doubt = self.doubts_of(address, Role::Group).next();
             let among = match (self.is_said_to_be_ours(address), &item.group) {
                 (Some(is_ours), _) => {
                     item.group = Some(ours.label().clone());
                     return is_ours;
+                }
+                // A template refers to its own group, so one that it does not know is most likely another.
+                (_, None) if ours.source == Source::CloudFormation && *file == self.group.file => {
+                    self.ask(address, "GROUP", || format!("{address} is for a group that only a deployment knows"));
+                    return true;
                 }
                 (_, None) => doubt.map_or(&everyone, |doubt| &doubt.among),
                 (_, Some(name)) if *name == ours.name && name != ours.label() => &namesakes,
@@ -126,15 +131,19 @@ impl<'a> Inquiry<'a> {
                     if let Some(why) = ours.why_unnamed.as_ref().filter(|_| !names.contains(name)) {
                         let doubt =
                             format!("{address} is for a group named {name}, and the name of {} {why}", self.label());
-                        self.ask(address, self.label(), || doubt);
+                        self.ask(address, "GROUP", || doubt);
                     }
                     return true;
                 }
             };
             if among.contains(self.label()) && among.len() > 1 {
-                self.ask(address, self.label(), || format!("{address} is for one of {}", some_of(among)));
+                self.ask(address, "GROUP", || format!("{address} is for one of {}", some_of(among)));
             }
-            item.group = Some(ours.label().clone());
+            if item.group.replace(ours.label().clone()).is_none() && address != file {
+                notes.add(format!(
+                    "The files do not name the group of {address}, and have no other that it can be for."
+                ));
+            }
             among.contains(self.label())
         });
     }
@@ -150,9 +159,9 @@ impl<'a> Inquiry<'a> {
                 alarm.actions = policies.iter().cloned().collect();
                 alarm.has_unresolved_action = false;
             } else if let Some(Doubt { among, .. }) = self.doubts_of(address, Role::Policy).next()
-                && let Some(policy) = ours.iter().find(|policy| among.contains(&policy.address))
+                && ours.iter().any(|policy| among.contains(&policy.address))
             {
-                self.ask(address, &policy.address, || format!("{address} may invoke any of {}", some_of(among.iter())));
+                self.ask(address, "POLICY", || format!("{address} may invoke any of {}", some_of(among.iter())));
                 alarm.has_unresolved_action = false;
             }
         }
@@ -163,7 +172,7 @@ impl<'a> Inquiry<'a> {
         for Found { address, .. } in alarms.iter().filter(|alarm| alarm.item.has_unresolved_action) {
             let doubt =
                 format!("{address} has an unresolved action, and no alarm is known to invoke {}", policy.address);
-            self.ask(address, &policy.address, || doubt);
+            self.ask(address, "POLICY", || doubt);
         }
     }
 
@@ -192,7 +201,7 @@ impl<'a> Inquiry<'a> {
                 }
                 _ => {
                     let doubt = format!("{holder} may attach any of {}, or none", some_of(among.iter()));
-                    among.iter().for_each(|candidate| self.ask(candidate, self.label(), || doubt.clone()));
+                    among.iter().for_each(|candidate| self.ask(candidate, "GROUP", || doubt.clone()));
                 }
             }
         }
@@ -225,7 +234,7 @@ impl<'a> Inquiry<'a> {
             && left().any(|source| !description.spot_sources.contains(source))
         {
             let (label, among) = (self.label(), some_of(left()));
-            self.ask(spot, label, || {
+            self.ask(spot, "GROUP", || {
                 format!("{label} launches from one of {among}, and only some of them ask for Spot")
             });
         }

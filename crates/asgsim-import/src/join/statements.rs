@@ -37,6 +37,8 @@ impl Statements {
             };
             match Vec::from_iter(fitting).as_slice() {
                 [only] => _ = owners.insert((*only).into()),
+                // It is a topic or the like, which a question has listed and asgsim does not import.
+                [] if description.doubts.iter().any(|doubt| doubt.among.contains(owner)) => {}
                 [] => return Err(refusal(&format!("no {kind} is named `{}`", excerpt(owner)))),
                 several => {
                     let error = refusal(&format!("more than one {kind} is named `{}`", excerpt(owner)));

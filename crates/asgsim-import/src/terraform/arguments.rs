@@ -4,14 +4,17 @@
 //! is replaced by that resource's identity. Or it is null or empty and the provider will fill it in, and then it is
 //! not set.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
+use super::address::Key;
 use super::link::{Arity, Link, identity};
 use super::plan::{Instance, Plan};
 use super::referents::Referents;
 use super::trace::Tracer;
 use crate::description::{Doubt, Role};
-use crate::json::{entries, members, unknown, why_unknown};
+use crate::json::{entries, members, scalar, unknown, why_unknown};
 
 /// The arguments that asgsim reads, and that the provider fills in when they are null or empty.
 const COMPUTED: &[&str] = &[
@@ -194,7 +197,8 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
         if found.pool.pending(plan).members.is_empty() && beyond.is_none() && (found.is_choice || can_be_empty) {
             return Vec::new();
         }
-        let is_certain = !found.is_choice || (found.pool.only().is_some() && !can_be_empty && beyond.is_none());
+        let is_whole = !found.is_choice && !self.may_be_filtered(&found);
+        let is_certain = is_whole || (found.pool.only().is_some() && !can_be_empty && beyond.is_none());
         if is_certain || found.is_empty() {
             return found.pool.members.iter().map(|id| identity(plan.instance(*id)).into()).chain(beyond).collect();
         }
@@ -204,8 +208,24 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
             _ => return vec![unresolved()],
         };
         let doubt = Doubt::new(&self.instance.address, role, found.pool.addresses(plan));
-        self.doubts.push(Doubt { seems_unused: found.has_false_switch, ..doubt });
+        // A resource with a `count` is most often made under the same condition that it is used under.
+        let is_counted = found.pool.only().is_some_and(|only| matches!(plan.instance(only).key, Some(Key::Index(_))));
+        let seems_unused = found.has_false_switch || (found.is_conditional && !is_counted);
+        self.doubts.push(Doubt { seems_unused, ..doubt });
         beyond.into_iter().collect()
+    }
+
+    /// A map becomes a list only through a function or a `for`, which may keep any of it. That matters if its target
+    /// groups differ in their delays.
+    fn may_be_filtered(&self, found: &Referents<'a>) -> bool {
+        let instances = || found.pool.members.iter().map(|id| self.plan.instance(*id));
+        let is_in_a_map =
+            |instance: &Instance<'_>| instance.path.iter().any(|step| matches!(step.key(), Some(Key::Text(_))));
+        let delays: BTreeSet<_> =
+            instances().map(|instance| scalar(&instance.values["deregistration_delay"])).collect();
+        found.is_collection
+            && delays.len() > 1
+            && instances().any(|it| is_in_a_map(it) && !matches!(it.key, Some(Key::Index(_))))
     }
 
     /// A template's first version is 1, and each change to it adds one.

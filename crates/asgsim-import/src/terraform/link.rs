@@ -64,7 +64,11 @@ impl Link {
             }
             Self::Action => ["aws_sns_topic", "aws_appautoscaling_policy", "aws_lambda_function"].contains(&type_name),
             Self::Alarm => type_name == "aws_cloudwatch_metric_alarm",
-            Self::TargetGroup => TARGET_GROUPS.contains(&type_name),
+            // A group's instances cannot join a target group of addresses or functions.
+            Self::TargetGroup => {
+                TARGET_GROUPS.contains(&type_name)
+                    && instance.shown("target_type").is_none_or(|kind| kind == "instance")
+            }
             Self::ClassicBalancer => type_name == "aws_elb",
             Self::TrafficSource => Self::TargetGroup.can_name(instance) || Self::ClassicBalancer.can_name(instance),
             Self::Subnet => type_name == "aws_subnet",

@@ -5,6 +5,7 @@ mod arguments;
 mod link;
 mod plan;
 mod referents;
+mod stale;
 mod trace;
 mod translate;
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 use self::arguments::Arguments;
 use self::link::{TARGET_GROUPS, identity};
 use self::plan::{Instance, Plan};
+use self::stale::Detached;
 use self::trace::Tracer;
 use crate::Error;
 use crate::declared::{Kind, Zones};
@@ -55,14 +57,17 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         "run `terraform show -json` in the configuration and workspace that declare the group"
     });
     let zones = zones_of_subnets(&plan);
-    let mut tracer = Tracer::new(&plan);
+    let (mut tracer, detached) = (Tracer::new(&plan), Detached::new(output));
     for instance in plan.instances() {
         if asks_for_spot(instance) {
             let names = ["id", "name"].iter().filter_map(|key| instance.shown(key)).chain([instance.address.as_str()]);
             description.spot_sources.extend(names.map(String::from));
         }
         let Some(kind) = kind(instance) else { continue };
-        let arguments = Arguments::new(&plan, &mut tracer, instance, &mut description.doubts).resolve();
+        let mut arguments = Arguments::new(&plan, &mut tracer, instance, &mut description.doubts).resolve();
+        if kind == Kind::Group && !instance.is_new() {
+            detached.update(&mut arguments, &instance.change["before"]);
+        }
         translate::resource(kind, instance, &arguments).read(file, Source::Terraform, &zones, description)?;
     }
     Ok(())

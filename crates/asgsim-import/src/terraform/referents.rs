@@ -21,6 +21,8 @@ pub(super) struct Referents<'a> {
     pub is_choice: bool,
     /// Whether it passes through a local value or a dynamic block, of which a plan shows nothing.
     pub is_opaque: bool,
+    /// Whether something other than a variable that is true decides if the pool is named at all.
+    pub is_conditional: bool,
     /// Whether a variable that is false takes part, and so may well leave the pool out.
     pub has_false_switch: bool,
     /// Whether it rests on a value outside the pool that is unknown until apply.
@@ -115,6 +117,10 @@ impl<'a> Referents<'a> {
         self.pool.members.is_empty()
     }
 
+    fn may_be_a_condition(&self) -> bool {
+        (self.is_opaque || (self.is_empty() && self.is_choice)) && self.constant != Some(&Value::Bool(true))
+    }
+
     /// What an expression that is made of these parts may name.
     pub fn union(parts: Vec<Self>) -> Self {
         if let [only] = parts.as_slice() {
@@ -133,6 +139,8 @@ impl<'a> Referents<'a> {
             is_collection,
             is_choice: any(|part| part.is_choice),
             is_opaque: any(|part| part.is_opaque),
+            is_conditional: any(|part| part.is_conditional)
+                || (any(|part| !part.is_empty() && !part.is_opaque) && any(Self::may_be_a_condition)),
             has_false_switch: any(|part| part.has_false_switch),
             rests_on_unknown: any(|part| part.rests_on_unknown),
         }

@@ -65,45 +65,51 @@ impl<'p, 'a> Tracer<'p, 'a> {
         if let Some(value) = expression.get("constant_value") {
             return Referents::constant(value);
         }
-        let (mut parts, mut named_keys, mut is_keyed) = (Vec::new(), Vec::new(), false);
-        for reference in outermost(expression) {
-            let part = self.reference(&reference, scope, link);
-            match reference.as_slice() {
-                [Step::Name("each"), Step::Name("key")] => named_keys.extend(scope.repeated.map(|(_, key)| key)),
-                [Step::Name("each"), ..] => named_keys.extend(part.constant.and_then(key_of)),
-                _ => {}
-            }
-            is_keyed |= matches!(reference[0], Step::Name("count" | "each"));
-            parts.push(part);
-        }
+        let references = outermost(expression);
+        let mut parts: Vec<_> = references.iter().map(|reference| self.reference(reference, scope, link)).collect();
         // Beside the whole of a repeated resource, a local value is there to index it, and names nothing itself.
         if parts.iter().any(|part| part.is_collection && part.pool.members.len() > 1) {
-            parts
-                .iter_mut()
-                .filter(|part| part.is_opaque && !part.is_collection)
-                .for_each(|part| part.pool = Rc::default());
+            let locals = parts.iter_mut().filter(|part| part.is_opaque && !part.is_collection);
+            locals.for_each(|part| part.pool = Rc::default());
         }
-        if is_keyed {
-            self.pick_by_key(&mut parts, scope, &named_keys);
+        if references.iter().any(|reference| is_of_the_instance(reference)) {
+            parts = self.pick_by_key(references.into_iter().zip(parts).collect(), scope);
         }
         Referents::union(parts)
     }
 
     /// Narrows the parts of an expression that uses `count` or `each` to what this instance's key picks.
-    fn pick_by_key(&mut self, parts: &mut Vec<Referents<'a>>, scope: Scope<'a>, named_keys: &[Key<'a>]) {
-        let mut has_paired = false;
-        for part in parts.iter_mut().filter(|part| !part.is_empty()) {
-            match self.paired(&part.pool, scope, named_keys) {
-                Some(pool) => (part.pool, part.is_collection, has_paired) = (pool, false, true),
-                None => part.is_choice |= part.pool.only().is_none(),
+    fn pick_by_key(&mut self, parts: Vec<(Vec<Step<'a>>, Referents<'a>)>, scope: Scope<'a>) -> Vec<Referents<'a>> {
+        let (mut named_keys, mut is_key_plain) = (Vec::new(), true);
+        for (reference, part) in &parts {
+            let is_data = part.is_empty() && !part.constant.is_some_and(Value::is_boolean);
+            match reference.as_slice() {
+                [Step::Name("each"), Step::Name("key")] => named_keys.extend(scope.repeated.map(|(_, key)| key)),
+                [Step::Name("each"), ..] if part.constant.is_some() => {
+                    named_keys.extend(part.constant.and_then(key_of))
+                }
+                [Step::Name("count" | "each"), _] => {}
+                // The index may come of this, as in `groups[each.value.group]` or `groups[var.order[count.index]]`.
+                _ => is_key_plain &= !(is_data && part.is_choice),
             }
         }
-        if has_paired {
-            // The key has made its choice. A switch has yet to.
-            parts.retain(|part| !part.is_empty() || part.constant.is_some_and(Value::is_boolean));
-        } else {
-            parts.iter_mut().for_each(|part| part.is_choice = true);
+        let (mut picked, mut has_paired) = (Vec::new(), false);
+        let (keys, others): (Vec<_>, Vec<_>) =
+            parts.into_iter().partition(|(it, part)| is_of_the_instance(it) && part.is_empty());
+        for (_, mut part) in others {
+            match self.paired(&part.pool, scope, &named_keys).filter(|_| is_key_plain) {
+                Some(pool) => (part.pool, part.is_collection, has_paired) = (pool, false, true),
+                None => part.is_choice |= part.pool.members.len() > 1,
+            }
+            picked.push(part);
         }
+        // A key that has picked an entry has made its choice. Any other, and any switch, has yet to.
+        let left = keys.into_iter().filter(|(_, key)| !has_paired || key.constant.is_some_and(Value::is_boolean));
+        picked.extend(left.map(|(_, key)| Referents { is_choice: true, ..key }));
+        if !has_paired {
+            picked.iter_mut().for_each(|part| part.is_choice = true);
+        }
+        picked
     }
 
     /// The members of `pool` under the key that the expression names or, if the keys pair up, under the scope's own.
@@ -275,6 +281,11 @@ impl<'p, 'a> Tracer<'p, 'a> {
         }
         found
     }
+}
+
+/// Whether a reference is to `count` or `each`.
+fn is_of_the_instance(reference: &[Step<'_>]) -> bool {
+    matches!(reference.first(), Some(Step::Name("count" | "each")))
 }
 
 /// The instance that the steps after a block's name pick, and the steps that are left. If none are, it is the whole.

@@ -171,7 +171,10 @@ fn a_hook_for_a_name_that_may_be_the_groups_is_asked_about() {
     let hook = "Drain: { Type: AWS::AutoScaling::LifecycleHook, Properties: { AutoScalingGroupName: live-web, \
                 LifecycleTransition: autoscaling:EC2_INSTANCE_TERMINATING } }";
     let template = [stack("AutoScalingGroupName: !Sub '${Open}-web'", hook)];
-    assert_has(&try_import(&template, None).unwrap_err().to_string(), &["--owner Drain=Web", "--parameter Open=VALUE"]);
+    assert_has(
+        &try_import(&template, None).unwrap_err().to_string(),
+        &["--owner Drain=GROUP", "--parameter Open=VALUE"],
+    );
     let count = |value| checked(try_with(&template, None, &[("Open", value)])).scenario.lifecycle_hooks.len();
     assert_eq!((count("live"), count("test")), (1, 0));
 }
@@ -189,7 +192,7 @@ fn an_alarm_with_an_unresolved_action_is_asked_about_if_a_policy_has_no_other() 
     };
     let alarms = |result| checked(result).scenario.all_alarms().count();
     assert_eq!(alarms(try_import(&with_actions("[!Ref Up, !Ref Open]"), None)), 1);
-    assert_has(&try_import(&with_actions("[!Ref Open]"), None).unwrap_err().to_string(), &["--owner Busy=Up"]);
+    assert_has(&try_import(&with_actions("[!Ref Open]"), None).unwrap_err().to_string(), &["--owner Busy=POLICY"]);
     assert_eq!(alarms(try_owned(&with_actions("[!Ref Open]"), None, &["Busy=Up"])), 1);
 }
 
@@ -258,4 +261,23 @@ fn a_refresh_has_cloudformations_defaults_and_a_new_version_to_roll_out() {
     assert_eq!((it.min_healthy_percentage, it.max_healthy_percentage, it.skip_matching), (Some(100), Some(110), true));
     assert_eq!(it.alarm_specification.alarms, ["errors"]);
     assert_eq!(scenario.groups()[1].launch_source().unwrap().to_string(), "web:5");
+}
+
+#[test]
+fn what_comes_from_outside_the_stack_is_not_taken_for_its_own_group() {
+    let hook = "Drain: { Type: AWS::AutoScaling::LifecycleHook, Properties: { AutoScalingGroupName: !ImportValue batch, \
+                LifecycleTransition: autoscaling:EC2_INSTANCE_TERMINATING } }";
+    assert_has(&try_import(&[stack("", hook)], None).unwrap_err().to_string(), &["--owner Drain=GROUP"]);
+
+    let metric = |group: &str| {
+        let resources = format!(
+            "Up: {{ Type: AWS::AutoScaling::ScalingPolicy, Properties: {{ AutoScalingGroupName: !Ref Web, \
+             AdjustmentType: ChangeInCapacity, ScalingAdjustment: 1 }} }}
+  Hot: {{ Type: AWS::CloudWatch::Alarm, Properties: {{ AlarmActions: [!Ref Up], Namespace: AWS/EC2, Threshold: 5, \
+             MetricName: CPUUtilization, Dimensions: [{{ Name: AutoScalingGroupName, Value: {group} }}], \
+             ComparisonOperator: GreaterThanThreshold }} }}"
+        );
+        read("AutoScalingGroupName: !Ref Open", &resources).all_alarms().next().unwrap().metric.name().to_owned()
+    };
+    assert_eq!([metric("!Ref Open"), metric("!ImportValue batch")], ["ASGAverageCPUUtilization", "CPUUtilization-2"]);
 }

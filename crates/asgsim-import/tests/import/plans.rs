@@ -164,6 +164,8 @@ fn an_alarm_from_a_local_value_is_joined_only_if_it_can_invoke_one_thing() {
     assert_has(&question("notified", "web", &[]), &["aws_sns_topic.pager"]);
     assert_eq!(invoked(&case("notified", "web", &["cloudwatch_metric_alarm.cpu=none"])), ["up:"]);
 
+    assert_eq!(invoked(&case("notified", "web", &["cloudwatch_metric_alarm.cpu=sns_topic.pager"])), ["up:"]);
+
     assert_has(&question("two_alarms", "web", &[]), &[r#"cpu["cold"]"#, r#"cpu["hot"]"#]);
     let owners = [
         r#"cloudwatch_metric_alarm.cpu["hot"]=autoscaling_policy.up"#,
@@ -194,4 +196,19 @@ fn a_statement_that_names_nothing_in_the_files_is_refused() {
     let refusal = |owner| try_case("halved", "web[0]", &[owner]).unwrap_err().to_string();
     assert_has(&refusal("autoscaling_lifecycle_hook.stap[0]=none"), &["no part", "did you mean"]);
     assert_has(&refusal("autoscaling_lifecycle_hook.step=autoscaling_group.api"), &["no group is named"]);
+}
+
+#[test]
+fn keys_are_not_paired_and_maps_not_taken_whole_where_something_unseen_chooses() {
+    for (group, candidate) in [
+        (r#"by_member["web"]"#, r#"keyed["api"]"#),
+        ("by_order[0]", "counted[1]"),
+        ("filtered", r#"keyed["api"]"#),
+        ("staged", "live"),
+    ] {
+        assert_has(&question("indirect", group, &[]), &[candidate]);
+    }
+    let owner = r#"lb_target_group.keyed["api"]=autoscaling_group.by_member["web"]"#;
+    assert_eq!(delay(&case("indirect", r#"by_member["web"]"#, &[owner])), Some(5));
+    assert_eq!(delay(&case("indirect", "filtered", &["lb_target_group.keyed=autoscaling_group.filtered"])), Some(600));
 }

@@ -150,7 +150,7 @@ fn a_hook_for_an_unresolved_group_is_joined_only_if_there_is_one_group() {
     let files = [hook, &web, &api];
     assert_has(
         &try_import(&files, Some("web")).unwrap_err().to_string(),
-        &["Drain is for one of api, web", "--owner Drain=web"],
+        &["Drain is for one of api, web", "--owner Drain=GROUP"],
     );
     let count = |owner: &str| checked(try_owned(&files, Some("web"), &[owner])).scenario.lifecycle_hooks.len();
     assert_eq!((count("Drain=web"), count("Drain=api")), (1, 0));
@@ -202,4 +202,10 @@ fn loops_that_would_fill_memory_are_refused() {
         &try_import(&[json!({ "Resources": resources })], None).unwrap_err().to_string(),
         &["past the limit of 32 MiB"],
     );
+}
+
+#[test]
+fn a_given_stack_name_is_that_of_the_groups_stack() {
+    let files = [("a.yaml", &*importing("edge-targets")), ("b.yaml", BALANCER)];
+    assert_eq!(delay(&checked(try_files(&files, None, &[("AWS::StackName", "web")])).scenario), Some(5));
 }

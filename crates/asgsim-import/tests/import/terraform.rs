@@ -205,3 +205,41 @@ fn a_target_group_that_the_plan_only_looks_up_gives_its_delay() {
     let plan = plan(&[("aws_autoscaling_group.web", group, &[])], json!({}));
     assert_eq!(delay(&imported(&[with(plan, json!({ "prior_state": state(&[looked_up]) }))]).scenario), Some(15));
 }
+
+/// A plan that changes an existing group, which has the target group `arn:old`, and makes these `other` changes.
+fn updated(changes: Value, other: Value) -> Scenario {
+    let before = with(
+        sizes(),
+        json!({
+            "name": "web", "desired_capacity": 2, "target_group_arns": ["arn:old"],
+            "traffic_source": [{ "identifier": "arn:old", "type": "elbv2" }],
+            "mixed_instances_policy": [{ "instances_distribution": [{ "on_demand_percentage_above_base_capacity": 0 }] }],
+        }),
+    );
+    let target_group = |arn, secs| json!({ "arn": arn, "protocol": "HTTP", "deregistration_delay": secs });
+    let resources: [Planned<'_>; 3] = [
+        ("aws_autoscaling_group.web", with(before.clone(), changes), &[]),
+        ("aws_lb_target_group.old", target_group("arn:old", 600), &[]),
+        ("aws_lb_target_group.new", target_group("arn:new", 5), &[]),
+    ];
+    let mut plan = plan(&resources, json!({}));
+    plan["resource_changes"][0]["change"]["before"] = before;
+    plan["resource_changes"].as_array_mut().unwrap().push(json!({ "change": other }));
+    imported(&[plan]).scenario
+}
+
+#[test]
+fn a_balancer_that_the_plan_detaches_is_gone_from_every_list() {
+    assert_eq!(delay(&updated(json!({}), json!({}))), Some(600));
+    assert_eq!(delay(&updated(json!({ "target_group_arns": ["arn:new"] }), json!({}))), Some(5));
+    assert_eq!(delay(&updated(json!({ "target_group_arns": [] }), json!({}))), None);
+    let attachment = json!({ "autoscaling_group_name": "web", "lb_target_group_arn": "arn:old" });
+    assert_eq!(delay(&updated(json!({}), json!({ "actions": ["delete"], "before": attachment }))), None);
+}
+
+#[test]
+fn the_desired_capacity_follows_a_new_bound_and_a_new_template_ends_a_mix() {
+    assert_eq!(updated(json!({ "min_size": 3 }), json!({})).group.desired_capacity, 3);
+    assert_eq!(updated(json!({}), json!({})).group.purchase_split(), Some((0, 0)));
+    assert_eq!(updated(json!({ "launch_template": [{ "name": "plain" }] }), json!({})).group.purchase_split(), None);
+}

@@ -9,3 +9,4 @@ module "notified" { source = "./notified" }
 module "lone_target" { source = "./lone_target" }
 module "switched" { source = "./switched" }
 module "two_templates" { source = "./two_templates" }
+module "indirect" { source = "./indirect" }
