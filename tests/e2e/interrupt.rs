@@ -1,25 +1,41 @@
-//! Ctrl-C, during work that would take hours.
+//! Ctrl-C, SIGTERM and a reader that leaves, during work that would take hours.
 
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Output, Stdio};
 
 use crate::{Desk, Ran, assert_has};
 
+const DRAFT: &str = ".asgsim-";
 const BUSY: &str = r#"duration = "100d"
 group = { min_size = 2, max_size = 2 }
 workloads = [{ name = "web", kind = "requests", rate = "100/s", service_time = "1ms" }]
 expect = { work_lost = { max = 0 } }
 "#;
 
-fn interrupted(desk: &Desk, arguments: &str) -> Ran {
+fn start(desk: &Desk, arguments: &str) -> Child {
     desk.write("busy.toml", BUSY);
-    let mut command = desk.command(arguments);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // The draft of the output appears once Ctrl-C is caught.
-    while desk.files().len() < 3 && child.try_wait().unwrap().is_none() {
+    desk.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Sends a signal as soon as the command has made something in its folder, by when it must be ready for one.
+fn signalled(desk: &Desk, mut child: Child, signal: &str, made: &str) -> Output {
+    while !desk.files().iter().any(|name| name.starts_with(made)) && child.try_wait().unwrap().is_none() {
         std::thread::yield_now();
     }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    Ran::from(child.wait_with_output().unwrap()).exits(130)
+    Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+    child.wait().unwrap();
+    child.wait_with_output().unwrap()
+}
+
+fn interrupted(desk: &Desk, arguments: &str) -> Ran {
+    Ran::from(signalled(desk, start(desk, arguments), "INT", DRAFT)).exits(130)
+}
+
+/// Reads one line and closes the pipe, as `head -1` does.
+fn head(mut child: Child) -> (String, Ran) {
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    (line, child.wait_with_output().unwrap().into())
 }
 
 #[test]
@@ -52,4 +68,81 @@ fn an_interrupted_search_claims_only_the_runs_that_it_finished_and_writes_nothin
         interrupted(&desk, "explore busy.toml --out found.toml --set expect.terminated.min=1 --format json").json();
     assert!(json["interrupted"] == true && json["counterexample"].is_null(), "{json}");
     assert_eq!(desk.files(), ["busy.toml", "web.toml"]);
+}
+
+#[test]
+fn sigterm_removes_every_draft_and_leaves_an_older_file_as_it_was() {
+    for arguments in [
+        "run busy.toml --events old --report out.html --timeline out.svg",
+        "sweep busy.toml --rows old --report out.html",
+        "tune busy.toml --vary group.max_size=2..9 --report old",
+        "explore busy.toml --out old",
+    ] {
+        let desk = Desk::new();
+        desk.write("old", "as it was");
+        let ended = signalled(&desk, start(&desk, arguments), "TERM", DRAFT);
+        assert_eq!((ended.status.signal(), ended.stdout, ended.stderr), (Some(15), vec![], vec![]), "{arguments}");
+        assert_eq!(desk.files(), ["busy.toml", "old", "web.toml"]);
+        assert_eq!(desk.read("old"), "as it was");
+    }
+}
+
+#[test]
+fn either_signal_removes_the_draft_of_a_merge() {
+    let desk = Desk::new();
+    desk.write("shard", desk.asgsim("sweep web.toml --runs 2000 --shard 1/1").exits(0).out);
+    for signal in ["INT", "TERM"] {
+        // Nobody reads the rows, so it cannot finish.
+        let ended = signalled(&desk, start(&desk, "merge shard --rows - --report out.html"), signal, DRAFT);
+        assert!(!ended.status.success());
+        assert_eq!(desk.files(), ["busy.toml", "shard", "web.toml"]);
+    }
+}
+
+#[test]
+fn sigterm_ends_the_program_of_a_custom_policy() {
+    let desk = Desk::new();
+    desk.write("policy.sh", "exec 3> alive\ntouch started\nsleep 1000\n");
+    Command::new("mkfifo").arg(desk.path("alive")).status().unwrap();
+    let mut command = desk.command(r#"run web.toml --set group.termination_policies=["Custom"] --policy-command"#);
+    let child = command.arg("sh policy.sh").stdout(Stdio::piped()).spawn().unwrap();
+    let alive = std::fs::File::open(desk.path("alive")).unwrap();
+    assert_eq!(signalled(&desk, child, "TERM", "started").status.signal(), Some(15));
+    // The pipe ends only when the program and its child have both gone.
+    assert_eq!(std::io::read_to_string(alive).unwrap(), "");
+}
+
+#[test]
+fn work_stops_when_its_only_reader_leaves() {
+    let desk = Desk::new();
+    for (arguments, first) in [
+        ("sweep busy.toml --set duration=1m --runs 10000000 --rows -", "run,seed,passed"),
+        ("sweep busy.toml --set duration=1m --runs 10000000 --shard 1/1", "asgsim_shard"),
+        ("run busy.toml --set expect={} --events - --samples 1m", "group"),
+        // Here no event follows the first few, so no write would fail.
+        ("run busy.toml --set expect={} --set duration=1000d --events -", "group"),
+    ] {
+        let (line, ran) = head(start(&desk, arguments));
+        assert_has(&line, first);
+        assert_eq!(ran.exits(0).err, "");
+    }
+}
+
+#[test]
+fn work_goes_on_without_its_reader_for_a_report_or_a_verdict() {
+    let desk = Desk::new();
+    head(start(&desk, "sweep web.toml --runs 2000 --rows - --report out.html")).1.exits(0);
+    desk.asgsim("sweep web.toml --runs 2000 --report whole.html").exits(0);
+    assert_eq!(desk.read("out.html"), desk.read("whole.html"));
+    head(start(&desk, "run web.toml --events - --samples 100ms --set expect.terminated.max=0")).1.exits(1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn work_stops_when_its_output_cannot_be_written() {
+    for arguments in ["run busy.toml --events", "sweep web.toml --runs 10000000 --rows"] {
+        let desk = Desk::new();
+        let ran = Ran::from(start(&desk, &format!("{arguments} /dev/full")).wait_with_output().unwrap());
+        ran.refuses(&["cannot write to /dev/full"]);
+    }
 }

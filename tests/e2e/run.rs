@@ -7,6 +7,25 @@ use super::*;
 const SLOW: &str = "--set lifecycle_hooks.drain.handler.completes_after=20m";
 
 #[test]
+fn a_run_says_how_it_read_a_trace_in_every_format() {
+    let desk = Desk::new();
+    desk.write("in.csv", "time,req/min\n09:00,60\n09:30,120\n");
+    let workload = "[[workloads]]\nname = 'web'\nkind = 'jobs'\nservice_time = '1s'\ntrace = 'in.csv'\n";
+    desk.write("web.toml", desk.read("web.toml") + workload);
+    let text = desk.asgsim("run web.toml --report run.html").exits(0).out;
+    for shown in [text, desk.read("run.html")] {
+        assert_has(&shown, "Trace of web: in.csv, column ");
+        assert_has(&shown, " as a rate per 1m, period 30m, span 1h, total 5,400, peak");
+    }
+    let json = desk.asgsim("run web.toml --format json").exits(0).json();
+    let read = serde_json::json!([{
+        "workload": "web", "file": "in.csv", "column": "req/min", "rate_unit": 60, "scale": null, "period": 1800,
+        "span": 3600, "total": 5400.0, "peak_rate": 2.0,
+    }]);
+    assert_eq!((&json["traces"], json["metrics"]["work_arrived"].as_u64()), (&read, Some(5400)));
+}
+
+#[test]
 fn a_drain_is_told_from_the_call_to_the_shutdown() {
     assert_snapshot!(Desk::new().asgsim("run web.toml").exits(0).out);
 }

@@ -28,6 +28,6 @@ mod validate;
 pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, findings};
 pub use model::*;
-pub use printable::printable;
-pub use read::{Document, Invalid, Override, Problem, aws_api, read_text};
+pub use printable::{printable, steers_terminal};
+pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;

@@ -6,8 +6,10 @@ use asgsim_kernel::Span;
 pub const FILE_BYTES: u64 = 128 << 20;
 /// Instances in a group, listed or allowed by `max_size`.
 pub const INSTANCES: u32 = 1_000_000;
-/// Rows in a CSV file of counts or arrivals.
+/// Rows or datapoints in a file of counts or arrivals.
 pub const TRACE_ROWS: usize = 5_000_000;
+/// Rows of all such files together. A file counts once for each way in which a scenario or a sweep reads or scales it.
+pub const TRACE_ROWS_HELD: usize = 30_000_000;
 /// Columns in such a file.
 pub const TRACE_COLUMNS: usize = 1000;
 /// Zones in a group.

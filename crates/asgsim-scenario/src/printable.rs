@@ -1,11 +1,15 @@
 //! Users' text, made safe to show.
 
-/// Escapes whatever in `text` could steer a terminal, reorder a line or end a comment.
+/// Whether a character could steer a terminal, reorder a line or end a comment.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes every such character in `text`.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if steers(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+        if steers_terminal(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     safe
 }

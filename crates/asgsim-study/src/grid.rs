@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::iter;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_scenario::{Document, Expectation, Override, Scenario};
@@ -35,7 +36,7 @@ pub struct Grid {
     pub(crate) files: BTreeSet<PathBuf>,
 }
 
-/// All that a sweep's result says besides what the runs measured.
+/// All that a sweep's result says besides what the runs measured. Shards hold it, so a new member needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub about: About,
@@ -44,7 +45,7 @@ pub(crate) struct Plan {
 }
 
 /// A point that has not been run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Variant {
     /// `KEY=VALUE` for each change to the scenario.
     pub settings: Vec<String>,
@@ -152,11 +153,22 @@ impl Grid {
 
     /// Makes every run and sums them up. `each` hears of them in order: run 0 of every point, then run 1.
     pub fn sweep(&self, runner: &Runner<'_>, mut each: impl FnMut(Finished<'_>)) -> Result<Sweep, Error> {
+        self.sweep_until(runner, |run| {
+            each(run);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// As [`sweep`](Self::sweep), until `each` breaks off. The result is then partial.
+    pub fn sweep_until(
+        &self,
+        runner: &Runner<'_>,
+        mut each: impl FnMut(Finished<'_>) -> ControlFlow<()>,
+    ) -> Result<Sweep, Error> {
         let mut tally = Tally::new(&self.plan);
         runner.run(self, 0..self.total_runs(), |row| {
             tally.add(&row);
-            each(self.plan.finished(&row));
-            Ok(())
+            Ok(each(self.plan.finished(&row)))
         })?;
         Ok(tally.finish())
     }

@@ -44,5 +44,6 @@ pub use refusals::Refusals;
 pub use results::*;
 pub use runner::{Runner, Watcher};
 pub use shard::Shard;
+pub use shard::format::Version as ShardVersion;
 pub use statistics::{Estimate, runs_to_show};
 pub use vary::{Axis, Search};

@@ -1,14 +1,14 @@
 //! Joins shards into the result that one machine would have given.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::{ControlFlow, Range};
 
-use asgsim_scenario::Metric;
+use serde::de::IgnoredAny;
 
-use crate::shard::{FORMAT, Header, RELEASE, Record, Version};
+use crate::shard::format::{Checksum, Header, Record, Version};
 use crate::tally::Tally;
-use crate::{Error, Finished, Sweep, limits};
+use crate::{Error, Finished, Sweep};
 
 const RERUN: &str = "run that shard again";
 
@@ -29,6 +29,33 @@ struct Part {
     /// The places of the runs that it should hold and that have not been read.
     missing: Range<u64>,
     runs: u64,
+    /// That of its lines so far, if its format has them.
+    checksum: Option<Checksum>,
+}
+
+/// A line of a file, for messages.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    file: &'a str,
+    line: u64,
+}
+
+impl Place<'_> {
+    fn damaged(self) -> Error {
+        Error::refused(format!("{} is damaged or cut short at line {}", self.file, self.line), RERUN)
+    }
+
+    /// The line's JSON, once it has passed its checksum if it should have one.
+    fn verified(self, text: &str, checksum: &mut Option<Checksum>) -> Result<String, Error> {
+        let Some(checksum) = checksum else { return Ok(text.into()) };
+        checksum.verify(text).ok_or_else(|| match serde_json::from_str::<IgnoredAny>(text) {
+            Ok(_) => {
+                let Self { file, line } = self;
+                Error::refused(format!("{file} is damaged or was edited: line {line} fails its checksum"), RERUN)
+            }
+            Err(_) => self.damaged(),
+        })
+    }
 }
 
 impl<S: Read + Write + Seek> Merger<S> {
@@ -45,14 +72,14 @@ impl<S: Read + Write + Seek> Merger<S> {
             if input.by_ref().take(asgsim_scenario::limits::FILE_BYTES).read_line(&mut line)? == 0 {
                 break;
             }
-            let damaged = || Error::refused(format!("{file} is damaged or cut short at line {number}"), RERUN);
+            let place = Place { file, line: number };
             match (line.trim().trim_start_matches('\u{feff}'), current) {
                 ("", _) => {}
-                (text, Some(shard)) if text.starts_with('[') => self.record(shard, text)?.ok_or_else(damaged)?,
-                (text, _) if text.starts_with("{\"asgsim_shard\"") => {
-                    current = Some(self.header(file, text)?.ok_or_else(damaged)?);
+                (text, Some(shard)) if text.starts_with('[') => self.record(place, shard, text)?,
+                (text, _) if text.starts_with('{') && text.contains("\"asgsim_shard\"") => {
+                    current = Some(self.header(place, text)?);
                 }
-                (_, Some(_)) => return Err(damaged()),
+                (_, Some(_)) => return Err(place.damaged()),
                 (_, None) => {
                     let help = "give `merge` the output of `asgsim sweep --shard I/N`";
                     return Err(Error::refused(
@@ -67,39 +94,45 @@ impl<S: Read + Write + Seek> Merger<S> {
             .ok_or_else(|| Error::refused(format!("{file} is empty"), "its job may have failed; run it again"))
     }
 
-    /// Starts a shard and gives its number, or `None` if the line makes no sense.
-    fn header(&mut self, file: &str, line: &str) -> Result<Option<u64>, Error> {
-        let Ok(Version { asgsim_shard: format, release }) = serde_json::from_str(line) else { return Ok(None) };
-        if (format, release.as_str()) != (FORMAT, RELEASE) {
-            return Err(Error::refused(
-                format!("{file} is from asgsim {release} (shard format {format}), and this is {RELEASE} ({FORMAT})"),
-                "use one release for every shard and for the merge, since a seed repeats a run only within one",
-            ));
-        }
-        let Some(header) = serde_json::from_str(line).ok().filter(is_sound) else { return Ok(None) };
+    /// Starts a shard, and gives its number.
+    fn header(&mut self, place: Place<'_>, line: &str) -> Result<u64, Error> {
+        let (file, version) = (place.file, serde_json::from_str::<Version>(line).map_err(|_| place.damaged())?);
+        let too_new = || {
+            let message = format!("{file} is from {version}, which holds more than {} can read", Version::current());
+            Error::refused(message, "merge it with that release, or a later one")
+        };
+        version.known_format().ok_or_else(too_new)?;
+        let mut checksum = version.has_checksums().then(Checksum::default);
+        let header = match serde_json::from_str::<Header>(&place.verified(line, &mut checksum)?) {
+            Ok(header) if header.is_sound() => header,
+            // It is as it was written, so it must name something that this release has never heard of.
+            _ if checksum.is_some() => return Err(too_new()),
+            _ => return Err(place.damaged()),
+        };
         let (shard, missing) = (header.shard, header.shard.places(header.plan.total_runs()));
         match &self.first {
             Some((first_file, first)) => check_belongs(file, &header, first_file, first)?,
             None => self.first = Some((file.into(), header)),
         }
-        let part = Part { file: file.into(), offset: self.spool.stream_position()?, missing, runs: 0 };
+        let part = Part { file: file.into(), offset: self.spool.stream_position()?, missing, runs: 0, checksum };
         match self.parts.insert(shard.number, part) {
             Some(other) => {
                 Err(Error::refused(format!("shard {shard} is repeated: in {} and {file}", other.file), "leave one out"))
             }
-            None => Ok(Some(shard.number)),
+            None => Ok(shard.number),
         }
     }
 
-    /// Keeps a run, or gives `None` if the line is not the shard's next one.
-    fn record(&mut self, shard: u64, line: &str) -> Result<Option<()>, Error> {
-        let part = self.parts.get_mut(&shard).expect("its header came first");
-        let record = serde_json::from_str::<Record>(line).ok();
-        if record.is_none_or(|record| Some(record.0) != part.missing.next()) {
-            return Ok(None);
+    /// Keeps a run, which must be its shard's next one.
+    fn record(&mut self, place: Place<'_>, shard: u64, line: &str) -> Result<(), Error> {
+        let (part, (_, header)) = self.parts.get_mut(&shard).zip(self.first.as_ref()).expect("its header came first");
+        let json = place.verified(line, &mut part.checksum)?;
+        let record = serde_json::from_str::<Record>(&json).ok();
+        if !record.zip(part.missing.next()).is_some_and(|(record, next)| record.fits(next, header)) {
+            return Err(place.damaged());
         }
         part.runs += 1;
-        Ok(Some(writeln!(self.spool, "{line}")?))
+        Ok(writeln!(self.spool, "{json}")?)
     }
 
     /// Requires every shard, and every run of each.
@@ -129,33 +162,45 @@ impl<S: Read + Write + Seek> Merger<S> {
         self.first.as_ref().map_or(&[], |(_, header)| &header.plan.about.keys)
     }
 
+    /// What wrote the shards, if there are any yet.
+    pub fn version(&self) -> Option<&Version> {
+        self.first.as_ref().map(|(_, header)| &header.version)
+    }
+
     /// Sums up the runs that there are, and tells `each` of them in order.
     pub fn finish(self, mut each: impl FnMut(Finished<'_>)) -> Result<Sweep, Error> {
-        let (_, Header { plan, .. }) = self.first.ok_or(Error::refused("there is no shard", "name their files"))?;
+        self.finish_until(|run| {
+            each(run);
+            ControlFlow::Continue(())
+        })
+    }
+
+    /// As [`finish`](Self::finish), until `each` breaks off. The result is then partial.
+    pub fn finish_until(self, mut each: impl FnMut(Finished<'_>) -> ControlFlow<()>) -> Result<Sweep, Error> {
+        let (_, header) = self.first.ok_or(Error::refused("there is no shard", "name their files"))?;
         let mut spool = BufReader::new(self.spool.into_inner().map_err(|failure| failure.into_error())?);
-        let mut tally = Tally::new(&plan);
+        let mut tally = Tally::new(&header.plan);
         for part in self.parts.values() {
             spool.seek(SeekFrom::Start(part.offset))?;
             for line in spool.by_ref().lines().take(part.runs as usize) {
-                let row = serde_json::from_str(&line?).ok().and_then(|record: Record| record.into_row(&plan));
-                let row = row.ok_or_else(|| Error::refused(format!("{} is damaged", part.file), RERUN))?;
+                let row = serde_json::from_str::<Record>(&line?).map_err(io::Error::from)?.into_row(&header);
                 tally.add(&row);
-                each(plan.finished(&row));
+                if each(header.plan.finished(&row)).is_break() {
+                    return Ok(tally.finish());
+                }
             }
         }
         Ok(tally.finish())
     }
 }
 
-fn is_sound(Header { metrics, plan, .. }: &Header) -> bool {
-    let keys = &plan.about.keys;
-    metrics == Metric::ALL
-        && (1..=limits::POINTS).contains(&plan.points.len())
-        && (1..=limits::RUNS).contains(&plan.about.runs)
-        && plan.points.iter().all(|point| point.labels.len() == keys.len() && point.values.keys().eq(keys))
-}
-
 fn check_belongs(file: &str, header: &Header, first_file: &str, first: &Header) -> Result<(), Error> {
+    if header.version != first.version {
+        return Err(Error::refused(
+            format!("{file} is from {}, and {first_file} from {}", header.version, first.version),
+            "run every shard with one release, since a seed repeats a run only within one",
+        ));
+    }
     let (this, that) = (&header.plan, &first.plan);
     let difference = if header.shard.of != first.shard.of {
         format!("it is one of {} shards, not of {}", header.shard.of, first.shard.of)
@@ -167,6 +212,8 @@ fn check_belongs(file: &str, header: &Header, first_file: &str, first: &Header) 
         "its --vary differs".into()
     } else if header.fingerprint != first.fingerprint {
         "its scenario, its --set or a trace file differs".into()
+    } else if header.metrics != first.metrics || this.about != that.about || this.points != that.points {
+        "their headers differ, so one may have been edited".into()
     } else {
         return Ok(());
     };

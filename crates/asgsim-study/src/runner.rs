@@ -1,9 +1,10 @@
 //! Makes runs on many threads, and hands them over in order.
 
+use std::iter;
 use std::num::NonZeroUsize;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use asgsim_engine::event::{Machine, RunPhase};
@@ -12,7 +13,7 @@ use asgsim_scenario::Time;
 
 use crate::{Error, Grid, Row, limits};
 
-/// Runs that each thread makes, on average, before their results are handed over. It bounds memory.
+/// Runs that each thread makes, on average, before all wait for the slowest. It bounds the results that are held.
 const BATCH: usize = 1024;
 
 /// Follows a study from outside. Every thread calls it.
@@ -48,49 +49,67 @@ impl<'a> Runner<'a> {
         Self { jobs: jobs.min(limits::JOBS), watcher }
     }
 
-    /// Gives `each` the runs at these places, in order, up to the first that fails or is interrupted.
+    /// Gives `each` the runs at these places, in order, until it breaks off or a run fails or is interrupted.
     pub(crate) fn run(
         &self,
         grid: &Grid,
         places: Range<u64>,
-        mut each: impl FnMut(Row) -> Result<(), Error>,
+        mut each: impl FnMut(Row) -> Handled,
     ) -> Result<(), Error> {
         let size = BATCH * self.jobs.min(64);
         for start in places.clone().step_by(size) {
-            for result in self.batch(grid, start..places.end.min(start + size as u64)) {
-                // Runs beyond a gap are dropped: the quick ones would be overrepresented.
-                let Some(row) = result.into_inner() else { return Ok(()) };
-                each(row?)?;
+            if self.batch(grid, start..places.end.min(start + size as u64), &mut each)?.is_break() {
+                break;
             }
         }
         Ok(())
     }
 
-    fn batch(&self, grid: &Grid, places: Range<u64>) -> Vec<OnceLock<Result<Row, Error>>> {
-        let results: Vec<_> = places.clone().map(|_| OnceLock::new()).collect();
-        let (next, first_error) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX));
-        let work = || {
-            loop {
-                let index = next.fetch_add(1, Relaxed);
-                let (Some(slot), place) = (results.get(index), places.start + index as u64) else { return };
-                // Runs before a failed one go on, so that the error is the same for any number of threads.
-                let unwanted = || self.watcher.interrupted() || first_error.load(Relaxed) < place;
-                let Some(result) = run_one(grid, place, unwanted) else { return };
-                if result.is_err() {
-                    first_error.fetch_min(place, Relaxed);
-                }
-                slot.get_or_init(|| result);
-                self.watcher.ran();
+    /// The calling thread makes runs too, and between them hands over those that are ready. So a reader sees the first
+    /// rows at once, and can stop the rest from being made.
+    fn batch(&self, grid: &Grid, places: Range<u64>, each: &mut impl FnMut(Row) -> Handled) -> Handled {
+        let results: Vec<_> = places.clone().map(|_| Mutex::new(None)).collect();
+        let result = |index: usize| Some(results.get(index)?.lock().unwrap_or_else(PoisonError::into_inner));
+        let (next, last_wanted) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX));
+        let run_next = || {
+            let index = Some(next.fetch_add(1, Relaxed)).filter(|index| *index < results.len())?;
+            let place = places.start + index as u64;
+            let ran = run_one(grid, place, || self.watcher.interrupted() || last_wanted.load(Relaxed) < place)?;
+            // Runs before a failed one go on, so that the error is the same for any number of threads.
+            if ran.is_err() {
+                last_wanted.fetch_min(place, Relaxed);
             }
+            *result(index)? = Some(ran);
+            self.watcher.ran();
+            Some(())
         };
-        thread::scope(|scope| {
-            // If the system refuses a thread, the others do its share.
-            (1..self.jobs.min(results.len())).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
-            work();
+        let mut handed = 0;
+        let mut hand_over = || -> Handled {
+            while let Some(row) = result(handed).and_then(|mut slot| slot.take()) {
+                handed += 1;
+                if each(row?)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        };
+        let stopped = thread::scope(|scope| {
+            for _ in 1..self.jobs.min(results.len()) {
+                // If the system refuses a thread, the others do its share.
+                _ = thread::Builder::new().spawn_scoped(scope, || iter::from_fn(run_next).count());
+            }
+            let mut handled = iter::from_fn(run_next).map(|()| hand_over());
+            let stopped = handled.find(|handled| !matches!(handled, Ok(ControlFlow::Continue(()))));
+            stopped.inspect(|_| last_wanted.store(0, Relaxed))
         });
-        results
+        let handled = stopped.unwrap_or_else(hand_over)?;
+        // Runs beyond a gap are dropped: the quick ones would be overrepresented.
+        Ok(if handed < results.len() { ControlFlow::Break(()) } else { handled })
     }
 }
+
+/// Whether whoever was given a run wants the next.
+type Handled = Result<ControlFlow<()>, Error>;
 
 /// Ends a run early once it is unwanted, and notes what its metrics do not tell.
 struct Minder<F> {

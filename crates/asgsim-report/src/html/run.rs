@@ -44,6 +44,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
     let header = el("header")
         .child(el("h1").line(&verdict).text(" ").child(el("small").line(&grounds)))
         .child(el("p").class("faint").text(results::which_run(scenario)))
+        .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
         .child(tiles(judged, &outcome.metrics));
     let mut content = vec![header];
     content.extend(lost_work(scenario, chronicle.story.losses()));

@@ -114,6 +114,7 @@ impl Terminal {
 /// What happened in a run, and what was measured.
 fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcome) {
     page.wrap(Line::default(), styled(FAINT, which_run(scenario)));
+    scenario.traces().for_each(|trace| page.wrap(Line::default(), styled(FAINT, trace)));
     timeline::timeline(page, scenario, story.timeline());
     departures::departures(page, story.departures());
     results::losses(page, scenario, story.losses());

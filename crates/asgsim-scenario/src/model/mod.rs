@@ -21,6 +21,7 @@ mod scenario;
 mod schedule;
 mod termination;
 mod timing;
+mod trace;
 mod workload;
 
 pub use action::*;
@@ -44,4 +45,5 @@ pub use scenario::*;
 pub use schedule::*;
 pub use termination::*;
 pub use timing::*;
+pub use trace::*;
 pub use workload::*;

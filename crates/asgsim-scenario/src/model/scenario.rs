@@ -120,6 +120,11 @@ impl Scenario {
         self.scaling_policies.iter().flat_map(|policy| policy.alarms()).chain(&self.alarms)
     }
 
+    /// How each workload's trace or file of arrivals was read.
+    pub fn traces(&self) -> impl Iterator<Item = &TraceSummary> {
+        self.workloads.iter().filter_map(|workload| workload.trace.as_ref())
+    }
+
     /// The group's settings at t=0, then as each action that changes them would leave them, in time order.
     pub fn groups(&self) -> Vec<Group> {
         let (mut groups, mut actions) = (vec![self.group.clone()], Vec::from_iter(&self.actions));

@@ -8,7 +8,7 @@ use asgsim_kernel::{Distribution, Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, TextOrList};
+use super::{Name, TextOrList, TraceSummary};
 
 /// A workload as written in `[[workloads]]`. It has one source: `rate`, `arrivals` or `trace`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,17 +26,18 @@ pub struct WorkloadKeys {
     pub rate: Option<Rates>,
     /// Arrivals at listed times, or the path of a file with one timestamped row for each.
     pub arrivals: Option<Arrivals>,
-    /// The path of a file of counts per period.
+    /// The path of a file of counts per period, or of rates whose column names their unit.
     pub trace: Option<String>,
     /// The trace's column of counts, by name or number from 1; in CloudWatch's JSON, an Id, a Label or a statistic.
     pub trace_column: Option<String>,
-    /// What each of the trace's counts is multiplied by. Default: 1.
+    /// What each of the trace's counts is multiplied by. With `trace_column`, the values are taken as counts whatever
+    /// their name says. Default: 1.
     pub trace_scale: Option<f64>,
     /// The time that each of the trace's counts covers. Default: the usual step between its times.
     pub trace_period: Option<Span>,
     /// The file's column of times, by name or number from 1, where that is unclear.
     pub trace_time_column: Option<String>,
-    /// How to read 03/04/2026, where no date in the file settles it.
+    /// How to read 03/04/2026 or 26/03/04, where no date in the file settles it.
     pub trace_date_order: Option<DateOrder>,
     /// How to read 1,234 and 1.234, where no number in the column settles it.
     pub trace_decimal_mark: Option<DecimalMark>,
@@ -70,6 +71,8 @@ spelled! {
         DayFirst = "day-first",
         /// It is 4 March.
         MonthFirst = "month-first",
+        /// It is for years of two digits: 26/03/04 is 4 March 2026.
+        YearFirst = "year-first",
     }
 }
 
@@ -99,6 +102,8 @@ pub struct Workload {
     pub source: Source,
     /// The file that its source was read from, as written.
     pub file: Option<String>,
+    /// How that file was read.
+    pub trace: Option<TraceSummary>,
     /// Whether it starts with work in flight.
     pub initial: Initial,
     /// How many can wait; `u32::MAX` is no limit.

@@ -15,4 +15,4 @@ pub use overrides::Override;
 pub use problem::Problem;
 pub(crate) use problem::{KeyPath, Step, did_you_mean};
 pub use report::Invalid;
-pub use text::read_text;
+pub use text::{read_text, read_text_lossy};

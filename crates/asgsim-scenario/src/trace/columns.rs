@@ -1,8 +1,11 @@
-//! Finds the header, the data, and the columns of times and counts in a CSV file.
+//! Finds the header, the data, and the columns of times and counts in a table.
 
 use super::grid::{self, Grid, NO_SEPARATOR, PROBED_ROWS, Row};
-use super::{Entry, Flaw, Reading, Series, Shape, dates, has_word, listed, numbers, quoted, require_count, times};
-use crate::limits;
+use super::names::{has_word, is_meant};
+use super::{
+    Decimals, Entry, Flaw, Reading, Series, Shape, dates, listed, numbers, quantity, quoted, require_complete, times,
+};
+use crate::{Span, limits};
 
 pub(super) fn series(text: &str, reading: &Reading) -> Result<Series, Flaw> {
     let spaced = || grid::separator(text, b" ").filter(|_| reading.shape == Shape::Period);
@@ -11,17 +14,8 @@ pub(super) fn series(text: &str, reading: &Reading) -> Result<Series, Flaw> {
         separator = NO_SEPARATOR;
     }
     let grid = Grid::read_whole(text, separator, limits::TRACE_ROWS)?;
-    let table = Table::new(&grid)?;
-    let time = table.time_column(reading)?;
-    let clock = table.clock_beside(time);
-    let count = (reading.shape == Shape::Period).then(|| table.count_column(time, reading)).transpose()?;
-    let entries = table.rows.iter().map(|row| Entry {
-        number: row.number,
-        time: clock.map_or_else(|| row.cell(time).into(), |clock| format!("{} {}", row.cell(time), row.cell(clock))),
-        count: count.map_or("", |count| row.cell(count)).into(),
-    });
-    let favours_point = matches!(separator, b',' | NO_SEPARATOR);
-    Ok(Series { noun: "row", time_name: table.name(time), favours_point, entries: entries.collect() })
+    let decimals = if matches!(separator, b',' | NO_SEPARATOR) { Decimals::LikelyPoint } else { Decimals::Unknown };
+    Table::of_lines(&grid)?.series(reading, decimals)
 }
 
 /// Whether the commas in a file are within its times, as in `12,5` under a header of one cell.
@@ -32,15 +26,28 @@ fn has_one_column(text: &str) -> bool {
     lines.next().is_some_and(|header| !header.contains(',') && !is_time(header)) && lines.all(is_time)
 }
 
-struct Table<'a> {
+pub(super) struct Table<'a> {
+    /// What a message calls a row.
+    noun: &'static str,
+    /// The name of the metric that every column is a statistic of.
+    label: Option<&'a str>,
     /// The rows that name the columns, the chief one first. The CloudWatch console writes several.
     headers: Vec<Row<'a>>,
+    /// The console's row that says whether each series is complete.
+    status_codes: Option<Row<'a>>,
     rows: Vec<Row<'a>>,
     width: usize,
 }
 
 impl<'a> Table<'a> {
-    fn new(grid: &'a Grid) -> Result<Self, Flaw> {
+    /// A table that is known to have nothing else in it, and at least one row.
+    pub fn of_datapoints(noun: &'static str, header: &'a Grid, rows: &'a Grid, label: Option<&'a str>) -> Self {
+        let width = header.rows().chain(rows.rows()).map(Row::width).max().unwrap_or(0);
+        Self { noun, label, headers: header.rows().collect(), status_codes: None, rows: rows.rows().collect(), width }
+    }
+
+    /// The table among a file's lines, without the titles, notes and totals around it.
+    fn of_lines(grid: &'a Grid) -> Result<Self, Flaw> {
         let mut rows: Vec<_> = grid.rows().collect();
         let (start, anchor) = first_data_row(&rows).ok_or_else(|| {
             let found = rows.last().map_or("is empty".into(), |row| {
@@ -73,7 +80,32 @@ impl<'a> Table<'a> {
             ));
         }
         let width = rows.iter().map(|row| row.width()).chain(width).max().unwrap_or(0);
-        Ok(Self { headers, rows, width })
+        Ok(Self { noun: "row", label: None, headers, status_codes: headed("StatusCode"), rows, width })
+    }
+
+    pub fn series(&self, reading: &Reading, decimals: Decimals) -> Result<Series, Flaw> {
+        let time = self.time_column(reading)?;
+        let clock = self.clock_beside(time);
+        let count = (reading.shape == Shape::Period).then(|| self.count_column(time, reading)).transpose()?;
+        let rate_unit = count.map_or(Ok(None), |count| self.rate_unit(count, reading))?;
+        let entries = self.rows.iter().map(|row| Entry {
+            number: row.number,
+            time: clock
+                .map_or_else(|| row.cell(time).into(), |clock| format!("{} {}", row.cell(time), row.cell(clock))),
+            count: count.map_or("", |count| row.cell(count)).into(),
+        });
+        let (time_name, column) = (self.name(time), self.name(count.unwrap_or(time)));
+        Ok(Series { noun: self.noun, time_name, column, rate_unit, decimals, entries: entries.collect() })
+    }
+
+    /// Judges a column of values by all that the table says of it, which may be in a column beside it.
+    fn rate_unit(&self, column: usize, reading: &Reading) -> Result<Option<Span>, Flaw> {
+        self.status_codes.map_or(Ok(()), |codes| require_complete(codes.cell(column)))?;
+        let describes =
+            |name| ["unit", "statistic", "stat", "metric", "metricname"].iter().any(|it| is_meant(name, it));
+        let beside = (0..self.width).filter(|other| self.names(*other).any(describes));
+        let names = self.names(column).chain(self.label).chain(beside.map(|other| self.rows[0].cell(other)));
+        quantity::rate_unit(&self.name(column), names, reading)
     }
 
     fn names(&self, column: usize) -> impl Iterator<Item = &'a str> {
@@ -90,7 +122,7 @@ impl<'a> Table<'a> {
 
     /// The column that `key` picks, by name or by its number from 1.
     fn picked(&self, key: &str, wanted: &str) -> Result<usize, Flaw> {
-        let is_it = |column: &usize| self.names(*column).any(|name| name.eq_ignore_ascii_case(wanted.trim()));
+        let is_it = |column: &usize| self.names(*column).any(|name| is_meant(name, wanted));
         let named: Vec<_> = (0..self.width).filter(is_it).collect();
         match (&named[..], wanted.parse::<usize>()) {
             ([column], _) => Ok(*column),
@@ -158,7 +190,8 @@ impl<'a> Table<'a> {
             [] if is_plain => Ok(0),
             [] => Err(Flaw::new(
                 format!(
-                    "no column is clearly the time; row {} has {}",
+                    "no column is clearly the time; {} {} has {}",
+                    self.noun,
                     self.rows[0].number,
                     listed(self.rows[0].cells())
                 ),
@@ -190,8 +223,9 @@ impl<'a> Table<'a> {
         if found.len() > 1 {
             found.retain(|column| self.rows.iter().any(|row| numbers::is_number(row.cell(*column))));
         }
-        match found[..] {
-            [column] => require_count(&self.name(column)).map(|()| column),
+        let sums: Vec<_> = found.iter().copied().filter(|column| is_meant(&self.name(*column), "Sum")).collect();
+        match (if sums.is_empty() { &found } else { &sums })[..] {
+            [column] => Ok(column),
             [] => Err(Flaw::new("has no column of counts", "if each row is one arrival, give the file as `arrivals`")),
             _ => Err(Flaw::new(
                 format!("has several columns of numbers: {}", self.listed(found)),

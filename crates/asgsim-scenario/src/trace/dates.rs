@@ -1,15 +1,20 @@
 //! One cell as a date, a time of day, or both.
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
 use crate::DateOrder;
 
-/// A date and time as written. The date is there once for each order that its day and month could be in.
+/// The year of a date that has none. It is a leap year, so that it has every day.
+const ANY_YEAR: &str = "2000";
+
+/// A date and time as written. The date is there once for each order that its parts could be in, and in at least one.
 #[derive(Clone, Copy)]
 pub struct Stamp {
     day_first: Option<Date>,
     month_first: Option<Date>,
+    year_first: Option<Date>,
+    pub has_year: bool,
     pub clock: Clock,
 }
 
@@ -21,7 +26,19 @@ pub struct Clock {
 
 impl Stamp {
     pub fn date(self, order: DateOrder) -> Option<Date> {
-        if order == DateOrder::DayFirst { self.day_first } else { self.month_first }
+        match order {
+            DateOrder::DayFirst => self.day_first,
+            DateOrder::MonthFirst => self.month_first,
+            DateOrder::YearFirst => self.year_first,
+        }
+    }
+}
+
+impl Clock {
+    /// This time on a day, as nanoseconds since the year 0 began in UTC.
+    pub fn nanos_on(self, date: Date) -> i128 {
+        let local = date.to_datetime(self.time).duration_since(DateTime::ZERO);
+        (local - self.offset.unwrap_or(Offset::UTC).duration_since(Offset::UTC)).as_nanos()
     }
 }
 
@@ -40,42 +57,66 @@ pub fn stamp(cell: &str) -> Option<Stamp> {
         return compact(cell);
     }
     let mark = rest.chars().next()?;
-    let (second, third) = (part(&mut rest)?, part(&mut rest)?);
-    let date = |year: &str, month: &str, day: &str| {
-        let century = [(2, 2000), (4, 0)].into_iter().find(|(digits, _)| *digits == year.len())?.1;
-        let month = month_named(month).or_else(|| month.parse().ok().filter(|_| month.len() <= 2))?;
-        Date::new(year.parse::<i16>().ok()? + century, month, day.parse().ok().filter(|_| day.len() <= 2)?).ok()
-    };
-    let both = |date| (date, date);
-    let (day_first, month_first) = match mark {
-        _ if month_named(first).is_some() => both(date(third, first, second)),
-        _ if first.len() == 4 => both(date(first, second, third)),
-        _ if month_named(second).is_some() => both(date(third, second, first)),
-        '.' => both(date(third, second, first)),
-        // With dashes and a short year, the year may as well be first.
-        '-' if third.len() == 2 => return None,
-        '/' | '-' => (date(third, second, first), date(third, first, second)),
-        _ => return None,
-    };
-    day_first.or(month_first)?;
+    let second = part(&mut rest)?;
+    let (year, rest) = year_and_clock(rest)?;
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "Tt,:_@".contains(c));
     let clock = if rest.is_empty() { Clock::default() } else { clock(rest.trim_start_matches("at "))? };
-    Some(Stamp { day_first, month_first, clock })
+    let (has_year, third) = (year.is_some(), year.unwrap_or(ANY_YEAR));
+    let (day_first, month_first) = (date(third, second, first), date(third, first, second));
+    // Where every part has two digits, as in `26/01/05`, the year may as well be first.
+    let year_first = date(first, second, third).filter(|_| first.len() == 4 || third.len() == 2);
+    let [day_first, month_first, year_first] = match mark {
+        // In `Jan 15 09`, the 09 could be an hour.
+        ' ' if third.len() == 2 && first.len() != 4 && rest.is_empty() => return None,
+        _ if month_named(first).is_some() => [month_first; 3],
+        _ if first.len() == 4 => [year_first; 3],
+        _ if month_named(second).is_some() || mark == '.' => [day_first, day_first, year_first.or(day_first)],
+        '/' | '-' => [day_first, month_first, year_first],
+        _ => return None,
+    };
+    day_first.or(month_first).or(year_first)?;
+    Some(Stamp { day_first, month_first, year_first, has_year, clock })
 }
 
-/// ISO 8601 without its punctuation, as in `20260105T093000Z`, also without the T or the seconds.
+/// Divides what follows the first two parts of a date into its third part, if it has one, and its time of day.
+fn year_and_clock(text: &str) -> Option<(Option<&str>, &str)> {
+    let mut rest = text;
+    let third = part(&mut rest)?;
+    let is_set_apart = text.trim_start_matches([',', '.']).starts_with(char::is_whitespace);
+    if third != "at" && !(is_set_apart && third.len() <= 2 && rest.starts_with(':')) {
+        return Some((Some(third), rest));
+    }
+    // That was the hour of `Jan 15 09:05:00`, after which `date` and ctime put the year.
+    let clock = text.trim_start_matches([',', '.']);
+    Some(match clock.rsplit_once(' ') {
+        Some((clock, year)) if year.len() == 4 && year.bytes().all(|byte| byte.is_ascii_digit()) => (Some(year), clock),
+        _ => (None, clock),
+    })
+}
+
+fn date(year: &str, month: &str, day: &str) -> Option<Date> {
+    let century = [(2, 2000), (4, 0)].into_iter().find(|(digits, _)| *digits == year.len())?.1;
+    // Four digits far from the present are something else, such as the time of day in `Jan 15 0905`.
+    let year = Some(year.parse::<i16>().ok()? + century).filter(|year| (1900..2200).contains(year))?;
+    let month = month_named(month).or_else(|| month.parse().ok().filter(|_| month.len() <= 2))?;
+    Date::new(year, month, day.parse().ok().filter(|_| day.len() <= 2)?).ok()
+}
+
+/// ISO 8601 without its punctuation, as in `20260105T093000Z`. It may lack the T, and end at any unit.
 fn compact(cell: &str) -> Option<Stamp> {
     let (date, time) = cell.split_at_checked(8)?;
     let date = Some(Date::strptime("%Y%m%d", date).ok()?);
-    let time = time.trim_start_matches(['T', ' ']);
+    let time = time.trim_start_matches(['T', ' ', '-', '_']);
     let digits = time.bytes().take_while(u8::is_ascii_digit).count();
     let clock = match digits {
         _ if time.is_empty() => Clock::default(),
+        2 if !time[2..].starts_with(':') => clock(&format!("{}:00{}", &time[..2], &time[2..]))?,
         4 => clock(&format!("{}:{}", &time[..2], &time[2..]))?,
         6 => clock(&format!("{}:{}:{}", &time[..2], &time[2..4], &time[4..]))?,
+        9 | 12 => clock(&format!("{}:{}:{}.{}", &time[..2], &time[2..4], &time[4..6], &time[6..]))?,
         _ => clock(time)?,
     };
-    Some(Stamp { day_first: date, month_first: date, clock })
+    Some(Stamp { day_first: date, month_first: date, year_first: date, has_year: true, clock })
 }
 
 /// Takes the next run of digits or of letters.

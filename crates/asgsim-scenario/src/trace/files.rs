@@ -6,21 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Flaw, Reading, parse};
-use crate::{Source, read_text};
+use super::{Flaw, Reading, Trace, parse};
+use crate::{limits, read_text_lossy};
 
 /// The files around a scenario. Clones share what has been read, so every point of a sweep sees the same data.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Files {
     /// What paths are relative to. Empty is the working directory.
     pub folder: PathBuf,
-    opened: Arc<Mutex<BTreeMap<PathBuf, Opened>>>,
-}
-
-#[derive(Debug)]
-struct Opened {
-    text: String,
-    readings: Vec<(Reading, Result<Source, Flaw>)>,
+    known: Arc<Mutex<Known>>,
 }
 
 impl Files {
@@ -28,33 +22,92 @@ impl Files {
         self.folder.join(written)
     }
 
-    pub fn source(&self, written: &str, reading: &Reading) -> Result<Source, Flaw> {
-        let path = self.locate(written);
-        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        if !opened.contains_key(&path) {
-            let text = read(&path).map_err(|error| {
-                let fix = match error.kind() {
-                    io::ErrorKind::NotFound => "a relative path starts at the scenario's folder, also in --set",
-                    _ => "name a CSV or JSON file, saved as text",
-                };
-                Flaw::new(format!("cannot be read: {error}"), fix)
-            })?;
-            opened.insert(path.clone(), Opened { text, readings: Vec::new() });
+    /// A file's traffic, with every count multiplied by `scale`.
+    pub fn trace(&self, written: &str, reading: Reading, scale: Option<f64>) -> Result<Trace, Flaw> {
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = Key { path: self.locate(written), reading, scale_bits: None };
+        let trace = known.get_or_add(&key, || parse(&read(&key.path)?, &key.reading))?;
+        match scale {
+            Some(scale) => known.get_or_add(&Key { scale_bits: Some(scale.to_bits()), ..key }, || trace.scaled(scale)),
+            None => Ok(trace),
         }
-        let Opened { text, readings } = opened.get_mut(&path).expect("it was just opened");
-        if let Some((_, known)) = readings.iter().find(|(known, _)| known == reading) {
-            return known.clone();
-        }
-        let source = parse(text, reading);
-        readings.push((reading.clone(), source.clone()));
-        source
     }
 }
 
-fn read(path: &Path) -> io::Result<String> {
-    // Asked before opening, since opening a pipe waits for its writer.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    path: PathBuf,
+    reading: Reading,
+    scale_bits: Option<u64>,
+}
+
+/// Every way in which a file has been read, and how many rows those hold together.
+#[derive(Debug)]
+struct Known {
+    traces: BTreeMap<Key, Result<Trace, Flaw>>,
+    rows: usize,
+    most_rows: usize,
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self { traces: BTreeMap::new(), rows: 0, most_rows: limits::TRACE_ROWS_HELD }
     }
-    read_text(File::open(path)?)
+}
+
+impl Known {
+    fn get_or_add(&mut self, key: &Key, make: impl FnOnce() -> Result<Trace, Flaw>) -> Result<Trace, Flaw> {
+        if let Some(known) = self.traces.get(key) {
+            return known.clone();
+        }
+        let trace = make().and_then(|trace| self.make_room(trace.rows()).map(|()| trace));
+        self.traces.insert(key.clone(), trace.clone());
+        trace
+    }
+
+    fn make_room(&mut self, rows: usize) -> Result<(), Flaw> {
+        if self.rows + rows > self.most_rows {
+            // A search lets go of each value's scenario before it tries the next.
+            self.traces.retain(|_, trace| trace.as_ref().is_ok_and(Trace::is_in_use));
+            self.rows = self.traces.values().flatten().map(Trace::rows).sum();
+        }
+        if self.rows + rows > self.most_rows {
+            let cause = format!("takes the rows of all traces above asgsim's limit of {}", self.most_rows);
+            return Err(Flaw::new(cause, "use longer periods, or fewer files and values of `trace_scale`"));
+        }
+        self.rows += rows;
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<String, Flaw> {
+    let text = fs::metadata(path).and_then(|metadata| {
+        // This is asked before opening, since opening a pipe waits for its writer.
+        if metadata.is_file() { File::open(path) } else { Err(io::Error::other("it is not a regular file")) }
+    });
+    text.and_then(read_text_lossy).map_err(|error| {
+        let fix = match error.kind() {
+            io::ErrorKind::NotFound => "a relative path starts at the scenario's folder, also in --set",
+            _ => "name a CSV or JSON file, saved as text",
+        };
+        Flaw::new(format!("cannot be read: {error}"), fix)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_traces_that_are_in_use_count_toward_the_limit_on_rows() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("in.csv"), "0,1\n60,2\n").unwrap();
+        let known = Arc::new(Mutex::new(Known { most_rows: 6, ..Known::default() }));
+        let files = Files { folder: folder.path().into(), known };
+        let scaled = |scale| files.trace("in.csv", Reading::default(), Some(f64::from(scale)));
+
+        (1..10).for_each(|scale| drop(scaled(scale).unwrap()));
+        let _held = [1, 2, 2, 1].map(|scale| scaled(scale).unwrap());
+        assert_eq!(scaled(3).unwrap_err().cause, "takes the rows of all traces above asgsim's limit of 6");
+    }
 }

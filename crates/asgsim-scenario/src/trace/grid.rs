@@ -82,15 +82,16 @@ impl Grid {
                 return Err(Flaw::new(format!("row {line}: a quote is never closed"), "close it, or remove it"));
             }
             grid.too_wide = grid.too_wide.or((record.len() > limits::TRACE_COLUMNS).then_some(line));
-            grid.push(line, &record, separator == b' ');
+            grid.push(line, record.iter(), separator == b' ');
         }
         Ok(grid)
     }
 
-    fn push(&mut self, line: usize, record: &csv::StringRecord, is_spaced: bool) {
+    /// Adds a row, unless it is blank. Where spaces separate the cells, a date and its time of day become one.
+    pub fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str>, is_spaced: bool) {
         let first = self.cells.len();
         let mut before = "";
-        let cells = record.iter().take(limits::TRACE_COLUMNS).map(|cell| cell.trim_matches(is_padding));
+        let cells = cells.take(limits::TRACE_COLUMNS).map(|cell| cell.trim_matches(is_padding));
         for cell in cells.filter(|cell| !is_spaced || !cell.is_empty()) {
             let mut start = self.text.len() as u32;
             if is_spaced && dates::clock(cell).is_some() && dates::stamp(before).is_some() {

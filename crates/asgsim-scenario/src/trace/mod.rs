@@ -3,13 +3,18 @@
 //! CSV and CloudWatch's JSON both become a [`Series`] of text. Its times and counts are then read a column at a time,
 //! since one cell often cannot say how it is meant. What the whole column cannot settle is an error, never a guess.
 
+mod calendar;
 mod cloudwatch;
 mod columns;
 mod dates;
+mod digits;
 mod files;
 mod grid;
+mod names;
 mod numbers;
 mod periods;
+mod quantity;
+mod summary;
 mod times;
 
 use std::fmt::Display;
@@ -17,13 +22,15 @@ use std::sync::Arc;
 
 pub(crate) use files::Files;
 
-use crate::{DateOrder, DecimalMark, Source, Span};
+use crate::{Counts, DateOrder, DecimalMark, Source, Span};
 
 /// What a scenario says about how to read a file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Reading {
     pub shape: Shape,
     pub column: Option<String>,
+    /// Whether the scenario has picked a column and given its scale, and so has said what the values mean.
+    pub takes_values_as_counts: bool,
     pub time_column: Option<String>,
     pub period: Option<Span>,
     pub date_order: Option<DateOrder>,
@@ -31,10 +38,44 @@ pub(crate) struct Reading {
 }
 
 /// What a row stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Shape {
     Arrival,
+    #[default]
     Period,
+}
+
+/// The traffic in a file, and where in the file it was found.
+#[derive(Clone, Debug)]
+pub(crate) struct Trace {
+    pub source: Source,
+    column: String,
+    rate_unit: Option<Span>,
+}
+
+impl Trace {
+    fn scaled(&self, scale: f64) -> Result<Self, Flaw> {
+        let Source::Counts(trace) = &self.source else { return Ok(self.clone()) };
+        let counts = trace.counts.iter().map(|(start, count)| (*start, count * scale)).collect();
+        Ok(Self { source: periods::finite(Counts { counts, ..**trace })?, ..self.clone() })
+    }
+
+    fn rows(&self) -> usize {
+        match &self.source {
+            Source::Counts(trace) => trace.counts.len(),
+            Source::Arrivals(times) => times.len(),
+            Source::Rates(steps) => steps.len(),
+        }
+    }
+
+    /// Whether anything else holds its rows.
+    fn is_in_use(&self) -> bool {
+        match &self.source {
+            Source::Counts(trace) => Arc::strong_count(trace) > 1,
+            Source::Arrivals(times) => Arc::strong_count(times) > 1,
+            Source::Rates(steps) => Arc::strong_count(steps) > 1,
+        }
+    }
 }
 
 /// Why a file cannot be used, and what would put it right.
@@ -56,9 +97,22 @@ struct Series {
     noun: &'static str,
     /// The name of the time column, which may give its unit.
     time_name: String,
-    /// Whether the file's layout suggests that `1.234` has a decimal point.
-    favours_point: bool,
+    /// The name of the column of counts or, for arrivals, that of the times.
+    column: String,
+    /// The length of time that each value is a rate per, if it is a rate.
+    rate_unit: Option<Span>,
+    decimals: Decimals,
     entries: Vec<Entry>,
+}
+
+/// What a file's format says of the mark in `1.234`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Decimals {
+    /// JSON has no other.
+    Point,
+    /// Commas separate the cells, so a program that wrote it would have used points.
+    LikelyPoint,
+    Unknown,
 }
 
 struct Entry {
@@ -73,17 +127,27 @@ impl Series {
     }
 }
 
-fn parse(text: &str, reading: &Reading) -> Result<Source, Flaw> {
+fn parse(text: &str, reading: &Reading) -> Result<Trace, Flaw> {
     let series =
         if cloudwatch::is_json(text) { cloudwatch::series(text, reading)? } else { columns::series(text, reading)? };
     let mut times = times::read(&series, reading)?;
-    Ok(match reading.shape {
-        Shape::Period => Source::Counts(Arc::new(periods::counts(&series, &times, reading)?)),
+    let source = match reading.shape {
+        Shape::Period => periods::finite(periods::counts(&series, &times, reading)?)?,
         Shape::Arrival => {
             times.sort_unstable();
             Source::Arrivals(times.into())
         }
-    })
+    };
+    Ok(Trace { source, column: series.column, rate_unit: series.rate_unit })
+}
+
+/// Refuses a series of which CloudWatch says that it has not given all.
+fn require_complete(status_code: &str) -> Result<(), Flaw> {
+    if status_code.is_empty() || status_code.eq_ignore_ascii_case("Complete") {
+        return Ok(());
+    }
+    let cause = format!("the series is incomplete: its StatusCode is {}", quoted(status_code));
+    Err(Flaw::new(cause, "export it again, for a shorter time or without --no-paginate and --max-items"))
 }
 
 /// A cell, made short and safe for a message.
@@ -98,36 +162,4 @@ fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
     let shown: Vec<_> = names.by_ref().take(MOST).map(|name| quoted(name.as_ref())).collect();
     shown.join(", ") + if names.next().is_some() { ", ..." } else { "" }
-}
-
-/// The words of a column's name, in lower case: `startTime (ms)` has `start`, `time` and `ms`.
-fn words(name: &str) -> Vec<String> {
-    let (mut spaced, mut after_lower) = (String::new(), false);
-    for letter in name.chars() {
-        spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
-        spaced.extend(letter.to_lowercase());
-        after_lower = letter.is_lowercase();
-    }
-    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
-}
-
-fn has_word(name: &str, among: &[&str]) -> bool {
-    words(name).iter().any(|word| among.contains(&word.as_str()))
-}
-
-/// Refuses a series that was not asked for by name, if its name says that it is no count.
-fn require_count(name: &str) -> Result<(), Flaw> {
-    let statistics = ["average", "avg", "mean", "maximum", "max", "minimum", "min", "rate", "rps", "qps", "tps"];
-    let is_per_minute = words(name).ends_with(&["per".into(), "min".into()]);
-    if !is_per_minute && has_word(name, &statistics) || name == "SampleCount" {
-        let name = quoted(name);
-        return Err(Flaw::new(
-            format!("{name} is not a count of the arrivals in each period"),
-            format!(
-                "export the Sum statistic\nto use these values, set trace_column = {name}, and `trace_scale` to what \
-                 turns one into a count"
-            ),
-        ));
-    }
-    Ok(())
 }

@@ -1,7 +1,11 @@
 //! Numbers with a decimal point or comma, and with or without marks between the thousands.
 
-use super::{Entry, Flaw, Series, quoted};
+use super::{Decimals, Entry, Flaw, Reading, Series, quoted};
 use crate::DecimalMark::{self, Comma, Point};
+
+/// What stands between thousands under either decimal mark. The last is a no-break space or an apostrophe from a file
+/// that is not UTF-8.
+const GROUP_MARKS: [char; 8] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’', '_', '\u{fffd}'];
 
 /// A cell as Rust writes numbers, if it is one under this decimal mark.
 pub(super) fn plain(cell: &str, mark: DecimalMark) -> Option<String> {
@@ -9,7 +13,7 @@ pub(super) fn plain(cell: &str, mark: DecimalMark) -> Option<String> {
     let (sign, cell) = cell.strip_prefix(['-', '−']).map_or(("", cell.strip_prefix('+').unwrap_or(cell)), |c| ("-", c));
     let (digits, exponent) = cell.split_at(cell.find(['e', 'E']).unwrap_or(cell.len()));
     let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
-    let groups: Vec<_> = whole.split([thousands, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’', '_']).collect();
+    let groups: Vec<_> = whole.split(|c| c == thousands || GROUP_MARKS.contains(&c)).collect();
     let is_grouped = match groups[..] {
         // Indian grouping has pairs before the last three digits.
         [first, ref middle @ .., last] => {
@@ -37,7 +41,14 @@ pub(super) fn is_missing(cell: &str) -> bool {
 }
 
 /// The decimal mark of a column. Any cell that can be read in only one way settles it.
-pub(super) fn decimal_mark(series: &Series, cell_of: fn(&Entry) -> &str) -> Result<DecimalMark, Flaw> {
+pub(super) fn decimal_mark(
+    series: &Series,
+    reading: &Reading,
+    cell_of: fn(&Entry) -> &str,
+) -> Result<DecimalMark, Flaw> {
+    if let Some(mark) = reading.decimal_mark.or((series.decimals == Decimals::Point).then_some(Point)) {
+        return Ok(mark);
+    }
     let (mut settled, mut doubtful, mut has_whole) = (None::<(DecimalMark, &Entry)>, None::<&Entry>, false);
     for entry in &series.entries {
         let cell = cell_of(entry);
@@ -70,7 +81,11 @@ pub(super) fn decimal_mark(series: &Series, cell_of: fn(&Entry) -> &str) -> Resu
         (Some((mark, _)), _) => Ok(mark),
         (None, None) => Ok(Point),
         // Three decimals on every row, between commas, is a program's output. Beside 987, 1.234 may be thousands.
-        (None, Some(entry)) if series.favours_point && !has_whole && !cell_of(entry).contains(',') => Ok(Point),
+        (None, Some(entry))
+            if series.decimals == Decimals::LikelyPoint && !has_whole && !cell_of(entry).contains(',') =>
+        {
+            Ok(Point)
+        }
         (None, Some(entry)) => {
             let cell = cell_of(entry);
             let [point, comma] = [Point, Comma].map(|mark| value(cell, mark).unwrap_or_default());

@@ -1,8 +1,10 @@
 //! A series as counts in periods of one length.
 
+use std::sync::Arc;
+
 use super::times::mention;
 use super::{Entry, Flaw, Reading, Series, numbers};
-use crate::{Counts, DecimalMark, Span, Time};
+use crate::{Counts, DecimalMark, Source, Span, Time};
 
 /// A time may be this share of a period away from its place, as a collector's are.
 const JITTER_DIVISOR: u64 = 20;
@@ -10,7 +12,7 @@ const JITTER_DIVISOR: u64 = 20;
 type Timed<'a> = (Time, &'a Entry);
 
 pub(super) fn counts(series: &Series, times: &[Time], reading: &Reading) -> Result<Counts, Flaw> {
-    let mark = reading.decimal_mark.map_or_else(|| numbers::decimal_mark(series, |entry| &entry.count), Ok)?;
+    let mark = numbers::decimal_mark(series, reading, |entry| &entry.count)?;
     let mut rows: Vec<Timed> = times.iter().copied().zip(&series.entries).collect();
     rows.sort_by_key(|(time, _)| *time);
     if let Some((earlier, entry)) = closer_than(&rows, Span::from_nanos(1)) {
@@ -33,12 +35,23 @@ pub(super) fn counts(series: &Series, times: &[Time], reading: &Reading) -> Resu
     }
     let end = rows.last().map_or(Time::ZERO, |(start, _)| *start + period);
     let present = rows.into_iter().filter(|(_, entry)| !numbers::is_missing(&entry.count));
+    // The division comes last, so that 100 an hour for 36 minutes is exactly 60.
+    let in_period =
+        |value: f64| series.rate_unit.map_or(value, |unit| value * period.as_secs_f64() / unit.as_secs_f64());
     let counts: Vec<_> =
-        present.map(|(time, entry)| Ok((time, count(series, entry, mark)?))).collect::<Result<_, _>>()?;
+        present.map(|(time, entry)| Ok((time, in_period(count(series, entry, mark)?)))).collect::<Result<_, _>>()?;
     if counts.is_empty() {
         return Err(Flaw::new("every count is missing", "check `trace_column`, or export the data again"));
     }
     Ok(Counts { period, counts, end })
+}
+
+/// The counts as a source, unless a conversion or a scale has taken them past any number.
+pub(super) fn finite(trace: Counts) -> Result<Source, Flaw> {
+    if trace.counts.iter().map(|(_, count)| count).sum::<f64>().is_infinite() {
+        return Err(Flaw::new("has counts that are too large to add up", "check `trace_column` and `trace_scale`"));
+    }
+    Ok(Source::Counts(Arc::new(trace)))
 }
 
 fn count(series: &Series, entry: &Entry, mark: DecimalMark) -> Result<f64, Flaw> {
@@ -69,6 +82,10 @@ fn inferred_period(series: &Series, rows: &[Timed]) -> Result<Span, Flaw> {
     let Some(&median) = steps.get(steps.len().saturating_sub(1) / 2) else {
         return Err(Flaw::new(format!("has only one {}, which does not show how long a period is", series.noun), fix));
     };
+    if median >= Span::DAY * 365 {
+        let (cause, fix) = ("is a year or more from the times around it", "write times like 2026-01-05T09:30:00Z");
+        return Err(series.flaw(rows[1].1, &rows[1].1.time, cause, fix));
+    }
     let stray = |period| rows.iter().find(|(time, _)| !is_on_beat(*time, period));
     // The roundest step that fits is the one that the collector was set to.
     let rounded = [Span::MINUTE, Span::SECOND].map(|unit| median.round_to(unit));

@@ -1,27 +1,27 @@
 //! A column of times, as the time since its earliest.
 
-use jiff::civil::{self, DateTime};
+use jiff::civil::Date;
 
-use super::dates::{self, Clock, Stamp};
-use super::{Entry, Flaw, Reading, Series, has_word, numbers, quoted, words};
-use crate::{DateOrder, DecimalMark, Time, limits};
+use super::dates::{self, Clock};
+use super::digits::{self, Likelihood};
+use super::grid::PROBED_ROWS;
+use super::names::{has_word, unit_of_time, words};
+use super::{Entry, Flaw, Reading, Series, calendar, numbers, quoted};
+use crate::{DecimalMark, Span, Time, limits};
 
 const SECOND: i128 = 1_000_000_000;
 const FORMS: &str = "write times like 2026-01-05T09:30:00Z, or as seconds; remove the row if it is not data";
+/// Names that say that a column of digits holds times of day.
+const CLOCK_NAMES: [&str; 4] = ["hhmm", "hmm", "hhmmss", "hmmss"];
 
 /// Each entry's time, in file order.
 pub(super) fn read(series: &Series, reading: &Reading) -> Result<Vec<Time>, Flaw> {
     let first =
         series.entries.iter().map(|entry| &entry.time).find(|time| dates::is_time(time) || numbers::is_number(time));
     let nanos = match first {
-        Some(time)
-            if dates::stamp(time).is_some()
-                && unit_named(&series.time_name).is_none_or(|_| !numbers::is_number(time)) =>
-        {
-            dated(series, reading.date_order)?
-        }
-        Some(time) if dates::clock(time).is_some() => clocked(series)?,
-        _ => numbered(series, reading.decimal_mark)?,
+        Some(time) if numbers::is_number(time) => in_digits(series, reading)?,
+        Some(time) if dates::stamp(time).is_some() => calendar::read(series, reading.date_order)?,
+        _ => clocked(series, dates::clock)?,
     };
     let timed = || nanos.iter().copied().zip(&series.entries);
     let Some((start, earliest)) = timed().min_by_key(|(nanos, _)| *nanos) else { return Ok(Vec::new()) };
@@ -40,7 +40,7 @@ pub(super) fn mention(series: &Series, entry: &Entry) -> String {
     format!("{} in {} {}", quoted(&entry.time), series.noun, entry.number)
 }
 
-fn each<T>(series: &Series, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, Flaw> {
+pub(super) fn each<T>(series: &Series, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, Flaw> {
     let unread = |entry: &Entry| match entry.time.trim() {
         "" => Flaw::new(
             format!("{} {}: has no time", series.noun, entry.number),
@@ -54,52 +54,43 @@ fn each<T>(series: &Series, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, 
     series.entries.iter().map(|entry| read(&entry.time).ok_or_else(|| unread(entry))).collect()
 }
 
-fn nanos(date: civil::Date, clock: Clock) -> i128 {
-    let local = date.to_datetime(clock.time).duration_since(DateTime::ZERO).as_nanos();
-    local - clock.offset.map_or(0, |offset| i128::from(offset.seconds()) * SECOND)
-}
-
-fn dated(series: &Series, order: Option<DateOrder>) -> Result<Vec<i128>, Flaw> {
-    let stamps = each(series, dates::stamp)?;
-    let stamped = || stamps.iter().zip(&series.entries);
-    let with_zone = |has| stamped().find(|(stamp, _)| stamp.clock.offset.is_some() == has).map(|(_, entry)| entry);
-    if let (Some(zoned), Some(bare)) = (with_zone(true), with_zone(false)) {
-        let cause = format!("has no UTC offset, unlike {}", mention(series, zoned));
-        return Err(series.flaw(bare, &bare.time, cause, "give every time an offset, or none"));
-    }
-    let order = order.map_or_else(|| date_order(series, &stamps), Ok)?;
-    let read = |(stamp, entry): (&Stamp, &Entry)| {
-        let fix = "correct the date, or `trace_date_order`";
-        let date =
-            stamp.date(order).ok_or_else(|| series.flaw(entry, &entry.time, format!("is not a {order} date"), fix))?;
-        Ok(nanos(date, stamp.clock))
+/// Times that look like numbers. They may yet be dates or times of day that are written without punctuation.
+fn in_digits(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
+    let unit = unit_named(&series.time_name);
+    let ambiguous = |what: &str, fix: &str| {
+        let entry = &series.entries[0];
+        Err(series.flaw(entry, &entry.time, format!("is ambiguous: it could be a number or {what}"), fix))
     };
-    stamped().map(read).collect()
-}
-
-fn date_order(series: &Series, stamps: &[Stamp]) -> Result<DateOrder, Flaw> {
-    use DateOrder::{DayFirst, MonthFirst};
-    let first = |is: &dyn Fn(&Stamp) -> bool| stamps.iter().position(is).map(|at| &series.entries[at]);
-    let rules_out = |order| first(&|stamp| stamp.date(order).is_none());
-    match (rules_out(MonthFirst), rules_out(DayFirst), first(&|stamp| stamp.date(DayFirst) != stamp.date(MonthFirst))) {
-        (Some(day), Some(month), _) => {
-            let cause = format!("has its month first, but {} has its day first", mention(series, day));
-            Err(series.flaw(month, &month.time, cause, "write every date like 2026-01-05"))
+    // A column that is named `day` or `hour` may well hold `20260105` or `2026010509`.
+    if unit.is_none_or(|unit| unit > Span::SECOND) {
+        let probed = &series.entries[..series.entries.len().min(PROBED_ROWS)];
+        if 2 * probed.iter().filter(|entry| dates::stamp(&entry.time).is_some()).count() >= probed.len() {
+            return calendar::read(series, reading.date_order);
         }
-        (None, Some(_), _) => Ok(MonthFirst),
-        (Some(_), None, _) | (None, None, None) => Ok(DayFirst),
-        (None, None, Some(entry)) => Err(series.flaw(
-            entry,
-            &entry.time,
-            "is ambiguous: either the day or the month could be first",
-            r#"set trace_date_order = "day-first" or "month-first", or write dates like 2026-01-05"#,
-        )),
+        if digits::could_be_dates(series) {
+            return ambiguous("a date", "write times like 2026-01-05T09:30:00Z, or name the column `seconds`");
+        }
+    }
+    let likelihood = match unit {
+        _ if has_word(&series.time_name, &CLOCK_NAMES) => Likelihood::Surely,
+        None | Some(Span::HOUR) => digits::are_clocks(series, reading.shape),
+        Some(_) => Likelihood::No,
+    };
+    match likelihood {
+        Likelihood::Surely => {
+            let width = digits::width(series);
+            clocked(series, |cell| digits::clock(cell, width))
+        }
+        Likelihood::Perhaps if unit.is_none() => {
+            ambiguous("a time of day", "write times like 09:30, or name the column `hhmm`, `hhmmss` or `seconds`")
+        }
+        _ => numbered(series, reading),
     }
 }
 
 /// Times of day with no date, which must be in order: a step back could be a shuffle or a new day.
-fn clocked(series: &Series) -> Result<Vec<i128>, Flaw> {
-    let times = each(series, |cell| Some(nanos(civil::Date::ZERO, dates::clock(cell)?)))?;
+fn clocked(series: &Series, clock: impl Fn(&str) -> Option<Clock>) -> Result<Vec<i128>, Flaw> {
+    let times = each(series, |cell| Some(clock(cell)?.nanos_on(Date::ZERO)))?;
     match times.windows(2).position(|pair| pair[1] < pair[0]).map(|at| &series.entries[at + 1]) {
         Some(entry) => {
             let cause = "is earlier than the time before it, and has no date to say which day it is on";
@@ -109,8 +100,8 @@ fn clocked(series: &Series) -> Result<Vec<i128>, Flaw> {
     }
 }
 
-fn numbered(series: &Series, mark: Option<DecimalMark>) -> Result<Vec<i128>, Flaw> {
-    let mark = mark.map_or_else(|| numbers::decimal_mark(series, |entry| &entry.time), Ok)?;
+fn numbered(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
+    let mark = numbers::decimal_mark(series, reading, |entry| &entry.time)?;
     let billionths = each(series, |cell| billionths(&numbers::plain(cell, mark)?))?;
     let least = billionths.iter().min().map_or(0, |least| least / SECOND);
     let is_rounded = |entry: &&Entry| entry.time.find(['e', 'E']).is_some_and(|digits| digits < 11);
@@ -123,7 +114,7 @@ fn numbered(series: &Series, mark: Option<DecimalMark>) -> Result<Vec<i128>, Fla
             fix,
         ));
     }
-    let unit = match (unit_named(&series.time_name), least) {
+    let unit = match (unit_named(&series.time_name).map(|unit| i128::from(unit.as_nanos())), least) {
         (Some(unit), _) if unit <= SECOND || least < EPOCH => unit,
         (_, 100_000_000_000_000_000..) => 1,
         (_, 100_000_000_000_000..) => 1_000,
@@ -163,18 +154,9 @@ pub(super) fn is_epoch(cell: &str) -> bool {
     value.is_some_and(|value| [1e9, 1e12, 1e15, 1e18].iter().any(|least| (*least..least * 4.0).contains(&value)))
 }
 
-/// The nanoseconds in the unit that a column's name gives.
-fn unit_named(name: &str) -> Option<i128> {
-    words(name).iter().rev().find_map(|word| match word.as_str() {
-        "ns" | "nanos" | "nanoseconds" => Some(1),
-        "us" | "µs" | "micros" | "microseconds" => Some(1_000),
-        "ms" | "msec" | "millis" | "milliseconds" => Some(1_000_000),
-        "s" | "sec" | "secs" | "second" | "seconds" => Some(SECOND),
-        "min" | "mins" | "minute" | "minutes" => Some(60 * SECOND),
-        "h" | "hr" | "hour" | "hours" => Some(3600 * SECOND),
-        "day" | "days" => Some(86_400 * SECOND),
-        _ => None,
-    })
+/// The unit that a column's name gives.
+fn unit_named(name: &str) -> Option<Span> {
+    words(name).iter().rev().find_map(|word| unit_of_time(word))
 }
 
 /// Whether a column's name says that its numbers are times, and not lengths of time or rates.
@@ -182,5 +164,6 @@ pub(super) fn names_time(name: &str) -> bool {
     let times =
         ["time", "timestamp", "datetime", "date", "t", "ts", "epoch", "unix", "offset", "elapsed", "at", "arrival"];
     let lengths = ["response", "service", "processing", "run", "wait", "cpu", "per"];
-    (has_word(name, &times) || words(name).len() == 1 && unit_named(name).is_some()) && !has_word(name, &lengths)
+    let is_unit = words(name).len() == 1 && unit_named(name).is_some();
+    (has_word(name, &times) || has_word(name, &CLOCK_NAMES) || is_unit) && !has_word(name, &lengths)
 }

@@ -1,11 +1,9 @@
 //! The keys that name a workload's file and say how to read it.
 
-use std::sync::Arc;
-
 use super::Checker;
 use crate::read::KeyPath;
-use crate::trace::{Files, Reading, Shape};
-use crate::{Counts, Source, Span, WorkloadKeys};
+use crate::trace::{Files, Reading, Shape, Trace};
+use crate::{Span, WorkloadKeys};
 
 impl Checker {
     /// Reports the `trace_` keys that have no file to apply to.
@@ -28,24 +26,21 @@ impl Checker {
         self.at_least(path.to("trace_period"), keys.trace_period, Span::from_millis(1));
     }
 
-    pub(super) fn source_in_file(&mut self, keys: &WorkloadKeys, path: &KeyPath, files: &Files) -> Option<Source> {
+    pub(super) fn trace(&mut self, keys: &WorkloadKeys, path: &KeyPath, files: &Files) -> Option<Trace> {
         let (key, shape) = if keys.trace.is_some() { ("trace", Shape::Period) } else { ("arrivals", Shape::Arrival) };
         let reading = Reading {
             shape,
             column: keys.trace_column.clone(),
+            takes_values_as_counts: keys.trace_column.is_some() && keys.trace_scale.is_some(),
             time_column: keys.trace_time_column.clone(),
             period: keys.trace_period.filter(|period| !period.is_zero()),
             date_order: keys.trace_date_order,
             decimal_mark: keys.trace_decimal_mark,
         };
         let written = keys.file()?;
-        match (files.source(written, &reading), keys.trace_scale) {
-            (Ok(Source::Counts(trace)), Some(scale)) => {
-                let counts = trace.counts.iter().map(|(start, count)| (*start, count * scale)).collect();
-                Some(Source::Counts(Arc::new(Counts { counts, ..*trace })))
-            }
-            (Ok(source), _) => Some(source),
-            (Err(flaw), _) => {
+        match files.trace(written, reading, keys.trace_scale) {
+            Ok(trace) => Some(trace),
+            Err(flaw) => {
                 let name = files.locate(written).display().to_string().replace(char::is_control, " ");
                 self.report(path.to(key), format!("{name}: {}", flaw.cause)).help(flaw.fix);
                 None

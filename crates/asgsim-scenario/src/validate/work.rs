@@ -39,13 +39,15 @@ impl Checker {
         if keys.initial == Some(Initial::Steady) && keys.rate.is_none() {
             self.report(path.to("initial"), "only a `rate` can start in steady state");
         }
+        let (source, trace) = self.source(keys, path, files)?;
         Some(Workload {
             name: keys.name.clone(),
             kind: keys.kind,
             service_time: keys.service_time.clone(),
             slots: keys.slots.unwrap_or(if keys.kind == Connections { u32::MAX } else { 1 }),
-            source: self.source(keys, path, files)?,
+            source,
             file: keys.file().map(String::from),
+            trace,
             initial: keys.initial.unwrap_or(Initial::Steady),
             queue_limit: if keys.kind == Connections { 0 } else { keys.queue_limit.unwrap_or(u32::MAX) },
             retry: keys.retry,
@@ -54,20 +56,23 @@ impl Checker {
         })
     }
 
-    fn source(&mut self, keys: &WorkloadKeys, path: &KeyPath, files: &Files) -> Option<Source> {
+    /// The workload's source and, if that is a file, how the file was read.
+    fn source(&mut self, keys: &WorkloadKeys, path: &KeyPath, files: &Files) -> Option<(Source, Option<TraceSummary>)> {
         match (&keys.rate, &keys.arrivals, &keys.trace) {
-            (Some(TextOrList::Text(rate)), None, None) => return Some(Source::Rates([(Time::ZERO, *rate)].into())),
+            (Some(TextOrList::Text(rate)), None, None) => {
+                return Some((Source::Rates([(Time::ZERO, *rate)].into()), None));
+            }
             (Some(TextOrList::List(steps)), None, None) => {
                 self.rising(steps.iter().map(|(from, _)| *from), &path.to("rate"));
-                return Some(Source::Rates(steps.as_slice().into()));
+                return Some((Source::Rates(steps.as_slice().into()), None));
             }
             (None, Some(TextOrList::List(times)), None) => {
                 let mut times = times.clone();
                 times.sort_unstable();
-                return Some(Source::Arrivals(times.into()));
+                return Some((Source::Arrivals(times.into()), None));
             }
             (None, Some(TextOrList::Text(_)), None) | (None, None, Some(_)) => {
-                return self.source_in_file(keys, path, files);
+                return self.trace(keys, path, files).map(|trace| (trace.source.clone(), trace.summary(keys)));
             }
             (None, None, None) => self.report(path.clone(), "needs a source: `rate`, `arrivals` or `trace`"),
             _ => self.report(path.clone(), "takes only one of `rate`, `arrivals` and `trace`"),

@@ -13,10 +13,15 @@ use super::out_file::OutFile;
 use super::policy::Program;
 use super::progress::Progress;
 
+/// A look for the reader of the events costs a system call, which is more than most steps do.
+const STEPS_BETWEEN_LOOKS: u64 = 32;
+
 #[derive(Default)]
 pub struct Audience {
     pub checker: Checker,
     pub events: Option<OutFile>,
+    /// Whether `events` is the run's only result: there is no report, and no verdict for the exit status to give.
+    pub only_for_events: bool,
     /// The period of the samples that go to `events`.
     pub samples: Option<Span>,
     pub policy: Option<Program>,
@@ -24,6 +29,8 @@ pub struct Audience {
     /// Whether Ctrl-C ends the duration from here. A server has its own way to stop.
     pub heeds_interrupt: bool,
     pub account: Account,
+    /// How many steps the run has taken.
+    pub steps: u64,
 }
 
 /// What is left to tell of a run once it is over.
@@ -91,7 +98,13 @@ impl Observer for Audience {
 
     fn keep_going(&mut self, now: Time) -> bool {
         self.progress.set(now.as_nanos());
+        self.steps += 1;
+        if self.only_for_events && self.steps.is_multiple_of(STEPS_BETWEEN_LOOKS) {
+            self.events.iter_mut().for_each(OutFile::look_for_reader);
+        }
         self.account.interrupted = self.heeds_interrupt && interrupt::asked();
-        !self.account.interrupted && self.policy.as_mut().is_none_or(|program| program.keep_going(now))
+        !self.account.interrupted
+            && self.events.as_ref().is_none_or(|file| file.is_worth_going_on(self.only_for_events))
+            && self.policy.as_mut().is_none_or(|program| program.keep_going(now))
     }
 }

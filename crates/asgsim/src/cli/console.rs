@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use anstyle::AnsiColor;
 use asgsim_report::Terminal;
-use asgsim_scenario::printable;
+use asgsim_scenario::{printable, steers_terminal};
 use serde::Serialize;
 
 use super::exit::Failure;
@@ -40,8 +40,27 @@ pub fn print(text: &str) -> Result<(), Failure> {
 /// Writes JSON, indented.
 pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout().lock());
-    let result = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
+    let result = serde_json::to_writer_pretty(SafeJson(&mut out), value).map_err(io::Error::from);
     written("stdout", result.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
+}
+
+/// Escapes what JSON allows in a string as it is, but could steer a terminal. A program reads the same value.
+struct SafeJson<W>(W);
+
+impl<W: Write> Write for SafeJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // The serialiser has escaped the controls below the space, and never splits a character between two writes.
+        let mut rest = std::str::from_utf8(bytes).map_err(io::Error::other)?;
+        while let Some((at, steering)) = rest.char_indices().find(|(_, c)| *c > '~' && steers_terminal(*c)) {
+            write!(self.0, "{}\\u{:04x}", &rest[..at], u32::from(steering))?;
+            rest = &rest[at + steering.len_utf8()..];
+        }
+        self.0.write_all(rest.as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Judges a write. A reader that closes its pipe has all that it wants, so that is no failure.
@@ -50,6 +69,22 @@ pub fn written(place: &str, result: io::Result<()>) -> Result<(), Failure> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(cannot_write(place, &error)),
         _ => Ok(()),
     }
+}
+
+/// Whether stdout is a pipe that its reader has closed.
+#[cfg(unix)]
+pub fn has_no_reader() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdout = io::stdout();
+    let mut asked = [PollFd::new(&stdout, PollFlags::OUT)];
+    poll(&mut asked, Some(&Timespec::default())).is_ok()
+        && asked[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+/// Elsewhere, only a write can tell.
+#[cfg(not(unix))]
+pub fn has_no_reader() -> bool {
+    false
 }
 
 pub fn cannot_write(place: &str, error: &io::Error) -> Failure {

@@ -6,6 +6,7 @@ mod console;
 mod exit;
 mod input;
 mod interrupt;
+mod leftovers;
 mod logs;
 mod out_file;
 mod policy;

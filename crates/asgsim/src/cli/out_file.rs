@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 use tempfile::TempPath;
 
-use super::console;
 use super::exit::Failure;
 use super::input::is_dash;
+use super::{console, interrupt};
 
 /// A place named on the command line to write to.
 ///
@@ -21,6 +21,8 @@ pub struct OutFile {
     place: Place,
     /// The first error ends the writing.
     result: io::Result<()>,
+    /// How many pieces have been appended.
+    pieces: u64,
 }
 
 enum Place {
@@ -50,7 +52,7 @@ impl OutFile {
         }
         let (out, place) = open(path).map_err(|error| console::cannot_write(&name, &error))?;
         let name = if is_dash(path) { "stdout".into() } else { name };
-        Ok(Self { name, out: BufWriter::with_capacity(1 << 16, out), place, result: Ok(()) })
+        Ok(Self { name, out: BufWriter::with_capacity(1 << 16, out), place, result: Ok(()), pieces: 0 })
     }
 
     /// Opens those of a command's outputs that were asked for, unless two are the same place.
@@ -76,19 +78,41 @@ impl OutFile {
         matches!(self.place, Place::Stdout)
     }
 
+    /// Whether the work that feeds it should go on. After a failed write, the command will end in an error whatever
+    /// it does. After its reader has left, the work is still wanted unless this `is_only_result`.
+    pub fn is_worth_going_on(&self, is_only_result: bool) -> bool {
+        self.result.as_ref().err().is_none_or(|error| error.kind() == io::ErrorKind::BrokenPipe && !is_only_result)
+    }
+
+    /// Finds out whether the reader of stdout has left, for work that has nothing to write for a long time.
+    pub fn look_for_reader(&mut self) {
+        if self.is_stdout() && self.result.is_ok() && console::has_no_reader() {
+            self.result = Err(io::ErrorKind::BrokenPipe.into());
+        }
+    }
+
     /// Appends a line of JSON. An error is kept for [`finish`](Self::finish).
     pub fn json_line(&mut self, value: &impl serde::Serialize) {
-        if self.result.is_ok() {
-            let written = serde_json::to_writer(&mut self.out, value).map_err(io::Error::from);
-            self.result = written.and_then(|()| self.out.write_all(b"\n"));
-        }
+        self.append(|out| {
+            serde_json::to_writer(&mut *out, value)?;
+            out.write_all(b"\n")
+        });
     }
 
     /// Appends text. An error is kept for [`finish`](Self::finish).
     pub fn text(&mut self, text: &str) {
-        if self.result.is_ok() {
-            self.result = self.out.write_all(text.as_bytes());
+        self.append(|out| out.write_all(text.as_bytes()));
+    }
+
+    fn append(&mut self, write: impl FnOnce(&mut BufWriter<Box<dyn Write>>) -> io::Result<()>) {
+        if self.result.is_err() {
+            return;
         }
+        self.pieces += 1;
+        // To flush after 2, 4 and 8 pieces and so on costs next to nothing. It lets a reader such as `head` have the
+        // first lines of slow work, and shows that it has left, long before the buffer would fill.
+        let is_due = self.pieces > 1 && self.pieces.is_power_of_two();
+        self.result = write(&mut self.out).and_then(|()| if is_due { self.out.flush() } else { Ok(()) });
     }
 
     /// Writes a whole document, and finishes.
@@ -98,7 +122,7 @@ impl OutFile {
     }
 
     pub fn finish(self) -> Result<(), Failure> {
-        let Self { name, mut out, place, result } = self;
+        let Self { name, mut out, place, result, .. } = self;
         let flushed = result.and_then(|()| out.flush());
         drop(out);
         let placed = flushed.and_then(|()| match place {
@@ -147,10 +171,10 @@ fn draft(path: &Path, permissions: Option<fs::Permissions>) -> io::Result<(Box<d
     while let Ok(next) = fs::read_link(&target) {
         target = folder_of(&target).join(next);
     }
-    let mut names = tempfile::Builder::new();
+    let (mut names, mut leftovers) = (tempfile::Builder::new(), interrupt::leftovers());
     let (file, draft) =
         names.prefix(".asgsim-").make_in(folder_of(&target), |path| File::create_new(path))?.into_parts();
-    super::interrupt::discard_on_exit(&draft);
+    leftovers.add_draft(&draft);
     permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok((Box::new(file), Place::File { draft, target }))
 }

@@ -1,6 +1,7 @@
 //! What `sweep`, `tune` and `merge` share: threads, progress, and a sweep's outputs.
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_report::{html, spreadsheet};
@@ -100,11 +101,18 @@ impl Output {
 }
 
 impl Writer<'_> {
-    pub fn row(&mut self, run: Finished<'_>) {
+    /// Writes a run's row, if rows were asked for, and breaks off once there is no use in more runs.
+    pub fn row(&mut self, run: Finished<'_>) -> ControlFlow<()> {
         self.rows.iter_mut().for_each(|file| file.text(&spreadsheet::run(run)));
+        if self.wants_more() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    pub fn wants_more(&self) -> bool {
+        self.rows.as_ref().is_none_or(|rows| rows.is_worth_going_on(rows.is_stdout() && self.report.is_none()))
     }
 
     pub fn finish(self, sweep: &Sweep) -> Result<(), Failure> {
+        let was_wanted = self.wants_more();
         let stdout_is_taken = self.rows.iter().chain(&self.report).any(OutFile::is_stdout);
         self.rows.map_or(Ok(()), OutFile::finish)?;
         self.report.map_or(Ok(()), |file| file.finish_with(&html::sweep(sweep, &self.output.shown.metrics)))?;
@@ -114,7 +122,7 @@ impl Writer<'_> {
             Format::Json => console::print_json(sweep)?,
             Format::Csv => console::print(&spreadsheet::points(sweep))?,
         }
-        if sweep.partial {
+        if sweep.partial && was_wanted {
             note_partial("result", sweep.finished_runs(), sweep.total_runs());
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use asgsim_study::{Error, Merger};
+use asgsim_study::{Error, Merger, ShardVersion};
 use encoding_rs_io::DecodeReaderBytes;
 
 use crate::cli::console;
@@ -38,9 +38,20 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         merger.check_complete()?;
     }
     let mut writer = args.output.open(merger.keys(), &args.paths)?;
-    let sweep = merger.finish(|run| writer.row(run))?;
+    merger.version().into_iter().for_each(note_origin);
+    let sweep = merger.finish_until(|run| writer.row(run))?;
     writer.finish(&sweep)?;
     Ok(Status::Fine)
+}
+
+/// Says what follows from shards being older, or newer, than this release.
+fn note_origin(version: &ShardVersion) {
+    if version.release != ShardVersion::current().release {
+        console::note(&format!("the shards are from {version}; only that release repeats their runs from the seeds"));
+    }
+    if !version.has_checksums() {
+        console::note(&format!("shards of format {} have no checksums, so an edited run would pass", version.format));
+    }
 }
 
 fn add(merger: &mut Merger<File>, name: &str, path: &Path) -> Result<(), Error> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use asgsim_engine::Outcome;
 use asgsim_kernel::{Span, Time};
 use asgsim_report::{Chronicle, Story, html, timeline_svg};
+use asgsim_scenario::Scenario;
 
 use crate::cli::audience::{Account, Audience};
 use crate::cli::console::{self, Format, Formatted};
@@ -62,9 +63,18 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let chronicle = (report.is_some() || timeline.is_some()).then(|| Chronicle::new(&scenario));
     // Events on stdout may be going to the same terminal.
     let progress = scenario.duration.filter(|_| format.is_some()).map(progress_through).unwrap_or_default();
+    let only_for_events = format.is_none() && chronicle.is_none() && scenario.expect.is_empty();
     let account = Account::new(story, chronicle);
-    let mut audience =
-        Audience { events, samples, policy, progress, heeds_interrupt: true, account, ..Audience::default() };
+    let mut audience = Audience {
+        events,
+        only_for_events,
+        samples,
+        policy,
+        progress,
+        heeds_interrupt: true,
+        account,
+        ..Audience::default()
+    };
     let mut outcome = asgsim_engine::run(&scenario, &mut audience)?;
     let account = audience.dismiss(scenario.seed)?;
 
@@ -77,7 +87,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     if interrupted {
         match story {
             Some(story) => console::print(&console::terminal().interrupted_run(&scenario, &story, &outcome, at))?,
-            None if format == Some(Format::Json) => console::print_json(&partial(&outcome, at))?,
+            None if format == Some(Format::Json) => console::print_json(&partial(json(&scenario, &outcome), at))?,
             None => {}
         }
         console::note(&format!("interrupted at {}, so the output is partial", at.elapsed().floor_to(Span::SECOND)));
@@ -85,7 +95,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     }
     match story {
         Some(story) => console::print(&console::terminal().run(&scenario, &story, &outcome))?,
-        None if format == Some(Format::Json) => console::print_json(&outcome)?,
+        None if format == Some(Format::Json) => console::print_json(&json(&scenario, &outcome))?,
         None if !outcome.passed() => {
             console::note("an expectation was not met; leave stdout to the report to see which")
         }
@@ -110,9 +120,15 @@ fn progress_through(duration: Span) -> Progress {
     })
 }
 
-/// An outcome that says where it stops, and judges no expectation.
-fn partial(outcome: &Outcome, at: Time) -> serde_json::Value {
+/// What came of the run, and how its traces were read.
+fn json(scenario: &Scenario, outcome: &Outcome) -> serde_json::Value {
     let mut json = serde_json::json!(outcome);
+    json["traces"] = serde_json::json!(scenario.traces().collect::<Vec<_>>());
+    json
+}
+
+/// An outcome that says where it stops, and judges no expectation.
+fn partial(mut json: serde_json::Value, at: Time) -> serde_json::Value {
     json["interrupted_at"] = serde_json::json!(at);
     for verdict in json["expectations"].as_array_mut().into_iter().flatten() {
         verdict["passed"] = serde_json::Value::Null;

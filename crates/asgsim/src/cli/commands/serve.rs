@@ -1,6 +1,5 @@
 //! `asgsim serve`
 
-use std::io;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -52,7 +51,7 @@ pub struct Args {
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let (mut scenario, inputs) = args.source.open_ended()?;
     let policy = args.policy.find(&scenario, Span::LONGEST)?;
-    interrupt::listen();
+    interrupt::listen_as_server();
     let [events, report] = OutFile::create_all([&args.events, &args.report], &inputs)?;
     if events.iter().chain(&report).any(OutFile::is_stdout) {
         return Err(Failure::bad_input("stdout carries the server's address and the summary").help("name a file"));
@@ -87,9 +86,9 @@ async fn serve(args: &Args, scenario: &Scenario, audience: &mut Audience) -> Res
         warn: Arc::new(console::note),
     };
     let server = Server::bind(scenario, options).await.map_err(explain)?;
-    let (signal, stop) = (signal().map_err(Failure::bad_input)?, server.stop_token());
+    let stop = server.stop_token();
     tokio::spawn(async move {
-        signal.await;
+        interrupt::until_asked().await;
         stop.cancel();
     });
     console::print(&format!("listening on http://{}\n", server.address()))?;
@@ -114,23 +113,4 @@ fn explain(error: Unservable) -> Failure {
         Unservable::Listen(..) => failure.help("--port 0 picks a free port"),
         _ => failure.help("`asgsim run` takes it, and a Rust test can drive it through the asgsim-live crate"),
     }
-}
-
-/// Ctrl-C or SIGTERM. Both are caught from the moment that this returns.
-#[cfg(unix)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
 }

@@ -1,6 +1,6 @@
 //! `asgsim sweep`
 
-use std::io::{self, BufWriter};
+use std::io;
 
 use asgsim_study::{Axis, Error, Grid, Shard};
 
@@ -35,15 +35,16 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     }
     let inputs: Vec<_> = args.source.files.paths.iter().chain(grid.input_files()).cloned().collect();
     let mut writer = args.output.open(grid.keys(), &inputs)?;
-    let sweep = args.jobs.run(grid.total_runs(), |runner| grid.sweep(runner, |run| writer.row(run)))?;
+    let sweep = args.jobs.run(grid.total_runs(), |runner| grid.sweep_until(runner, |run| writer.row(run)))?;
+    let is_interrupted = sweep.partial && writer.wants_more();
     writer.finish(&sweep)?;
-    Ok(if sweep.partial { Status::Interrupted } else { Status::Fine })
+    Ok(if is_interrupted { Status::Interrupted } else { Status::Fine })
 }
 
 fn write_shard(grid: &Grid, shard: Shard, jobs: &Jobs) -> Result<Status, Failure> {
     let places = shard.places(grid.total_runs());
     let asked = places.end - places.start;
-    match jobs.run(asked, |runner| grid.shard(shard, runner, BufWriter::new(io::stdout().lock()))) {
+    match jobs.run(asked, |runner| grid.shard(shard, runner, io::stdout().lock())) {
         Ok(finished) if finished < asked => {
             study::note_partial("shard", finished, asked);
             Ok(Status::Interrupted)

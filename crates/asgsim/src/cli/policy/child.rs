@@ -34,8 +34,7 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     #[cfg(unix)]
     command.process_group(0);
-    let mut child = command.spawn()?;
-    let family = Family::of(&child);
+    let (mut child, family) = Family::start(&mut command)?;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut stdin, out), mut err) = pipes.expect("all three are piped");
     let (mut stdout, mut stderr, mut ending) = (Vec::new(), Vec::new(), Ending::Overran);
@@ -64,7 +63,8 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
         biased;
         finished = async { tokio::try_join!(feed, hear, log, wait) } => finished.map(drop),
         () = sleep(TIME_LIMIT) => Ok(()),
-        () = interrupted() => Ok(()),
+        // Ctrl-C does not reach another process group, so the call has to be ended from here.
+        () = interrupt::until_asked() => Ok(()),
     };
     match finished {
         Err(error) if error.kind() == io::ErrorKind::FileTooLarge => ending = Ending::Flooded,
@@ -73,30 +73,20 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
     Ok(Call { ending, stdout, stderr })
 }
 
-/// Ctrl-C does not reach another process group, so the call has to be ended from here.
-async fn interrupted() {
-    while !interrupt::asked() {
-        sleep(Duration::from_millis(20)).await;
-    }
-}
-
-/// Kills a child's process group when dropped, where there are process groups.
-struct Family {
-    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has process groups"))]
-    leader: Option<u32>,
-}
+/// Kills a child's process group when dropped, as a signal that ends asgsim does too.
+struct Family;
 
 impl Family {
-    fn of(child: &Child) -> Self {
-        Self { leader: child.id() }
+    fn start(command: &mut Command) -> io::Result<(Child, Self)> {
+        let mut leftovers = interrupt::leftovers();
+        let child = command.spawn()?;
+        leftovers.set_program(child.id());
+        Ok((child, Self))
     }
 }
 
 impl Drop for Family {
     fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.leader.and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-            _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
+        interrupt::leftovers().kill_program();
     }
 }

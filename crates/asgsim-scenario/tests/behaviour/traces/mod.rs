@@ -1,5 +1,8 @@
 //! Files of counts and arrivals, as people really have them.
 
+mod quantities;
+mod times;
+
 use std::fs;
 
 use asgsim_scenario::{Document, Invalid, Scenario, Source, findings};
@@ -73,6 +76,15 @@ const LAYOUTS: &[&str] = &[
          "Values": [1200.5, 10.0], "StatusCode": "Complete"}]}"#,
     r#"{"Datapoints": [{"Timestamp": 1767603900, "Sum": 1200.5, "Average": 1}, {"Timestamp": 1767603600, "Sum": 10},
         {"Timestamp": 1767604200, "Sum": 7}]}"#,
+    // What `--query` leaves of those two.
+    r#"[{"Timestamp": "2026-01-05T09:00:00Z", "Maximum": 1, "Sum": 10.0, "Unit": "Count"},
+        {"Timestamp": "2026-01-05T09:05:00Z", "Maximum": 1, "Sum": 1200.5, "Unit": "Count"},
+        {"Timestamp": "2026-01-05T09:10:00Z", "Maximum": 1, "Sum": 7.0, "Unit": "Count"}]"#,
+    r#"[{"n": 10, "t": "2026-01-05T09:00Z"}, {"t": "2026-01-05T09:05Z", "n": 1200.500}, {"n": 7, "t": "2026-01-05T09:10Z"}]"#,
+    r#"[["2026-01-05T09:00Z", 10], ["2026-01-05T09:05Z", 1200.5], ["2026-01-05T09:10Z", 7]]"#,
+    r#"[{"Id": "m1", "Timestamps": [0, 300, 600], "Values": [10, 1200.5, 7], "StatusCode": "Complete"}]"#,
+    r#"{"Id": "m1", "Label": "RequestCount", "Timestamps": [0, 300, 600], "Values": [10, 1200.5, 7]}"#,
+    r#"[["2026-01-05T09:10Z", "2026-01-05T09:05Z", "2026-01-05T09:00Z"], [7, 1200.5, 10]]"#,
 ];
 
 #[test]
@@ -81,30 +93,33 @@ fn every_layout_gives_the_same_counts() {
 }
 
 #[test]
-fn every_way_to_write_a_time_gives_the_same_counts() {
-    for [a, b, c] in [
-        ["1767603600", "1767603900", "1767604200"],
-        ["1767603600000", "1767603900000", "1767604200000"],
-        ["1767603600000000000", "1767603900000000000", "1767604200000000000"],
-        ["1767603600.02", "1767603899.97", "1767604200.4"],
-        ["2026-03-08T01:55:00-05:00", "2026-03-08T03:00:00-04:00", "2026-03-08 07:05:00 UTC"],
-        ["2026-11-01T01:55:00-0400", "2026-11-01T01:00:00-05", "2026-11-01 01:05:00 -0500 EST"],
-        ["12/01/2026 23:55", "13/01/2026", "13/01/2026 0:05"],
-        ["Jan 5, 2026 9:00 am", "Mon, 05 Jan 2026 09:05:00", "05/Jan/2026:09:10:00"],
-        ["202601050955", "202601051000", "20260105T100500"],
-        ["9:55", "10:00:00", "10:05"],
-    ] {
-        assert_reads(TRACE, &format!("time;n\n{a};10\n{b};1200.5\n{c};7"), CLEAN);
+fn any_encoding_gives_the_same_counts() {
+    let text = "Zeit;Anfragen (Größe)\n09:00;10\n09:05;1\u{a0}200,5\n09:10;7\n";
+    let windows_1252 = |text: &str| text.chars().map(|c| u8::try_from(c).unwrap()).collect::<Vec<_>>();
+    let utf_16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
+    for bytes in [text.into(), windows_1252(text), utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)] {
+        for keys in [TRACE.into(), trace_with("trace_column = 'Anfragen (Größe)'")] {
+            assert_eq!(shown(&read(&keys, &bytes).unwrap()), CLEAN);
+        }
     }
+    assert_eq!(shown(&read(ARRIVALS, windows_1252("time (µs)\n0\n250000")).unwrap()), "[0.0, 0.25]");
 }
 
 #[test]
-fn a_date_that_could_be_two_days_needs_its_order() {
-    let text = "time,n\n03/04/2026,1\n04/04/2026,2";
-    assert_refused(TRACE, text, &["row 2", "03/04/2026", "ambiguous", "trace_date_order"]);
-    assert_reads(&trace_with("trace_date_order = 'day-first'"), text, "24h: 0=1 86400=2");
-    assert_reads(&trace_with("trace_date_order = 'month-first'"), text, "31d: 0=1 2678400=2");
-    assert_refused(TRACE, "13/04/2026,1\n04/14/2026,2", &["row 2", "month first", "row 1"]);
+fn a_summary_says_how_the_file_was_read() {
+    let said = |keys: &str, text| read(keys, text).unwrap().traces().next().unwrap().to_string();
+    assert_eq!(
+        said(&trace_with("trace_scale = 2"), "time,rps\n09:00,100\n09:05,1500\n09:15,200"),
+        "Trace of web: in.csv, column \"rps\" as a rate per 1s times 2, period 5m, span 20m, total 1,080,000, peak 3,000/s"
+    );
+    assert_eq!(
+        said(TRACE, "0,1\n7200,1.5"),
+        "Trace of web: in.csv, column \"2\", period 2h, span 4h, total 2.5, peak 0.75/h"
+    );
+    assert_eq!(
+        said(ARRIVALS, "t\n0\n60\n61\n119\n120"),
+        "Trace of web: in.csv, column \"t\", one arrival a row, span 2m, total 5, peak 3/m"
+    );
 }
 
 #[test]
@@ -139,6 +154,9 @@ fn what_could_be_misread_is_refused_with_its_row() {
         ("time,Average\n0,1\n60,2", ["not a count", "Sum"]),
         ("t,n\n0,\u{1b}[2J\n60,1", ["row 2", "\\u{1b}"]),
         ("// saved\n{\"Datapoints\": []}", ["not CloudWatch's JSON", "line 1"]),
+        ("[]", ["has no datapoints", "time range"]),
+        ("[[0, 1], [60, 2], 3]", ["datapoint 3", "is not a time with its statistics"]),
+        ("t,rps\n0,1e308\n60,1", ["too large", "trace_column"]),
         ("", ["is empty", "time"]),
     ] {
         assert_refused(TRACE, text, &words);
@@ -162,7 +180,7 @@ fn one_of_several_series_must_be_picked() {
 fn cloudwatch_output_that_is_no_whole_count_is_refused() {
     let peaks = r#"{"Datapoints": [{"Timestamp": "2026-01-05T09:00:00Z", "Maximum": 1.234, "Unit": "Count"}]}"#;
     assert_refused(TRACE, peaks, &["\"Maximum\" is not a count", "Sum"]);
-    assert_reads(&trace_with("trace_column = 'Maximum', trace_period = '1m'"), peaks, "1m: 0=1.234");
+    assert_reads(&trace_with("trace_column = 'Maximum', trace_scale = 1, trace_period = '1m'"), peaks, "1m: 0=1.234");
     assert_refused(ARRIVALS, peaks, &["`trace`"]);
     let partial = r#"{"MetricDataResults": [{"Timestamps": [0], "Values": [1], "StatusCode": "PartialData"}]}"#;
     assert_refused(TRACE, partial, &["incomplete"]);

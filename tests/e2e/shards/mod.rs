@@ -1,5 +1,7 @@
 //! `asgsim sweep --shard` and `asgsim merge`
 
+mod stored;
+
 use super::sweep::{JOB, TIMEOUT, desk};
 use super::*;
 
@@ -52,13 +54,32 @@ fn a_missing_repeated_or_damaged_shard_is_an_error() {
         (lines[..3].concat(), "it has 2 of its 8 runs"),
         (whole[..whole.len() - 9].into(), "cut short at line 9"),
         ([lines[0], lines[2]].concat(), "damaged"),
-        (
-            whole.replace(&format!(r#""release":"{}""#, env!("CARGO_PKG_VERSION")), r#""release":"0.0.1""#),
-            "asgsim 0.0.1",
-        ),
     ] {
         desk.write("4", content);
         desk.asgsim("merge 1 2 3 4").refuses(&[cause]);
+    }
+}
+
+#[test]
+fn no_edit_gets_past_the_checksums() {
+    let desk = sharded();
+    let whole = desk.read("4");
+    let without_checksum = |line: &str| format!("{}{}\n", line.rsplit_once(',').unwrap().0, &line[line.len() - 1..]);
+    let stripped: String = whole.lines().map(without_checksum).collect();
+    let (header, runs) = whole.split_once('\n').unwrap();
+    let other_runs = desk.asgsim(&sweep("--shard 4/4 --seed 2")).exits(0).out;
+    for (content, cause) in [
+        (whole.replace("10m", "20m"), "line 1 fails its checksum"),
+        (whole.replacen(env!("CARGO_PKG_VERSION"), "0.0.1", 1), "line 1 fails its checksum"),
+        (whole.replacen("[23,true", "[23,false", 1), "line 3 fails its checksum"),
+        (format!("{header}\n{}", other_runs.split_once('\n').unwrap().1), "line 2 fails its checksum"),
+        (stripped, "line 1 fails its checksum"),
+        (format!("{header}\n{}", runs.lines().map(without_checksum).collect::<String>()), "line 2 fails its checksum"),
+        // To pass it off as a shard of the format that had none.
+        (whole.replacen(r#""asgsim_shard":2"#, r#""asgsim_shard":1"#, 1), "damaged"),
+    ] {
+        desk.write("4", content);
+        desk.asgsim("merge 4 --partial").refuses(&[cause]);
     }
 }
 
