@@ -33,7 +33,8 @@ pub struct TraceSummary {
 
 impl fmt::Display for TraceSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { workload, file, column, span, .. } = self;
+        let Self { workload, file, column, .. } = self;
+        let span = if self.span > Span::MINUTE { self.span.round_to(Span::SECOND) } else { self.span };
         write!(f, "Trace of {workload}: {file}, column {column:?}")?;
         if let Some(unit) = self.rate_unit {
             write!(f, " as a rate per {unit}")?;

@@ -48,7 +48,11 @@ struct Page<'a> {
 }
 
 pub(super) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    // JSON under a comment or a Markdown fence is refused, but as JSON, so that the message names the cause.
+    let mut text = text.trim_start();
+    while let Some((_, rest)) = text.split_once('\n').filter(|_| text.starts_with("//") || text.starts_with("```")) {
+        text = rest.trim_start();
+    }
     let has_key = [r#""Datapoints":"#, r#""MetricDataResults":"#].iter().any(|key| text.contains(key));
     has_key
         || text.starts_with('{')

@@ -26,7 +26,10 @@ impl Files {
     pub fn trace(&self, written: &str, reading: Reading, scale: Option<f64>) -> Result<Trace, Flaw> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let key = Key { path: self.locate(written), reading, scale_bits: None };
-        let trace = known.get_or_add(&key, || parse(&read(&key.path)?, &key.reading))?;
+        let trace = known.get_or_add(&key, || {
+            let text = read(&key.path)?;
+            parse(&text, &key.reading).map_err(|flaw| if text.contains('\0') { not_text() } else { flaw })
+        })?;
         match scale {
             Some(scale) => known.get_or_add(&Key { scale_bits: Some(scale.to_bits()), ..key }, || trace.scaled(scale)),
             None => Ok(trace),
@@ -78,6 +81,11 @@ impl Known {
         self.rows += rows;
         Ok(())
     }
+}
+
+/// Why a workbook or an archive has no times or counts, which says more than its first odd row does.
+fn not_text() -> Flaw {
+    Flaw::new("is not text, since it holds NUL bytes", "unpack it, or save it as CSV in UTF-8")
 }
 
 fn read(path: &Path) -> Result<String, Flaw> {

@@ -154,6 +154,8 @@ fn what_could_be_misread_is_refused_with_its_row() {
         ("time,Average\n0,1\n60,2", ["not a count", "Sum"]),
         ("t,n\n0,\u{1b}[2J\n60,1", ["row 2", "\\u{1b}"]),
         ("// saved\n{\"Datapoints\": []}", ["not CloudWatch's JSON", "line 1"]),
+        ("```json\n[[0, 1], [60, 2]]\n```", ["not CloudWatch's JSON", "line 1"]),
+        ("PK\u{3}\u{4}\0\0xl/workbook.xml", ["is not text", "as CSV"]),
         ("[]", ["has no datapoints", "time range"]),
         ("[[0, 1], [60, 2], 3]", ["datapoint 3", "is not a time with its statistics"]),
         ("t,rps\n0,1e308\n60,1", ["too large", "trace_column"]),
