@@ -18,6 +18,7 @@ pub(crate) struct View {
     pub phase: Option<RunPhase>,
     pub settings: Option<GroupSettings>,
     pub desired: u32,
+    pub split: Option<Split>,
     pub last_pick: Option<Pick>,
     /// The last word of the latest instance refresh.
     pub refresh: Option<RefreshChange>,
@@ -29,8 +30,17 @@ pub(crate) struct View {
     zones: Vec<ZoneTotals>,
 }
 
+/// How the group divides its capacity between On-Demand and Spot.
+#[derive(Clone, Copy)]
+pub(crate) struct Split {
+    base: u64,
+    percentage: u64,
+}
+
 pub(crate) struct Pick {
     pub instance: InstanceId,
+    /// Whether only some of those in service were put before the policies, as in a replacement or a rebalance.
+    pub among_some: bool,
     /// Whether the purchase option was chosen before the zone.
     pub by_market: bool,
     /// Whether some instances were too heavy for what the group meant to remove.
@@ -56,7 +66,8 @@ pub(crate) struct Member {
 pub(crate) struct ZoneTotals {
     pub name: Zone,
     pub capacity: u64,
-    /// The part of that which is in Standby, or in service and Healthy. No more than this can be ready.
+    on_demand: u64,
+    /// The part of the capacity which is in Standby, or in service and Healthy. No more than this can be ready.
     serving: u64,
     /// The part that is in service and Unhealthy.
     unhealthy: u64,
@@ -111,6 +122,48 @@ impl View {
         self.capacity().saturating_sub(self.desired.into())
     }
 
+    fn on_demand(&self) -> u64 {
+        self.zones.iter().map(|zone| zone.on_demand).sum()
+    }
+
+    /// Whether the group would have less than its On-Demand base, without an On-Demand instance of this weight.
+    pub fn lacks_base(&self, without: u32) -> bool {
+        let base = self.split.map_or(0, |split| split.base.min(self.desired.into()));
+        self.on_demand().saturating_sub(without.into()) < base
+    }
+
+    /// The greatest On-Demand weight, up to `most`, that the group could do without and still have its whole share.
+    pub fn spare_of_share(&self, most: u64) -> u64 {
+        let (Some(Split { base, percentage }), capacity, on_demand) = (self.split, self.capacity(), self.on_demand())
+        else {
+            return most;
+        };
+        // With w gone, the share is kept if on_demand - w >= base + (capacity - w - base) * percentage / 100.
+        let excess = (100 * on_demand.saturating_sub(base)).saturating_sub(percentage * capacity.saturating_sub(base));
+        if on_demand == capacity { most } else { excess.checked_div(100 - percentage.min(100)).unwrap_or(0).min(most) }
+    }
+
+    /// The greatest On-Demand weight, up to `most`, that a scale-in may take. It leaves the base while Spot could go.
+    pub fn spare_of_base(&self, most: u64) -> u64 {
+        let base = self.split.filter(|_| self.offers(Market::Spot, u64::MAX)).map_or(0, |split| split.base);
+        self.on_demand().saturating_sub(base).min(most)
+    }
+
+    /// Whether a scale-in of `surplus` could take an instance of this market from any zone.
+    pub fn offers(&self, market: Market, surplus: u64) -> bool {
+        self.zones.iter().any(|zone| zone.offers(market, surplus))
+    }
+
+    /// The greatest weight that a scale-in could take.
+    pub fn heaviest_candidate(&self) -> u32 {
+        self.zones.iter().flat_map(|zone| zone.candidates.keys()).map(|(_, weight)| *weight).max().unwrap_or(0)
+    }
+
+    pub fn has_custom_policy(&self) -> bool {
+        let is_custom = |policy: &String| policy.starts_with("Custom") || policy.starts_with("arn:");
+        self.settings.as_ref().is_some_and(|settings| settings.policies.iter().any(is_custom))
+    }
+
     /// The first of these processes that is suspended.
     pub fn suspended(&self, processes: &[Process]) -> Option<Process> {
         let suspended = &self.settings.as_ref()?.suspended_processes;
@@ -123,10 +176,18 @@ impl View {
             EventKind::Run { phase } => self.phase = Some(*phase),
             EventKind::Group(settings) => self.settings = Some(GroupSettings::clone(settings)),
             EventKind::Desired { to, .. } => self.desired = *to,
+            EventKind::PurchaseSplit {
+                on_demand_base_capacity: base,
+                on_demand_percentage_above_base_capacity: above,
+            } => {
+                self.split =
+                    base.zip(*above).map(|(base, above)| Split { base: base.into(), percentage: above.into() });
+            }
             EventKind::Picked { instance, steps, .. } => {
                 let by_market = steps.iter().any(|step| step.rule == Rule::PurchaseOption);
                 let by_weight = steps.iter().any(|step| step.rule == Rule::Fits && step.kept < step.saw);
-                self.last_pick = Some(Pick { instance: instance.clone(), by_market, by_weight });
+                let among_some = steps.iter().any(|step| step.rule == Rule::Requested);
+                self.last_pick = Some(Pick { instance: instance.clone(), among_some, by_market, by_weight });
             }
             EventKind::State(change) => self.change_state(change),
             EventKind::Protection { instance, to } => self.recount(instance, |member| member.protected = *to),
@@ -186,6 +247,7 @@ impl View {
             self.zones.push(ZoneTotals {
                 name: zone.clone(),
                 capacity: 0,
+                on_demand: 0,
                 serving: 0,
                 unhealthy: 0,
                 candidates: BTreeMap::new(),
@@ -218,6 +280,9 @@ impl ZoneTotals {
     fn count(&mut self, member: &Member, rules: &Rules, sign: i64) {
         if rules.counts(member.state) {
             self.capacity = self.capacity.saturating_add_signed(sign * i64::from(member.weight));
+        }
+        if rules.counts(member.state) && member.market == Market::OnDemand {
+            self.on_demand = self.on_demand.saturating_add_signed(sign * i64::from(member.weight));
         }
         self.serving = self.serving.saturating_add_signed(sign * i64::from(member.serving(rules)));
         if member.state.is_in_service() && member.health == Health::Unhealthy {

@@ -33,6 +33,14 @@ pub enum EventKind {
     },
     /// The group's settings, at the start and when they change.
     Group(Box<GroupSettings>),
+    /// How launches and scale-ins divide the capacity between On-Demand and Spot, from the start and when that changes.
+    /// During a refresh it is that of the desired configuration. A group that has stopped dividing it has neither value.
+    PurchaseSplit {
+        /// The capacity that is On-Demand before the percentage applies.
+        on_demand_base_capacity: Option<u32>,
+        /// The On-Demand share of the rest.
+        on_demand_percentage_above_base_capacity: Option<u32>,
+    },
     /// The desired capacity, at the start and when it changes.
     Desired {
         /// The new value.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use asgsim_kernel::Time;
 use asgsim_scenario::Process;
 
+use super::base::Base;
 use super::custom::Consultation;
 use super::launching::Launching;
 use super::overweight::Overweight;
@@ -34,8 +35,7 @@ pub(crate) struct Control {
     /// How far the group's own launches have taken it above the desired capacity.
     pub overshoot: u64,
     pub overweight: Overweight,
-    /// Whether a replacement has taken a part of the On-Demand base that is not back yet.
-    pub owes_base: bool,
+    pub base: Base,
     /// The capacity that has left in a batch of unhealthy instances, and that no launch has made good yet.
     pub unmended: u64,
     /// Those that the last refresh did not get to. The next one takes them first.
@@ -64,7 +64,7 @@ impl Engine {
         self.control.overshoot = self.control.overshoot.min(self.surplus());
         self.control.overweight.cap(self.surplus());
         self.control.unmended = self.control.unmended.min(self.shortage());
-        self.control.owes_base = self.control.owes_base && self.lacks_base();
+        self.review_base();
         if self.control.reacting {
             return;
         }
@@ -99,6 +99,8 @@ impl Engine {
 
     /// Makes a move, given the instances that a custom policy has offered if it was asked. Says what capacity that took.
     pub(super) fn make(&mut self, next: Move, offered: Option<BTreeSet<Key>>) -> u64 {
+        // An earlier move of the same reaction may have made the base whole.
+        self.review_base();
         match next {
             Move::Retire(replacement, capacity) => return self.retire(&replacement, capacity, offered),
             Move::ScaleIn(surplus) => {
@@ -139,12 +141,16 @@ impl Engine {
         if totals.capacity < self.desired() + ahead && self.may_launch() {
             return Some(Move::Launch(if totals.capacity < self.desired() { Cause::ScaleOut } else { launch_cause }));
         }
-        // The weight that Spot instances overshoot by can hide a gap in the base.
-        if self.control.owes_base && self.lacks_base() && self.is_overweight() && self.may_launch() {
-            return Some(Move::Launch(Cause::ScaleOut));
+        if self.may_launch() {
+            if self.awaits_on_demand() {
+                return Some(Move::Launch(Cause::ZoneRebalance));
+            } else if self.is_short_of_base() {
+                return Some(Move::Launch(Cause::ScaleOut));
+            }
         }
         // Even if its reason has passed, a launch pushes nobody out until the newcomer is ready to take over.
-        scale_in_beyond(overshoot.min(totals.capacity - totals.settled)).or_else(|| self.rebalancing_move())
+        let kept = if self.is_moving_base() { overshoot } else { overshoot.min(totals.capacity - totals.settled) };
+        scale_in_beyond(kept).or_else(|| self.rebalancing_move())
     }
 
     fn move_against(&self, surplus: u64) -> Option<Move> {
@@ -166,9 +172,11 @@ impl Engine {
     pub(super) fn remove_surplus(&mut self, amount: u64, scope: &Scope, cause: Cause) -> u64 {
         let on_demand = self.fleet.totals().on_demand;
         let removed = self.remove_by_policy(amount, scope, cause);
-        // Where only On-Demand can go, to launch it again would never end.
-        self.control.owes_base &= self.fleet.totals().on_demand == on_demand;
-        if cause == Cause::ScaleIn && scope.within.is_none() && scope.offered.is_none() {
+        let is_scale_in = cause == Cause::ScaleIn && scope.within.is_none();
+        if is_scale_in && self.fleet.totals().on_demand < on_demand {
+            self.note_on_demand_scaled_in();
+        }
+        if is_scale_in && scope.offered.is_none() {
             self.excuse_spared_base(amount - removed);
         }
         if removed > 0 {

@@ -18,6 +18,9 @@ impl Engine {
     /// On-Demand instances must go for any that it has no Spot ones to retire for.
     pub(super) fn market_by_split(&self) -> Market {
         let (Some(split), totals) = (self.split(), self.fleet.totals()) else { return Market::OnDemand };
+        if self.awaits_on_demand() || self.is_short_of_base() {
+            return Market::OnDemand;
+        }
         let (on_demand, among) = if self.shortage() > 0 {
             (totals.on_demand, totals.capacity + 1)
         } else {
@@ -47,12 +50,6 @@ impl Engine {
         let other = if first == Market::Spot { Market::OnDemand } else { Market::Spot };
         let stands_in = other == Market::OnDemand && self.dialect.makes_up_for_spot(self.blueprint());
         (in_stock(other) && (stands_in || self.lacks_share_of(other))).then_some(other)
-    }
-
-    /// Whether the group has less On-Demand capacity than its base.
-    pub(super) fn lacks_base(&self) -> bool {
-        let (Some(split), totals) = (self.split(), self.fleet.totals()) else { return false };
-        totals.on_demand < self.desired().min(split.on_demand_base.into())
     }
 
     /// Whether a market has less than its share of the desired capacity. Spot has none until the base is there.

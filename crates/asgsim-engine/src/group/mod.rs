@@ -2,6 +2,7 @@
 
 mod allocation;
 mod band;
+mod base;
 mod capacity;
 mod custom;
 mod launching;

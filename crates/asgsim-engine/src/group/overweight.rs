@@ -22,6 +22,12 @@ impl Engine {
         if spare >= *heaviest { spare } else { spare.min(self.surplus().saturating_sub(*by)) }
     }
 
+    /// The greatest weight that the group could remove or launch. The fleet can be moved by it without overshooting.
+    pub(super) fn heaviest_weight(&self) -> u64 {
+        let launchable = self.blueprint().instance_types().iter().filter_map(|listed| listed.weighted_capacity).max();
+        self.fleet.totals().heaviest_removable().unwrap_or(1).max(launchable.unwrap_or(1).into())
+    }
+
     /// Whether weights could explain the surplus, since it is less than the heaviest instance.
     pub(super) fn is_overweight(&self) -> bool {
         self.fleet.totals().heaviest_removable().is_some_and(|heaviest| heaviest > self.surplus().max(1))

@@ -156,8 +156,7 @@ impl Engine {
     /// Sends up to `capacity` on its way out, and says how much went.
     pub(super) fn retire(&mut self, replacement: &Replacement, capacity: u64, offered: Option<BTreeSet<Key>>) -> u64 {
         let scope = Scope { within: self.candidates_for(replacement, capacity, offered.as_ref()), offered };
-        let had_base = !self.lacks_base();
-        let removed = match replacement.whom {
+        match replacement.whom {
             Whom::AllOf(_) => {
                 scope.within.into_iter().flatten().for_each(|key| self.terminate(key, replacement.cause));
                 capacity
@@ -169,13 +168,7 @@ impl Engine {
                 }
                 removed
             }
-            Whom::Surplus(_) => {
-                let removed = self.remove_surplus(capacity, &scope, replacement.cause);
-                self.note_rebalanced(removed);
-                return removed;
-            }
-        };
-        self.control.owes_base |= had_base && self.lacks_base();
-        removed
+            Whom::Surplus(_) => self.retire_unbalanced(capacity, &scope, replacement.cause),
+        }
     }
 }

@@ -101,3 +101,51 @@ fn a_scale_in_stops_short_rather_than_take_the_base() {
     assert_eq!(by_market(&case.desire(600, 9).run()), [8, 3]);
     assert_eq!(by_market(&case.desire(600, 9).desire(700, 6).run()), [6, 0]);
 }
+
+/// Spot of 2 and 4 units and the base of 2, all in one zone of two.
+fn lopsided() -> Case {
+    let each = [(2, "spot"), (4, "spot"), (2, "on-demand")].into_iter().enumerate();
+    let entry = |(n, (weight, market))| {
+        format!("{{ id = 'x{n}', zone = 'a', instance_type = 'w{weight}', market = '{market}' }}")
+    };
+    let case = weighted(8, 2, &[4, 2]).set("group.availability_zones=['a', 'b']").set("timing.startup=60");
+    case.set(&format!("instances=[{}]", each.map(entry).collect::<Vec<_>>().join(",")))
+}
+
+#[test]
+fn a_zone_rebalance_retires_the_base_only_once_its_successor_serves() {
+    let mut retired = 0;
+    for run in (1..=8).map(|seed| lopsided().set("group.termination_policies=['OldestInstance']").seeded(seed).run()) {
+        assert!(by_market(&run)[0] >= 2);
+        if run.path("x2").contains(&"Terminating") {
+            let successor = run.times("state", &[("to", "InService"), ("market", "on-demand"), ("zone", "b")])[0];
+            assert!(successor <= run.at("x2", "Terminating"));
+            retired += 1;
+        }
+    }
+    assert!(retired > 0);
+}
+
+#[test]
+fn a_rebalance_that_must_terminate_first_brings_the_base_back() {
+    let case = lopsided()
+        .set("group.instance_maintenance_policy={ min_healthy_percentage = 50, max_healthy_percentage = 100 }");
+    for seed in 1..=8 {
+        assert!(by_market(&case.seeded(seed).run())[0] >= 2, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_gap_in_the_base_is_closed_whatever_opened_it() {
+    let case = listed(&weighted(4, 2, &[1, 3]), &[(2, 1, "on-demand"), (1, 3, "spot")]);
+    assert_eq!(by_market(&case.terminate(600, "x0", false).run()), [2, 3]);
+    assert_eq!(by_market(&case.withdraw(600, "enter-standby", "x0", false).run()), [2, 3]);
+}
+
+#[test]
+fn the_base_is_not_launched_again_where_only_it_can_be_scaled_in() {
+    let case = listed(&weighted(5, 2, &[1, 3]), &[(2, 1, "on-demand"), (1, 3, "spot")]);
+    let protect = "instance_ids = ['x2'], protected_from_scale_in = true";
+    let run = case.act(1, "set-instance-protection", protect).desire(600, 3).run();
+    assert_eq!((by_market(&run), run.launches().len()), ([0, 3], 0));
+}

@@ -1,4 +1,4 @@
-//! A group scales out only while it is short, and a scale-in never leaves it short.
+//! A group scales out only while it is short, of capacity or of its On-Demand base, and a scale-in never leaves it short.
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{Cause, StateChange};
@@ -18,12 +18,8 @@ impl Invariant for ScalesTowardDesired {
         let (view, desired) = (moment.view, moment.view.desired);
         if let EventKind::State(StateChange { instance, cause: Some(Cause::ScaleOut), market, .. }) = moment.event {
             let capacity = view.capacity();
-            // The overshoot of a heavy Spot instance can hide a gap in the On-Demand base.
-            let hidden = if *market == Market::OnDemand && view.heaviest > 1 { view.heaviest } else { 0 };
-            ensure!(
-                capacity < u64::from(desired + hidden),
-                "{instance} launched with {capacity} of {desired} already there"
-            );
+            let is_short = capacity < desired.into() || *market == Market::OnDemand && view.lacks_base(0);
+            ensure!(is_short, "{instance} launched with {capacity} of {desired} already there");
         }
         if let Some((id, member)) = moment.scale_in() {
             let (left, least) = (view.capacity().saturating_sub(member.weight.into()), least_after_scale_in(view));

@@ -1,6 +1,7 @@
 //! The invariants, one to a file. `docs/invariants.md` describes them for users.
 
 mod band;
+mod base;
 mod books;
 mod capacity;
 mod desired;
@@ -48,6 +49,7 @@ pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
         Box::new(suspension::SuspensionHolds::default()),
         Box::new(desired::DesiredWithinBounds::default()),
         Box::new(capacity::ScalesTowardDesired),
+        Box::new(base::BaseHolds::default()),
         Box::new(band::HealthyBand),
         Box::new(placement::LaunchesInWorkingZones::default()),
         Box::new(refresh::RefreshCourse),

@@ -16,31 +16,52 @@ pub(crate) struct Settles {
     /// Whether a custom policy's last word was to offer nobody.
     vetoed: bool,
     disabled: bool,
-    /// Whether the fleet has started or grown since the desired capacity last fell. Its last weight may overshoot.
-    grew: bool,
+    /// What the start or the last launch overshot by, as far as that is still there. It stays until the desired
+    /// capacity falls, or until there is a whole instance of the heaviest weight to spare.
+    overshoot: u64,
+    /// Whether the group has had its On-Demand base since its split was set, and no scale-in has had to take it.
+    keeps_base: bool,
 }
 
 impl Settles {
     pub fn within(quiet: Span) -> Self {
-        Self { quiet, disturbed: Time::ZERO, vetoed: false, disabled: false, grew: true }
+        Self { quiet, disturbed: Time::ZERO, vetoed: false, disabled: false, overshoot: 0, keeps_base: false }
+    }
+
+    fn follow_capacity(&mut self, moment: &Moment<'_>) {
+        let view = moment.view;
+        // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus.
+        if self.overshoot == u64::MAX || moment.t > view.now {
+            self.overshoot = self.overshoot.min(view.surplus());
+        }
+        self.keeps_base |= view.phase.is_some() && !view.lacks_base(0);
+        match moment.event {
+            EventKind::Desired { to, .. } if *to < view.desired => self.overshoot = 0,
+            EventKind::PurchaseSplit { .. } => self.keeps_base = false,
+            // The view has the newcomer by the next event, which cuts this down to the surplus.
+            _ if moment.begins(RunPhase::Started) || moment.launch().is_some() => self.overshoot = u64::MAX,
+            _ if moment.scale_in().is_some_and(|(_, member)| member.market == Market::OnDemand) => {
+                self.keeps_base = false
+            }
+            _ => {}
+        }
     }
 
     fn check_capacity(&self, view: &View) -> Verdict {
         let (capacity, desired, surplus) = (view.capacity(), view.desired, view.surplus());
-        let should_launch = capacity < desired.into() && view.suspended(to_launch_for(Cause::ScaleOut)).is_none();
-        let offers = |market| view.zones().iter().any(|zone| zone.offers(market, surplus));
+        let may_launch = view.suspended(to_launch_for(Cause::ScaleOut)).is_none();
+        let unwanted = if surplus < view.heaviest.into() { surplus.saturating_sub(self.overshoot) } else { surplus };
         // A replacement that has launched ahead keeps its surplus for as long as too little is healthy.
         // So it does while a custom policy offers it nobody, and no event tells of that.
-        let is_custom = |policy: &String| policy.starts_with("Custom") || policy.starts_with("arn:");
-        let asks = view.settings.as_ref().is_some_and(|settings| settings.policies.iter().any(is_custom));
-        let is_unhindered = view.serving() == capacity && !asks && !(self.grew && surplus < view.heaviest.into());
-        // Where Spot is too heavy to go, the On-Demand instances that would fit may be the base.
-        let is_heavy = view.members().values().any(|it| it.market == Market::Spot && u64::from(it.weight) > surplus);
+        let is_unhindered = view.serving() == capacity && !view.has_custom_policy();
         let should_remove = is_unhindered
-            && (offers(Market::Spot) || (offers(Market::OnDemand) && !is_heavy))
+            && (view.offers(Market::Spot, unwanted) || view.offers(Market::OnDemand, view.spare_of_base(unwanted)))
             && may_terminate_for(view, Cause::ScaleIn)
             && !self.vetoed;
+        let should_launch = capacity < desired.into() && may_launch;
         ensure!(!should_launch && !should_remove, "the group rests at {capacity}, and is free to reach {desired}");
+        let hides_a_gap = view.lacks_base(0) && u64::from(view.heaviest_candidate()) > surplus.max(1);
+        ensure!(!(hides_a_gap && self.keeps_base && may_launch), "the group rests below its On-Demand base");
         Ok(())
     }
 }
@@ -51,6 +72,7 @@ impl Invariant for Settles {
     }
 
     fn check(&mut self, moment: &Moment<'_>) -> Verdict {
+        self.follow_capacity(moment);
         match moment.event {
             EventKind::Action { action } => {
                 self.disturbed = moment.t;
@@ -67,11 +89,7 @@ impl Invariant for Settles {
             EventKind::State(StateChange { from: Some(State::RemovingWait), to, .. }) if to.is_in_service() => {
                 self.disturbed = moment.t;
             }
-            EventKind::State(StateChange { cause: Some(cause), to, .. }) => {
-                self.vetoed &= *cause != Cause::ScaleIn;
-                self.grew |= *cause == Cause::ScaleOut || to.is_pending();
-            }
-            EventKind::Desired { to, .. } if *to < moment.view.desired => self.grew = false,
+            EventKind::State(StateChange { cause: Some(Cause::ScaleIn), .. }) => self.vetoed = false,
             EventKind::Blocked { reason, .. } => self.vetoed = *reason == Obstacle::CustomPolicy,
             _ if moment.begins(RunPhase::Stopped) && !self.disabled && moment.t >= self.disturbed + self.quiet => {
                 check_members(moment.view)?;

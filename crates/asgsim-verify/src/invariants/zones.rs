@@ -22,9 +22,15 @@ impl Invariant for ZoneBalance {
         // A group keeps part of its surplus while a newcomer warms up, and no event says how much. What fits for
         // certain is whatever is no heavier than the one that went.
         let by_weight = view.last_pick.as_ref().is_some_and(|pick| pick.by_weight);
-        // So it is with what the On-Demand share can spare.
-        let by_share = by_market && member.market == Market::OnDemand;
-        let surplus = if by_weight || by_share { member.weight.into() } else { view.surplus() };
+        let fits = if by_weight { member.weight.into() } else { view.surplus() };
+        // On-Demand instances that the share can spare go first, and only then those that the base can.
+        let surplus = match member.market {
+            Market::OnDemand if by_market && view.spare_of_share(fits) >= member.weight.into() => {
+                view.spare_of_share(fits)
+            }
+            Market::OnDemand if by_market => view.spare_of_base(fits),
+            _ => fits,
+        };
         let own = view.zone_of(member);
         for zone in view.zones().iter().filter(|zone| zone.capacity > own.capacity) {
             ensure!(

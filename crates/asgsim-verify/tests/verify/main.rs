@@ -3,8 +3,10 @@
 mod damaged_files;
 mod faulty_replacements;
 mod faulty_streams;
+mod faulty_weights;
 mod found;
 mod properties;
 mod search;
 mod stream;
+mod weights;
 mod work;

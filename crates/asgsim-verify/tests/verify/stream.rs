@@ -60,6 +60,12 @@ impl Stream {
         self.then(EventKind::Desired { to, cause: DesiredCause::User, by: None })
     }
 
+    /// All above this On-Demand base is Spot.
+    pub fn base(self, base: u32) -> Self {
+        let (on_demand_base_capacity, on_demand_percentage_above_base_capacity) = (Some(base), Some(0));
+        self.then(EventKind::PurchaseSplit { on_demand_base_capacity, on_demand_percentage_above_base_capacity })
+    }
+
     pub fn state(self, id: &str, to: State) -> Self {
         self.state_for(id, to, None)
     }
@@ -103,10 +109,14 @@ impl Stream {
         self.scale_in_by(id, Rule::ZoneBalance)
     }
 
-    pub fn scale_in_by(self, id: &str, rule: Rule) -> Self {
+    pub fn picked(self, id: &str, rule: Rule) -> Self {
         let steps = vec![Step { rule, in_default: false, unknown: None, saw: 1, kept: 1 }];
+        self.then(EventKind::Picked { instance: id.into(), steps, ties: 1 })
+    }
+
+    pub fn scale_in_by(self, id: &str, rule: Rule) -> Self {
         let leaving = if self.settings.provider == Provider::Aws { Terminating } else { Removing };
-        self.then(EventKind::Picked { instance: id.into(), steps, ties: 1 }).state_for(id, leaving, Cause::ScaleIn)
+        self.picked(id, rule).state_for(id, leaving, Cause::ScaleIn)
     }
 
     /// `a1` begins to wait for a terminating hook.

@@ -12,6 +12,7 @@ use self::split::NewSplit;
 use super::band::Band;
 use super::capacity::Move;
 use super::replacement::{Replacement, Whom};
+use super::selection::Scope;
 use crate::Engine;
 use crate::event::Cause;
 use crate::fleet::Key;
@@ -48,6 +49,8 @@ struct Round {
     imbalance: Imbalance,
     /// The capacity that it has yet to retire.
     owed: u64,
+    /// The On-Demand capacity among those that it is about to retire, if the base could not do without that.
+    base_at_stake: u64,
 }
 
 impl Rebalance {
@@ -68,16 +71,17 @@ impl Rebalance {
 
 impl Engine {
     pub(super) fn of_unbalanced(&self) -> Option<Replacement> {
-        let Round { imbalance, owed } = self.control.rebalance.round.filter(|it| self.may_rebalance(it.imbalance))?;
-        let totals = self.fleet.totals();
-        let step = totals.heaviest_removable().unwrap_or(1).min(owed).max(totals.lightest_removable().unwrap_or(1));
-        let most_at_once = if self.group.suspends(Process::Terminate) || totals.lightest_removable().is_none() {
-            0
-        } else if imbalance == Imbalance::Zones {
-            self.batch_for_zones().max(step)
-        } else {
-            u64::MAX
-        };
+        let Round { imbalance, owed, base_at_stake } = self.round()?;
+        let (totals, step) = (self.fleet.totals(), self.step_within(owed));
+        let is_base_unready = self.awaits_on_demand() || base_at_stake > 0 && totals.pending > 0;
+        let most_at_once =
+            if self.group.suspends(Process::Terminate) || totals.lightest_removable().is_none() || is_base_unready {
+                0
+            } else if imbalance == Imbalance::Zones {
+                self.batch_for_zones().max(step)
+            } else {
+                u64::MAX
+            };
         Some(Replacement {
             cause: imbalance.cause(),
             whom: Whom::Surplus(imbalance),
@@ -90,6 +94,26 @@ impl Engine {
         })
     }
 
+    /// The round under way, if it may go on.
+    fn round(&self) -> Option<Round> {
+        self.control.rebalance.round.filter(|round| self.may_rebalance(round.imbalance))
+    }
+
+    /// The weight of one instance that could go, of a round that owes so much.
+    fn step_within(&self, owed: u64) -> u64 {
+        let totals = self.fleet.totals();
+        totals.heaviest_removable().unwrap_or(1).min(owed).max(totals.lightest_removable().unwrap_or(1))
+    }
+
+    /// Whether the round has yet to launch the On-Demand capacity that is to take over the base, and has room to.
+    pub(super) fn awaits_on_demand(&self) -> bool {
+        self.round().is_some_and(|Round { owed, base_at_stake, .. }| {
+            base_at_stake > 0
+                && self.lacks_base(base_at_stake)
+                && self.fleet.totals().capacity < self.rebalance_band(self.step_within(owed)).ceiling
+        })
+    }
+
     fn rebalance_band(&self, step: u64) -> Band {
         let max_size = u64::from(self.group.max_size);
         let allowance = if self.ways().rebalances_as_one_activity { max_size.div_ceil(10) } else { max_size / 10 };
@@ -99,7 +123,7 @@ impl Engine {
     /// What rebalancing would do, in a group that has nothing more pressing to do.
     pub(super) fn rebalancing_move(&self) -> Option<Move> {
         let (totals, rebalance) = (self.fleet.totals(), &self.control.rebalance);
-        if let Some(Round { imbalance, owed }) = rebalance.round {
+        if let Some(Round { imbalance, owed, .. }) = rebalance.round {
             let stuck = totals.pending == 0 && totals.lightest_removable().is_none_or(|lightest| lightest > owed);
             return (stuck || !self.may_rebalance(imbalance)).then_some(Move::AbandonRebalance);
         }
@@ -122,26 +146,25 @@ impl Engine {
             && (imbalance == Imbalance::Split || self.may_even_zones())
     }
 
-    /// The weight by which the fleet can be moved without overshooting.
-    fn rebalance_step(&self) -> u64 {
-        let launchable = self.blueprint().instance_types().iter().filter_map(|listed| listed.weighted_capacity).max();
-        self.fleet.totals().heaviest_removable().unwrap_or(1).max(launchable.unwrap_or(1).into())
-    }
-
     /// Starts a round, and says how large. A custom policy must have offered an instance whose going would help.
     pub(super) fn begin_rebalance(&mut self, imbalance: Imbalance, offered: Option<BTreeSet<Key>>) -> u64 {
-        let step = self.rebalance_step();
+        let step = self.heaviest_weight();
         let band = self.rebalance_band(step);
         let allowed = self.control.rebalance.requested.map_or(u64::MAX, |left| left.max(1) * step);
         let most = (band.ceiling - band.floor).min(allowed);
         let owed = match imbalance {
-            Imbalance::Zones => self.in_wrong_zones(step, most, offered),
+            Imbalance::Zones => self.in_wrong_zones(step, most, offered.as_ref()),
             Imbalance::Split => self.attempt_split(most),
         };
         tracing::info!(?imbalance, capacity = owed, "rebalancing");
         let rebalance = &mut self.control.rebalance;
         rebalance.requested = rebalance.requested.map(|left| left.saturating_sub(owed / step));
-        rebalance.round = (owed > 0).then_some(Round { imbalance, owed });
+        rebalance.round = (owed > 0).then_some(Round { imbalance, owed, base_at_stake: 0 });
+        // Among equal weights, the totals tell which market to launch ahead in. Among others, only a selection does.
+        if imbalance == Imbalance::Zones && step > 1 {
+            let first_batch = self.batch_for_zones().max(step).min(owed);
+            self.foresee_base(first_batch, &Scope { within: self.steered_donors(), offered });
+        }
         owed
     }
 
@@ -153,10 +176,31 @@ impl Engine {
         }
     }
 
-    pub(super) fn note_rebalanced(&mut self, removed: u64) {
+    fn foresee_base(&mut self, capacity: u64, scope: &Scope) {
+        let at_stake = self.base_at_stake(capacity, scope).unwrap_or(0);
+        self.control.rebalance.round.iter_mut().for_each(|round| round.base_at_stake = at_stake);
+    }
+
+    /// Whether the round holds on to all that it has launched, until it has retired those whose base that takes over.
+    pub(super) fn is_moving_base(&self) -> bool {
+        self.round().is_some_and(|round| round.base_at_stake > 0)
+    }
+
+    /// Retires up to `capacity` for the round, and says how much went. A launch ahead can only guess whom it replaces,
+    /// so if those turn out to be a part of the On-Demand base, none goes until the round has launched for that too.
+    pub(super) fn retire_unbalanced(&mut self, capacity: u64, scope: &Scope, cause: Cause) -> u64 {
+        if cause == Cause::ZoneRebalance {
+            self.foresee_base(capacity, scope);
+        }
+        if self.awaits_on_demand() {
+            return 0;
+        }
+        let removed = self.remove_surplus(capacity, scope, cause);
         // If nobody fitted what was left, the round is over; a custom policy is asked again instead.
         let hopeless = removed == 0 && !self.group.has_custom_policy();
         let unfinished = self.control.rebalance.round.filter(|round| round.owed > removed && !hopeless);
-        self.control.rebalance.round = unfinished.map(|round| Round { owed: round.owed - removed, ..round });
+        self.control.rebalance.round =
+            unfinished.map(|round| Round { owed: round.owed - removed, base_at_stake: 0, ..round });
+        removed
     }
 }

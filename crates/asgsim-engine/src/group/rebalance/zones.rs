@@ -25,12 +25,12 @@ impl Engine {
     }
 
     /// The capacity, up to `most`, that would move in whole steps to even out the zones.
-    pub(super) fn in_wrong_zones(&self, step: u64, most: u64, offered: Option<BTreeSet<Key>>) -> u64 {
+    pub(super) fn in_wrong_zones(&self, step: u64, most: u64, offered: Option<&BTreeSet<Key>>) -> u64 {
         let totals = self.fleet.totals();
         let (mut sizes, mut removable) = (totals.by_zone.clone(), totals.removable_by_zone.clone());
         if let Some(offered) = offered {
             removable.fill(0);
-            for key in offered.into_iter().filter(|key| self.fleet.status(*key).is_removable()) {
+            for key in offered.iter().copied().filter(|key| self.fleet.status(*key).is_removable()) {
                 removable[self.fleet[key].zone.index()] += u64::from(self.fleet.status(key).weight);
             }
         }
@@ -49,7 +49,7 @@ impl Engine {
         let working = self.zones.iter().copied().filter(|zone| !self.is_down(*zone));
         let to = working.min_by_key(|zone| sizes[zone.index()]).filter(|_| sizes.len() > 1)?;
         let (fullness, from) = self.donors(sizes, removable).max()?;
-        (fullness >= sizes[to.index()] + 2 * self.rebalance_step()).then_some((from, to))
+        (fullness >= sizes[to.index()] + 2 * self.heaviest_weight()).then_some((from, to))
     }
 
     /// The zones that have an instance to give, each after its fullness.

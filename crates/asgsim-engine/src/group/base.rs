@@ -1,0 +1,66 @@
+//! The On-Demand base. Unequal weights can hide a gap in it, since what Spot overshoots by covers the desired capacity.
+//! Such a gap is a shortage like any other: the group launches for it, and then scales in what it has too much of.
+
+use asgsim_scenario::Market;
+use asgsim_select::PurchaseSplit;
+
+use super::selection::Scope;
+use crate::Engine;
+use crate::event::EventKind;
+
+#[derive(Debug, Default)]
+pub(crate) struct Base {
+    /// The split that the last `purchase-split` event told of.
+    announced: Option<PurchaseSplit>,
+    /// Whether the group does without a part of its base, until it next has the whole.
+    is_waived: bool,
+}
+
+impl Engine {
+    /// Takes note of a split that an update or a refresh has changed, and of a base that is whole again.
+    pub(super) fn review_base(&mut self) {
+        let split = self.split();
+        if split != self.control.base.announced {
+            // A starting fleet is taken as it is, and a new split is met by a rebalance or a refresh, within its band.
+            self.control.base = Base { announced: split, is_waived: true };
+            self.emit(EventKind::PurchaseSplit {
+                on_demand_base_capacity: split.map(|split| split.on_demand_base),
+                on_demand_percentage_above_base_capacity: split.map(|split| split.on_demand_percentage),
+            });
+        }
+        self.control.base.is_waived &= self.lacks_base(0);
+    }
+
+    /// Whether the group would have less than its base, without so much of its On-Demand capacity.
+    pub(super) fn lacks_base(&self, without: u64) -> bool {
+        let base = self.split().map_or(0, |split| self.desired().min(split.on_demand_base.into()));
+        base > 0 && self.fleet.totals().on_demand < base + without
+    }
+
+    /// Whether the group should launch for its base, though it is not short of capacity. A surplus that weights do not
+    /// explain is scaled in first.
+    pub(super) fn is_short_of_base(&self) -> bool {
+        !self.control.base.is_waived
+            && self.lacks_base(0)
+            && self.heaviest_weight() > 1
+            && self.surplus() < self.heaviest_weight()
+    }
+
+    /// A scale-in has taken On-Demand capacity. It cuts into the base only where no Spot instance can go, and to launch
+    /// the base again would then never end, unless a Spot instance that can is still on its way.
+    pub(super) fn note_on_demand_scaled_in(&mut self) {
+        self.control.base.is_waived |= self.lacks_base(0) && self.fleet.totals().pending == 0;
+    }
+
+    /// The On-Demand capacity that a selection would take, if that would open a gap in the base.
+    pub(super) fn base_at_stake(&self, amount: u64, scope: &Scope) -> Option<u64> {
+        if self.lacks_base(0) || !self.lacks_base(amount) {
+            return None;
+        }
+        let (keys, rehearsal) = self.select(amount, scope, 0);
+        let picked = rehearsal.picks.iter().map(|pick| keys[pick.instance]);
+        let on_demand = picked.filter(|key| self.fleet[*key].spec.market == Market::OnDemand);
+        Some(on_demand.map(|key| u64::from(self.fleet.status(key).weight)).sum())
+            .filter(|taken| self.lacks_base(*taken))
+    }
+}
