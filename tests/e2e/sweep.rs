@@ -194,3 +194,11 @@ fn a_price_that_leaves_out_the_end_of_a_drain_says_so() {
         );
     }
 }
+
+#[test]
+fn a_grid_whose_scenarios_would_not_fit_in_memory_is_refused() {
+    let desk = Desk::new();
+    let instances: String = (0..400).map(|n| format!("[[instances]]\nid = 'i-{n}'\nzone = 'a'\n")).collect();
+    desk.write("web.toml", desk.read("web.toml") + &instances);
+    desk.asgsim("sweep web.toml --vary timing.startup=1..10000").refuses(&["10000 points with 401 entries", "3000000"]);
+}

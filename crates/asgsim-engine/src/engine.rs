@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use asgsim_kernel::{Seed, Span, Time, TimerId, Timers};
-use asgsim_scenario::{Action, Command, Group, LoadBalancer, Provider, Scenario, State, Timing, Worker};
+use asgsim_scenario::{Action, Command, Footprint, Group, LoadBalancer, Provider, Scenario, State, Timing, Worker};
 
 use crate::calls::Refusal;
 use crate::dialect::{self, Dialect};
@@ -12,6 +12,7 @@ use crate::fleet::{Fleet, Key, ZoneKey};
 use crate::group::{Control, Versions};
 use crate::lifecycle::{Faults, Hooks, combined_worker};
 use crate::limits::{Pace, RunError};
+use crate::memory::Room;
 use crate::scaling::Scaling;
 use crate::spec::Specs;
 use crate::status::Risk;
@@ -44,6 +45,7 @@ pub struct Engine {
     pub(crate) timers: Timers<Timer>,
     pub(crate) actions: Arc<[Action]>,
     pub(crate) pace: Pace,
+    pub(crate) room: Room,
     phase: RunPhase,
     outbox: Vec<Event>,
     steps: u64,
@@ -99,6 +101,7 @@ impl Engine {
             actions: scenario.actions.as_slice().into(),
             outbox: Vec::new(),
             pace: Pace::default(),
+            room: Room::new(Footprint::LIMIT),
             steps: 0,
         };
         engine.place_starting_fleet(&scenario.instances);

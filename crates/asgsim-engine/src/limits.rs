@@ -1,4 +1,4 @@
-//! What stops a run that could never finish.
+//! What stops a run that could never finish, or that would not fit in memory.
 
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Name, limits};
@@ -14,15 +14,27 @@ pub enum RunError {
     NoDuration,
     /// Work arrives so much faster than it is done that it cannot all be kept.
     #[error(
-        "at {at}, workload {workload} has more than {} queued or in flight, which is asgsim's limit. Give it a \
-         `queue_limit` or more capacity, or make it a `load`",
+        "at {at}, workload {workload} takes the run above asgsim's limit of 4 GB, which has room for at most {} pieces \
+         of work in flight or {} queued. Give it a `queue_limit` or more capacity, or make it a `load`",
+        limits::WORK_IN_FLIGHT,
         limits::WORK_HELD
     )]
     TooMuchWork {
         /// When.
         at: Time,
-        /// Which workload.
+        /// The workload that holds the most.
         workload: Name,
+    },
+    /// The fleet, with those that are still leaving, has grown too large to keep.
+    #[error(
+        "at {at}, {instances} instances, with their hooks, workloads and faults, take the run above asgsim's limit of \
+         4 GB. Simulate a part of the fleet, with its share of the work"
+    )]
+    TooManyInstances {
+        /// When.
+        at: Time,
+        /// How many the group has, in any state.
+        instances: u64,
     },
     /// Events cause each other without time passing.
     #[error(
@@ -48,9 +60,7 @@ pub(crate) struct Pace {
 impl Engine {
     /// Is called before each step.
     pub(crate) fn keep_within_limits(&mut self) -> Result<(), RunError> {
-        if let Some(workload) = self.work.overflowing() {
-            return Err(RunError::TooMuchWork { at: self.now, workload: workload.clone() });
-        }
+        self.keep_within_memory()?;
         if self.now >= self.pace.until {
             let until = self.now + Span::from_millis(1);
             self.pace = Pace { until, steps: 0, instances_at_first: self.fleet.totals().instances };

@@ -1,9 +1,10 @@
 //! Drives the engine through a whole scenario, as fast as it goes.
 
 use asgsim_kernel::Time;
-use asgsim_scenario::Scenario;
+use asgsim_scenario::{Footprint, Scenario};
 
 use crate::event::RunPhase;
+use crate::memory::Room;
 use crate::sample::Sampler;
 use crate::{Engine, Observer, Outcome, Recorder, RunError};
 
@@ -14,9 +15,19 @@ pub fn run(scenario: &Scenario, observer: &mut impl Observer) -> Result<Outcome,
 
 /// Runs a scenario to its end, with another seed.
 pub fn run_seeded(scenario: &Scenario, seed: u64, observer: &mut impl Observer) -> Result<Outcome, RunError> {
+    run_within(Footprint::LIMIT, scenario, seed, observer)
+}
+
+pub(crate) fn run_within(
+    limit: Footprint,
+    scenario: &Scenario,
+    seed: u64,
+    observer: &mut impl Observer,
+) -> Result<Outcome, RunError> {
     let mut sampler = Sampler::new(observer.sample_periods(), scenario.duration.ok_or(RunError::NoDuration)?);
     let mut recorder = Recorder::new(scenario);
     let mut engine = Engine::telling(scenario, seed, &mut |engine| tell(engine, &mut recorder, observer));
+    engine.room = Room::new(limit);
     loop {
         tell(&mut engine, &mut recorder, observer);
         if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {

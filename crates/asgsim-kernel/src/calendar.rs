@@ -52,6 +52,16 @@ impl Calendar {
         }
     }
 
+    /// How many entries it holds.
+    pub fn len(&self) -> usize {
+        self.wheel.len + self.spilled.len()
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     /// When the first entry is due, or [`Time::NEVER`] if there is none.
     #[inline]
     pub fn next_at(&self) -> Time {
@@ -91,7 +101,7 @@ impl Calendar {
     #[cold]
     fn note_spill(&mut self) {
         self.spills += 1;
-        let len = self.wheel.len + self.spilled.len();
+        let len = self.len();
         if self.spills >= len.max(4 * FEWEST_FOR_A_WHEEL) {
             if self.spills * 16 > self.pushes && len >= FEWEST_FOR_A_WHEEL {
                 self.refit();

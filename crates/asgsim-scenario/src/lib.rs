@@ -17,6 +17,7 @@ mod macros;
 
 mod api_keys;
 mod findings;
+mod footprint;
 pub mod limits;
 mod model;
 mod printable;
@@ -27,6 +28,7 @@ mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, findings};
+pub use footprint::Footprint;
 pub use model::*;
 pub use printable::{printable, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};

@@ -28,5 +28,10 @@ pub const ADDED_ACTIONS: u32 = 50;
 pub const WORKLOADS: usize = 100;
 /// Pieces of work that one workload is expected to bring in a run, unless it is a `load`.
 pub const ARRIVALS: u64 = 10_000_000_000;
-/// Pieces of work that one workload has queued or in flight at once.
+/// The memory that the instances and the work of one run may need together, as a [`Footprint`](crate::Footprint) reckons
+/// it. It leaves room in 4 GB for the program and its traces. To parse a scenario may take as much, before the run.
+pub const RUN_BYTES: u64 = 3_200_000_000;
+/// Pieces of work that wait at once, in a run that holds nothing else.
 pub const WORK_HELD: u64 = 50_000_000;
+/// Pieces of work that are in flight at once, in a run that holds nothing else.
+pub const WORK_IN_FLIGHT: u64 = 16_000_000;

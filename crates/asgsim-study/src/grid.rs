@@ -5,7 +5,7 @@ use std::iter;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use asgsim_scenario::{Document, Expectation, Override, Scenario};
+use asgsim_scenario::{AlarmMetric, Document, Expectation, Override, Scenario, Source};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -75,9 +75,11 @@ impl Study {
             sofar.into_iter().flat_map(longer).collect()
         });
         let (mut points, mut scenarios, mut files) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let size = combinations.len();
         for labels in combinations {
             let settings: Vec<_> = keys.iter().zip(&labels).map(|(key, label)| format!("{key}={label}")).collect();
             let (document, scenario) = self.vary(&settings)?;
+            check_memory(size, &scenario)?;
             let read = values::as_read(&document);
             let values = keys.iter().cloned().zip(labels.iter().map(|label| values::of_label(label, &read))).collect();
             let findings = asgsim_scenario::findings(&scenario).into_iter().map(Note::from).collect();
@@ -120,6 +122,32 @@ impl Study {
         };
         Err(Error::refused(message, help))
     }
+}
+
+/// Refuses a grid of so many points, if each were to hold a scenario as large as this.
+fn check_memory(points: usize, scenario: &Scenario) -> Result<(), Error> {
+    // A time or a reading is far smaller than a table of keys.
+    const SMALL_ENTRIES_TO_ONE: usize = 20;
+    let written = scenario.workloads.iter().filter(|workload| workload.file.is_none());
+    let times = written.map(|workload| match &workload.source {
+        Source::Arrivals(times) => times.len(),
+        Source::Rates(steps) => steps.len(),
+        Source::Counts(_) => 0,
+    });
+    let readings = scenario.all_alarms().map(|alarm| match &alarm.metric {
+        AlarmMetric::Signal(signal) => signal.points.len(),
+        _ => 0,
+    });
+    let tables =
+        scenario.instances.len() + scenario.actions.len() + scenario.scheduled_actions.len() + scenario.faults.len();
+    let entries = tables + scenario.all_alarms().count() + times.chain(readings).sum::<usize>() / SMALL_ENTRIES_TO_ONE;
+    if points > 1 && points * entries > limits::LIST_ENTRIES {
+        let limit = limits::LIST_ENTRIES;
+        let message =
+            format!("{points} points with {entries} entries in their lists are past the limit of {limit} entries");
+        return Err(Error::refused(message, "vary fewer values, or list fewer instances and actions"));
+    }
+    Ok(())
 }
 
 /// A later key must not undo an earlier one, or points would differ only in their labels.

@@ -2,6 +2,8 @@
 
 /// Points in a grid, and so values in a list or a sweep's range.
 pub const POINTS: usize = 10_000;
+/// Entries of the scenario's lists, in all of a grid's points together. Each point holds a scenario of its own.
+pub const LIST_ENTRIES: usize = 3_000_000;
 /// Runs of one point.
 pub const RUNS: u64 = 10_000_000;
 /// Runs of all of a grid's points together.

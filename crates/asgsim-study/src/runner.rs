@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use asgsim_engine::event::{Machine, RunPhase};
-use asgsim_engine::{Event, EventKind, Observer};
+use asgsim_engine::{Event, EventKind, Observer, SharedMemory};
 use asgsim_scenario::Time;
 
 use crate::{Error, Grid, Row, limits};
@@ -71,10 +71,13 @@ impl<'a> Runner<'a> {
         let results: Vec<_> = places.clone().map(|_| Mutex::new(None)).collect();
         let result = |index: usize| Some(results.get(index)?.lock().unwrap_or_else(PoisonError::into_inner));
         let (next, last_wanted) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX));
+        let threads = self.jobs.min(results.len());
+        let memory = SharedMemory::among(threads);
         let run_next = || {
             let index = Some(next.fetch_add(1, Relaxed)).filter(|index| *index < results.len())?;
             let place = places.start + index as u64;
-            let ran = run_one(grid, place, || self.watcher.interrupted() || last_wanted.load(Relaxed) < place)?;
+            let unwanted = || self.watcher.interrupted() || last_wanted.load(Relaxed) < place;
+            let ran = run_one(grid, place, &memory, &unwanted)?;
             // Runs before a failed one go on, so that the error is the same for any number of threads.
             if ran.is_err() {
                 last_wanted.fetch_min(place, Relaxed);
@@ -94,7 +97,7 @@ impl<'a> Runner<'a> {
             Ok(ControlFlow::Continue(()))
         };
         let stopped = thread::scope(|scope| {
-            for _ in 1..self.jobs.min(results.len()) {
+            for _ in 1..threads {
                 // If the system refuses a thread, the others do its share.
                 _ = thread::Builder::new().spawn_scoped(scope, || iter::from_fn(run_next).count());
             }
@@ -136,21 +139,22 @@ impl<F: Fn() -> bool> Observer for Minder<F> {
     }
 }
 
-fn run_one(grid: &Grid, place: u64, unwanted: impl Fn() -> bool) -> Option<Result<Row, Error>> {
+fn run_one(grid: &Grid, place: u64, memory: &SharedMemory, unwanted: &impl Fn() -> bool) -> Option<Result<Row, Error>> {
     if unwanted() {
         return None;
     }
     let (point, run, seed) = grid.plan.locate(place);
-    let mut minder = Minder { unwanted, cut_short: false, end: Time::NEVER, drained_past_end: false };
-    let result = match asgsim_engine::run_seeded(&grid.scenarios[point], seed, &mut minder) {
-        Ok(outcome) => {
+    let minder = || Minder { unwanted, cut_short: false, end: Time::NEVER, drained_past_end: false };
+    Some(match memory.run(&grid.scenarios[point], seed, minder) {
+        Ok((_, minder)) if minder.cut_short => return None,
+        Ok((outcome, minder)) => {
             let mut findings: Vec<_> = outcome.findings.iter().map(|finding| finding.code.to_owned()).collect();
             findings.sort();
             findings.dedup();
             let (passed, drained_past_end) = (outcome.passed(), minder.drained_past_end);
             Ok(Row { point, run, seed, passed, metrics: outcome.metrics, drained_past_end, findings })
         }
+        Err(_) if unwanted() => return None,
         Err(error) => Err(Error::Run { error, replay: grid.plan.replay(point, seed) }),
-    };
-    (!minder.cut_short).then_some(result)
+    })
 }

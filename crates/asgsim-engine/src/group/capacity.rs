@@ -89,6 +89,10 @@ impl Engine {
     pub(crate) fn react(&mut self) {
         while let Some(next) = self.next_move() {
             tracing::debug!(capacity = self.fleet.totals().capacity, desired = self.desired(), "next move: {next:?}");
+            // The next step finds the same, and ends the run with that error.
+            if matches!(next, Move::Launch(_)) && self.keep_within_memory().is_err() {
+                break;
+            }
             if self.consult_about(next) {
                 return;
             }

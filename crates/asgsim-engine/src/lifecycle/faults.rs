@@ -15,6 +15,11 @@ pub(crate) struct Faults {
 }
 
 impl Faults {
+    /// How many of them keep a timer for each instance.
+    pub fn for_each_instance(&self) -> usize {
+        self.of_instances.len()
+    }
+
     pub fn new(listed: &[Fault]) -> Self {
         let (of_zones, of_instances) = listed.iter().cloned().partition(|fault| fault.kind == FaultKind::ZoneOutage);
         Self { of_instances, of_zones }

@@ -171,6 +171,10 @@ impl Level {
         self.offset -= i128::from(by) * i128::from(now.as_nanos());
     }
 
+    pub fn count(&self) -> u64 {
+        self.count.unsigned_abs()
+    }
+
     fn mean(&self, now: Time, length: Span) -> f64 {
         (self.offset + i128::from(self.count) * i128::from(now.as_nanos())) as f64 / length.as_nanos() as f64
     }

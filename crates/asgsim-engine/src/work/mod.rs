@@ -11,7 +11,7 @@ mod roster;
 mod station;
 
 use asgsim_kernel::{Histogram, Seed, Time};
-use asgsim_scenario::{Algorithm, Name, Scenario, WorkKind};
+use asgsim_scenario::{Algorithm, Footprint, Name, Scenario, WorkKind};
 
 use self::flow::Flow;
 use self::gauges::Headcount;
@@ -207,9 +207,19 @@ impl Work {
             .sum()
     }
 
-    /// A workload that holds more than can be kept in memory, if there is one.
-    pub fn overflowing(&self) -> Option<&Name> {
-        self.flows.iter().find(|flow| flow.held() > asgsim_scenario::limits::WORK_HELD).map(|flow| &flow.workload.name)
+    /// How many workloads are counted piece by piece, and so keep something for each instance.
+    pub fn counted_workloads(&self) -> usize {
+        self.flows.len()
+    }
+
+    /// The memory that the work takes. A workload's tables do not shrink, so each counts at its peak.
+    pub fn footprint(&mut self) -> Footprint {
+        self.flows.iter_mut().fold(Footprint::default(), |sum, flow| sum + flow.note_peak())
+    }
+
+    /// The workload with the greatest part in that.
+    pub fn largest(&self) -> Option<&Name> {
+        self.flows.iter().max_by_key(|flow| flow.peak).map(|flow| &flow.workload.name)
     }
 
     /// Cuts off an instance's work of some kinds. It must have lost its role first, or a retry would come back to it.

@@ -63,6 +63,12 @@ impl Station {
         Some(slot.piece)
     }
 
+    /// Gives back the memory of its slots, none of which is in use.
+    pub fn drop_slots(&mut self) {
+        debug_assert_eq!(self.running, 0);
+        (self.slots, self.free) = (Vec::new(), Vec::new());
+    }
+
     /// The slots in use, each with the time at which its piece ends.
     pub fn occupied(&self) -> impl Iterator<Item = (u32, Time)> {
         (0..).zip(&self.slots).map(|(index, slot)| (index, slot.ends)).filter(|(_, ends)| *ends != Time::NEVER)

@@ -19,6 +19,7 @@ mod health;
 mod hooks;
 mod maintenance;
 mod membership;
+mod memory;
 mod mixed;
 mod pick;
 mod protection;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::*;
 use crate::api_keys::Ignored;
-use crate::{Document, Invalid};
+use crate::{Document, Footprint, Invalid};
 
 /// One auto scaling group, what happens to it, and what is expected of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -110,6 +110,8 @@ pub struct Scenario {
     pub expect: Vec<Expectation>,
     /// Limits on what an explorer adds.
     pub explore: Explore,
+    /// The memory that a run needs at t=0.
+    pub footprint: Footprint,
     /// The providers' keys that were written, and that a run does without.
     pub(crate) ignored: Ignored,
 }

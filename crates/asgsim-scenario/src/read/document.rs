@@ -12,7 +12,7 @@ use super::api_forms::{Shortened, shortened};
 use super::decode::{Decoded, decode};
 use super::overrides::{Applied, Misaddressed};
 use super::report::{Invalid, Place};
-use super::{KeyPath, Override, Problem, Step};
+use super::{KeyPath, Override, Problem, Step, size};
 use crate::trace::Files;
 use crate::{Action, Scenario, ScenarioFile, api_keys, validate};
 
@@ -36,6 +36,14 @@ impl Document {
             overrides: Vec::new(),
             files: Files::default(),
         };
+        if size::is_too_large(text) {
+            let mut problem = Problem::new(
+                KeyPath::default(),
+                format!("{origin} has more keys and values than asgsim can read in 4 GB"),
+            );
+            problem.help("give arrivals in a file of their own, and a large fleet by its `desired_capacity`");
+            return Err(Invalid::unplaced(vec![problem]));
+        }
         match text.parse() {
             Ok(table) => document.table = table,
             Err::<_, toml::de::Error>(error) => {

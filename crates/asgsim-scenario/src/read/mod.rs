@@ -8,6 +8,7 @@ mod overrides;
 mod problem;
 mod report;
 mod rewrite;
+mod size;
 mod text;
 
 pub use document::Document;

@@ -5,6 +5,7 @@ mod alarms;
 mod expect;
 mod explore;
 mod fleet;
+mod footprint;
 mod group;
 mod hooks;
 mod providers;
@@ -55,6 +56,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     let load_balancer = file.load_balancer.as_ref().map(|keys| checker.balancer(keys));
     let workloads = checker.workloads(file, files);
     checker.faults(&file.faults);
+    let footprint = checker.footprint(file, &group, &workloads);
     let scaling_policies = checker.scaling_policies(file);
     let alarms = checker.lone_alarms(file, &scaling_policies);
     checker.watched_alarms(file, &scaling_policies);
@@ -80,6 +82,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         actions: file.actions.clone(),
         expect,
         explore: file.explore.clone(),
+        footprint,
         ignored: Ignored::new(),
     })
 }

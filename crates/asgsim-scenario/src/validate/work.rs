@@ -95,13 +95,9 @@ impl Checker {
 
     fn volume(&mut self, workload: &Workload, duration: Option<Span>, path: KeyPath) {
         let arrivals = workload.source.expected_before(Time::ZERO + duration.unwrap_or(Span::HOUR));
-        let (amount, what, limit) = match workload.expected_in_flight() {
-            in_flight if in_flight > limits::WORK_HELD as f64 => (in_flight, "in flight at once", limits::WORK_HELD),
-            _ => (arrivals, "in all", limits::ARRIVALS),
-        };
-        if workload.kind != WorkKind::Load && amount > limit as f64 {
-            let message =
-                format!("would have about {amount:.1e} {} {what}, above asgsim's limit of {limit}", workload.kind);
+        if workload.kind != WorkKind::Load && arrivals > limits::ARRIVALS as f64 {
+            let (kind, limit) = (workload.kind, limits::ARRIVALS);
+            let message = format!("would have about {arrivals:.1e} {kind} in all, above asgsim's limit of {limit}");
             self.report(path, message).help(r#"kind = "load" carries any rate, as averages"#);
         }
     }

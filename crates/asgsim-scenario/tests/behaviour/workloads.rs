@@ -70,10 +70,28 @@ fn a_key_for_another_kind_of_work_is_an_error() {
 
 #[test]
 fn too_much_work_is_refused_unless_it_is_a_load() {
-    assert_problem(&in_workload("requests", "rate = '6e6/s'"), "workloads[0]", 2, "in flight at once");
     let long = |kind| in_workload(kind, "rate = '1000/s'") + "\nduration = '365d'";
     assert_problem(&long("requests"), "workloads[0]", 2, r#"kind = "load""#);
     read(&long("load"), &[]).unwrap();
+}
+
+#[test]
+fn a_start_that_would_not_fit_in_memory_is_refused() {
+    let start = |instances: u32, hooks: u32, connections: &[u32]| {
+        let hook = |n| format!("[[lifecycle_hooks]]\nname = 'h{n}'\ntransition = 'terminating'\n");
+        let workload = |(n, open)| {
+            format!("[[workloads]]\nname = 'w{n}'\nkind = 'connections'\nservice_time = '1h'\nrate = '{open}/h'\n")
+        };
+        let lists: String = (0..hooks).map(hook).chain(connections.iter().enumerate().map(workload)).collect();
+        format!("group = {{ min_size = {instances}, max_size = {instances} }}\n{lists}")
+    };
+    for fits in [start(10, 0, &[15_000_000]), start(1_000_000, 2, &[]), start(1_000_000, 1, &[3_000_000])] {
+        read(&fits, &[]).unwrap();
+    }
+    assert_problem(&start(10, 0, &[43_000_000]), "workloads[0]", 2, "4.3e7 in flight at once");
+    assert_problem(&start(10, 0, &[9_000_000, 9_000_000]), "workloads[1]", 7, "1.8e7 in flight at once");
+    assert_eq!(faulty_keys(&start(1_000_000, 1, &[5_000_000])), ["workloads[0]"]);
+    assert_problem(&start(1_000_000, 3, &[]), "group", 1, "limit of 4 GB");
 }
 
 #[test]

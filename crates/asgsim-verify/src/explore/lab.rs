@@ -106,7 +106,7 @@ impl<'a> Lab<'a> {
         added: &[Action],
         unwanted: Unwanted<'_>,
     ) -> Option<Rc<Trial>> {
-        match trial::run(sketch.unwrap_or(self.search.scenario), seed, added, unwanted) {
+        match trial::run(sketch.unwrap_or(self.search.scenario), seed, added, &self.search.memory, unwanted) {
             Ok(Ending::Finished(trial)) => {
                 if sketch.is_none() {
                     self.coverage.add_run(&trial.events);

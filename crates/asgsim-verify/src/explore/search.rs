@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use asgsim_engine::{Event, RunError};
+use asgsim_engine::{Event, RunError, SharedMemory};
 use asgsim_scenario::{Action, Scenario, Span, Time, WorkKind, Workload};
 use proptest::strategy::ValueTree;
 
@@ -21,16 +21,18 @@ pub(super) struct Search<'a> {
     pub sketch: Option<Scenario>,
     /// The times at which an action may be added.
     pub window: RangeInclusive<Time>,
+    pub memory: SharedMemory,
     allowed: Vec<&'static str>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scenario: &'a Scenario) -> Result<Self, RunError> {
+    pub fn new(scenario: &'a Scenario, threads: usize) -> Result<Self, RunError> {
         let duration = scenario.duration.ok_or(RunError::NoDuration)?;
         let (from, last) = (scenario.explore.from, Time::ZERO + (duration.max(Span::SECOND) - Span::SECOND));
         let until = scenario.explore.until.unwrap_or(last).min(last).max(from);
         let sketch = sketch(scenario, Time::ZERO + duration);
-        Ok(Self { scenario, sketch, window: from..=until, allowed: repertoire::allowed(scenario) })
+        let memory = SharedMemory::among(threads);
+        Ok(Self { scenario, sketch, window: from..=until, memory, allowed: repertoire::allowed(scenario) })
     }
 
     pub fn no_coverage(&self) -> Coverage {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
-use asgsim_engine::{Event, EventKind, Observer, RunError, Verdict};
+use asgsim_engine::{Event, EventKind, Observer, RunError, SharedMemory, Verdict};
 use asgsim_scenario::{Action, Metric, Scenario, Time};
 
 use crate::Checker;
@@ -69,12 +69,14 @@ pub(super) fn run(
     scenario: &Scenario,
     seed: u64,
     added: &[Action],
+    memory: &SharedMemory,
     unwanted: Unwanted<'_>,
 ) -> Result<Ending, RunError> {
-    let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
-    let umpire = Umpire { added, capacities, call: None, is_fair: true };
-    let mut witness = Witness { checker: Checker::new(), umpire, events: Vec::new(), unwanted };
-    let outcome = asgsim_engine::run(&amended(scenario, seed, added), &mut witness)?;
+    let (outcome, witness) = memory.run(&amended(scenario, seed, added), seed, || {
+        let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
+        let umpire = Umpire { added, capacities, call: None, is_fair: true };
+        Witness { checker: Checker::new(), umpire, events: Vec::new(), unwanted }
+    })?;
     if unwanted() {
         return Ok(Ending::Unwanted);
     }

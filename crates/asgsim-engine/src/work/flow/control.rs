@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use asgsim_kernel::{Span, Time};
+use asgsim_scenario::Footprint;
 
 use super::Flow;
 use crate::event::{LossCause, WorkCounts};
@@ -91,6 +92,7 @@ impl Flow {
         let running: Vec<_> = station.occupied().collect();
         let running = running.into_iter().filter_map(|(slot, ends)| Some((station.release(slot, ends)?, ends - now)));
         let mut cleared: Vec<_> = running.collect();
+        station.drop_slots();
         cleared.extend(std::mem::take(&mut station.queue).into_iter().map(|piece| (piece, piece.length)));
         self.relist(seat);
         self.after_change(seat, !cleared.is_empty(), ledger);
@@ -109,9 +111,19 @@ impl Flow {
     }
 
     /// How much is queued or in flight, by the books.
-    pub fn held(&self) -> u64 {
+    fn held(&self) -> u64 {
         let WorkCounts { initial, arrived, retried, completed, lost, rejected, unfinished, .. } = self.counts;
         initial + arrived + retried - completed - lost - rejected - unfinished
+    }
+
+    /// Brings its peak up to date. A piece that was cut leaves its ending behind until that is due, and may be waiting to
+    /// come back. Each of those takes about what a queued piece does.
+    pub fn note_peak(&mut self) -> Footprint {
+        let queued = self.waiting.count();
+        let in_flight = self.held().saturating_sub(queued);
+        let left_behind = (self.endings.len() as u64).saturating_sub(in_flight) + self.returning.len() as u64;
+        self.peak = self.peak.max(Footprint::of_work(in_flight, queued + left_behind));
+        self.peak
     }
 
     /// The counts so far. What is unfinished is counted where it lies, so that the sum can be checked.

@@ -6,7 +6,7 @@ mod start;
 use std::collections::{BTreeMap, VecDeque};
 
 use asgsim_kernel::{Calendar, Seed, Span, Stream, Time};
-use asgsim_scenario::{Algorithm, WorkKind, Workload};
+use asgsim_scenario::{Algorithm, Footprint, WorkKind, Workload};
 
 use super::arrivals::Arrivals;
 use super::gauges::{Level, Tick};
@@ -39,6 +39,8 @@ pub(super) struct Flow {
     pub busy: Level,
     pub waiting: Level,
     pub routed: Tick,
+    /// The most memory that it has taken.
+    pub peak: Footprint,
 }
 
 impl Flow {
@@ -61,6 +63,7 @@ impl Flow {
             busy: Level::default(),
             waiting: Level::default(),
             routed: Tick::default(),
+            peak: Footprint::default(),
         }
     }
 

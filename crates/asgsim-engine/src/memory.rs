@@ -1,0 +1,99 @@
+//! Keeps a run, and several runs at once, within the limit on memory.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use asgsim_scenario::{Footprint, Scenario};
+
+use crate::run::run_within;
+use crate::{Engine, Observer, Outcome, RunError};
+
+/// The memory that one run may take.
+pub(crate) struct Room {
+    limit: Footprint,
+    /// The fleet's tables do not shrink, so it takes what it did at its largest.
+    most_instances: u64,
+}
+
+impl Room {
+    pub fn new(limit: Footprint) -> Self {
+        Self { limit, most_instances: 0 }
+    }
+}
+
+impl Engine {
+    /// Is called before each step, and before each launch, since one step can launch a whole fleet. Once it has failed,
+    /// it always does.
+    pub(crate) fn keep_within_memory(&mut self) -> Result<(), RunError> {
+        self.room.most_instances = self.room.most_instances.max(self.fleet.totals().instances);
+        let (at, instances) = (self.now, self.room.most_instances);
+        let (hooks, workloads, faults) =
+            (self.hooks.len(), self.work.counted_workloads(), self.faults.for_each_instance());
+        let (fleet, work) = (Footprint::of_instances(instances, hooks, workloads, faults), self.work.footprint());
+        if fleet + work <= self.room.limit {
+            return Ok(());
+        }
+        Err(match self.work.largest().filter(|_| work > fleet) {
+            Some(workload) => RunError::TooMuchWork { at, workload: workload.clone() },
+            None => RunError::TooManyInstances { at, instances },
+        })
+    }
+}
+
+/// Lets threads make runs side by side in the memory that one run may take.
+///
+/// A run starts with an equal share. If it outgrows that, it starts again once there is room for twice as much. So large
+/// runs take turns, and every result is the same for any number of threads.
+pub struct SharedMemory {
+    shares: u64,
+    free_shares: Mutex<u64>,
+    given_back: Condvar,
+}
+
+impl SharedMemory {
+    /// Divides the memory among so many threads.
+    pub fn among(threads: usize) -> Self {
+        let shares = threads.max(1) as u64;
+        Self { shares, free_shares: Mutex::new(shares), given_back: Condvar::new() }
+    }
+
+    /// As [`run_seeded`](crate::run_seeded), with a new observer for each try. Returns the one that saw the whole run.
+    pub fn run<O: Observer>(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        new_observer: impl Fn() -> O,
+    ) -> Result<(Outcome, O), RunError> {
+        let limit = |shares| Footprint::LIMIT.part(shares, self.shares);
+        let mut shares = 1;
+        loop {
+            let is_last_try = shares == self.shares;
+            if is_last_try || scenario.footprint <= limit(shares) {
+                let (_lease, mut observer) = (self.lease(shares), new_observer());
+                match run_within(limit(shares), scenario, seed, &mut observer) {
+                    Err(RunError::TooMuchWork { .. } | RunError::TooManyInstances { .. }) if !is_last_try => {}
+                    ended => return ended.map(|outcome| (outcome, observer)),
+                }
+            }
+            shares = (2 * shares).min(self.shares);
+        }
+    }
+
+    fn lease(&self, shares: u64) -> Lease<'_> {
+        let free = self.free_shares.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.given_back.wait_while(free, |free| *free < shares).unwrap_or_else(PoisonError::into_inner) -= shares;
+        Lease { memory: self, shares }
+    }
+}
+
+/// Gives its shares back when it is dropped, so that a panic in one run does not leave the others waiting.
+struct Lease<'a> {
+    memory: &'a SharedMemory,
+    shares: u64,
+}
+
+impl Drop for Lease<'_> {
+    fn drop(&mut self) {
+        *self.memory.free_shares.lock().unwrap_or_else(PoisonError::into_inner) += self.shares;
+        self.memory.given_back.notify_all();
+    }
+}

@@ -1,0 +1,47 @@
+//! How much memory a run needs, reckoned from what it holds.
+//!
+//! The sizes are the most that was measured for each thing, with the room that a growing table reserves. They are
+//! constants, so that a scenario is within the limit or past it on every machine alike.
+
+use crate::limits;
+
+const INSTANCE: u64 = 1400;
+/// What each instance needs for every hook, workload and random fault of its group.
+const HOOK: u64 = 700;
+const WORKLOAD: u64 = 300;
+const FAULT: u64 = 150;
+const IN_FLIGHT: u64 = limits::RUN_BYTES / limits::WORK_IN_FLIGHT;
+const WAITING: u64 = limits::RUN_BYTES / limits::WORK_HELD;
+
+/// A number of bytes, to hold against [`Footprint::LIMIT`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Footprint(u64);
+
+impl Footprint {
+    /// The most that a run may hold.
+    pub const LIMIT: Self = Self(limits::RUN_BYTES);
+
+    /// That of so many instances, in a group with so many hooks, workloads and random faults.
+    pub fn of_instances(instances: u64, hooks: usize, workloads: usize, faults: usize) -> Self {
+        let each = INSTANCE + HOOK * hooks as u64 + WORKLOAD * workloads as u64 + FAULT * faults as u64;
+        Self(instances.saturating_mul(each))
+    }
+
+    /// That of so many pieces of work in flight, and so many more that wait.
+    pub fn of_work(in_flight: u64, waiting: u64) -> Self {
+        Self(in_flight.saturating_mul(IN_FLIGHT)) + Self(waiting.saturating_mul(WAITING))
+    }
+
+    /// So many of its equal shares.
+    pub fn part(self, shares: u64, of: u64) -> Self {
+        Self(self.0 * shares / of)
+    }
+}
+
+impl std::ops::Add for Footprint {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
