@@ -36,6 +36,15 @@ pub enum RunError {
         /// How many the group has, in any state.
         instances: u64,
     },
+    /// An observer that keeps every event has too many.
+    #[error(
+        "at {at}, the events that are kept of this run take it above asgsim's limit of 4 GB. Shorten its `duration`, or \
+         simulate a part of the fleet"
+    )]
+    TooManyEvents {
+        /// When.
+        at: Time,
+    },
     /// Events cause each other without time passing.
     #[error(
         "the scenario loops at {at} with no time passing: more than {limit} things happened at that instant. This is \

@@ -70,7 +70,11 @@ impl SharedMemory {
             if is_last_try || scenario.footprint <= limit(shares) {
                 let (_lease, mut observer) = (self.lease(shares), new_observer());
                 match run_within(limit(shares), scenario, seed, &mut observer) {
-                    Err(RunError::TooMuchWork { .. } | RunError::TooManyInstances { .. }) if !is_last_try => {}
+                    Err(
+                        RunError::TooMuchWork { .. }
+                        | RunError::TooManyInstances { .. }
+                        | RunError::TooManyEvents { .. },
+                    ) if !is_last_try => {}
                     ended => return ended.map(|outcome| (outcome, observer)),
                 }
             }

@@ -1,6 +1,7 @@
 //! Whoever follows a run from outside.
 
 use asgsim_kernel::{Span, Time};
+use asgsim_scenario::Footprint;
 
 use crate::{Event, Question, Reply};
 
@@ -22,6 +23,11 @@ pub trait Observer {
     /// The periods at which it wants `sample` events. They change nothing else in the run.
     fn sample_periods(&self) -> Vec<Span> {
         Vec::new()
+    }
+
+    /// The memory that it holds, if that grows with the events. The run ends with an error once it passes the limit.
+    fn footprint(&self) -> Footprint {
+        Footprint::default()
     }
 
     /// Hears how far the run has come, after each step. To answer false is to end its duration there.

@@ -30,7 +30,9 @@ pub(crate) fn run_within(
     engine.room = Room::new(limit);
     loop {
         tell(&mut engine, &mut recorder, observer);
-        if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {
+        if scenario.footprint + observer.footprint() > limit {
+            return Err(RunError::TooManyEvents { at: engine.now() });
+        } else if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {
             engine.stop();
         } else if let Some(question) = observer.has_policy().then(|| engine.question()).flatten() {
             engine.reply(&observer.ask_policy(&question));

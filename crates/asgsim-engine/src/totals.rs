@@ -22,6 +22,7 @@ pub(crate) struct Totals {
     /// The Spot capacity of each type, by zone.
     pub spot_pools: BTreeMap<Name, BTreeMap<ZoneKey, u64>>,
     pub pending: u64,
+    pub pending_on_demand: u64,
     /// In service, and still new to scaling policies.
     pub warming: u64,
     /// In service, and not kept out of the CPU metric by a warmup.
@@ -193,6 +194,7 @@ impl Totals {
         add(&mut self.on_demand, counts && on_demand, weight);
         add(&mut self.by_zone[zone.index()], counts, weight);
         add(&mut self.pending, status.state.is_pending(), weight);
+        add(&mut self.pending_on_demand, status.state.is_pending() && on_demand, weight);
         let in_service = status.state == State::InService;
         add(&mut self.warming, in_service && status.warming.is_some(), weight);
         add(&mut self.measured, in_service && status.warming != Some(Warming::Unmeasured), weight);

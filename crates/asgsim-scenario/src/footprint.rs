@@ -10,6 +10,8 @@ const INSTANCE: u64 = 1400;
 const HOOK: u64 = 700;
 const WORKLOAD: u64 = 300;
 const FAULT: u64 = 150;
+/// A search holds the events of up to three runs at a time.
+const EVENT: u64 = 3 * 200;
 const IN_FLIGHT: u64 = limits::RUN_BYTES / limits::WORK_IN_FLIGHT;
 const WAITING: u64 = limits::RUN_BYTES / limits::WORK_HELD;
 
@@ -30,6 +32,11 @@ impl Footprint {
     /// That of so many pieces of work in flight, and so many more that wait.
     pub fn of_work(in_flight: u64, waiting: u64) -> Self {
         Self(in_flight.saturating_mul(IN_FLIGHT)) + Self(waiting.saturating_mul(WAITING))
+    }
+
+    /// That of so many events, which a search keeps to aim its actions by.
+    pub fn of_events(events: usize) -> Self {
+        Self(EVENT * events as u64)
     }
 
     /// So many of its equal shares.

@@ -67,6 +67,7 @@ pub(crate) struct ZoneTotals {
     pub name: Zone,
     pub capacity: u64,
     on_demand: u64,
+    pending_on_demand: u64,
     /// The part of the capacity which is in Standby, or in service and Healthy. No more than this can be ready.
     serving: u64,
     /// The part that is in service and Unhealthy.
@@ -130,6 +131,13 @@ impl View {
     pub fn lacks_base(&self, without: u32) -> bool {
         let base = self.split.map_or(0, |split| split.base.min(self.desired.into()));
         self.on_demand().saturating_sub(without.into()) < base
+    }
+
+    /// Whether a part of the base would be left to launches that are still pending, without an On-Demand instance of
+    /// this weight.
+    pub fn base_is_pending(&self, without: u32) -> bool {
+        let pending: u64 = self.zones.iter().map(|zone| zone.pending_on_demand).sum();
+        pending > 0 && self.lacks_base(u32::try_from(pending).unwrap_or(u32::MAX).saturating_add(without))
     }
 
     /// The greatest On-Demand weight, up to `most`, that the group could do without and still have its whole share.
@@ -248,6 +256,7 @@ impl View {
                 name: zone.clone(),
                 capacity: 0,
                 on_demand: 0,
+                pending_on_demand: 0,
                 serving: 0,
                 unhealthy: 0,
                 candidates: BTreeMap::new(),
@@ -283,6 +292,9 @@ impl ZoneTotals {
         }
         if rules.counts(member.state) && member.market == Market::OnDemand {
             self.on_demand = self.on_demand.saturating_add_signed(sign * i64::from(member.weight));
+        }
+        if member.state.is_pending() && member.market == Market::OnDemand {
+            self.pending_on_demand = self.pending_on_demand.saturating_add_signed(sign * i64::from(member.weight));
         }
         self.serving = self.serving.saturating_add_signed(sign * i64::from(member.serving(rules)));
         if member.state.is_in_service() && member.health == Health::Unhealthy {

@@ -37,6 +37,12 @@ impl Engine {
         base > 0 && self.fleet.totals().on_demand < base + without
     }
 
+    /// Whether to remove so much now could leave a part of the base to instances that are still launching.
+    pub(super) fn base_is_pending(&self, amount: u64) -> bool {
+        let pending = self.fleet.totals().pending_on_demand;
+        pending > 0 && self.lacks_base(pending + amount)
+    }
+
     /// Whether the group should launch for its base, though it is not short of capacity. A surplus that weights do not
     /// explain is scaled in first.
     pub(super) fn is_short_of_base(&self) -> bool {
@@ -46,8 +52,8 @@ impl Engine {
             && self.surplus() < self.heaviest_weight()
     }
 
-    /// A scale-in has taken On-Demand capacity. It cuts into the base only where no Spot instance can go, and to launch
-    /// the base again would then never end, unless a Spot instance that can is still on its way.
+    /// A scale-in takes the base only when no Spot instance can go. To relaunch it would then loop, so the base is
+    /// waived, unless a launch is still pending.
     pub(super) fn note_on_demand_scaled_in(&mut self) {
         self.control.base.is_waived |= self.lacks_base(0) && self.fleet.totals().pending == 0;
     }

@@ -162,6 +162,10 @@ impl Engine {
         if surplus == 0 || self.group.suspends(Process::Terminate) {
             return None;
         }
+        // What the group's own launches overshot by is trimmed only once the new part of the base is in service.
+        if self.control.overshoot > 0 && self.base_is_pending(surplus) && surplus < self.heaviest_weight() {
+            return None;
+        }
         match totals.lightest_removable() {
             Some(lightest) => {
                 (lightest <= surplus && self.may_consult(Cause::ScaleIn)).then_some(Move::ScaleIn(surplus))

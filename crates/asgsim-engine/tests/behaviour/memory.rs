@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use asgsim_engine::{Event, RunError, SharedMemory};
+use asgsim_engine::{Event, Observer, RunError, SharedMemory};
+use asgsim_scenario::Footprint;
 
 use crate::harness::*;
 
@@ -32,6 +33,23 @@ fn work_and_the_fleet_share_the_limit_and_the_larger_is_named() {
         matches!(error, RunError::TooManyInstances { at, instances: 87_000 } if at.as_secs_f64() < 70.0),
         "{error}"
     );
+}
+
+#[test]
+fn what_an_observer_keeps_counts_toward_the_limit() {
+    /// Counts each event as a million, so that six are too many.
+    struct Hoarder(usize);
+    impl Observer for Hoarder {
+        fn observe(&mut self, _: &Event) {
+            self.0 += 1_000_000;
+        }
+
+        fn footprint(&self) -> Footprint {
+            Footprint::of_events(self.0)
+        }
+    }
+    let error = asgsim_engine::run(&group(6).checked(), &mut Hoarder(0)).unwrap_err();
+    assert!(matches!(error, RunError::TooManyEvents { .. }), "{error}");
 }
 
 #[test]

@@ -127,6 +127,26 @@ fn a_zone_rebalance_retires_the_base_only_once_its_successor_serves() {
 }
 
 #[test]
+fn the_base_stays_in_service_when_spot_launches_are_ready_first() {
+    let each = [(8, "spot"), (8, "spot"), (1, "on-demand")].into_iter().enumerate();
+    let entry = |(n, (weight, market))| {
+        format!("{{ id = 'x{n}', zone = 'a', instance_type = 'w{weight}', market = '{market}' }}")
+    };
+    let case = weighted(17, 1, &[3, 1, 8])
+        .set("group.mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity=25")
+        .set("group.availability_zones=['a', 'b']")
+        .set(&format!("instances=[{}]", each.map(entry).collect::<Vec<_>>().join(",")))
+        .hook("boot", "launching", "heartbeat_timeout = 600, handler.completes_after.uniform = [30, 420]");
+    let runs = (1..=20).map(|seed| case.seeded(seed).run());
+    let retired: Vec<_> = runs.filter(|run| run.path("x2").contains(&"Terminating")).collect();
+    for run in &retired {
+        let successor = run.times("state", &[("to", "InService"), ("market", "on-demand"), ("zone", "b")])[0];
+        assert!(successor <= run.at("x2", "Terminating"));
+    }
+    assert!(!retired.is_empty());
+}
+
+#[test]
 fn a_rebalance_that_must_terminate_first_brings_the_base_back() {
     let case = lopsided()
         .set("group.instance_maintenance_policy={ min_healthy_percentage = 50, max_healthy_percentage = 100 }");

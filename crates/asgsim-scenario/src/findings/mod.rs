@@ -70,6 +70,7 @@ impl Finding {
         "capacity-out-of-bounds",
         "fail-app-without-balancer",
         "lifetime-with-unknown-age",
+        "trace-converted-twice",
         "trace-gaps",
         "trace-longer-than-run",
         "trace-shorter-than-run",
@@ -94,12 +95,7 @@ impl Finding {
         Self::new(code, format!("{harm}{FIX}{fix}."))
     }
 
-    /// Its message as what was found and, where that stands apart, the fix.
-    pub fn parts(&self) -> (&str, Option<&str>) {
-        Self::parts_of(&self.message)
-    }
-
-    /// The same for a message that has been stored apart from its finding.
+    /// A message as what was found and, where that stands apart, the fix.
     pub fn parts_of(message: &str) -> (&str, Option<&str>) {
         message.rsplit_once(FIX).map_or((message, None), |(what, fix)| (what, Some(fix)))
     }

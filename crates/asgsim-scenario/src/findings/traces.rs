@@ -1,6 +1,6 @@
 //! What is worth knowing about a file that was read: its gaps, and how its length suits the run.
 
-use crate::{Counts, Finding, Scenario, Source, Span, Time};
+use crate::{Counts, Finding, Scenario, Source, Span, Time, TraceSummary};
 
 pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
     let mut found = Vec::new();
@@ -9,6 +9,7 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
         let subject = format!("The trace of {}", workload.name);
         let (last, is_cut) = match &workload.source {
             Source::Counts(trace) => {
+                found.extend(workload.trace.as_ref().and_then(|read| converted_twice(&subject, read)));
                 found.extend(gaps(&subject, trace, end));
                 (trace.end, trace.end > end)
             }
@@ -28,6 +29,16 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
         }
     }
     found
+}
+
+/// To scale a rate by its period is how one turns it into counts by hand, and that has been done already.
+fn converted_twice(subject: &str, trace: &TraceSummary) -> Option<Finding> {
+    let factor = trace.period?.as_secs_f64() / trace.rate_unit?.as_secs_f64();
+    let message = format!(
+        "{subject} is a rate, so each value is multiplied by {factor} to give a count. `trace_scale` then multiplies it by \
+         {factor} again. Remove `trace_scale`, unless you mean {factor} times the traffic."
+    );
+    (trace.scale == Some(factor) && factor != 1.0).then(|| Finding::new("trace-converted-twice", message))
 }
 
 fn gaps(subject: &str, trace: &Counts, end: Time) -> Option<Finding> {

@@ -15,7 +15,7 @@ pub(super) fn series(text: &str, reading: &Reading) -> Result<Series, Flaw> {
     }
     let grid = Grid::read_whole(text, separator, limits::TRACE_ROWS)?;
     let decimals = if matches!(separator, b',' | NO_SEPARATOR) { Decimals::LikelyPoint } else { Decimals::Unknown };
-    Table::of_lines(&grid)?.series(reading, decimals)
+    Table::of_lines(&grid, separator == b' ')?.series(reading, decimals)
 }
 
 /// Whether the commas in a file are within its times, as in `12,5` under a header of one cell.
@@ -31,6 +31,8 @@ pub(super) struct Table<'a> {
     noun: &'static str,
     /// The name of the metric that every column is a statistic of.
     label: Option<&'a str>,
+    /// The line above the table, which speaks for a column that has no name of its own.
+    title: Option<String>,
     /// The rows that name the columns, the chief one first. The CloudWatch console writes several.
     headers: Vec<Row<'a>>,
     /// The console's row that says whether each series is complete.
@@ -43,11 +45,12 @@ impl<'a> Table<'a> {
     /// A table that is known to have nothing else in it, and at least one row.
     pub fn of_datapoints(noun: &'static str, header: &'a Grid, rows: &'a Grid, label: Option<&'a str>) -> Self {
         let width = header.rows().chain(rows.rows()).map(Row::width).max().unwrap_or(0);
-        Self { noun, label, headers: header.rows().collect(), status_codes: None, rows: rows.rows().collect(), width }
+        let (headers, rows) = (header.rows().collect(), rows.rows().collect());
+        Self { noun, label, title: None, headers, status_codes: None, rows, width }
     }
 
     /// The table among a file's lines, without the titles, notes and totals around it.
-    fn of_lines(grid: &'a Grid) -> Result<Self, Flaw> {
+    fn of_lines(grid: &'a Grid, is_spaced: bool) -> Result<Self, Flaw> {
         let mut rows: Vec<_> = grid.rows().collect();
         let (start, anchor) = first_data_row(&rows).ok_or_else(|| {
             let found = rows.last().map_or("is empty".into(), |row| {
@@ -59,12 +62,9 @@ impl<'a> Table<'a> {
         let headed = |word: &str| above.iter().copied().find(|row| row.cell(0).eq_ignore_ascii_case(word));
         let headers: Vec<_> = match (headed("Id"), headed("StatusCode")) {
             (Some(id), Some(_)) => above.last().copied().into_iter().chain([id]).chain(headed("Full label")).collect(),
-            // A lone cell above wider rows is a title, and a row of units may stand under the names.
-            _ => {
-                let is_header = |row: &&Row| row.width() > 1 || rows[0].width() == 1;
-                above.iter().rev().take_while(is_header).take(2).copied().collect()
-            }
+            _ => headers_among(&above, &rows, is_spaced)?,
         };
+        let title = above.iter().rev().nth(headers.len()).map(|row| row.cells().collect::<Vec<_>>().join(" "));
         let is_note = |row: &Row| row.width() == 1 && row.cell(0).starts_with(char::is_alphabetic);
         while rows[0].width() > 1 && rows.last().is_some_and(|row| is_note(row) && !is_datum(row.cell(0))) {
             rows.pop();
@@ -80,7 +80,7 @@ impl<'a> Table<'a> {
             ));
         }
         let width = rows.iter().map(|row| row.width()).chain(width).max().unwrap_or(0);
-        Ok(Self { noun: "row", label: None, headers, status_codes: headed("StatusCode"), rows, width })
+        Ok(Self { noun: "row", label: None, title, headers, status_codes: headed("StatusCode"), rows, width })
     }
 
     pub fn series(&self, reading: &Reading, decimals: Decimals) -> Result<Series, Flaw> {
@@ -101,10 +101,14 @@ impl<'a> Table<'a> {
     /// Judges a column of values by all that the table says of it, which may be in a column beside it.
     fn rate_unit(&self, column: usize, reading: &Reading) -> Result<Option<Span>, Flaw> {
         self.status_codes.map_or(Ok(()), |codes| require_complete(codes.cell(column)))?;
-        let describes =
-            |name| ["unit", "statistic", "stat", "metric", "metricname"].iter().any(|it| is_meant(name, it));
-        let beside = (0..self.width).filter(|other| self.names(*other).any(describes));
-        let names = self.names(column).chain(self.label).chain(beside.map(|other| self.rows[0].cell(other)));
+        let descriptions = ["unit", "units", "statistic", "stat", "metric", "metricname", "label", "series", "query"];
+        let describes = |other: &usize| {
+            let is_named_so = self.names(*other).any(|name| has_word(name, &descriptions));
+            (is_named_so || self.headers.is_empty()) && !is_datum(self.rows[0].cell(*other))
+        };
+        let beside = (0..self.width).filter(describes).map(|other| self.rows[0].cell(other));
+        let title = self.title.as_deref().filter(|_| self.names(column).all(|name| is_meant(name, "value")));
+        let names = self.names(column).map(|name| name as &str).chain(self.label).chain(beside).chain(title);
         quantity::rate_unit(&self.name(column), names, reading)
     }
 
@@ -233,6 +237,27 @@ impl<'a> Table<'a> {
             )),
         }
     }
+}
+
+/// The rows that name the columns, among those `above` the data, the nearest first. A lone cell above wider rows is a
+/// title, and a row of units may stand under the names.
+fn headers_among<'a>(above: &[Row<'a>], data: &[Row], is_spaced: bool) -> Result<Vec<Row<'a>>, Flaw> {
+    let is_header = |row: &&Row| row.width() > 1 || data[0].width() == 1;
+    let mut headers: Vec<_> = above.iter().rev().take_while(is_header).take(2).copied().collect();
+    // Between spaces, a name of several words would move every later name to the wrong column.
+    let width = data.iter().take(PROBED_ROWS).map(|row| row.width()).max().unwrap_or(0);
+    if let Some(at) = headers.iter().position(|header| is_spaced && header.width() > width) {
+        if at == 0 && !headers[0].cell(0).starts_with('#') {
+            let cause = format!("row {}: has more words than the {width} columns under it", headers[0].number);
+            return Err(Flaw::new(cause, "name each column in one word, such as req/s, or separate them by commas"));
+        }
+        headers.truncate(at);
+    }
+    let names_time = |row: &Row| row.cells().any(times::names_time);
+    if matches!(&headers[..], [nearest, above] if names_time(nearest) && !names_time(above)) {
+        headers.pop();
+    }
+    Ok(headers)
 }
 
 fn is_datum(cell: &str) -> bool {

@@ -30,7 +30,7 @@ fn digits(cell: &str) -> Option<String> {
 
 /// Seconds are seldom padded with zeros, start near zero, and do not leap from 55 to 100. Padding with one of the other
 /// two signs settles it, and any one sign is enough for doubt.
-pub(super) fn are_clocks(series: &Series, shape: Shape) -> Likelihood {
+pub(super) fn are_clocks(series: &Series, shape: Shape, is_named_hour: bool) -> Likelihood {
     let cells = || series.entries.iter().map(|entry| entry.time.as_str());
     let Some(mut numbers) = cells().map(|cell| digits(cell)?.parse().ok()).collect::<Option<Vec<u64>>>() else {
         return Likelihood::No;
@@ -45,15 +45,24 @@ pub(super) fn are_clocks(series: &Series, shape: Shape) -> Likelihood {
     let starts_late = least >= hour && least * (numbers.len() as u64 - 1) > 4 * (most - least);
     // A day's last row may be headed 2400.
     let is_valid = |number: &u64| *number == 24 * hour || clock(&number.to_string(), width).is_some();
-    if !numbers.iter().all(is_valid) || !is_padded && cells().any(|cell| cell.contains('.')) {
-        return if is_padded && starts_late && shape == Shape::Period { Likelihood::Perhaps } else { Likelihood::No };
+    let has_points = cells().any(|cell| cell.contains('.'));
+    if !numbers.iter().all(is_valid) || !is_padded && has_points {
+        let is_suspect = is_padded || cells().all(|cell| cell.contains('.')) && numbers.iter().all(is_valid);
+        return if is_suspect && starts_late && shape == Shape::Period { Likelihood::Perhaps } else { Likelihood::No };
+    }
+    // A day by the hour is as even in seconds as on the clock: `0` to `2300`, or `00` to `23`.
+    let is_on_the_hour = most > 0 && numbers.iter().all(|number| number % 100 == 0) && width <= 4;
+    let is_day = is_on_the_hour && most >= 2300
+        || width == 2 && most <= 24 && cells().any(|cell| cell.starts_with("0") && cell.len() == 2);
+    if shape == Shape::Period && is_on_the_hour && is_named_hour {
+        return Likelihood::Surely;
     }
     let seconds: Vec<_> = numbers.iter().map(|n| (n / 10_000 * 3600 + n / 100 % 100 * 60 + n % 100) * unit).collect();
     let is_even = |times: &[u64]| times.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
     let is_even_only_as_clock = is_even(&seconds) && !is_even(&numbers);
     match (is_padded, starts_late || is_even_only_as_clock) {
         (true, true) => Likelihood::Surely,
-        (false, false) => Likelihood::No,
+        (false, false) if !is_day || shape == Shape::Arrival => Likelihood::No,
         _ => Likelihood::Perhaps,
     }
 }

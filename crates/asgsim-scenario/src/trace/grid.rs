@@ -87,14 +87,18 @@ impl Grid {
         Ok(grid)
     }
 
-    /// Adds a row, unless it is blank. Where spaces separate the cells, a date and its time of day become one.
+    /// Adds a row, unless it is blank. Where spaces separate the cells, a date and its time of day become one, as do
+    /// their names, and a `#` joins the word after it.
     pub fn push<'a>(&mut self, line: usize, cells: impl Iterator<Item = &'a str>, is_spaced: bool) {
         let first = self.cells.len();
         let mut before = "";
         let cells = cells.take(limits::TRACE_COLUMNS).map(|cell| cell.trim_matches(is_padding));
         for cell in cells.filter(|cell| !is_spaced || !cell.is_empty()) {
             let mut start = self.text.len() as u32;
-            if is_spaced && dates::clock(cell).is_some() && dates::stamp(before).is_some() {
+            let is_time_of_day = || dates::clock(cell).is_some() && dates::stamp(before).is_some();
+            let names_it =
+                || before.trim_start_matches('#').eq_ignore_ascii_case("date") && cell.eq_ignore_ascii_case("time");
+            if is_spaced && (is_time_of_day() || names_it() || before == "#") {
                 start = self.cells.pop().map_or(start, |date| date.start);
                 self.text.push(' ');
             }

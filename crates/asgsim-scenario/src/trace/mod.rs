@@ -132,7 +132,13 @@ fn parse(text: &str, reading: &Reading) -> Result<Trace, Flaw> {
         if cloudwatch::is_json(text) { cloudwatch::series(text, reading)? } else { columns::series(text, reading)? };
     let mut times = times::read(&series, reading)?;
     let source = match reading.shape {
-        Shape::Period => periods::finite(periods::counts(&series, &times, reading)?)?,
+        Shape::Period => {
+            let counts = periods::counts(&series, &times, reading)?;
+            if series.rate_unit.is_none() {
+                quantity::require_no_counter(&series.column, &counts, reading)?;
+            }
+            periods::finite(counts)?
+        }
         Shape::Arrival => {
             times.sort_unstable();
             Source::Arrivals(times.into())

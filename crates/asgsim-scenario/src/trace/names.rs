@@ -10,8 +10,9 @@ pub(super) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (at, letter) in letters.iter().enumerate() {
         let follows = |is: fn(char) -> bool| at > 0 && is(letters[at - 1]);
-        let ends_acronym = follows(char::is_uppercase) && letters.get(at + 1).is_some_and(|next| next.is_lowercase());
-        if letter.is_uppercase() && (follows(char::is_lowercase) || ends_acronym) {
+        let starts_word = (follows(char::is_uppercase) || follows(char::is_numeric))
+            && letters.get(at + 1).is_some_and(|next| next.is_lowercase());
+        if letter.is_uppercase() && (follows(char::is_lowercase) || starts_word) {
             spaced.push(' ');
         }
         spaced.extend(letter.to_lowercase());
@@ -39,9 +40,9 @@ pub(super) fn unit_of_time(word: &str) -> Option<Span> {
         // The last is `µs` from a file that is not UTF-8.
         "us" | "micros" | "microseconds" | "µs" | "μs" | "\u{fffd}s" => Span::from_nanos(1_000),
         "ms" | "msec" | "millis" | "millisecond" | "milliseconds" => Span::from_millis(1),
-        "s" | "sec" | "secs" | "second" | "seconds" | "sekunde" | "seconde" | "segundo" => Span::SECOND,
-        "min" | "mins" | "minute" | "minutes" | "minuto" => Span::MINUTE,
-        "h" | "hr" | "hrs" | "hour" | "hours" | "stunde" | "heure" | "hora" => Span::HOUR,
+        "s" | "sec" | "secs" | "second" | "seconds" | "sek" | "sekunde" | "seconde" | "segundo" | "秒" => Span::SECOND,
+        "min" | "mins" | "minute" | "minutes" | "minuto" | "分钟" => Span::MINUTE,
+        "h" | "hr" | "hrs" | "hour" | "hours" | "stunde" | "heure" | "hora" | "小时" => Span::HOUR,
         "day" | "days" => Span::DAY,
         _ => return None,
     })

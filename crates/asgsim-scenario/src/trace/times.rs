@@ -73,7 +73,7 @@ fn in_digits(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
     }
     let likelihood = match unit {
         _ if has_word(&series.time_name, &CLOCK_NAMES) => Likelihood::Surely,
-        None | Some(Span::HOUR) => digits::are_clocks(series, reading.shape),
+        None | Some(Span::HOUR) => digits::are_clocks(series, reading.shape, unit.is_some()),
         Some(_) => Likelihood::No,
     };
     match likelihood {
@@ -81,9 +81,10 @@ fn in_digits(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
             let width = digits::width(series);
             clocked(series, |cell| digits::clock(cell, width))
         }
-        Likelihood::Perhaps if unit.is_none() => {
-            ambiguous("a time of day", "write times like 09:30, or name the column `hhmm`, `hhmmss` or `seconds`")
-        }
+        Likelihood::Perhaps if unit.is_none() => ambiguous(
+            "a time of day",
+            "write times like 09:30, or name the column `hhmm`, `hhmmss`, `hours` or `seconds`",
+        ),
         _ => numbered(series, reading),
     }
 }

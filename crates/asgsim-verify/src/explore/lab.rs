@@ -10,6 +10,9 @@ use super::search::Search;
 use super::trial::{self, Ending, Trial, Unwanted};
 use super::{Check, Counterexample, Coverage};
 
+/// Past this, the oldest runs are forgotten, and made again if they are needed.
+const EVENTS_REMEMBERED: usize = 1_000_000;
+
 /// Where one thread makes its runs.
 pub(super) struct Lab<'a> {
     search: &'a Search<'a>,
@@ -96,6 +99,10 @@ impl<'a> Lab<'a> {
         let trial = known.map_or_else(|| self.simulate(sketch, seed, added, unwanted), |(_, trial)| trial);
         self.recent.push_front((setup, trial.clone()));
         self.recent.truncate(self.memory);
+        let events = |(_, trial): &(_, Option<Rc<Trial>>)| trial.as_ref().map_or(0, |trial| trial.events.len());
+        while self.recent.iter().map(events).sum::<usize>() > EVENTS_REMEMBERED {
+            self.recent.pop_back();
+        }
         trial
     }
 

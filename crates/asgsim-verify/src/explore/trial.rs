@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
 use asgsim_engine::{Event, EventKind, Observer, RunError, SharedMemory, Verdict};
-use asgsim_scenario::{Action, Metric, Scenario, Time};
+use asgsim_scenario::{Action, Footprint, Metric, Scenario, Time};
 
 use crate::Checker;
 
@@ -127,6 +127,10 @@ impl Observer for Witness<'_> {
         self.checker.observe(event);
         self.umpire.observe(event);
         self.events.push(event.clone());
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint::of_events(self.events.len())
     }
 
     fn keep_going(&mut self, _: Time) -> bool {

@@ -39,6 +39,12 @@ impl Invariant for BaseHolds {
             !(had_another_way && member.market == Market::OnDemand && view.lacks_base(member.weight)),
             "{id} left for {cause}, though it was a part of the On-Demand base"
         );
+        ensure!(
+            !(cause == Cause::ZoneRebalance
+                && member.market == Market::OnDemand
+                && view.base_is_pending(member.weight)),
+            "{id} left for {cause} before the instance that takes over its part of the On-Demand base was in service"
+        );
         Ok(())
     }
 }

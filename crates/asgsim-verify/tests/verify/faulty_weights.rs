@@ -42,6 +42,14 @@ fn a_zone_rebalance_takes_the_base_only_at_its_ceiling() {
 }
 
 #[test]
+fn a_zone_rebalance_waits_for_the_launch_that_takes_over_the_base() {
+    let launched = || aws(&["a1", "a2s", "a3s"]).desired(2).base(1).state_for("b1", Pending, Cause::ZoneRebalance);
+    let retire = |group: Stream| group.picked("a1", Rule::Requested).state_for("a1", Terminating, Cause::ZoneRebalance);
+    retire(launched()).breaks("base-holds");
+    retire(launched().state("b1", InService)).is_sound();
+}
+
+#[test]
 fn a_group_rests_above_its_desired_capacity_only_for_what_it_cannot_spare() {
     let group = |base| aws(&["a1", "a2", "a3s"]).weigh("a3s", 3).desired(5).base(base).at(1).desired(4);
     group(2).after_a_quiet_day().is_sound();

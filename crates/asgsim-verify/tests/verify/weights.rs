@@ -24,7 +24,7 @@ fn uneven_group(
             let on_demand: u32 = fleet.iter().filter(|(_, is, _)| *is).map(|(kind, ..)| weights[*kind]).sum();
             let (base, desired) = ((f64::from(on_demand) * share).ceil() as u32, total.saturating_sub(overshoot).max(1));
             let mut text = format!(
-                "duration = '26h'\nseed = {seed}\n[group]\nmin_size = 0\nmax_size = {}\ndesired_capacity = {desired}\n\
+                "duration = '26h'\nseed = {seed}\ntiming.startup.uniform = ['10s', '7m']\n[group]\nmin_size = 0\nmax_size = {}\ndesired_capacity = {desired}\n\
                  availability_zones = ['a', 'b', 'c']\n{setting}\n[group.mixed_instances_policy.instances_distribution]\n\
                  on_demand_base_capacity = {base}\non_demand_percentage_above_base_capacity = {percentage}\n\
                  [[actions]]\nat = 0\ndo = 'update-auto-scaling-group'\navailability_zones = {zones}\n",

@@ -73,7 +73,9 @@ impl Engine {
     pub(super) fn of_unbalanced(&self) -> Option<Replacement> {
         let Round { imbalance, owed, base_at_stake } = self.round()?;
         let (totals, step) = (self.fleet.totals(), self.step_within(owed));
-        let is_base_unready = self.awaits_on_demand() || base_at_stake > 0 && totals.pending > 0;
+        let is_base_unready = self.awaits_on_demand()
+            || base_at_stake > 0 && totals.pending > 0
+            || imbalance == Imbalance::Zones && self.base_is_pending(owed);
         let most_at_once =
             if self.group.suspends(Process::Terminate) || totals.lightest_removable().is_none() || is_base_unready {
                 0
@@ -163,7 +165,7 @@ impl Engine {
         // Among equal weights, the totals tell which market to launch ahead in. Among others, only a selection does.
         if imbalance == Imbalance::Zones && step > 1 {
             let first_batch = self.batch_for_zones().max(step).min(owed);
-            self.foresee_base(first_batch, &Scope { within: self.steered_donors(), offered });
+            self.update_base_at_stake(first_batch, &Scope { within: self.steered_donors(), offered });
         }
         owed
     }
@@ -176,12 +178,13 @@ impl Engine {
         }
     }
 
-    fn foresee_base(&mut self, capacity: u64, scope: &Scope) {
+    fn update_base_at_stake(&mut self, capacity: u64, scope: &Scope) {
         let at_stake = self.base_at_stake(capacity, scope).unwrap_or(0);
         self.control.rebalance.round.iter_mut().for_each(|round| round.base_at_stake = at_stake);
     }
 
-    /// Whether the round holds on to all that it has launched, until it has retired those whose base that takes over.
+    /// Whether the round is replacing a part of the On-Demand base. If so, its new instances are not scaled in before
+    /// the old ones retire.
     pub(super) fn is_moving_base(&self) -> bool {
         self.round().is_some_and(|round| round.base_at_stake > 0)
     }
@@ -190,7 +193,7 @@ impl Engine {
     /// so if those turn out to be a part of the On-Demand base, none goes until the round has launched for that too.
     pub(super) fn retire_unbalanced(&mut self, capacity: u64, scope: &Scope, cause: Cause) -> u64 {
         if cause == Cause::ZoneRebalance {
-            self.foresee_base(capacity, scope);
+            self.update_base_at_stake(capacity, scope);
         }
         if self.awaits_on_demand() {
             return 0;

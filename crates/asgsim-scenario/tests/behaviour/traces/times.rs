@@ -115,3 +115,18 @@ fn the_order_of_a_date_with_a_short_year_can_be_given() {
     assert_reads(&read_as("day-first"), &text, "24h: 0=1 86400=1");
     assert_refused(&read_as("year-first"), &file("day", &["13/01/2026"]), &["is not a year-first date"]);
 }
+
+#[test]
+fn the_hours_of_a_day_in_digits_are_not_taken_for_seconds() {
+    let day = |name: &str, time: fn(u32) -> String| {
+        (0..24).fold(format!("{name},requests"), |text, hour| format!("{text}\n{},1", time(hour)))
+    };
+    let hourly = (0..24).fold("1h:".to_owned(), |shown, hour| format!("{shown} {}=1", hour * 3600));
+    let times: [fn(u32) -> String; 3] =
+        [|hour| format!("{hour:02}00"), |hour| (hour * 100).to_string(), |hour| format!("{hour:02}")];
+    for time in times {
+        assert_reads(TRACE, &day("hour", time), &hourly);
+        assert_refused(TRACE, &day("time", time), &["a number or a time of day"]);
+    }
+    assert_refused(TRACE, "time,requests\n10.00,1\n10.15,1\n10.30,1", &["a number or a time of day"]);
+}
