@@ -77,7 +77,14 @@ fn the_time_and_the_ages_are_shown_and_so_is_a_change_within_the_hour() {
     let json = Desk::new().pipe(LISTED, "pick - --format json").exits(0).json();
     assert_eq!(json["at"], "2026-03-02T09:00:00Z");
     assert_eq!(json["ages"], serde_json::json!({ "a": 2400, "b": 10_500, "c": 60 }));
-    assert_eq!(json["change"], serde_json::json!({ "after": 300, "new_hour": "b", "picks": ["a"] }));
+    assert_eq!(json["change"], serde_json::json!({ "after": 300, "new_hour": "b", "picks": ["a"], "tied": ["a"] }));
+}
+
+#[test]
+fn a_change_in_who_ties_names_them() {
+    let unknown = "pick - --set instances.c={id='c'}";
+    let says = |seed| sweep::unwrapped(&Desk::new().pipe(LISTED, &format!("{unknown} --seed {seed}")).exits(0).out);
+    assert!((1..=8).map(says).any(|out| out.contains("Then a and c tie.")));
 }
 
 #[test]

@@ -72,6 +72,8 @@ fn the_cheapest_point_that_passes_is_named() {
 fn a_point_that_the_provider_would_refuse_is_not_the_cheapest() {
     let sweep = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=3h,10m");
     assert_both_have(&sweep, &["that the provider would accept and that passes every run is 10m,"]);
+    let sweep = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=3h,4h");
+    assert_both_have(&sweep, &["There is no point that the provider would accept and that passes every run."]);
     // Below min_size the call is refused, so nobody leaves and no hook times out.
     let sweep = format!("sweep web.toml --runs 2 --set {TIMEOUT}=1m --vary actions.in.desired_capacity=1,2");
     assert_both_have(&sweep, &["There is no point that the provider would accept and that passes every run."]);

@@ -45,6 +45,8 @@ pub struct Change {
     pub new_hour: InstanceId,
     /// The instances that this seed chooses from then on, in order.
     pub picks: Vec<InstanceId>,
+    /// The instances that tie from then on, in the first pick that changes. Empty unless that pick is explained.
+    pub tied: Vec<InstanceId>,
 }
 
 /// One instance that would go, and why.
@@ -161,7 +163,7 @@ fn first_change(
     let mut moments: Vec<_> = (present.picks.iter().flat_map(preferred_for_their_hour))
         .filter_map(|index| {
             let age = engine.fleet[keys[index]].age(Time::ZERO)?;
-            Some((age.floor_to(Span::HOUR) + Span::HOUR - age, keys[index]))
+            Some((age.until_next(Span::HOUR), keys[index]))
         })
         .filter(|(after, _)| *after < Span::HOUR)
         .collect();
@@ -173,8 +175,12 @@ fn first_change(
     let change = moments.into_iter().take(MOMENTS_TRIED).find_map(|(after, key)| {
         engine.now = Time::ZERO + after;
         let later = select(engine);
-        let picks = later.picks.iter().map(|pick| engine.fleet[keys[pick.instance]].id()).collect();
-        (answer(&later) != answer(present)).then(|| Change { after, new_hour: engine.fleet[key].id(), picks })
+        let id = |index: usize| engine.fleet[keys[index]].id();
+        let (answer, before) = (answer(&later), answer(present));
+        let changed = answer.iter().zip(&before).find(|(now, before)| now != before);
+        let tied = changed.into_iter().flat_map(|((.., tied), _)| tied.iter().flatten().copied().map(id)).collect();
+        let picks = later.picks.iter().map(|pick| id(pick.instance)).collect();
+        (answer != before).then(|| Change { after, new_hour: engine.fleet[key].id(), picks, tied })
     });
     engine.now = Time::ZERO;
     change

@@ -30,7 +30,7 @@ pub(crate) struct Description {
     /// The lists that some file has with nothing in them, which is an answer too.
     pub empty_lists: BTreeSet<&'static str>,
     /// The references that may name any of several resources.
-    pub doubts: Vec<Doubt>,
+    pub ambiguities: Vec<AmbiguousReference>,
     /// The launch templates and configurations that ask for Spot, by every name that they have.
     pub spot_sources: BTreeSet<String>,
     /// The resources of templates whose conditions are false.
@@ -53,26 +53,26 @@ impl Description {
         fn addresses<T>(list: &[Found<T>]) -> impl Iterator<Item = &str> {
             list.iter().map(|found| found.address.as_str())
         }
-        let sources = self.doubts.iter().filter(|doubt| doubt.role == Role::LaunchSource);
+        let sources = self.ambiguities.iter().filter(|ambiguity| ambiguity.role == Role::LaunchSource);
         (addresses(&self.hooks).chain(addresses(&self.policies)).chain(addresses(&self.schedules)))
             .chain(addresses(&self.attachments).chain(addresses(&self.balancers)))
-            .chain(sources.flat_map(|doubt| doubt.among.iter().map(String::as_str)))
+            .chain(sources.flat_map(|ambiguity| ambiguity.among.iter().map(String::as_str)))
     }
 }
 
 /// A reference of which a plan shows only what it may name.
 #[derive(Clone)]
-pub(crate) struct Doubt {
+pub(crate) struct AmbiguousReference {
     /// The address of the resource that has the reference.
     pub holder: String,
     pub role: Role,
-    /// The addresses of what it may name. There is at least one, and many doubts may share them.
+    /// The addresses of what it may name. There is at least one, and many ambiguities may share them.
     pub among: Rc<BTreeSet<String>>,
     /// Whether there is a sign that it names none of them.
     pub seems_unused: bool,
 }
 
-impl Doubt {
+impl AmbiguousReference {
     pub fn new(holder: &str, role: Role, among: Rc<BTreeSet<String>>) -> Self {
         Self { holder: holder.into(), role, among, seems_unused: false }
     }

@@ -7,6 +7,8 @@ use crate::cloudformation::Template;
 use crate::description::Description;
 use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
 
+const MOST_VALUES: usize = 8_000_000;
+
 /// Whether `text` is for [`import`](crate::import) rather than a TOML scenario.
 ///
 /// It is also true of broken JSON, Terraform's source, and the AWS CLI's errors and other formats, whose faults
@@ -45,6 +47,11 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
     }
     if !is_json(text) {
         return Err(not_json(file, text));
+    }
+    // The memory that JSON takes goes by its values and not by its length, and each is followed by one of these.
+    if text.bytes().filter(|byte| b",]}".contains(byte)).count() > MOST_VALUES {
+        return Err(Error::new(format!("{file}: has more than asgsim's limit of {MOST_VALUES} JSON values"))
+            .help("describe one group, or plan one module with -target"));
     }
     // Several outputs may follow each other in one file, as `>>` or a pipe leaves them.
     for value in Deserializer::from_str(text).into_iter::<Value>() {

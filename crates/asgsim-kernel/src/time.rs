@@ -76,6 +76,11 @@ impl Span {
         Self(self.0 - self.0 % step.0)
     }
 
+    /// How much longer it must be to reach the next multiple of `step`. At a multiple, that is a whole step.
+    pub const fn until_next(self, step: Self) -> Self {
+        Self(step.0 - self.0 % step.0)
+    }
+
     /// The least multiple of `step` that is not shorter.
     pub const fn ceil_to(self, step: Self) -> Self {
         Self(self.0.div_ceil(step.0).saturating_mul(step.0))

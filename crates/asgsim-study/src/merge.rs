@@ -98,7 +98,7 @@ impl<S: Read + Write + Seek> Merger<S> {
     fn header(&mut self, place: Place<'_>, line: &str) -> Result<u64, Error> {
         let (file, version) = (place.file, serde_json::from_str::<Version>(line).map_err(|_| place.damaged())?);
         let too_new = || {
-            let message = format!("{file} is from {version}, which holds more than {} can read", Version::current());
+            let message = format!("{file} was written by {version}, which {} cannot read", Version::current());
             Error::refused(message, "merge it with that release, or a later one")
         };
         version.known_format().ok_or_else(too_new)?;

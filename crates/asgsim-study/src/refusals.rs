@@ -13,26 +13,32 @@ pub struct Refusals {
 impl Refusals {
     /// What is refused at all of these points.
     pub fn among(points: &[&Point]) -> Self {
+        // A timeout that is varied is the study's own doing, even if the provider refuses every value of it.
+        let varied = |point: &Point| point.values.keys().filter(|key| key.ends_with("heartbeat_timeout")).count();
         Self {
-            timeouts: points.iter().map(|point| refused_timeouts(point)).min().unwrap_or(0),
+            timeouts: points
+                .iter()
+                .map(|point| refused_timeouts(point).saturating_sub(varied(point)))
+                .min()
+                .unwrap_or(0),
             calls: points.iter().filter_map(|point| refused_calls(point)).fold(f64::INFINITY, f64::min),
         }
     }
 
-    /// Whether a point has one more refused call in a run than the others need have. It may pass only because that
-    /// call does nothing.
+    /// Whether its runs average at least one more refused call than those of the point with the fewest. It may pass only
+    /// because that call does nothing.
     fn has_another_call(&self, point: &Point) -> bool {
         refused_calls(point).is_some_and(|calls| calls >= self.calls + 1.0)
     }
 
     /// Whether the provider would refuse a call or a timeout that it would not at another point.
-    pub fn set_apart(&self, point: &Point) -> bool {
+    pub fn is_refused(&self, point: &Point) -> bool {
         self.has_another_call(point) || refused_timeouts(point) > self.timeouts
     }
 }
 
 impl Tuning {
-    /// Whether the provider refuses a call at the answer that it makes at another value.
+    /// Whether the provider refuses a call at the answer that it accepts at another value.
     pub fn has_refused_call(&self) -> bool {
         let others: Vec<_> = self.trials.iter().chain(&self.today).collect();
         self.answer().is_some_and(|answer| Refusals::among(&others).has_another_call(answer))

@@ -115,7 +115,7 @@ pub enum RefreshFailure {
     /// For an hour no new instance became ready.
     NewInstances {
         /// The latest thing that went wrong with one.
-        last: Setback,
+        last: LaunchProblem,
     },
     /// It has been replacing instances for 14 days.
     Deadline,
@@ -137,8 +137,8 @@ pub struct Stall {
 
 /// How an attempt to bring a new instance into service failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "setback", rename_all = "kebab-case")]
-pub enum Setback {
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum LaunchProblem {
     /// The launch could not be made.
     LaunchFailed {
         /// Where the group wanted it.

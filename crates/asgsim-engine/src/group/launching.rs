@@ -6,7 +6,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Process;
 
 use crate::Engine;
-use crate::event::{Cause, DesiredCause, EventKind, Machine, Setback};
+use crate::event::{Cause, DesiredCause, EventKind, LaunchProblem, Machine};
 use crate::fleet::{Key, ZoneKey};
 use crate::timer::Timer;
 
@@ -19,7 +19,7 @@ pub(crate) struct Launching {
     /// When launches began to fail, and how often they have since.
     failing: Option<(Time, u32)>,
     /// The latest of those failures.
-    last_setback: Option<Setback>,
+    last_problem: Option<LaunchProblem>,
     not_before: Time,
     /// When each zone's outage ends.
     outages: BTreeMap<ZoneKey, Time>,
@@ -31,8 +31,8 @@ impl Engine {
     }
 
     /// How a launch last failed, while launches are failing.
-    pub(super) fn launch_setback(&self) -> Option<&Setback> {
-        self.control.launching.failing.and(self.control.launching.last_setback.as_ref())
+    pub(super) fn launch_problem(&self) -> Option<&LaunchProblem> {
+        self.control.launching.failing.and(self.control.launching.last_problem.as_ref())
     }
 
     pub(crate) fn is_down(&self, zone: ZoneKey) -> bool {
@@ -56,7 +56,7 @@ impl Engine {
                 tracing::info!(reason = %failure.reason, "a launch fails");
                 let (zone, reason) = (self.fleet.zone(failure.zone).clone(), failure.reason);
                 self.emit(EventKind::LaunchFailed { zone: zone.clone(), reason });
-                let (since, failures) = self.count_failure(Setback::LaunchFailed { zone, reason });
+                let (since, failures) = self.count_failure(LaunchProblem::LaunchFailed { zone, reason });
                 // With no backoff, the next attempt is the first that could go differently.
                 let ends = self.control.launching.outages.values().copied().filter(|ends| *ends > self.now);
                 let idle_until = ends.fold((since + PATIENCE).max(self.now + Span::SECOND), Time::min);
@@ -68,9 +68,9 @@ impl Engine {
 
     /// The first abandoned launch is retried at once. From the second on, launches are held back for longer each time.
     pub(crate) fn note_launch_abandoned(&mut self, key: Key) {
-        let setback = Setback::LaunchAbandoned { instance: self.fleet[key].id() };
+        let problem = LaunchProblem::LaunchAbandoned { instance: self.fleet[key].id() };
         if self.now >= self.control.launching.not_before
-            && let Some(doublings) = self.count_failure(setback).1.checked_sub(2)
+            && let Some(doublings) = self.count_failure(problem).1.checked_sub(2)
         {
             self.hold_launches_until(self.now + self.backoff(doublings));
         }
@@ -92,9 +92,9 @@ impl Engine {
         (self.control.launching.failing, self.control.launching.not_before) = (None, Time::ZERO);
     }
 
-    fn count_failure(&mut self, setback: Setback) -> (Time, u32) {
-        self.control.launching.last_setback = Some(setback.clone());
-        self.note_refresh_setback(setback);
+    fn count_failure(&mut self, problem: LaunchProblem) -> (Time, u32) {
+        self.control.launching.last_problem = Some(problem.clone());
+        self.note_refresh_problem(problem);
         let (since, failures) = self.control.launching.failing.get_or_insert((self.now, 0));
         *failures += 1;
         let counted = (*since, *failures);

@@ -4,7 +4,7 @@ use asgsim_kernel::{Span, Time, TimerId};
 use asgsim_scenario::{Health, Process, State};
 
 use crate::Engine;
-use crate::event::{EventKind, HealthCause, Setback, TargetState};
+use crate::event::{EventKind, HealthCause, LaunchProblem, TargetState};
 use crate::fleet::Key;
 use crate::timer::{InstanceTimer, Timer};
 
@@ -87,7 +87,7 @@ impl Engine {
         }
         self.fleet.update(key, |status| status.unhealthy = unhealthy);
         if unhealthy.is_some() && !self.fleet.status(key).proven {
-            self.note_refresh_setback(Setback::Unhealthy { instance: self.fleet[key].id(), cause });
+            self.note_refresh_problem(LaunchProblem::Unhealthy { instance: self.fleet[key].id(), cause });
         }
         self.review_health(key);
     }

@@ -304,16 +304,16 @@ fn a_failure_names_only_the_alarms_that_went_off() {
 }
 
 #[test]
-fn a_failure_of_new_instances_names_the_last_setback() {
+fn a_failure_of_new_instances_names_the_last_problem() {
     let last = |case: Case| failure(&case.refresh(0, &band(100, 150)))["last"].clone();
     let hooked = fleet(2).hook("boot", "launching", "heartbeat_timeout = '25m'");
     let run = hooked.refresh(0, &band(100, 150)).run();
     let failed_at = run.times("refresh-failure", &[])[0];
     let abandoned: Vec<_> = run.left().into_iter().filter(|(at, ..)| *at <= failed_at).map(|(_, id, _)| id).collect();
     assert!(abandoned.len() > 1, "{abandoned:?}");
-    assert_eq!(last(hooked), json!({ "setback": "launch-abandoned", "instance": abandoned.last() }));
+    assert_eq!(last(hooked), json!({ "kind": "launch-abandoned", "instance": abandoned.last() }));
     let unhealthy = fleet(2).balancer("deregistration_delay = 0").set("group.health_check_type=ELB");
     assert_eq!(last(unhealthy.set("timing.startup=1d"))["cause"], "load-balancer");
     let down = last(fleet(2).act(0, "zone-outage", "zone = 'a', lasts = '5h'"));
-    assert_eq!(down, json!({ "setback": "launch-failed", "zone": "a", "reason": "zone-outage" }));
+    assert_eq!(down, json!({ "kind": "launch-failed", "zone": "a", "reason": "zone-outage" }));
 }

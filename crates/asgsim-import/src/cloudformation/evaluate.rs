@@ -1,13 +1,12 @@
 //! Works out a stack's parameters, conditions and intrinsic functions.
 //!
 //! A reference to a resource gives its address. What only a
-//! deployment knows is [`Open`], with the reason.
+//! deployment knows is [`Unresolved`], with the reason.
 
 use serde_json::{Map, Value};
 
-use super::open::{Known, Open, joined, known, text_of};
 use super::stacks::{Deployment, StackId};
-use super::yaml::as_compared;
+use super::unresolved::{Known, Unresolved, joined, known, text_of};
 use crate::declared::ZONES;
 use crate::json::{entries, members, parsed, scalar};
 use crate::notes::excerpt;
@@ -74,10 +73,10 @@ impl Evaluator<'_, '_> {
         let result = match result {
             Ok(Value::String(text)) if text.contains("{{resolve:") => Err("is a dynamic reference".into()),
             Ok(Value::String(text)) if text.len() > LONGEST_TEXT => Err("is too long".into()),
-            Err(open) if open.outline().len() > LONGEST_TEXT => Err(open.why.into()),
+            Err(unresolved) if unresolved.outline().len() > LONGEST_TEXT => Err(unresolved.why.into()),
             result => result,
         };
-        result.unwrap_or_else(Open::into_value)
+        result.unwrap_or_else(Unresolved::into_value)
     }
 
     fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Known<T>) -> Known<T> {
@@ -138,7 +137,7 @@ impl Evaluator<'_, '_> {
                 let name = self.text(argument);
                 self.deployment.import(&name)
             }
-            _ => self.work_out(name, argument).map_err(|open| open.in_call(name, argument)),
+            _ => self.work_out(name, argument).map_err(|unresolved| unresolved.in_call(name, argument)),
         }
     }
 
@@ -166,11 +165,10 @@ impl Evaluator<'_, '_> {
     }
 
     fn comparable(&mut self, value: &Value) -> Known<Vec<String>> {
-        let compared = |value| Ok(as_compared(&text_of(value)?).into());
         match &self.known(value)? {
-            Value::Array(items) => items.iter().map(compared).collect(),
+            Value::Array(items) => items.iter().map(text_of).collect(),
             Value::Null => Ok(vec![String::new()]),
-            single => Ok(vec![compared(single)?]),
+            single => Ok(vec![text_of(single)?]),
         }
     }
 
@@ -265,7 +263,7 @@ pub(super) fn is_kept_in_ssm(parameter: &Value) -> bool {
 /// A member by its name. To YAML 1.1 a name such as `yes` or `On` is `true`, but as a key it keeps its spelling.
 fn member<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
     object.get(name).or_else(|| {
-        let truth: bool = name.parse().ok()?;
-        members(object).find(|(key, _)| serde_saphyr::from_str(key).ok() == Some(truth)).map(|(_, value)| value)
+        let spellings = if name.parse().ok()? { ["true", "yes", "on"] } else { ["false", "no", "off"] };
+        members(object).find(|(key, _)| spellings.contains(&key.to_lowercase().as_str())).map(|(_, value)| value)
     })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::evaluate::{Evaluator, call_in};
-use super::open::{Known, text_of};
+use super::unresolved::{Known, text_of};
 use crate::json::entries;
 use crate::notes::excerpt;
 
@@ -46,7 +46,9 @@ impl Expander<'_, '_, '_> {
     fn unroll(&mut self, name: &str, arguments: &Value) -> Result<Map<String, Value>, TooLarge> {
         let mut made = Map::new();
         match self.parts(arguments) {
-            Err(open) => self.unresolved.push(format!("{} is not expanded: it {}.", excerpt(name), open.why)),
+            Err(unresolved) => {
+                self.unresolved.push(format!("{} is not expanded: it {}.", excerpt(name), unresolved.why))
+            }
             Ok((identifier, items, body)) => {
                 for item in items {
                     let mut copy = self.copy(body, identifier, &item)?;

@@ -1,10 +1,13 @@
 //! CloudFormation templates, written by hand or by the CDK.
 
 mod evaluate;
+mod exports;
 mod loops;
-mod open;
+mod names;
 mod resources;
 mod stacks;
+mod translate;
+mod unresolved;
 pub(crate) mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +16,6 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use self::stacks::Deployment;
-use self::yaml::as_compared;
 use crate::Error;
 use crate::description::{Description, Source};
 use crate::json::{entries, members, scalar};
@@ -96,9 +98,7 @@ fn check_values(
 ) -> Result<(), Error> {
     for (name, declared) in members(&template.body["Parameters"]) {
         let allowed: Vec<_> = entries(&declared["AllowedValues"]).iter().filter_map(scalar).collect();
-        let is_allowed = |value: &str| {
-            allowed.is_empty() || allowed.iter().any(|allowed| as_compared(allowed) == as_compared(value.trim()))
-        };
+        let is_allowed = |value: &str| allowed.is_empty() || allowed.iter().any(|allowed| allowed == value.trim());
         match given.get(name) {
             Some(value) if !is_allowed(value) && !value.split(',').all(is_allowed) => {
                 let error = Error::new(format!("--parameter: {} does not allow that value of {name}", template.file));

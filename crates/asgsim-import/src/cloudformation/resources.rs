@@ -1,36 +1,28 @@
-//! A stack's resources, first evaluated and then put in the terms of AWS's API.
+//! A stack's resources, as far as they exist, with their functions worked out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::evaluate::call_in;
-use super::open::{Open, text_of};
+use super::names::{join_by_unresolved_names, mark_custom_policies, mark_dimensions_of_other_groups};
 use super::stacks::{Deployment, NESTED_STACK, StackId};
+use super::translate::translate;
+use super::unresolved::Unresolved;
 use crate::declared::{Kind, Resource, Zones};
 use crate::description::{Description, SwitchedOff};
-use crate::json::{entries, members, scalar, why_unknown};
-use crate::notes::{excerpt, some_of};
+use crate::json::{entries, members, scalar};
+use crate::notes::some_of;
 
 pub(super) const GROUP: &str = "AWS::AutoScaling::AutoScalingGroup";
-const GROUP_NAME: &str = "AutoScalingGroupName";
-const ALARM: &str = "AWS::CloudWatch::Alarm";
-const CLASSIC_BALANCER: &str = "AWS::ElasticLoadBalancing::LoadBalancer";
-const FUNCTIONS: &[&str] =
+pub(super) const ALARM: &str = "AWS::CloudWatch::Alarm";
+pub(super) const CLASSIC_BALANCER: &str = "AWS::ElasticLoadBalancing::LoadBalancer";
+pub(super) const FUNCTIONS: &[&str] =
     &["AWS::Lambda::Function", "AWS::Lambda::Alias", "AWS::Lambda::Version", "AWS::Serverless::Function"];
-const LAUNCH_CONFIGURATION: &str = "AWS::AutoScaling::LaunchConfiguration";
-const LAUNCH_TEMPLATE: &str = "AWS::EC2::LaunchTemplate";
+pub(super) const LAUNCH_CONFIGURATION: &str = "AWS::AutoScaling::LaunchConfiguration";
+pub(super) const LAUNCH_TEMPLATE: &str = "AWS::EC2::LaunchTemplate";
 const SUBNET: &str = "AWS::EC2::Subnet";
 const WARM_POOL: &str = "AWS::AutoScaling::WarmPool";
-
-/// The types that can be referred to by name: the property that names one, and the member that refers to it.
-const NAMED: &[(&str, &str, &str)] = &[
-    (GROUP, GROUP_NAME, GROUP_NAME),
-    (ALARM, "AlarmName", "Alarms"),
-    (CLASSIC_BALANCER, "LoadBalancerName", "LoadBalancerNames"),
-    (LAUNCH_CONFIGURATION, "LaunchConfigurationName", "LaunchConfigurationName"),
-    (LAUNCH_TEMPLATE, "LaunchTemplateName", "LaunchTemplateName"),
-];
 
 fn kind(type_name: &str) -> Option<Kind> {
     Some(match type_name {
@@ -46,14 +38,14 @@ fn kind(type_name: &str) -> Option<Kind> {
 }
 
 /// A resource that exists, with its functions worked out.
-struct Evaluated<'a> {
+pub(super) struct Evaluated<'a> {
     file: &'a str,
-    address: String,
-    type_name: String,
-    properties: Value,
-    update_policy: Value,
+    pub address: String,
+    pub type_name: String,
+    pub properties: Value,
+    pub update_policy: Value,
     /// Why it is not known whether its condition holds.
-    doubt: Option<Open>,
+    pub doubt: Option<Unresolved>,
 }
 
 /// The resources of all stacks, each with its file, and the zones of the subnets.
@@ -145,135 +137,8 @@ fn parameters_behind(template: &Value, condition: &str) -> BTreeSet<String> {
     parameters
 }
 
-/// A name such as `${AWS::StackName}-web` is unresolved, but wherever it is written it names the same resource.
-fn join_by_unresolved_names(resources: &mut [Evaluated<'_>]) {
-    let mut addresses = BTreeMap::new();
-    for resource in &*resources {
-        let named = NAMED.iter().find(|(type_name, ..)| *type_name == resource.type_name);
-        if let Some((_, property, member)) = named
-            && let Err(name) = text_of(&resource.properties[property])
-            && !resource.properties[property].is_null()
-        {
-            let address = addresses.entry((*member, name.outline().to_owned()));
-            address.and_modify(|only| *only = None).or_insert_with(|| Some(resource.address.clone()));
-        }
-    }
-    for resource in resources {
-        let own =
-            NAMED.iter().find(|(type_name, ..)| *type_name == resource.type_name).map(|(_, property, _)| *property);
-        let others =
-            resource.properties.as_object_mut().into_iter().flatten().filter(|(key, _)| Some(key.as_str()) != own);
-        others.for_each(|(key, value)| replace_names(key, value, &addresses));
-        replace_names("", &mut resource.update_policy, &addresses);
-    }
-}
-
-fn replace_names(member: &str, value: &mut Value, addresses: &BTreeMap<(&str, String), Option<String>>) {
-    match (Open::of(value), value) {
-        (Some(name), value) => {
-            if let Some(Some(address)) = addresses.get(&(member, name.outline().to_owned())) {
-                *value = address.as_str().into();
-            }
-        }
-        (_, Value::Array(items)) => items.iter_mut().for_each(|item| replace_names(member, item, addresses)),
-        (_, dimension) if dimension["Name"] == GROUP_NAME => {
-            replace_names(GROUP_NAME, &mut dimension["Value"], addresses)
-        }
-        (_, Value::Object(all)) => all.iter_mut().for_each(|(key, inner)| replace_names(key, inner, addresses)),
-        _ => {}
-    }
-}
-
-/// A stack that has a group refers to it. An alarm there whose group only a deployment knows watches another.
-fn mark_dimensions_of_other_groups(resources: &mut [Evaluated<'_>]) {
-    if resources.iter().any(|resource| resource.type_name == GROUP) {
-        let dimensions =
-            resources.iter_mut().filter_map(|it| it.properties.get_mut("Dimensions")?.as_array_mut()).flatten();
-        for dimension in dimensions.filter(|it| it["Name"] == GROUP_NAME && why_unknown(&it["Value"]).is_some()) {
-            dimension["Value"] = "(another group)".into();
-        }
-    }
-}
-
-/// A termination policy that refers to a function, or is built to look like a function's ARN, is a custom one.
-fn mark_custom_policies(all: &mut [Evaluated<'_>]) {
-    let functions = all.iter().filter(|resource| FUNCTIONS.contains(&resource.type_name.as_str()));
-    let functions: BTreeSet<_> = functions.map(|function| function.address.clone()).collect();
-    let is_function = |policy: &Value| match text_of(policy) {
-        // A version or an alias may follow, and the function's name may stand inside an ARN.
-        Ok(text) => text.split(':').any(|part| functions.contains(part)),
-        Err(open) => open.mentions(":lambda:"),
-    };
-    let lists = all.iter_mut().filter_map(|it| it.properties.get_mut("TerminationPolicies")?.as_array_mut());
-    lists.flatten().filter(|policy| is_function(policy)).for_each(|policy| *policy = "Custom".into());
-}
-
 fn asks_for_spot(properties: &Value) -> bool {
     let market = properties["LaunchTemplateData"]["InstanceMarketOptions"]["MarketType"].as_str();
     market.is_some_and(|market| market.eq_ignore_ascii_case("spot"))
         || scalar(&properties["SpotPrice"]).is_some_and(|price| !price.is_empty())
-}
-
-/// Renames the few properties that the API has otherwise. `pools` has the warm pools by their groups.
-fn translate(kind: Kind, evaluated: Evaluated<'_>, pools: &BTreeMap<String, Value>) -> Resource {
-    let Evaluated { address, properties, update_policy: policy, doubt, .. } = evaluated;
-    let mut resource = Resource::new(kind, &address, properties);
-    if let Some(Open { why, .. }) = doubt {
-        resource.notes.add(format!("{address} is assumed to exist, though its condition is unresolved: it {why}."));
-    }
-    match kind {
-        Kind::Group => {
-            resource.members["DefaultCooldown"] = resource.take("Cooldown");
-            let name = scalar(&resource.members["AutoScalingGroupName"]);
-            let pool = pools.get(&address).or_else(|| pools.get(&name?));
-            resource.members["WarmPoolConfiguration"] = pool.cloned().into();
-            update_policy(&mut resource, &policy);
-        }
-        Kind::TargetGroup => {
-            let attributes = resource.take("TargetGroupAttributes");
-            resource.members["Attributes"] = if attributes.is_null() { json!([]) } else { attributes };
-        }
-        Kind::ClassicBalancer => {
-            resource.members["LoadBalancerAttributes"] =
-                json!({ "ConnectionDraining": resource.take("ConnectionDrainingPolicy") });
-        }
-        _ => {}
-    }
-    resource
-}
-
-fn update_policy(group: &mut Resource, policy: &Value) {
-    if let Some(why) = why_unknown(policy) {
-        return group.notes.add(format!("The group's UpdatePolicy is unresolved: it {why}."));
-    }
-    for (name, settings) in members(policy).filter(|(_, settings)| !settings.is_null()) {
-        match name.as_str() {
-            "AutoScalingInstanceRefresh" => {
-                group.members["InstanceRefresh"] = with_defaults(settings.clone(), &group.members)
-            }
-            // It only says whether a deployment resets the sizes.
-            "AutoScalingScheduledAction" => {}
-            _ => group.notes.add(format!(
-                "The UpdatePolicy {} is not modelled: CloudFormation replaces instances by itself. A \
-                 start-instance-refresh action is the nearest thing.",
-                excerpt(name)
-            )),
-        }
-    }
-}
-
-/// CloudFormation's refresh launches ahead and skips matching instances, unlike the API's.
-fn with_defaults(mut refresh: Value, group: &Value) -> Value {
-    let is_table = |value: &Value| (value.is_object() || value.is_null()) && why_unknown(value).is_none();
-    if is_table(&refresh) && is_table(&refresh["Preferences"]) {
-        let preferences = &mut refresh["Preferences"];
-        let band = [("MinHealthyPercentage", json!(100)), ("MaxHealthyPercentage", json!(110))];
-        let band = band.into_iter().filter(|_| group["InstanceMaintenancePolicy"].is_null());
-        for (key, default) in band.chain([("SkipMatching", json!(true))]) {
-            if preferences[key].is_null() {
-                preferences[key] = default;
-            }
-        }
-    }
-    refresh
 }

@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::Template;
 use super::evaluate::{call_in, is_kept_in_ssm};
+use super::exports::Exports;
 use super::loops::{Expander, MOST_COPIED};
-use super::open::{Known, Open, known, text_of};
 use super::resources::GROUP;
+use super::unresolved::{Known, Unresolved, known, text_of};
 use crate::Error;
 use crate::json::members;
 use crate::notes::{Notes, excerpt};
@@ -45,21 +46,13 @@ impl Stack<'_> {
     }
 }
 
-/// An output that other stacks can import.
-struct Export {
-    name: Known<String>,
-    stack: StackId,
-    output: String,
-}
-
 pub(super) struct Deployment<'a> {
     templates: &'a [Template],
     given: &'a BTreeMap<String, String>,
     /// The parameters that are given to the outermost stacks, and reach nested ones only if they are passed on.
     outer_parameters: BTreeSet<&'a str>,
     stacks: Vec<Stack<'a>>,
-    /// The exports of the first so many stacks.
-    exports: (Vec<Export>, usize),
+    pub exports: Exports,
     /// How deep the evaluation now is, over all stacks.
     pub depth: usize,
     room_for_loops: usize,
@@ -107,7 +100,7 @@ impl<'a> Deployment<'a> {
             given,
             outer_parameters: outer.iter().flat_map(|template| names_in(template, "Parameters")).collect(),
             stacks: Vec::new(),
-            exports: (Vec::new(), 0),
+            exports: Exports::default(),
             depth: 0,
             room_for_loops: MOST_COPIED,
             past_limit: None,
@@ -177,7 +170,7 @@ impl<'a> Deployment<'a> {
         if let Some(nested) = self[parent].nested.get(id) {
             return nested.clone();
         }
-        let fault = |fault: &str| Open::from(format!("comes from nested stack {}, {fault}", excerpt(id)));
+        let fault = |fault: &str| Unresolved::from(format!("comes from nested stack {}, {fault}", excerpt(id)));
         self[parent].nested.insert(id.into(), Err(fault("whose template rests on its own outputs")));
         let nested = self.nest(parent, id).ok_or_else(|| fault("whose template is not among the files"));
         self[parent].nested.insert(id.into(), nested.clone());
@@ -189,11 +182,11 @@ impl<'a> Deployment<'a> {
         let declared = Some(&template["Resources"][id]).filter(|declared| declared["Type"] == NESTED_STACK)?;
         let url = &self.within(parent).value(&declared["Properties"]["TemplateURL"]);
         // The CDK uploads a template under a hash, and notes its file beside it.
-        let open = Open::of(url);
+        let unresolved = Unresolved::of(url);
         let path = declared["Metadata"]["aws:asset:path"]
             .as_str()
             .or(url.as_str())
-            .or(open.as_ref().map(|open| open.ends().1));
+            .or(unresolved.as_ref().map(|unresolved| unresolved.ends().1));
         let source = self.template_at(path?)?;
         let mut around = std::iter::successors(Some(parent), |stack| Some(self[*stack].parent.as_ref()?.0));
         if around.any(|stack| std::ptr::eq(self[stack].source, source)) {
@@ -265,71 +258,16 @@ impl<'a> Deployment<'a> {
         self.output(stack, output)
     }
 
-    fn output(&mut self, stack: StackId, name: &str) -> Known<Value> {
+    pub fn output(&mut self, stack: StackId, name: &str) -> Known<Value> {
         if let Some(value) = self[stack].outputs.get(name) {
             return value.clone();
         }
         let (file, template) = (&self[stack].source.file, self[stack].template.clone());
-        let fault = |fault: &str| Open::from(format!("is output {} of {file}, which {fault}", excerpt(name)));
+        let fault = |fault: &str| Unresolved::from(format!("is output {} of {file}, which {fault}", excerpt(name)));
         let declared = template["Outputs"].get(name).ok_or_else(|| fault("is not defined"))?;
         self[stack].outputs.insert(name.into(), Err(fault("rests on itself")));
         let value = known(self.within(stack).value(&declared["Value"]));
         self[stack].outputs.insert(name.into(), value.clone());
         value
     }
-
-    /// The value of the one export that has this name. An export is often named after its stack, and no file has a
-    /// stack's name, so failing an exact match one whose name fits what is known of this one is taken.
-    pub fn import(&mut self, name: &Known<String>) -> Known<Value> {
-        self.list_exports();
-        let exports = &self.exports.0;
-        let exact: Vec<_> = exports.iter().filter(|export| name.is_ok() && export.name == *name).collect();
-        let fitting = if exact.is_empty() { best_fits(exports, name) } else { exact };
-        let shown = excerpt(&match name {
-            Ok(name) => name.clone(),
-            Err(open) => format!("{}...{}", open.ends().0, open.ends().1),
-        });
-        let [Export { name: exported, stack, output }] = fitting[..] else {
-            let fault = if fitting.is_empty() { "none" } else { "more than one" };
-            return Err(format!("comes from another stack, as {shown}, which {fault} of the files exports").into());
-        };
-        let (stack, output) = (*stack, output.clone());
-        if exported.is_err() || name.is_err() {
-            let file = &self[stack].source.file;
-            self.notes
-                .add(format!("The import {shown} is taken as output {output} of {file}, whose name alone fits it."));
-        }
-        self.output(stack, &output)
-    }
-
-    fn list_exports(&mut self) {
-        while self.exports.1 < self.stacks.len() {
-            let stack = StackId(self.exports.1);
-            self.exports.1 += 1;
-            let template = self[stack].template.clone();
-            for (output, declared) in members(&template["Outputs"]).filter(|(_, it)| it.get("Export").is_some()) {
-                if self.switched_off_by(stack).is_none() && self.within(stack).exists(declared) != Ok(false) {
-                    let name = self.within(stack).text(&declared["Export"]["Name"]);
-                    self.exports.0.push(Export { name, stack, output: output.clone() });
-                }
-            }
-        }
-    }
-}
-
-/// The exports whose names may be `name`, and that have the most known text in common with it.
-fn best_fits<'e>(exports: &'e [Export], name: &Known<String>) -> Vec<&'e Export> {
-    let in_common = |export: &Export| {
-        let (fits, (start, end)) = match (&export.name, name) {
-            (Ok(_), Ok(_)) => return None,
-            (Ok(text), Err(open)) | (Err(open), Ok(text)) => {
-                let (start, end) = open.ends();
-                (text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)), (start, end))
-            }
-            (Err(one), Err(other)) => (one.ends() == other.ends(), one.ends()),
-        };
-        Some(start.len() + end.len()).filter(|length| fits && *length > 0)
-    };
-    let most = exports.iter().filter_map(in_common).max();
-    exports.iter().filter(|export| most.is_some() && in_common(export) == most).collect()
 }

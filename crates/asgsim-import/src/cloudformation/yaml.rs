@@ -11,8 +11,15 @@ const DEEPEST: usize = 128;
 
 /// `!If [...]` becomes `{"If": [...]}`.
 pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
+    let mut value = read(file, text, false)?;
+    restore_letters(&mut value, &read(file, text, true)?);
+    Ok(value)
+}
+
+fn read(file: &str, text: &str, strict_booleans: bool) -> Result<Value, Error> {
     let options = serde_saphyr::options! {
         local_tags_as_maps: true,
+        strict_booleans: strict_booleans,
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         legacy_octal_numbers: true,
         // A commit's id can look like a huge number.
@@ -28,12 +35,12 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
     })
 }
 
-/// A value as it is compared with others. YAML 1.1 has a bare `Y` be `true`, but AWS's tools read a letter. Either way
-/// it has to equal a `"Y"` that is quoted, or given as a parameter.
-pub(super) fn as_compared(text: &str) -> &str {
-    match text {
-        "y" | "Y" => "true",
-        "n" | "N" => "false",
-        other => other,
+/// YAML 1.1 has a bare `Y` or `N` be a boolean, but AWS's tools read a letter, and no option of the library does both.
+fn restore_letters(value: &mut Value, strict: &Value) {
+    match value {
+        Value::Bool(_) if strict.as_str().is_some_and(|text| text.len() == 1) => *value = strict.clone(),
+        Value::Array(items) => items.iter_mut().zip(0..).for_each(|(item, at)| restore_letters(item, &strict[at])),
+        Value::Object(members) => members.iter_mut().for_each(|(key, member)| restore_letters(member, &strict[key])),
+        _ => {}
     }
 }

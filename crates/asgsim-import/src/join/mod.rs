@@ -3,10 +3,10 @@
 mod balancer;
 mod choose;
 mod markets;
+mod owner_options;
 mod owners;
 pub(crate) mod rollout;
 mod scaling;
-mod statements;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::{LaunchTemplate, Name, PolicyType, ScalingPolicyKeys, Version};
 use indexmap::IndexSet;
 
-use super::statements::Statements;
+use super::owner_options::OwnerOptions;
 use super::{choose, scaling};
 use crate::aws::commands::shell_word;
-use crate::description::{Attached, Balancer, Description, Doubt, Found, Group, Owned, Role, Source};
+use crate::description::{AmbiguousReference, Attached, Balancer, Description, Found, Group, Owned, Role, Source};
 use crate::notes::some_of;
 use crate::{Error, Ownership};
 
@@ -23,23 +23,30 @@ pub(super) fn settle(
 ) -> Result<(), Error> {
     let others = std::mem::take(&mut description.groups);
     let groups: Vec<_> = others.iter().chain([&*group]).map(|found| &found.item).collect();
-    let statements = Statements::new(stated, &groups, description)?;
-    let doubts = std::mem::take(&mut description.doubts);
+    let options = OwnerOptions::new(stated, &groups, description)?;
+    let ambiguities = std::mem::take(&mut description.ambiguities);
     let mut by_holder = BTreeMap::<_, Vec<_>>::new();
-    doubts.iter().for_each(|doubt| by_holder.entry(doubt.holder.as_str()).or_default().push(doubt));
-    let mut inquiry =
-        Inquiry { group: &*group, others: &others, statements, doubts: by_holder, questions: Questions::default() };
+    ambiguities.iter().for_each(|ambiguity| by_holder.entry(ambiguity.holder.as_str()).or_default().push(ambiguity));
+    let mut resolver = OwnerResolver {
+        group: &*group,
+        others: &others,
+        options,
+        ambiguities: by_holder,
+        questions: Questions::default(),
+    };
 
-    inquiry.parts(&mut description.hooks);
-    inquiry.parts(&mut description.policies);
-    inquiry.parts(&mut description.schedules);
-    inquiry.parts(&mut description.attachments);
-    inquiry.alarms(description);
-    let (attached, source) = (inquiry.balancers(description), inquiry.launch_source(description));
-    if let Some(refusal) = inquiry.questions.refusal() {
+    resolver.parts(&mut description.hooks);
+    resolver.parts(&mut description.policies);
+    resolver.parts(&mut description.schedules);
+    resolver.parts(&mut description.attachments);
+    resolver.alarms(description);
+    let mut notes = Vec::new();
+    let (attached, source) = (resolver.balancers(description, &mut notes), resolver.launch_source(description));
+    if let Some(refusal) = resolver.questions.refusal() {
         return Err(refusal);
     }
     group.item.attached = attached;
+    notes.into_iter().for_each(|note| group.notes.add(note));
     if let Some(name) = source {
         let settings = &mut group.item.settings;
         (settings.launch_template, settings.launch_configuration) =
@@ -54,7 +61,7 @@ struct Questions {
     /// The parts whose owners are not known.
     parts: IndexSet<String>,
     /// What is known of the first few.
-    doubts: IndexSet<String>,
+    ambiguities: IndexSet<String>,
     /// The form of an answer to the first. It names no owner, since that would be a guess too.
     example: Option<String>,
 }
@@ -62,8 +69,8 @@ struct Questions {
 impl Questions {
     fn refusal(self) -> Option<Error> {
         let example = shell_word(&self.example?);
-        let error = Error::new(format!("the files do not say whose these are: {}", some_of(self.parts)));
-        let error = self.doubts.iter().fold(error, Error::help);
+        let error = Error::new(format!("cannot tell which group or policy these belong to: {}", some_of(self.parts)));
+        let error = self.ambiguities.iter().fold(error, Error::help);
         Some(
             error
                 .help(format!("say whose each is with --owner PART=OWNER, as in `--owner {example}`"))
@@ -72,36 +79,36 @@ impl Questions {
     }
 }
 
-struct Inquiry<'a> {
+struct OwnerResolver<'a> {
     group: &'a Found<Group>,
     others: &'a [Found<Group>],
-    statements: Statements,
+    options: OwnerOptions,
     /// By the address of the resource that has the reference.
-    doubts: BTreeMap<&'a str, Vec<&'a Doubt>>,
+    ambiguities: BTreeMap<&'a str, Vec<&'a AmbiguousReference>>,
     questions: Questions,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> OwnerResolver<'a> {
     fn label(&self) -> &'a str {
         self.group.item.label().as_str()
     }
 
-    fn doubts_of(&self, holder: &str, role: Role) -> impl Iterator<Item = &'a Doubt> + use<'a> {
-        self.doubts.get(holder).cloned().into_iter().flatten().filter(move |doubt| doubt.role == role)
+    fn ambiguities_of(&self, holder: &str, role: Role) -> impl Iterator<Item = &'a AmbiguousReference> + use<'a> {
+        self.ambiguities.get(holder).cloned().into_iter().flatten().filter(move |ambiguity| ambiguity.role == role)
     }
 
     /// Whether the part is said to be the group's, if anything is said of it.
     fn is_said_to_be_ours(&self, address: &str) -> Option<bool> {
-        self.statements.owners_of(address).map(|owners| owners.contains(self.label()))
+        self.options.owners_of(address).map(|owners| owners.contains(self.label()))
     }
 
-    /// Records that `part` needs an `owner` of some kind. Describing a doubt can take long, so only the first few are described.
-    fn ask(&mut self, part: &str, owner: &str, doubt: impl FnOnce() -> String) {
+    /// Records that `part` needs an `owner` of some kind. Describing an ambiguity can take long, so only the first few are described.
+    fn ask(&mut self, part: &str, owner: &str, ambiguity: impl FnOnce() -> String) {
         const DESCRIBED: usize = 20;
-        let Questions { parts, doubts, example } = &mut self.questions;
+        let Questions { parts, ambiguities, example } = &mut self.questions;
         example.get_or_insert_with(|| format!("{part}={owner}"));
         parts.insert(part.into());
-        doubts.extend((parts.len() <= DESCRIBED).then(doubt));
+        ambiguities.extend((parts.len() <= DESCRIBED).then(ambiguity));
     }
 
     /// Gives each hook, policy, schedule or attachment that is the group's its label, and drops those that cannot be.
@@ -114,7 +121,7 @@ impl<'a> Inquiry<'a> {
         let names: BTreeSet<_> = names.collect();
         let namesakes = labels(&|other| other.file == self.group.file && other.item.name == ours.name);
         parts.retain_mut(|Found { file, address, item, notes }| {
-            let doubt = self.doubts_of(address, Role::Group).next();
+            let ambiguity = self.ambiguities_of(address, Role::Group).next();
             let among = match (self.is_said_to_be_ours(address), &item.group) {
                 (Some(is_ours), _) => {
                     item.group = Some(ours.label().clone());
@@ -125,13 +132,13 @@ impl<'a> Inquiry<'a> {
                     self.ask(address, "GROUP", || format!("{address} is for a group that only a deployment knows"));
                     return true;
                 }
-                (_, None) => doubt.map_or(&everyone, |doubt| &doubt.among),
+                (_, None) => ambiguity.map_or(&everyone, |ambiguity| &ambiguity.among),
                 (_, Some(name)) if *name == ours.name && name != ours.label() => &namesakes,
                 (_, Some(name)) => {
                     if let Some(why) = ours.why_unnamed.as_ref().filter(|_| !names.contains(name)) {
-                        let doubt =
+                        let ambiguity =
                             format!("{address} is for a group named {name}, and the name of {} {why}", self.label());
-                        self.ask(address, "GROUP", || doubt);
+                        self.ask(address, "GROUP", || ambiguity);
                     }
                     return true;
                 }
@@ -140,8 +147,9 @@ impl<'a> Inquiry<'a> {
                 self.ask(address, "GROUP", || format!("{address} is for one of {}", some_of(among)));
             }
             if item.group.replace(ours.label().clone()).is_none() && address != file {
+                let group = self.label();
                 notes.add(format!(
-                    "The files do not name the group of {address}, and have no other that it can be for."
+                    "{address} names no group. It is joined to {group}, the only one that it can belong to."
                 ));
             }
             among.contains(self.label())
@@ -155,10 +163,10 @@ impl<'a> Inquiry<'a> {
         let ours = policies.iter().filter(|policy| choose::is_part(policy, &self.group.item));
         let ours: Vec<_> = ours.filter(|policy| policy.item.part.keys.as_ref().is_some_and(is_invoked)).collect();
         for Found { address, item: alarm, .. } in alarms.iter_mut() {
-            if let Some(policies) = self.statements.owners_of(address) {
+            if let Some(policies) = self.options.owners_of(address) {
                 alarm.actions = policies.iter().cloned().collect();
                 alarm.has_unresolved_action = false;
-            } else if let Some(Doubt { among, .. }) = self.doubts_of(address, Role::Policy).next()
+            } else if let Some(AmbiguousReference { among, .. }) = self.ambiguities_of(address, Role::Policy).next()
                 && ours.iter().any(|policy| among.contains(&policy.address))
             {
                 self.ask(address, "POLICY", || format!("{address} may invoke any of {}", some_of(among.iter())));
@@ -170,14 +178,14 @@ impl<'a> Inquiry<'a> {
             |policy: &&&Found<Owned<_>>| !alarms.iter().any(|it| scaling::names(&it.item, &policy.item.part));
         let Some(policy) = ours.iter().find(lacks_alarm) else { return };
         for Found { address, .. } in alarms.iter().filter(|alarm| alarm.item.has_unresolved_action) {
-            let doubt =
+            let ambiguity =
                 format!("{address} has an unresolved action, and no alarm is known to invoke {}", policy.address);
-            self.ask(address, "POLICY", || doubt);
+            self.ask(address, "POLICY", || ambiguity);
         }
     }
 
-    /// The balancers that the group or an attachment to it names, as the statements have it.
-    fn balancers(&mut self, description: &Description) -> Vec<Attached> {
+    /// The balancers that the group or an attachment to it names, as `--owner` has it.
+    fn balancers(&mut self, description: &Description, notes: &mut Vec<String>) -> Vec<Attached> {
         let ours = &self.group.item;
         let attachments: Vec<_> = description.attachments.iter().filter(|it| choose::is_part(it, ours)).collect();
         let described = |id: &str| description.balancers.iter().find(|balancer| balancer.goes_by(id));
@@ -189,19 +197,25 @@ impl<'a> Inquiry<'a> {
         let mut attached: Vec<_> = named.cloned().chain(said.map(|balancer| balancer.item.attached())).collect();
 
         let holders: BTreeSet<_> = attachments.iter().map(|it| it.address.as_str()).chain([self.label()]).collect();
-        let doubts = holders.iter().flat_map(|holder| self.doubts_of(holder, Role::Balancer));
-        let doubts: Vec<_> = doubts.filter(|doubt| !self.is_settled(doubt)).collect();
-        for Doubt { holder, among, seems_unused, .. } in &doubts {
+        let ambiguities = holders.iter().flat_map(|holder| self.ambiguities_of(holder, Role::Balancer));
+        let ambiguities: Vec<_> = ambiguities.filter(|ambiguity| !self.is_settled(ambiguity)).collect();
+        for AmbiguousReference { holder, among, seems_unused, .. } in &ambiguities {
             // The list may also be empty, which is likely if the group has another balancer, or the balancer another group.
-            let is_alone = attached.is_empty() && doubts.len() == 1 && !seems_unused;
+            let is_alone = attached.is_empty() && ambiguities.len() == 1 && !seems_unused;
             match among.first().filter(|_| among.len() == 1).and_then(|address| described(address)) {
                 Some(only) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
                 Some(only) if is_alone && !self.may_be_anothers(only, &holders, description) => {
                     attached.push(only.item.attached());
+                    notes.push(format!(
+                        "{holder} attaches {0} or nothing, and the plan does not show which. It is taken to be attached, as \
+                         no other group can have it. If it is not, give --owner {1}.",
+                        only.address,
+                        shell_word(&format!("{}=none", only.address))
+                    ));
                 }
                 _ => {
-                    let doubt = format!("{holder} may attach any of {}, or none", some_of(among.iter()));
-                    among.iter().for_each(|candidate| self.ask(candidate, "GROUP", || doubt.clone()));
+                    let ambiguity = format!("{holder} may attach any of {}, or none", some_of(among.iter()));
+                    among.iter().for_each(|candidate| self.ask(candidate, "GROUP", || ambiguity.clone()));
                 }
             }
         }
@@ -213,22 +227,23 @@ impl<'a> Inquiry<'a> {
         let attachments = description.attachments.iter().filter(|it| !ours.contains(it.address.as_str()));
         let of_groups = self.others.iter().flat_map(|group| &group.item.attached);
         let mut named = of_groups.chain(attachments.flat_map(|attachment| &attachment.item.part));
-        let mut doubts = self.doubts.values().flatten().filter(|doubt| !ours.contains(doubt.holder.as_str()));
+        let mut ambiguities =
+            self.ambiguities.values().flatten().filter(|ambiguity| !ours.contains(ambiguity.holder.as_str()));
         named.any(|attached| balancer.goes_by(&attached.id))
-            || doubts.any(|doubt| doubt.among.contains(&balancer.address))
+            || ambiguities.any(|ambiguity| ambiguity.among.contains(&balancer.address))
     }
 
-    /// Whether the statements give the group one of the candidates, or say of each that it is not the group's.
-    fn is_settled(&self, doubt: &Doubt) -> bool {
-        let said = || doubt.among.iter().map(|candidate| self.is_said_to_be_ours(candidate));
+    /// Whether the `--owner` options give the group one of the candidates, or say of each that it is not the group's.
+    fn is_settled(&self, ambiguity: &AmbiguousReference) -> bool {
+        let said = || ambiguity.among.iter().map(|candidate| self.is_said_to_be_ours(candidate));
         said().any(|is_ours| is_ours == Some(true)) || said().all(|is_ours| is_ours.is_some())
     }
 
     /// The template or configuration of a group that may name any of several. All that matters is whether it is Spot.
     fn launch_source(&mut self, description: &Description) -> Option<Name> {
-        let doubt = self.doubts_of(self.label(), Role::LaunchSource).next()?;
-        let said = doubt.among.iter().find(|source| self.is_said_to_be_ours(source) == Some(true));
-        let left = || doubt.among.iter().filter(|source| self.is_said_to_be_ours(source).is_none());
+        let ambiguity = self.ambiguities_of(self.label(), Role::LaunchSource).next()?;
+        let said = ambiguity.among.iter().find(|source| self.is_said_to_be_ours(source) == Some(true));
+        let left = || ambiguity.among.iter().filter(|source| self.is_said_to_be_ours(source).is_none());
         let spot = left().find(|source| description.spot_sources.contains(*source));
         if let (None, Some(spot)) = (said, spot)
             && left().any(|source| !description.spot_sources.contains(source))

@@ -19,7 +19,7 @@ pub(super) fn of(group: &Group) -> Option<Rollout> {
         Version::Number(number) => {
             LaunchTemplate { version: Version::Number(number.saturating_add(1)), ..template.clone() }
         }
-        // Terraform starts no refresh for a new version behind these words, so the template is not what has changed.
+        // Terraform starts no refresh when `$Latest` or `$Default` moves, so the version is kept.
         _ if group.source == Source::Terraform => template.clone(),
         _ => LaunchTemplate { version: Version::Number(2), ..template.clone() },
     };

@@ -12,8 +12,8 @@ use super::address::Key;
 use super::link::{Arity, Link, identity};
 use super::plan::{Instance, Plan};
 use super::referents::Referents;
-use super::trace::Tracer;
-use crate::description::{Doubt, Role};
+use super::resolve::Resolver;
+use crate::description::{AmbiguousReference, Role};
 use crate::json::{entries, members, scalar, unknown, why_unknown};
 
 /// The arguments that asgsim reads, and that the provider fills in when they are null or empty.
@@ -56,20 +56,20 @@ const GROUP: &str = "autoscaling_group_name";
 
 pub(super) struct Arguments<'t, 'p, 'a> {
     plan: &'p Plan<'a>,
-    tracer: &'t mut Tracer<'p, 'a>,
+    resolver: &'t mut Resolver<'p, 'a>,
     instance: &'p Instance<'a>,
-    doubts: &'t mut Vec<Doubt>,
+    ambiguities: &'t mut Vec<AmbiguousReference>,
 }
 
 impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
-    /// References that may name any of several resources are added to `doubts`.
+    /// References that may name any of several resources are added to `ambiguities`.
     pub fn new(
         plan: &'p Plan<'a>,
-        tracer: &'t mut Tracer<'p, 'a>,
+        resolver: &'t mut Resolver<'p, 'a>,
         instance: &'p Instance<'a>,
-        doubts: &'t mut Vec<Doubt>,
+        ambiguities: &'t mut Vec<AmbiguousReference>,
     ) -> Self {
-        Self { plan, tracer, instance, doubts }
+        Self { plan, resolver, instance, ambiguities }
     }
 
     pub fn resolve(mut self) -> Value {
@@ -84,7 +84,8 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
         self.block("", &mut values, instance.unknown(), expressions);
         // Groups in different regions may share a name, so a reference says more than the name does.
         if let Some(expression) = expressions.get(GROUP).filter(|_| instance.values[GROUP].is_string())
-            && let Some(group) = self.trace(expression, Link::Group).pool.only().map(|id| self.plan.instance(id))
+            && let Some(group) =
+                self.referents(expression, Link::Group).candidates.only().map(|id| self.plan.instance(id))
             && group.values["name"] == instance.values[GROUP]
         {
             values[GROUP] = identity(group).into();
@@ -97,8 +98,8 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
         values
     }
 
-    fn trace(&mut self, expression: &'a Value, link: Link) -> Referents<'a> {
-        self.tracer.argument(self.instance, expression, link)
+    fn referents(&mut self, expression: &'a Value, link: Link) -> Referents<'a> {
+        self.resolver.argument(self.instance, expression, link)
     }
 
     /// Whether AWS has the 0 that this argument shows. A state has 0 for a number that was never set, and the provider
@@ -114,7 +115,7 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
     }
 
     fn is_zero(&mut self, expression: &'a Value) -> bool {
-        self.trace(expression, Link::Nothing).constant.is_some_and(|value| value == 0 || value == "0")
+        self.referents(expression, Link::Nothing).constant.is_some_and(|value| value == 0 || value == "0")
     }
 
     /// Works out the unknown values of one block. A dynamic block has no `expressions`.
@@ -151,7 +152,7 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
             (_, Some((link, Arity::One))) => self.one(key, expression, link),
             (_, Some((link, Arity::Many))) => known().chain(self.many(key, expression, link)).collect(),
             ("version", _) => self.version(expression),
-            ("dimensions", _) if !self.trace(expression, Link::Group).is_empty() => {
+            ("dimensions", _) if !self.referents(expression, Link::Group).is_empty() => {
                 const NAME: &str = "AutoScalingGroupName";
                 Map::from_iter([(NAME.into(), self.one(NAME, expression, Link::Group))]).into()
             }
@@ -162,7 +163,7 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
                 [json!("Custom")].into_iter().chain(known()).collect()
             }
             _ if (COMPUTED.contains(&key) || is_schedules_size)
-                && !self.trace(expression, Link::Nothing).rests_on_unknown =>
+                && !self.referents(expression, Link::Nothing).rests_on_unknown =>
             {
                 Value::Null
             }
@@ -171,54 +172,63 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
     }
 
     fn one(&mut self, key: &str, expression: &'a Value, link: Link) -> Value {
-        let found = self.trace(expression, link);
-        let pending = found.pool.pending(self.plan);
-        let pool = if pending.members.is_empty() && !found.is_opaque { &found.pool } else { pending };
-        if let Some(only) = pool.only() {
+        let found = self.referents(expression, link);
+        let pending = found.candidates.pending(self.plan);
+        let candidates = if pending.members.is_empty() && !found.is_opaque { &found.candidates } else { pending };
+        if let Some(only) = candidates.only() {
             return identity(self.plan.instance(only)).into();
         }
         let role = match link {
-            _ if pool.members.is_empty() => None,
+            _ if candidates.members.is_empty() => None,
             Link::Group if key == GROUP => Some(Role::Group),
             Link::TargetGroup | Link::ClassicBalancer | Link::TrafficSource => Some(Role::Balancer),
             Link::LaunchTemplate | Link::LaunchConfiguration => Some(Role::LaunchSource),
             _ => None,
         };
-        self.doubts.extend(role.map(|role| Doubt::new(&self.instance.address, role, pool.addresses(self.plan))));
+        self.ambiguities.extend(
+            role.map(|role| AmbiguousReference::new(&self.instance.address, role, candidates.addresses(self.plan))),
+        );
         if matches!(role, Some(Role::Group | Role::Balancer)) { Value::Null } else { unresolved() }
     }
 
     /// The entries of a list that are unknown.
     fn many(&mut self, key: &str, expression: &'a Value, link: Link) -> Vec<Value> {
-        let (plan, found) = (self.plan, self.trace(expression, link));
+        let (plan, found) = (self.plan, self.referents(expression, link));
         let beyond = found.rests_on_unknown.then(unresolved);
         let can_be_empty = COMPUTED.contains(&key);
         // A list of things that exist already would be known, so this one has none of them.
-        if found.pool.pending(plan).members.is_empty() && beyond.is_none() && (found.is_choice || can_be_empty) {
+        if found.candidates.pending(plan).members.is_empty() && beyond.is_none() && (found.is_choice || can_be_empty) {
             return Vec::new();
         }
         let is_whole = !found.is_choice && !self.may_be_filtered(&found);
-        let is_certain = is_whole || (found.pool.only().is_some() && !can_be_empty && beyond.is_none());
+        let is_certain = is_whole || (found.candidates.only().is_some() && !can_be_empty && beyond.is_none());
         if is_certain || found.is_empty() {
-            return found.pool.members.iter().map(|id| identity(plan.instance(*id)).into()).chain(beyond).collect();
+            return found
+                .candidates
+                .members
+                .iter()
+                .map(|id| identity(plan.instance(*id)).into())
+                .chain(beyond)
+                .collect();
         }
         let role = match (link, key) {
             (Link::TargetGroup | Link::ClassicBalancer, _) => Role::Balancer,
             (_, "alarm_actions") => Role::Policy,
             _ => return vec![unresolved()],
         };
-        let doubt = Doubt::new(&self.instance.address, role, found.pool.addresses(plan));
+        let ambiguity = AmbiguousReference::new(&self.instance.address, role, found.candidates.addresses(plan));
         // A resource with a `count` is most often made under the same condition that it is used under.
-        let is_counted = found.pool.only().is_some_and(|only| matches!(plan.instance(only).key, Some(Key::Index(_))));
+        let is_counted =
+            found.candidates.only().is_some_and(|only| matches!(plan.instance(only).key, Some(Key::Index(_))));
         let seems_unused = found.has_false_switch || (found.is_conditional && !is_counted);
-        self.doubts.push(Doubt { seems_unused, ..doubt });
+        self.ambiguities.push(AmbiguousReference { seems_unused, ..ambiguity });
         beyond.into_iter().collect()
     }
 
     /// A map becomes a list only through a function or a `for`, which may keep any of it. That matters if its target
     /// groups differ in their delays.
     fn may_be_filtered(&self, found: &Referents<'a>) -> bool {
-        let instances = || found.pool.members.iter().map(|id| self.plan.instance(*id));
+        let instances = || found.candidates.members.iter().map(|id| self.plan.instance(*id));
         let is_in_a_map =
             |instance: &Instance<'_>| instance.path.iter().any(|step| matches!(step.key(), Some(Key::Text(_))));
         let delays: BTreeSet<_> =
@@ -230,8 +240,8 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
 
     /// A template's first version is 1, and each change to it adds one.
     fn version(&mut self, expression: &'a Value) -> Value {
-        let found = self.trace(expression, Link::LaunchTemplate);
-        let pending = found.pool.pending(self.plan);
+        let found = self.referents(expression, Link::LaunchTemplate);
+        let pending = found.candidates.pending(self.plan);
         match pending.only().map(|id| self.plan.instance(id)) {
             None if pending.members.is_empty() && !found.rests_on_unknown => Value::Null,
             Some(template) if template.is_new() => json!(1),

@@ -5,8 +5,8 @@ mod arguments;
 mod link;
 mod plan;
 mod referents;
+mod resolve;
 mod stale;
-mod trace;
 mod translate;
 
 use serde_json::Value;
@@ -14,8 +14,8 @@ use serde_json::Value;
 use self::arguments::Arguments;
 use self::link::{TARGET_GROUPS, identity};
 use self::plan::{Instance, Plan};
+use self::resolve::Resolver;
 use self::stale::Detached;
-use self::trace::Tracer;
 use crate::Error;
 use crate::declared::{Kind, Zones};
 use crate::description::{Description, Source};
@@ -57,14 +57,14 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         "run `terraform show -json` in the configuration and workspace that declare the group"
     });
     let zones = zones_of_subnets(&plan);
-    let (mut tracer, detached) = (Tracer::new(&plan), Detached::new(output));
+    let (mut resolver, detached) = (Resolver::new(&plan), Detached::new(output));
     for instance in plan.instances() {
         if asks_for_spot(instance) {
             let names = ["id", "name"].iter().filter_map(|key| instance.shown(key)).chain([instance.address.as_str()]);
             description.spot_sources.extend(names.map(String::from));
         }
         let Some(kind) = kind(instance) else { continue };
-        let mut arguments = Arguments::new(&plan, &mut tracer, instance, &mut description.doubts).resolve();
+        let mut arguments = Arguments::new(&plan, &mut resolver, instance, &mut description.ambiguities).resolve();
         if kind == Kind::Group && !instance.is_new() {
             detached.update(&mut arguments, &instance.change["before"]);
         }

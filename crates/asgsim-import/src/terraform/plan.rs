@@ -95,6 +95,13 @@ impl<'a> Module<'a> {
     }
 }
 
+/// What can have a `count` or `for_each`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Block<'a> {
+    Resource(BlockName<'a>),
+    Call(&'a str),
+}
+
 pub(super) struct Plan<'a> {
     /// The values that the root module's variables were given.
     pub variables: &'a Value,

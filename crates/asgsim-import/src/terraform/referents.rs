@@ -7,46 +7,46 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::address::{Key, Step};
-use super::plan::{InstanceId, Plan};
+use super::plan::{Block, InstanceId, ModuleId, Plan};
 
 /// What is known of an expression's value. A plan lists what an expression refers to, but not what it does with that.
 #[derive(Clone, Default)]
 pub(super) struct Referents<'a> {
-    pub pool: Rc<Pool<'a>>,
+    pub candidates: Rc<Candidates<'a>>,
     /// The value, if the expression is a constant or only passes one on.
     pub constant: Option<&'a Value>,
     /// Whether the value is the whole of one resource or module call, so that an index picks by its keys.
     pub is_collection: bool,
-    /// Whether the value may name only some of the pool, or none of it.
+    /// Whether the value may name only some of the candidates, or none.
     pub is_choice: bool,
     /// Whether it passes through a local value or a dynamic block, of which a plan shows nothing.
     pub is_opaque: bool,
-    /// Whether something other than a variable that is true decides if the pool is named at all.
+    /// Whether something other than a variable that is true decides if the candidates are named at all.
     pub is_conditional: bool,
-    /// Whether a variable that is false takes part, and so may well leave the pool out.
+    /// Whether a variable that is false takes part, and so may well leave the candidates out.
     pub has_false_switch: bool,
-    /// Whether it rests on a value outside the pool that is unknown until apply.
+    /// Whether it rests on a value outside the candidates that is unknown until apply.
     pub rests_on_unknown: bool,
 }
 
 /// A set of instances. Thousands of resources may share one, so what is worked out about it is kept.
 #[derive(Default)]
-pub(super) struct Pool<'a> {
+pub(super) struct Candidates<'a> {
     pub members: BTreeSet<InstanceId>,
     by_key: OnceCell<BTreeMap<Option<Key<'a>>, Rc<Self>>>,
     pending: OnceCell<Rc<Self>>,
     addresses: OnceCell<Rc<BTreeSet<String>>>,
-    /// Whether it has the same keys as each block that has asked, by the block's place in memory.
-    same_keys: RefCell<BTreeMap<*const BTreeSet<Key<'a>>, bool>>,
+    /// Whether it has the same keys as each block that has asked.
+    same_keys: RefCell<BTreeMap<(ModuleId, Block<'a>), bool>>,
 }
 
-impl FromIterator<InstanceId> for Pool<'_> {
+impl FromIterator<InstanceId> for Candidates<'_> {
     fn from_iter<T: IntoIterator<Item = InstanceId>>(members: T) -> Self {
         Self { members: members.into_iter().collect(), ..Self::default() }
     }
 }
 
-impl<'a> Pool<'a> {
+impl<'a> Candidates<'a> {
     pub fn only(&self) -> Option<InstanceId> {
         self.members.first().copied().filter(|_| self.members.len() == 1)
     }
@@ -76,7 +76,7 @@ impl<'a> Pool<'a> {
                 };
                 by_key.entry(key).or_default().members.insert(*id);
             }
-            by_key.into_iter().map(|(key, pool)| (key, Rc::new(pool))).collect()
+            by_key.into_iter().map(|(key, candidates)| (key, Rc::new(candidates))).collect()
         })
     }
 
@@ -86,8 +86,8 @@ impl<'a> Pool<'a> {
 
     /// Whether its keys pair up one to one with these. Names pair up beside members that have other kinds of key, but
     /// any two resources with a `count` share their first indexes, so those must account for every member.
-    pub fn pairs_with(&self, keys: &BTreeSet<Key<'a>>, plan: &Plan<'a>) -> bool {
-        *self.same_keys.borrow_mut().entry(keys).or_insert_with(|| {
+    pub fn pairs_with(&self, block: (ModuleId, Block<'a>), keys: &BTreeSet<Key<'a>>, plan: &Plan<'a>) -> bool {
+        *self.same_keys.borrow_mut().entry(block).or_insert_with(|| {
             let are_names = matches!(keys.first(), Some(Key::Text(_)));
             let own = self.by_key(plan).keys().filter(|key| !are_names || matches!(key, Some(Key::Text(_))));
             own.copied().eq(keys.iter().copied().map(Some))
@@ -114,7 +114,7 @@ impl<'a> Referents<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pool.members.is_empty()
+        self.candidates.members.is_empty()
     }
 
     fn may_be_a_condition(&self) -> bool {
@@ -128,13 +128,15 @@ impl<'a> Referents<'a> {
         }
         let any = |flag: fn(&Self) -> bool| parts.iter().any(flag);
         let mut naming: Vec<_> = parts.iter().filter(|part| !part.is_empty()).collect();
-        naming.dedup_by(|one, other| Rc::ptr_eq(&one.pool, &other.pool));
-        let (pool, is_collection) = match naming.as_slice() {
-            [only] => (only.pool.clone(), only.is_collection),
-            several => (Rc::new(several.iter().flat_map(|part| part.pool.members.iter().copied()).collect()), false),
+        naming.dedup_by(|one, other| Rc::ptr_eq(&one.candidates, &other.candidates));
+        let (candidates, is_collection) = match naming.as_slice() {
+            [only] => (only.candidates.clone(), only.is_collection),
+            several => {
+                (Rc::new(several.iter().flat_map(|part| part.candidates.members.iter().copied()).collect()), false)
+            }
         };
         Self {
-            pool,
+            candidates,
             constant: None,
             is_collection,
             is_choice: any(|part| part.is_choice),
@@ -160,8 +162,8 @@ impl<'a> Referents<'a> {
         }
         // In a list that something else may have filtered or reordered, a place says nothing.
         let is_pickable = self.is_collection && !(self.is_choice && matches!(step, Step::Key(Key::Index(_))));
-        match (self.pool.entry(step, plan).filter(|_| is_pickable), step) {
-            (Some(pool), _) => Self { pool, is_collection: false, ..self },
+        match (self.candidates.entry(step, plan).filter(|_| is_pickable), step) {
+            (Some(candidates), _) => Self { candidates, is_collection: false, ..self },
             (None, Step::Name("arn" | "id" | "name")) => self,
             // It is one member of something that was put together, and the others have no bearing on it.
             (None, _) => Self { is_collection: false, is_choice: true, rests_on_unknown: false, ..self },

@@ -217,12 +217,20 @@ fn values_are_read_in_every_spelling_that_cloudformation_takes() {
 }
 
 #[test]
-fn a_bare_letter_equals_a_quoted_one() {
+fn a_bare_letter_is_a_letter_and_no_boolean() {
     let template = [stack("MaxSize: !If [On, 7, 8]", "")
         .replace("Default: yes", "Default: Y, AllowedValues: [Y, N]")
         .replace("true]", "'Y']")];
     let most = |given: &[_]| checked(try_with(&template, None, given)).scenario.group.max_size;
     assert_eq!((most(&[]), most(&[("Flag", "Y")]), most(&[("Flag", "N")])), (7, 7, 8));
+    let against_true = stack("MaxSize: !If [On, 7, 8]", "").replace("Default: yes", "Default: Y");
+    assert_eq!(checked(try_import(&[against_true], None)).scenario.group.max_size, 8);
+}
+
+#[test]
+fn json_with_too_many_values_is_refused_before_it_is_read() {
+    let text = format!(r#"{{"AutoScalingGroups": [{}0]}}"#, "0,".repeat(8_000_000));
+    assert_has(&try_import(&[text], None).unwrap_err().to_string(), &["limit of 8000000 JSON values"]);
 }
 
 #[test]

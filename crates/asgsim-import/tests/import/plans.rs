@@ -29,7 +29,7 @@ fn case(case: &str, group: &str, owners: &[&str]) -> Scenario {
 #[track_caller]
 fn question(case: &str, group: &str, owners: &[&str]) -> String {
     let refusal = try_case(case, group, owners).unwrap_err().to_string();
-    assert_has(&refusal, &["do not say whose", "--owner"]);
+    assert_has(&refusal, &["cannot tell which group", "--owner"]);
     refusal
 }
 

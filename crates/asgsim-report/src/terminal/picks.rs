@@ -42,7 +42,11 @@ pub fn change(page: &mut Page, picks: &Picks) {
     let date = picks.at.0.checked_add(std::time::Duration::from(change.after)).map(Date);
     let when = date.map_or(String::new(), |date| format!(", at {date}"));
     let what = if change.picks.iter().eq(picks.picks.iter().map(|pick| &pick.instance)) {
-        "others tie".into()
+        match change.tied.as_slice() {
+            [] => "others tie".into(),
+            [only] => format!("{only} no longer ties with any other"),
+            tied => format!("{} tie", ids(tied, tied.len())),
+        }
     } else {
         format!(
             "next to go {} {}",
@@ -107,7 +111,7 @@ fn age(age: Option<Span>) -> String {
 /// Some of the instances that a rule kept or spared, each with its age if the rule goes by that. Those that came
 /// closest to going are named first.
 fn with_ages(picks: &Picks, rule: Rule, instances: &[InstanceId]) -> String {
-    let left_in_hour = |age: Span| age.floor_to(Span::HOUR) + Span::HOUR - age;
+    let left_in_hour = |age: Span| age.until_next(Span::HOUR);
     let rank: &dyn Fn(Span) -> Span = match rule {
         Rule::OldestInstance | Rule::OldestFirst => &|age| Span::LONGEST - age,
         Rule::NewestInstance => &|age| age,

@@ -48,14 +48,18 @@ fn heartbeats(tuning: &Tuning, limit: Span) -> String {
 fn refused_call(tuning: &Tuning) -> Option<String> {
     let label = tuning.answer().filter(|_| tuning.has_refused_call())?.labels.concat();
     Some(format!(
-        "At {label} the provider refuses a call that it makes at other values, so runs may pass only because that call \
+        "At {label} the provider refuses a call that it accepts at other values, so runs may pass only because that call \
          does nothing. Keep the range to what it accepts, or add `refused = {{ max = 0 }}` to [expect]."
     ))
 }
 
 fn above_limit(tuning: &Tuning) -> Option<String> {
     let (wait, limit) = (tuning.wait_above_limit()?, tuning.provider_limit?);
-    let found = format!("The search found {wait}, but {limit} is the most that the provider accepts.");
+    let found = match tuning.confirmation.as_ref().filter(|_| tuning.safer.is_some()) {
+        Some(best) => format!("The search found {}, and fresh seeds confirm only {wait}", best.labels.concat()),
+        None => format!("The search found {wait}"),
+    };
+    let found = format!("{found}, but {limit} is the most that the provider accepts.");
     let next = match &tuning.settable {
         None if tuning.verdict == Verdict::Interrupted => return Some(found),
         None => "Heartbeats were tried in its place, and fall short on the fresh seeds. They cannot hold an instance \

@@ -1,6 +1,5 @@
 //! The cheapest point of a study that passes.
 
-use asgsim_scenario::Metric;
 use asgsim_study::{About, Point, Refusals};
 
 use super::sweep::name;
@@ -45,11 +44,9 @@ pub fn cheapest<'a>(about: &About, points: &[&'a Point], passing: Passing) -> Op
     }
     let refusals = Refusals::among(points);
     let passed: Vec<_> = points.iter().copied().filter(|point| passing.admits(point)).collect();
-    let has_cost = |point: &&Point| point.metrics[&Metric::Cost].runs == point.runs;
-    let price =
-        Quantity::mean_of(if passed.iter().all(has_cost) { Metric::Cost } else { Metric::InstanceHours }, points);
+    let price = Quantity::price(points);
     let paid = |point: &Point| price.at(point).mean.unwrap_or(f64::INFINITY);
-    let (refused, accepted): (Vec<&Point>, Vec<&Point>) = passed.iter().partition(|point| refusals.set_apart(point));
+    let (refused, accepted): (Vec<&Point>, Vec<&Point>) = passed.iter().partition(|point| refusals.is_refused(point));
     let point = accepted.iter().copied().min_by(|a, b| paid(a).total_cmp(&paid(b)));
     let passes_over = refused.iter().any(|other| point.is_none_or(|point| paid(other) <= paid(point)));
     let noun = if matches!(passing, Passing::Rate(_)) { "value" } else { "point" };
@@ -60,7 +57,8 @@ pub fn cheapest<'a>(about: &About, points: &[&'a Point], passing: Passing) -> Op
     };
     let equals = match accepted.iter().filter(|other| paid(other) == paid(point)).count() - 1 {
         0 => String::new(),
-        others => format!(", the same as {} more", number(others)),
+        1 => format!("; 1 other {noun} costs the same"),
+        others => format!("; {} other {noun}s cost the same", number(others)),
     };
     let sentence = styled(GOOD, format!("The cheapest {which}"))
         .and(PLAIN, " is ")

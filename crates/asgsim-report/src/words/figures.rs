@@ -108,7 +108,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn thousands_are_set_apart() {
+    fn thousands_are_is_refused() {
         assert_eq!(
             [0, 999, 1000, -100, -1000, 123_456, 1_234_567].map(number).join(" "),
             "0 999 1,000 -100 -1,000 123,456 1,234,567"

@@ -36,7 +36,9 @@ fn aside(entry: &Entry) -> Line {
         parts.push(format!("and {} more with other details", number(entry.akin)));
     }
     if clock(entry.last) != clock(entry.first) {
-        parts.push(format!("until {}", clock(entry.last)));
+        // An outage has an "until" of its own, which is when the zone is back.
+        let word = if matches!(entry.happening, Happening::Outage { .. }) { "last at" } else { "until" };
+        parts.push(format!("{word} {}", clock(entry.last)));
     }
     if parts.is_empty() { Line::default() } else { Line::default().aside(parts.join(", ")) }
 }

@@ -27,9 +27,10 @@ impl Quantity {
         Self::Mean { metric, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
     }
 
-    /// What the points cost or, where there is no price, their instance hours.
+    /// What the points cost or, unless every run has a price, their instance hours.
     pub fn price(points: &[&Point]) -> Self {
-        let is_priced = points.iter().any(|point| point.metrics[&Metric::Cost].mean.is_some());
+        let is_priced = points.iter().all(|point| point.metrics[&Metric::Cost].runs == point.runs)
+            && points.iter().any(|point| point.runs > 0);
         Self::mean_of(if is_priced { Metric::Cost } else { Metric::InstanceHours }, points)
     }
 

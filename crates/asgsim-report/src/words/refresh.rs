@@ -1,6 +1,6 @@
 //! How an instance refresh went, and what made it fail.
 
-use asgsim_engine::event::{RefreshChange, RefreshFailure, RefreshStatus, Setback, Stall};
+use asgsim_engine::event::{LaunchProblem, RefreshChange, RefreshFailure, RefreshStatus, Stall};
 use asgsim_scenario::{InstanceId, Name, Scenario};
 
 use super::{ids, list, number, phrases};
@@ -41,7 +41,7 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
         }
         RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(holdups(stall)),
         RefreshFailure::NewInstances { last } => {
-            plain("new instances kept failing for an hour; most recently, ").then(setback(last))
+            plain("new instances kept failing for an hour; most recently, ").then(problem(last))
         }
         RefreshFailure::Deadline => plain("it ran for 14 days"),
     }
@@ -63,13 +63,13 @@ fn holdups(stall: &Stall) -> Line {
     told.unwrap_or_else(|| plain("too little capacity was ready to keep to its healthy percentages"))
 }
 
-fn setback(setback: &Setback) -> Line {
-    match setback {
-        Setback::LaunchFailed { zone, reason } => {
+fn problem(problem: &LaunchProblem) -> Line {
+    match problem {
+        LaunchProblem::LaunchFailed { zone, reason } => {
             plain(format!("a launch in zone {zone} failed: {}", phrases::launch_failure(*reason)))
         }
-        Setback::LaunchAbandoned { instance } => plain("a launching hook abandoned ").id(instance),
-        Setback::Unhealthy { instance, cause } => {
+        LaunchProblem::LaunchAbandoned { instance } => plain("a launching hook abandoned ").id(instance),
+        LaunchProblem::Unhealthy { instance, cause } => {
             Line::default().id(instance).and(PLAIN, format!(" was marked Unhealthy{}", phrases::symptom(*cause)))
         }
     }

@@ -46,7 +46,7 @@ fn a_zone_rebalance_waits_for_the_launch_that_takes_over_the_base() {
     let launched = || aws(&["a1", "a2s", "a3s"]).desired(2).base(1).state_for("b1", Pending, Cause::ZoneRebalance);
     let retire = |group: Stream| group.picked("a1", Rule::Requested).state_for("a1", Terminating, Cause::ZoneRebalance);
     retire(launched()).breaks("base-holds");
-    retire(launched().state("b1", InService)).is_sound();
+    retire(launched().machine("b1", Machine::Running).state("b1", InService)).is_sound();
 }
 
 #[test]

@@ -49,37 +49,42 @@ pub fn leftovers() -> MutexGuard<'static, Leftovers> {
 /// A signal that cannot be caught ends the process as it did before.
 fn catch_signals() {
     static ONCE: Once = Once::new();
-    ONCE.call_once(|| {
-        _ = ctrlc::set_handler(|| {
-            if WINDS_UP_ON_CTRL_C.load(SeqCst) && !asked() {
-                return ask();
-            }
-            let _held = cleared();
-            std::process::exit(Status::Interrupted as i32);
-        });
-        #[cfg(unix)]
-        catch_sigterm();
-    });
+    ONCE.call_once(watch_signals);
 }
 
 #[cfg(unix)]
-fn catch_sigterm() {
-    use signal_hook::consts::SIGTERM;
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGTERM]) else { return };
+fn watch_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
     std::thread::spawn(move || {
-        for _ in signals.forever() {
-            if WINDS_UP_ON_SIGTERM.load(SeqCst) {
+        for signal in signals.forever() {
+            if signal == SIGINT {
+                on_ctrl_c();
+            } else if WINDS_UP_ON_SIGTERM.load(SeqCst) {
                 ask();
-                continue;
+            } else {
+                let _held = cleared();
+                // The parent should see a death by this signal, but the first process of a container cannot die of one.
+                if std::process::id() != 1 {
+                    _ = signal_hook::low_level::emulate_default_handler(SIGTERM);
+                }
+                std::process::exit(128 + SIGTERM);
             }
-            let _held = cleared();
-            // The parent should see a death by this signal, but the first process of a container cannot die of one.
-            if std::process::id() != 1 {
-                _ = signal_hook::low_level::emulate_default_handler(SIGTERM);
-            }
-            std::process::exit(128 + SIGTERM);
         }
     });
+}
+
+#[cfg(not(unix))]
+fn watch_signals() {
+    _ = ctrlc::set_handler(on_ctrl_c);
+}
+
+fn on_ctrl_c() {
+    if WINDS_UP_ON_CTRL_C.load(SeqCst) && !asked() {
+        return ask();
+    }
+    let _held = cleared();
+    std::process::exit(Status::Interrupted as i32);
 }
 
 fn ask() {

@@ -5,7 +5,7 @@ use asgsim_scenario::{ProtectedInstances, StandbyInstances};
 
 use super::Refresh;
 use crate::Engine;
-use crate::event::{DesiredCause, EventKind, RefreshChange, RefreshFailure, RefreshStatus, Setback};
+use crate::event::{DesiredCause, EventKind, LaunchProblem, RefreshChange, RefreshFailure, RefreshStatus};
 use crate::status::Status;
 use crate::timer::Timer;
 use crate::totals::List;
@@ -88,7 +88,7 @@ impl Engine {
             self.note_refresh_progress();
         }
         let refresh = self.control.refresh.as_ref().expect("a refresh is under way");
-        match (refresh.gives_up, &refresh.setback) {
+        match (refresh.gives_up, &refresh.problem) {
             (_, None) if under_way => {}
             (None, _) => self.refresh().gives_up = Some(self.set_timer(self.now + PATIENCE, Timer::Resume)),
             (Some(timer), _) if self.now < timer.at() => {}
@@ -98,15 +98,15 @@ impl Engine {
     }
 
     pub(super) fn note_refresh_progress(&mut self) {
-        self.refresh().setback = None;
+        self.refresh().problem = None;
         let timer = self.refresh().gives_up.take();
         self.timers.cancel(timer);
     }
 
     /// A launch failed, or a newcomer failed its health check.
-    pub(crate) fn note_refresh_setback(&mut self, setback: Setback) {
+    pub(crate) fn note_refresh_problem(&mut self, problem: LaunchProblem) {
         if let Some(refresh) = &mut self.control.refresh {
-            refresh.setback = Some(setback);
+            refresh.problem = Some(problem);
         }
     }
 

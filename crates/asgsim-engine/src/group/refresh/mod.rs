@@ -13,7 +13,7 @@ use asgsim_scenario::{
 use super::band::{Band, First};
 use super::replacement::{Replacement, Whom};
 use crate::Engine;
-use crate::event::{Cause, RefreshStatus, Setback};
+use crate::event::{Cause, LaunchProblem, RefreshStatus};
 use crate::fleet::Key;
 use crate::member::Member;
 use crate::timer::Timer;
@@ -45,7 +45,7 @@ pub(crate) struct Refresh {
     /// How complete it was when it turned into a rollback.
     turned_back_at: Option<u32>,
     /// How a newcomer last failed, if one has since it last made progress.
-    setback: Option<Setback>,
+    problem: Option<LaunchProblem>,
     gives_up: Option<TimerId>,
     /// What was left to replace, and what was ready, when it last looked.
     last_seen: (u64, u64),
@@ -96,7 +96,7 @@ impl Engine {
             deadline: Time::NEVER,
             idle_since: None,
             turned_back_at: None,
-            setback: None,
+            problem: None,
             gives_up: None,
             last_seen: (0, 0),
         });

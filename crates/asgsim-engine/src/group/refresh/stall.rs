@@ -28,7 +28,7 @@ impl Engine {
                 Stall { not_offered: ids_on(refresh.takes()), ..Stall::default() }
             }
             // Launches can have begun to fail before the refresh last made progress, and be waiting to be retried.
-            _ if let Some(last) = self.launch_setback() => return RefreshFailure::NewInstances { last: last.clone() },
+            _ if let Some(last) = self.launch_problem() => return RefreshFailure::NewInstances { last: last.clone() },
             _ => {
                 let keys =
                     self.fleet.keys_where(|_, status| status.state == State::InService && status.unhealthy.is_some());

@@ -46,11 +46,14 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
 
 /// Says what follows from shards being older, or newer, than this release.
 fn note_origin(version: &ShardVersion) {
-    if version.release != ShardVersion::current().release {
+    if *version != ShardVersion::current() {
         console::note(&format!("the shards are from {version}; only that release repeats their runs from the seeds"));
     }
     if !version.has_checksums() {
-        console::note(&format!("shards of format {} have no checksums, so an edited run would pass", version.format));
+        console::note(&format!(
+            "shards of format {} have no checksums, so an edit to them may go unnoticed",
+            version.format
+        ));
     }
 }
 

@@ -9,12 +9,12 @@ use crate::{Error, Ownership};
 
 /// The owners that each part is said to have: groups by their labels, and policies by what alarms call them.
 #[derive(Default)]
-pub(super) struct Statements(BTreeMap<String, BTreeSet<String>>);
+pub(super) struct OwnerOptions(BTreeMap<String, BTreeSet<String>>);
 
-impl Statements {
+impl OwnerOptions {
     /// `groups` are all that the files hold.
     pub fn new(stated: &[Ownership], groups: &[&Group], description: &Description) -> Result<Self, Error> {
-        let mut statements = Self::default();
+        let mut options = Self::default();
         // The CLI's alarms have no address but their file, and always say what they invoke.
         let declared_alarms =
             || description.alarms.iter().filter(|it| it.address != it.file).map(|it| it.address.as_str());
@@ -26,7 +26,7 @@ impl Statements {
                 let known = description.parts_of_groups().chain(declared_alarms());
                 return Err(refusal("no part of a group has that address").did_you_mean(part, known));
             }
-            let owners = statements.0.entry(part.clone()).or_default();
+            let owners = options.0.entry(part.clone()).or_default();
             let Some(owner) = owner else { continue };
             let (kind, fitting): (_, BTreeSet<_>) = if is_alarm {
                 let named =
@@ -38,7 +38,7 @@ impl Statements {
             match Vec::from_iter(fitting).as_slice() {
                 [only] => _ = owners.insert((*only).into()),
                 // It is a topic or the like, which a question has listed and asgsim does not import.
-                [] if description.doubts.iter().any(|doubt| doubt.among.contains(owner)) => {}
+                [] if description.ambiguities.iter().any(|ambiguity| ambiguity.among.contains(owner)) => {}
                 [] => return Err(refusal(&format!("no {kind} is named `{}`", excerpt(owner)))),
                 several => {
                     let error = refusal(&format!("more than one {kind} is named `{}`", excerpt(owner)));
@@ -46,7 +46,7 @@ impl Statements {
                 }
             }
         }
-        Ok(statements)
+        Ok(options)
     }
 
     /// What is said of one instance of a resource comes before what is said of them all.

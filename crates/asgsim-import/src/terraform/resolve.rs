@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::address::{Key, Step, split_key, steps};
 use super::link::Link;
-use super::plan::{BlockName, Instance, InstanceId, Keyed, ModuleId, Plan, key_of};
-use super::referents::{Pool, Referents};
+use super::plan::{Block, BlockName, Instance, InstanceId, Keyed, ModuleId, Plan, key_of};
+use super::referents::{Candidates, Referents};
 use crate::json::{entries, members};
 
 /// The most references that are followed in a row. Modules may pass a value along a chain of any length.
@@ -22,13 +22,7 @@ struct Scope<'a> {
     repeated: Option<(Block<'a>, Key<'a>)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Block<'a> {
-    Resource(BlockName<'a>),
-    Call(&'a str),
-}
-
-/// What is traced once in a module, however many of its resources ask.
+/// What is resolved once in a module, however many of its resources ask.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Source<'a> {
     Variable(&'a str),
@@ -38,16 +32,16 @@ enum Source<'a> {
     Locals,
 }
 
-pub(super) struct Tracer<'p, 'a> {
+pub(super) struct Resolver<'p, 'a> {
     plan: &'p Plan<'a>,
-    traced: BTreeMap<(ModuleId, Source<'a>, Link), Referents<'a>>,
-    keys: BTreeMap<(ModuleId, Block<'a>), Rc<BTreeSet<Key<'a>>>>,
+    resolved: BTreeMap<(ModuleId, Source<'a>, Link), Referents<'a>>,
+    keys: BTreeMap<(ModuleId, Block<'a>), BTreeSet<Key<'a>>>,
     depth: usize,
 }
 
-impl<'p, 'a> Tracer<'p, 'a> {
+impl<'p, 'a> Resolver<'p, 'a> {
     pub fn new(plan: &'p Plan<'a>) -> Self {
-        Self { plan, traced: BTreeMap::new(), keys: BTreeMap::new(), depth: 0 }
+        Self { plan, resolved: BTreeMap::new(), keys: BTreeMap::new(), depth: 0 }
     }
 
     /// What an argument of `instance` may name. One in a dynamic block has no `expression`, and may use `each.value`.
@@ -58,7 +52,8 @@ impl<'p, 'a> Tracer<'p, 'a> {
             return self.expression(expression, scope, link);
         }
         let locals = self.source(scope.module, Source::Locals, link);
-        self.paired(&locals.pool, scope, &[]).map_or(locals.clone(), |pool| Referents { pool, ..locals })
+        self.paired(&locals.candidates, scope, &[])
+            .map_or(locals.clone(), |candidates| Referents { candidates, ..locals })
     }
 
     fn expression(&mut self, expression: &'a Value, scope: Scope<'a>, link: Link) -> Referents<'a> {
@@ -68,9 +63,9 @@ impl<'p, 'a> Tracer<'p, 'a> {
         let references = outermost(expression);
         let mut parts: Vec<_> = references.iter().map(|reference| self.reference(reference, scope, link)).collect();
         // Beside the whole of a repeated resource, a local value is there to index it, and names nothing itself.
-        if parts.iter().any(|part| part.is_collection && part.pool.members.len() > 1) {
+        if parts.iter().any(|part| part.is_collection && part.candidates.members.len() > 1) {
             let locals = parts.iter_mut().filter(|part| part.is_opaque && !part.is_collection);
-            locals.for_each(|part| part.pool = Rc::default());
+            locals.for_each(|part| part.candidates = Rc::default());
         }
         if references.iter().any(|reference| is_of_the_instance(reference)) {
             parts = self.pick_by_key(references.into_iter().zip(parts).collect(), scope);
@@ -97,13 +92,13 @@ impl<'p, 'a> Tracer<'p, 'a> {
         let (keys, others): (Vec<_>, Vec<_>) =
             parts.into_iter().partition(|(it, part)| is_of_the_instance(it) && part.is_empty());
         for (_, mut part) in others {
-            match self.paired(&part.pool, scope, &named_keys).filter(|_| is_key_plain) {
-                Some(pool) => (part.pool, part.is_collection, has_paired) = (pool, false, true),
-                None => part.is_choice |= part.pool.members.len() > 1,
+            match self.paired(&part.candidates, scope, &named_keys).filter(|_| is_key_plain) {
+                Some(candidates) => (part.candidates, part.is_collection, has_paired) = (candidates, false, true),
+                None => part.is_choice |= part.candidates.members.len() > 1,
             }
             picked.push(part);
         }
-        // A key that has picked an entry has made its choice. Any other, and any switch, has yet to.
+        // A key that selected an entry is resolved. An unused key, or a boolean, may still select or drop entries.
         let left = keys.into_iter().filter(|(_, key)| !has_paired || key.constant.is_some_and(Value::is_boolean));
         picked.extend(left.map(|(_, key)| Referents { is_choice: true, ..key }));
         if !has_paired {
@@ -112,22 +107,25 @@ impl<'p, 'a> Tracer<'p, 'a> {
         picked
     }
 
-    /// The members of `pool` under the key that the expression names or, if the keys pair up, under the scope's own.
-    fn paired(&mut self, pool: &Pool<'a>, scope: Scope<'a>, named_keys: &[Key<'a>]) -> Option<Rc<Pool<'a>>> {
+    /// The members of `candidates` under the key that the expression names or, if the keys pair up, under the scope's own.
+    fn paired(
+        &mut self,
+        candidates: &Candidates<'a>,
+        scope: Scope<'a>,
+        named_keys: &[Key<'a>],
+    ) -> Option<Rc<Candidates<'a>>> {
         let (plan, (block, own)) = (self.plan, scope.repeated?);
         let named: BTreeMap<_, _> =
-            named_keys.iter().filter_map(|key| Some((key, pool.with_key(*key, plan)?))).collect();
+            named_keys.iter().filter_map(|key| Some((key, candidates.with_key(*key, plan)?))).collect();
         if !named.is_empty() {
             return named.values().next().filter(|_| named.len() == 1).cloned();
         }
         let module = plan.module(scope.module);
-        let keys = self.keys.entry((scope.module, block)).or_insert_with(|| {
-            Rc::new(match block {
-                Block::Resource(name) => module.resources[&name].keys().flatten().copied().collect(),
-                Block::Call(name) => module.calls[name].keys().flatten().copied().collect(),
-            })
+        let keys = self.keys.entry((scope.module, block)).or_insert_with(|| match block {
+            Block::Resource(name) => module.resources[&name].keys().flatten().copied().collect(),
+            Block::Call(name) => module.calls[name].keys().flatten().copied().collect(),
         });
-        pool.with_key(own, plan).filter(|_| pool.pairs_with(keys, plan))
+        candidates.with_key(own, plan).filter(|_| candidates.pairs_with((scope.module, block), keys, plan))
     }
 
     fn reference(&mut self, reference: &[Step<'a>], scope: Scope<'a>, link: Link) -> Referents<'a> {
@@ -170,12 +168,12 @@ impl<'p, 'a> Tracer<'p, 'a> {
         }
     }
 
-    /// A plan does not say which output follows an index that is worked out, as in `module.pool[each.key].name`.
+    /// A plan does not say which output follows an index that is worked out, as in `module.pools[each.key].name`.
     fn any_output(&mut self, module: ModuleId, link: Link) -> Referents<'a> {
         let names = members(&self.plan.module(module).configuration["outputs"]);
         let outputs = names.map(|(name, _)| self.source(module, Source::Output(name), link));
         let all = Referents::union(outputs.filter(|output| !output.is_empty()).collect());
-        Referents { is_collection: false, is_choice: all.is_choice || all.pool.members.len() > 1, ..all }
+        Referents { is_collection: false, is_choice: all.is_choice || all.candidates.members.len() > 1, ..all }
     }
 
     fn resource(&mut self, module: ModuleId, block: BlockName<'a>, rest: &[Step<'a>], link: Link) -> Referents<'a> {
@@ -190,7 +188,7 @@ impl<'p, 'a> Tracer<'p, 'a> {
     fn instance(&self, id: InstanceId, attribute: Option<&Step<'a>>, link: Link) -> Referents<'a> {
         let instance = self.plan.instance(id);
         if link.can_name(instance) {
-            return Referents { pool: Rc::new([id].into_iter().collect()), ..Referents::default() };
+            return Referents { candidates: Rc::new([id].into_iter().collect()), ..Referents::default() };
         }
         let is_unknown = match attribute {
             Some(Step::Name(name)) => instance.unknown()[name] == true,
@@ -202,23 +200,23 @@ impl<'p, 'a> Tracer<'p, 'a> {
     }
 
     fn source(&mut self, module: ModuleId, source: Source<'a>, link: Link) -> Referents<'a> {
-        if let Some(traced) = self.traced.get(&(module, source, link)) {
-            return traced.clone();
+        if let Some(resolved) = self.resolved.get(&(module, source, link)) {
+            return resolved.clone();
         }
         let untraced = Referents { is_choice: true, rests_on_unknown: true, ..Referents::default() };
         if self.depth == DEEPEST {
             return untraced;
         }
         // Two modules may take each other's outputs, and then the search comes back here.
-        self.traced.insert((module, source, link), untraced);
+        self.resolved.insert((module, source, link), untraced);
         self.depth += 1;
-        let traced = self.trace(module, source, link);
+        let resolved = self.referents(module, source, link);
         self.depth -= 1;
-        self.traced.insert((module, source, link), traced.clone());
-        traced
+        self.resolved.insert((module, source, link), resolved.clone());
+        resolved
     }
 
-    fn trace(&mut self, id: ModuleId, source: Source<'a>, link: Link) -> Referents<'a> {
+    fn referents(&mut self, id: ModuleId, source: Source<'a>, link: Link) -> Referents<'a> {
         let (module, scope) = (self.plan.module(id), Scope { module: id, repeated: None });
         match source {
             Source::Variable(name) => self.variable(id, name, link),
@@ -261,15 +259,15 @@ impl<'p, 'a> Tracer<'p, 'a> {
     /// What a module's local values can name: its resources, those of the modules that it calls, and what its variables
     /// are given. Nearly every module gets some local value of its caller's, so those count only if nothing else does.
     fn locals(&mut self, id: ModuleId, link: Link) -> Referents<'a> {
-        let opaque = |pool| Referents { pool, is_choice: true, is_opaque: true, ..Referents::default() };
+        let opaque = |candidates| Referents { candidates, is_choice: true, is_opaque: true, ..Referents::default() };
         let own = opaque(Rc::new(self.resources_within(id, link).into_iter().collect()));
-        self.traced.insert((id, Source::Locals, link), own.clone());
+        self.resolved.insert((id, Source::Locals, link), own.clone());
         let names = members(&self.plan.module(id).configuration["variables"]);
         let (far, mut near): (Vec<_>, Vec<_>) =
             names.map(|(name, _)| self.source(id, Source::Variable(name), link)).partition(|given| given.is_opaque);
         near.push(own);
         let near = Referents::union(near);
-        opaque(if near.is_empty() { Referents::union(far).pool } else { near.pool })
+        opaque(if near.is_empty() { Referents::union(far).candidates } else { near.candidates })
     }
 
     fn resources_within(&self, id: ModuleId, link: Link) -> Vec<InstanceId> {

@@ -9,24 +9,24 @@ const OUTLINE: &str = "$outline";
 const GAP: char = '\0';
 
 /// A value, or why it is not known.
-pub(super) type Known<T> = Result<T, Open>;
+pub(super) type Known<T> = Result<T, Unresolved>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Open {
+pub(super) struct Unresolved {
     /// Completes "it ...".
     pub why: String,
     /// Its text, with the reason in place of each part that is not known. Equal outlines stand for equal texts.
     outline: String,
 }
 
-impl<T: Into<String>> From<T> for Open {
+impl<T: Into<String>> From<T> for Unresolved {
     fn from(why: T) -> Self {
         let why: String = why.into();
         Self { outline: format!("{GAP}{why}{GAP}"), why }
     }
 }
 
-impl Open {
+impl Unresolved {
     pub fn of(value: &Value) -> Option<Self> {
         Some(Self { why: why_unknown(value)?.into(), outline: value[OUTLINE].as_str().unwrap_or_default().into() })
     }
@@ -59,25 +59,26 @@ impl Open {
 }
 
 pub(super) fn known(value: Value) -> Known<Value> {
-    Open::of(&value).map_or(Ok(value), Err)
+    Unresolved::of(&value).map_or(Ok(value), Err)
 }
 
 pub(super) fn text_of(value: &Value) -> Known<String> {
-    scalar(value).ok_or_else(|| Open::of(value).unwrap_or_else(|| "has no single value where one is needed".into()))
+    scalar(value)
+        .ok_or_else(|| Unresolved::of(value).unwrap_or_else(|| "has no single value where one is needed".into()))
 }
 
-/// Joins texts, of which some may be open. The result is then open for the first one's reason.
+/// Joins texts, of which some may be unresolved. The result is then unresolved, for the first one's reason.
 pub(super) fn joined(parts: impl IntoIterator<Item = Known<String>>, separator: &str) -> Known<String> {
     let mut why = None;
     let text_or_outline = |part: Known<String>| {
-        part.unwrap_or_else(|open| {
-            why.get_or_insert(open.why);
-            open.outline
+        part.unwrap_or_else(|unresolved| {
+            why.get_or_insert(unresolved.why);
+            unresolved.outline
         })
     };
     let text = parts.into_iter().map(text_or_outline).collect::<Vec<_>>().join(separator);
     match why {
         None => Ok(text),
-        Some(why) => Err(Open { why, outline: text }),
+        Some(why) => Err(Unresolved { why, outline: text }),
     }
 }
