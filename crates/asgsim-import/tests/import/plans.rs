@@ -212,3 +212,9 @@ fn keys_are_not_paired_and_maps_not_taken_whole_where_something_unseen_chooses()
     assert_eq!(delay(&case("indirect", r#"by_member["web"]"#, &[owner])), Some(5));
     assert_eq!(delay(&case("indirect", "filtered", &["lb_target_group.keyed=autoscaling_group.filtered"])), Some(600));
 }
+
+#[test]
+fn a_balancer_that_is_only_taken_to_be_attached_gets_a_note() {
+    let notes = try_case("lone_target", "web", &[]).unwrap().notes.join("\n");
+    assert_has(&notes, &["or nothing, and the plan does not show which", "=none"]);
+}

@@ -11,7 +11,7 @@ const OTHER_QUANTITIES: [(&str, &[&str]); 12] = [
     ("a percentile", &["percentile", "pctl", "quantile", "median"]),
     ("a measure of CPU or memory", &["cpu", "memory", "mem"]),
     ("a percentage", &["percent", "percentage", "pct", "ratio", "utilization", "utilisation"]),
-    ("a length of time", &["latency", "duration", "ms", "microseconds", "milliseconds", "seconds", "age"]),
+    ("a length of time", &["latency", "duration", "microseconds", "milliseconds", "seconds", "age"]),
     ("an amount of data", &["bytes", "kilobytes", "megabytes", "gigabytes", "bits", "kbps", "mbps", "gbps"]),
     (
         "the work held at one moment",
@@ -19,12 +19,12 @@ const OTHER_QUANTITIES: [(&str, &[&str]); 12] = [
     ),
     ("a number of machines", &["instances", "healthy", "unhealthy", "capacity"]),
     ("a running total", &["cumulative", "cumsum"]),
-    ("a rate in thousands", &["krps", "kqps", "ktps"]),
+    ("a figure in thousands", &["thousands", "k", "krps", "kqps", "ktps"]),
     ("partial data", &["partial", "incomplete", "sampled"]),
 ];
 
 /// `per` in the languages whose units of time are known.
-const PER: [&str; 6] = ["per", "every", "each", "pro", "par", "por"];
+const PER: [&str; 8] = ["per", "a", "an", "every", "each", "pro", "par", "por"];
 const MACHINES: [&str; 9] = ["target", "instance", "host", "node", "server", "pod", "container", "task", "worker"];
 /// Before a unit of time, as in `req_sec`, these make a rate.
 const ARRIVALS: [&str; 9] = ["req", "reqs", "requests", "hits", "jobs", "queries", "messages", "events", "ops"];
@@ -136,6 +136,8 @@ fn quantity(name: &str) -> Option<Quantity> {
     match units[..] {
         _ if rest.iter().any(is_percentile) => other("a percentile"),
         _ if has_pair(&["response", "service", "processing", "wait"], &["time"]) => other("a length of time"),
+        // Before other words, `ms` is more often a microservice.
+        _ if rest.last() == Some(&"ms") => other("a length of time"),
         _ if has_pair(&["network"], &["in", "out"]) => other("an amount of data"),
         _ if has_pair(&["queue"], &["length", "size"]) => other("the work held at one moment"),
         _ if has_pair(&["sample"], &["count"]) => other("a number of samples"),

@@ -35,7 +35,7 @@ fn a_rate_is_converted_by_the_unit_in_its_name() {
             &["Web:rps", "HTTP:Requests/s", "req_s", "requests_sec", "RequestsSec", "reqpersec", "requests /s"],
             PER_SECOND,
         ),
-        (&["Requests each second", "Anfragen/Sek.", "请求数/秒", "每秒请求数"], PER_SECOND),
+        (&["Requests each second", "Requests a second", "Anfragen/Sek.", "请求数/秒", "每秒请求数"], PER_SECOND),
         (&["req/min", "Requests per minute", "rpm", "jobs/m", "requests_per_min"], "5m: 0=600 300=1200"),
         (&["orders/h", "Jobs per hour"], "5m: 0=10 300=20"),
         (&["req/10s", "requests per 10 seconds"], "5m: 0=3600 300=7200"),
@@ -87,7 +87,9 @@ fn what_is_no_traffic_is_refused_by_name() {
         ("Requests (partial data)", "partial data"),
         ("request rate", "a rate with no unit"),
         ("job:http_requests:rate5m", "a rate with no unit"),
-        ("krps", "a rate in thousands"),
+        ("krps", "in thousands"),
+        ("k req/s", "in thousands"),
+        ("upstream (ms)", "a length of time"),
         ("Requests:Average", "an average"),
         ("ALB:RequestCountPerTarget", "one machine's share"),
         ("P95Latency", "a length of time"),
@@ -152,6 +154,8 @@ fn names_between_spaces_stay_over_their_columns() {
     for header in ["date time rps errors", "# time rps errors", "# date time rps errors", "time rps errors"] {
         assert_reads(&trace_with("trace_column = 'rps'"), &format!("{header}\n{rows}"), PER_SECOND);
     }
+    let keys = trace_with("trace_column = 'rps', trace_time_column = 'time'");
+    assert_reads(&keys, &format!("# time rps errors\n{rows}"), PER_SECOND);
     let rows = "09:00 120\n09:05 240";
     assert_refused(TRACE, &format!("time requests per second\n{rows}"), &["more words than the 2 columns"]);
     assert_reads(TRACE, &format!("# time, then requests per second\n{rows}"), PER_SECOND);
@@ -194,6 +198,8 @@ fn a_count_is_not_mistaken_for_something_else() {
         "GET /orders/day",
         "/m/home",
         "helpers",
+        "ms-orders requests",
+        "zone a requests",
     ] {
         assert_reads(TRACE, &csv(name), AS_COUNTS);
     }
