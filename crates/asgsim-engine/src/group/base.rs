@@ -12,8 +12,15 @@ use crate::event::EventKind;
 pub(crate) struct Base {
     /// The split that the last `purchase-split` event told of.
     announced: Option<PurchaseSplit>,
-    /// Whether the group does without a part of its base, until it next has the whole.
-    is_waived: bool,
+    waiver: Option<Waiver>,
+}
+
+/// For how long the group does without a part of its base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Waiver {
+    UntilWhole,
+    /// A Spot instance that is on its way may be free to go in its place.
+    WhileSpotIsPending,
 }
 
 impl Engine {
@@ -22,13 +29,20 @@ impl Engine {
         let split = self.split();
         if split != self.control.base.announced {
             // A starting fleet is taken as it is, and a new split is met by a rebalance or a refresh, within its band.
-            self.control.base = Base { announced: split, is_waived: true };
+            self.control.base = Base { announced: split, waiver: Some(Waiver::UntilWhole) };
             self.emit(EventKind::PurchaseSplit {
                 on_demand_base_capacity: split.map(|split| split.on_demand_base),
                 on_demand_percentage_above_base_capacity: split.map(|split| split.on_demand_percentage),
             });
         }
-        self.control.base.is_waived &= self.lacks_base(0);
+        let has_ended = self.control.base.waiver == Some(Waiver::WhileSpotIsPending) && !self.is_spot_pending();
+        if has_ended || !self.lacks_base(0) {
+            self.control.base.waiver = None;
+        }
+    }
+
+    fn is_spot_pending(&self) -> bool {
+        self.fleet.totals().pending > self.fleet.totals().pending_on_demand
     }
 
     /// Whether the group would have less than its base, without so much of its On-Demand capacity.
@@ -46,16 +60,18 @@ impl Engine {
     /// Whether the group should launch for its base, though it is not short of capacity. A surplus that weights do not
     /// explain is scaled in first.
     pub(super) fn is_short_of_base(&self) -> bool {
-        !self.control.base.is_waived
+        self.control.base.waiver.is_none()
             && self.lacks_base(0)
             && self.heaviest_weight() > 1
             && self.surplus() < self.heaviest_weight()
     }
 
-    /// A scale-in takes the base only when no Spot instance can go. To relaunch it would then loop, so the base is
-    /// waived, unless a launch is still pending.
+    /// A scale-in takes the base only when no Spot instance can go. To relaunch it would then loop, so the base is waived.
     pub(super) fn note_on_demand_scaled_in(&mut self) {
-        self.control.base.is_waived |= self.lacks_base(0) && self.fleet.totals().pending == 0;
+        if self.lacks_base(0) && self.control.base.waiver != Some(Waiver::UntilWhole) {
+            let waiver = if self.is_spot_pending() { Waiver::WhileSpotIsPending } else { Waiver::UntilWhole };
+            self.control.base.waiver = Some(waiver);
+        }
     }
 
     /// The On-Demand capacity that a selection would take, if that would open a gap in the base.

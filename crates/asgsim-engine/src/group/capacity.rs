@@ -62,7 +62,7 @@ pub(crate) enum Move {
 impl Engine {
     pub(crate) fn plan_reaction(&mut self) {
         self.control.overshoot = self.control.overshoot.min(self.surplus());
-        self.control.overweight.cap(self.surplus());
+        self.review_overweight();
         self.control.unmended = self.control.unmended.min(self.shortage());
         self.review_base();
         if self.control.reacting {

@@ -183,3 +183,51 @@ fn a_split_that_only_its_own_light_newcomer_can_go_for_is_tried_once() {
     "#;
     assert_eq!(terminated_in(scenario), 1.0);
 }
+
+#[test]
+fn a_surplus_that_only_the_base_would_fit_in_goes_once_there_is_on_demand_to_spare() {
+    let scenario = r#"
+        instances = [{ id = "big", market = "spot", instance_type = "w3" }, { id = "one" }, { id = "two" }]
+        actions = [
+            { at = "1m", do = "set-desired-capacity", desired_capacity = 3 },
+            { at = "5m", do = "attach-instances", instance_ids = ["three"] },
+        ]
+        [group]
+        min_size = 0
+        max_size = 9
+        availability_zones = ["a"]
+        [group.mixed_instances_policy]
+        instances_distribution = { on_demand_base_capacity = 2, on_demand_percentage_above_base_capacity = 0 }
+        launch_template.overrides = [{ instance_type = "w3", weighted_capacity = 3 }]
+    "#;
+    assert_eq!(terminated_in(scenario), 1.0);
+}
+
+#[test]
+fn a_base_that_a_scale_in_had_to_take_is_not_launched_over_and_over_while_another_instance_rejoins() {
+    for market in ["spot", "on-demand"] {
+        let scenario = format!(
+            r#"
+            timing = {{ preset = "instant", rejoin = "1m" }}
+            instances = [
+                {{ id = "kept", market = "spot", instance_type = "w2", protected = true }},
+                {{ id = "away", market = "{market}" }},
+                {{ id = "base", instance_type = "w2" }},
+            ]
+            actions = [
+                {{ at = 1, do = "enter-standby", instance_ids = ["away"], should_decrement_desired_capacity = true }},
+                {{ at = 2, do = "exit-standby", instance_ids = ["away"] }},
+                {{ at = 3, do = "set-desired-capacity", desired_capacity = 2 }},
+            ]
+            [group]
+            min_size = 0
+            max_size = 9
+            availability_zones = ["a"]
+            [group.mixed_instances_policy]
+            instances_distribution = {{ on_demand_base_capacity = 2, on_demand_percentage_above_base_capacity = 0 }}
+            launch_template.overrides = [{{ instance_type = "w2", weighted_capacity = 2 }}]
+            "#
+        );
+        assert!(terminated_in(&scenario) <= 2.0, "{market}");
+    }
+}
