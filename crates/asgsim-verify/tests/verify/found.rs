@@ -205,7 +205,8 @@ fn a_surplus_that_only_the_base_would_fit_in_goes_once_there_is_on_demand_to_spa
 
 #[test]
 fn a_base_that_a_scale_in_had_to_take_is_not_launched_over_and_over_while_another_instance_rejoins() {
-    for market in ["spot", "on-demand"] {
+    // The base is tried once more after a Spot instance has rejoined, since that one might have gone in its place.
+    for (market, terminated) in [("spot", 3.0), ("on-demand", 2.0)] {
         let scenario = format!(
             r#"
             timing = {{ preset = "instant", rejoin = "1m" }}
@@ -228,6 +229,6 @@ fn a_base_that_a_scale_in_had_to_take_is_not_launched_over_and_over_while_anothe
             launch_template.overrides = [{{ instance_type = "w2", weighted_capacity = 2 }}]
             "#
         );
-        assert!(terminated_in(&scenario) <= 2.0, "{market}");
+        assert_eq!(terminated_in(&scenario), terminated, "{market}");
     }
 }
