@@ -45,15 +45,25 @@ impl Engine {
 /// runs take turns, and every result is the same for any number of threads.
 pub struct SharedMemory {
     shares: u64,
-    free_shares: Mutex<u64>,
+    supply: Mutex<Supply>,
     given_back: Condvar,
+}
+
+struct Supply {
+    free_shares: u64,
+    /// To notify costs a system call even if nobody waits, which is much beside a short run.
+    threads_waiting: usize,
 }
 
 impl SharedMemory {
     /// Divides the memory among so many threads.
     pub fn among(threads: usize) -> Self {
         let shares = threads.max(1) as u64;
-        Self { shares, free_shares: Mutex::new(shares), given_back: Condvar::new() }
+        Self {
+            shares,
+            supply: Mutex::new(Supply { free_shares: shares, threads_waiting: 0 }),
+            given_back: Condvar::new(),
+        }
     }
 
     /// As [`run_seeded`](crate::run_seeded), with a new observer for each try. Returns the one that saw the whole run.
@@ -83,8 +93,12 @@ impl SharedMemory {
     }
 
     fn lease(&self, shares: u64) -> Lease<'_> {
-        let free = self.free_shares.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.given_back.wait_while(free, |free| *free < shares).unwrap_or_else(PoisonError::into_inner) -= shares;
+        let mut supply = self.supply.lock().unwrap_or_else(PoisonError::into_inner);
+        supply.threads_waiting += 1;
+        supply =
+            self.given_back.wait_while(supply, |it| it.free_shares < shares).unwrap_or_else(PoisonError::into_inner);
+        supply.threads_waiting -= 1;
+        supply.free_shares -= shares;
         Lease { memory: self, shares }
     }
 }
@@ -97,7 +111,10 @@ struct Lease<'a> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        *self.memory.free_shares.lock().unwrap_or_else(PoisonError::into_inner) += self.shares;
-        self.memory.given_back.notify_all();
+        let mut supply = self.memory.supply.lock().unwrap_or_else(PoisonError::into_inner);
+        supply.free_shares += self.shares;
+        if supply.threads_waiting > 0 {
+            self.memory.given_back.notify_all();
+        }
     }
 }

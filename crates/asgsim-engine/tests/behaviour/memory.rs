@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use asgsim_engine::{Event, Observer, RunError, SharedMemory};
+use asgsim_engine::event::RunPhase;
+use asgsim_engine::{Event, EventKind, Observer, RunError, SharedMemory};
 use asgsim_scenario::Footprint;
 
 use crate::harness::*;
@@ -66,6 +67,24 @@ fn a_run_that_outgrows_its_share_starts_again_with_more_and_ends_as_it_would_alo
     let mut events_alone = Vec::new();
     let alone = asgsim_engine::run(&scenario, &mut events_alone).unwrap();
     assert_eq!((tries.into_inner(), outcome.metrics, events), (4, alone.metrics, events_alone));
+}
+
+#[test]
+fn runs_that_each_need_all_the_memory_take_turns() {
+    let (scenario, memory, running) = (with_many_hooks(50_000).checked(), SharedMemory::among(2), AtomicU32::new(0));
+    let count_runs = |event: &Event| match event.kind {
+        EventKind::Run { phase: RunPhase::Started } => assert_eq!(running.fetch_add(1, Relaxed), 0),
+        EventKind::Run { phase: RunPhase::Finished } => _ = running.fetch_sub(1, Relaxed),
+        _ => {}
+    };
+    std::thread::scope(|scope| {
+        (0..2).for_each(|seed| {
+            _ = scope.spawn({
+                let (memory, scenario) = (&memory, &scenario);
+                move || memory.run(scenario, seed, || count_runs).map(|_| ()).unwrap()
+            })
+        });
+    });
 }
 
 #[test]
