@@ -47,7 +47,7 @@ pub use engine::Engine;
 pub use event::{Event, EventKind};
 pub use limits::RunError;
 pub use measure::{Metrics, Outcome, Recorder, Verdict};
-pub use memory::SharedMemory;
+pub use memory::MemoryBudget;
 pub use observer::Observer;
 pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
 pub use question::{Question, Reply, Suggestion};

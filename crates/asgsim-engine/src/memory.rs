@@ -27,7 +27,7 @@ impl Engine {
         self.room.most_instances = self.room.most_instances.max(self.fleet.totals().instances);
         let (at, instances) = (self.now, self.room.most_instances);
         let (hooks, workloads, faults) =
-            (self.hooks.len(), self.work.counted_workloads(), self.faults.for_each_instance());
+            (self.hooks.len(), self.work.counted_workloads(), self.faults.count_of_instance_faults());
         let (fleet, work) = (Footprint::of_instances(instances, hooks, workloads, faults), self.work.footprint());
         if fleet + work <= self.room.limit {
             return Ok(());
@@ -43,7 +43,7 @@ impl Engine {
 ///
 /// A run starts with an equal share. If it outgrows that, it starts again once there is room for twice as much. So large
 /// runs take turns, and every result is the same for any number of threads.
-pub struct SharedMemory {
+pub struct MemoryBudget {
     shares: u64,
     supply: Mutex<Supply>,
     given_back: Condvar,
@@ -51,11 +51,11 @@ pub struct SharedMemory {
 
 struct Supply {
     free_shares: u64,
-    /// To notify costs a system call even if nobody waits, which is much beside a short run.
+    /// A notification is a system call even if nobody waits, and that would slow short runs down.
     threads_waiting: usize,
 }
 
-impl SharedMemory {
+impl MemoryBudget {
     /// Divides the memory among so many threads.
     pub fn among(threads: usize) -> Self {
         let shares = threads.max(1) as u64;
@@ -105,7 +105,7 @@ impl SharedMemory {
 
 /// Gives its shares back when it is dropped, so that a panic in one run does not leave the others waiting.
 struct Lease<'a> {
-    memory: &'a SharedMemory,
+    memory: &'a MemoryBudget,
     shares: u64,
 }
 

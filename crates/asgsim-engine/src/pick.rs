@@ -172,15 +172,16 @@ fn first_change(
     let answer = |selection: &Selection| -> Vec<_> {
         selection.picks.iter().map(|pick| (pick.instance, pick.ties, pick.tied.clone())).collect()
     };
+    let answer_now = answer(present);
     let change = moments.into_iter().take(MOMENTS_TRIED).find_map(|(after, key)| {
         engine.now = Time::ZERO + after;
         let later = select(engine);
         let id = |index: usize| engine.fleet[keys[index]].id();
-        let (answer, before) = (answer(&later), answer(present));
-        let changed = answer.iter().zip(&before).find(|(now, before)| now != before);
+        let answer_later = answer(&later);
+        let changed = answer_later.iter().zip(&answer_now).find(|(later, now)| later != now);
         let tied = changed.into_iter().flat_map(|((.., tied), _)| tied.iter().flatten().copied().map(id)).collect();
         let picks = later.picks.iter().map(|pick| id(pick.instance)).collect();
-        (answer != before).then(|| Change { after, new_hour: engine.fleet[key].id(), picks, tied })
+        (answer_later != answer_now).then(|| Change { after, new_hour: engine.fleet[key].id(), picks, tied })
     });
     engine.now = Time::ZERO;
     change

@@ -32,7 +32,8 @@ pub(crate) fn run_within(
         tell(&mut engine, &mut recorder, observer);
         if scenario.footprint + observer.footprint() > limit {
             return Err(RunError::TooManyEvents { at: engine.now() });
-        } else if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {
+        }
+        if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {
             engine.stop();
         } else if let Some(question) = observer.has_policy().then(|| engine.question()).flatten() {
             engine.reply(&observer.ask_policy(&question));

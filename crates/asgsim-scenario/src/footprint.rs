@@ -15,7 +15,7 @@ const EVENT: u64 = 3 * 200;
 const IN_FLIGHT: u64 = limits::RUN_BYTES / limits::WORK_IN_FLIGHT;
 const WAITING: u64 = limits::RUN_BYTES / limits::WORK_HELD;
 
-/// A number of bytes, to hold against [`Footprint::LIMIT`].
+/// A number of bytes, to compare with [`Footprint::LIMIT`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Footprint(u64);
 
@@ -39,7 +39,7 @@ impl Footprint {
         Self(EVENT * events as u64)
     }
 
-    /// So many of its equal shares.
+    /// This footprint times `shares / of`.
     pub fn part(self, shares: u64, of: u64) -> Self {
         Self(self.0 * shares / of)
     }

@@ -23,6 +23,7 @@ mod model;
 mod printable;
 mod read;
 mod schema;
+mod thousands;
 mod trace;
 mod validate;
 
@@ -33,3 +34,4 @@ pub use model::*;
 pub use printable::{printable, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;
+pub use thousands::with_commas;

@@ -31,7 +31,7 @@ impl Refusals {
         refused_calls(point).is_some_and(|calls| calls >= self.calls + 1.0)
     }
 
-    /// Whether the provider would refuse a call or a timeout that it would not at another point.
+    /// Whether the provider would refuse a timeout that is varied, or a call that it accepts at another point.
     pub fn is_refused(&self, point: &Point) -> bool {
         self.has_another_call(point) || refused_timeouts(point) > self.timeouts
     }

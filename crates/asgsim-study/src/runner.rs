@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use asgsim_engine::event::{Machine, RunPhase};
-use asgsim_engine::{Event, EventKind, Observer, SharedMemory};
+use asgsim_engine::{Event, EventKind, MemoryBudget, Observer};
 use asgsim_scenario::Time;
 
 use crate::{Error, Grid, Row, limits};
@@ -72,7 +72,7 @@ impl<'a> Runner<'a> {
         let result = |index: usize| Some(results.get(index)?.lock().unwrap_or_else(PoisonError::into_inner));
         let (next, last_wanted) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX));
         let threads = self.jobs.min(results.len());
-        let memory = SharedMemory::among(threads);
+        let memory = MemoryBudget::among(threads);
         let run_next = || {
             let index = Some(next.fetch_add(1, Relaxed)).filter(|index| *index < results.len())?;
             let place = places.start + index as u64;
@@ -139,7 +139,7 @@ impl<F: Fn() -> bool> Observer for Minder<F> {
     }
 }
 
-fn run_one(grid: &Grid, place: u64, memory: &SharedMemory, unwanted: &impl Fn() -> bool) -> Option<Result<Row, Error>> {
+fn run_one(grid: &Grid, place: u64, memory: &MemoryBudget, unwanted: &impl Fn() -> bool) -> Option<Result<Row, Error>> {
     if unwanted() {
         return None;
     }

@@ -18,8 +18,9 @@ pub(crate) struct Base {
 /// For how long the group does without a part of its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Waiver {
+    /// Until it next has its whole base.
     UntilWhole,
-    /// A Spot instance that is on its way may be free to go in its place.
+    /// Until no Spot instance is pending. One that enters service could be scaled in, in place of the base.
     WhileSpotIsPending,
 }
 
@@ -74,15 +75,15 @@ impl Engine {
         }
     }
 
-    /// The On-Demand capacity that a selection would take, if that would open a gap in the base.
-    pub(super) fn base_at_stake(&self, amount: u64, scope: &Scope) -> Option<u64> {
+    /// The On-Demand capacity that a selection would take, if that would open a gap in the base, and else 0.
+    pub(super) fn base_at_stake(&self, amount: u64, scope: &Scope) -> u64 {
         if self.lacks_base(0) || !self.lacks_base(amount) {
-            return None;
+            return 0;
         }
         let (keys, rehearsal) = self.select(amount, scope, 0);
         let picked = rehearsal.picks.iter().map(|pick| keys[pick.instance]);
         let on_demand = picked.filter(|key| self.fleet[*key].spec.market == Market::OnDemand);
-        Some(on_demand.map(|key| u64::from(self.fleet.status(key).weight)).sum())
-            .filter(|taken| self.lacks_base(*taken))
+        let taken = on_demand.map(|key| u64::from(self.fleet.status(key).weight)).sum();
+        if self.lacks_base(taken) { taken } else { 0 }
     }
 }

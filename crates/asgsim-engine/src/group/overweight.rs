@@ -60,7 +60,8 @@ impl Engine {
         }
     }
 
-    /// Keeps the excuse within the surplus. One for the base ends once a scale-in could choose otherwise.
+    /// Lowers the surplus that may stay to what there is. If it stayed to spare the base, it may no longer once the
+    /// scale-in has other instances to choose from.
     pub(super) fn review_overweight(&mut self) {
         if self.control.overweight.spared_among.as_ref().is_some_and(|then| *then != self.choices()) {
             self.control.overweight = Overweight::default();

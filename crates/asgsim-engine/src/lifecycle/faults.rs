@@ -15,8 +15,8 @@ pub(crate) struct Faults {
 }
 
 impl Faults {
-    /// How many of them keep a timer for each instance.
-    pub fn for_each_instance(&self) -> usize {
+    /// How many faults strike instances. Each keeps a timer for every instance.
+    pub fn count_of_instance_faults(&self) -> usize {
         self.of_instances.len()
     }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use asgsim_engine::event::RunPhase;
-use asgsim_engine::{Event, EventKind, Observer, RunError, SharedMemory};
+use asgsim_engine::{Event, EventKind, MemoryBudget, Observer, RunError};
 use asgsim_scenario::Footprint;
 
 use crate::harness::*;
@@ -62,7 +62,7 @@ fn a_run_that_outgrows_its_share_starts_again_with_more_and_ends_as_it_would_alo
         tries.fetch_add(1, Relaxed);
         Vec::<Event>::new()
     };
-    let (outcome, events) = SharedMemory::among(1000).run(&scenario, scenario.seed, new_observer).unwrap();
+    let (outcome, events) = MemoryBudget::among(1000).run(&scenario, scenario.seed, new_observer).unwrap();
 
     let mut events_alone = Vec::new();
     let alone = asgsim_engine::run(&scenario, &mut events_alone).unwrap();
@@ -71,7 +71,7 @@ fn a_run_that_outgrows_its_share_starts_again_with_more_and_ends_as_it_would_alo
 
 #[test]
 fn runs_that_each_need_all_the_memory_take_turns() {
-    let (scenario, memory, running) = (with_many_hooks(50_000).checked(), SharedMemory::among(2), AtomicU32::new(0));
+    let (scenario, memory, running) = (with_many_hooks(50_000).checked(), MemoryBudget::among(2), AtomicU32::new(0));
     let count_runs = |event: &Event| match event.kind {
         EventKind::Run { phase: RunPhase::Started } => assert_eq!(running.fetch_add(1, Relaxed), 0),
         EventKind::Run { phase: RunPhase::Finished } => _ = running.fetch_sub(1, Relaxed),
@@ -90,6 +90,6 @@ fn runs_that_each_need_all_the_memory_take_turns() {
 #[test]
 fn a_run_that_fits_no_share_gives_the_error_that_it_would_alone() {
     let case = with_many_hooks(0).desire(60, 1_000_000);
-    let error = SharedMemory::among(2).run(&case.checked(), 1, || ()).unwrap_err();
+    let error = MemoryBudget::among(2).run(&case.checked(), 1, || ()).unwrap_err();
     assert_eq!(error, error_of(&case));
 }

@@ -48,8 +48,7 @@ impl Deployment<'_> {
     }
 
     fn list_exports(&mut self) {
-        loop {
-            let Some(stack) = self.ids().nth(self.exports.stacks_seen) else { return };
+        while let Some(stack) = self.ids().nth(self.exports.stacks_seen) {
             self.exports.stacks_seen += 1;
             let template = self[stack].template.clone();
             for (output, declared) in members(&template["Outputs"]).filter(|(_, it)| it.get("Export").is_some()) {

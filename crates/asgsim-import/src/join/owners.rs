@@ -12,7 +12,7 @@ use super::owner_options::OwnerOptions;
 use super::{choose, scaling};
 use crate::aws::commands::shell_word;
 use crate::description::{AmbiguousReference, Attached, Balancer, Description, Found, Group, Owned, Role, Source};
-use crate::notes::some_of;
+use crate::notes::{Notes, some_of};
 use crate::{Error, Ownership};
 
 /// Leaves in `description` no part of an unknown group, and gives `group` the balancers and template that are its own.
@@ -40,13 +40,13 @@ pub(super) fn settle(
     resolver.parts(&mut description.schedules);
     resolver.parts(&mut description.attachments);
     resolver.alarms(description);
-    let mut notes = Vec::new();
+    let mut notes = Notes::default();
     let (attached, source) = (resolver.balancers(description, &mut notes), resolver.launch_source(description));
     if let Some(refusal) = resolver.questions.refusal() {
         return Err(refusal);
     }
     group.item.attached = attached;
-    notes.into_iter().for_each(|note| group.notes.add(note));
+    group.notes.append(notes);
     if let Some(name) = source {
         let settings = &mut group.item.settings;
         (settings.launch_template, settings.launch_configuration) =
@@ -185,7 +185,7 @@ impl<'a> OwnerResolver<'a> {
     }
 
     /// The balancers that the group or an attachment to it names, as `--owner` has it.
-    fn balancers(&mut self, description: &Description, notes: &mut Vec<String>) -> Vec<Attached> {
+    fn balancers(&mut self, description: &Description, notes: &mut Notes) -> Vec<Attached> {
         let ours = &self.group.item;
         let attachments: Vec<_> = description.attachments.iter().filter(|it| choose::is_part(it, ours)).collect();
         let described = |id: &str| description.balancers.iter().find(|balancer| balancer.goes_by(id));
@@ -206,7 +206,7 @@ impl<'a> OwnerResolver<'a> {
                 Some(only) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
                 Some(only) if is_alone && !self.may_be_anothers(only, &holders, description) => {
                     attached.push(only.item.attached());
-                    notes.push(format!(
+                    notes.add(format!(
                         "{holder} attaches {0} or nothing, and the plan does not show which. It is taken to be attached, as \
                          no other group can have it. If it is not, give --owner {1}.",
                         only.address,

@@ -203,12 +203,12 @@ impl<'p, 'a> Resolver<'p, 'a> {
         if let Some(resolved) = self.resolved.get(&(module, source, link)) {
             return resolved.clone();
         }
-        let untraced = Referents { is_choice: true, rests_on_unknown: true, ..Referents::default() };
+        let unresolved = Referents { is_choice: true, rests_on_unknown: true, ..Referents::default() };
         if self.depth == DEEPEST {
-            return untraced;
+            return unresolved;
         }
         // Two modules may take each other's outputs, and then the search comes back here.
-        self.resolved.insert((module, source, link), untraced);
+        self.resolved.insert((module, source, link), unresolved);
         self.depth += 1;
         let resolved = self.referents(module, source, link);
         self.depth -= 1;

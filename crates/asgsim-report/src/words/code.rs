@@ -52,7 +52,7 @@ mod tests {
     }
 
     #[test]
-    fn only_commands_at_the_end_are_is_refused() {
+    fn only_commands_at_the_end_are_set_apart() {
         let options = split_command("Change `a`: `--set a=1` `--set 'b=x y'`.");
         assert_eq!(options, ("Change `a`:", Some("--set a=1 --set 'b=x y'".into())));
         for whole in ["Lengthen `duration`.", "See with `asgsim run` that it works."] {

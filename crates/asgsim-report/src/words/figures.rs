@@ -3,20 +3,13 @@
 use std::fmt::Display;
 
 use asgsim_kernel::{Span, Time};
+pub use asgsim_scenario::with_commas as number;
 use asgsim_scenario::{InstanceId, Unit};
 
 use crate::line::{Line, PLAIN};
 
 /// No price is written with more decimals than this.
 const MOST_DECIMALS: usize = 9;
-
-/// `12,345`, for a whole number.
-pub fn number(whole: impl Display) -> String {
-    let mut digits = whole.to_string();
-    let first = usize::from(digits.starts_with('-'));
-    (first + 1..digits.len().saturating_sub(2)).rev().step_by(3).for_each(|at| digits.insert(at, ','));
-    digits
-}
 
 /// `1 zone` or `3 zones`.
 pub fn count(how_many: impl Display, noun: &str) -> String {
@@ -108,7 +101,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn thousands_are_is_refused() {
+    fn thousands_are_set_apart() {
         assert_eq!(
             [0, 999, 1000, -100, -1000, 123_456, 1_234_567].map(number).join(" "),
             "0 999 1,000 -100 -1,000 123,456 1,234,567"

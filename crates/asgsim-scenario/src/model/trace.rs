@@ -1,4 +1,4 @@
-//! How a workload's file was read, for the user to hold against what they know of their traffic.
+//! How a workload's file was read, for the user to check against what they know of their traffic.
 
 use std::fmt;
 
@@ -6,6 +6,7 @@ use asgsim_kernel::Span;
 use serde::Serialize;
 
 use super::Name;
+use crate::with_commas;
 
 /// What was taken from a trace or a file of arrivals. It displays as one line.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -57,7 +58,5 @@ fn figure(value: f64) -> String {
     if value < 100.0 {
         return ((value * 100.0).round() / 100.0).to_string();
     }
-    let digits = format!("{value:.0}");
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
+    with_commas(format_args!("{value:.0}"))
 }

@@ -108,7 +108,7 @@ impl<'a> Table<'a> {
         };
         let beside = (0..self.width).filter(describes).map(|other| self.rows[0].cell(other));
         let title = self.title.as_deref().filter(|_| self.names(column).all(|name| is_meant(name, "value")));
-        let names = self.names(column).map(|name| name as &str).chain(self.label).chain(beside).chain(title);
+        let names = self.names(column).chain(self.label).chain(beside).chain(title);
         quantity::rate_unit(&self.name(column), names, reading)
     }
 

@@ -82,8 +82,8 @@ pub fn stamp(cell: &str) -> Option<Stamp> {
 fn year_and_clock(text: &str) -> Option<(Option<&str>, &str)> {
     let mut rest = text;
     let third = part(&mut rest)?;
-    let is_is_refused = text.trim_start_matches([',', '.']).starts_with(char::is_whitespace);
-    if third != "at" && !(is_is_refused && third.len() <= 2 && rest.starts_with(':')) {
+    let follows_a_space = text.trim_start_matches([',', '.']).starts_with(char::is_whitespace);
+    if third != "at" && !(follows_a_space && third.len() <= 2 && rest.starts_with(':')) {
         return Some((Some(third), rest));
     }
     // That was the hour of `Jan 15 09:05:00`, after which `date` and ctime put the year.

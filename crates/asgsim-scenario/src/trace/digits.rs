@@ -28,8 +28,8 @@ fn digits(cell: &str) -> Option<String> {
     ((1..=6).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
 
-/// Seconds are seldom padded with zeros, start near zero, and do not leap from 55 to 100. Padding with one of the other
-/// two signs settles it, and any one sign is enough for doubt.
+/// Three signs point to a clock: zeros in front, a start far from zero, and a leap such as that from 55 to 100. Zeros
+/// with one of the others settle it, and any one sign is enough for doubt.
 pub(super) fn are_clocks(series: &Series, shape: Shape, is_named_hour: bool) -> Likelihood {
     let cells = || series.entries.iter().map(|entry| entry.time.as_str());
     let Some(mut numbers) = cells().map(|cell| digits(cell)?.parse().ok()).collect::<Option<Vec<u64>>>() else {
@@ -50,19 +50,19 @@ pub(super) fn are_clocks(series: &Series, shape: Shape, is_named_hour: bool) -> 
         let is_suspect = is_padded || cells().all(|cell| cell.contains('.')) && numbers.iter().all(is_valid);
         return if is_suspect && starts_late && shape == Shape::Period { Likelihood::Perhaps } else { Likelihood::No };
     }
-    // A day by the hour is as even in seconds as on the clock: `0` to `2300`, or `00` to `23`.
-    let is_on_the_hour = most > 0 && numbers.iter().all(|number| number % 100 == 0) && width <= 4;
-    let is_day = is_on_the_hour && most >= 2300
-        || width == 2 && most <= 24 && cells().any(|cell| cell.starts_with("0") && cell.len() == 2);
+    let is_on_the_hour = most > 0 && width <= 4 && numbers.iter().all(|number| number % 100 == 0);
     if shape == Shape::Period && is_on_the_hour && is_named_hour {
         return Likelihood::Surely;
     }
+    // A day by the hour shows none of the three signs: `0` to `2300`, or `00` to `23`.
+    let are_padded_hours = width == 2 && most <= 24 && cells().any(|cell| cell.len() == 2 && cell.starts_with('0'));
+    let is_day_by_the_hour = shape == Shape::Period && (is_on_the_hour && most >= 2300 || are_padded_hours);
     let seconds: Vec<_> = numbers.iter().map(|n| (n / 10_000 * 3600 + n / 100 % 100 * 60 + n % 100) * unit).collect();
     let is_even = |times: &[u64]| times.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
     let is_even_only_as_clock = is_even(&seconds) && !is_even(&numbers);
     match (is_padded, starts_late || is_even_only_as_clock) {
         (true, true) => Likelihood::Surely,
-        (false, false) if !is_day || shape == Shape::Arrival => Likelihood::No,
+        (false, false) if !is_day_by_the_hour => Likelihood::No,
         _ => Likelihood::Perhaps,
     }
 }

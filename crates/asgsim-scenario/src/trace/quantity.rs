@@ -50,7 +50,7 @@ pub(super) fn rate_unit<'a>(
     if reading.takes_values_as_counts {
         return Ok(None);
     }
-    let names: Vec<_> = names.into_iter().flat_map(apart).collect();
+    let names: Vec<_> = names.into_iter().flat_map(statistic_and_metric).collect();
     let resources: Vec<_> = names.iter().flat_map(|name| name.split_whitespace()).filter_map(dimension_value).collect();
     let mut said: Vec<_> =
         names.into_iter().filter_map(|name| Some((name, quantity(&without_resources(name, &resources))?))).collect();
@@ -102,7 +102,7 @@ fn refusal(cause: String, column: &str) -> Flaw {
 }
 
 /// A name or, for a full label of the CloudWatch console such as `RequestCount Sum 300`, its metric and its statistic.
-fn apart(name: &str) -> Vec<&str> {
+fn statistic_and_metric(name: &str) -> Vec<&str> {
     match name.rsplitn(3, ' ').collect::<Vec<_>>()[..] {
         [period, statistic @ ("Sum" | "Average"), metric] if period.parse::<u32>().is_ok() => vec![statistic, metric],
         _ => vec![name],

@@ -108,7 +108,8 @@ impl<'a> Explorer<'a> {
 
     /// Tries so many cases, of which the first is the scenario as it is. It is an error only if that one cannot run.
     pub fn explore(&self, runs: u64) -> Result<Exploration, RunError> {
-        let search = Search::new(self.scenario, self.threads())?;
+        let threads = self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let search = Search::new(self.scenario, threads)?;
         let (mut coverage, mut failed) = (search.no_coverage(), None);
         let seed = self.scenario.seed;
         if let Ending::Finished(plain) = trial::run(self.scenario, seed, &[], &search.memory, self.interrupted)? {
@@ -118,7 +119,7 @@ impl<'a> Explorer<'a> {
             (self.ran)();
         }
         if failed.is_none() {
-            failed = self.first_failure(&search, runs, &mut coverage);
+            failed = self.first_failure(&search, threads, runs, &mut coverage);
         }
         let Some((case, found)) = failed else {
             let (runs, interrupted) = (coverage.cases, (self.interrupted)());
@@ -140,11 +141,13 @@ impl<'a> Explorer<'a> {
         })
     }
 
-    fn threads(&self) -> usize {
-        self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
-    }
-
-    fn first_failure(&self, search: &Search<'_>, runs: u64, total: &mut Coverage) -> Option<(u64, Counterexample)> {
+    fn first_failure(
+        &self,
+        search: &Search<'_>,
+        threads: usize,
+        runs: u64,
+        total: &mut Coverage,
+    ) -> Option<(u64, Counterexample)> {
         let (next, lowest_failed) = (AtomicU64::new(1), AtomicU64::new(u64::MAX));
         let work = || {
             let mut lab = Lab::new(search);
@@ -165,8 +168,7 @@ impl<'a> Explorer<'a> {
         };
         let shares: Vec<_> = thread::scope(|scope| {
             // If the system refuses a thread, the others do its share.
-            let others: Vec<_> =
-                (1..self.threads()).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
+            let others: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
             let joined =
                 others.into_iter().map(|other| other.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
             [work()].into_iter().chain(joined).collect()

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use asgsim_engine::{Event, RunError, SharedMemory};
+use asgsim_engine::{Event, MemoryBudget, RunError};
 use asgsim_scenario::{Action, Scenario, Span, Time, WorkKind, Workload};
 use proptest::strategy::ValueTree;
 
@@ -21,7 +21,7 @@ pub(super) struct Search<'a> {
     pub sketch: Option<Scenario>,
     /// The times at which an action may be added.
     pub window: RangeInclusive<Time>,
-    pub memory: SharedMemory,
+    pub memory: MemoryBudget,
     allowed: Vec<&'static str>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Search<'a> {
         let (from, last) = (scenario.explore.from, Time::ZERO + (duration.max(Span::SECOND) - Span::SECOND));
         let until = scenario.explore.until.unwrap_or(last).min(last).max(from);
         let sketch = sketch(scenario, Time::ZERO + duration);
-        let memory = SharedMemory::among(threads);
+        let memory = MemoryBudget::among(threads);
         Ok(Self { scenario, sketch, window: from..=until, memory, allowed: repertoire::allowed(scenario) })
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
-use asgsim_engine::{Event, EventKind, Observer, RunError, SharedMemory, Verdict};
+use asgsim_engine::{Event, EventKind, MemoryBudget, Observer, RunError, Verdict};
 use asgsim_scenario::{Action, Footprint, Metric, Scenario, Time};
 
 use crate::Checker;
@@ -69,7 +69,7 @@ pub(super) fn run(
     scenario: &Scenario,
     seed: u64,
     added: &[Action],
-    memory: &SharedMemory,
+    memory: &MemoryBudget,
     unwanted: Unwanted<'_>,
 ) -> Result<Ending, RunError> {
     let (outcome, witness) = memory.run(&amended(scenario, seed, added), seed, || {

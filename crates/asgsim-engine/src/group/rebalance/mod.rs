@@ -179,8 +179,10 @@ impl Engine {
     }
 
     fn update_base_at_stake(&mut self, capacity: u64, scope: &Scope) {
-        let at_stake = self.base_at_stake(capacity, scope).unwrap_or(0);
-        self.control.rebalance.round.iter_mut().for_each(|round| round.base_at_stake = at_stake);
+        let at_stake = self.base_at_stake(capacity, scope);
+        if let Some(round) = &mut self.control.rebalance.round {
+            round.base_at_stake = at_stake;
+        }
     }
 
     /// Whether the round is replacing a part of the On-Demand base. If so, its new instances are not scaled in before

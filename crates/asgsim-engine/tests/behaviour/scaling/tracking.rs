@@ -91,7 +91,7 @@ fn zeros_empty_a_group_and_a_high_metric_starts_it_again() {
 }
 
 #[test]
-fn a_request_count_is_for_each_instance_and_minute() {
+fn a_request_count_is_count_of_instance_faults_and_minute() {
     let case = group(2).tracking("ALBRequestCountPerTarget", 100.0).averaged_load("'10/s'");
     assert_eq!(case.moves(), [(180, 6)]);
 }
