@@ -13,7 +13,8 @@ pub struct Instance<'a> {
     pub age: Age,
     /// What it was launched from.
     pub source: Source<'a>,
-    /// The lowest that its template's version can be, if that is unresolved. `$Latest` is at least any known at launch.
+    /// A lower bound on its template's version, used if that is unresolved. For `$Latest`, give the highest version
+    /// that was known when it launched.
     pub least_version: u32,
     /// How it is bought.
     pub market: Market,
@@ -48,6 +49,7 @@ impl<'a> Instance<'a> {
 
 /// An instance's place in the group, as far as selection cares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Standing {
     /// The only standing that can be picked.
     InService,
@@ -77,6 +79,7 @@ impl Age {
 
 /// What an instance was launched from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Source<'a> {
     /// A launch configuration (AWS) or scaling configuration (Alibaba), by name.
     Configuration(&'a str),
@@ -98,6 +101,7 @@ impl Source<'_> {
 
 /// A purchase option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Market {
     /// On-demand (AWS) or pay-as-you-go (Alibaba).
     OnDemand,

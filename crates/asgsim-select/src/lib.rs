@@ -31,17 +31,24 @@
 //! Removing k of n instances takes O((n + k) log n) time, for a bounded number of zones, weights
 //! and different [`Age::AtLeast`] values. Each [explained](Selector::explain) pick also lists the
 //! whole fleet.
+//!
+//! A [`Selector`] sorts the fleet for every selection. A [`FleetIndex`] keeps it sorted as instances
+//! come and go, and gives the same results in O(log n) time for each change and each pick.
 
 mod fleet;
+mod index;
 mod outcome;
 mod policy;
 mod pool;
 mod rank;
+mod removal;
 mod round;
 mod rule;
 mod selector;
+mod sorted;
 
 pub use fleet::{Age, Instance, Market, Source, Standing};
+pub use index::{Birth, FleetIndex, IndexSelector};
 pub use outcome::{CustomRequest, Pick, Selection, Step, StepInstances, Unknown, ZoneCapacity};
 pub use policy::{MultiAzPolicy, Policy, Provider, PurchaseSplit, RemovalPolicy, TerminationPolicy, ZoneTies};
 pub use rule::Rule;

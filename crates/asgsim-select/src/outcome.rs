@@ -1,4 +1,5 @@
-//! What a selection gives back. Instances are indices into the fleet, and lists of them ascend.
+//! What a selection gives back. Instances are indices into the fleet, or member numbers of a
+//! [`FleetIndex`](crate::FleetIndex), and lists of them ascend.
 
 use crate::{Market, Rule};
 

@@ -97,6 +97,7 @@ pub enum MultiAzPolicy {
 
 /// What happens when several zones are the fullest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ZoneTies {
     /// The policies compare instances across all of them.
     #[default]
@@ -119,7 +120,7 @@ impl PurchaseSplit {
     pub fn on_demand(self, total: u64) -> u64 {
         let above = total.saturating_sub(self.on_demand_base.into());
         let percentage = u64::from(self.on_demand_percentage.min(100));
-        // Whole hundreds first, so that no total overflows.
+        // The whole hundreds are divided before they are multiplied, so that no total overflows.
         total - above + above / 100 * percentage + (above % 100 * percentage).div_ceil(100)
     }
 }
@@ -159,7 +160,7 @@ impl<'a> Policy<'a> {
 
     fn aws_plan(&self, policies: &[TerminationPolicy]) -> Plan {
         use TerminationPolicy as P;
-        let mut plan = Plan { balances_zones: true, answer_comes_first: self.is_custom(), ..Plan::default() };
+        let mut plan = Plan { balances_zones: true, custom_is_a_gate: self.is_custom(), ..Plan::default() };
         for policy in policies {
             match policy {
                 P::Default => self.push_aws_default(&mut plan),
@@ -226,18 +227,19 @@ impl<'a> Policy<'a> {
     }
 }
 
-/// A policy with the provider taken out: all that the rest of the crate looks at.
+/// A policy as a list of rules, so that the rest of the crate need not know the provider.
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
     pub balances_zones: bool,
     pub counts_standby: bool,
-    /// Whether a custom function's answer overrides the purchase option and zone balance.
-    pub answer_comes_first: bool,
+    /// Whether a custom function's answer applies first, and so overrides the purchase option and zone balance.
+    pub custom_is_a_gate: bool,
     pub rankings: Vec<Ranking>,
-    /// How many of the rankings narrow what a custom function is offered.
+    /// How many of the first rankings are filters, which narrow what a custom function is offered.
     pub filters: usize,
 }
 
+/// A rule that puts instances in order and keeps the first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ranking {
     pub rule: Rule,
@@ -252,6 +254,15 @@ impl Plan {
         }
     }
 
+    /// The rankings that tell apart instances of a source. Under the rest they all tie.
+    pub fn rankings_for(&self, source: Source<'_>) -> &[Ranking] {
+        // Alibaba draws among hand-added instances once `OldestScalingConfiguration` has left only those.
+        let is_last = |ranking: &Ranking| ranking.rule == Rule::OldestScalingConfiguration;
+        let last = if source == Source::Attached { self.rankings.iter().position(is_last) } else { None };
+        last.map_or(&self.rankings, |last| &self.rankings[..=last])
+    }
+
+    /// Whether an instance counts toward its zone's size and the purchase split.
     pub fn counts(&self, standing: Standing) -> bool {
         match standing {
             Standing::InService | Standing::Protected | Standing::Pending => true,

@@ -11,11 +11,11 @@ pub(crate) type Key = u128;
 
 const VALUE_BITS: u32 = 96;
 const MAX_VALUE: u128 = (1 << VALUE_BITS) - 1;
-const HOUR: u128 = Duration::from_hours(1).as_nanos();
-/// After every instance that has a source.
+pub(crate) const HOUR: u128 = Duration::from_hours(1).as_nanos();
+/// An attached instance goes after every instance that has a source.
 const ATTACHED: Rank = Rank::Exact(Key::MAX);
-/// The rank of an instance that a custom function did not return.
-pub(crate) const NOT_RETURNED: Key = 1;
+/// The rank of an instance that a custom function returned. The others rank after it.
+pub(crate) const RETURNED: Key = 0;
 
 const fn key(tier: u32, value: u128) -> Key {
     (tier as u128) << VALUE_BITS | value
@@ -33,7 +33,7 @@ pub(crate) struct Bounds {
     pub low: Key,
     pub high: Key,
     pub unknown: Unknown,
-    /// Set when the unknown value belongs to a source, whose instances are then known to be level.
+    /// A number for the source, if the unknown value is the source's own. Its instances then tie whatever it is.
     pub source: Option<usize>,
 }
 
@@ -47,36 +47,34 @@ pub(crate) struct Ranker<'a> {
     plan: &'a Plan,
     current: Source<'a>,
     /// Empty unless a rule goes by the group's history.
-    seniority: BTreeMap<Source<'a>, Rank>,
+    source_ranks: BTreeMap<Source<'a>, Rank>,
 }
 
 impl<'a> Ranker<'a> {
     pub fn new(policy: &Policy<'a>, plan: &'a Plan, fleet: &[Instance<'a>]) -> Self {
         let uses = |rule| plan.rankings.iter().any(|ranking| ranking.rule == rule);
-        let seniority = if uses(Rule::OldestScalingConfiguration) {
+        let source_ranks = if uses(Rule::OldestScalingConfiguration) {
             by_history(policy, fleet)
         } else if uses(Rule::OldestLaunchConfiguration) {
             by_configuration(policy, fleet)
         } else {
             BTreeMap::new()
         };
-        Self { plan, current: policy.current, seniority }
+        Self { plan, current: policy.current, source_ranks }
     }
 
     /// The instance's rank under each of the plan's rankings.
     pub fn ranks(&self, instance: &Instance<'a>, returned: bool) -> impl Iterator<Item = Rank> {
-        let mut left_to_chance = false;
-        self.plan.rankings.iter().map(move |ranking| {
-            if left_to_chance {
-                return Rank::Exact(0);
-            }
-            // Once only hand-added instances are left, Alibaba draws among them.
-            left_to_chance = ranking.rule == Rule::OldestScalingConfiguration && instance.source == Source::Attached;
-            self.rank(ranking.rule, instance, returned)
+        let applied = self.plan.rankings_for(instance.source).len();
+        self.plan.rankings.iter().enumerate().map(move |(index, ranking)| {
+            if index < applied { self.rank(ranking.rule, instance, returned) } else { Rank::Exact(0) }
         })
     }
 
     fn rank(&self, rule: Rule, instance: &Instance<'a>, returned: bool) -> Rank {
+        if let Some(rule) = AgeRule::of(rule) {
+            return rule.rank(instance.age);
+        }
         match rule {
             Rule::AllocationStrategy => Rank::Exact((u32::MAX - instance.allocation_rank).into()),
             Rule::LaunchConfigurationFirst => {
@@ -84,19 +82,13 @@ impl<'a> Ranker<'a> {
             }
             Rule::OldestLaunchTemplate => by_template(instance, self.current),
             Rule::OldestLaunchConfiguration | Rule::OldestScalingConfiguration => {
-                self.seniority.get(&instance.source).copied().unwrap_or(ATTACHED)
+                self.source_ranks.get(&instance.source).copied().unwrap_or(ATTACHED)
             }
-            Rule::ClosestToNextInstanceHour => match instance.age {
-                Age::Known(age) => Rank::Exact(HOUR - age.as_nanos() % HOUR),
-                Age::AtLeast(_) => Rank::within(1, HOUR, Unknown::Age),
-            },
-            Rule::OldestInstance | Rule::OldestFirst => oldest_first(instance.age),
-            Rule::NewestInstance => match instance.age {
-                Age::Known(age) => Rank::Exact(age.as_nanos()),
-                Age::AtLeast(age) => Rank::within(age.as_nanos(), MAX_VALUE, Unknown::Age),
-            },
-            Rule::HighestPrice => dearest_first(instance.vcpu_price),
-            Rule::CustomPolicy => Rank::Exact(if returned { 0 } else { NOT_RETURNED }),
+            Rule::HighestPrice => highest_price_first(instance.vcpu_price),
+            Rule::CustomPolicy => Rank::Exact(if returned { RETURNED } else { RETURNED + 1 }),
+            Rule::ClosestToNextInstanceHour | Rule::OldestInstance | Rule::OldestFirst | Rule::NewestInstance => {
+                unreachable!("{rule} ranks by age")
+            }
             Rule::Eligible
             | Rule::Requested
             | Rule::Custom
@@ -108,16 +100,46 @@ impl<'a> Ranker<'a> {
     }
 }
 
-fn oldest_first(age: Age) -> Rank {
-    match age {
-        Age::Known(age) => Rank::Exact(MAX_VALUE - age.as_nanos()),
-        Age::AtLeast(age) => Rank::within(0, MAX_VALUE - age.as_nanos(), Unknown::Age),
+/// A ranking that looks at an instance's age and at nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AgeRule {
+    ClosestToNextHour,
+    Oldest,
+    Newest,
+}
+
+impl AgeRule {
+    pub fn of(rule: Rule) -> Option<Self> {
+        match rule {
+            Rule::ClosestToNextInstanceHour => Some(Self::ClosestToNextHour),
+            Rule::OldestInstance | Rule::OldestFirst => Some(Self::Oldest),
+            Rule::NewestInstance => Some(Self::Newest),
+            _ => None,
+        }
+    }
+
+    /// The rank of a known age.
+    pub fn key(self, age: Duration) -> Key {
+        match self {
+            Self::ClosestToNextHour => HOUR - age.as_nanos() % HOUR,
+            Self::Oldest => MAX_VALUE - age.as_nanos(),
+            Self::Newest => age.as_nanos(),
+        }
+    }
+
+    fn rank(self, age: Age) -> Rank {
+        match (self, age) {
+            (_, Age::Known(age)) => Rank::Exact(self.key(age)),
+            (Self::ClosestToNextHour, Age::AtLeast(_)) => Rank::within(1, HOUR, Unknown::Age),
+            (Self::Oldest, Age::AtLeast(age)) => Rank::within(0, self.key(age), Unknown::Age),
+            (Self::Newest, Age::AtLeast(age)) => Rank::within(self.key(age), MAX_VALUE, Unknown::Age),
+        }
     }
 }
 
-fn dearest_first(price: Option<f64>) -> Rank {
+fn highest_price_first(price: Option<f64>) -> Rank {
     match price {
-        // The bits of floats that are not negative sort as the floats do; `abs` is for -0.
+        // The bits of floats that are not negative sort as the floats do. `abs` turns -0 into 0.
         Some(price) if price >= 0.0 => Rank::Exact((!price.abs().to_bits()).into()),
         _ => Rank::within(0, MAX_VALUE, Unknown::Price),
     }
@@ -141,7 +163,7 @@ fn by_template(instance: &Instance<'_>, current: Source<'_>) -> Rank {
     }
 }
 
-/// Sources missing from the history, by their oldest instance; then the history; then the current.
+/// Ranks first the sources that the history lacks, by their oldest instance, then the history, then the current one.
 fn by_history<'a>(policy: &Policy<'a>, fleet: &[Instance<'a>]) -> BTreeMap<Source<'a>, Rank> {
     let mut oldest = BTreeMap::new();
     for instance in fleet {
@@ -153,7 +175,7 @@ fn by_history<'a>(policy: &Policy<'a>, fleet: &[Instance<'a>]) -> BTreeMap<Sourc
         ranks.entry(source).or_insert(Rank::Exact(key(1, place as u128)));
     }
     for (number, (source, age)) in oldest.into_iter().enumerate() {
-        ranks.entry(source).or_insert(match oldest_first(age) {
+        ranks.entry(source).or_insert(match AgeRule::Oldest.rank(age) {
             Rank::Within(bounds) => Rank::Within(Bounds { source: Some(number), ..bounds }),
             exact => exact,
         });
@@ -162,7 +184,7 @@ fn by_history<'a>(policy: &Policy<'a>, fleet: &[Instance<'a>]) -> BTreeMap<Sourc
     ranks
 }
 
-/// Earlier launch configurations by history; then all templates; then the current configuration.
+/// Ranks first the earlier launch configurations, by history, then all templates, then the current configuration.
 fn by_configuration<'a>(policy: &Policy<'a>, fleet: &[Instance<'a>]) -> BTreeMap<Source<'a>, Rank> {
     let mut ranks = by_history(policy, fleet);
     for (source, rank) in &mut ranks {

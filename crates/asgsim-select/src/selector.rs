@@ -1,17 +1,16 @@
-//! The order in which rules apply, and the repeated picking.
+//! Selection from a fleet that is given whole.
 
-use std::collections::BTreeMap;
-
-use crate::policy::Plan;
-use crate::pool::Pool;
-use crate::round::{Gate, Round, Run};
-use crate::{CustomRequest, Instance, Pick, Policy, Rule, Selection, Standing, Step, ZoneCapacity, ZoneTies};
+use crate::pool::Entries;
+use crate::{CustomRequest, Instance, Policy, Selection, sorted};
 
 /// Chooses which instances of a fleet to remove.
 ///
 /// Amounts are in capacity units, which are instances unless the fleet has weights. A `draw` is
 /// given n, at least 2, and returns a random number below it; a larger one wraps round. Indices
 /// that are outside the fleet, or repeated, are ignored.
+///
+/// Each selection sorts the fleet. To select often from a large fleet, keep a
+/// [`FleetIndex`](crate::FleetIndex).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Selector<'a> {
@@ -62,37 +61,21 @@ impl<'a> Selector<'a> {
     }
 
     /// The first half of a custom policy: what to ask the function.
-    pub fn custom_request(&self, amount: u64, mut draw: impl FnMut(usize) -> usize) -> CustomRequest<'a> {
-        // A rehearsal, in which the function lets everything through.
-        let mut removal = Removal::new(self, amount, |_| true);
-        let mut capacity = BTreeMap::new();
-        while removal.left > 0
-            && let Ok(pick) = removal.pick(false, &mut draw)
-        {
-            let instance = &self.fleet[pick.instance];
-            *capacity.entry((instance.zone, instance.market)).or_insert(0) += instance.units();
-        }
-        let capacity =
-            (capacity.into_iter()).map(|((zone, market), capacity)| ZoneCapacity { zone, market, capacity }).collect();
-        let mut instances = removal.offered();
-        let has_more = instances.len() > CustomRequest::MAX_INSTANCES;
-        instances.truncate(CustomRequest::MAX_INSTANCES);
-        CustomRequest { capacity, instances, has_more }
+    pub fn custom_request(&self, amount: u64, draw: impl FnMut(usize) -> usize) -> CustomRequest<'a> {
+        self.with_entries(&[], |entries| sorted::custom_request(&self.policy, entries, amount, draw))
     }
 
     /// The second half of a custom policy: removes `amount`, given what the function returned.
     ///
     /// The order of `returned` means nothing, and a policy that is not custom ignores it.
-    pub fn select_returned(&self, amount: u64, returned: &[usize], mut draw: impl FnMut(usize) -> usize) -> Selection {
-        let mut removal = Removal::new(self, amount, self.membership(returned));
-        let mut selection = Selection::default();
-        while removal.left > 0 && selection.blocked.is_empty() {
-            match removal.pick(selection.picks.len() < self.explained, &mut draw) {
-                Ok(pick) => selection.picks.push(pick),
-                Err(steps) => selection.blocked = steps,
-            }
-        }
-        Selection { shortfall: removal.left, ..selection }
+    pub fn select_returned(&self, amount: u64, returned: &[usize], draw: impl FnMut(usize) -> usize) -> Selection {
+        self.with_entries(returned, |entries| sorted::select(&self.policy, entries, amount, self.explained, draw))
+    }
+
+    fn with_entries<T>(&self, returned: &[usize], select: impl FnOnce(Entries<'_, 'a>) -> T) -> T {
+        let (requested, returned) = (self.only.map(|only| self.membership(only)), self.membership(returned));
+        let requested = requested.as_ref().map(|requested| requested as _);
+        select(Entries { instances: self.fleet, count: &|_| 1, requested, returned: &returned })
     }
 
     fn membership(&self, indices: &[usize]) -> impl Fn(usize) -> bool + use<> {
@@ -102,127 +85,4 @@ impl<'a> Selector<'a> {
         }
         move |index| listed[index]
     }
-}
-
-/// A selection under way.
-struct Removal<'a> {
-    policy: Policy<'a>,
-    plan: Plan,
-    gates: Vec<Gate>,
-    pool: Pool,
-    weighted: bool,
-    /// Whether this is a scale-in, and not the replacement of particular instances.
-    may_leave_some: bool,
-    left: u64,
-    /// For each bucket, how many members have passed the filters for some pick.
-    offered: Vec<usize>,
-}
-
-/// One way that a pick can go: there is one for each zone that could be drawn.
-struct Branch<'a> {
-    round: Round<'a>,
-    /// What the filters left, before the policies.
-    filtered: Vec<Run>,
-}
-
-impl<'a> Removal<'a> {
-    fn new(selector: &Selector<'a>, amount: u64, returned: impl Fn(usize) -> bool) -> Self {
-        let Selector { policy, fleet, .. } = *selector;
-        let plan = policy.plan();
-        let mut candidates: Vec<_> = (0..fleet.len()).collect();
-        candidates.retain(|&index| fleet[index].standing != Standing::NotCounted);
-        let mut gates = Vec::new();
-        let mut gate = |rule, keeps: &dyn Fn(usize) -> bool| {
-            let dropped = candidates.extract_if(.., |index| !keeps(*index)).collect();
-            gates.push(Gate { rule, dropped });
-        };
-        gate(Rule::Eligible, &|index| fleet[index].standing == Standing::InService);
-        if let Some(only) = selector.only {
-            gate(Rule::Requested, &selector.membership(only));
-        }
-        if plan.answer_comes_first {
-            gate(Rule::Custom, &returned);
-        }
-        let pool = Pool::new(&policy, &plan, fleet, &candidates, returned);
-        let weighted = pool.buckets.iter().any(|bucket| bucket.weight > 1);
-        let offered = vec![0; pool.buckets.len()];
-        Self { policy, plan, gates, pool, weighted, may_leave_some: selector.only.is_none(), left: amount, offered }
-    }
-
-    /// Removes one instance, or gives the steps that left none.
-    fn pick(&mut self, explain: bool, draw: &mut impl FnMut(usize) -> usize) -> Result<Pick, Vec<Step>> {
-        let mut draw = |n| if n > 1 { draw(n) % n } else { 0 };
-        let mut branches = self.branches(explain);
-        if branches.iter().all(|branch| branch.round.len() == 0) {
-            return Err(branches.swap_remove(0).round.into_steps());
-        }
-        branches.retain(|branch| branch.round.len() > 0);
-
-        let rounds = || branches.iter().map(|branch| &branch.round);
-        let ties = rounds().map(Round::len).sum();
-        let tied = explain.then(|| ascending(rounds().flat_map(Round::survivors)));
-        let unknown_ages = rounds().any(Round::met_unknown_ages);
-
-        let Branch { round, filtered } = branches.swap_remove(draw(branches.len()));
-        let (bucket, offset) = round.locate(draw(round.len()));
-        let steps = round.into_steps();
-        drop(branches);
-        for run in filtered {
-            let end = self.pool.buckets[run.bucket].removed + run.len;
-            self.offered[run.bucket] = self.offered[run.bucket].max(end);
-        }
-        self.left -= self.pool.buckets[bucket].weight;
-        Ok(Pick { instance: self.pool.remove(bucket, offset), steps, ties, tied, unknown_ages })
-    }
-
-    /// Applies every rule. There is always at least one branch.
-    fn branches(&self, explain: bool) -> Vec<Branch<'_>> {
-        let mut round = Round::new(&self.pool, &self.gates, explain);
-        // That Spot is too heavy for what is left to remove is no reason to cut into the base.
-        let spares_base = self.may_leave_some && round.has_spot();
-        if self.weighted {
-            round.keep_buckets(Rule::Fits, |bucket| bucket.weight <= self.left);
-        }
-        if let Some(split) = self.policy.split {
-            round.keep_purchase_option(split, spares_base);
-        }
-        if self.plan.balances_zones {
-            round.keep_fullest_zones();
-            if self.policy.zone_ties == ZoneTies::Random
-                && let zones @ [_, _, ..] = &round.zones()[..]
-            {
-                let in_zone = |&zone| {
-                    let mut round = round.clone();
-                    round.keep_buckets(Rule::RandomZone, |bucket| bucket.zone == zone);
-                    self.rank(round)
-                };
-                return zones.iter().map(in_zone).collect();
-            }
-        }
-        vec![self.rank(round)]
-    }
-
-    fn rank<'r>(&self, mut round: Round<'r>) -> Branch<'r> {
-        let mut rankings = self.plan.rankings.iter().copied().enumerate();
-        for (index, ranking) in rankings.by_ref().take(self.plan.filters) {
-            round.keep_best(index, ranking);
-        }
-        let filtered = round.runs.clone();
-        for (index, ranking) in rankings {
-            round.keep_best(index, ranking);
-        }
-        Branch { round, filtered }
-    }
-
-    /// Every instance that has passed the filters for some pick.
-    fn offered(&self) -> Vec<usize> {
-        let buckets = self.pool.buckets.iter().zip(&self.offered);
-        ascending(buckets.flat_map(|(bucket, &end)| &bucket.members[..end]).copied())
-    }
-}
-
-fn ascending(indices: impl Iterator<Item = usize>) -> Vec<usize> {
-    let mut indices: Vec<_> = indices.collect();
-    indices.sort_unstable();
-    indices
 }

@@ -1,4 +1,4 @@
-//! What a pick says of itself, and of the facts it lacked.
+//! The steps that explain a pick, and how they report unknown ages, prices and versions.
 
 use asgsim_select::Source::{Configuration, Template};
 use asgsim_select::TerminationPolicy::*;

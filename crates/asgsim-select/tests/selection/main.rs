@@ -4,6 +4,7 @@ mod alibaba;
 mod aws;
 mod custom;
 mod explain;
+mod index;
 mod naive;
 mod properties;
 

@@ -199,6 +199,7 @@ impl Naive<'_> {
             Template { .. } => 1,
             Configuration(_) => 2,
             Attached => 3,
+            other => panic!("no naive order for {other:?}"),
         };
         class(a) < class(b) || class(a) == 0 && class(b) == 0 && self.taken_earlier(a, b)
     }

@@ -23,7 +23,7 @@ enum Settings {
 }
 
 #[derive(Clone, Debug)]
-struct Case {
+pub struct Case {
     settings: Settings,
     current: Source<'static>,
     history: Vec<Source<'static>>,
@@ -32,12 +32,12 @@ struct Case {
     fleet: Vec<Instance<'static>>,
     only: Option<Vec<usize>>,
     returned: Vec<usize>,
-    amount: u64,
+    pub amount: u64,
     draws: Vec<usize>,
 }
 
 impl Case {
-    fn policy(&self) -> Policy<'_> {
+    pub fn policy(&self) -> Policy<'_> {
         let provider = match &self.settings {
             Settings::Aws(termination_policies) => Provider::Aws { termination_policies },
             Settings::Alibaba(filter, removal_policies) => {
@@ -53,7 +53,7 @@ impl Case {
         self.only.as_ref().map_or(selector, |only| selector.only(only))
     }
 
-    fn draw(&self) -> impl FnMut(usize) -> usize {
+    pub fn draw(&self) -> impl FnMut(usize) -> usize {
         let mut draws = self.draws.iter().cycle();
         move |n| draws.next().unwrap() % n
     }
@@ -86,7 +86,7 @@ fn source() -> impl Strategy<Value = Source<'static>> {
 }
 
 prop_compose! {
-    fn instance(heaviest: u32)(
+    pub fn instance(heaviest: u32)(
         zone in select(&["a", "b", "c"]),
         standing in prop_oneof![3 => Just(Standing::InService), 1 => select(&[
             Standing::Protected, Standing::Pending, Standing::Standby, Standing::NotCounted,
@@ -134,7 +134,7 @@ fn alibaba() -> impl Strategy<Value = Settings> {
 }
 
 prop_compose! {
-    fn case()(
+    pub fn case()(
         settings in prop_oneof![aws(), alibaba()],
         (current, history) in (source(), vec(source(), 0..4)),
         split in option::weighted(0.3, (0..4u32, 0..=100u32)),
