@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod budget;
 mod calls;
 mod dialect;
 mod engine;
@@ -42,15 +43,15 @@ mod totals;
 mod view;
 mod work;
 
+pub use budget::MemoryBudget;
 pub use calls::{Refusal, RefusalCode};
 pub use engine::Engine;
 pub use event::{Event, EventKind};
 pub use limits::RunError;
 pub use measure::{Metrics, Outcome, Recorder, Verdict};
-pub use memory::MemoryBudget;
-pub use observer::Observer;
+pub use observer::{ByRef, Observer, ObserverFactory, PolicyFn, policy_fn};
 pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
-pub use question::{Question, Reply, Suggestion};
+pub use question::{LazyQuestion, Question, Reply, Suggestion, ask_policy};
 pub use run::{run, run_seeded};
 pub use sample::{Sample, Sampler};
 pub use view::{GroupView, InstanceView, RefreshView, WaitView};

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::event::{Cause, as_text};
 use crate::fleet::Key;
 use crate::group::Scope;
-use crate::{ById, Engine, Observer, Reply};
+use crate::{ById, Engine, LazyQuestion, Observer, Reply};
 
 /// How many moments are tried in the search for a change of answer. Where every age is known, the first is the one.
 const MOMENTS_TRIED: usize = 8;
@@ -97,7 +97,7 @@ pub fn pick(scenario: &Scenario, count: usize, explained: usize) -> Picks {
     pick_with(scenario, count, explained, &mut ())
 }
 
-/// As [`pick`], but an observer that [has a policy](Observer::has_policy) is asked, once, in place of the model.
+/// As [`pick`], but an observer that [has a policy](Observer::ask_policy) is asked, once, in place of the model.
 pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: &mut impl Observer) -> Picks {
     let mut engine = Engine::at_rest(scenario, scenario.seed);
     // A custom policy may ask who is idle.
@@ -105,10 +105,11 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
     // The selector removes capacity; this much leaves room for `count` instances of any weight.
     let heaviest = engine.fleet.iter().map(|(.., status)| status.weight).max().unwrap_or(1);
     let amount = (count as u64).saturating_mul(heaviest.into());
-    let asks = observer.has_policy() && engine.group.has_custom_policy();
+    let asks = engine.group.has_custom_policy();
     let question = asks.then(|| engine.question_about(Cause::ScaleIn, amount, None));
-    let reply =
-        question.filter(|question| !question.instances.is_empty()).map(|question| observer.ask_policy(&question));
+    let reply = question
+        .filter(|question| !question.instances.is_empty())
+        .and_then(|question| observer.ask_policy(&LazyQuestion::new(&|| question.clone())));
     let offered = reply.as_ref().map_or_else(|| engine.modelled_answer(), |reply| engine.offered_in(reply));
     let scope = Scope { within: None, offered: Some(offered) };
     let select = |engine: &Engine| {
@@ -213,7 +214,7 @@ fn notes(engine: &Engine, picked: &[Key], reply: Option<&Reply>) -> Vec<String> 
     {
         notes.push(format!("{process} is suspended, and would hold any scale-in back until it is resumed."));
     }
-    if let Some(trouble) = reply.and_then(Reply::trouble) {
+    if let Some(trouble) = reply.and_then(Reply::failure) {
         notes.push(format!("The custom policy gave no usable answer, and so offered nobody: {trouble}"));
     }
     if group.has_custom_policy()

@@ -35,8 +35,8 @@ pub(crate) fn run_within(
         }
         if engine.phase() == RunPhase::Started && !observer.keep_going(engine.now()) {
             engine.stop();
-        } else if let Some(question) = observer.has_policy().then(|| engine.question()).flatten() {
-            engine.reply(&observer.ask_policy(&question));
+        } else if let Some(reply) = crate::ask_policy(&engine, observer) {
+            engine.reply(&reply);
         } else if !sampler.step(&mut engine, Time::NEVER, Engine::step)? {
             return Ok(recorder.finish());
         }

@@ -5,7 +5,8 @@ use std::iter;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use asgsim_scenario::{AlarmMetric, Document, Expectation, Override, Scenario, Source};
+use asgsim_engine::{Observer, ObserverFactory};
+use asgsim_scenario::{AlarmMetric, Document, Expectation, Finding, Override, Scenario, Source};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ pub struct Study {
     pub seed: Option<u64>,
     /// The words of a command that runs the scenario, to which a replay adds `--set` and `--seed`.
     pub command: Vec<String>,
+    policy: Option<ObserverFactory>,
 }
 
 /// Every combination of some keys' values, ready to run.
@@ -34,6 +36,7 @@ pub struct Grid {
     /// The scenario's keys at the first point.
     pub(crate) written: serde_json::Value,
     pub(crate) files: BTreeSet<PathBuf>,
+    pub(crate) policy: Option<ObserverFactory>,
 }
 
 /// All that a sweep's result says besides what the runs measured. Shards hold it, so a new member needs a default.
@@ -60,7 +63,15 @@ pub(crate) struct Variant {
 impl Study {
     /// A study with so many runs at each point, from the scenario's own seed.
     pub fn new(document: Document, runs: u64) -> Self {
-        Self { document, runs, seed: None, command: ["asgsim", "run", "FILE"].map(String::from).into() }
+        Self { document, runs, seed: None, command: ["asgsim", "run", "FILE"].map(String::from).into(), policy: None }
+    }
+
+    /// Has `policy` [answer](Observer::ask_policy) wherever the group asks its custom termination policy.
+    ///
+    /// Each run is observed by a clone of it. The results repeat if its answers follow from that run alone.
+    #[must_use]
+    pub fn with_policy(self, policy: impl Observer + Clone + Send + Sync + 'static) -> Self {
+        Self { policy: Some(ObserverFactory::new(policy)), ..self }
     }
 
     /// Checks the scenario at every combination of the axes' values. With no axis, the one point is the scenario itself.
@@ -82,10 +93,17 @@ impl Study {
             check_memory(size, &scenario)?;
             let read = values::as_read(&document);
             let values = keys.iter().cloned().zip(labels.iter().map(|label| values::of_label(label, &read))).collect();
-            let findings = asgsim_scenario::findings(&scenario).into_iter().map(Note::from).collect();
+            let applies = |finding: &Finding| self.policy.is_none() || finding.code != Finding::UNANSWERED_POLICY;
+            let findings = asgsim_scenario::findings(&scenario).into_iter().filter(applies).map(Note::from).collect();
             files.extend(document.input_files());
             points.push(Variant { settings, labels, values, findings, expect: scenario.expect.clone() });
             scenarios.push(scenario);
+        }
+        if self.policy.is_some() && !scenarios.iter().any(Scenario::has_custom_policy) {
+            return Err(Error::refused(
+                "the group has no custom policy at any point, so the one that was given would never be asked",
+                "put \"Custom\" first in `termination_policies`, or \"CustomPolicy\" first in `removal_policies`",
+            ));
         }
         let expected: indexmap::IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric).collect();
         let about = About {
@@ -96,7 +114,13 @@ impl Study {
             expected: expected.into_iter().collect(),
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
-        Ok(Grid { plan: Plan { about, command: self.command.clone(), points }, scenarios, written, files })
+        Ok(Grid {
+            plan: Plan { about, command: self.command.clone(), points },
+            scenarios,
+            written,
+            files,
+            policy: self.policy.clone(),
+        })
     }
 
     fn vary(&self, settings: &[String]) -> Result<(Document, Scenario), Error> {
@@ -179,7 +203,7 @@ impl Grid {
         &self.plan.about.keys
     }
 
-    /// Makes every run and sums them up. `each` hears of them in order: run 0 of every point, then run 1.
+    /// Makes every run and sums them up. `each` gets them in order: run 0 of every point, then run 1.
     pub fn sweep(&self, runner: &Runner<'_>, mut each: impl FnMut(Finished<'_>)) -> Result<Sweep, Error> {
         self.sweep_until(runner, |run| {
             each(run);

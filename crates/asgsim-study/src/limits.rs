@@ -11,4 +11,4 @@ pub const TOTAL_RUNS: u64 = 1_000_000_000;
 /// Shards of one sweep.
 pub const SHARDS: u64 = 100_000;
 /// Threads.
-pub const JOBS: usize = 1024;
+pub const JOBS: usize = asgsim_pool::MAX_THREADS;

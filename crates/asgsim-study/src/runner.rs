@@ -1,24 +1,18 @@
 //! Makes runs on many threads, and hands them over in order.
 
-use std::iter;
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use asgsim_engine::event::{Machine, RunPhase};
-use asgsim_engine::{Event, EventKind, MemoryBudget, Observer};
+use asgsim_engine::{Event, EventKind, MemoryBudget, Observer, ObserverFactory};
+use asgsim_pool::{Pool, Task};
 use asgsim_scenario::Time;
 
-use crate::{Error, Grid, Row, limits};
-
-/// Runs that each thread makes, on average, before all wait for the slowest. It bounds the results that are held.
-const BATCH: usize = 1024;
+use crate::{Error, Grid, Row};
 
 /// Follows a study from outside. Every thread calls it.
 pub trait Watcher: Sync {
-    /// Hears that a run has finished.
+    /// Is called when a run has finished.
     fn ran(&self) {}
 
     /// Whether to stop. It is asked very often, and once true it must stay so.
@@ -32,7 +26,7 @@ impl Watcher for () {}
 /// The threads that a study runs on. By default there is one for each core, and nobody watches.
 #[derive(Clone, Copy)]
 pub struct Runner<'a> {
-    jobs: usize,
+    pool: Pool,
     watcher: &'a dyn Watcher,
 }
 
@@ -45,8 +39,7 @@ impl Default for Runner<'_> {
 impl<'a> Runner<'a> {
     /// A runner with so many threads, or one for each core.
     pub fn new(jobs: Option<NonZeroUsize>, watcher: &'a dyn Watcher) -> Self {
-        let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        Self { jobs: jobs.min(limits::JOBS), watcher }
+        Self { pool: Pool::new(jobs), watcher }
     }
 
     /// Gives `each` the runs at these places, in order, until it breaks off or a run fails or is interrupted.
@@ -54,75 +47,27 @@ impl<'a> Runner<'a> {
         &self,
         grid: &Grid,
         places: Range<u64>,
-        mut each: impl FnMut(Row) -> Handled,
+        each: impl FnMut(Row) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
-        let size = BATCH * self.jobs.min(64);
-        for start in places.clone().step_by(size) {
-            if self.batch(grid, start..places.end.min(start + size as u64), &mut each)?.is_break() {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// The calling thread makes runs too, and between them hands over those that are ready. So a reader sees the first
-    /// rows at once, and can stop the rest from being made.
-    fn batch(&self, grid: &Grid, places: Range<u64>, each: &mut impl FnMut(Row) -> Handled) -> Handled {
-        let results: Vec<_> = places.clone().map(|_| Mutex::new(None)).collect();
-        let result = |index: usize| Some(results.get(index)?.lock().unwrap_or_else(PoisonError::into_inner));
-        let (next, last_wanted) = (AtomicUsize::new(0), AtomicU64::new(u64::MAX));
-        let threads = self.jobs.min(results.len());
-        let memory = MemoryBudget::among(threads);
-        let run_next = || {
-            let index = Some(next.fetch_add(1, Relaxed)).filter(|index| *index < results.len())?;
-            let place = places.start + index as u64;
-            let unwanted = || self.watcher.interrupted() || last_wanted.load(Relaxed) < place;
-            let ran = run_one(grid, place, &memory, &unwanted)?;
-            // Runs before a failed one go on, so that the error is the same for any number of threads.
-            if ran.is_err() {
-                last_wanted.fetch_min(place, Relaxed);
-            }
-            *result(index)? = Some(ran);
+        let memory = MemoryBudget::among((places.end - places.start).min(self.pool.threads() as u64) as usize);
+        let run = |task: &Task<'_>| {
+            let row = run_one(grid, task.index(), &memory, &|| self.watcher.interrupted() || task.is_cancelled())?;
             self.watcher.ran();
-            Some(())
+            Some(row)
         };
-        let mut handed = 0;
-        let mut hand_over = || -> Handled {
-            while let Some(row) = result(handed).and_then(|mut slot| slot.take()) {
-                handed += 1;
-                if each(row?)?.is_break() {
-                    return Ok(ControlFlow::Break(()));
-                }
-            }
-            Ok(ControlFlow::Continue(()))
-        };
-        let stopped = thread::scope(|scope| {
-            for _ in 1..threads {
-                // If the system refuses a thread, the others do its share.
-                _ = thread::Builder::new().spawn_scoped(scope, || iter::from_fn(run_next).count());
-            }
-            let mut handled = iter::from_fn(run_next).map(|()| hand_over());
-            let stopped = handled.find(|handled| !matches!(handled, Ok(ControlFlow::Continue(()))));
-            stopped.inspect(|_| last_wanted.store(0, Relaxed))
-        });
-        let handled = stopped.unwrap_or_else(hand_over)?;
-        // Runs beyond a gap are dropped: the quick ones would be overrepresented.
-        Ok(if handed < results.len() { ControlFlow::Break(()) } else { handled })
+        self.pool.map_in_order(places, run, each)
     }
 }
 
-/// Whether whoever was given a run wants the next.
-type Handled = Result<ControlFlow<()>, Error>;
-
-/// Ends a run early once it is unwanted, and notes what its metrics do not tell.
-struct Minder<F> {
-    unwanted: F,
+/// Ends a run early once it is cancelled, and notes whether a drain outlasted its duration, which no metric says.
+struct RunMonitor<F> {
+    is_cancelled: F,
     cut_short: bool,
     end: Time,
     drained_past_end: bool,
 }
 
-impl<F: Fn() -> bool> Observer for Minder<F> {
+impl<F: Fn() -> bool> Observer for RunMonitor<F> {
     fn observe(&mut self, event: &Event) {
         match event.kind {
             EventKind::Run { phase: RunPhase::Stopped } => self.end = event.t,
@@ -134,27 +79,34 @@ impl<F: Fn() -> bool> Observer for Minder<F> {
     }
 
     fn keep_going(&mut self, _: Time) -> bool {
-        self.cut_short |= (self.unwanted)();
+        self.cut_short |= (self.is_cancelled)();
         !self.cut_short
     }
 }
 
-fn run_one(grid: &Grid, place: u64, memory: &MemoryBudget, unwanted: &impl Fn() -> bool) -> Option<Result<Row, Error>> {
-    if unwanted() {
+fn run_one(
+    grid: &Grid,
+    place: u64,
+    memory: &MemoryBudget,
+    is_cancelled: &impl Fn() -> bool,
+) -> Option<Result<Row, Error>> {
+    if is_cancelled() {
         return None;
     }
     let (point, run, seed) = grid.plan.locate(place);
-    let minder = || Minder { unwanted, cut_short: false, end: Time::NEVER, drained_past_end: false };
-    Some(match memory.run(&grid.scenarios[point], seed, minder) {
-        Ok((_, minder)) if minder.cut_short => return None,
-        Ok((outcome, minder)) => {
+    let monitor = || RunMonitor { is_cancelled, cut_short: false, end: Time::NEVER, drained_past_end: false };
+    // The policy comes first, so that if it interrupts the study, the monitor sees that in the same step.
+    let observers = || (grid.policy.as_ref().map(ObserverFactory::make), monitor());
+    Some(match memory.run(&grid.scenarios[point], seed, observers) {
+        Ok((_, (_, monitor))) if monitor.cut_short => return None,
+        Ok((outcome, (_, monitor))) => {
             let mut findings: Vec<_> = outcome.findings.iter().map(|finding| finding.code.to_owned()).collect();
             findings.sort();
             findings.dedup();
-            let (passed, drained_past_end) = (outcome.passed(), minder.drained_past_end);
+            let (passed, drained_past_end) = (outcome.passed(), monitor.drained_past_end);
             Ok(Row { point, run, seed, passed, metrics: outcome.metrics, drained_past_end, findings })
         }
-        Err(_) if unwanted() => return None,
+        Err(_) if is_cancelled() => return None,
         Err(error) => Err(Error::Run { error, replay: grid.plan.replay(point, seed) }),
     })
 }

@@ -5,8 +5,8 @@ use std::fmt;
 use asgsim_engine::{Event, Observer};
 use asgsim_scenario::{Span, Time};
 
-use crate::invariants::{self, Invariant, Moment, Settles};
-use crate::view::View;
+use crate::invariants::{self, Settles};
+use crate::{Invariant, Moment, View};
 
 /// One fault can break a rule at every event from then on, and only the first few reports help.
 const MOST_VIOLATIONS: usize = 100;
@@ -30,7 +30,9 @@ impl fmt::Display for Violation {
 
 /// Observes a run from its first event, and notes where it breaks an invariant.
 ///
-/// The cost of an event grows only with the number of zones, and memory only with the live fleet.
+/// The cost of an event grows only with the number of zones, and memory only with the live fleet. Clone it
+/// along with the engine to fork a run.
+#[derive(Clone)]
 pub struct Checker {
     view: View,
     invariants: Vec<Box<dyn Invariant>>,
@@ -46,12 +48,18 @@ impl Checker {
     /// Also requires the group to be at rest when the duration ends, if `quiet` has passed since the last action or
     /// failed launch. Events do not tell how long settling may take, so the caller does.
     #[must_use]
-    pub fn settling_within(mut self, quiet: Span) -> Self {
-        self.invariants.push(Box::new(Settles::within(quiet)));
+    pub fn settling_within(self, quiet: Span) -> Self {
+        self.with_invariant(Settles::within(quiet))
+    }
+
+    /// Also checks an invariant of your own.
+    #[must_use]
+    pub fn with_invariant(mut self, invariant: impl Invariant + 'static) -> Self {
+        self.invariants.push(Box::new(invariant));
         self
     }
 
-    /// The first hundred violations, in order. A sound run has none.
+    /// The first hundred violations and then the first of each other invariant, in order. A correct run has none.
     pub fn finish(self) -> Vec<Violation> {
         self.violations
     }
@@ -69,7 +77,8 @@ impl Observer for Checker {
         let moment = Moment { t: event.t, event: &event.kind, view: &self.view, subject };
         for invariant in &mut self.invariants {
             if let Err(message) = invariant.check(&moment)
-                && self.violations.len() < MOST_VIOLATIONS
+                && (self.violations.len() < MOST_VIOLATIONS
+                    || self.violations.iter().all(|it| it.invariant != invariant.name()))
             {
                 self.violations.push(Violation { invariant: invariant.name(), t: event.t, message });
             }

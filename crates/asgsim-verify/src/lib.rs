@@ -1,7 +1,7 @@
 //! Checks that a run of asgsim kept the rules that hold in every group.
 //!
 //! The [`Checker`] rebuilds the fleet from events alone, and has its own tables of what each provider allows. It
-//! shares no logic with the engine, so it can disagree with it.
+//! shares no logic with the engine, so it can disagree with it. It also checks any [`Invariant`] of your own.
 //!
 //! [`explore`] searches for actions that break a scenario's `[expect]`, and [`strategy`] draws scenarios for property
 //! tests.
@@ -22,9 +22,12 @@
 
 mod checker;
 pub mod explore;
+mod invariant;
 mod invariants;
 mod provider;
 pub mod strategy;
 mod view;
 
 pub use checker::{Checker, Violation};
+pub use invariant::{Invariant, Moment, invariant_fn};
+pub use view::{Member, View};

@@ -10,22 +10,25 @@ use asgsim_scenario::{Health, InstanceId, Market, Process, Provider, State, Time
 
 use crate::provider::Rules;
 
-#[derive(Default)]
-pub(crate) struct View {
+/// The group as the checker has rebuilt it from events.
+#[derive(Clone, Default)]
+pub struct View {
     /// The time of the last event.
     pub now: Time,
-    /// `None` while the starting fleet is being listed.
+    /// The run's last milestone. It is `None` while the starting fleet is being listed.
     pub phase: Option<RunPhase>,
+    /// The group's settings, which the first event gives.
     pub settings: Option<GroupSettings>,
+    /// The desired capacity.
     pub desired: u32,
-    pub split: Option<Split>,
-    pub last_pick: Option<Pick>,
-    /// The last word of the latest instance refresh.
+    /// The latest change in the status of an instance refresh.
     pub refresh: Option<RefreshChange>,
+    pub(crate) split: Option<Split>,
+    pub(crate) last_pick: Option<Pick>,
     /// The greatest weight that any member has had.
-    pub heaviest: u32,
+    pub(crate) heaviest: u32,
     /// When each Spot machine under notice is due to be reclaimed. It need not be a member any more.
-    pub notices: ById<Time>,
+    pub(crate) notices: ById<Time>,
     members: ById<Member>,
     zones: Vec<ZoneTotals>,
 }
@@ -37,6 +40,7 @@ pub(crate) struct Split {
     percentage: u64,
 }
 
+#[derive(Clone)]
 pub(crate) struct Pick {
     pub instance: InstanceId,
     /// Whether only some of those in service were put before the policies, as in a replacement or a rebalance.
@@ -47,22 +51,33 @@ pub(crate) struct Pick {
     pub by_weight: bool,
 }
 
-/// There is one for each instance, so it is kept small, and what only one invariant needs is kept by that invariant.
-pub(crate) struct Member {
+/// An instance in the group.
+// There is one for each instance, so it is kept small, and what only one invariant needs is kept by that invariant.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// Its lifecycle state.
     pub state: State,
+    /// Its machine's own state.
     pub machine: Machine,
+    /// Whether that machine has crashed.
     pub has_crashed: bool,
+    /// Its state at the load balancer.
     pub target: TargetState,
-    /// Its place in the view's zones.
-    zone: u32,
+    /// How it was bought.
     pub market: Market,
+    /// The units of capacity that it gives.
     pub weight: u32,
+    /// Whether it is protected from scale-in.
     pub protected: bool,
+    /// What the group believes of its health.
     pub health: Health,
     /// Whether its machine runs on when it is removed.
     pub borrowed: bool,
+    /// Its index in the view's zones.
+    zone: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct ZoneTotals {
     pub name: Zone,
     pub capacity: u64,
@@ -82,7 +97,7 @@ impl Member {
     }
 
     /// What it adds to the capacity that may be ready.
-    pub fn serving(&self, rules: &Rules) -> u32 {
+    pub(crate) fn serving(&self, rules: &Rules) -> u32 {
         let is_sound = self.health == Health::Healthy || self.state == State::Standby;
         let serves = rules.counts(self.state) && !self.state.is_pending() && is_sound;
         if serves { self.weight } else { 0 }
@@ -90,31 +105,39 @@ impl Member {
 }
 
 impl View {
-    pub fn rules(&self) -> &'static Rules {
+    pub(crate) fn rules(&self) -> &'static Rules {
         Rules::of(self.settings.as_ref().map_or(Provider::Aws, |settings| settings.provider))
     }
 
+    /// The instances in the group, in any state.
     pub fn members(&self) -> &ById<Member> {
         &self.members
     }
 
-    pub fn zones(&self) -> &[ZoneTotals] {
+    pub(crate) fn zones(&self) -> &[ZoneTotals] {
         &self.zones
     }
 
-    pub fn zone_of(&self, member: &Member) -> &ZoneTotals {
+    /// The zone of one of its own members.
+    pub fn zone(&self, member: &Member) -> &Zone {
+        &self.zone_of(member).name
+    }
+
+    pub(crate) fn zone_of(&self, member: &Member) -> &ZoneTotals {
         &self.zones[member.zone as usize]
     }
 
+    /// The weight of the instances that count toward the desired capacity.
     pub fn capacity(&self) -> u64 {
         self.zones.iter().map(|zone| zone.capacity).sum()
     }
 
+    /// The part of the capacity that is in service and Healthy, or on Alibaba in Standby.
     pub fn serving(&self) -> u64 {
         self.zones.iter().map(|zone| zone.serving).sum()
     }
 
-    pub fn unhealthy(&self) -> u64 {
+    pub(crate) fn unhealthy(&self) -> u64 {
         self.zones.iter().map(|zone| zone.unhealthy).sum()
     }
 
@@ -128,20 +151,20 @@ impl View {
     }
 
     /// Whether the group would have less than its On-Demand base, without an On-Demand instance of this weight.
-    pub fn lacks_base(&self, without: u32) -> bool {
+    pub(crate) fn lacks_base(&self, without: u32) -> bool {
         let base = self.split.map_or(0, |split| split.base.min(self.desired.into()));
         self.on_demand().saturating_sub(without.into()) < base
     }
 
     /// Whether a part of the base would be left to launches that are still pending, without an On-Demand instance of
     /// this weight.
-    pub fn base_is_pending(&self, without: u32) -> bool {
+    pub(crate) fn base_is_pending(&self, without: u32) -> bool {
         let pending: u64 = self.zones.iter().map(|zone| zone.pending_on_demand).sum();
         pending > 0 && self.lacks_base(u32::try_from(pending).unwrap_or(u32::MAX).saturating_add(without))
     }
 
     /// The greatest On-Demand weight, up to `most`, that the group could do without and still have its whole share.
-    pub fn spare_of_share(&self, most: u64) -> u64 {
+    pub(crate) fn spare_of_share(&self, most: u64) -> u64 {
         let (Some(Split { base, percentage }), capacity, on_demand) = (self.split, self.capacity(), self.on_demand())
         else {
             return most;
@@ -152,33 +175,32 @@ impl View {
     }
 
     /// The greatest On-Demand weight, up to `most`, that a scale-in may take. It leaves the base while Spot could go.
-    pub fn spare_of_base(&self, most: u64) -> u64 {
+    pub(crate) fn spare_of_base(&self, most: u64) -> u64 {
         let base = self.split.filter(|_| self.offers(Market::Spot, u64::MAX)).map_or(0, |split| split.base);
         self.on_demand().saturating_sub(base).min(most)
     }
 
     /// Whether a scale-in of `surplus` could take an instance of this market from any zone.
-    pub fn offers(&self, market: Market, surplus: u64) -> bool {
+    pub(crate) fn offers(&self, market: Market, surplus: u64) -> bool {
         self.zones.iter().any(|zone| zone.offers(market, surplus))
     }
 
     /// The greatest weight that a scale-in could take.
-    pub fn heaviest_candidate(&self) -> u32 {
+    pub(crate) fn heaviest_candidate(&self) -> u32 {
         self.zones.iter().flat_map(|zone| zone.candidates.keys()).map(|(_, weight)| *weight).max().unwrap_or(0)
     }
 
-    pub fn has_custom_policy(&self) -> bool {
-        let is_custom = |policy: &String| policy.starts_with("Custom") || policy.starts_with("arn:");
-        self.settings.as_ref().is_some_and(|settings| settings.policies.iter().any(is_custom))
+    pub(crate) fn has_custom_policy(&self) -> bool {
+        self.settings.as_ref().is_some_and(GroupSettings::has_custom_policy)
     }
 
     /// The first of these processes that is suspended.
-    pub fn suspended(&self, processes: &[Process]) -> Option<Process> {
+    pub(crate) fn suspended(&self, processes: &[Process]) -> Option<Process> {
         let suspended = &self.settings.as_ref()?.suspended_processes;
         processes.iter().copied().find(|process| suspended.contains(process))
     }
 
-    pub fn apply(&mut self, Event { t, kind }: &Event) {
+    pub(crate) fn apply(&mut self, Event { t, kind }: &Event) {
         self.now = *t;
         match kind {
             EventKind::Run { phase } => self.phase = Some(*phase),
@@ -223,7 +245,7 @@ impl View {
 
     fn change_state(&mut self, change: &StateChange) {
         if !self.members.contains_key(&change.instance) {
-            // In a state that adds to no total, so that joining is a change like any other.
+            // It starts in a state that adds to no total, so that joining is a change like any other.
             let outsider = Member {
                 state: State::Detached,
                 machine: Machine::Pending,
@@ -311,7 +333,7 @@ impl ZoneTotals {
     }
 
     /// Whether a scale-in of `surplus` could take an instance of this market from the zone.
-    pub fn offers(&self, market: Market, surplus: u64) -> bool {
+    pub(crate) fn offers(&self, market: Market, surplus: u64) -> bool {
         let heaviest = u32::try_from(surplus).unwrap_or(u32::MAX);
         self.candidates.range((market, 0)..=(market, heaviest)).next().is_some()
     }
@@ -343,7 +365,7 @@ mod tests {
     }
 
     #[test]
-    fn a_notice_is_forgotten_when_its_machine_is_detached_dead() {
+    fn a_notice_is_forgotten_when_its_crashed_machine_is_detached() {
         let scenario = r#"
             duration = "1h"
             timing = { preset = "instant", health_detection = "10m" }

@@ -23,7 +23,7 @@
 pub mod cli;
 mod examples;
 
-pub use asgsim_engine::{self as engine, Event, Outcome, pick, run};
+pub use asgsim_engine::{self as engine, Event, Observer, Outcome, pick, policy_fn, run};
 pub use asgsim_import as import;
 pub use asgsim_kernel as kernel;
 pub use asgsim_live as live;

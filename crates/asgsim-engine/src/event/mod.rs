@@ -1,5 +1,6 @@
 //! Everything that the engine says. Metrics, reports and invariants are all folds over these events.
 
+mod fleet;
 mod parts;
 mod words;
 
@@ -8,6 +9,7 @@ use asgsim_scenario::{Health, InstanceId, Name, Zone};
 pub use asgsim_select::{Rule, Unknown};
 use serde::Serialize;
 
+pub use self::fleet::{Fleet, FleetTotals, Member, Subject};
 pub use self::parts::*;
 pub use self::words::*;
 
@@ -148,7 +150,7 @@ pub enum EventKind {
         /// By what.
         cause: LossCause,
     },
-    /// Work has been turned away. This is told when an instance next opens for it, or as the duration ends.
+    /// Work has been turned away. The event comes when an instance next accepts that work, or as the duration ends.
     WorkRejected(Rejections),
     /// Load, queue and capacity, for an [`Observer`](crate::Observer) that asks for them.
     Sample(Box<crate::Sample>),

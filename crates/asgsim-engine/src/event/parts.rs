@@ -3,7 +3,10 @@
 use std::fmt;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{HookResult, InstanceId, Market, Name, Process, Provider, State, Transition, Zone};
+use asgsim_scenario::{
+    Group, HookResult, InstanceId, ListedPolicy, Market, Name, Process, Provider, RemovalPolicy, State,
+    TerminationPolicy, Transition, Zone,
+};
 use serde::{Serialize, Serializer};
 
 use super::{Cause, EndedBy, HealthCause, LaunchFailure, RefreshStatus, RejectionReason, Rule, Unknown};
@@ -23,7 +26,7 @@ pub struct GroupSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launches_from: Option<asgsim_scenario::LaunchSource>,
     /// Its termination or removal policies, in order.
-    pub policies: Vec<String>,
+    pub policies: Vec<Policy>,
     /// Whether its scale-in takes from the fullest zones.
     pub balances_zones: bool,
     /// The band that its replacements keep to, if it has a policy for that.
@@ -31,6 +34,51 @@ pub struct GroupSettings {
     pub instance_maintenance_policy: Option<asgsim_scenario::MaintenancePolicy>,
     /// The processes that are suspended.
     pub suspended_processes: Vec<Process>,
+}
+
+impl GroupSettings {
+    /// Whether the user's own function is among its policies.
+    pub fn has_custom_policy(&self) -> bool {
+        self.policies.iter().any(Policy::is_custom)
+    }
+}
+
+/// One of the policies that choose which instance goes. It prints and serializes as its provider names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Policy {
+    /// One of AWS's termination policies.
+    Termination(ListedPolicy),
+    /// One of Alibaba's removal policies.
+    Removal(RemovalPolicy),
+}
+
+impl Policy {
+    /// A group's policies, in order.
+    pub(crate) fn of_group(group: &Group, provider: Provider) -> Vec<Self> {
+        match provider {
+            Provider::Alibaba => group.removal_policies.iter().copied().map(Self::Removal).collect(),
+            _ => group.termination_policies.iter().cloned().map(Self::Termination).collect(),
+        }
+    }
+
+    /// Whether it is the user's own function.
+    pub fn is_custom(&self) -> bool {
+        match self {
+            Self::Termination(listed) => listed.policy == TerminationPolicy::Custom,
+            Self::Removal(policy) => *policy == RemovalPolicy::CustomPolicy,
+        }
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Termination(listed) => listed.fmt(f),
+            Self::Removal(policy) => policy.fmt(f),
+        }
+    }
 }
 
 /// An instance's move to a lifecycle state.
@@ -57,7 +105,7 @@ pub struct StateChange {
     pub details: Option<Box<Details>>,
 }
 
-/// What is told of an instance once, when it joins the group.
+/// An instance's details, which are given once, when it joins the group.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Details {
     /// The units of capacity that it gives.
@@ -86,7 +134,7 @@ pub struct RefreshChange {
     pub to: RefreshStatus,
     /// The share that has been replaced.
     pub percentage_complete: u32,
-    /// Why it failed or turned back.
+    /// Why it failed or began to roll back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
     /// The share of the desired capacity that it keeps ready.
@@ -104,6 +152,7 @@ pub struct RefreshChange {
 /// What made an instance refresh, or its rollback, fail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "cause", rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum RefreshFailure {
     /// Alarms that it watches are in ALARM.
     Alarm {
@@ -138,6 +187,7 @@ pub struct Stall {
 /// How an attempt to bring a new instance into service failed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum LaunchProblem {
     /// The launch could not be made.
     LaunchFailed {
@@ -160,7 +210,7 @@ pub enum LaunchProblem {
     },
 }
 
-/// A spell in which some of one workload was turned away, for one reason.
+/// A period in which some of one workload was turned away, for one reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rejections {
     /// Whose.
@@ -191,7 +241,7 @@ pub struct WorkSummary {
     pub latency_p99: Option<Span>,
 }
 
-/// The books of one workload: initial + arrived + retried = completed + lost + rejected + unfinished.
+/// The counts of one workload: initial + arrived + retried = completed + lost + rejected + unfinished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct WorkCounts {
     /// Which workload.
@@ -213,7 +263,7 @@ pub struct WorkCounts {
 }
 
 impl WorkCounts {
-    /// Empty books.
+    /// All counts at zero.
     pub fn new(workload: Name) -> Self {
         Self { workload, initial: 0, arrived: 0, retried: 0, completed: 0, lost: 0, rejected: 0, unfinished: 0 }
     }
@@ -244,7 +294,7 @@ pub(crate) fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -
     serializer.collect_str(value)
 }
 
-/// A turn in a hook's wait.
+/// A step in a hook's wait.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "phase", rename_all = "kebab-case")]
 pub enum HookPhase {

@@ -1,4 +1,4 @@
-//! The closed sets of words that events use.
+//! The enums that events use, whose values each serialize as one word.
 
 use std::fmt;
 
@@ -102,12 +102,13 @@ words! {
     }
 
     /// The state of a machine, as the cloud's compute service knows it.
+    #[non_exhaustive]
     pub enum Machine {
         /// It has not started yet. No event says so.
         Pending = "pending",
         /// It runs, and is billed.
         Running = "running",
-        /// It has stopped dead.
+        /// It has crashed or, on Alibaba, been stopped for reuse.
         Stopped = "stopped",
         /// It has been told to shut down.
         ShuttingDown = "shutting-down",
@@ -116,8 +117,9 @@ words! {
     }
 
     /// An instance's state at the load balancer.
+    #[non_exhaustive]
     pub enum TargetState {
-        /// It is registered, and has had no verdict yet.
+        /// It is registered, and has not yet passed or failed its health checks.
         Initial = "initial",
         /// It gets traffic.
         Healthy = "healthy",
@@ -129,7 +131,8 @@ words! {
         Unused = "unused",
     }
 
-    /// A turn in a Spot machine's life.
+    /// A step toward a Spot machine's interruption.
+    #[non_exhaustive]
     pub enum SpotPhase {
         /// It is at risk.
         Recommendation = "recommendation",
@@ -144,17 +147,18 @@ words! {
     pub enum LaunchFailure {
         /// No zone that it may use is up.
         ZoneOutage = "zone-outage",
-        /// None of its instance types is to be had in the market that it needs.
+        /// None of its instance types is available in the market that it needs.
         NoCapacity = "no-capacity",
     }
 
     /// Where an instance refresh stands.
+    #[non_exhaustive]
     pub enum RefreshStatus {
         /// It has been asked for.
         Pending = "Pending",
         /// It is replacing instances, or pausing.
         InProgress = "InProgress",
-        /// It is done, and waits to see that all is well.
+        /// It has replaced every instance, and waits out its bake time.
         Baking = "Baking",
         /// It waits for launches and terminations in flight.
         Cancelling = "Cancelling",
@@ -173,12 +177,13 @@ words! {
     }
 
     /// What cut work off.
+    #[non_exhaustive]
     pub enum LossCause {
         /// The load balancer's deregistration delay ended.
         Deregistration = "deregistration",
         /// The machine was shut down.
         Shutdown = "shutdown",
-        /// The machine stopped dead.
+        /// The machine crashed.
         Crash = "crash",
         /// A Spot interruption took the machine.
         Spot = "spot",
@@ -211,6 +216,7 @@ words! {
     }
 
     /// What ended a wait.
+    #[non_exhaustive]
     pub enum EndedBy {
         /// The hook's modelled handler.
         Handler = "handler",
@@ -227,13 +233,13 @@ words! {
     /// What a modelled handler did.
     #[non_exhaustive]
     pub enum HandlerPhase {
-        /// It never heard of the instance.
+        /// It never got the notice.
         Missed = "missed",
-        /// It heard, but is busy with others.
+        /// It got the notice, but is busy with others.
         Queued = "queued",
         /// It began.
         Started = "started",
-        /// It went silent.
+        /// It stopped sending heartbeats, and gave no result.
         GaveUp = "gave-up",
         /// It ran on the machine, and the machine is down.
         Died = "died",

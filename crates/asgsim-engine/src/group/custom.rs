@@ -91,7 +91,7 @@ impl Engine {
         let Some(inquiry) = self.control.consultation.open.take() else { return };
         let _stamp = self.stamp_logs();
         let overruns = std::mem::take(&mut self.control.consultation.overruns_in_a_row);
-        if let Some(reason) = reply.trouble() {
+        if let Some(reason) = reply.failure() {
             self.emit(EventKind::PolicyFailed { reason: reason.into() });
         }
         let pause = if *reply == Reply::TimedOut {

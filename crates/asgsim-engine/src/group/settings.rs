@@ -3,7 +3,7 @@
 use asgsim_scenario::{Group, Name, Process};
 
 use crate::Engine;
-use crate::event::{DesiredCause, EventKind, GroupSettings};
+use crate::event::{DesiredCause, EventKind, GroupSettings, Policy};
 
 impl Engine {
     pub(crate) fn desired(&self) -> u64 {
@@ -89,7 +89,7 @@ impl Engine {
             max_size: self.group.max_size,
             availability_zones: self.group.availability_zones.clone(),
             launches_from: self.group.launch_source(),
-            policies: self.group.policy_names(self.provider),
+            policies: Policy::of_group(&self.group, self.provider),
             balances_zones: self.dialect.balances_zones(&self.group),
             instance_maintenance_policy: self
                 .group

@@ -3,21 +3,21 @@
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Billing, Scenario};
 
-/// One spell of a machine running in the group.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Spell {
+/// One unbroken period in which a machine runs in the group.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RunningPeriod {
     pub began: Time,
-    /// How long the machine had run by then, or `None` if the spell began with its start.
-    pub head_start: Option<Span>,
+    /// How long the machine had run by then, or `None` if the period began with its launch.
+    pub initial_age: Option<Span>,
     pub hourly_price: Option<f64>,
-    /// Whether `head_start` is the machine's real age.
+    /// Whether `initial_age` is the machine's real age.
     pub age_is_known: bool,
     /// Whether the provider ended it by taking a Spot machine back.
     pub reclaimed: bool,
 }
 
 /// The bill from t=0 to the end of the run's duration.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Bill {
     billing: Billing,
     spot_free_within: Span,
@@ -45,45 +45,45 @@ impl Bill {
         self.until = at;
     }
 
-    /// Bills a spell that ended with its machine's, which is when rounding applies.
-    pub fn add_stopped(&mut self, spell: Spell, stopped: Time, leaving_since: Option<Time>) {
-        let ran = stopped - spell.began;
-        let billed = match (self.billing, spell.head_start) {
+    /// Bills a period that ended because the machine stopped, which is when the provider rounds up.
+    pub fn add_stopped(&mut self, period: RunningPeriod, stopped: Time, leaving_since: Option<Time>) {
+        let ran = stopped - period.began;
+        let billed = match (self.billing, period.initial_age) {
             (Billing::PerSecond, None) => ran.max(Span::MINUTE),
             (Billing::PerSecond, Some(_)) => ran,
             (Billing::Hourly, None) => ran.ceil_to(Span::HOUR).max(Span::HOUR),
-            (Billing::Hourly, Some(head_start)) => (head_start + ran).ceil_to(Span::HOUR) - head_start,
+            (Billing::Hourly, Some(initial_age)) => (initial_age + ran).ceil_to(Span::HOUR) - initial_age,
         };
-        self.charge(spell, billed, self.after_reclaim(spell, ran).unwrap_or(billed));
-        self.add_draining(spell, stopped, leaving_since);
+        self.charge(period, billed, self.after_reclaim(period, ran).unwrap_or(billed));
+        self.add_draining(period, stopped, leaving_since);
     }
 
-    /// Bills a spell as it was, since its machine runs on.
-    pub fn add(&mut self, spell: Spell, ended: Time) {
-        self.charge(spell, ended - spell.began, ended - spell.began);
+    /// Bills a period without rounding, since its machine runs on.
+    pub fn add(&mut self, period: RunningPeriod, ended: Time) {
+        self.charge(period, ended - period.began, ended - period.began);
     }
 
-    /// What is left to pay for, where the provider lets off some of a spell that it ended itself.
-    fn after_reclaim(&self, spell: Spell, ran: Span) -> Option<Span> {
-        let head_start = spell.head_start.unwrap_or_default();
+    /// What is left to pay for, where the provider waives a part of a period that it ended by a Spot interruption.
+    fn after_reclaim(&self, period: RunningPeriod, ran: Span) -> Option<Span> {
+        let initial_age = period.initial_age.unwrap_or_default();
         let paid = match self.billing {
-            _ if head_start + ran < self.spot_free_within => Span::ZERO,
+            _ if initial_age + ran < self.spot_free_within => Span::ZERO,
             Billing::PerSecond => ran,
-            Billing::Hourly => (head_start + ran).floor_to(Span::HOUR).max(head_start) - head_start,
+            Billing::Hourly => (initial_age + ran).floor_to(Span::HOUR).max(initial_age) - initial_age,
         };
-        (spell.reclaimed && spell.age_is_known && !self.spot_free_within.is_zero()).then_some(paid)
+        (period.reclaimed && period.age_is_known && !self.spot_free_within.is_zero()).then_some(paid)
     }
 
-    fn charge(&mut self, spell: Spell, counted: Span, paid: Span) {
-        let within_run = |span| u128::from(((spell.began + span).min(self.until) - spell.began).as_nanos());
+    fn charge(&mut self, period: RunningPeriod, counted: Span, paid: Span) {
+        let within_run = |span| u128::from(((period.began + span).min(self.until) - period.began).as_nanos());
         let (counted, paid) = (within_run(counted), within_run(paid));
         self.nanos += counted;
-        self.cost = self.cost.zip(spell.hourly_price).map(|(cost, price)| cost + price * hours(paid));
+        self.cost = self.cost.zip(period.hourly_price).map(|(cost, price)| cost + price * hours(paid));
     }
 
-    pub fn add_draining(&mut self, spell: Spell, ended: Time, leaving_since: Option<Time>) {
+    pub fn add_draining(&mut self, period: RunningPeriod, ended: Time, leaving_since: Option<Time>) {
         if let Some(since) = leaving_since {
-            self.draining_nanos += u128::from((ended.min(self.until) - since.max(spell.began)).as_nanos());
+            self.draining_nanos += u128::from((ended.min(self.until) - since.max(period.began)).as_nanos());
         }
     }
 

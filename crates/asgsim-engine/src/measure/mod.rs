@@ -1,9 +1,9 @@
 //! From a run's events to its metrics, and from those to a verdict.
 
 mod bill;
+mod findings;
 mod metrics;
 mod recorder;
-mod remarks;
 
 use asgsim_scenario::{Expectation, Finding};
 pub use metrics::Metrics;
@@ -16,7 +16,7 @@ use serde::Serialize;
 pub struct Outcome {
     /// What was measured.
     pub metrics: Metrics,
-    /// Each of the scenario's expectations, held against that.
+    /// Each of the scenario's expectations, compared with those metrics.
     pub expectations: Vec<Verdict>,
     /// What the run showed that is worth a warning. [`asgsim_scenario::findings`] gives those that need no run.
     pub findings: Vec<Finding>,

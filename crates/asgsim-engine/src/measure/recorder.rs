@@ -1,41 +1,39 @@
 //! The fold from events to an outcome.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Expectation, HookResult, InstanceId, Metric, Scenario, State};
+use asgsim_scenario::{Expectation, HookResult, Metric, Scenario, State};
 
-use super::bill::{Bill, Spell};
-use super::remarks::Remarks;
+use super::bill::{Bill, RunningPeriod};
+use super::findings::RunFindings;
 use super::{Metrics, Outcome, Verdict};
-use crate::event::{Cause, EndedBy, HookPhase, LossCause, Machine, RunPhase, SpotPhase, StateChange, WorkSummary};
-use crate::{ById, Event, EventKind, Observer};
+use crate::event::{
+    Cause, EndedBy, Fleet, FleetTotals, HookPhase, LossCause, Machine, RunPhase, SpotPhase, Subject, WorkSummary,
+};
+use crate::{Event, EventKind, Observer};
 
-/// Measures a run from its events.
-#[derive(Debug)]
+/// Measures a run from its events. Clone it along with the engine to fork a run.
+#[derive(Clone, Debug)]
 pub struct Recorder {
     expect: Vec<Expectation>,
     counts: Metrics,
-    remarks: Remarks,
-    instances: ById<Tracked>,
+    findings: RunFindings,
+    fleet: Fleet<Usage>,
     bill: Bill,
-    /// The ages of a fleet that is not listed only put it in order.
+    /// A fleet that the scenario does not list has made-up ages, which must not decide what is billed.
     fleet_is_listed: bool,
     is_priced: bool,
     drain_times: Vec<Span>,
-    in_service: u64,
-    running: u64,
     /// The fewest in service and the most running, once the starting fleet has been listed.
     extremes: Option<(u64, u64)>,
     now: Time,
 }
 
-#[derive(Debug)]
-struct Tracked {
-    /// The spell that it is in or, with `running` false, would begin.
-    spell: Spell,
-    running: bool,
+/// What it takes to bill one instance.
+#[derive(Clone, Debug, Default)]
+struct Usage {
+    /// The period that its machine is running in or, if it is not running, would begin.
+    period: RunningPeriod,
     leaving_since: Option<Time>,
-    /// Whether its machine is gone. One that was added by hand can be removed and run on.
-    terminated: bool,
 }
 
 impl Recorder {
@@ -46,14 +44,12 @@ impl Recorder {
         Self {
             expect: scenario.expect.clone(),
             counts: counted.into_iter().map(|metric| (metric, Some(0.0))).collect(),
-            remarks: Remarks::default(),
-            instances: ById::default(),
+            findings: RunFindings::default(),
+            fleet: Fleet::default(),
             bill: Bill::new(scenario),
             fleet_is_listed: !scenario.instances.is_empty(),
             is_priced: scenario.group.is_priced(),
             drain_times: Vec::new(),
-            in_service: 0,
-            running: 0,
             extremes: None,
             now: Time::ZERO,
         }
@@ -61,9 +57,11 @@ impl Recorder {
 
     /// The outcome of the events so far.
     pub fn finish(mut self) -> Outcome {
-        for tracked in self.instances.values().filter(|tracked| tracked.running) {
-            self.bill.add(tracked.spell, self.now);
-            self.bill.add_draining(tracked.spell, self.now, tracked.leaving_since);
+        for (_, member, usage) in self.fleet.iter() {
+            if member.machine == Machine::Running && !member.state.is_gone() {
+                self.bill.add(usage.period, self.now);
+                self.bill.add_draining(usage.period, self.now, usage.leaving_since);
+            }
         }
         let mut metrics = self.counts;
         self.drain_times.sort_unstable();
@@ -77,7 +75,7 @@ impl Recorder {
         metrics.set(Metric::DrainingHours, self.bill.draining_hours());
         metrics.set(Metric::Cost, self.bill.cost());
 
-        let findings = self.remarks.into_findings(self.is_priced && self.bill.cost().is_none());
+        let findings = self.findings.into_findings(self.is_priced && self.bill.cost().is_none());
         let judge = |expectation: Expectation| {
             let value = metrics.get(expectation.metric);
             let unknown = expectation.metric == Metric::Cost && value.is_none();
@@ -86,38 +84,48 @@ impl Recorder {
         Outcome { expectations: self.expect.into_iter().map(judge).collect(), metrics, findings }
     }
 
-    fn state(&mut self, change: &StateChange) {
-        let StateChange { instance, from, to, .. } = change;
-        if let Some(details) = &change.details {
-            let is_new = self.extremes.is_some() && change.cause != Some(Cause::Attached);
-            self.counts.add(Metric::Launched, is_new.into());
-            let head_start = (!is_new).then(|| details.age.unwrap_or_default());
-            let age_is_known = is_new || (self.fleet_is_listed && details.age.is_some());
-            let hourly_price = details.hourly_price;
-            let spell = Spell { began: self.now, head_start, hourly_price, age_is_known, reclaimed: false };
-            self.instances
-                .insert(instance.clone(), Tracked { spell, running: false, leaving_since: None, terminated: false });
-        }
-        self.in_service += u64::from(to.is_in_service());
-        self.in_service -= u64::from(from.is_some_and(State::is_in_service));
-
-        let Some(tracked) = self.instances.get_mut(instance) else { return };
-        if to.is_leaving() {
-            tracked.leaving_since.get_or_insert(self.now);
-        } else if let Some(since) = tracked.leaving_since.take() {
-            if tracked.running {
-                self.bill.add_draining(tracked.spell, self.now, Some(since));
+    fn follow_instance(&mut self, event: &EventKind) {
+        let Some(Subject { before, after, data: usage, .. }) = self.fleet.apply(event) else { return };
+        let (now, is_running) = (self.now, after.machine == Machine::Running);
+        match event {
+            EventKind::State(change) => {
+                if let Some(details) = &change.details {
+                    let is_new = self.extremes.is_some() && change.cause != Some(Cause::Attached);
+                    self.counts.add(Metric::Launched, is_new.into());
+                    usage.period = RunningPeriod {
+                        began: now,
+                        initial_age: (!is_new).then(|| details.age.unwrap_or_default()),
+                        hourly_price: details.hourly_price,
+                        age_is_known: is_new || (self.fleet_is_listed && details.age.is_some()),
+                        reclaimed: false,
+                    };
+                }
+                if change.to.is_leaving() {
+                    usage.leaving_since.get_or_insert(now);
+                } else if let Some(since) = usage.leaving_since.take() {
+                    if is_running {
+                        self.bill.add_draining(usage.period, now, Some(since));
+                    }
+                    if !change.to.is_in_service() && change.to != State::Detached {
+                        self.drain_times.push(now - since);
+                    }
+                }
+                if change.to.is_gone() {
+                    // An instance that was attached by hand can be removed while its machine runs on.
+                    let is_terminated = after.machine == Machine::Terminated && change.to != State::Detached;
+                    self.counts.add(Metric::Terminated, is_terminated.into());
+                    if is_running {
+                        self.bill.add(usage.period, now);
+                    }
+                }
             }
-            if !to.is_in_service() && *to != State::Detached {
-                self.drain_times.push(self.now - since);
-            }
-        }
-        if to.is_gone() {
-            self.counts.add(Metric::Terminated, (tracked.terminated && *to != State::Detached).into());
-            if let Some(Tracked { spell, running: true, .. }) = self.instances.swap_remove(instance) {
-                self.running -= 1;
-                self.bill.add(spell, self.now);
-            }
+            EventKind::Machine { .. } => match (before.is_some_and(|it| it.machine == Machine::Running), is_running) {
+                (false, true) => usage.period.began = now,
+                (true, false) => self.bill.add_stopped(usage.period, now, usage.leaving_since),
+                _ => {}
+            },
+            EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => usage.period.reclaimed = true,
+            _ => {}
         }
     }
 
@@ -144,33 +152,17 @@ impl Recorder {
             self.counts.set(metric, time.map(Span::as_secs_f64));
         }
     }
-
-    fn machine(&mut self, instance: &InstanceId, to: Machine) {
-        let Some(tracked) = self.instances.get_mut(instance) else { return };
-        let running = to == Machine::Running;
-        tracked.terminated = to == Machine::Terminated;
-        if std::mem::replace(&mut tracked.running, running) == running {
-            return;
-        }
-        if running {
-            self.running += 1;
-            tracked.spell.began = self.now;
-        } else {
-            self.running -= 1;
-            self.bill.add_stopped(tracked.spell, self.now, tracked.leaving_since);
-        }
-    }
 }
 
 impl Observer for Recorder {
     fn observe(&mut self, event: &Event) {
         self.now = event.t;
-        self.remarks.observe(event);
+        self.findings.observe(event);
+        self.follow_instance(&event.kind);
+        let FleetTotals { in_service, running, .. } = self.fleet.totals();
         match &event.kind {
-            EventKind::Run { phase: RunPhase::Started } => self.extremes = Some((self.in_service, self.running)),
+            EventKind::Run { phase: RunPhase::Started } => self.extremes = Some((in_service, running)),
             EventKind::Run { phase: RunPhase::Stopped } => self.bill.close(event.t),
-            EventKind::State(change) => self.state(change),
-            EventKind::Machine { instance, to } => self.machine(instance, *to),
             EventKind::Hook { phase: HookPhase::Ended { result, by }, .. } => {
                 let timed_out = matches!(by, EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout);
                 self.counts.add(Metric::HookTimeouts, timed_out.into());
@@ -181,15 +173,12 @@ impl Observer for Recorder {
                 self.counts.add(Metric::WorkLostToDrain, *count);
             }
             EventKind::WorkLost { count, .. } => self.counts.add(Metric::WorkLostToFaults, *count),
-            EventKind::Spot { instance, phase: SpotPhase::Reclaimed } => {
-                self.instances.get_mut(instance).into_iter().for_each(|tracked| tracked.spell.reclaimed = true);
-            }
             EventKind::Work(summary) => self.work(summary),
             EventKind::Refused { .. } => self.counts.add(Metric::Refused, 1),
             _ => {}
         }
         if let Some((fewest, most)) = &mut self.extremes {
-            (*fewest, *most) = (self.in_service.min(*fewest), self.running.max(*most));
+            (*fewest, *most) = (in_service.min(*fewest), running.max(*most));
         }
     }
 }

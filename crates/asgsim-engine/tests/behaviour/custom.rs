@@ -1,7 +1,7 @@
 //! A custom termination policy in a run: what it is asked, and what comes of its answers.
 
 use asgsim_engine::event::Cause;
-use asgsim_engine::{Event, Observer, Question, Reply};
+use asgsim_engine::{Event, LazyQuestion, Observer, Question, Reply};
 use asgsim_kernel::Time;
 use asgsim_scenario::Market;
 use serde_json::Value;
@@ -20,14 +20,10 @@ impl<F: Fn(f64, &Question) -> Reply> Observer for Function<F> {
         self.events.push(serde_json::to_value(event).unwrap());
     }
 
-    fn has_policy(&self) -> bool {
-        true
-    }
-
-    fn ask_policy(&mut self, question: &Question) -> Reply {
+    fn ask_policy(&mut self, question: &LazyQuestion<'_>) -> Option<Reply> {
         let now = self.now.elapsed().as_secs_f64();
-        self.asked.push((now, question.clone()));
-        (self.answer)(now, question)
+        self.asked.push((now, Question::clone(question)));
+        Some((self.answer)(now, question))
     }
 
     fn keep_going(&mut self, now: Time) -> bool {
@@ -113,7 +109,7 @@ fn an_unusable_answer_removes_nobody_and_is_asked_again_after_eleven_seconds() {
         let (run, asked) = consult(&case, |_, _| reply.clone());
         assert_eq!((run.left(), times(&asked)), (vec![], vec![60., 71., 82.]), "{reply:?}");
         assert_eq!(run.times("blocked", &[("reason", "custom-policy")]), [60.]);
-        assert_eq!(run.outcome.findings.len(), usize::from(reply.trouble().is_some()));
+        assert_eq!(run.outcome.findings.len(), usize::from(reply.failure().is_some()));
     }
 }
 

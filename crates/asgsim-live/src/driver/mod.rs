@@ -232,10 +232,7 @@ impl<O: Observer> Run<'_, O> {
             RunPhase::Started if engine.now() >= end_of_time || !self.observer.keep_going(engine.now()) => {
                 engine.stop()
             }
-            _ if self.observer.has_policy() && engine.has_question() => {
-                let question = engine.question().expect("there is a question");
-                engine.reply(&self.observer.ask_policy(&question));
-            }
+            _ if let Some(reply) = asgsim_engine::ask_policy(engine, self.observer) => engine.reply(&reply),
             phase => {
                 let stops = [mailroom.next_arrival(), (phase == RunPhase::Started).then_some(end_of_time)];
                 let next = stops.into_iter().flatten().fold(until, Time::min);

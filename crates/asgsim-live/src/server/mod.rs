@@ -34,8 +34,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use asgsim_engine::{Event, Observer, Outcome, Question, Reply, RunError};
-use asgsim_kernel::{Span, Time};
+use asgsim_engine::{Event, Observer, Outcome, RunError};
 use asgsim_scenario::{Command, Name, Provider, RunsOn, Scenario};
 use axum::Router;
 use axum::routing::{get, post, put};
@@ -152,7 +151,13 @@ impl Server {
         let serving = axum::serve(listener, routes(&shared)).with_graceful_shutdown(stop.clone().cancelled_owned());
         tasks.spawn(serving.into_future());
 
-        let outcome = driver.run(&mut Tee { shared: &shared, stop, observer }).await;
+        let journal = |event: &Event| {
+            // What is wound up after a stop never happened to any client.
+            if !stop.is_cancelled() {
+                shared.journal().observe(event);
+            }
+        };
+        let outcome = driver.run(&mut (journal, observer.by_ref())).await;
         shared.journal().feed.close();
         tasks.close();
         if tokio::time::timeout(LAST_WORDS, tasks.wait()).await.is_err() {
@@ -192,37 +197,4 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .with_state(shared.clone());
     // A layer of the same router would not see the `Allow` header of a 405.
     Router::new().fallback_service(routes).layer(axum::middleware::map_response(control::shape_error))
-}
-
-/// Passes the run on to the journal, and to the user's observer.
-struct Tee<'a, O> {
-    shared: &'a Shared,
-    stop: CancellationToken,
-    observer: &'a mut O,
-}
-
-impl<O: Observer> Observer for Tee<'_, O> {
-    fn observe(&mut self, event: &Event) {
-        // What is wound up after a stop never happened to any client.
-        if !self.stop.is_cancelled() {
-            self.shared.journal().observe(event);
-        }
-        self.observer.observe(event);
-    }
-
-    fn sample_periods(&self) -> Vec<Span> {
-        self.observer.sample_periods()
-    }
-
-    fn has_policy(&self) -> bool {
-        self.observer.has_policy()
-    }
-
-    fn ask_policy(&mut self, question: &Question) -> Reply {
-        self.observer.ask_policy(question)
-    }
-
-    fn keep_going(&mut self, now: Time) -> bool {
-        self.observer.keep_going(now)
-    }
 }

@@ -1,8 +1,8 @@
 //! Desired, in-service and leaving capacity over time, exactly as the events tell it.
 
-use asgsim_engine::{ById, EventKind};
+use asgsim_engine::EventKind;
+use asgsim_engine::event::FleetTotals;
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::State;
 
 /// How many changes of one quantity are kept in full.
 const MOST_STEPS: usize = 20_000;
@@ -12,7 +12,6 @@ pub(crate) struct Capacity {
     pub desired: Steps,
     pub in_service: Steps,
     pub leaving: Steps,
-    members: ById<(State, u32)>,
 }
 
 /// A quantity that holds each value until the next. Past a limit, each grain of time keeps only its lowest, highest
@@ -24,29 +23,16 @@ pub(crate) struct Steps {
 }
 
 impl Capacity {
-    pub(super) fn follow(&mut self, t: Time, event: &EventKind) {
-        let (old, new) = match event {
-            EventKind::Desired { to, .. } => return self.desired.set(t, (*to).into()),
-            EventKind::State(change) => {
-                let old = self.members.swap_remove(&change.instance);
-                let weight = change.details.as_ref().map(|it| it.weight).or(old.map(|(_, weight)| weight));
-                (old, (change.to, weight.unwrap_or(1)))
+    /// Takes an event, and the fleet's totals after it.
+    pub(super) fn follow(&mut self, t: Time, event: &EventKind, totals: FleetTotals) {
+        match event {
+            EventKind::Desired { to, .. } => self.desired.set(t, (*to).into()),
+            EventKind::State(_) | EventKind::Weight { .. } => {
+                self.in_service.set(t, totals.in_service_capacity.cast_signed());
+                self.leaving.set(t, totals.leaving_capacity.cast_signed());
             }
-            EventKind::Weight { instance, to } => match self.members.get(instance) {
-                Some(&old) => (Some(old), (old.0, *to)),
-                None => return,
-            },
-            _ => return,
-        };
-        if let Some(instance) = event.instance().filter(|_| !new.0.is_gone()) {
-            self.members.insert(instance.clone(), new);
+            _ => {}
         }
-        let gain = |counts: fn(State) -> bool| {
-            let share = |(state, weight): (State, u32)| i64::from(counts(state)) * i64::from(weight);
-            share(new) - old.map_or(0, share)
-        };
-        self.in_service.set(t, self.in_service.last() + gain(State::is_in_service));
-        self.leaving.set(t, self.leaving.last() + gain(State::is_leaving));
     }
 }
 

@@ -1,7 +1,7 @@
 //! One instance's life, as coloured stretches and marks.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{EndedBy, HookPhase, Machine, TargetState};
+use asgsim_engine::event::{EndedBy, HookPhase, Machine, Member, TargetState};
 use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, State};
 
@@ -64,6 +64,21 @@ impl Phase {
             Self::Held => phrases::stage(Stage::Waiting),
             Self::Down => "down, but still InService",
         }
+    }
+
+    /// The phase that an instance is in, unless it has left the group.
+    pub(super) fn of_member(member: &Member) -> Option<Self> {
+        let is_down = !matches!(member.machine, Machine::Pending | Machine::Running);
+        Some(match member.state {
+            state if state.is_gone() => return None,
+            State::PendingWait | State::TerminatingWait | State::RemovingWait => Self::Held,
+            state if state.is_in_service() && is_down => Self::Down,
+            _ if member.target == TargetState::Draining => Self::Deregistering,
+            state if state.is_leaving() => Self::ShuttingDown,
+            state if state.is_pending() => Self::Launching,
+            state if state.is_in_service() => Self::InService,
+            _ => Self::Aside,
+        })
     }
 
     pub fn of(stage: Stage) -> Self {
@@ -147,15 +162,12 @@ pub(crate) struct Lane {
     pub marks: Vec<(Time, Mark)>,
     pub happenings: Vec<(Time, Happening)>,
     pub departure: Option<Departure>,
-    state: State,
-    deregistering: bool,
-    down: bool,
 }
 
 impl Lane {
-    pub(super) fn new(instance: InstanceId, about: String, state: State) -> Self {
+    pub(super) fn new(instance: InstanceId, about: String) -> Self {
         let (turns, marks, happenings) = Default::default();
-        Self { instance, about, turns, marks, happenings, departure: None, state, deregistering: false, down: false }
+        Self { instance, about, turns, marks, happenings, departure: None }
     }
 
     /// Its stretches that took any time, in a run that lasts until `end`.
@@ -168,38 +180,10 @@ impl Lane {
         self.marks.iter().any(|(_, it)| *it == mark)
     }
 
-    /// Whether a run goes on following it after its duration.
-    pub(super) fn is_on_its_way_out(&self) -> bool {
-        self.state.is_leaving() || matches!(self.state, State::EnteringStandby | State::Detaching)
-    }
-
-    pub(super) fn follow(&mut self, t: Time, event: &EventKind) {
-        match event {
-            EventKind::State(change) => self.state = change.to,
-            EventKind::Target { to, .. } => self.deregistering = *to == TargetState::Draining,
-            EventKind::Machine { to, .. } => self.down = *to != Machine::Running,
-            _ => return,
-        }
-        self.turn(t, self.phase());
-    }
-
     pub(super) fn turn(&mut self, t: Time, phase: Option<Phase>) {
         self.turns.pop_if(|(from, _)| *from == t);
         if self.turns.last().is_none_or(|(_, last)| *last != phase) {
             self.turns.push((t, phase));
         }
-    }
-
-    fn phase(&self) -> Option<Phase> {
-        Some(match self.state {
-            state if state.is_gone() => return None,
-            State::PendingWait | State::TerminatingWait | State::RemovingWait => Phase::Held,
-            state if state.is_in_service() && self.down => Phase::Down,
-            _ if self.deregistering => Phase::Deregistering,
-            state if state.is_leaving() => Phase::ShuttingDown,
-            state if state.is_pending() => Phase::Launching,
-            state if state.is_in_service() => Phase::InService,
-            _ => Phase::Aside,
-        })
     }
 }

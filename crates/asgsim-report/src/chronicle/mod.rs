@@ -5,10 +5,10 @@ mod lane;
 mod opening;
 mod tracks;
 
-use asgsim_engine::event::{RunPhase, StateChange};
+use asgsim_engine::event::{Fleet, Member, RunPhase, StateChange};
 use asgsim_engine::{ById, Event, EventKind, Observer, Sample};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::Scenario;
+use asgsim_scenario::{Scenario, State};
 
 use crate::Story;
 use crate::picture::round_span;
@@ -37,6 +37,7 @@ pub struct Chronicle {
     pub(crate) stopped: Time,
     /// When the last instance that was leaving then had left.
     pub(crate) end: Time,
+    fleet: Fleet,
     /// What the run was meant to last, unless it is live.
     duration: Option<Span>,
     /// How many instances there was no room for.
@@ -85,6 +86,7 @@ impl Chronicle {
             period: round_span(Span::from_nanos(duration.unwrap_or_default().as_nanos().div_ceil(MOST_SAMPLES))),
             stopped: duration.map_or(Time::NEVER, |duration| Time::ZERO + duration),
             end: Time::ZERO + Span::SECOND,
+            fleet: Fleet::default(),
             duration,
             without_lane: 0,
             heartbeats: 0,
@@ -131,7 +133,7 @@ impl Chronicle {
         if let Some(lane) = self.lanes.get_mut(&change.instance) {
             lane.departure = self.story.ended_by(t, change).or(lane.departure.take());
         } else if self.lanes.len() < MOST_LANES {
-            self.lanes.insert(change.instance.clone(), Lane::new(change.instance.clone(), about(change), change.to));
+            self.lanes.insert(change.instance.clone(), Lane::new(change.instance.clone(), about(change)));
         } else if change.from.is_none() {
             self.without_lane += 1;
         }
@@ -148,8 +150,14 @@ impl Chronicle {
 
     fn stop(&mut self, t: Time) {
         self.stopped = t;
-        self.lanes.values_mut().filter(|lane| !lane.is_on_its_way_out()).for_each(|lane| lane.turn(t, None));
+        let staying = self.lanes.values_mut().filter(|lane| !self.fleet.get(&lane.instance).is_some_and(is_departing));
+        staying.for_each(|lane| lane.turn(t, None));
     }
+}
+
+/// Whether a run goes on following the instance after its duration.
+fn is_departing(member: &Member) -> bool {
+    member.state.is_leaving() || matches!(member.state, State::EnteringStandby | State::Detaching)
 }
 
 fn about(change: &StateChange) -> String {
@@ -172,7 +180,8 @@ impl Observer for Chronicle {
     fn observe(&mut self, event: &Event) {
         let Event { t, kind } = event;
         self.end = self.end.max(*t);
-        self.capacity.follow(*t, kind);
+        let member = self.fleet.apply(kind).map(|subject| subject.after);
+        self.capacity.follow(*t, kind, self.fleet.totals());
         self.tracks.follow(*t, kind);
         match kind {
             EventKind::Sample(sample) if sample.period == self.period => self.add_sample(sample),
@@ -183,10 +192,11 @@ impl Observer for Chronicle {
         let Some(lane) = kind.instance().and_then(|instance| self.lanes.get_mut(instance)) else {
             return self.story.hear(event, |happening| self.tracks.hear(*t, happening));
         };
-        if *t < self.stopped || lane.is_on_its_way_out() || matches!(kind, EventKind::State(_)) {
-            lane.follow(*t, kind);
+        let is_departing = member.as_ref().is_some_and(is_departing);
+        if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
+            lane.turn(*t, member.as_ref().and_then(Phase::of_member));
         }
-        if *t > self.stopped && !lane.is_on_its_way_out() {
+        if *t > self.stopped && !is_departing {
             lane.turn(*t, None);
         }
         if let Some(mark) = Mark::of(kind)

@@ -22,8 +22,6 @@ pub struct Follower {
 #[derive(Debug, Default)]
 struct Followed {
     course: Course,
-    /// It can begin to deregister, on its way to Standby, before it begins to leave.
-    deregistering: bool,
     holds: Vec<Hold>,
 }
 
@@ -82,9 +80,9 @@ impl Follower {
         self.followed.get(instance)?.departure()
     }
 
-    /// The same if nothing holds the instance, so that its machine's shutdown is a matter of course.
+    /// The same, if no hook holds the instance.
     pub fn released(&self, instance: &InstanceId) -> Option<&Departure> {
-        self.followed.get(instance).filter(|it| !it.is_waiting() && !it.deregistering)?.departure()
+        self.followed.get(instance).filter(|it| !it.is_waiting())?.departure()
     }
 
     pub fn is_anyone_leaving(&self) -> bool {
@@ -103,8 +101,8 @@ impl Follower {
         }
     }
 
-    /// Takes a change to a leaving state.
-    pub fn leave(&mut self, t: Time, change: &StateChange) {
+    /// Takes a change to a leaving state. An instance on its way to Standby may be deregistering already.
+    pub fn leave(&mut self, t: Time, change: &StateChange, is_deregistering: bool) {
         let followed = self.followed.entry(change.instance.clone()).or_default();
         let choice = match &followed.course {
             Course::Staying => None,
@@ -112,7 +110,7 @@ impl Follower {
             Course::Leaving(_) => return,
         };
         followed.course = Course::Leaving(Departure::begin(self.departures_begun, t, change, choice));
-        if followed.deregistering {
+        if is_deregistering {
             followed.enter(t, Stage::Deregistering);
         }
         self.departures_begun += 1;
@@ -128,12 +126,9 @@ impl Follower {
     }
 
     pub fn deregister(&mut self, t: Time, instance: &InstanceId, begins: bool) {
-        let followed = self.follow(instance);
-        followed.deregistering = begins;
-        if !followed.is_waiting() {
+        if let Some(followed) = self.followed.get_mut(instance).filter(|it| !it.is_waiting()) {
             followed.enter(t, if begins { Stage::Deregistering } else { Stage::ShuttingDown });
         }
-        self.forget_if_at_rest(instance);
     }
 
     pub fn hold(&mut self, instance: &InstanceId, hook: &Name) -> &mut Hold {
@@ -179,8 +174,7 @@ impl Follower {
     }
 
     fn forget_if_at_rest(&mut self, instance: &InstanceId) {
-        let is_at_rest =
-            |it: &Followed| matches!(it.course, Course::Staying) && it.holds.is_empty() && !it.deregistering;
+        let is_at_rest = |it: &Followed| matches!(it.course, Course::Staying) && it.holds.is_empty();
         if self.followed.get(instance).is_some_and(is_at_rest) {
             self.followed.swap_remove(instance);
         }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{
-    AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, HealthCause, HookPhase, LaunchFailure, LossCause,
-    Machine, Obstacle, RefreshChange, RefreshFailure, RefreshStatus, RejectionReason, RunPhase, SpotPhase, StateChange,
-    TargetState,
+    AlarmState, Cause, DesiredCause, FleetTotals, GroupSettings, HandlerPhase, HealthCause, HookPhase, LaunchFailure,
+    LossCause, Machine, Member, Obstacle, RefreshChange, RefreshFailure, RefreshStatus, RejectionReason, RunPhase,
+    SpotPhase, StateChange, TargetState,
 };
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Health, InstanceId, Name, Process, State, Zone};
+use asgsim_scenario::{Health, Name, Process, State, Zone};
 
 use super::Ending;
 
@@ -136,13 +136,9 @@ impl Happening {
 #[derive(Debug, Default)]
 pub(super) struct Narrator {
     begun: bool,
-    in_service: u64,
-    others: u64,
     desired: u32,
     /// The alarms that have left their starting state.
     evaluated: BTreeSet<Name>,
-    /// A machine that stops after shutting down has been parked, and has not crashed.
-    shutting_down: BTreeSet<InstanceId>,
     settings: Option<Box<GroupSettings>>,
     /// Whether the last event was a Spot machine being taken back, which says all that its shutdown would.
     reclaiming: bool,
@@ -151,23 +147,15 @@ pub(super) struct Narrator {
 }
 
 impl Narrator {
-    fn of_machine(&mut self, instance: &InstanceId, to: Machine) -> Option<Happening> {
-        let is_news = if to == Machine::ShuttingDown {
-            self.shutting_down.insert(instance.clone())
-        } else {
-            !self.shutting_down.remove(instance) && to == Machine::Stopped
-        };
-        is_news.then_some(Happening::MachineDown(to))
-    }
-
-    pub fn tell(&mut self, event: &EventKind) -> Option<Happening> {
+    /// Takes an event, the instance that it is about as that was before it, and the fleet's totals.
+    pub fn tell(&mut self, event: &EventKind, before: Option<Member>, totals: FleetTotals) -> Option<Happening> {
         let reclaims = matches!(event, EventKind::Spot { phase: SpotPhase::Reclaimed, .. });
         let reclaimed = std::mem::replace(&mut self.reclaiming, reclaims);
         match event {
             EventKind::Machine { .. } if reclaimed => None,
             EventKind::Run { phase: RunPhase::Started } => {
                 self.begun = true;
-                Some(Happening::Began { in_service: self.in_service, others: self.others })
+                Some(Happening::Began { in_service: totals.in_service, others: totals.instances - totals.in_service })
             }
             EventKind::Group(to) => {
                 let from = self.settings.replace(to.clone())?;
@@ -192,14 +180,19 @@ impl Narrator {
                 let is_first_all_clear = self.evaluated.insert(name.clone()) && *to == AlarmState::Ok;
                 (!is_first_all_clear).then(|| Happening::Alarm { name: name.clone(), to: *to })
             }
-            EventKind::State(change) if !self.begun => {
-                *if change.to.is_in_service() { &mut self.in_service } else { &mut self.others } += 1;
-                None
-            }
+            EventKind::State(_) if !self.begun => None,
             EventKind::State(change) => of_state(change),
             EventKind::Refused { action, reason } => Some(Happening::Refused { action, reason: reason.clone() }),
             EventKind::Blocked { surplus, reason } => Some(Happening::Blocked { surplus: *surplus, reason: *reason }),
-            EventKind::Machine { instance, to } => self.of_machine(instance, *to),
+            // A machine that stops after shutting down has been kept for reuse, and has not crashed.
+            EventKind::Machine { to: Machine::Stopped, .. }
+                if before.is_some_and(|member| member.machine == Machine::ShuttingDown) =>
+            {
+                None
+            }
+            EventKind::Machine { to: to @ (Machine::ShuttingDown | Machine::Stopped), .. } => {
+                Some(Happening::MachineDown(*to))
+            }
             EventKind::Target { to: TargetState::Draining, .. } => Some(Happening::Deregistering),
             EventKind::WorkLost { workload, count, cause, .. } => {
                 Some(Happening::WorkLost { workload: workload.clone(), count: *count, cause: *cause })

@@ -10,9 +10,7 @@ mod importance;
 mod losses;
 mod timeline;
 
-use std::collections::BTreeSet;
-
-use asgsim_engine::event::{HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
+use asgsim_engine::event::{Fleet, HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{InstanceId, Scenario, State};
@@ -37,8 +35,7 @@ pub struct Story {
     losses: Ledger,
     work: Vec<WorkCounts>,
     deregistration_delay: Span,
-    /// The instances whose machines run on when they are removed.
-    borrowed: BTreeSet<InstanceId>,
+    fleet: Fleet,
     narrator: Narrator,
     follower: Follower,
 }
@@ -61,7 +58,7 @@ impl Story {
             losses: Ledger::default(),
             work: Vec::new(),
             deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
-            borrowed: BTreeSet::new(),
+            fleet: Fleet::default(),
             narrator: Narrator::default(),
             follower,
         }
@@ -99,12 +96,15 @@ impl Story {
 
     /// Takes the next event, and tells the `listener` what it amounts to, if it is worth telling.
     pub(crate) fn hear(&mut self, event: &Event, listener: impl FnOnce(&Happening)) {
-        let (t, mut happening, follower) = (event.t, self.narrator.tell(&event.kind), &mut self.follower);
+        let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
+        let is_deregistering = after.is_some_and(|member| member.target == TargetState::Draining);
+        let mut happening = self.narrator.tell(&event.kind, before, self.fleet.totals());
+        let (t, follower) = (event.t, &mut self.follower);
         match &event.kind {
             EventKind::Action { action } => self.timeline.call(t, action, None),
             EventKind::Fault { fault, instance } => self.timeline.call(t, fault, instance.as_ref()),
             EventKind::Picked { instance, steps, ties } => follower.pick(instance, Choice::new(steps, *ties)),
-            EventKind::State(change) if change.to.is_leaving() => follower.leave(t, change),
+            EventKind::State(change) if change.to.is_leaving() => follower.leave(t, change, is_deregistering),
             EventKind::State(change) => follower.settle(t, change).into_iter().for_each(|it| self.departures.add(it)),
             EventKind::Target { instance, to: TargetState::Draining } => follower.deregister(t, instance, true),
             EventKind::Target { instance, to: TargetState::Unused } => follower.deregister(t, instance, false),
@@ -117,11 +117,13 @@ impl Story {
             },
             EventKind::Handler { instance, hook, phase } => follower.hold(instance, hook).handler = Some(*phase),
             EventKind::WorkLost { instance, workload, count, cause } => {
-                let cut = self.cut(instance, *cause);
+                let cut = self.cut(instance, *cause, is_deregistering);
                 self.losses.add(workload, cut, Loss { t, instance: instance.clone(), count: *count });
             }
             EventKind::WorkRejected(spell) => self.timeline.add_rejections(spell),
-            EventKind::Machine { instance, to: Machine::ShuttingDown } if follower.released(instance).is_some() => {
+            EventKind::Machine { instance, to: Machine::ShuttingDown }
+                if !is_deregistering && follower.released(instance).is_some() =>
+            {
                 return;
             }
             EventKind::Work(summary) => self.work.clone_from(&summary.workloads),
@@ -135,27 +137,18 @@ impl Story {
             listener(&happening);
             self.timeline.add(t, happening, event.kind.instance());
         }
-        if let EventKind::State(change) = &event.kind {
-            self.forget_if_gone_for_good(change);
-        }
-    }
-
-    /// An instance that is detached, or removed with its machine still running, can be attached again. It must not then
-    /// be counted as another.
-    fn forget_if_gone_for_good(&mut self, StateChange { instance, to, details, .. }: &StateChange) {
-        match details {
-            Some(details) if details.borrowed => _ = self.borrowed.insert(instance.clone()),
-            Some(_) => _ = self.borrowed.remove(instance),
-            None => {}
-        }
-        if matches!(to, State::Terminated | State::Removed) && !self.borrowed.contains(instance) {
+        // An instance that is detached, or removed with its machine still running, can be attached again. It must not
+        // then be counted as another.
+        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = &event.kind
+            && !after.is_some_and(|member| member.borrowed)
+        {
             self.timeline.forget(instance);
             self.departures.forget(instance);
         }
     }
 
-    fn cut(&self, instance: &InstanceId, cause: LossCause) -> Cut {
-        match (cause, self.follower.released(instance)) {
+    fn cut(&self, instance: &InstanceId, cause: LossCause, is_deregistering: bool) -> Cut {
+        match (cause, self.follower.released(instance).filter(|_| !is_deregistering)) {
             (LossCause::Deregistration, _) => Cut::Deregistration(self.deregistration_delay),
             (LossCause::Shutdown, Some(departure)) => departure.release().cloned().map_or(Cut::Unheld, Cut::AfterHook),
             _ => Cut::Outside(cause),

@@ -43,7 +43,7 @@ fn a_new_template_or_policy_is_a_change_of_settings() {
     let story = story(&[&format!("actions=[{{ at = 60, do = 'update-auto-scaling-group', {keys} }}]")]);
     let Happening::Settings { to, .. } = &story.timeline.entries()[1].happening else { panic!("no change is told") };
     assert_eq!(to.launches_from.as_ref().unwrap().to_string(), "web:2");
-    assert_eq!(to.policies, ["NewestInstance"]);
+    assert_eq!(Vec::from_iter(to.policies.iter().map(ToString::to_string)), ["NewestInstance"]);
 }
 
 #[test]

@@ -108,6 +108,7 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
         Happening::Spot(SpotPhase::Recommendation) => who.and(WARNING, format!(" {is} at risk of Spot interruption")),
         Happening::Spot(SpotPhase::Notice) => who.and(WARNING, format!(" get{s} a Spot interruption notice")),
         Happening::Spot(SpotPhase::Reclaimed) => who.and(BAD, format!(" {is} taken back: the Spot notice has run out")),
+        Happening::Spot(other) => who.and(WARNING, format!(" get{s} a Spot {other}")),
         Happening::Outage { zone, until } => {
             styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock(*until)))
         }
@@ -189,7 +190,10 @@ fn changes(from: &GroupSettings, to: &GroupSettings) -> String {
         parts.push(format!("the group now launches from {source}"));
     }
     if from.policies != to.policies {
-        parts.push(format!("instances are now picked by {}", to.policies.join(", then ")));
+        parts.push(format!(
+            "instances are now picked by {}",
+            to.policies.iter().map(ToString::to_string).collect::<Vec<_>>().join(", then ")
+        ));
     }
     if from.instance_maintenance_policy != to.instance_maintenance_policy {
         parts.push(to.instance_maintenance_policy.map_or("the maintenance policy is cleared".into(), |band| {

@@ -87,6 +87,7 @@ pub fn ended(ending: &Ending) -> Line {
         EndedBy::HeartbeatTimeout => styled(BAD, "timed out"),
         EndedBy::GlobalTimeout => styled(BAD, "hit the global timeout"),
         EndedBy::Cancelled => styled(WARNING, "cancelled"),
+        other => plain(format!("ended by {other}")),
     }
 }
 

@@ -25,6 +25,7 @@ pub fn change(scenario: &Scenario, change: &RefreshChange, failure: Option<&Refr
         RefreshStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
         RefreshStatus::RollbackSuccessful => (WARNING, "is rolled back".into()),
         RefreshStatus::RollbackFailed => (BAD, "fails to roll back".into()),
+        other => (PLAIN, format!("is {other}")),
     };
     let why = failure.map(|failure| plain(": ").then(reason(scenario, failure)));
     styled(style, format!("the instance refresh {what}")).then(why.unwrap_or_default())
@@ -44,6 +45,7 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
             plain("new instances kept failing for an hour; most recently, ").then(problem(last))
         }
         RefreshFailure::Deadline => plain("it ran for 14 days"),
+        _ => plain("it could not go on"),
     }
 }
 
@@ -72,6 +74,7 @@ fn problem(problem: &LaunchProblem) -> Line {
         LaunchProblem::Unhealthy { instance, cause } => {
             Line::default().id(instance).and(PLAIN, format!(" was marked Unhealthy{}", phrases::symptom(*cause)))
         }
+        _ => plain("an instance did not come into service"),
     }
 }
 

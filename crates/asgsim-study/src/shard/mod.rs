@@ -87,6 +87,10 @@ impl Grid {
         let settings: Vec<_> = self.plan.points.iter().map(|point| &point.settings).collect();
         let mut hash = Xxh3::new();
         hash.update(&serde_json::to_vec(&(&self.written, &self.plan.about, settings)).expect("they are plain data"));
+        if self.policy.is_some() {
+            // Which policy it is cannot be known here, but shards with one must not merge with those that use the model.
+            hash.update(b"with a custom policy");
+        }
         for file in &self.files {
             // A checkout on Windows may have changed the line endings, which changes no result.
             let unread = |error| Error::refused(format!("cannot read {}: {error}", file.display()), "put it back");

@@ -13,26 +13,26 @@ use super::{Check, Counterexample, Coverage};
 /// Past this, the oldest runs are forgotten, and made again if they are needed.
 const EVENTS_REMEMBERED: usize = 1_000_000;
 
-/// Where one thread makes its runs.
+/// Makes the runs of a case, and can cache them.
 pub(super) struct Lab<'a> {
     search: &'a Search<'a>,
     pub coverage: Coverage,
     /// The latest runs, newest first.
     recent: VecDeque<(Setup, Option<Rc<Trial>>)>,
-    memory: usize,
+    cache_size: usize,
 }
 
-/// All that decides a run: whether it is of the sketch, its seed, and the actions added.
+/// All that decides a run: whether it is of the approximation, its seed, and the actions added.
 type Setup = (bool, u64, Vec<Action>);
 
 impl<'a> Lab<'a> {
     pub fn new(search: &'a Search<'a>) -> Self {
-        Self { search, coverage: search.no_coverage(), recent: VecDeque::new(), memory: 0 }
+        Self { search, coverage: search.no_coverage(), recent: VecDeque::new(), cache_size: 0 }
     }
 
-    /// Keeps two cases' worth of runs. Most steps of shrinking change an intent and not the action that it becomes.
+    /// Caches two cases' worth of runs, since most steps of shrinking change an intent but not its action.
     pub fn remembering(self) -> Self {
-        Self { memory: 2 * (self.search.scenario.explore.max_actions as usize + 2), ..self }
+        Self { cache_size: 2 * (self.search.scenario.explore.max_actions as usize + 2), ..self }
     }
 
     /// Adds an action for each intent, and says whether the check that is `sought` fails or, if none is, any does.
@@ -44,21 +44,32 @@ impl<'a> Lab<'a> {
         unwanted: Unwanted<'_>,
     ) -> Option<Counterexample> {
         let seed = self.search.seed(case);
-        let failed = |trial: &Trial| trial.broken.iter().copied().find(|check| sought.is_none_or(|it| it == *check));
+        let fails = |trial: &Trial| trial.counterexample(sought, seed, &[]).is_some();
         let sketched = self.search.sketch.as_ref().and_then(|sketch| {
             let (added, _) = self.build(Some(sketch), seed, intents, |_| false, unwanted)?;
             self.run(None, seed, &added, unwanted).map(|trial| (added, trial))
         });
-        // Without a sketch, or where it misled, each run is both a test and the map by which the next action is aimed.
-        let (added, trial) =
-            sketched.or_else(|| self.build(None, seed, intents, |it| failed(it).is_some(), unwanted))?;
+        // With no approximation, or where its actions do not suit the real scenario, each run is checked and is also
+        // used to choose the next action.
+        let (added, trial) = sketched.or_else(|| self.build(None, seed, intents, fails, unwanted))?;
         self.coverage.add_actions(&added);
-        failed(&trial).map(|check| Counterexample { check, seed, added })
+        trial.counterexample(sought, seed, &added)
     }
 
     /// Whether a check fails with just these actions, unless the run has no result.
     pub fn fails(&mut self, check: Check, seed: u64, added: &[Action], unwanted: Unwanted<'_>) -> Option<bool> {
-        self.run(None, seed, added, unwanted).map(|trial| trial.broken.contains(&check))
+        self.run(None, seed, added, unwanted).map(|trial| trial.counterexample(Some(check), seed, added).is_some())
+    }
+
+    /// The counterexample that just these actions make, if the check fails with them.
+    pub fn replay(
+        &mut self,
+        check: Check,
+        seed: u64,
+        added: &[Action],
+        unwanted: Unwanted<'_>,
+    ) -> Option<Counterexample> {
+        self.run(None, seed, added, unwanted)?.counterexample(Some(check), seed, added)
     }
 
     /// Adds actions until the intents end or a run is `enough`. Gives them in time order, and their run.
@@ -98,7 +109,7 @@ impl<'a> Lab<'a> {
         let known = self.recent.iter().position(|(past, _)| *past == setup).and_then(|at| self.recent.remove(at));
         let trial = known.map_or_else(|| self.simulate(sketch, seed, added, unwanted), |(_, trial)| trial);
         self.recent.push_front((setup, trial.clone()));
-        self.recent.truncate(self.memory);
+        self.recent.truncate(self.cache_size);
         let events = |(_, trial): &(_, Option<Rc<Trial>>)| trial.as_ref().map_or(0, |trial| trial.events.len());
         while self.recent.iter().map(events).sum::<usize>() > EVENTS_REMEMBERED {
             self.recent.pop_back();
@@ -113,7 +124,7 @@ impl<'a> Lab<'a> {
         added: &[Action],
         unwanted: Unwanted<'_>,
     ) -> Option<Rc<Trial>> {
-        match trial::run(sketch.unwrap_or(self.search.scenario), seed, added, &self.search.memory, unwanted) {
+        match trial::run(self.search, sketch.unwrap_or(self.search.scenario), seed, added, unwanted) {
             Ok(Ending::Finished(trial)) => {
                 if sketch.is_none() {
                     self.coverage.add_run(&trial.events);

@@ -30,10 +30,11 @@ mod trial;
 mod unreached;
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread;
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
 
-use asgsim_engine::RunError;
+use asgsim_engine::{Observer, ObserverFactory, RunError};
+use asgsim_pool::{Pool, Task};
 use asgsim_scenario::{Action, Scenario};
 pub use coverage::Coverage;
 use lab::Lab;
@@ -41,14 +42,18 @@ use proptest::strategy::ValueTree;
 pub use recurrence::Recurrence;
 use search::Search;
 pub use trial::Check;
-use trial::Ending;
+use trial::{Ending, Judge};
 pub use unreached::{Unreached, UnreachedEndings};
 
+use crate::{Invariant, Violation};
+
 /// A search of one scenario, within the limits of its `[explore]` table.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Explorer<'a> {
     scenario: &'a Scenario,
-    jobs: Option<NonZeroUsize>,
+    judge: Judge,
+    policy: Option<ObserverFactory>,
+    pool: Pool,
     ran: &'a (dyn Fn() + Sync),
     interrupted: &'a (dyn Fn() -> bool + Sync),
 }
@@ -79,6 +84,8 @@ pub struct Counterexample {
     pub seed: u64,
     /// The actions, in time order. They follow the scenario's own in its list.
     pub added: Vec<Action>,
+    /// If the check is an invariant, when and how it is first broken.
+    pub violation: Option<Violation>,
 }
 
 impl Counterexample {
@@ -91,13 +98,34 @@ impl Counterexample {
 impl<'a> Explorer<'a> {
     /// A search on every core.
     pub fn new(scenario: &'a Scenario) -> Self {
-        Self { scenario, jobs: None, ran: &|| (), interrupted: &|| false }
+        Self {
+            scenario,
+            judge: Judge::default(),
+            policy: None,
+            pool: Pool::new(None),
+            ran: &|| (),
+            interrupted: &|| false,
+        }
     }
 
     /// Uses so many threads, or one for each core. It changes no result.
     #[must_use]
     pub fn jobs(self, jobs: Option<NonZeroUsize>) -> Self {
-        Self { jobs, ..self }
+        Self { pool: Pool::new(jobs), ..self }
+    }
+
+    /// Also looks for a run that breaks an invariant of your own. Each run checks a clone of it.
+    #[must_use]
+    pub fn with_invariant(self, invariant: impl Invariant + 'static) -> Self {
+        Self { judge: self.judge.with_invariant(invariant), ..self }
+    }
+
+    /// Has `policy` [answer](Observer::ask_policy) wherever the group asks its custom termination policy.
+    ///
+    /// Each run is observed by a clone of it. Shrinking repeats runs, so its answers must follow from that run alone.
+    #[must_use]
+    pub fn with_policy(self, policy: impl Observer + Clone + Send + Sync + 'static) -> Self {
+        Self { policy: Some(ObserverFactory::new(policy)), ..self }
     }
 
     /// Calls `ran` after each case, and stops once `interrupted`, which must then stay true. Every thread calls both.
@@ -108,18 +136,17 @@ impl<'a> Explorer<'a> {
 
     /// Tries so many cases, of which the first is the scenario as it is. It is an error only if that one cannot run.
     pub fn explore(&self, runs: u64) -> Result<Exploration, RunError> {
-        let threads = self.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let search = Search::new(self.scenario, threads)?;
+        let search = Search::new(self)?;
         let (mut coverage, mut failed) = (search.no_coverage(), None);
         let seed = self.scenario.seed;
-        if let Ending::Finished(plain) = trial::run(self.scenario, seed, &[], &search.memory, self.interrupted)? {
+        if let Ending::Finished(plain) = trial::run(&search, self.scenario, seed, &[], self.interrupted)? {
             coverage.add_run(&plain.events);
             coverage.cases = 1;
-            failed = plain.broken.first().map(|&check| (0, Counterexample { check, seed, added: Vec::new() }));
+            failed = plain.counterexample(None, seed, &[]).map(|found| (0, found));
             (self.ran)();
         }
         if failed.is_none() {
-            failed = self.first_failure(&search, threads, runs, &mut coverage);
+            failed = self.first_failure(&search, runs, &mut coverage);
         }
         let Some((case, found)) = failed else {
             let (runs, interrupted) = (coverage.cases, (self.interrupted)());
@@ -141,39 +168,24 @@ impl<'a> Explorer<'a> {
         })
     }
 
-    fn first_failure(
-        &self,
-        search: &Search<'_>,
-        threads: usize,
-        runs: u64,
-        total: &mut Coverage,
-    ) -> Option<(u64, Counterexample)> {
-        let (next, lowest_failed) = (AtomicU64::new(1), AtomicU64::new(u64::MAX));
-        let work = || {
-            let mut lab = Lab::new(search);
-            loop {
-                let case = next.fetch_add(1, Relaxed);
-                // Cases before a failed one go on, so that the answer is the same for any number of threads.
-                let unwanted = || (self.interrupted)() || lowest_failed.load(Relaxed) < case;
-                if case >= runs || unwanted() {
-                    return (lab.coverage, None);
-                }
-                if let Some(found) = lab.play(case, &search.intents(case).current(), None, &unwanted) {
-                    lowest_failed.fetch_min(case, Relaxed);
-                    return (lab.coverage, Some((case, found)));
-                }
-                lab.coverage.cases += u64::from(!unwanted());
-                (self.ran)();
+    /// Tries the cases after the first, and adds those that pass to the `total`. Returns the lowest that fails.
+    fn first_failure(&self, search: &Search<'_>, runs: u64, total: &mut Coverage) -> Option<(u64, Counterexample)> {
+        // These are kept apart from the pool's results, so that one is not lost if an earlier case is interrupted.
+        let failures = Mutex::new(Vec::new());
+        let try_case = |task: &Task<'_>| {
+            let (case, mut lab) = (task.index(), Lab::new(search));
+            let unwanted = || (self.interrupted)() || task.is_cancelled();
+            if let Some(found) = lab.play(case, &search.intents(case).current(), None, &unwanted) {
+                failures.lock().unwrap_or_else(PoisonError::into_inner).push((case, found));
+                return Some(Err(()));
             }
+            (self.ran)();
+            (!unwanted()).then_some(Ok(Coverage { cases: 1, ..lab.coverage }))
         };
-        let shares: Vec<_> = thread::scope(|scope| {
-            // If the system refuses a thread, the others do its share.
-            let others: Vec<_> = (1..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)).collect();
-            let joined =
-                others.into_iter().map(|other| other.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
-            [work()].into_iter().chain(joined).collect()
+        _ = self.pool.map_in_order(1..runs, try_case, |coverage| {
+            total.merge(&coverage);
+            Ok(ControlFlow::Continue(()))
         });
-        shares.iter().for_each(|(coverage, _)| total.merge(coverage));
-        shares.into_iter().filter_map(|(_, failed)| failed).min_by_key(|(case, _)| *case)
+        failures.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().min_by_key(|(case, _)| *case)
     }
 }

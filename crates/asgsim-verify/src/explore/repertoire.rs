@@ -190,7 +190,7 @@ impl Occasion<'_> {
         Some(match name {
             "set-instance-protection" => {
                 let id = self.instance(|state, _| state.is_in_service() || state == State::Standby)?;
-                let protected_from_scale_in = !self.scene.instances[&id].1;
+                let protected_from_scale_in = !self.scene.fleet.get(&id)?.protected;
                 Command::SetInstanceProtection { instance_ids: vec![id.into()], protected_from_scale_in }
             }
             "enter-standby" => Command::EnterStandby {
@@ -307,8 +307,8 @@ impl Occasion<'_> {
     }
 
     fn instance(&self, fits: impl Fn(State, Market) -> bool) -> Option<InstanceId> {
-        let fit = self.scene.instances.iter().filter(|(_, (last, _))| fits(last.to, last.market));
-        self.choose(fit).map(|(id, _)| id.clone())
+        let fit = self.scene.fleet.iter().filter(|(_, member, ())| fits(member.state, member.market));
+        self.choose(fit.map(|(id, ..)| (id, ()))).map(|(id, _)| id.clone())
     }
 
     /// One of some things that are each about an instance, which must be one that the user lets be named.

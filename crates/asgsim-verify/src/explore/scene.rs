@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{GroupSettings, HookPhase, RefreshStatus, StateChange};
-use asgsim_engine::{ById, Event, EventKind};
+use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, RefreshStatus};
+use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Name, Time};
 
 pub(super) struct Scene<'a> {
     pub group: &'a GroupSettings,
     pub desired: u32,
-    /// Each instance's last move, and whether it is protected now.
-    pub instances: ById<(&'a StateChange, bool)>,
+    /// It includes the instances that have left, since one that was detached can be attached again.
+    pub fleet: Fleet,
     pub waits: BTreeSet<(&'a InstanceId, &'a Name)>,
     pub is_refreshing: bool,
 }
@@ -18,15 +18,12 @@ pub(super) struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub fn at(t: Time, events: &'a [Event]) -> Self {
         let (mut group, mut desired, mut is_refreshing) = (None, 0, false);
-        let (mut instances, mut waits) = (ById::default(), BTreeSet::new());
+        let (mut fleet, mut waits) = (Fleet::keeping_departed(), BTreeSet::new());
         for event in events.iter().take_while(|event| event.t <= t) {
+            fleet.apply(&event.kind);
             match &event.kind {
                 EventKind::Group(settings) => group = Some(&**settings),
                 EventKind::Desired { to, .. } => desired = *to,
-                EventKind::State(change) => _ = instances.insert(change.instance.clone(), (change, change.protected)),
-                EventKind::Protection { instance, to } => {
-                    instances.get_mut(instance).into_iter().for_each(|(_, protected)| *protected = *to);
-                }
                 EventKind::Hook { instance, hook, phase: HookPhase::Ended { .. }, .. } => {
                     waits.remove(&(instance, hook));
                 }
@@ -38,6 +35,6 @@ impl<'a> Scene<'a> {
                 _ => {}
             }
         }
-        Self { group: group.expect("a run starts with the group's settings"), desired, instances, waits, is_refreshing }
+        Self { group: group.expect("a run starts with the group's settings"), desired, fleet, waits, is_refreshing }
     }
 }

@@ -2,14 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use asgsim_engine::{Event, MemoryBudget, RunError};
+use asgsim_engine::{Event, MemoryBudget, ObserverFactory, RunError};
 use asgsim_scenario::{Action, Scenario, Span, Time, WorkKind, Workload};
 use proptest::strategy::ValueTree;
 
 use super::intent::{self, Intent};
 use super::repertoire::{self, Occasion};
 use super::scene::Scene;
-use super::{Coverage, moments};
+use super::trial::Judge;
+use super::{Coverage, Explorer, moments};
 
 /// With so many requests in a run, simulating them is nearly all of its cost.
 const HEAVY: f64 = 10_000.0;
@@ -17,22 +18,33 @@ const HEAVY: f64 = 10_000.0;
 pub(super) struct Search<'a> {
     pub scenario: &'a Scenario,
     /// The scenario with its heavy `requests` carried as averages, if it has any. Its group does much the same at a
-    /// fraction of the cost, so it serves to aim actions, but never to judge them.
+    /// fraction of the cost, so it is used to choose actions, but never to check their result.
     pub sketch: Option<Scenario>,
     /// The times at which an action may be added.
     pub window: RangeInclusive<Time>,
     pub memory: MemoryBudget,
+    pub judge: &'a Judge,
+    pub policy: Option<&'a ObserverFactory>,
     allowed: Vec<&'static str>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(scenario: &'a Scenario, threads: usize) -> Result<Self, RunError> {
+    pub fn new(explorer: &'a Explorer<'_>) -> Result<Self, RunError> {
+        let (scenario, judge, policy) = (explorer.scenario, &explorer.judge, explorer.policy.as_ref());
         let duration = scenario.duration.ok_or(RunError::NoDuration)?;
         let (from, last) = (scenario.explore.from, Time::ZERO + (duration.max(Span::SECOND) - Span::SECOND));
         let until = scenario.explore.until.unwrap_or(last).min(last).max(from);
         let sketch = sketch(scenario, Time::ZERO + duration);
-        let memory = MemoryBudget::among(threads);
-        Ok(Self { scenario, sketch, window: from..=until, memory, allowed: repertoire::allowed(scenario) })
+        let memory = MemoryBudget::among(explorer.pool.threads());
+        Ok(Self {
+            scenario,
+            sketch,
+            window: from..=until,
+            memory,
+            judge,
+            policy,
+            allowed: repertoire::allowed(scenario),
+        })
     }
 
     pub fn no_coverage(&self) -> Coverage {

@@ -33,24 +33,22 @@ pub(super) fn shrink(search: &Search<'_>, case: u64, mut best: Counterexample, s
     }
 
     let check = best.check;
-    let mut fails = |seed, added: &[Action]| {
+    let mut replay = |seed, added: &[Action]| {
         let in_order = added.is_sorted_by_key(|action| action.at);
         let allowed = in_order && added.iter().all(|action| search.window.contains(&action.at)) && !stop();
-        allowed && lab.fails(check, seed, added, stop) == Some(true)
+        allowed.then(|| lab.replay(check, seed, added, stop)).flatten()
     };
-    if fails(search.scenario.seed, &best.added) {
-        best.seed = search.scenario.seed;
-    }
-    while let Some(simpler) = simpler(&best.added).into_iter().find(|added| fails(best.seed, added)) {
-        best.added = simpler;
+    best = replay(search.scenario.seed, &best.added).unwrap_or(best);
+    while let Some(simpler) = simpler(&best.added).iter().find_map(|added| replay(best.seed, added)) {
+        best = simpler;
     }
     best
 }
 
-/// Lists that are shorter, or whose first changed time is rounder. So taking one after another comes to an end.
+/// Lists that are shorter, or whose first changed time is rounder. Each is strictly simpler, so shrinking ends.
 fn simpler(added: &[Action]) -> Vec<Vec<Action>> {
     let mut lists = Vec::new();
-    // Two go together where one undoes the other.
+    // Actions are dropped in pairs too, since one may undo another.
     for (first, second) in (0..added.len()).flat_map(|first| (first..added.len()).map(move |second| (first, second))) {
         let kept = added.iter().enumerate().filter(|(index, _)| ![first, second].contains(index));
         lists.push(kept.map(|(_, action)| action.clone()).collect());

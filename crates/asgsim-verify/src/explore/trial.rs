@@ -4,10 +4,12 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
-use asgsim_engine::{Event, EventKind, MemoryBudget, Observer, RunError, Verdict};
+use asgsim_engine::{Event, EventKind, Observer, ObserverFactory, RunError, Verdict};
 use asgsim_scenario::{Action, Footprint, Metric, Scenario, Time};
 
-use crate::Checker;
+use super::Counterexample;
+use super::search::Search;
+use crate::{Checker, Invariant, Violation};
 
 /// Something that a run can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub enum Check {
     Max(Metric),
     /// A built-in invariant, by name. To break one is a bug in asgsim.
     Invariant(&'static str),
+    /// An invariant that was given to the search, by name.
+    UserInvariant(&'static str),
 }
 
 impl Check {
@@ -35,7 +39,7 @@ impl fmt::Display for Check {
         match self {
             Self::Min(metric) => write!(f, "the minimum on {metric}"),
             Self::Max(metric) => write!(f, "the maximum on {metric}"),
-            Self::Invariant(name) => write!(f, "the invariant {name}"),
+            Self::Invariant(name) | Self::UserInvariant(name) => write!(f, "the invariant {name}"),
         }
     }
 }
@@ -43,8 +47,42 @@ impl fmt::Display for Check {
 /// A finished run.
 pub(super) struct Trial {
     pub events: Vec<Event>,
-    /// The invariants that it broke or, if it kept them all, the expectations.
-    pub broken: Vec<Check>,
+    /// The checks that it failed, each invariant with its violation.
+    failures: Vec<(Check, Option<Violation>)>,
+}
+
+impl Trial {
+    /// The run as a counterexample to the check that is `sought` or, if none is, to the first that it failed.
+    pub fn counterexample(&self, sought: Option<Check>, seed: u64, added: &[Action]) -> Option<Counterexample> {
+        let (check, violation) = self.failures.iter().find(|(check, _)| sought.is_none_or(|it| it == *check))?;
+        Some(Counterexample { check: *check, seed, added: added.to_vec(), violation: violation.clone() })
+    }
+}
+
+/// The invariants that every run of a search is checked against.
+#[derive(Clone, Default)]
+pub(super) struct Judge {
+    /// It has seen no event, and each run gets a clone.
+    checker: Checker,
+    user_invariants: Vec<&'static str>,
+}
+
+impl Judge {
+    pub fn with_invariant(mut self, invariant: impl Invariant + 'static) -> Self {
+        self.user_invariants.push(invariant.name());
+        Self { checker: self.checker.with_invariant(invariant), ..self }
+    }
+
+    /// A run that breaks a built-in invariant shows a bug in asgsim, so nothing else that it fails can be trusted.
+    fn failures(&self, violations: Vec<Violation>, verdicts: &[Verdict]) -> Vec<(Check, Option<Violation>)> {
+        let (own, built_in): (Vec<_>, Vec<_>) =
+            violations.into_iter().partition(|it| self.user_invariants.contains(&it.invariant));
+        if !built_in.is_empty() {
+            return built_in.into_iter().map(|it| (Check::Invariant(it.invariant), Some(it))).collect();
+        }
+        let expectations = verdicts.iter().filter_map(Check::broken_in).map(|check| (check, None));
+        own.into_iter().map(|it| (Check::UserInvariant(it.invariant), Some(it))).chain(expectations).collect()
+    }
 }
 
 pub(super) enum Ending {
@@ -66,28 +104,26 @@ pub(super) type Unwanted<'a> = &'a dyn Fn() -> bool;
 
 /// Runs a scenario with actions added, for no longer than the run can be of use.
 pub(super) fn run(
+    search: &Search<'_>,
     scenario: &Scenario,
     seed: u64,
     added: &[Action],
-    memory: &MemoryBudget,
     unwanted: Unwanted<'_>,
 ) -> Result<Ending, RunError> {
-    let (outcome, witness) = memory.run(&amended(scenario, seed, added), seed, || {
+    let (outcome, (_, checker, umpire, log)) = search.memory.run(&amended(scenario, seed, added), seed, || {
         let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
         let umpire = Umpire { added, capacities, call: None, is_fair: true };
-        Witness { checker: Checker::new(), umpire, events: Vec::new(), unwanted }
+        let log = EventLog { events: Vec::new(), unwanted };
+        (search.policy.map(ObserverFactory::make), search.judge.checker.clone(), umpire, log)
     })?;
     if unwanted() {
         return Ok(Ending::Unwanted);
     }
-    if !witness.umpire.is_fair {
+    if !umpire.is_fair {
         return Ok(Ending::Unfair);
     }
-    let mut broken: Vec<_> = witness.checker.finish().iter().map(|it| Check::Invariant(it.invariant)).collect();
-    if broken.is_empty() {
-        broken.extend(outcome.expectations.iter().filter_map(Check::broken_in));
-    }
-    Ok(Ending::Finished(Trial { events: witness.events, broken }))
+    let failures = search.judge.failures(checker.finish(), &outcome.expectations);
+    Ok(Ending::Finished(Trial { events: log.events, failures }))
 }
 
 /// Watches whether the provider takes every added action, and each keeps to the user's limits.
@@ -99,7 +135,7 @@ struct Umpire<'a> {
     is_fair: bool,
 }
 
-impl Umpire<'_> {
+impl Observer for Umpire<'_> {
     fn observe(&mut self, Event { t, kind }: &Event) {
         let in_added_call = self.call == Some(*t);
         match kind {
@@ -113,19 +149,20 @@ impl Umpire<'_> {
             _ => {}
         }
     }
+
+    fn keep_going(&mut self, _: Time) -> bool {
+        self.is_fair
+    }
 }
 
-struct Witness<'a> {
-    checker: Checker,
-    umpire: Umpire<'a>,
+/// Keeps a run's events, for as long as the run is wanted.
+struct EventLog<'a> {
     events: Vec<Event>,
     unwanted: Unwanted<'a>,
 }
 
-impl Observer for Witness<'_> {
+impl Observer for EventLog<'_> {
     fn observe(&mut self, event: &Event) {
-        self.checker.observe(event);
-        self.umpire.observe(event);
         self.events.push(event.clone());
     }
 
@@ -134,6 +171,6 @@ impl Observer for Witness<'_> {
     }
 
     fn keep_going(&mut self, _: Time) -> bool {
-        self.umpire.is_fair && !(self.unwanted)()
+        !(self.unwanted)()
     }
 }

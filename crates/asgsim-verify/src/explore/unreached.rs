@@ -202,6 +202,7 @@ impl<'a> Room<'a> {
                     || self.hooks.iter().any(|other| other.name != *name && other.transition == hook.transition)
                     || self.calls("delete-auto-scaling-group")
             }
+            _ => true,
         })
     }
 

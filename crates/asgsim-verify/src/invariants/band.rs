@@ -9,6 +9,7 @@ use asgsim_scenario::{Process, Provider};
 use super::{Invariant, Moment, Verdict, ensure};
 use crate::view::View;
 
+#[derive(Clone)]
 pub(super) struct HealthyBand;
 
 impl Invariant for HealthyBand {

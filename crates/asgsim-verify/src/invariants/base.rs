@@ -6,7 +6,7 @@ use asgsim_scenario::{Market, Time};
 use super::{Invariant, Moment, Verdict, ensure};
 use crate::view::View;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct BaseHolds {
     /// The last instant at which a zone rebalance found the group at its ceiling. All that it retires together counts
     /// as retired from there.

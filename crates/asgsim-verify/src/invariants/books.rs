@@ -8,13 +8,13 @@ use asgsim_scenario::Name;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WorkAddsUp {
     /// What events have told of each workload, and no books have accounted for yet.
     told: BTreeMap<Name, Told>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Told {
     lost: u64,
     rejected: u64,

@@ -7,6 +7,7 @@ use asgsim_scenario::Market;
 use super::{Invariant, Moment, Verdict, ensure};
 use crate::view::View;
 
+#[derive(Clone)]
 pub(super) struct ScalesTowardDesired;
 
 impl Invariant for ScalesTowardDesired {

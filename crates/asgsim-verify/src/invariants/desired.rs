@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct DesiredWithinBounds {
     /// New bounds come one event ahead of the desired capacity that they push along, so they are judged at the next.
     new_bounds: bool,

@@ -6,6 +6,7 @@ use asgsim_scenario::State::*;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct DrainsBeforeHook;
 
 impl Invariant for DrainsBeforeHook {

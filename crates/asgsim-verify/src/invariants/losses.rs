@@ -5,6 +5,7 @@ use asgsim_engine::event::{LossCause, Machine, TargetState};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct LossesHaveCauses;
 
 impl Invariant for LossesHaveCauses {
@@ -29,6 +30,8 @@ impl Invariant for LossesHaveCauses {
             LossCause::Crash => member.has_crashed,
             LossCause::Shutdown => is_going && !member.has_crashed,
             LossCause::Spot => is_going || member.has_crashed,
+            // A new cause must be given its rule here, and fails until it is.
+            _ => false,
         };
         let (machine, target) = (member.machine, member.target);
         ensure!(

@@ -6,6 +6,7 @@ use asgsim_scenario::State;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct LegalMachines;
 
 impl Invariant for LegalMachines {
@@ -49,6 +50,7 @@ fn after(machine: Machine) -> &'static [Machine] {
         Machine::Running => &[Machine::Stopped, Machine::ShuttingDown],
         Machine::Stopped => &[Machine::ShuttingDown],
         Machine::ShuttingDown => &[Machine::Terminated],
-        Machine::Terminated => &[],
+        // Nothing follows Terminated, nor a new state until it is listed here.
+        _ => &[],
     }
 }

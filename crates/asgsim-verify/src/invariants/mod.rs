@@ -1,4 +1,4 @@
-//! The invariants, one to a file. `docs/invariants.md` describes them for users.
+//! The built-in invariants, one to a file. `docs/invariants.md` describes them for users.
 
 mod band;
 mod base;
@@ -22,17 +22,11 @@ mod zones;
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{Cause, RunPhase, StateChange};
-use asgsim_scenario::{InstanceId, State, Time};
+use asgsim_scenario::{InstanceId, State};
 pub(crate) use settles::Settles;
 
-use crate::view::{Member, View};
-
-/// A rule that every event must keep.
-pub(crate) trait Invariant: Send {
-    fn name(&self) -> &'static str;
-
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict;
-}
+use crate::view::Member;
+use crate::{Invariant, Moment};
 
 /// What is wrong, if anything is.
 pub(crate) type Verdict = Result<(), String>;
@@ -59,15 +53,6 @@ pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
         Box::new(books::WorkAddsUp::default()),
         Box::new(end::DeparturesFinish),
     ]
-}
-
-/// An event, and the group just before it.
-pub(crate) struct Moment<'a> {
-    pub t: Time,
-    pub event: &'a EventKind,
-    pub view: &'a View,
-    /// The member that the event is about, if there is one and it is in the group.
-    pub subject: Option<&'a Member>,
 }
 
 impl<'a> Moment<'a> {

@@ -8,7 +8,7 @@ use asgsim_scenario::{Time, Zone};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LaunchesInWorkingZones {
     down_until: BTreeMap<Zone, Time>,
 }

@@ -5,6 +5,7 @@ use asgsim_scenario::State;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct ProtectionHolds;
 
 impl Invariant for ProtectionHolds {

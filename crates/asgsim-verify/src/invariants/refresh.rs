@@ -6,6 +6,7 @@ use asgsim_engine::event::{Cause, StateChange};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct RefreshCourse;
 
 impl Invariant for RefreshCourse {
@@ -47,5 +48,7 @@ fn after(status: Option<RefreshStatus>) -> &'static [RefreshStatus] {
         Some(Cancelling) => &[Cancelled],
         Some(RollbackInProgress) => &[RollbackSuccessful, RollbackFailed, Cancelling, Cancelled],
         None | Some(Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed) => &[Pending],
+        // Nothing follows a new status until it is listed here.
+        Some(_) => &[],
     }
 }

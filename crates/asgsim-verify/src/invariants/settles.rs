@@ -9,6 +9,7 @@ use super::suspension::{to_launch_for, to_terminate_for};
 use super::{Invariant, Moment, Verdict, ensure};
 use crate::view::View;
 
+#[derive(Clone)]
 pub(crate) struct Settles {
     quiet: Span,
     /// The last action or failed launch. A hook that fails every launch keeps a group busy for ever.

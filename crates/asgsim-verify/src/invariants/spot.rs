@@ -8,7 +8,7 @@ use asgsim_scenario::{InstanceId, Market, Time};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SpotNoticeHolds {
     /// Notices are all of one length, so they run out in the order that they were given.
     due: VecDeque<(Time, InstanceId)>,

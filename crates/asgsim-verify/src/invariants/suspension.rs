@@ -7,7 +7,7 @@ use asgsim_scenario::{State, Time};
 
 use super::{Invariant, Moment, Verdict};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct SuspensionHolds {
     /// When a policy was last executed by a call, which needs no alarm.
     executed: Option<Time>,

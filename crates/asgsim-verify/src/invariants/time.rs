@@ -2,6 +2,7 @@
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct TimeAdvances;
 
 impl Invariant for TimeAdvances {

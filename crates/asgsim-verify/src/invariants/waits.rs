@@ -6,12 +6,13 @@ use asgsim_scenario::{InstanceId, Name, Span, State, Time};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WaitLimits {
     /// The waits of each instance that has any.
     open: ById<Vec<Wait>>,
 }
 
+#[derive(Clone)]
 struct Wait {
     hook: Name,
     heartbeat_timeout: Span,

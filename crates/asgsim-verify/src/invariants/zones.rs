@@ -4,6 +4,7 @@ use asgsim_scenario::Market;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct ZoneBalance;
 
 impl Invariant for ZoneBalance {

@@ -31,7 +31,7 @@ impl From<Status> for ExitCode {
 }
 
 /// Why a command gave no answer.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     status: Status,
     /// Styled, and safe to print.
@@ -44,7 +44,7 @@ impl Failure {
     }
 
     /// Fails if the run that this process was asked for broke any invariant.
-    pub fn unless_sound(violations: &[Violation], seed: u64) -> Result<(), Self> {
+    pub fn if_any_violation(violations: &[Violation], seed: u64) -> Result<(), Self> {
         let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
         if violations.is_empty() { Ok(()) } else { Err(Self::bug(violations, seed, arguments)) }
     }

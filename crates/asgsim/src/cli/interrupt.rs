@@ -1,29 +1,29 @@
 //! Ctrl-C and SIGTERM. Either ends the process at once and leaves nothing behind, unless the command has said that it
-//! can wind up.
+//! can stop gracefully.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use tokio::sync::Notify;
 
+use super::cleanup::Cleanup;
 use super::exit::Status;
-use super::leftovers::Leftovers;
 
-static WINDS_UP_ON_CTRL_C: AtomicBool = AtomicBool::new(false);
-static WINDS_UP_ON_SIGTERM: AtomicBool = AtomicBool::new(false);
+static GRACEFUL_ON_CTRL_C: AtomicBool = AtomicBool::new(false);
+static GRACEFUL_ON_SIGTERM: AtomicBool = AtomicBool::new(false);
 static ASKED: AtomicBool = AtomicBool::new(false);
 static JUST_ASKED: Notify = Notify::const_new();
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers::NONE);
+static CLEANUP: Mutex<Cleanup> = Mutex::new(Cleanup::NONE);
 
 /// From now on, the first Ctrl-C only sets [`asked`].
 pub fn listen() {
-    WINDS_UP_ON_CTRL_C.store(true, SeqCst);
+    GRACEFUL_ON_CTRL_C.store(true, SeqCst);
     catch_signals();
 }
 
 /// From now on SIGTERM does so too, however often it comes, since that is the usual way to end a server.
 pub fn listen_as_server() {
-    WINDS_UP_ON_SIGTERM.store(true, SeqCst);
+    GRACEFUL_ON_SIGTERM.store(true, SeqCst);
     listen();
 }
 
@@ -41,9 +41,9 @@ pub async fn until_asked() {
 }
 
 /// What a signal must clear away. No signal ends the process while this is held, so hold it while making a new one.
-pub fn leftovers() -> MutexGuard<'static, Leftovers> {
+pub fn cleanup() -> MutexGuard<'static, Cleanup> {
     catch_signals();
-    LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
+    CLEANUP.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A signal that cannot be caught ends the process as it did before.
@@ -60,7 +60,7 @@ fn watch_signals() {
         for signal in signals.forever() {
             if signal == SIGINT {
                 on_ctrl_c();
-            } else if WINDS_UP_ON_SIGTERM.load(SeqCst) {
+            } else if GRACEFUL_ON_SIGTERM.load(SeqCst) {
                 ask();
             } else {
                 let _held = cleared();
@@ -80,7 +80,7 @@ fn watch_signals() {
 }
 
 fn on_ctrl_c() {
-    if WINDS_UP_ON_CTRL_C.load(SeqCst) && !asked() {
+    if GRACEFUL_ON_CTRL_C.load(SeqCst) && !asked() {
         return ask();
     }
     let _held = cleared();
@@ -92,9 +92,9 @@ fn ask() {
     JUST_ASKED.notify_waiters();
 }
 
-/// Clears the leftovers away, and keeps hold of their list so that no new one is made before the process ends.
-fn cleared() -> MutexGuard<'static, Leftovers> {
-    let mut leftovers = leftovers();
-    leftovers.clear();
-    leftovers
+/// Cleans up, and keeps the lock so that no new draft or program is made before the process ends.
+fn cleared() -> MutexGuard<'static, Cleanup> {
+    let mut cleanup = cleanup();
+    cleanup.clear();
+    cleanup
 }

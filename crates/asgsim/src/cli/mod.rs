@@ -1,13 +1,13 @@
 //! The command line. Each command is a file in `commands`; what they share is beside this one.
 
-mod audience;
+mod cleanup;
 mod commands;
 mod console;
 mod exit;
 mod input;
 mod interrupt;
-mod leftovers;
 mod logs;
+mod observers;
 mod out_file;
 mod policy;
 mod progress;

@@ -171,10 +171,10 @@ fn draft(path: &Path, permissions: Option<fs::Permissions>) -> io::Result<(Box<d
     while let Ok(next) = fs::read_link(&target) {
         target = folder_of(&target).join(next);
     }
-    let (mut names, mut leftovers) = (tempfile::Builder::new(), interrupt::leftovers());
+    let (mut names, mut cleanup) = (tempfile::Builder::new(), interrupt::cleanup());
     let (file, draft) =
         names.prefix(".asgsim-").make_in(folder_of(&target), |path| File::create_new(path))?.into_parts();
-    leftovers.add_draft(&draft);
+    cleanup.add_draft(&draft);
     permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok((Box::new(file), Place::File { draft, target }))
 }

@@ -1,88 +1,104 @@
 //! A line on stderr that shows how far a long command has come.
 
-use std::io::{self, IsTerminal, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::fmt::Write;
+use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use asgsim_engine::{Event, Observer};
+use asgsim_kernel::{Span, Time};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
 use tracing::level_filters::LevelFilter;
 
 use super::interrupt;
 
 /// A command that ends sooner shows nothing.
-const PATIENCE: Duration = Duration::from_millis(500);
+const DELAY: Duration = Duration::from_millis(500);
 const FRAME: Duration = Duration::from_millis(100);
-const BAR: usize = 20;
 
-/// A count that a thread of its own draws, so that to move it costs one store. Dropping it erases the line.
+/// A progress bar, if there is a terminal to show one on. Dropping it erases the line.
 #[derive(Default)]
-pub struct Progress {
-    done: Arc<AtomicU64>,
-    painter: Option<(Sender<()>, JoinHandle<()>)>,
+pub struct Progress(Option<Bar>);
+
+struct Bar {
+    bar: ProgressBar,
+    /// indicatif cannot wait before it first draws, so this thread does. Dropping the sender calls that off.
+    delay: (Sender<()>, JoinHandle<()>),
 }
 
 impl Progress {
-    /// Progress toward `total`, which `describe` puts in words. It shows only on a terminal that no log writes to.
-    pub fn start(total: u64, describe: impl Fn(u64) -> String + Send + 'static) -> Self {
-        let done = Arc::<AtomicU64>::default();
-        let wanted = io::stderr().is_terminal() && LevelFilter::current() < LevelFilter::INFO;
-        let painter = wanted.then(|| {
-            let ((finish, finished), done) = (mpsc::channel(), done.clone());
-            let paint = move || {
-                let (mut pause, mut width) = (PATIENCE, 0);
-                while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    let done = done.load(Relaxed);
-                    let words =
-                        if interrupt::asked() { "stopping; Ctrl-C again to quit".into() } else { describe(done) };
-                    let text = line(done, total, &words);
-                    // Two more columns cover the terminal's echo of Ctrl-C.
-                    (pause, width) = (FRAME, width.max(text.chars().count() + 2));
-                    overwrite(&text, width);
-                }
-                if width > 0 {
-                    overwrite("", width);
-                }
-            };
-            (finish, thread::spawn(paint))
-        });
-        Self { done, painter }
+    /// Progress toward so many runs.
+    pub fn of_runs(total: u64) -> Self {
+        Self::start(total, |done| format!("{done} runs"))
     }
 
-    pub fn set(&self, done: u64) {
-        self.done.store(done, Relaxed);
+    /// Progress toward `total`, which `describe` puts in words. It shows only on a terminal that no log writes to.
+    fn start(total: u64, describe: impl Fn(u64) -> String + Clone + Send + Sync + 'static) -> Self {
+        if !io::stderr().is_terminal() || LevelFilter::current() >= LevelFilter::INFO {
+            return Self(None);
+        }
+        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden()).with_style(style(describe));
+        let ((cancel, cancelled), hidden) = (mpsc::channel(), bar.clone());
+        let show = thread::spawn(move || {
+            if cancelled.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
+                hidden.set_draw_target(ProgressDrawTarget::stderr());
+                hidden.enable_steady_tick(FRAME);
+            }
+        });
+        Self(Some(Bar { bar, delay: (cancel, show) }))
     }
 
     /// Adds one, from any thread.
     pub fn advance(&self) {
-        self.done.fetch_add(1, Relaxed);
+        self.0.iter().for_each(|it| it.bar.inc(1));
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if let Some((finish, painter)) = self.painter.take() {
-            drop(finish);
-            _ = painter.join();
+        if let Some(Bar { bar, delay: (cancel, show) }) = self.0.take() {
+            drop(cancel);
+            _ = show.join();
+            bar.finish_and_clear();
         }
     }
 }
 
-fn line(done: u64, total: u64, words: &str) -> String {
-    let percent = (u128::from(done.min(total)) * 100 / u128::from(total.max(1))) as usize;
-    format!("{:░<BAR$} {percent:>3}%  {words}", "█".repeat(percent * BAR / 100))
+fn style(describe: impl Fn(u64) -> String + Clone + Send + Sync + 'static) -> ProgressStyle {
+    let words = move |state: &ProgressState, out: &mut dyn Write| {
+        let words = if interrupt::asked() { "stopping; Ctrl-C again to quit".into() } else { describe(state.pos()) };
+        _ = out.write_str(&words);
+    };
+    let style = ProgressStyle::with_template("{bar:20} {percent:>3}%  {words}").expect("the template is well formed");
+    style.progress_chars("█░").with_key("words", words)
 }
 
-/// Writes `width` columns over the last line, but never so many that it wraps.
-fn overwrite(text: &str, width: usize) {
-    let room = terminal_size::terminal_size_of(io::stderr()).map_or(80, |(columns, _)| usize::from(columns.0));
-    let width = width.min(room.saturating_sub(1));
-    _ = io::stderr().write_all(format!("\r{text:width$.width$}\r").as_bytes());
+/// The progress of one run through its duration.
+pub struct RunProgress {
+    progress: Progress,
+    /// Moving the bar reads the clock, which is too slow for every step, so it moves only by this much or more.
+    least_move: Span,
+    next_move: Time,
 }
 
-#[test]
-fn the_bar_fills_in_proportion_and_no_further() {
-    assert_eq!(line(u64::MAX / 4 + 1, u64::MAX, "1d of 4d"), "█████░░░░░░░░░░░░░░░  25%  1d of 4d");
-    assert_eq!(line(9, 4, "over"), "████████████████████ 100%  over");
+impl RunProgress {
+    pub fn through(duration: Span) -> Self {
+        let unit = if duration > Span::DAY { Span::HOUR } else { Span::SECOND };
+        let describe = move |done| format!("{} of {duration}", Span::from_nanos(done).floor_to(unit));
+        let least_move = Span::from_nanos(duration.as_nanos() / 100_000);
+        Self { progress: Progress::start(duration.as_nanos(), describe), least_move, next_move: Time::ZERO }
+    }
+}
+
+impl Observer for RunProgress {
+    fn observe(&mut self, _: &Event) {}
+
+    fn keep_going(&mut self, now: Time) -> bool {
+        if let Some(Bar { bar, .. }) = self.progress.0.as_ref().filter(|_| now >= self.next_move) {
+            bar.set_position(now.as_nanos());
+            self.next_move = now + self.least_move;
+        }
+        true
+    }
 }

@@ -11,6 +11,7 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 
 use super::exit::Failure;
 use super::out_file::OutFile;
+use super::policy::Program;
 use super::progress::Progress;
 use super::{console, interrupt};
 
@@ -29,21 +30,44 @@ impl Jobs {
         self.jobs.and_then(NonZeroUsize::new)
     }
 
-    /// Does `work` under a progress bar, until Ctrl-C.
-    pub fn run<T>(&self, total_runs: u64, work: impl FnOnce(&Runner<'_>) -> T) -> T {
-        interrupt::listen();
-        let progress = Progress::start(total_runs, |done| format!("{done} runs"));
-        work(&Runner::new(self.threads(), &progress))
+    /// Does `work` under a progress bar, until Ctrl-C or until the study's `policy` fails.
+    pub fn run<T>(
+        &self,
+        total_runs: u64,
+        policy: Option<&Program>,
+        work: impl FnOnce(&Runner<'_>) -> T,
+    ) -> Result<T, Failure> {
+        let watch = Watch::start(total_runs, policy);
+        let result = work(&Runner::new(self.threads(), &watch));
+        watch.finish().map(|()| result)
     }
 }
 
-impl Watcher for Progress {
+/// Shows the progress of many runs, and says when they must stop.
+pub struct Watch<'a> {
+    progress: Progress,
+    policy: Option<&'a Program>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn start(total_runs: u64, policy: Option<&'a Program>) -> Self {
+        interrupt::listen();
+        Self { progress: Progress::of_runs(total_runs), policy }
+    }
+
+    /// Erases the progress bar, and fails if the policy's program did.
+    pub fn finish(self) -> Result<(), Failure> {
+        self.policy.map_or(Ok(()), Program::check)
+    }
+}
+
+impl Watcher for Watch<'_> {
     fn ran(&self) {
-        self.advance();
+        self.progress.advance();
     }
 
     fn interrupted(&self) -> bool {
-        interrupt::asked()
+        interrupt::asked() || self.policy.is_some_and(Program::has_failed)
     }
 }
 

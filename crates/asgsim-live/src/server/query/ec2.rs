@@ -62,7 +62,8 @@ fn state(machine: Machine) -> Value {
         Machine::Running => 16,
         Machine::ShuttingDown => 32,
         Machine::Terminated => 48,
-        Machine::Stopped => 80,
+        // Stopped, which is also the nearest code for any later state.
+        _ => 80,
     };
     json!({ "code": code, "name": machine })
 }

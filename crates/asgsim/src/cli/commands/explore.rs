@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use asgsim_engine::{Event, Observer};
+use asgsim_engine::Observer;
 use asgsim_kernel::Seed;
 use asgsim_report::{Replay, Story};
 use asgsim_scenario::{Document, Scenario};
-use asgsim_study::limits;
+use asgsim_study::{Watcher, limits};
 use asgsim_verify::Checker;
 use asgsim_verify::explore::{Check, Counterexample, Coverage, Exploration, Explorer};
 use serde_json::json;
@@ -17,8 +17,8 @@ use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
 use crate::cli::interrupt;
 use crate::cli::out_file::OutFile;
-use crate::cli::progress::Progress;
-use crate::cli::study::{Jobs, note_partial};
+use crate::cli::policy::{LimitedPolicyCommand, Program};
+use crate::cli::study::{Jobs, Watch, note_partial};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", display_order = 2)]
     out: Option<PathBuf>,
     #[command(flatten)]
+    policy: LimitedPolicyCommand,
+    #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
     output: Formatted,
@@ -43,23 +45,26 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         return Err(Failure::bad_input(format!("a scenario file holds no seed above {}", i64::MAX))
             .help("each run takes the next seed, so start from a lower one"));
     }
+    let policy = args.policy.find(&scenario)?;
     interrupt::listen();
     let out = args.out.as_ref().map(|path| OutFile::create(path, &inputs)).transpose()?;
     let format = Some(args.output.format).filter(|_| !out.as_ref().is_some_and(OutFile::is_stdout));
 
-    let progress = Progress::start(args.runs, |done| format!("{done} runs"));
-    let exploration = Explorer::new(&scenario)
-        .jobs(args.jobs.threads())
-        .watched(&|| progress.advance(), &interrupt::asked)
-        .explore(args.runs)?;
-    drop(progress);
+    let watch = Watch::start(args.runs, policy.as_ref());
+    let (ran, interrupted) = (|| watch.ran(), || watch.interrupted());
+    let mut explorer = Explorer::new(&scenario).jobs(args.jobs.threads()).watched(&ran, &interrupted);
+    if let Some(program) = &policy {
+        explorer = explorer.with_policy(program.clone());
+    }
+    let exploration = explorer.explore(args.runs)?;
+    watch.finish()?;
 
     if let Some(found) = &exploration.counterexample {
-        let text = written(document, found)?;
+        let text = written(document, found, policy.is_some())?;
         let path = args.out.clone().unwrap_or_else(|| free_name(&text));
         let mut out = out.map_or_else(|| OutFile::create(&path, &inputs), Ok)?;
         out.text(&text);
-        return report_found(&exploration, found, &text, (out, &path), format);
+        return report_found(&exploration, found, &text, (out, &path), policy, format);
     }
     if let Some(coverage) = &exploration.coverage {
         report_clean(&scenario, &exploration, coverage, format)?;
@@ -72,7 +77,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
 }
 
 /// The user's scenario, with all that is needed to fail in the same way from any folder.
-fn written(mut document: Document, found: &Counterexample) -> Result<String, Failure> {
+fn written(mut document: Document, found: &Counterexample, has_program: bool) -> Result<String, Failure> {
     let mut changes = document.absolute_paths().map_err(Failure::bad_input)?;
     changes.push(format!("seed={}", found.seed).parse().map_err(Failure::bad_input)?);
     document.set(&changes)?;
@@ -83,7 +88,8 @@ fn written(mut document: Document, found: &Counterexample) -> Result<String, Fai
         many => format!("The last {many} actions were added."),
     };
     let (release, check) = (env!("CARGO_PKG_VERSION"), found.check);
-    let header = format!("# A counterexample from asgsim {release}: it breaks {check}.\n# {added}");
+    let needs = if has_program { "\n# Run it with the --policy-command of the search." } else { "" };
+    let header = format!("# A counterexample from asgsim {release}: it breaks {check}.{needs}\n# {added}");
     Ok(format!("{header} The comments below are those of the file that was explored.\n\n{}", document.to_toml()))
 }
 
@@ -104,20 +110,28 @@ fn report_found(
     found: &Counterexample,
     text: &str,
     (out, path): (OutFile, &Path),
+    policy: Option<Program>,
     format: Option<Format>,
 ) -> Result<Status, Failure> {
     let scenario = Document::parse("<counterexample>", text)?.runnable()?;
     let (mut story, mut checker) = (Story::new(&scenario), Checker::new());
-    let outcome = asgsim_engine::run(&scenario, &mut |event: &Event| {
-        story.observe(event);
-        checker.observe(event);
-    })?;
+    let outcome = asgsim_engine::run(&scenario, &mut (story.by_ref(), checker.by_ref(), policy.clone()))?;
+    policy.as_ref().map_or(Ok(()), Program::check)?;
     out.finish()?;
     let shown = path.display().to_string();
-    let arguments = ["run".into(), if shown.starts_with('-') && shown != "-" { format!("./{shown}") } else { shown }];
+    if policy.is_some() && interrupt::asked() {
+        console::note(&format!("interrupted, so the counterexample in {shown} was not run again with the program"));
+        return Ok(Status::Unmet);
+    }
+    let file = if shown.starts_with('-') && shown != "-" { format!("./{shown}") } else { shown };
+    let arguments: Vec<_> = ["run".into(), file].into_iter().chain(policy.as_ref().map(Program::option)).collect();
     let mut violations = checker.finish();
     if violations.is_empty() && outcome.expectations.iter().all(|it| Check::broken_in(it) != Some(found.check)) {
         let message = format!("the search broke {}, but its file does not", found.check);
+        if policy.is_some() {
+            return Err(Failure::bad_input(message)
+                .help("the policy command must give the same answer whenever it gets the same request"));
+        }
         violations.push(asgsim_verify::Violation { invariant: "replays", t: asgsim_kernel::Time::ZERO, message });
     }
     if !violations.is_empty() {
@@ -125,8 +139,8 @@ fn report_found(
     }
     match format {
         Some(Format::Text) => {
-            let file = shlex::try_quote(&arguments[1]).unwrap_or(arguments[1].as_str().into());
-            let command = format!("asgsim run {file}");
+            let quoted = arguments.iter().map(|word| shlex::try_quote(word).unwrap_or(word.into()));
+            let command = format!("asgsim {}", quoted.collect::<Vec<_>>().join(" "));
             let replay = Replay { scenario: &scenario, story: &story, outcome: &outcome, command: &command };
             console::print(&console::terminal().counterexample(exploration, found, &replay))?;
         }

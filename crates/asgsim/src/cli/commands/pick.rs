@@ -1,6 +1,5 @@
 //! `asgsim pick`
 
-use asgsim_kernel::Span;
 use asgsim_report::Terminal;
 use asgsim_scenario::{Group, Provider, Scenario};
 
@@ -32,12 +31,12 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         Format::Text => Terminal::PICKS_EXPLAINED,
         Format::Json => refuse_if_too_long(&scenario, args.count).map(|()| usize::MAX)?,
     };
-    let mut picks = match args.policy.find(&scenario, Span::LONGEST)? {
+    let mut picks = match args.policy.find(&scenario)? {
         None => asgsim_engine::pick(&scenario, args.count, explained),
         Some(mut program) => {
             interrupt::listen();
             let picks = asgsim_engine::pick_with(&scenario, args.count, explained, &mut program);
-            program.finish().map(|()| picks)?
+            program.check().map(|()| picks)?
         }
     };
     if interrupt::asked() {

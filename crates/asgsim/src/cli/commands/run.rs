@@ -7,14 +7,14 @@ use asgsim_kernel::{Span, Time};
 use asgsim_report::{Chronicle, Story, html, timeline_svg};
 use asgsim_scenario::Scenario;
 
-use crate::cli::audience::{Account, Audience};
 use crate::cli::console::{self, Format, Formatted};
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
 use crate::cli::interrupt;
+use crate::cli::observers::{End, EventFile, Observed, Observers};
 use crate::cli::out_file::OutFile;
-use crate::cli::policy::PolicyCommand;
-use crate::cli::progress::Progress;
+use crate::cli::policy::LimitedPolicyCommand;
+use crate::cli::progress::RunProgress;
 
 const MOST_SAMPLES: u64 = 10_000_000;
 
@@ -35,10 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "OUT.svg", display_order = 13)]
     timeline: Option<PathBuf>,
     #[command(flatten)]
-    policy: PolicyCommand,
-    /// Stop once calls of the policy command that removed nobody have taken this much real time
-    #[arg(long, value_name = "TIME", default_value = "2m", requires = "policy_command", display_order = 21)]
-    policy_patience: Span,
+    policy: LimitedPolicyCommand,
     #[command(flatten)]
     output: Formatted,
     /// Taken only to say which command has it
@@ -52,7 +49,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
             .help(format!("`asgsim sweep FILE --runs {runs}` sums up many, and needs no --vary")));
     }
     let (scenario, inputs) = args.source.runnable()?;
-    let policy = args.policy.find(&scenario, args.policy_patience)?;
+    let policy = args.policy.find(&scenario)?;
     interrupt::listen();
     let samples = args.samples.map(|every| within_limit(every, scenario.duration.unwrap_or_default())).transpose()?;
     let files = OutFile::create_all([&args.events, &args.report, &args.timeline], &inputs)?;
@@ -62,24 +59,16 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let story = (format == Some(Format::Text)).then(|| Story::new(&scenario));
     let chronicle = (report.is_some() || timeline.is_some()).then(|| Chronicle::new(&scenario));
     // Events on stdout may be going to the same terminal.
-    let progress = scenario.duration.filter(|_| format.is_some()).map(progress_through).unwrap_or_default();
+    let progress = scenario.duration.filter(|_| format.is_some()).map(RunProgress::through);
     let only_for_events = format.is_none() && chronicle.is_none() && scenario.expect.is_empty();
-    let account = Account::new(story, chronicle);
-    let mut audience = Audience {
-        events,
-        only_for_events,
-        samples,
-        policy,
-        progress,
-        heeds_interrupt: true,
-        account,
-        ..Audience::default()
-    };
-    let mut outcome = asgsim_engine::run(&scenario, &mut audience)?;
-    let account = audience.dismiss(scenario.seed)?;
+    let events = events.map(|file| EventFile::new(file, samples, only_for_events));
+    let end = End::or_on_ctrl_c();
+    let mut observers = Observers { story, chronicle, policy, events, progress, end, ..Observers::default() };
+    let mut outcome = asgsim_engine::run(&scenario, &mut observers.all())?;
+    let observed = observers.finish(scenario.seed)?;
 
-    outcome.findings.splice(..0, account.findings(&scenario));
-    let Account { story, chronicle, stopped: at, interrupted, .. } = account;
+    outcome.findings.splice(..0, observed.findings(&scenario));
+    let Observed { story, chronicle, end: End { at, interrupted, .. }, .. } = observed;
     if let Some(chronicle) = chronicle {
         report.map_or(Ok(()), |file| file.finish_with(&html::run(&scenario, &chronicle, &outcome)))?;
         timeline.map_or(Ok(()), |file| file.finish_with(&timeline_svg(&scenario, &chronicle)))?;
@@ -111,13 +100,6 @@ fn within_limit(every: Span, duration: Span) -> Result<Span, Failure> {
             .help(format!("the shortest period is {shortest}")));
     }
     Ok(every)
-}
-
-fn progress_through(duration: Span) -> Progress {
-    let grain = if duration > Span::DAY { Span::HOUR } else { Span::SECOND };
-    Progress::start(duration.as_nanos(), move |done| {
-        format!("{} of {duration}", Span::from_nanos(done).floor_to(grain))
-    })
 }
 
 /// What came of the run, and how its traces were read.

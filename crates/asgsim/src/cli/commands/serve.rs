@@ -12,9 +12,9 @@ use asgsim_report::{Chronicle, Story, html};
 use asgsim_scenario::{Finding, Scenario};
 use tokio::runtime;
 
-use crate::cli::audience::{Account, Audience};
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
+use crate::cli::observers::{EventFile, Observers};
 use crate::cli::out_file::OutFile;
 use crate::cli::policy::PolicyCommand;
 use crate::cli::{console, interrupt};
@@ -50,34 +50,35 @@ pub struct Args {
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let (mut scenario, inputs) = args.source.open_ended()?;
-    let policy = args.policy.find(&scenario, Span::LONGEST)?;
+    let policy = args.policy.find(&scenario)?;
     interrupt::listen_as_server();
     let [events, report] = OutFile::create_all([&args.events, &args.report], &inputs)?;
     if events.iter().chain(&report).any(OutFile::is_stdout) {
         return Err(Failure::bad_input("stdout carries the server's address and the summary").help("name a file"));
     }
-    let account = Account::new(Some(Story::live(&scenario)), report.is_some().then(|| Chronicle::live(&scenario)));
-    let mut audience = Audience { events, policy, account, ..Audience::default() };
+    let (story, chronicle) = (Some(Story::live(&scenario)), report.is_some().then(|| Chronicle::live(&scenario)));
+    let events = events.map(|file| EventFile::new(file, None, false));
+    let mut observers = Observers { story, chronicle, policy, events, ..Observers::default() };
     let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    let mut outcome = runtime.map_err(Failure::bad_input)?.block_on(serve(args, &scenario, &mut audience))?;
-    let account = audience.dismiss(scenario.seed)?;
+    let mut outcome = runtime.map_err(Failure::bad_input)?.block_on(serve(args, &scenario, &mut observers))?;
+    let observed = observers.finish(scenario.seed)?;
 
     // The hazards that `check` finds take a hook with no modelled handler to have none at all.
     let applies =
         |finding: &Finding| matches!(finding.code, "not-modelled" | "action-after-end" | Finding::UNANSWERED_POLICY);
-    outcome.findings.splice(..0, account.findings(&scenario).into_iter().filter(applies));
+    outcome.findings.splice(..0, observed.findings(&scenario).into_iter().filter(applies));
     // The findings are about the scenario as written, and the rest about the run as it went.
-    scenario.duration = Some(account.stopped.elapsed().round_to(Span::from_millis(1)));
-    if let Some((file, chronicle)) = report.zip(account.chronicle) {
+    scenario.duration = Some(observed.end.at.elapsed().round_to(Span::from_millis(1)));
+    if let Some((file, chronicle)) = report.zip(observed.chronicle) {
         file.finish_with(&html::run(&scenario, &chronicle, &outcome))?;
     }
-    if let Some(story) = account.story {
+    if let Some(story) = observed.story {
         console::print(&format!("\n{}", console::terminal().run(&scenario, &story, &outcome)))?;
     }
     Ok(if outcome.passed() { Status::Fine } else { Status::Unmet })
 }
 
-async fn serve(args: &Args, scenario: &Scenario, audience: &mut Audience) -> Result<Outcome, Failure> {
+async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> Result<Outcome, Failure> {
     let options = Options {
         address: (args.bind, args.port).into(),
         allowed_hosts: args.allow_host.clone(),
@@ -101,7 +102,7 @@ async fn serve(args: &Args, scenario: &Scenario, audience: &mut Audience) -> Res
     if let Some(duration) = scenario.duration {
         console::note(&format!("the scenario's `duration` ends the run after {duration} of virtual time"));
     }
-    Ok(server.run(audience).await?)
+    Ok(server.run(&mut observers.all()).await?)
 }
 
 fn explain(error: Unservable) -> Failure {

@@ -7,6 +7,7 @@ use asgsim_study::{Axis, Error, Grid, Shard};
 use crate::cli::console;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
+use crate::cli::policy::LimitedPolicyCommand;
 use crate::cli::study::{self, Jobs, Output};
 
 #[derive(clap::Args)]
@@ -20,22 +21,27 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 100, display_order = 2)]
     runs: u64,
     #[command(flatten)]
+    policy: LimitedPolicyCommand,
+    #[command(flatten)]
     jobs: Jobs,
     /// Make only this part of the runs, counted from 1, and write it to stdout for `merge`
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["rows", "metrics", "report"], display_order = 6)]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["rows", "metrics", "report", "policy_command"], display_order = 6)]
     shard: Option<Shard>,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    let grid = args.source.study(args.runs)?.grid(&args.vary)?;
+    let (study, policy) = args.policy.add_to(args.source.study(args.runs)?)?;
+    let grid = study.grid(&args.vary)?;
     if let Some(shard) = args.shard {
         return write_shard(&grid, shard, &args.jobs);
     }
     let inputs: Vec<_> = args.source.files.paths.iter().chain(grid.input_files()).cloned().collect();
     let mut writer = args.output.open(grid.keys(), &inputs)?;
-    let sweep = args.jobs.run(grid.total_runs(), |runner| grid.sweep_until(runner, |run| writer.row(run)))?;
+    let sweep = args
+        .jobs
+        .run(grid.total_runs(), policy.as_ref(), |runner| grid.sweep_until(runner, |run| writer.row(run)))??;
     let is_interrupted = sweep.partial && writer.wants_more();
     writer.finish(&sweep)?;
     Ok(if is_interrupted { Status::Interrupted } else { Status::Fine })
@@ -44,7 +50,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
 fn write_shard(grid: &Grid, shard: Shard, jobs: &Jobs) -> Result<Status, Failure> {
     let places = shard.places(grid.total_runs());
     let asked = places.end - places.start;
-    match jobs.run(asked, |runner| grid.shard(shard, runner, io::stdout().lock())) {
+    match jobs.run(asked, None, |runner| grid.shard(shard, runner, io::stdout().lock()))? {
         Ok(finished) if finished < asked => {
             study::note_partial("shard", finished, asked);
             Ok(Status::Interrupted)

@@ -6,6 +6,7 @@ use crate::cli::console::{self, Format, Formatted};
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
 use crate::cli::out_file::OutFile;
+use crate::cli::policy::LimitedPolicyCommand;
 use crate::cli::study::{Jobs, Shown};
 
 #[derive(clap::Args)]
@@ -24,6 +25,8 @@ pub struct Args {
     /// How many seeds to run at each value [default: 1000, or more for a rate above 0.99]
     #[arg(long, value_name = "N", display_order = 3)]
     runs: Option<u64>,
+    #[command(flatten)]
+    policy: LimitedPolicyCommand,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -45,12 +48,13 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     // Enough that a few runs may fail, in round thousands.
     let ample = || runs_to_show(args.pass_rate).saturating_mul(5).div_ceil(2).min(limits::RUNS).next_multiple_of(1000);
-    let study = args.source.study(args.runs.unwrap_or_else(ample))?;
+    let (study, policy) = args.policy.add_to(args.source.study(args.runs.unwrap_or_else(ample))?)?;
     let search = args.vary.clone().for_largest(args.largest);
     let traces = study.input_files(&search)?;
     let inputs: Vec<_> = args.source.files.paths.iter().cloned().chain(traces).collect();
     let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
-    let tuning = args.jobs.run(study.runs_to_tune(&search), |runner| study.tune(&search, args.pass_rate, runner))?;
+    let total_runs = study.runs_to_tune(&search);
+    let tuning = args.jobs.run(total_runs, policy.as_ref(), |runner| study.tune(&search, args.pass_rate, runner))??;
     let stdout_is_taken = report.as_ref().is_some_and(OutFile::is_stdout);
     report.map_or(Ok(()), |file| file.finish_with(&asgsim_report::html::tuning(&tuning, &args.shown.metrics)))?;
     match args.output.format {

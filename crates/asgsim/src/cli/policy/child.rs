@@ -18,8 +18,8 @@ const MOST_LOGGED_BYTES: u64 = 64 << 10;
 
 pub enum Ending {
     Exited(ExitStatus),
-    Overran,
-    Flooded,
+    TimedOut,
+    TooMuchOutput,
 }
 
 pub struct Call {
@@ -34,17 +34,17 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     #[cfg(unix)]
     command.process_group(0);
-    let (mut child, family) = Family::start(&mut command)?;
+    let (mut child, process_group) = ProcessGroup::start(&mut command)?;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut stdin, out), mut err) = pipes.expect("all three are piped");
-    let (mut stdout, mut stderr, mut ending) = (Vec::new(), Vec::new(), Ending::Overran);
+    let (mut stdout, mut stderr, mut ending) = (Vec::new(), Vec::new(), Ending::TimedOut);
 
     let feed = async move {
         // A program is free to answer without reading.
         _ = stdin.write_all(input).await;
         Ok(())
     };
-    let hear = async {
+    let read_answer = async {
         let most = MOST_OUTPUT_MIB << 20;
         let read = out.take(most + 1).read_to_end(&mut stdout).await?;
         if read as u64 > most { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
@@ -56,37 +56,38 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
     let wait = async {
         ending = Ending::Exited(child.wait().await?);
         // Its children may hold its pipes open.
-        drop(family);
+        drop(process_group);
         Ok(())
     };
     let finished = tokio::select! {
         biased;
-        finished = async { tokio::try_join!(feed, hear, log, wait) } => finished.map(drop),
+        finished = async { tokio::try_join!(feed, read_answer, log, wait) } => finished.map(drop),
         () = sleep(TIME_LIMIT) => Ok(()),
         // Ctrl-C does not reach another process group, so the call has to be ended from here.
         () = interrupt::until_asked() => Ok(()),
     };
     match finished {
-        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => ending = Ending::Flooded,
+        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => ending = Ending::TooMuchOutput,
         other => other?,
     }
     Ok(Call { ending, stdout, stderr })
 }
 
 /// Kills a child's process group when dropped, as a signal that ends asgsim does too.
-struct Family;
+struct ProcessGroup(Option<u32>);
 
-impl Family {
+impl ProcessGroup {
     fn start(command: &mut Command) -> io::Result<(Child, Self)> {
-        let mut leftovers = interrupt::leftovers();
+        let mut cleanup = interrupt::cleanup();
         let child = command.spawn()?;
-        leftovers.set_program(child.id());
-        Ok((child, Self))
+        let leader = child.id();
+        leader.into_iter().for_each(|leader| cleanup.add_program(leader));
+        Ok((child, Self(leader)))
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        interrupt::leftovers().kill_program();
+        self.0.into_iter().for_each(|leader| interrupt::cleanup().kill_program(leader));
     }
 }

@@ -8,8 +8,8 @@ use crate::{Event, EventKind};
 /// Refusals beyond these are counted in one finding.
 const REFUSALS_LISTED: usize = 10;
 
-#[derive(Debug, Default)]
-pub(super) struct Remarks {
+#[derive(Clone, Debug, Default)]
+pub(super) struct RunFindings {
     refusals: Vec<String>,
     unlisted_refusals: u64,
     /// How often the custom policy failed, and how it first did.
@@ -17,10 +17,10 @@ pub(super) struct Remarks {
     /// The first instance that had no price.
     unpriced: Option<InstanceId>,
     /// The first pick that a template's real version could have changed.
-    blind_pick: Option<String>,
+    pick_without_version: Option<String>,
 }
 
-impl Remarks {
+impl RunFindings {
     pub fn observe(&mut self, Event { t, kind }: &Event) {
         match kind {
             EventKind::Refused { .. } if self.refusals.len() == REFUSALS_LISTED => self.unlisted_refusals += 1,
@@ -36,7 +36,7 @@ impl Remarks {
             EventKind::Picked { instance, steps, .. }
                 if steps.iter().any(|it| it.unknown == Some(Unknown::Version)) =>
             {
-                self.blind_pick.get_or_insert_with(|| instance.to_string());
+                self.pick_without_version.get_or_insert_with(|| instance.to_string());
             }
             _ => {}
         }
@@ -58,7 +58,7 @@ impl Remarks {
                 format!("{instance} has no price, so cost is unknown. Set `hourly_price` on the group or on its type.");
             findings.push(Finding::new("price-missing", message));
         }
-        if let Some(instance) = self.blind_pick {
+        if let Some(instance) = self.pick_without_version {
             let message = format!(
                 "{instance} was picked without knowing which version $Latest or $Default stands for, and the real group \
                  may take another. Give `launch_template` the version's number."
