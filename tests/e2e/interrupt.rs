@@ -113,6 +113,19 @@ fn sigterm_ends_the_program_of_a_custom_policy() {
 }
 
 #[test]
+fn sigterm_ends_every_program_that_a_sweep_has_running() {
+    let desk = Desk::new();
+    desk.write("policy.sh", "exec 3> alive\nmkdir first || touch second\nsleep 1000\n");
+    Command::new("mkfifo").arg(desk.path("alive")).status().unwrap();
+    let mut command =
+        desk.command(r#"sweep web.toml --jobs 2 --set group.termination_policies=["Custom"] --policy-command"#);
+    let child = command.arg("sh policy.sh").stdout(Stdio::piped()).spawn().unwrap();
+    let alive = std::fs::File::open(desk.path("alive")).unwrap();
+    assert_eq!(signalled(&desk, child, "TERM", "second").status.signal(), Some(15));
+    assert_eq!(std::io::read_to_string(alive).unwrap(), "");
+}
+
+#[test]
 fn work_stops_when_its_only_reader_leaves() {
     let desk = Desk::new();
     for (arguments, first) in [

@@ -119,6 +119,49 @@ fn a_program_that_cannot_start_or_would_never_be_asked_is_refused() {
 }
 
 #[test]
+fn a_sweep_and_a_tuning_ask_the_program_and_a_replay_names_it() {
+    let desk = Desk::new();
+    let sweep = "sweep group.toml --runs 6 --set expect.terminated.max=0";
+    let [one, many] = [1, 3].map(|jobs| with_script(&desk, OFFER, &format!("{sweep} --jobs {jobs}")).exits(0));
+    assert_eq!(one, many);
+    let point = &one.json()["points"][0];
+    assert_eq!((&point["metrics"]["terminated"]["mean"], &point["findings"]), (&json!(1.0), &json!([])));
+    assert_has(point["first_failure"]["command"].as_str().unwrap(), "--policy-command=sh 'my policy.sh'");
+    let tune = "tune group.toml --set expect.terminated.min=1 --vary group.max_size=2..3 --pass-rate 0.3 --runs 4";
+    assert_eq!(with_script(&desk, OFFER, tune).exits(0).json()["best"]["group.max_size"], 2);
+    desk.asgsim(tune).exits(1);
+}
+
+#[test]
+fn a_sweep_speaks_to_the_program_as_its_scenarios_provider_does() {
+    let desk = Desk::new();
+    let group = GROUP.replace(r#"termination_policies = ["Custom"]"#, r#"removal_policies = ["CustomPolicy"]"#);
+    desk.write("ecs.toml", format!("provider = 'alibaba'\n{group}"));
+    with_script(&desk, r#"cat > request; echo '{"InstanceIds": ["i-2"]}'"#, "sweep ecs.toml --runs 1").exits(0);
+    assert_eq!(request(&desk)["ScalingGroupId"], "web");
+}
+
+#[test]
+fn a_search_asks_the_program_and_blames_one_that_changes_its_answer() {
+    let (desk, explore) = (Desk::new(), "explore group.toml --runs 1 --set expect.terminated.max=0 --out found.toml");
+    with_script(&desk, OFFER, explore).exits(1);
+    assert_has(&desk.read("found.toml"), "--policy-command");
+    desk.asgsim(explore).exits(0);
+    with_script(&desk, &format!("mkdir once && {OFFER}"), explore).refuses(&["the same answer"]);
+}
+
+#[test]
+fn many_runs_have_no_result_if_the_program_fails_or_would_never_be_asked() {
+    let (desk, nobody) = (Desk::new(), r#"echo '{"InstanceIDs": []}'"#);
+    for command in ["sweep", "explore", "tune --set expect.terminated.min=1 --vary group.max_size=2..3"] {
+        with_script(&desk, nobody, &format!("{command} group.toml --set duration=1000d --policy-patience 50ms"))
+            .refuses(&["offered nobody", "--policy-patience"]);
+        with_script(&desk, OFFER, &format!("{command} web.toml")).refuses(&["no custom policy"]);
+    }
+    with_script(&desk, OFFER, "sweep group.toml --shard 1/2").refuses(&["--shard", "--policy-command"]);
+}
+
+#[test]
 fn the_manuals_command_spares_the_leader_where_there_is_python() {
     if Command::new("python3").arg("--version").output().is_err() {
         return eprintln!("skipped: there is no python3");

@@ -47,8 +47,10 @@ fn main() {
 
 #[cfg(test)]
 mod tests {
-    use asgsim::verify::Checker;
+    use asgsim::engine::Reply;
+    use asgsim::scenario::Metric;
     use asgsim::verify::explore::Explorer;
+    use asgsim::verify::{Checker, invariant_fn};
 
     use super::*;
 
@@ -78,6 +80,36 @@ mod tests {
             expect = { work_lost = { max = 0 } }
         "#;
         assert_eq!(Explorer::new(&scenario.parse()?).explore(200)?.counterexample, None);
+        Ok(())
+    }
+
+    #[test]
+    fn two_instances_always_serve() -> Result<(), Box<dyn std::error::Error>> {
+        let scenario = r#"
+            duration = "2h"
+            group = { min_size = 2, max_size = 6, desired_capacity = 4 }
+            explore = { actions = ["set-desired-capacity"] }
+        "#;
+        let two_serve = invariant_fn("two-serve", |moment| match moment.view.serving() {
+            serving @ 0..2 if moment.view.phase.is_some() => Err(format!("only {serving} serving")),
+            _ => Ok(()),
+        });
+        assert_eq!(Explorer::new(&scenario.parse()?).with_invariant(two_serve).explore(200)?.counterexample, None);
+        Ok(())
+    }
+
+    #[test]
+    fn my_policy_spares_the_leader() -> Result<(), Box<dyn std::error::Error>> {
+        let scenario = r#"
+            duration = "1h"
+            group = { min_size = 0, max_size = 4, desired_capacity = 4, termination_policies = ["Custom"] }
+            actions = [{ at = "10m", do = "set-desired-capacity", desired_capacity = 0 }]
+        "#;
+        let mut policy = asgsim::policy_fn(|question| {
+            Reply::Offers(question.instances.iter().map(|it| it.id.clone()).filter(|id| id.as_str() != "i-1").collect())
+        });
+        let outcome = asgsim::run(&scenario.parse()?, &mut policy)?;
+        assert_eq!(outcome.metrics.get(Metric::MinInService), Some(1.0));
         Ok(())
     }
 

@@ -5,6 +5,7 @@ mod faulty_replacements;
 mod faulty_streams;
 mod faulty_weights;
 mod found;
+mod own_checks;
 mod properties;
 mod search;
 mod stream;
