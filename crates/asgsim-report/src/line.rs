@@ -55,7 +55,7 @@ impl Line {
         self
     }
 
-    /// Adds a quiet remark in brackets, which is broken only at its commas.
+    /// Adds a dimmed remark in brackets, which is broken only at its commas.
     pub fn aside(self, text: impl Display) -> Self {
         let mut line = self.and(PLAIN, " ");
         let parts: Vec<_> = printable(&format!("({text})")).split(", ").map(|part| part.replace(' ', TIE)).collect();

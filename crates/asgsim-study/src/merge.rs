@@ -104,8 +104,8 @@ impl<S: Read + Write + Seek> Merger<S> {
         version.known_format().ok_or_else(too_new)?;
         let mut checksum = version.has_checksums().then(Checksum::default);
         let header = match serde_json::from_str::<Header>(&place.verified(line, &mut checksum)?) {
-            Ok(header) if header.is_sound() => header,
-            // It is as it was written, so it must name something that this release has never heard of.
+            Ok(header) if header.is_consistent() => header,
+            // It has not been edited, so it must name something that this release does not know.
             _ if checksum.is_some() => return Err(too_new()),
             _ => return Err(place.damaged()),
         };

@@ -11,13 +11,13 @@ const TRIED_IN_FULL: u64 = 16;
 
 impl Search {
     /// Turns a rank into an index of the range, and back.
-    fn turned(&self, place: u64) -> u64 {
+    fn flip_if_largest(&self, place: u64) -> u64 {
         if self.largest { self.range.last() - place } else { place }
     }
 
     /// The value of this rank, as `--set` takes it.
     pub(crate) fn label(&self, rank: u64) -> String {
-        self.range.label(self.turned(rank))
+        self.range.label(self.flip_if_largest(rank))
     }
 
     /// The first ranks to try: round values about evenly spaced and, since a wide range's answer is often near its
@@ -31,12 +31,12 @@ impl Search {
         let even = (1..SCAN_STEPS).map(|step| (u128::from(last) * u128::from(step) / u128::from(SCAN_STEPS)) as u64);
         let halvings = (1..=4).map(|times| gap >> times).filter(|index| *index as f64 >= range.offset());
         let round = even.chain(halvings).map(|index| range.roundest(index, index.min(gap) / 4));
-        round.chain([0, last]).map(|index| self.turned(index)).collect()
+        round.chain([0, last]).map(|index| self.flip_if_largest(index)).collect()
     }
 
     /// The rank of a round value in the middle half between two others.
     pub(crate) fn between(&self, one: u64, other: u64) -> u64 {
-        self.turned(self.range.roundest(self.turned(one.midpoint(other)), one.abs_diff(other) / 4))
+        self.flip_if_largest(self.range.roundest(self.flip_if_largest(one.midpoint(other)), one.abs_diff(other) / 4))
     }
 
     /// About how many values are tried in all.

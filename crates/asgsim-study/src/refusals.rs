@@ -4,7 +4,7 @@ use asgsim_scenario::{Finding, Metric};
 
 use crate::{Point, Tuning};
 
-/// What the provider refuses at every point of a study, which is therefore no doing of the varied keys.
+/// What the provider refuses at every point of a study, which is therefore not caused by the varied keys.
 pub struct Refusals {
     timeouts: usize,
     calls: f64,
@@ -13,7 +13,7 @@ pub struct Refusals {
 impl Refusals {
     /// What is refused at all of these points.
     pub fn among(points: &[&Point]) -> Self {
-        // A timeout that is varied is the study's own doing, even if the provider refuses every value of it.
+        // A timeout that is varied counts against the study, even if the provider refuses every value of it.
         let varied = |point: &Point| point.values.keys().filter(|key| key.ends_with("heartbeat_timeout")).count();
         Self {
             timeouts: points

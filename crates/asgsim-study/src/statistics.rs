@@ -97,12 +97,12 @@ impl Moments {
     /// The mean of something that is never negative.
     pub fn level(&self, is_count: bool) -> Estimate {
         let spread = self.spread();
-        self.estimate(spread, spread.max(self.unseen(is_count))).within(0.0, f64::INFINITY)
+        self.estimate(spread, spread.max(self.rare_value_margin(is_count))).within(0.0, f64::INFINITY)
     }
 
     /// The mean of differences, which can err either way.
     pub fn difference(&self, is_count: bool) -> Estimate {
-        let reach = self.spread().max(self.unseen(is_count));
+        let reach = self.spread().max(self.rare_value_margin(is_count));
         self.estimate(reach, reach)
     }
 
@@ -131,7 +131,7 @@ impl Moments {
     ///
     /// Student's interval is far too narrow for something rare, and has no width at all for what was never seen. That
     /// is taken to be 1 if it is a count; anything else has no natural size.
-    fn unseen(&self, is_count: bool) -> f64 {
+    fn rare_value_margin(&self, is_count: bool) -> f64 {
         if self.count == 0 {
             return 0.0;
         }

@@ -11,7 +11,7 @@ use crate::values::written_at;
 use crate::{Axis, Error, Grid, Point, Runner, Search, Settable, Study, Tuning, Verdict, runs_to_show};
 
 /// How often a scan that found nothing looks closer around its best value.
-const CLOSER_LOOKS: usize = 4;
+const MOST_REFINEMENTS: usize = 4;
 
 /// Why a search ends before its answer.
 enum Stop {
@@ -105,7 +105,7 @@ impl Tuner<'_> {
     fn answer(&mut self, tuning: &mut Tuning, hook: Option<&TunedHook>) -> Result<Verdict, Stop> {
         let Some(best) = self.first_that_suffices()? else { return Ok(Verdict::NoValue) };
         let fresh = tuning.about.seed.wrapping_add(self.study.runs);
-        let (today, confirmation) = self.beside_today(self.grid([best])?, fresh)?;
+        let (today, confirmation) = self.compare_with_current(self.grid([best])?, fresh)?;
         let confirmed = confirmation.reaches(self.target);
         tuning.safer = if confirmed { None } else { self.safer(best, fresh)? };
         (tuning.best, tuning.pass_rate) = (Some(confirmation.values.clone()), Some(confirmation.pass_rate));
@@ -118,7 +118,7 @@ impl Tuner<'_> {
 
     fn first_that_suffices(&mut self) -> Result<Option<u64>, Stop> {
         let mut next = self.search.scan();
-        for _ in 0..=CLOSER_LOOKS {
+        for _ in 0..=MOST_REFINEMENTS {
             for rank in next {
                 self.suffices(rank)?;
             }
@@ -153,7 +153,7 @@ impl Tuner<'_> {
     fn safer(&self, best: u64, fresh: u64) -> Result<Option<Point>, Stop> {
         for (&rank, _) in self.trials.range(best + 1..).filter(|(_, trial)| trial.reaches(self.target)) {
             if self.run(self.grid([rank])?, Some(fresh))?[0].reaches(self.target) {
-                return Ok(Some(self.beside_today(self.grid([rank])?, fresh)?.1));
+                return Ok(Some(self.compare_with_current(self.grid([rank])?, fresh)?.1));
             }
         }
         Ok(None)
@@ -165,7 +165,7 @@ impl Tuner<'_> {
             // A scenario that cannot take these keys has no such way, which is no fault of the search's.
             let Ok(grid) = self.study.grid(&hook.axes(way)) else { continue };
             let options = grid.plan.points[0].options().collect::<Vec<_>>().join(" ");
-            let (_, point) = self.beside_today(grid, fresh)?;
+            let (_, point) = self.compare_with_current(grid, fresh)?;
             if point.reaches(self.target) {
                 let (heartbeat_timeout, heartbeat_every, gives_up_after) = (hook.limit, way.every, way.gives_up_after);
                 return Ok(Some(Settable { heartbeat_timeout, heartbeat_every, gives_up_after, options, point }));
@@ -175,8 +175,8 @@ impl Tuner<'_> {
     }
 
     /// The scenario as it stands, and the results of a grid's one point with their difference from it.
-    fn beside_today(&self, grid: Grid, seed: u64) -> Result<(Option<Point>, Point), Stop> {
-        let mut points = self.run(self.with_today(grid), Some(seed))?;
+    fn compare_with_current(&self, grid: Grid, seed: u64) -> Result<(Option<Point>, Point), Stop> {
+        let mut points = self.run(self.with_current(grid), Some(seed))?;
         let point = points.pop().expect("the value is the last point");
         Ok((points.pop(), point))
     }
@@ -195,7 +195,7 @@ impl Tuner<'_> {
     }
 
     /// Puts the scenario as it stands before the grid's points, if it can run without the key being set.
-    fn with_today(&self, mut grid: Grid) -> Grid {
+    fn with_current(&self, mut grid: Grid) -> Grid {
         if let Ok(mut today) = self.study.grid(&[]) {
             let (mut point, key) = (today.plan.points.remove(0), &self.search.key);
             let value = written_at(&today.written, key).cloned().unwrap_or_default();

@@ -42,7 +42,7 @@ pub struct Checker {
 impl Checker {
     /// A checker of the invariants that hold in every valid scenario.
     pub fn new() -> Self {
-        Self { view: View::default(), invariants: invariants::universal(), violations: Vec::new() }
+        Self { view: View::default(), invariants: invariants::built_in(), violations: Vec::new() }
     }
 
     /// Also requires the group to be at rest when the duration ends, if `quiet` has passed since the last action or

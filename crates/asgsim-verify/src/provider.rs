@@ -15,7 +15,7 @@ pub(crate) struct Rules {
     pub always_checks_machines: bool,
     /// Whether each heartbeat names a timeout of its own.
     pub heartbeats_name_timeouts: bool,
-    /// Whether a machine can outlive its removal: parked, or given back to its owner.
+    /// Whether a machine can outlive its removal: stopped for reuse, or given back to its owner.
     pub keeps_machines: bool,
     pub spot_notice: Span,
     /// How far a zone rebalance may pass this `max_size`.

@@ -98,8 +98,8 @@ impl Member {
 
     /// What it adds to the capacity that may be ready.
     pub(crate) fn serving(&self, rules: &Rules) -> u32 {
-        let is_sound = self.health == Health::Healthy || self.state == State::Standby;
-        let serves = rules.counts(self.state) && !self.state.is_pending() && is_sound;
+        let is_healthy = self.health == Health::Healthy || self.state == State::Standby;
+        let serves = rules.counts(self.state) && !self.state.is_pending() && is_healthy;
         if serves { self.weight } else { 0 }
     }
 }
@@ -220,23 +220,26 @@ impl View {
                 self.last_pick = Some(Pick { instance: instance.clone(), among_some, by_market, by_weight });
             }
             EventKind::State(change) => self.change_state(change),
-            EventKind::Protection { instance, to } => self.recount(instance, |member| member.protected = *to),
-            EventKind::Weight { instance, to } => self.recount(instance, |member| member.weight = *to),
+            EventKind::Protection { instance, to } => {
+                self.update_with_totals(instance, |member| member.protected = *to)
+            }
+            EventKind::Weight { instance, to } => self.update_with_totals(instance, |member| member.weight = *to),
             EventKind::Machine { instance, to } => self.change_machine(instance, *to),
             EventKind::Refresh(change) => self.refresh = Some(*change),
             EventKind::Spot { instance, phase: SpotPhase::Notice } => {
                 self.notices.insert(instance.clone(), *t + self.rules().spot_notice);
             }
-            EventKind::Target { instance, to } => self.note(instance, |member| member.target = *to),
-            EventKind::Health { instance, to, .. } => self.recount(instance, |member| member.health = *to),
+            EventKind::Target { instance, to } => self.update(instance, |member| member.target = *to),
+            EventKind::Health { instance, to, .. } => self.update_with_totals(instance, |member| member.health = *to),
             _ => {}
         }
     }
 
     fn change_machine(&mut self, id: &InstanceId, to: Machine) {
-        self.note(id, |member| {
-            let parks = member.machine == Machine::ShuttingDown;
-            (member.machine, member.has_crashed) = (to, member.has_crashed || (to == Machine::Stopped && !parks));
+        self.update(id, |member| {
+            let is_kept_for_reuse = member.machine == Machine::ShuttingDown;
+            (member.machine, member.has_crashed) =
+                (to, member.has_crashed || (to == Machine::Stopped && !is_kept_for_reuse));
         });
         if to == Machine::Terminated && !self.members.contains_key(id) {
             self.notices.swap_remove(id);
@@ -246,23 +249,23 @@ impl View {
     fn change_state(&mut self, change: &StateChange) {
         if !self.members.contains_key(&change.instance) {
             // It starts in a state that adds to no total, so that joining is a change like any other.
-            let outsider = Member {
+            let new_member = Member {
                 state: State::Detached,
                 machine: Machine::Pending,
                 has_crashed: false,
                 target: TargetState::Unused,
-                zone: self.place_of(&change.zone),
+                zone: self.zone_index(&change.zone),
                 market: change.market,
                 weight: change.details.as_ref().map_or(1, |details| details.weight),
                 protected: change.protected,
                 health: Health::Healthy,
                 borrowed: change.details.as_ref().is_some_and(|details| details.borrowed),
             };
-            self.members.insert(change.instance.clone(), outsider);
+            self.members.insert(change.instance.clone(), new_member);
         }
-        self.recount(&change.instance, |member| member.state = change.to);
+        self.update_with_totals(&change.instance, |member| member.state = change.to);
         if (change.from, change.to) == (Some(State::Stopped), State::Pending) {
-            self.note(&change.instance, |member| member.machine = Machine::Pending);
+            self.update(&change.instance, |member| member.machine = Machine::Pending);
         }
         if change.to.is_gone() {
             let member = self.members.swap_remove(&change.instance);
@@ -272,7 +275,7 @@ impl View {
         }
     }
 
-    fn place_of(&mut self, zone: &Zone) -> u32 {
+    fn zone_index(&mut self, zone: &Zone) -> u32 {
         let place = self.zones.iter().position(|known| known.name == *zone).unwrap_or_else(|| {
             self.zones.push(ZoneTotals {
                 name: zone.clone(),
@@ -289,14 +292,14 @@ impl View {
     }
 
     /// Changes a member in a way that no total depends on.
-    fn note(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
+    fn update(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
         if let Some(member) = self.members.get_mut(id) {
             change(member);
         }
     }
 
     /// Changes a member, and its zone's totals with it.
-    fn recount(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
+    fn update_with_totals(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
         let rules = self.rules();
         let Some(member) = self.members.get_mut(id) else { return };
         let zone = &mut self.zones[member.zone as usize];

@@ -158,7 +158,7 @@ pub(crate) struct Lane {
     /// Its zone, market and the like.
     pub about: String,
     /// Each lasts until the next. With no phase, the instance is not in the group.
-    turns: Vec<(Time, Option<Phase>)>,
+    changes: Vec<(Time, Option<Phase>)>,
     pub marks: Vec<(Time, Mark)>,
     pub happenings: Vec<(Time, Happening)>,
     pub departure: Option<Departure>,
@@ -166,24 +166,24 @@ pub(crate) struct Lane {
 
 impl Lane {
     pub(super) fn new(instance: InstanceId, about: String) -> Self {
-        let (turns, marks, happenings) = Default::default();
-        Self { instance, about, turns, marks, happenings, departure: None }
+        let (changes, marks, happenings) = Default::default();
+        Self { instance, about, changes, marks, happenings, departure: None }
     }
 
     /// Its stretches that took any time, in a run that lasts until `end`.
     pub fn stretches(&self, end: Time) -> impl Iterator<Item = (Time, Time, Phase)> {
-        let ends = self.turns.iter().skip(1).map(|(t, _)| *t).chain([end]);
-        self.turns.iter().zip(ends).filter_map(|(&(from, phase), to)| Some((from, to, phase.filter(|_| from < to)?)))
+        let ends = self.changes.iter().skip(1).map(|(t, _)| *t).chain([end]);
+        self.changes.iter().zip(ends).filter_map(|(&(from, phase), to)| Some((from, to, phase.filter(|_| from < to)?)))
     }
 
     pub fn has(&self, mark: Mark) -> bool {
         self.marks.iter().any(|(_, it)| *it == mark)
     }
 
-    pub(super) fn turn(&mut self, t: Time, phase: Option<Phase>) {
-        self.turns.pop_if(|(from, _)| *from == t);
-        if self.turns.last().is_none_or(|(_, last)| *last != phase) {
-            self.turns.push((t, phase));
+    pub(super) fn set_phase(&mut self, t: Time, phase: Option<Phase>) {
+        self.changes.pop_if(|(from, _)| *from == t);
+        if self.changes.last().is_none_or(|(_, last)| *last != phase) {
+            self.changes.push((t, phase));
         }
     }
 }

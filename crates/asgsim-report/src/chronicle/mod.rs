@@ -151,7 +151,7 @@ impl Chronicle {
     fn stop(&mut self, t: Time) {
         self.stopped = t;
         let staying = self.lanes.values_mut().filter(|lane| !self.fleet.get(&lane.instance).is_some_and(is_departing));
-        staying.for_each(|lane| lane.turn(t, None));
+        staying.for_each(|lane| lane.set_phase(t, None));
     }
 }
 
@@ -171,7 +171,7 @@ fn about(change: &StateChange) -> String {
 }
 
 /// Counts one more, and says whether there is room for it.
-fn admit(seen: &mut u64) -> bool {
+fn count_and_check_room(seen: &mut u64) -> bool {
     *seen += 1;
     *seen <= MOST_DETAILS
 }
@@ -190,22 +190,22 @@ impl Observer for Chronicle {
             _ => {}
         }
         let Some(lane) = kind.instance().and_then(|instance| self.lanes.get_mut(instance)) else {
-            return self.story.hear(event, |happening| self.tracks.hear(*t, happening));
+            return self.story.observe_with(event, |happening| self.tracks.note_happening(*t, happening));
         };
         let is_departing = member.as_ref().is_some_and(is_departing);
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
-            lane.turn(*t, member.as_ref().and_then(Phase::of_member));
+            lane.set_phase(*t, member.as_ref().and_then(Phase::of_member));
         }
         if *t > self.stopped && !is_departing {
-            lane.turn(*t, None);
+            lane.set_phase(*t, None);
         }
         if let Some(mark) = Mark::of(kind)
-            && admit(if mark == Mark::Heartbeat { &mut self.heartbeats } else { &mut self.details })
+            && count_and_check_room(if mark == Mark::Heartbeat { &mut self.heartbeats } else { &mut self.details })
         {
             lane.marks.push((*t, mark));
         }
-        self.story.hear(event, |happening| {
-            lane.happenings.extend(admit(&mut self.details).then(|| (*t, happening.clone())));
+        self.story.observe_with(event, |happening| {
+            lane.happenings.extend(count_and_check_room(&mut self.details).then(|| (*t, happening.clone())));
         });
     }
 

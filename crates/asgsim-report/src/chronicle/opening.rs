@@ -15,7 +15,7 @@ const SHORTEST_MARGIN: Span = Span::from_secs(30);
 
 impl Chronicle {
     /// The place of the slowest lane to leave, among those that lost work or timed out if any did.
-    pub(crate) fn most_telling_lane(&self) -> Option<usize> {
+    pub(crate) fn worst_lane(&self) -> Option<usize> {
         let weight = |lane: &Lane| {
             (lane.has(Mark::Loss), lane.has(Mark::Timeout), lane.departure.as_ref().map(Departure::length))
         };
@@ -23,12 +23,12 @@ impl Chronicle {
     }
 
     /// The start and end of the time in which something happens. Where that is a few short episodes far apart, each of
-    /// which would be a sliver, it is the episode of the most telling lane.
+    /// which would be a sliver, it is the episode of the worst lane.
     pub(crate) fn opening(&self) -> [Time; 2] {
         let (whole, episodes) = ([Time::ZERO, self.end], self.episodes());
         let Some(([first, _], [_, last])) = episodes.first().zip(episodes.last()) else { return whole };
         let filled = episodes.iter().fold(Span::ZERO, |sum, [from, to]| sum + (*to - *from));
-        let [from, to] = match self.most_telling_moment() {
+        let [from, to] = match self.worst_moment() {
             Some(moment) if filled * LEAST_FILL_SHARE < *last - *first => {
                 episodes.iter().copied().find(|[_, to]| moment <= *to).unwrap_or([*first, *last])
             }
@@ -40,8 +40,8 @@ impl Chronicle {
         if (to - from) * 4 > self.end.elapsed() * 3 { whole } else { [from, to] }
     }
 
-    fn most_telling_moment(&self) -> Option<Time> {
-        let lane = &self.lanes[self.most_telling_lane()?];
+    fn worst_moment(&self) -> Option<Time> {
+        let lane = &self.lanes[self.worst_lane()?];
         let worst_mark = lane.marks.iter().filter(|(_, mark)| *mark >= Mark::Timeout).max_by_key(|(_, mark)| *mark);
         worst_mark.map(|(t, _)| *t).or(lane.departure.as_ref().map(|departure| departure.began))
     }

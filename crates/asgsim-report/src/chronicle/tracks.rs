@@ -9,21 +9,21 @@ use asgsim_kernel::Time;
 use crate::story::Happening;
 use crate::words::count;
 
-const MOST_TURNS: u64 = 100_000;
+const MOST_CHANGES: u64 = 100_000;
 const REFRESH: &str = "Instance refresh";
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracks {
     /// By the title of their chart, and then by name.
-    pub charts: BTreeMap<&'static str, BTreeMap<String, Vec<Turn>>>,
-    /// Each time that a refresh failed or turned back.
-    setbacks: Vec<(Time, Happening)>,
+    pub charts: BTreeMap<&'static str, BTreeMap<String, Vec<StripChange>>>,
+    /// Each time that a refresh failed or began to roll back.
+    refresh_failures: Vec<(Time, Happening)>,
     seen: u64,
 }
 
 /// A state, which lasts until the next.
 #[derive(Debug)]
-pub(crate) struct Turn {
+pub(crate) struct StripChange {
     pub t: Time,
     pub state: &'static str,
     /// The name of its colour.
@@ -39,7 +39,7 @@ impl Tracks {
                     AlarmState::Alarm => "loss",
                     AlarmState::InsufficientData => "aside",
                 };
-                self.add("Alarms", name, Turn { t, state: to.as_str(), colour });
+                self.add("Alarms", name, StripChange { t, state: to.as_str(), colour });
             }
             EventKind::Refresh(change) => {
                 let colour = match change.to {
@@ -50,43 +50,43 @@ impl Tracks {
                     RefreshStatus::Failed | RefreshStatus::RollbackFailed => "loss",
                     _ => "aside",
                 };
-                self.add(REFRESH, "status", Turn { t, state: change.to.as_str(), colour });
+                self.add(REFRESH, "status", StripChange { t, state: change.to.as_str(), colour });
             }
             EventKind::Outage { zone, until } => {
-                self.add("Zone outages", zone, Turn { t, state: "down", colour: "loss" });
-                self.add("Zone outages", zone, Turn { t: *until, state: "up again", colour: "service" });
+                self.add("Zone outages", zone, StripChange { t, state: "down", colour: "loss" });
+                self.add("Zone outages", zone, StripChange { t: *until, state: "up again", colour: "service" });
             }
             _ => {}
         }
     }
 
-    /// Keeps a happening that says why a strip turned.
-    pub(super) fn hear(&mut self, t: Time, happening: &Happening) {
+    /// Keeps a happening that says why a strip's state changed.
+    pub(super) fn note_happening(&mut self, t: Time, happening: &Happening) {
         if let Happening::Refresh(change, failure) = happening
             && (failure.is_some() || change.to == RefreshStatus::RollbackInProgress)
-            && self.seen <= MOST_TURNS
+            && self.seen <= MOST_CHANGES
         {
-            self.setbacks.push((t, happening.clone()));
+            self.refresh_failures.push((t, happening.clone()));
         }
     }
 
     /// The reasons to give with the chart of this title.
     pub fn remarks_on(&self, chart: &str) -> &[(Time, Happening)] {
-        if chart == REFRESH { &self.setbacks } else { &[] }
+        if chart == REFRESH { &self.refresh_failures } else { &[] }
     }
 
     pub(super) fn omission(&self) -> Option<String> {
-        (self.seen > MOST_TURNS)
-            .then(|| format!("The strips leave out their last {}.", count(self.seen - MOST_TURNS, "change")))
+        (self.seen > MOST_CHANGES)
+            .then(|| format!("The strips leave out their last {}.", count(self.seen - MOST_CHANGES, "change")))
     }
 
-    fn add(&mut self, chart: &'static str, name: impl ToString, turn: Turn) {
+    fn add(&mut self, chart: &'static str, name: impl ToString, change: StripChange) {
         self.seen += 1;
-        if self.seen <= MOST_TURNS {
-            let turns = self.charts.entry(chart).or_default().entry(name.to_string()).or_default();
-            // A turn can have been entered ahead of its time, and be overtaken.
-            turns.truncate(turns.partition_point(|earlier| earlier.t < turn.t));
-            turns.push(turn);
+        if self.seen <= MOST_CHANGES {
+            let changes = self.charts.entry(chart).or_default().entry(name.to_string()).or_default();
+            // An outage's end is added in advance, so a later outage of that zone must replace it.
+            changes.truncate(changes.partition_point(|earlier| earlier.t < change.t));
+            changes.push(change);
         }
     }
 }

@@ -49,7 +49,7 @@ fn allowing(code: &str) -> String {
     if code.is_empty() { "'none'".into() } else { format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(code))) }
 }
 
-/// A section with a title, and a quiet remark beside that.
+/// A section with a title, and a dimmed remark beside that.
 pub fn card(title: &str, remark: &str) -> Element {
     el("section").class("card").child(el("h2").text(title).child(el("small").text(remark)))
 }

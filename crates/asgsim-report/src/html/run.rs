@@ -11,7 +11,7 @@ use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::{glyph, swatch};
 use crate::story::Timeline;
-use crate::words::{amount, clock, happenings, results, undone};
+use crate::words::{amount, clock, happenings, results, unserved};
 
 /// They are joined into one module, so each can use what those before it define.
 const SCRIPTS: [&str; 8] = [
@@ -37,18 +37,18 @@ const KEY_METRICS: [Metric; 6] = [
 
 /// A run's report: its verdict, a lane for each instance, the charts under them, and what was measured.
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
-    let ((verdict, grounds), judged) = match chronicle.interrupted_at() {
+    let ((verdict, explanation), judged) = match chronicle.interrupted_at() {
         Some(at) => (results::no_verdict(at), &[][..]),
         None => (results::verdict(&chronicle.story, outcome), &outcome.expectations[..]),
     };
     let header = el("header")
-        .child(el("h1").line(&verdict).text(" ").child(el("small").line(&grounds)))
+        .child(el("h1").line(&verdict).text(" ").child(el("small").line(&explanation)))
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
         .child(tiles(judged, &outcome.metrics));
     let mut content = vec![header];
     content.extend(lost_work(scenario, chronicle.story.losses()));
-    content.extend(work_not_done(&undone(scenario, chronicle.story.work(), &outcome.metrics)));
+    content.extend(work_not_done(&unserved(scenario, chronicle.story.work(), &outcome.metrics)));
     content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[&it.message])).collect()));
     content.push(explorer(chronicle));
     content.extend([metrics(&outcome.metrics), timeline(scenario, chronicle.story.timeline())]);

@@ -26,7 +26,7 @@ pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
         "marks": Mark::ALL.map(mark),
         "lanes": lanes,
         "withoutLane": chronicle.without_lane,
-        "first": chronicle.most_telling_lane(),
+        "first": chronicle.worst_lane(),
         "opening": chronicle.opening().map(seconds),
         "sentences": sentences.into_json(),
         "charts": charts(chronicle),
@@ -116,7 +116,7 @@ fn charts(chronicle: &Chronicle) -> Vec<Value> {
     all.into_iter().flatten().collect()
 }
 
-/// A strip's `remarks` are each a time and a sentence on why it turned then.
+/// A strip's `remarks` are each a time and a sentence on why its state changed then.
 fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences) -> Value {
     let charts = chronicle.tracks.charts.iter().map(|(title, tracks)| {
         let tracks = tracks.iter().map(|(name, turns)| {

@@ -53,7 +53,7 @@ pub fn tuning(tuning: &Tuning, chosen: &[Metric]) -> String {
     let (taken, trials) = (tunings::taken(tuning), Vec::from_iter(&tuning.trials));
     let header = el("header")
         .child(el("h1").line(&lead).text(" ").child(el("small").line(&text)))
-        .children(tunings::grounds(tuning).map(|line| el("p").line(&line)))
+        .children(tunings::explanation(tuning).map(|line| el("p").line(&line)))
         .children(tunings::size(tuning).map(|size| el("p").class("faint").text(size)))
         .children(conditions(about, &trials).map(|line| el("p").line(&line)))
         .children(taken.iter().map(|best| effect(tuning, best, chosen)));

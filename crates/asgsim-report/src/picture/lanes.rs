@@ -109,7 +109,7 @@ fn bars(frame: &Frame, lane: &Lane, y: f64, phase: Phase) -> impl Iterator<Item 
     })
 }
 
-/// A lane's name and marks. A mark that would only cover its like is left out.
+/// A lane's name and marks. A mark that would only cover another of its kind is left out.
 fn annotations(frame: &Frame, lane: &Lane, y: f64) -> Element {
     let is_named = frame.row >= THINNEST_NAMED;
     let name = label("faint", frame.left - 8.0, y + 4.0, shortened(&lane.instance, 22)).set("text-anchor", "end");

@@ -83,29 +83,29 @@ pub struct Ending {
     /// With what result.
     pub result: HookResult,
     /// If it timed out, why.
-    pub trouble: Option<Trouble>,
+    pub timeout_reason: Option<TimeoutReason>,
 }
 
 /// Why no handler completed a hook in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trouble {
+pub enum TimeoutReason {
     /// The hook has none.
     NoHandler,
-    /// Nothing had set it going yet.
+    /// It had not been triggered yet.
     NotStarted,
-    /// It never heard of the instance.
+    /// It never got the notice.
     Missed,
     /// It was busy with other instances.
     Queued,
     /// It was still at work.
     Unfinished,
-    /// It had gone silent.
+    /// It had given up.
     GaveUp,
     /// It ran on the machine, which was down.
     Died,
 }
 
-impl Trouble {
+impl TimeoutReason {
     pub(super) fn after(last_seen: HandlerPhase) -> Self {
         match last_seen {
             HandlerPhase::Missed => Self::Missed,
@@ -143,7 +143,7 @@ impl Departure {
 
     /// Whether any of its hooks timed out.
     pub fn timed_out(&self) -> bool {
-        self.waits.iter().any(|wait| wait.ending.trouble.is_some())
+        self.waits.iter().any(|wait| wait.ending.timeout_reason.is_some())
     }
 
     /// The ending that let it go, if a hook held it. One that was only cancelled by another's is passed over.

@@ -17,7 +17,7 @@ pub struct Departures {
     pub count: u64,
     /// How many different instances they were of. One that is retained, stopped or rolled back can leave again.
     pub instances: u64,
-    /// How many of them were rolled back, so that the instance could set out again.
+    /// How many of them were rolled back, so that the instance could begin to leave again.
     pub rolled_back: u64,
     /// How many left for each cause.
     pub causes: BTreeMap<Option<Cause>, u64>,

@@ -20,8 +20,8 @@ pub struct Entry {
     pub last: Time,
     /// How many times it did.
     pub times: u64,
-    /// How many of those times were only [akin](Happening::is_akin_to) to the happening that is told.
-    pub akin: u64,
+    /// How many of those times were only [similar](Happening::is_akin_to) to the happening that is shown.
+    pub similar: u64,
     /// The first few instances that it happened to.
     pub named: Vec<InstanceId>,
     /// How many different instances it happened to.
@@ -33,22 +33,22 @@ pub struct Entry {
 impl Entry {
     pub fn once(t: Time, happening: Happening, instance: Option<&InstanceId>) -> Self {
         let (named, instances) = (instance.into_iter().cloned().collect(), instance.is_some().into());
-        Self { happening, first: t, last: t, times: 1, akin: 0, named, instances, call: None }
+        Self { happening, first: t, last: t, times: 1, similar: 0, named, instances, call: None }
     }
 
-    /// Makes it stand for a `later` entry too, if the two can be told as one. The timeline counts their instances.
-    pub(super) fn absorb(&mut self, later: &Self) -> bool {
+    /// Merges a `later` entry into it, if one line can describe both. The timeline counts their instances.
+    pub(super) fn merge(&mut self, later: &Self) -> bool {
         let same_call = later.call == self.call || (later.call.is_none() && later.first == self.last);
-        let is_alike = same_call && self.happening.absorb(&later.happening);
+        let is_alike = same_call && self.happening.merge(&later.happening);
         if is_alike {
             self.extend(later);
         }
         is_alike
     }
 
-    /// Makes it count a `later` entry whose details there is no room to tell.
-    pub(super) fn absorb_akin(&mut self, later: &Self) {
-        self.akin += later.times;
+    /// Makes it count a `later` entry whose details there is no room to show.
+    pub(super) fn merge_similar(&mut self, later: &Self) {
+        self.similar += later.times;
         self.extend(later);
     }
 

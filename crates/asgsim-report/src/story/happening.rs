@@ -31,9 +31,9 @@ pub enum Happening {
     Settings { from: Box<GroupSettings>, to: Box<GroupSettings> },
     /// A scale-in could remove nobody.
     Blocked { surplus: u64, reason: Obstacle },
-    /// An instance set out for service.
+    /// An instance began to launch, or to return to service.
     Arriving(Cause),
-    /// Parked instances were started again.
+    /// Instances that had been stopped for reuse were started again.
     Restarted,
     /// An instance began to leave.
     Leaving(Option<Cause>),
@@ -53,7 +53,7 @@ pub enum Happening {
     WorkRejected { workload: Name, count: u64, reason: RejectionReason },
     /// A hook began to hold an instance.
     WaitBegan { hook: Name, heartbeat_timeout: Span },
-    /// A handler fell silent on an instance.
+    /// A handler missed an instance, gave up on it or died.
     HandlerLost { hook: Name, phase: HandlerPhase },
     /// A hook let an instance go.
     WaitEnded(Ending),
@@ -93,8 +93,8 @@ impl Happening {
         )
     }
 
-    /// Makes it stand for a `later` one too, if the two can be told as one.
-    pub(super) fn absorb(&mut self, later: &Self) -> bool {
+    /// Merges a `later` one into it, if one line can describe both, and says whether it did.
+    pub(super) fn merge(&mut self, later: &Self) -> bool {
         match (self, later) {
             (
                 Self::Desired { to, range, cause, by, suspended, .. },
@@ -132,23 +132,28 @@ impl Happening {
     }
 }
 
-/// Remembers the little that it takes to say what an event changed.
+/// Turns events into happenings. It keeps the earlier values that are needed to say what an event changed.
 #[derive(Debug, Default)]
-pub(super) struct Narrator {
+pub(super) struct HappeningFilter {
     begun: bool,
     desired: u32,
     /// The alarms that have left their starting state.
     evaluated: BTreeSet<Name>,
     settings: Option<Box<GroupSettings>>,
-    /// Whether the last event was a Spot machine being taken back, which says all that its shutdown would.
+    /// Whether the last event was a Spot machine being taken back, which makes its shutdown not worth a line.
     reclaiming: bool,
     /// The failure of which the next change in the refresh's status is the result.
     refresh_failure: Option<Box<RefreshFailure>>,
 }
 
-impl Narrator {
+impl HappeningFilter {
     /// Takes an event, the instance that it is about as that was before it, and the fleet's totals.
-    pub fn tell(&mut self, event: &EventKind, before: Option<Member>, totals: FleetTotals) -> Option<Happening> {
+    pub fn happening_of(
+        &mut self,
+        event: &EventKind,
+        before: Option<Member>,
+        totals: FleetTotals,
+    ) -> Option<Happening> {
         let reclaims = matches!(event, EventKind::Spot { phase: SpotPhase::Reclaimed, .. });
         let reclaimed = std::mem::replace(&mut self.reclaiming, reclaims);
         match event {

@@ -27,7 +27,9 @@ impl Happening {
                 Failed | RollbackInProgress | RollbackSuccessful | RollbackFailed => Essential,
                 _ => Milestone,
             },
-            Self::WaitEnded(ending) if ending.trouble.is_some() || ending.result != HookResult::Continue => Essential,
+            Self::WaitEnded(ending) if ending.timeout_reason.is_some() || ending.result != HookResult::Continue => {
+                Essential
+            }
             Self::Began { .. }
             | Self::Refused { .. }
             | Self::Blocked { .. }
@@ -62,7 +64,7 @@ impl Happening {
     }
 
     /// Whether two happenings differ only in details that have no end of values, such as a time or a reason.
-    pub(super) fn is_akin_to(&self, other: &Self) -> bool {
+    pub(super) fn is_similar_to(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Refresh(one, _), Self::Refresh(other, _)) => one.to == other.to,
             (Self::Outage { zone, .. }, Self::Outage { zone: other, .. }) => zone == other,

@@ -11,13 +11,13 @@ pub const ALWAYS_LISTED: usize = 3;
 
 /// What cut work off.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cut {
+pub enum LossReason {
     /// The deregistration delay, of this length, ended.
     Deregistration(Span),
     /// The machine shut down once this hook had let it go.
     AfterHook(Ending),
     /// The machine shut down, and no hook had held it.
-    Unheld,
+    NoHook,
     /// The machine went down for a reason that was not the group's.
     Outside(LossCause),
 }
@@ -28,7 +28,7 @@ pub struct Losses {
     /// Whose.
     pub workload: Name,
     /// By what.
-    pub cut: Cut,
+    pub cut: LossReason,
     /// How many jobs, requests or connections.
     pub count: u64,
     /// On how many occasions.
@@ -52,14 +52,14 @@ pub struct Loss {
 
 /// Every loss of a run, by workload and by what cut it off.
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
+pub(super) struct LossLog {
     pub kinds: Vec<Losses>,
     /// How many more losses can be listed, beyond the first few of each kind.
     pub room: usize,
 }
 
-impl Ledger {
-    pub fn add(&mut self, workload: &Name, cut: Cut, loss: Loss) {
+impl LossLog {
+    pub fn add(&mut self, workload: &Name, cut: LossReason, loss: Loss) {
         let kinds = &mut self.kinds;
         let place = kinds.iter().position(|kind| kind.workload == *workload && kind.cut == cut).unwrap_or_else(|| {
             kinds.push(Losses {

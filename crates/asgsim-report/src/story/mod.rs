@@ -1,29 +1,29 @@
-//! The fold from a run's events to what is worth telling of it. It knows nothing of how that is shown.
+//! The fold from a run's events to what a report says of it. It knows nothing of how that is shown.
 
-mod census;
 mod departure;
 mod departures;
 mod entry;
-mod follower;
 mod happening;
 mod importance;
+mod instance_counts;
 mod losses;
 mod timeline;
+mod tracker;
 
 use asgsim_engine::event::{Fleet, HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{InstanceId, Scenario, State};
 
-pub use departure::{Choice, Departure, Ending, Stage, Trouble, Wait};
+pub use departure::{Choice, Departure, Ending, Stage, TimeoutReason, Wait};
 pub use departures::{Departures, Tally};
 pub use entry::Entry;
-use follower::Follower;
 pub use happening::Happening;
-use happening::Narrator;
-use losses::Ledger;
-pub use losses::{ALWAYS_LISTED, Cut, Loss, Losses};
+use happening::HappeningFilter;
+use losses::LossLog;
+pub use losses::{ALWAYS_LISTED, Loss, LossReason, Losses};
 pub use timeline::Timeline;
+use tracker::DepartureTracker;
 
 /// What happened in a run, and how each instance left. Make it the run's observer, and give it to a view afterwards.
 ///
@@ -32,35 +32,35 @@ pub use timeline::Timeline;
 pub struct Story {
     timeline: Timeline,
     departures: Departures,
-    losses: Ledger,
+    losses: LossLog,
     work: Vec<WorkCounts>,
     deregistration_delay: Span,
     fleet: Fleet,
-    narrator: Narrator,
-    follower: Follower,
+    filter: HappeningFilter,
+    tracker: DepartureTracker,
 }
 
 impl Story {
     /// The story of a run that is about to begin.
     pub fn new(scenario: &Scenario) -> Self {
-        Self::of(scenario, Follower::new(scenario, Trouble::NoHandler))
+        Self::of(scenario, DepartureTracker::new(scenario, TimeoutReason::NoHandler))
     }
 
     /// The same where real handlers make calls, so that a hook with no model of one is not said to have none.
     pub fn live(scenario: &Scenario) -> Self {
-        Self::of(scenario, Follower::new(scenario, Trouble::Unfinished))
+        Self::of(scenario, DepartureTracker::new(scenario, TimeoutReason::Unfinished))
     }
 
-    fn of(scenario: &Scenario, follower: Follower) -> Self {
+    fn of(scenario: &Scenario, tracker: DepartureTracker) -> Self {
         Self {
             timeline: Timeline::with_room(timeline::ROOM),
             departures: Departures::new(),
-            losses: Ledger::default(),
+            losses: LossLog::default(),
             work: Vec::new(),
             deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
             fleet: Fleet::default(),
-            narrator: Narrator::default(),
-            follower,
+            filter: HappeningFilter::default(),
+            tracker,
         }
     }
 
@@ -83,53 +83,55 @@ impl Story {
         &self.losses.kinds
     }
 
-    /// The books of each workload, once the run is over.
+    /// The counts of each workload, once the run is over.
     pub(crate) fn work(&self) -> &[WorkCounts] {
         &self.work
     }
 
-    /// The departure that a change of state, not yet heard, is about to end.
+    /// The departure that a change of state will end, once it is observed.
     pub(crate) fn ended_by(&self, t: Time, change: &StateChange) -> Option<Departure> {
-        let departure = self.follower.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
+        let departure = self.tracker.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
         Some(departure.clone().end(t, change.to))
     }
 
-    /// Takes the next event, and tells the `listener` what it amounts to, if it is worth telling.
-    pub(crate) fn hear(&mut self, event: &Event, listener: impl FnOnce(&Happening)) {
+    /// Takes the next event, and gives the `listener` its happening, if the timeline shows one for it.
+    pub(crate) fn observe_with(&mut self, event: &Event, listener: impl FnOnce(&Happening)) {
         let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
         let is_deregistering = after.is_some_and(|member| member.target == TargetState::Draining);
-        let mut happening = self.narrator.tell(&event.kind, before, self.fleet.totals());
-        let (t, follower) = (event.t, &mut self.follower);
+        let mut happening = self.filter.happening_of(&event.kind, before, self.fleet.totals());
+        let (t, tracker) = (event.t, &mut self.tracker);
         match &event.kind {
             EventKind::Action { action } => self.timeline.call(t, action, None),
             EventKind::Fault { fault, instance } => self.timeline.call(t, fault, instance.as_ref()),
-            EventKind::Picked { instance, steps, ties } => follower.pick(instance, Choice::new(steps, *ties)),
-            EventKind::State(change) if change.to.is_leaving() => follower.leave(t, change, is_deregistering),
-            EventKind::State(change) => follower.settle(t, change).into_iter().for_each(|it| self.departures.add(it)),
-            EventKind::Target { instance, to: TargetState::Draining } => follower.deregister(t, instance, true),
-            EventKind::Target { instance, to: TargetState::Unused } => follower.deregister(t, instance, false),
+            EventKind::Picked { instance, steps, ties } => tracker.pick(instance, Choice::new(steps, *ties)),
+            EventKind::State(change) if change.to.is_leaving() => tracker.leave(t, change, is_deregistering),
+            EventKind::State(change) => {
+                tracker.finish_departure(t, change).into_iter().for_each(|it| self.departures.add(it))
+            }
+            EventKind::Target { instance, to: TargetState::Draining } => tracker.deregister(t, instance, true),
+            EventKind::Target { instance, to: TargetState::Unused } => tracker.deregister(t, instance, false),
             EventKind::Hook { instance, hook, phase, .. } => match *phase {
-                HookPhase::Started { .. } => follower.begin_wait(t, instance, hook),
-                HookPhase::Heartbeat => follower.hold(instance, hook).heartbeats += 1,
+                HookPhase::Started { .. } => tracker.begin_wait(t, instance, hook),
+                HookPhase::Heartbeat => tracker.hook_wait(instance, hook).heartbeats += 1,
                 HookPhase::Ended { result, by } => {
-                    happening = follower.end_wait(t, instance, hook, result, by).map(Happening::WaitEnded);
+                    happening = tracker.end_wait(t, instance, hook, result, by).map(Happening::WaitEnded);
                 }
             },
-            EventKind::Handler { instance, hook, phase } => follower.hold(instance, hook).handler = Some(*phase),
+            EventKind::Handler { instance, hook, phase } => tracker.hook_wait(instance, hook).handler = Some(*phase),
             EventKind::WorkLost { instance, workload, count, cause } => {
                 let cut = self.cut(instance, *cause, is_deregistering);
                 self.losses.add(workload, cut, Loss { t, instance: instance.clone(), count: *count });
             }
-            EventKind::WorkRejected(spell) => self.timeline.add_rejections(spell),
+            EventKind::WorkRejected(rejections) => self.timeline.add_rejections(rejections),
             EventKind::Machine { instance, to: Machine::ShuttingDown }
-                if !is_deregistering && follower.released(instance).is_some() =>
+                if !is_deregistering && tracker.released(instance).is_some() =>
             {
                 return;
             }
             EventKind::Work(summary) => self.work.clone_from(&summary.workloads),
             EventKind::Run { phase: RunPhase::Stopped } => {
-                self.timeline.settle_call();
-                happening = follower.is_anyone_leaving().then_some(Happening::DurationOver);
+                self.timeline.flush_call();
+                happening = tracker.is_anyone_leaving().then_some(Happening::DurationOver);
             }
             _ => {}
         }
@@ -147,18 +149,20 @@ impl Story {
         }
     }
 
-    fn cut(&self, instance: &InstanceId, cause: LossCause, is_deregistering: bool) -> Cut {
-        match (cause, self.follower.released(instance).filter(|_| !is_deregistering)) {
-            (LossCause::Deregistration, _) => Cut::Deregistration(self.deregistration_delay),
-            (LossCause::Shutdown, Some(departure)) => departure.release().cloned().map_or(Cut::Unheld, Cut::AfterHook),
-            _ => Cut::Outside(cause),
+    fn cut(&self, instance: &InstanceId, cause: LossCause, is_deregistering: bool) -> LossReason {
+        match (cause, self.tracker.released(instance).filter(|_| !is_deregistering)) {
+            (LossCause::Deregistration, _) => LossReason::Deregistration(self.deregistration_delay),
+            (LossCause::Shutdown, Some(departure)) => {
+                departure.release().cloned().map_or(LossReason::NoHook, LossReason::AfterHook)
+            }
+            _ => LossReason::Outside(cause),
         }
     }
 }
 
 impl Observer for Story {
     fn observe(&mut self, event: &Event) {
-        self.hear(event, |_| {});
+        self.observe_with(event, |_| {});
     }
 }
 

@@ -1,6 +1,6 @@
 //! A story's counts, against the events of random runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::{EndedBy, RefreshStatus};
 use asgsim_verify::strategy;
@@ -15,7 +15,9 @@ type Kind = (String, bool);
 fn kind_of_event(event: &EventKind) -> Option<Kind> {
     Some(match event {
         EventKind::WorkLost { workload, cause, .. } => (format!("{workload} lost to {cause}"), true),
-        EventKind::WorkRejected(spell) => (format!("{} rejected for {}", spell.workload, spell.reason), true),
+        EventKind::WorkRejected(rejections) => {
+            (format!("{} rejected for {}", rejections.workload, rejections.reason), true)
+        }
         EventKind::Outage { zone, .. } => (format!("{zone} down"), true),
         EventKind::LaunchFailed { zone, reason } => (format!("no launch in {zone} for {reason}"), true),
         EventKind::Refused { action, .. } => (format!("{action} refused"), true),
@@ -47,8 +49,8 @@ fn kind_of_happening(happening: &Happening) -> Option<Kind> {
 }
 
 fn refresh_kind(status: RefreshStatus) -> Option<Kind> {
-    let is_mishap = status == RefreshStatus::Failed || status.as_str().starts_with("Rollback");
-    (status != RefreshStatus::Pending).then(|| (format!("refresh {status}"), is_mishap))
+    let is_failure = status == RefreshStatus::Failed || status.as_str().starts_with("Rollback");
+    (status != RefreshStatus::Pending).then(|| (format!("refresh {status}"), is_failure))
 }
 
 fn ending_kind(hook: &str, by: EndedBy) -> Kind {

@@ -19,8 +19,8 @@ fn story(changes: &[&str]) -> Story {
     story
 }
 
-fn troubles(changes: &[&str]) -> Vec<Trouble> {
-    story(changes).departures.endings.keys().filter_map(|ending| ending.trouble).collect()
+fn troubles(changes: &[&str]) -> Vec<TimeoutReason> {
+    story(changes).departures.endings.keys().filter_map(|ending| ending.timeout_reason).collect()
 }
 
 fn actions(each: impl Iterator<Item = String>) -> String {
@@ -61,7 +61,7 @@ fn a_departure_is_split_into_its_wait_and_its_shutdown() {
 fn deregistration_comes_first_even_if_it_began_on_the_way_to_standby() {
     let stretches = |changes: &[&str]| {
         let story = story(&[&["load_balancer.deregistration_delay=2m"], changes].concat());
-        assert!(story.follower.is_idle());
+        assert!(story.tracker.is_idle());
         story.departures.sample()[0].stretches.iter().map(|it| (it.stage, it.length().as_secs())).collect::<Vec<_>>()
     };
     assert_eq!(stretches(&[]), [(Stage::Deregistering, 120), (Stage::Waiting, 300), (Stage::ShuttingDown, 30)]);
@@ -93,15 +93,15 @@ fn alibaba_has_no_state_for_the_shutdown_but_it_is_told_apart_from_the_wait() {
 fn a_timeout_is_put_down_to_what_the_handler_last_did() {
     let handler = |keys: &str| format!("lifecycle_hooks.drain.handler={{ {keys} }}");
     let crash = "actions.crash={ name = 'crash', at = '11m', do = 'crash-instance', instance_id = 'i-1' }";
-    assert_eq!(troubles(&[]), [Trouble::NoHandler]);
+    assert_eq!(troubles(&[]), [TimeoutReason::NoHandler]);
     assert_eq!(troubles(&[&handler("completes_after = '4m'")]), []);
-    assert_eq!(troubles(&[&handler("completes_after = '6m'")]), [Trouble::Unfinished]);
-    assert_eq!(troubles(&[&handler("completes_after = '4m'"), crash]), [Trouble::Died]);
-    assert_eq!(troubles(&[&handler("gives_up_after = '1m'")]), [Trouble::GaveUp]);
-    assert_eq!(troubles(&[&handler("miss_probability = 1.0")]), [Trouble::Missed]);
-    assert_eq!(troubles(&[&handler(""), "timing.notification=6m"]), [Trouble::NotStarted]);
+    assert_eq!(troubles(&[&handler("completes_after = '6m'")]), [TimeoutReason::Unfinished]);
+    assert_eq!(troubles(&[&handler("completes_after = '4m'"), crash]), [TimeoutReason::Died]);
+    assert_eq!(troubles(&[&handler("gives_up_after = '1m'")]), [TimeoutReason::GaveUp]);
+    assert_eq!(troubles(&[&handler("miss_probability = 1.0")]), [TimeoutReason::Missed]);
+    assert_eq!(troubles(&[&handler(""), "timing.notification=6m"]), [TimeoutReason::NotStarted]);
     let one_at_a_time = handler("concurrency = 1, heartbeat_every = '1m', completes_after = '1h'");
-    assert_eq!(troubles(&[&one_at_a_time, "actions.in.desired_capacity=0"]), [Trouble::Queued]);
+    assert_eq!(troubles(&[&one_at_a_time, "actions.in.desired_capacity=0"]), [TimeoutReason::Queued]);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_long_run_is_counted_in_full_and_kept_small() {
     let entries = story.timeline.entries();
     let leaving = entries.iter().filter(|entry| matches!(entry.happening, Happening::Leaving(_)));
     assert_eq!((leaving.map(|entry| entry.times).sum::<u64>(), story.departures.count), (2000, 2000));
-    assert!(entries.len() <= 40 && story.departures.sample().len() <= 14 && story.follower.is_idle());
+    assert!(entries.len() <= 40 && story.departures.sample().len() <= 14 && story.tracker.is_idle());
     assert!(story.departures.sample().last().unwrap().began > Time::from_secs(300 * 3600), "the sample is even");
 }
 
@@ -157,7 +157,7 @@ fn routine_makes_room_for_a_failure_that_comes_last() {
 fn failures_that_differ_only_in_their_details_are_all_counted_and_ten_are_told() {
     let refused = |n| format!("{{ at = '{n}m', do = 'set-desired-capacity', desired_capacity = {} }}", 9000 + n);
     let timeline = story(&[&actions((1..=100).map(refused))]).timeline;
-    let counts: Vec<_> = timeline.entries()[1..].iter().map(|entry| (entry.times, entry.akin)).collect();
+    let counts: Vec<_> = timeline.entries()[1..].iter().map(|entry| (entry.times, entry.similar)).collect();
     assert_eq!((counts, timeline.omitted()), ([vec![(1, 0); 9], vec![(91, 90)]].concat(), 0));
 }
 

@@ -4,38 +4,38 @@ use asgsim_engine::event::Rejections;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::InstanceId;
 
-use super::census::{Census, EntryId};
 use super::importance::Importance;
+use super::instance_counts::{EntryId, InstanceCounts};
 use super::{Entry, Happening};
 
 /// How many entries a timeline has, unless the essential ones need more.
 pub(super) const ROOM: usize = 40;
 /// However many essential entries there are, this share of the room goes to others, which give them their context.
 const CONTEXT_SHARE: usize = 4;
-/// A full timeline tells so many happenings that are akin, and counts any more with the last of them.
-const MOST_AKIN: usize = 10;
+/// A full timeline shows so many similar happenings, and counts any more with the last of them.
+const MOST_SIMILAR: usize = 10;
 /// Like happenings with nothing between them share an entry if they are this close.
 const CLOSE: Span = Span::MINUTE;
 
 /// A run's happenings, in order.
 ///
 /// Like happenings at one instant share an entry. Whenever there are too many entries, the time across which they do
-/// is doubled, and when that is of no more use the timeline goes on to the next [`Crowding`].
+/// is doubled, and when that is of no more use the timeline goes on to the next [`Compaction`].
 #[derive(Debug)]
 pub struct Timeline {
     entries: Vec<(EntryId, Entry)>,
-    census: Census,
+    instance_counts: InstanceCounts,
     room: usize,
-    reach: Span,
-    crowding: Crowding,
+    merge_window: Span,
+    compaction: Compaction,
     omitted: u64,
     /// The latest call, until it is known whether the next happening is its effect.
-    unsettled_call: Option<Call>,
+    pending_call: Option<Call>,
 }
 
-/// What a timeline has had to give up.
+/// How far a timeline has been compacted to fit its room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Crowding {
+enum Compaction {
     /// Each call keeps its own time, and no entry reaches across one.
     BetweenCalls,
     /// Entries reach across calls.
@@ -56,18 +56,18 @@ impl Timeline {
     pub(super) fn with_room(room: usize) -> Self {
         Self {
             entries: Vec::new(),
-            census: Census::default(),
+            instance_counts: InstanceCounts::default(),
             room,
-            reach: Span::ZERO,
-            crowding: Crowding::BetweenCalls,
+            merge_window: Span::ZERO,
+            compaction: Compaction::BetweenCalls,
             omitted: 0,
-            unsettled_call: None,
+            pending_call: None,
         }
     }
 
     /// The entries, by when each first happened.
     pub fn entries(&self) -> Vec<Entry> {
-        let totals = self.census.totals();
+        let totals = self.instance_counts.totals();
         let counted = |(id, entry): &(EntryId, Entry)| Entry {
             instances: totals.get(id).copied().unwrap_or_default(),
             ..entry.clone()
@@ -77,7 +77,7 @@ impl Timeline {
 
     /// Whether entries stand for happenings that had others between them.
     pub fn is_condensed(&self) -> bool {
-        !self.reach.is_zero()
+        !self.merge_window.is_zero()
     }
 
     /// How many happenings were of less important kinds, for which there was no room.
@@ -86,56 +86,56 @@ impl Timeline {
     }
 
     pub(super) fn call(&mut self, t: Time, action: &'static str, instance: Option<&InstanceId>) {
-        self.settle_call();
-        self.unsettled_call = Some(Call { t, action, instance: instance.cloned() });
+        self.flush_call();
+        self.pending_call = Some(Call { t, action, instance: instance.cloned() });
     }
 
     /// Gives a call that had no immediate effect an entry of its own.
-    pub(super) fn settle_call(&mut self) {
-        if let Some(Call { t, action, instance }) = self.unsettled_call.take() {
+    pub(super) fn flush_call(&mut self) {
+        if let Some(Call { t, action, instance }) = self.pending_call.take() {
             self.add(t, Happening::Called(action), instance.as_ref());
         }
     }
 
     pub(super) fn add(&mut self, t: Time, happening: Happening, instance: Option<&InstanceId>) {
-        let call = self.unsettled_call.take_if(|call| call.t == t && happening.is_effect_of_call());
-        self.settle_call();
+        let call = self.pending_call.take_if(|call| call.t == t && happening.is_effect_of_call());
+        self.flush_call();
         let kept = self.insert(Entry { call: call.map(|call| call.action), ..Entry::once(t, happening, instance) });
         if let Some((instance, entry)) = instance.zip(kept) {
-            self.census.count(instance, entry);
+            self.instance_counts.count(instance, entry);
         }
     }
 
-    /// Rejections are told after the fact, and go where they began.
-    pub(super) fn add_rejections(&mut self, spell: &Rejections) {
-        let Rejections { workload, count, reason, first, last } = spell.clone();
+    /// The event for rejections comes after they end, so the entry is placed at the time they began.
+    pub(super) fn add_rejections(&mut self, rejections: &Rejections) {
+        let Rejections { workload, count, reason, first, last } = rejections.clone();
         self.insert(Entry { last, ..Entry::once(first, Happening::WorkRejected { workload, count, reason }, None) });
     }
 
     /// Nothing more will happen to this instance.
     pub(super) fn forget(&mut self, instance: &InstanceId) {
-        self.census.close(instance);
+        self.instance_counts.close(instance);
     }
 
     /// Returns the entry that it has become or joined, unless it is left out.
     fn insert(&mut self, entry: Entry) -> Option<EntryId> {
-        let (new, before) = (self.census.new_entry(), self.entries.len());
-        let mut home = Some(self.place(new, entry));
+        let (new, before) = (self.instance_counts.new_entry(), self.entries.len());
+        let mut joined = Some(self.place(new, entry));
         let has_grown = self.entries.len() > before;
         while has_grown && self.entries.len() > self.room {
-            match (self.crowding, self.reach > Span::LONGEST) {
-                (Crowding::Full, _) => {
+            match (self.compaction, self.merge_window > Span::LONGEST) {
+                (Compaction::Full, _) => {
                     let Some(place) = self.least_important() else { break };
                     let (id, entry) = self.entries.remove(place);
                     self.omitted += entry.times;
-                    home.take_if(|home| *home == id);
+                    joined.take_if(|joined| *joined == id);
                 }
-                (crowding, false) => self.regroup(crowding, (self.reach * 2).max(Span::SECOND)),
-                (Crowding::BetweenCalls, true) => self.regroup(Crowding::AcrossCalls, Span::SECOND),
-                (Crowding::AcrossCalls, true) => self.regroup(Crowding::Full, self.reach),
+                (compaction, false) => self.regroup(compaction, (self.merge_window * 2).max(Span::SECOND)),
+                (Compaction::BetweenCalls, true) => self.regroup(Compaction::AcrossCalls, Span::SECOND),
+                (Compaction::AcrossCalls, true) => self.regroup(Compaction::Full, self.merge_window),
             }
         }
-        home
+        joined
     }
 
     /// The place of the entry to leave out, if any can be. Of equals it is the latest, so a kind that has been left out
@@ -147,22 +147,22 @@ impl Timeline {
         (dispensable.count() > self.room / CONTEXT_SHARE).then_some(place)
     }
 
-    fn regroup(&mut self, crowding: Crowding, reach: Span) {
-        (self.crowding, self.reach) = (crowding, reach);
+    fn regroup(&mut self, compaction: Compaction, merge_window: Span) {
+        (self.compaction, self.merge_window) = (compaction, merge_window);
         for (id, entry) in std::mem::take(&mut self.entries) {
-            let home = self.place(id, entry);
-            if home != id {
-                self.census.merge(id, home);
+            let joined = self.place(id, entry);
+            if joined != id {
+                self.instance_counts.merge(id, joined);
             }
         }
     }
 
     /// Adds an entry to an earlier one, or else by itself, and says which it is now part of.
     fn place(&mut self, id: EntryId, entry: Entry) -> EntryId {
-        if let Some(earlier) = self.join_alike(&entry).or_else(|| self.join_akin(&entry)) {
+        if let Some(earlier) = self.join_alike(&entry).or_else(|| self.join_similar(&entry)) {
             return earlier;
         }
-        // The starting fleet is counted only once it has been listed, along with whatever is amiss in it.
+        // The starting fleet is counted only once it has been listed, so its entry must go before those for any faults in it.
         let at = if matches!(entry.happening, Happening::Began { .. }) {
             0
         } else {
@@ -173,14 +173,14 @@ impl Timeline {
     }
 
     fn join_alike(&mut self, entry: &Entry) -> Option<EntryId> {
-        let stops_at_calls = self.crowding == Crowding::BetweenCalls;
+        let stops_at_calls = self.compaction == Compaction::BetweenCalls;
         for (back, (id, earlier)) in self.entries.iter_mut().rev().enumerate() {
-            let reach = match entry.is_call() {
+            let merge_window = match entry.is_call() {
                 true if stops_at_calls => Span::ZERO,
-                false if back == 0 => self.reach.max(CLOSE),
-                _ => self.reach,
+                false if back == 0 => self.merge_window.max(CLOSE),
+                _ => self.merge_window,
             };
-            if entry.first - earlier.last <= reach && earlier.absorb(entry) {
+            if entry.first - earlier.last <= merge_window && earlier.merge(entry) {
                 return Some(*id);
             }
             if stops_at_calls && (earlier.is_call() || entry.is_call()) {
@@ -190,13 +190,14 @@ impl Timeline {
         None
     }
 
-    fn join_akin(&mut self, entry: &Entry) -> Option<EntryId> {
-        if self.crowding != Crowding::Full {
+    fn join_similar(&mut self, entry: &Entry) -> Option<EntryId> {
+        if self.compaction != Compaction::Full {
             return None;
         }
-        let mut kin = self.entries.iter_mut().filter(|(_, earlier)| earlier.happening.is_akin_to(&entry.happening));
-        let (id, last_told) = kin.nth(MOST_AKIN - 1)?;
-        last_told.absorb_akin(entry);
+        let mut similar =
+            self.entries.iter_mut().filter(|(_, earlier)| earlier.happening.is_similar_to(&entry.happening));
+        let (id, last_told) = similar.nth(MOST_SIMILAR - 1)?;
+        last_told.merge_similar(entry);
         Some(*id)
     }
 }

@@ -18,7 +18,7 @@ use asgsim_scenario::{Finding, Scenario, WorkKind};
 use crate::Story;
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, STRONG, WARNING, plain, styled};
 use crate::words::results::{no_verdict, verdict, which_group, which_run};
-use crate::words::{count, undone};
+use crate::words::{count, unserved};
 pub use exploration::{Replay, caveats};
 use page::Page;
 
@@ -118,11 +118,11 @@ fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcom
     timeline::timeline(page, scenario, story.timeline());
     departures::departures(page, story.departures());
     results::losses(page, scenario, story.losses());
-    results::undone(page, undone(scenario, story.work(), &outcome.metrics));
+    results::unserved(page, unserved(scenario, story.work(), &outcome.metrics));
     results::metrics(page, &outcome.metrics);
 }
 
-/// One quiet line on which group this is.
+/// One dimmed line on which group this is.
 fn setting(page: &mut Page, scenario: &Scenario, more: impl IntoIterator<Item = String>) {
     page.wrap(Line::default(), styled(FAINT, which_group(scenario, more)));
 }

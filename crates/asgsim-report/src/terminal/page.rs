@@ -25,7 +25,7 @@ impl Page {
         self.text.push('\n');
     }
 
-    /// Starts a section. The `remark` is said quietly beside its title.
+    /// Starts a section. The `remark` is dimmed, beside its title.
     pub fn heading(&mut self, title: &str, remark: &str) {
         self.blank();
         self.wrap(Line::default(), styled(STRONG, title).and(FAINT, format!("  {remark}")));

@@ -21,7 +21,7 @@ pub fn losses(page: &mut Page, scenario: &Scenario, all: &[Losses]) {
     }
 }
 
-pub fn undone(page: &mut Page, sentences: Vec<Line>) {
+pub fn unserved(page: &mut Page, sentences: Vec<Line>) {
     if !sentences.is_empty() {
         page.heading("Work not done", "");
     }

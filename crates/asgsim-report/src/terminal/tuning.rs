@@ -9,7 +9,7 @@ use crate::advice;
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, WARNING, plain, styled};
 use crate::picture::Nines;
 use crate::words::expected::conditions;
-use crate::words::tuning::{cheapest_trial, failing, grounds, key_to_trials, notes, size, taken, today, verdict};
+use crate::words::tuning::{cheapest_trial, explanation, failing, key_to_trials, notes, size, taken, today, verdict};
 use crate::words::{Quantity, number};
 
 const BAR: usize = 20;
@@ -19,7 +19,7 @@ impl Terminal {
     pub fn tuning(self, tuning: &Tuning, chosen: &[Metric]) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(tuning)]);
-        let lines = grounds(tuning).into_iter().chain(size(tuning).map(|size| styled(FAINT, size)));
+        let lines = explanation(tuning).into_iter().chain(size(tuning).map(|size| styled(FAINT, size)));
         let lines = lines.chain(conditions(&tuning.about, &Vec::from_iter(&tuning.trials)));
         lines.for_each(|line| page.wrap(Line::default(), line));
         for advice in advice(tuning) {

@@ -1,4 +1,4 @@
-//! What a search's result should be taken with, and what to do next.
+//! Caveats on a search's result, and what to do next.
 
 use asgsim_kernel::Span;
 use asgsim_study::{Point, Tuning, Verdict};

@@ -10,7 +10,19 @@ use crate::story::{Choice, Departure, Wait};
 
 /// A rule in words, with the name of the policy if it is one that users set.
 pub fn rule_in_words(rule: Rule, in_default: bool) -> Line {
-    let is_policy = rule.name().starts_with(char::is_uppercase);
+    use Rule::*;
+    let is_policy = matches!(
+        rule,
+        Custom
+            | AllocationStrategy
+            | OldestLaunchTemplate
+            | OldestLaunchConfiguration
+            | ClosestToNextInstanceHour
+            | OldestInstance
+            | NewestInstance
+            | CustomPolicy
+            | OldestScalingConfiguration
+    );
     let policy = if in_default { Some("Default") } else { is_policy.then(|| rule.name()) };
     plain(rule.keeps()).and(FAINT, policy.map_or(String::new(), |policy| format!(" [{policy}]")))
 }
@@ -33,7 +45,7 @@ pub fn how_it_ended(Wait { ending, lasted, heartbeats }: &Wait) -> Line {
         .then(phrases::ended(ending))
         .and(PLAIN, format!(" after {}{heartbeats}", length(*lasted)))
         .then(phrases::result(ending))
-        .then(phrases::trouble(ending))
+        .then(phrases::timeout_reason(ending))
 }
 
 pub fn where_time_went(departure: &Departure) -> Line {

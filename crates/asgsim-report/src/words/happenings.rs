@@ -29,11 +29,11 @@ pub fn in_full(entry: &Entry, scenario: &Scenario) -> Line {
 fn aside(entry: &Entry) -> Line {
     let is_named = matches!(entry.happening, Happening::Refused { .. });
     let mut parts: Vec<String> = entry.call.filter(|_| !is_named).map(Into::into).into_iter().collect();
-    if entry.times - entry.akin > entry.instances.max(1) {
-        parts.push(count(entry.times - entry.akin, "time"));
+    if entry.times - entry.similar > entry.instances.max(1) {
+        parts.push(count(entry.times - entry.similar, "time"));
     }
-    if entry.akin > 0 {
-        parts.push(format!("and {} more with other details", number(entry.akin)));
+    if entry.similar > 0 {
+        parts.push(format!("and {} more with other details", number(entry.similar)));
     }
     if clock(entry.last) != clock(entry.first) {
         // An outage has an "until" of its own, which is when the zone is back.

@@ -5,7 +5,7 @@ use asgsim_scenario::{Name, Scenario, WorkKind};
 
 use super::{clock, count, number, phrases};
 use crate::line::{BAD, FAINT, Line, PLAIN, plain, styled};
-use crate::story::{ALWAYS_LISTED, Cut, Loss, Losses};
+use crate::story::{ALWAYS_LISTED, Loss, LossReason, Losses};
 
 /// `3 jobs`, or whatever else a workload's pieces are.
 pub fn pieces(scenario: &Scenario, workload: &Name, how_many: u64) -> String {
@@ -23,16 +23,18 @@ pub fn what_and_why(scenario: &Scenario, losses: &Losses) -> Line {
         .then(why(&losses.cut))
 }
 
-fn why(cut: &Cut) -> Line {
+fn why(cut: &LossReason) -> Line {
     match cut {
-        Cut::Deregistration(delay) => plain(format!("still open when the deregistration delay of {delay} ended")),
-        Cut::AfterHook(ending) => plain(format!("cut off by shutdown, after hook {} ", ending.hook))
+        LossReason::Deregistration(delay) => {
+            plain(format!("still open when the deregistration delay of {delay} ended"))
+        }
+        LossReason::AfterHook(ending) => plain(format!("cut off by shutdown, after hook {} ", ending.hook))
             .then(phrases::ended(ending))
-            .then(phrases::trouble(ending)),
-        Cut::Unheld => plain("cut off by shutdown, with no hook to hold the instance"),
-        Cut::Outside(LossCause::Shutdown) => plain("the machine was shut down behind the group's back"),
-        Cut::Outside(LossCause::Spot) => plain("a Spot interruption took the machine"),
-        Cut::Outside(_) => plain("the machine crashed"),
+            .then(phrases::timeout_reason(ending)),
+        LossReason::NoHook => plain("cut off by shutdown, with no hook to hold the instance"),
+        LossReason::Outside(LossCause::Shutdown) => plain("the machine was shut down behind the group's back"),
+        LossReason::Outside(LossCause::Spot) => plain("a Spot interruption took the machine"),
+        LossReason::Outside(_) => plain("the machine crashed"),
     }
 }
 

@@ -15,8 +15,8 @@ pub mod refresh;
 pub mod results;
 pub mod sweep;
 pub mod tuning;
-mod undone;
+mod unserved;
 
 pub use figures::{amount, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent};
 pub use quantity::Quantity;
-pub use undone::undone;
+pub use unserved::unserved;

@@ -4,7 +4,7 @@ use asgsim_engine::event::{Cause, EndedBy, HealthCause, LaunchFailure};
 use asgsim_scenario::{Comparison, HookResult, Name, Scenario};
 
 use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
-use crate::story::{Ending, Stage, Trouble};
+use crate::story::{Ending, Stage, TimeoutReason};
 
 pub fn cause(cause: Option<Cause>) -> &'static str {
     match cause {
@@ -76,7 +76,7 @@ pub fn stage(stage: Stage) -> &'static str {
 
 /// `drain timed out → ABANDON: it has no handler`
 pub fn ending(ending: &Ending) -> Line {
-    plain(format!("{} ", ending.hook)).then(ended(ending)).then(result(ending)).then(trouble(ending))
+    plain(format!("{} ", ending.hook)).then(ended(ending)).then(result(ending)).then(timeout_reason(ending))
 }
 
 /// `timed out`, or whatever else became of a hook.
@@ -100,17 +100,17 @@ pub fn result(ending: &Ending) -> Line {
 }
 
 /// `: it has no handler`, if the hook timed out.
-pub fn trouble(ending: &Ending) -> Line {
-    let why = match ending.trouble {
+pub fn timeout_reason(ending: &Ending) -> Line {
+    let why = match ending.timeout_reason {
         None => return Line::default(),
-        Some(Trouble::NoHandler) => "it has no handler",
-        Some(Trouble::NotStarted) => "its handler had not started",
-        Some(Trouble::Missed) => "its handler missed the notice",
-        Some(Trouble::Queued) => "its handler was busy with other instances",
-        Some(Trouble::Unfinished) if ending.by == EndedBy::GlobalTimeout => "its handler was not done",
-        Some(Trouble::Unfinished) => "its handler sent no heartbeat or result in time",
-        Some(Trouble::GaveUp) => "its handler had given up",
-        Some(Trouble::Died) => "its handler died with the machine",
+        Some(TimeoutReason::NoHandler) => "it has no handler",
+        Some(TimeoutReason::NotStarted) => "its handler had not started",
+        Some(TimeoutReason::Missed) => "its handler missed the notice",
+        Some(TimeoutReason::Queued) => "its handler was busy with other instances",
+        Some(TimeoutReason::Unfinished) if ending.by == EndedBy::GlobalTimeout => "its handler was not done",
+        Some(TimeoutReason::Unfinished) => "its handler sent no heartbeat or result in time",
+        Some(TimeoutReason::GaveUp) => "its handler had given up",
+        Some(TimeoutReason::Died) => "its handler died with the machine",
     };
     styled(PLAIN, format!(": {why}"))
 }

@@ -40,7 +40,7 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
             };
             plain(list(alarms.iter().map(told), alarms.len()))
         }
-        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(holdups(stall)),
+        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(stall_reasons(stall)),
         RefreshFailure::NewInstances { last } => {
             plain("new instances kept failing for an hour; most recently, ").then(problem(last))
         }
@@ -49,7 +49,7 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
     }
 }
 
-fn holdups(stall: &Stall) -> Line {
+fn stall_reasons(stall: &Stall) -> Line {
     let clause = |(instances, what): (&Vec<InstanceId>, &str)| {
         let is = if instances.len() > 1 { "are" } else { "is" };
         ids(&instances[..instances.len().min(NAMED)], instances.len() as u64).and(PLAIN, format!(" {is} {what}"))
@@ -79,7 +79,7 @@ fn problem(problem: &LaunchProblem) -> Line {
 }
 
 /// `the instance refresh failed`, if any did or was rolled back. A timeline leaves out none of those.
-pub fn mishap(timeline: &Timeline) -> Option<String> {
+pub fn failure_summary(timeline: &Timeline) -> Option<String> {
     let entries = timeline.entries();
     let times = |status| -> u64 {
         let fits = |happening: &Happening| matches!(happening, Happening::Refresh(change, _) if change.to == status);

@@ -26,7 +26,7 @@ pub fn which_run(scenario: &Scenario) -> String {
     which_group(scenario, duration.into_iter().chain([format!("seed {}", scenario.seed)]))
 }
 
-/// The verdict in a word, and its grounds. Harm that no expectation judges is named beside them.
+/// The verdict in a word, and the reason for it. Harm that no expectation judges is named beside them.
 pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| v.expectation.metric).collect();
     let expected = count(outcome.expectations.len(), "expectation");
@@ -35,8 +35,8 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
         0 => (styled(GOOD.bold(), "✓ Passed"), plain(format!("{expected} met"))),
         n => (styled(BAD.bold(), "✗ Failed"), plain(format!("{n} of {expected} not met: {}", list(failed, n)))),
     };
-    if let Some(mishap) = refresh::mishap(story.timeline()) {
-        text = text.then(plain("; ")).and(BAD, mishap);
+    if let Some(failure_summary) = refresh::failure_summary(story.timeline()) {
+        text = text.then(plain("; ")).and(BAD, failure_summary);
     }
     for (metric, fate) in [(Metric::WorkLost, "lost"), (Metric::WorkRejected, "rejected")] {
         let is_judged = outcome.expectations.iter().any(|it| it.expectation.metric == metric);

@@ -1,4 +1,4 @@
-//! A search's answer, and its grounds.
+//! A search's answer, and the reasons for it.
 
 use asgsim_study::{Point, Settable, Tuning, Verdict};
 
@@ -74,7 +74,7 @@ pub fn sought(tuning: &Tuning) -> &'static str {
 }
 
 /// What the answer means, if there is one.
-pub fn grounds(tuning: &Tuning) -> Option<Line> {
+pub fn explanation(tuning: &Tuning) -> Option<Line> {
     let (rate, answer, taken) = (Quantity::PassRate, tuning.answer()?, taken(tuning)?);
     let seeds = if tuning.safer.is_some() { " on both sets of seeds" } else { "" };
     let text = match tuning.verdict {
@@ -104,7 +104,7 @@ pub fn today(point: &Point) -> String {
 pub fn notes<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Vec<Kind<'a>> {
     let mut kinds = kinds(taken.or(tuning.closest()).as_slice());
     // An action that never took effect puts the whole search in doubt.
-    kinds.sort_by_key(|kind| !kind.code.starts_with("action-"));
+    kinds.sort_by_key(|kind| !matches!(kind.code, "action-after-end" | "action-refused"));
     kinds
 }
 

@@ -76,7 +76,7 @@ pub(crate) struct Header {
 
 impl Header {
     /// Whether its parts agree with each other, and keep within the limits.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_consistent(&self) -> bool {
         let (Plan { about, points, .. }, metrics) = (&self.plan, BTreeSet::from_iter(&self.metrics));
         let settings = |labels: &[String]| -> Vec<_> {
             about.keys.iter().zip(labels).map(|(key, label)| format!("{key}={label}")).collect()

@@ -1,4 +1,4 @@
-//! What proptest draws and shrinks: wishes for actions, which mean something in any group at any moment.
+//! What proptest draws and shrinks: descriptions of actions that fit any group, and become real ones during a run.
 
 use asgsim_scenario::Span;
 use proptest::collection::vec;
@@ -7,11 +7,11 @@ use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-/// A place along a list or a range, whatever its length. It shrinks toward the start.
+/// A position in a list or a range, as a fraction of its length. It shrinks toward the start.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Share(u16);
+pub(super) struct Fraction(u16);
 
-impl Share {
+impl Fraction {
     /// A number below `len`, or 0.
     pub fn of(self, len: u64) -> u64 {
         ((u128::from(len) * u128::from(self.0)) >> u16::BITS) as u64
@@ -35,35 +35,35 @@ pub(super) enum When {
     /// So long after the action that was added last.
     Next(Span),
     /// So close to a moment of some kind.
-    Near(Share, Span),
+    Near(Fraction, Span),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Intent {
     pub when: When,
     /// Which time, or which moment of its kind.
-    pub place: Share,
+    pub place: Fraction,
     /// Which of the actions that are possible then.
-    pub action: Share,
+    pub action: Fraction,
     /// Which instance, zone, process or hook.
-    pub subject: Share,
+    pub subject: Fraction,
     /// Whether to prefer the instance that the moment is about.
     pub aimed: bool,
-    pub amount: Share,
+    pub amount: Fraction,
     /// The action's yes or no: up or down, whether to decrement, and so on.
     pub flag: bool,
 }
 
 /// The intents of the case with this seed, and the ways to simplify them.
 pub(super) fn draw(seed: u64, most: usize) -> impl ValueTree<Value = Vec<Intent>> {
-    let share = || any::<u16>().prop_map(Share);
+    let fraction = || any::<u16>().prop_map(Fraction);
     let gap = || select(&[60, 300, 30, 5, 1, 1, 0]).prop_map(Span::from_secs);
     let when = prop_oneof![
         2 => Just(When::Anywhere),
         1 => gap().prop_map(When::Next),
-        4 => (share(), gap()).prop_map(|(kind, gap)| When::Near(kind, gap)),
+        4 => (fraction(), gap()).prop_map(|(kind, gap)| When::Near(kind, gap)),
     ];
-    let intent = (when, share(), share(), share(), any::<bool>(), share(), any::<bool>()).prop_map(
+    let intent = (when, fraction(), fraction(), fraction(), any::<bool>(), fraction(), any::<bool>()).prop_map(
         |(when, place, action, subject, aimed, amount, flag)| Intent {
             when,
             place,

@@ -17,15 +17,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod actions;
 mod coverage;
 mod intent;
-mod lab;
 mod moments;
 mod recurrence;
-mod repertoire;
-mod scene;
+mod runner;
 mod search;
 mod shrink;
+mod snapshot;
 mod trial;
 mod unreached;
 
@@ -37,12 +37,12 @@ use asgsim_engine::{Observer, ObserverFactory, RunError};
 use asgsim_pool::{Pool, Task};
 use asgsim_scenario::{Action, Scenario};
 pub use coverage::Coverage;
-use lab::Lab;
 use proptest::strategy::ValueTree;
 pub use recurrence::Recurrence;
+use runner::CaseRunner;
 use search::Search;
 pub use trial::Check;
-use trial::{Ending, Judge};
+use trial::{Ending, Invariants};
 pub use unreached::{Unreached, UnreachedEndings};
 
 use crate::{Invariant, Violation};
@@ -51,7 +51,7 @@ use crate::{Invariant, Violation};
 #[derive(Clone)]
 pub struct Explorer<'a> {
     scenario: &'a Scenario,
-    judge: Judge,
+    invariants: Invariants,
     policy: Option<ObserverFactory>,
     pool: Pool,
     ran: &'a (dyn Fn() + Sync),
@@ -100,7 +100,7 @@ impl<'a> Explorer<'a> {
     pub fn new(scenario: &'a Scenario) -> Self {
         Self {
             scenario,
-            judge: Judge::default(),
+            invariants: Invariants::default(),
             policy: None,
             pool: Pool::new(None),
             ran: &|| (),
@@ -117,7 +117,7 @@ impl<'a> Explorer<'a> {
     /// Also looks for a run that breaks an invariant of your own. Each run checks a clone of it.
     #[must_use]
     pub fn with_invariant(self, invariant: impl Invariant + 'static) -> Self {
-        Self { judge: self.judge.with_invariant(invariant), ..self }
+        Self { invariants: self.invariants.with_invariant(invariant), ..self }
     }
 
     /// Has `policy` [answer](Observer::ask_policy) wherever the group asks its custom termination policy.
@@ -137,7 +137,7 @@ impl<'a> Explorer<'a> {
     /// Tries so many cases, of which the first is the scenario as it is. It is an error only if that one cannot run.
     pub fn explore(&self, runs: u64) -> Result<Exploration, RunError> {
         let search = Search::new(self)?;
-        let (mut coverage, mut failed) = (search.no_coverage(), None);
+        let (mut coverage, mut failed) = (search.empty_coverage(), None);
         let seed = self.scenario.seed;
         if let Ending::Finished(plain) = trial::run(&search, self.scenario, seed, &[], self.interrupted)? {
             coverage.add_run(&plain.events);
@@ -173,14 +173,14 @@ impl<'a> Explorer<'a> {
         // These are kept apart from the pool's results, so that one is not lost if an earlier case is interrupted.
         let failures = Mutex::new(Vec::new());
         let try_case = |task: &Task<'_>| {
-            let (case, mut lab) = (task.index(), Lab::new(search));
-            let unwanted = || (self.interrupted)() || task.is_cancelled();
-            if let Some(found) = lab.play(case, &search.intents(case).current(), None, &unwanted) {
+            let (case, mut runner) = (task.index(), CaseRunner::new(search));
+            let is_cancelled = || (self.interrupted)() || task.is_cancelled();
+            if let Some(found) = runner.try_case(case, &search.intents(case).current(), None, &is_cancelled) {
                 failures.lock().unwrap_or_else(PoisonError::into_inner).push((case, found));
                 return Some(Err(()));
             }
             (self.ran)();
-            (!unwanted()).then_some(Ok(Coverage { cases: 1, ..lab.coverage }))
+            (!is_cancelled()).then_some(Ok(Coverage { cases: 1, ..runner.coverage }))
         };
         _ = self.pool.map_in_order(1..runs, try_case, |coverage| {
             total.merge(&coverage);

@@ -9,7 +9,7 @@ use asgsim_scenario::{InstanceId, Span, Time};
 
 use super::intent::{Intent, When};
 
-/// A kind is drawn before a moment, so that a rare kind is not drowned by a common one.
+/// A kind is drawn before a moment, so that a rare kind is chosen as often as a common one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Resized,
@@ -20,7 +20,7 @@ enum Kind {
     Waiting,
     BeforeTimeout,
     ShuttingDown,
-    Troubled,
+    Fault,
     Refreshing,
     BeforeCall,
 }
@@ -49,7 +49,8 @@ pub(super) fn aim<'a>(
     aimed.unwrap_or((*window.start() + Span::from_secs(intent.place.of(seconds)), None))
 }
 
-/// The whole seconds that lie `gap` into what an event begins, and `gap` short of what it announces.
+/// Two times in whole seconds: `gap` after the start of what an event begins, and `gap` before the deadline or call that
+/// it tells of.
 fn near(event: &Event, gap: Span) -> [Option<(Kind, Time)>; 2] {
     let begun = match &event.kind {
         EventKind::State(StateChange { to, .. }) if to.is_pending() => Some(Kind::Launching),
@@ -60,7 +61,7 @@ fn near(event: &Event, gap: Span) -> [Option<(Kind, Time)>; 2] {
         EventKind::Hook { phase: HookPhase::Started { .. }, .. } => Some(Kind::Waiting),
         EventKind::Machine { to: Machine::ShuttingDown, .. } => Some(Kind::ShuttingDown),
         EventKind::Health { .. } | EventKind::Spot { .. } | EventKind::Outage { .. } | EventKind::Fault { .. } => {
-            Some(Kind::Troubled)
+            Some(Kind::Fault)
         }
         EventKind::Refresh(_) | EventKind::Checkpoint { .. } => Some(Kind::Refreshing),
         _ => None,

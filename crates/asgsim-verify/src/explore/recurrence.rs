@@ -1,9 +1,9 @@
-//! Tells a story that the actions cause from one that an unlucky seed does.
+//! Replays a counterexample on other seeds, to tell whether its actions or an unlucky seed made it fail.
 
 use super::Counterexample;
-use super::lab::Lab;
+use super::runner::CaseRunner;
 use super::search::Search;
-use super::trial::Unwanted;
+use super::trial::IsCancelled;
 
 const SEEDS: u64 = 100;
 /// Where each run carries heavy traffic.
@@ -44,18 +44,18 @@ pub(super) fn measure(
     case: u64,
     found: &Counterexample,
     most: u64,
-    stop: Unwanted<'_>,
+    stop: IsCancelled<'_>,
 ) -> Recurrence {
-    let (mut lab, mut recurrence) = (Lab::new(search).remembering(), Recurrence::default());
-    let seeds = most.min(if search.sketch.is_some() { FEWER_SEEDS } else { SEEDS });
+    let (mut runner, mut recurrence) = (CaseRunner::new(search).caching(), Recurrence::default());
+    let seeds = most.min(if search.approximation.is_some() { FEWER_SEEDS } else { SEEDS });
     for seed in (1..=seeds).map(|later| search.seed(case + later)).take_while(|_| !stop()) {
-        let Some(with) = lab.fails(found.check, seed, &found.added, stop) else { continue };
-        let Some(without) = lab.fails(found.check, seed, &[], stop) else { continue };
+        let Some(with) = runner.fails(found.check, seed, &found.added, stop) else { continue };
+        let Some(without) = runner.fails(found.check, seed, &[], stop) else { continue };
         recurrence.seeds += 1;
         recurrence.with_actions += u64::from(with);
         recurrence.without_actions += u64::from(without);
     }
-    Recurrence { refused: lab.coverage.refused, unfinished: lab.coverage.unfinished, ..recurrence }
+    Recurrence { refused: runner.coverage.refused, unfinished: runner.coverage.unfinished, ..recurrence }
 }
 
 #[test]

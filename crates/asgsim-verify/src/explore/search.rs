@@ -6,48 +6,48 @@ use asgsim_engine::{Event, MemoryBudget, ObserverFactory, RunError};
 use asgsim_scenario::{Action, Scenario, Span, Time, WorkKind, Workload};
 use proptest::strategy::ValueTree;
 
+use super::actions::{self, ActionContext};
 use super::intent::{self, Intent};
-use super::repertoire::{self, Occasion};
-use super::scene::Scene;
-use super::trial::Judge;
+use super::snapshot::Snapshot;
+use super::trial::Invariants;
 use super::{Coverage, Explorer, moments};
 
 /// With so many requests in a run, simulating them is nearly all of its cost.
-const HEAVY: f64 = 10_000.0;
+const MANY_REQUESTS: f64 = 10_000.0;
 
 pub(super) struct Search<'a> {
     pub scenario: &'a Scenario,
     /// The scenario with its heavy `requests` carried as averages, if it has any. Its group does much the same at a
     /// fraction of the cost, so it is used to choose actions, but never to check their result.
-    pub sketch: Option<Scenario>,
+    pub approximation: Option<Scenario>,
     /// The times at which an action may be added.
     pub window: RangeInclusive<Time>,
     pub memory: MemoryBudget,
-    pub judge: &'a Judge,
+    pub invariants: &'a Invariants,
     pub policy: Option<&'a ObserverFactory>,
     allowed: Vec<&'static str>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(explorer: &'a Explorer<'_>) -> Result<Self, RunError> {
-        let (scenario, judge, policy) = (explorer.scenario, &explorer.judge, explorer.policy.as_ref());
+        let (scenario, invariants, policy) = (explorer.scenario, &explorer.invariants, explorer.policy.as_ref());
         let duration = scenario.duration.ok_or(RunError::NoDuration)?;
         let (from, last) = (scenario.explore.from, Time::ZERO + (duration.max(Span::SECOND) - Span::SECOND));
         let until = scenario.explore.until.unwrap_or(last).min(last).max(from);
-        let sketch = sketch(scenario, Time::ZERO + duration);
+        let approximation = approximation(scenario, Time::ZERO + duration);
         let memory = MemoryBudget::among(explorer.pool.threads());
         Ok(Self {
             scenario,
-            sketch,
+            approximation,
             window: from..=until,
             memory,
-            judge,
+            invariants,
             policy,
-            allowed: repertoire::allowed(scenario),
+            allowed: actions::allowed(scenario),
         })
     }
 
-    pub fn no_coverage(&self) -> Coverage {
+    pub fn empty_coverage(&self) -> Coverage {
         Coverage::new(&self.allowed)
     }
 
@@ -62,17 +62,17 @@ impl<'a> Search<'a> {
     /// The action that an intent comes to in a run with these events. `last` is the time of the one added before.
     pub fn resolve(&self, intent: &Intent, events: &[Event], last: Option<Time>) -> Option<Action> {
         let (at, focus) = moments::aim(intent, events, &self.window, last);
-        let occasion = Occasion { scenario: self.scenario, scene: Scene::at(at, events), intent, focus };
-        let possible = self.allowed.iter().filter_map(|name| occasion.command(name));
+        let context = ActionContext { scenario: self.scenario, snapshot: Snapshot::at(at, events), intent, focus };
+        let possible = self.allowed.iter().filter_map(|name| context.command(name));
         intent.action.among(possible).map(|command| Action::new(at, command))
     }
 }
 
-fn sketch(scenario: &Scenario, end: Time) -> Option<Scenario> {
-    let is_heavy = |it: &Workload| it.kind == WorkKind::Requests && it.source.expected_before(end) >= HEAVY;
+fn approximation(scenario: &Scenario, end: Time) -> Option<Scenario> {
+    let is_heavy = |it: &Workload| it.kind == WorkKind::Requests && it.source.expected_before(end) >= MANY_REQUESTS;
     scenario.workloads.iter().any(is_heavy).then(|| {
-        let mut sketch = scenario.clone();
-        sketch.workloads.iter_mut().filter(|it| is_heavy(it)).for_each(|it| it.kind = WorkKind::Load);
-        sketch
+        let mut approximation = scenario.clone();
+        approximation.workloads.iter_mut().filter(|it| is_heavy(it)).for_each(|it| it.kind = WorkKind::Load);
+        approximation
     })
 }

@@ -4,25 +4,30 @@ use asgsim_scenario::{Action, Span, Time};
 use proptest::strategy::ValueTree;
 
 use super::Counterexample;
-use super::lab::Lab;
+use super::runner::CaseRunner;
 use super::search::Search;
-use super::trial::Unwanted;
+use super::trial::IsCancelled;
 
 /// Bounds the work of simplifying intents. What is left over is still pruned and rounded.
 const MOST_STEPS: usize = 1000;
 
 /// The units to which a time is rounded, in seconds, roundest first.
-const GRAINS: [u64; 9] = [86_400, 3600, 1800, 600, 300, 60, 30, 10, 5];
+const ROUNDING_UNITS: [u64; 9] = [86_400, 3600, 1800, 600, 300, 60, 30, 10, 5];
 
-pub(super) fn shrink(search: &Search<'_>, case: u64, mut best: Counterexample, stop: Unwanted<'_>) -> Counterexample {
-    let mut lab = Lab::new(search).remembering();
+pub(super) fn shrink(
+    search: &Search<'_>,
+    case: u64,
+    mut best: Counterexample,
+    stop: IsCancelled<'_>,
+) -> Counterexample {
+    let mut runner = CaseRunner::new(search).caching();
     let mut intents = search.intents(case);
     let mut goes_on = !best.added.is_empty() && intents.simplify();
     for _ in 0..MOST_STEPS {
         if !goes_on || stop() {
             break;
         }
-        let found = lab.play(case, &intents.current(), Some(best.check), stop);
+        let found = runner.try_case(case, &intents.current(), Some(best.check), stop);
         goes_on = match found.filter(|found| found.added.len() <= best.added.len()) {
             Some(found) => {
                 best = found;
@@ -36,7 +41,7 @@ pub(super) fn shrink(search: &Search<'_>, case: u64, mut best: Counterexample, s
     let mut replay = |seed, added: &[Action]| {
         let in_order = added.is_sorted_by_key(|action| action.at);
         let allowed = in_order && added.iter().all(|action| search.window.contains(&action.at)) && !stop();
-        allowed.then(|| lab.replay(check, seed, added, stop)).flatten()
+        allowed.then(|| runner.replay(check, seed, added, stop)).flatten()
     };
     best = replay(search.scenario.seed, &best.added).unwrap_or(best);
     while let Some(simpler) = simpler(&best.added).iter().find_map(|added| replay(best.seed, added)) {
@@ -55,8 +60,8 @@ fn simpler(added: &[Action]) -> Vec<Vec<Action>> {
     }
     for (index, action) in added.iter().enumerate() {
         let at = action.at.elapsed();
-        for grain in GRAINS.map(Span::from_secs).into_iter().take_while(|grain| at.floor_to(*grain) != at) {
-            for rounded in [at.floor_to(grain), at.ceil_to(grain)] {
+        for unit in ROUNDING_UNITS.map(Span::from_secs).into_iter().take_while(|unit| at.floor_to(*unit) != at) {
+            for rounded in [at.floor_to(unit), at.ceil_to(unit)] {
                 // The later actions stay, or move along where it is their distance that matters.
                 for end in [index + 1, added.len()] {
                     let mut list = added.to_vec();

@@ -61,13 +61,13 @@ impl Trial {
 
 /// The invariants that every run of a search is checked against.
 #[derive(Clone, Default)]
-pub(super) struct Judge {
+pub(super) struct Invariants {
     /// It has seen no event, and each run gets a clone.
     checker: Checker,
     user_invariants: Vec<&'static str>,
 }
 
-impl Judge {
+impl Invariants {
     pub fn with_invariant(mut self, invariant: impl Invariant + 'static) -> Self {
         self.user_invariants.push(invariant.name());
         Self { checker: self.checker.with_invariant(invariant), ..self }
@@ -88,8 +88,8 @@ impl Judge {
 pub(super) enum Ending {
     Finished(Trial),
     /// The provider refused an added action, or one took the desired capacity past the user's limits.
-    Unfair,
-    Unwanted,
+    ActionRefused,
+    Cancelled,
 }
 
 pub(super) fn amended(scenario: &Scenario, seed: u64, added: &[Action]) -> Scenario {
@@ -100,7 +100,7 @@ pub(super) fn amended(scenario: &Scenario, seed: u64, added: &[Action]) -> Scena
 }
 
 /// Says when a run is no longer wanted.
-pub(super) type Unwanted<'a> = &'a dyn Fn() -> bool;
+pub(super) type IsCancelled<'a> = &'a dyn Fn() -> bool;
 
 /// Runs a scenario with actions added, for no longer than the run can be of use.
 pub(super) fn run(
@@ -108,57 +108,58 @@ pub(super) fn run(
     scenario: &Scenario,
     seed: u64,
     added: &[Action],
-    unwanted: Unwanted<'_>,
+    is_cancelled: IsCancelled<'_>,
 ) -> Result<Ending, RunError> {
-    let (outcome, (_, checker, umpire, log)) = search.memory.run(&amended(scenario, seed, added), seed, || {
-        let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
-        let umpire = Umpire { added, capacities, call: None, is_fair: true };
-        let log = EventLog { events: Vec::new(), unwanted };
-        (search.policy.map(ObserverFactory::make), search.judge.checker.clone(), umpire, log)
-    })?;
-    if unwanted() {
-        return Ok(Ending::Unwanted);
+    let (outcome, (_, checker, action_check, log)) =
+        search.memory.run(&amended(scenario, seed, added), seed, || {
+            let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
+            let action_check = AddedActionCheck { added, capacities, call: None, is_allowed: true };
+            let log = EventLog { events: Vec::new(), is_cancelled };
+            (search.policy.map(ObserverFactory::make), search.invariants.checker.clone(), action_check, log)
+        })?;
+    if is_cancelled() {
+        return Ok(Ending::Cancelled);
     }
-    if !umpire.is_fair {
-        return Ok(Ending::Unfair);
+    if !action_check.is_allowed {
+        return Ok(Ending::ActionRefused);
     }
-    let failures = search.judge.failures(checker.finish(), &outcome.expectations);
+    let failures = search.invariants.failures(checker.finish(), &outcome.expectations);
     Ok(Ending::Finished(Trial { events: log.events, failures }))
 }
 
 /// Watches whether the provider takes every added action, and each keeps to the user's limits.
-struct Umpire<'a> {
+struct AddedActionCheck<'a> {
     added: &'a [Action],
     capacities: RangeInclusive<u32>,
     /// When the last call was made, if it was an added one.
     call: Option<Time>,
-    is_fair: bool,
+    is_allowed: bool,
 }
 
-impl Observer for Umpire<'_> {
+impl Observer for AddedActionCheck<'_> {
     fn observe(&mut self, Event { t, kind }: &Event) {
         let in_added_call = self.call == Some(*t);
         match kind {
             EventKind::Action { action } => {
                 self.call = self.added.iter().any(|it| it.at == *t && it.command.name() == *action).then_some(*t);
             }
-            EventKind::Refused { .. } if in_added_call => self.is_fair = false,
+            EventKind::Refused { .. } if in_added_call => self.is_allowed = false,
             EventKind::Desired { to, cause: DesiredCause::User, .. } if in_added_call => {
-                self.is_fair &= self.capacities.contains(to);
+                self.is_allowed &= self.capacities.contains(to);
             }
             _ => {}
         }
     }
 
     fn keep_going(&mut self, _: Time) -> bool {
-        self.is_fair
+        self.is_allowed
     }
 }
 
 /// Keeps a run's events, for as long as the run is wanted.
 struct EventLog<'a> {
     events: Vec<Event>,
-    unwanted: Unwanted<'a>,
+    is_cancelled: IsCancelled<'a>,
 }
 
 impl Observer for EventLog<'_> {
@@ -171,6 +172,6 @@ impl Observer for EventLog<'_> {
     }
 
     fn keep_going(&mut self, _: Time) -> bool {
-        !(self.unwanted)()
+        !(self.is_cancelled)()
     }
 }

@@ -1,4 +1,4 @@
-//! What a scenario gives room for, so that a clean search lists only the gaps that are real.
+//! What can happen in a scenario, so that a clean search lists only the gaps that are real.
 //!
 //! Each test errs toward "possible": to list something needlessly does less harm than to hide it.
 
@@ -11,7 +11,7 @@ use asgsim_scenario::{
 };
 use serde::Serialize;
 
-use super::{Coverage, repertoire};
+use super::{Coverage, actions};
 
 /// What could have happened in a search, and never did.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -23,7 +23,7 @@ pub struct Unreached {
     pub causes: Vec<Cause>,
     /// For each of the scenario's hooks, how its waits never ended.
     pub hooks: Vec<UnreachedEndings>,
-    /// The actions that could be added, but never found an occasion.
+    /// The actions that could be added, but were never possible at the moment that was drawn.
     pub actions: Vec<&'static str>,
     /// Those of them that never could, each with what it needs and the scenario lacks.
     pub needs: BTreeMap<&'static str, &'static str>,
@@ -44,44 +44,47 @@ pub struct UnreachedEndings {
 }
 
 impl Coverage {
-    /// What a search of this scenario never reached, leaving out what its settings and actions give no room for.
+    /// What a search of this scenario never reached, leaving out what its settings and actions rule out.
     pub fn unreached(&self, scenario: &Scenario) -> Unreached {
         let added = self.actions.keys().copied().filter(|_| scenario.explore.max_actions > 0);
-        let (room, rules) = (Room::new(scenario, added.clone()), scenario.provider.rules());
+        let (reachability, rules) = (Reachability::new(scenario, added.clone()), scenario.provider.rules());
         let endings = |Hook { name, .. }: &Hook| {
             let ended = || self.endings.iter().filter(|(hook, ..)| hook == name);
             let had = |result| ended().any(|it| it.1 != EndedBy::Cancelled && it.2 == result);
             UnreachedEndings {
                 hook: name.clone(),
-                by: those(EndedBy::ALL, |by| room.for_ending(name, by) && ended().all(|it| it.1 != by)),
-                results: those(rules.results, |result| room.for_result(name, result) && !had(result)),
+                by: filtered(EndedBy::ALL, |by| reachability.can_end_by(name, by) && ended().all(|it| it.1 != by)),
+                results: filtered(rules.results, |result| reachability.can_end_in(name, result) && !had(result)),
             }
         };
         let actions: Vec<_> = added.filter(|name| self.actions[name] == 0).collect();
         Unreached {
-            states: those(rules.states, |state| room.for_state(state) && !self.states.contains(&state)),
-            causes: those(Cause::ALL, |cause| room.for_cause(cause) && !self.causes.contains(&cause)),
+            states: filtered(rules.states, |state| reachability.can_reach(state) && !self.states.contains(&state)),
+            causes: filtered(Cause::ALL, |cause| reachability.can_cause(cause) && !self.causes.contains(&cause)),
             hooks: scenario.lifecycle_hooks.iter().map(endings).collect(),
-            needs: actions.iter().filter_map(|name| Some((*name, repertoire::lack(scenario, name)?))).collect(),
+            needs: actions
+                .iter()
+                .filter_map(|name| Some((*name, actions::missing_requirement(scenario, name)?)))
+                .collect(),
             actions,
-            excluded_actions: repertoire::suitable(scenario).filter(|name| !self.actions.contains_key(name)).collect(),
+            excluded_actions: actions::suitable(scenario).filter(|name| !self.actions.contains_key(name)).collect(),
         }
     }
 }
 
-fn those<T: Copy>(all: &[T], fits: impl Fn(T) -> bool) -> Vec<T> {
+fn filtered<T: Copy>(all: &[T], fits: impl Fn(T) -> bool) -> Vec<T> {
     all.iter().copied().filter(|it| fits(*it)).collect()
 }
 
-struct Room<'a> {
+struct Reachability<'a> {
     scenario: &'a Scenario,
-    /// The group and its hooks in every form that the scenario's own actions give them.
+    /// The group and its hooks in every version that the scenario's own actions give them.
     groups: Vec<Group>,
     hooks: Vec<Hook>,
     added: BTreeSet<&'static str>,
 }
 
-impl<'a> Room<'a> {
+impl<'a> Reachability<'a> {
     fn new(scenario: &'a Scenario, added: impl Iterator<Item = &'static str>) -> Self {
         let mut hooks = scenario.lifecycle_hooks.clone();
         for action in &scenario.actions {
@@ -93,58 +96,60 @@ impl<'a> Room<'a> {
         Self { scenario, groups: scenario.groups(), hooks, added: added.collect() }
     }
 
-    fn scripts(&self, name: &str) -> bool {
+    fn is_scripted(&self, name: &str) -> bool {
         self.scenario.actions.iter().any(|action| action.command.name() == name)
     }
 
-    fn calls(&self, name: &str) -> bool {
-        self.added.contains(name) || self.scripts(name)
+    fn can_call(&self, name: &str) -> bool {
+        self.added.contains(name) || self.is_scripted(name)
     }
 
-    /// Whether a call on a wait can reach this form of a hook.
-    fn calls_on(&self, hook: &Hook, name: &str) -> bool {
-        self.scripts(name) || (self.added.contains(name) && repertoire::may_answer(self.scenario, hook))
+    /// Whether a call on a wait can reach this version of a hook.
+    fn can_call_on(&self, hook: &Hook, name: &str) -> bool {
+        self.is_scripted(name) || (self.added.contains(name) && actions::may_answer(self.scenario, hook))
     }
 
-    fn holds(&self, transition: Transition) -> bool {
+    fn has_hook_on(&self, transition: Transition) -> bool {
         self.hooks.iter().any(|hook| hook.transition == transition)
     }
 
-    fn ever(&self, test: impl Fn(&Group) -> bool) -> bool {
+    fn in_any_version(&self, test: impl Fn(&Group) -> bool) -> bool {
         self.groups.iter().any(test)
     }
 
-    fn starts(&self, state: State) -> bool {
+    fn starts_in(&self, state: State) -> bool {
         self.scenario.instances.iter().any(|instance| instance.state == state)
     }
 
-    fn forms_of(&self, name: &Name) -> impl Iterator<Item = &Hook> {
+    fn versions_of(&self, name: &Name) -> impl Iterator<Item = &Hook> {
         self.hooks.iter().filter(move |hook| hook.name == *name)
     }
 
-    fn for_state(&self, state: State) -> bool {
+    fn can_reach(&self, state: State) -> bool {
         use State::*;
         let is_alibaba = self.scenario.provider == Provider::Alibaba;
         let retains = |group: &Group| {
             group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon == Retention::Retain
         };
-        self.starts(state)
+        self.starts_in(state)
             || match state {
-                PendingWait => self.holds(Transition::Launching),
-                PendingProceed => self.for_state(PendingWait),
-                TerminatingWait | RemovingWait => self.holds(Transition::Terminating),
-                TerminatingProceed => self.for_state(TerminatingWait),
-                TerminatingRetained => self.for_state(TerminatingProceed) && self.ever(retains),
-                EnteringStandby => self.calls("enter-standby"),
-                Standby => self.for_state(EnteringStandby),
-                Detaching => self.calls("detach-instances"),
-                Detached => self.for_state(Detaching) || (is_alibaba && self.has_borrowed()),
+                PendingWait => self.has_hook_on(Transition::Launching),
+                PendingProceed => self.can_reach(PendingWait),
+                TerminatingWait | RemovingWait => self.has_hook_on(Transition::Terminating),
+                TerminatingProceed => self.can_reach(TerminatingWait),
+                TerminatingRetained => self.can_reach(TerminatingProceed) && self.in_any_version(retains),
+                EnteringStandby => self.can_call("enter-standby"),
+                Standby => self.can_reach(EnteringStandby),
+                Detaching => self.can_call("detach-instances"),
+                Detached => self.can_reach(Detaching) || (is_alibaba && self.has_borrowed()),
                 Protected => {
-                    self.calls("set-instance-protection")
+                    self.can_call("set-instance-protection")
                         || self.scenario.instances.iter().any(|instance| instance.protected)
                         || self.scenario.workloads.iter().any(|workload| workload.worker.protects_while_busy)
                 }
-                Stopped => self.ever(|group| group.scaling_policy.recycles()) || self.scripts("remove-instances"),
+                Stopped => {
+                    self.in_any_version(|group| group.scaling_policy.recycles()) || self.is_scripted("remove-instances")
+                }
                 _ => true,
             }
     }
@@ -152,10 +157,10 @@ impl<'a> Room<'a> {
     /// Whether an instance can have been added by hand.
     fn has_borrowed(&self) -> bool {
         let listed = self.scenario.instances.iter().any(|it| it.origin == Origin::Attached);
-        listed || self.scripts("attach-instances")
+        listed || self.is_scripted("attach-instances")
     }
 
-    fn for_cause(&self, cause: Cause) -> bool {
+    fn can_cause(&self, cause: Cause) -> bool {
         const BY_NAME: [&str; 5] = [
             "terminate-instance-in-auto-scaling-group",
             "remove-instances",
@@ -165,50 +170,56 @@ impl<'a> Room<'a> {
         ];
         match cause {
             Cause::Attached => {
-                self.scripts("attach-instances") || (self.calls("attach-instances") && self.for_state(State::Detached))
+                self.is_scripted("attach-instances")
+                    || (self.can_call("attach-instances") && self.can_reach(State::Detached))
             }
             Cause::User => {
                 let quits = |it: &Workload| it.worker.terminates_when_idle_for.is_some();
-                BY_NAME.iter().any(|name| self.calls(name)) || self.scenario.workloads.iter().any(quits)
+                BY_NAME.iter().any(|name| self.can_call(name)) || self.scenario.workloads.iter().any(quits)
             }
-            // A parked machine that cannot start again is released for the same cause.
-            Cause::LaunchAbandoned => self.for_state(State::PendingWait) || self.for_state(State::Stopped),
+            // A machine that was kept for reuse and cannot start again is released for the same cause.
+            Cause::LaunchAbandoned => self.can_reach(State::PendingWait) || self.can_reach(State::Stopped),
             Cause::ZoneRebalance => {
                 let listed = self.scenario.instances.iter().map(|instance| &instance.zone);
                 let zones: BTreeSet<_> =
                     self.groups.iter().flat_map(|it| &it.availability_zones).chain(listed).collect();
-                let is_asked = self.ever(|group| group.auto_rebalance) || self.calls("rebalance-instances");
+                let is_asked =
+                    self.in_any_version(|group| group.auto_rebalance) || self.can_call("rebalance-instances");
                 zones.len() > 1 && (self.scenario.provider == Provider::Aws || is_asked)
             }
-            Cause::InstanceRefresh => self.calls("start-instance-refresh"),
-            Cause::MaxLifetime => self.ever(|group| !group.max_instance_lifetime.is_zero()),
-            Cause::CapacityRebalance => self.ever(|group| group.capacity_rebalance || group.spot_instance_remedy),
-            Cause::GroupDeleted => self.calls("delete-auto-scaling-group"),
+            Cause::InstanceRefresh => self.can_call("start-instance-refresh"),
+            Cause::MaxLifetime => self.in_any_version(|group| !group.max_instance_lifetime.is_zero()),
+            Cause::CapacityRebalance => {
+                self.in_any_version(|group| group.capacity_rebalance || group.spot_instance_remedy)
+            }
+            Cause::GroupDeleted => self.can_call("delete-auto-scaling-group"),
             _ => true,
         }
     }
 
-    fn for_ending(&self, name: &Name, by: EndedBy) -> bool {
-        self.forms_of(name).any(|hook| match by {
+    fn can_end_by(&self, name: &Name, by: EndedBy) -> bool {
+        self.versions_of(name).any(|hook| match by {
             EndedBy::Handler => completes(hook).is_some(),
-            EndedBy::Action => self.calls_on(hook, "complete-lifecycle-action") || self.calls("delete-lifecycle-hook"),
+            EndedBy::Action => {
+                self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook")
+            }
             EndedBy::HeartbeatTimeout => true,
             EndedBy::GlobalTimeout => {
                 hook.handler.as_ref().is_some_and(|handler| handler.heartbeat_every.is_some())
-                    || self.calls_on(hook, "record-lifecycle-action-heartbeat")
+                    || self.can_call_on(hook, "record-lifecycle-action-heartbeat")
             }
             EndedBy::Cancelled => {
                 hook.transition == Transition::Launching
                     || self.hooks.iter().any(|other| other.name != *name && other.transition == hook.transition)
-                    || self.calls("delete-auto-scaling-group")
+                    || self.can_call("delete-auto-scaling-group")
             }
             _ => true,
         })
     }
 
-    fn for_result(&self, name: &Name, result: HookResult) -> bool {
-        self.forms_of(name).any(|hook| {
-            let is_any = self.calls_on(hook, "complete-lifecycle-action") || self.calls("delete-lifecycle-hook");
+    fn can_end_in(&self, name: &Name, result: HookResult) -> bool {
+        self.versions_of(name).any(|hook| {
+            let is_any = self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook");
             is_any || hook.default_result == result || completes(hook) == Some(result)
         })
     }
@@ -232,16 +243,16 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn there_is_room_for_all_that_a_run_reaches(file in crate::strategy::scenario()) {
+        fn all_that_a_run_reaches_counts_as_reachable(file in crate::strategy::scenario()) {
             let (scenario, mut events, mut reached) = (file.check().unwrap(), Vec::new(), Coverage::default());
             asgsim_engine::run(&scenario, &mut events)?;
             reached.add_run(&events);
-            let room = Room::new(&scenario, std::iter::empty());
-            prop_assert_eq!(reached.states.iter().find(|state| !room.for_state(**state)), None);
-            prop_assert_eq!(reached.causes.iter().find(|cause| !room.for_cause(**cause)), None);
+            let reachability = Reachability::new(&scenario, std::iter::empty());
+            prop_assert_eq!(reached.states.iter().find(|state| !reachability.can_reach(**state)), None);
+            prop_assert_eq!(reached.causes.iter().find(|cause| !reachability.can_cause(**cause)), None);
             for (hook, by, result) in &reached.endings {
-                let has_room = room.for_ending(hook, *by) && (*by == EndedBy::Cancelled || room.for_result(hook, *result));
-                prop_assert!(has_room, "{hook} was ended by {by} in {result}");
+                let is_reachable = reachability.can_end_by(hook, *by) && (*by == EndedBy::Cancelled || reachability.can_end_in(hook, *result));
+                prop_assert!(is_reachable, "{hook} was ended by {by} in {result}");
             }
         }
     }

@@ -28,11 +28,11 @@ impl Invariant for HealthyBand {
         if let Some((id, member, cause)) = moment.departure()
             && let Some(Band { floor, .. }) = band(view, cause)
         {
-            let is_doomed = cause == Cause::CapacityRebalance && view.notices.contains_key(id);
+            let is_under_notice = cause == Cause::CapacityRebalance && view.notices.contains_key(id);
             let gives = u64::from(member.serving(view.rules()));
             let left = view.serving() - gives;
             ensure!(
-                is_doomed || gives == 0 || left >= floor,
+                is_under_notice || gives == 0 || left >= floor,
                 "{id} left for {cause}, leaving {left} under a floor of {floor}"
             );
         }
@@ -69,7 +69,7 @@ fn band(view: &View, cause: Cause) -> Option<Band> {
         }
         _ => return None,
     };
-    // A band of the replacement's own does not wait for unhealthy instances that the group keeps.
+    // With no maintenance policy, unhealthy instances that the group will not replace lower the floor.
     let keeps_some = view.suspended(&[Process::ReplaceUnhealthy]).is_some() || settings.provider == Provider::Alibaba;
     let own = Band { floor: own.floor.saturating_sub(if keeps_some { view.unhealthy() } else { 0 }), ..own };
     let policy = settings.instance_maintenance_policy;

@@ -8,8 +8,8 @@ use crate::view::View;
 
 #[derive(Clone, Default)]
 pub(super) struct BaseHolds {
-    /// The last instant at which a zone rebalance found the group at its ceiling. All that it retires together counts
-    /// as retired from there.
+    /// The last instant at which a zone rebalance found the group at its ceiling. Every instance that it removes at
+    /// that instant counts as removed at the ceiling.
     at_ceiling: Option<Time>,
 }
 

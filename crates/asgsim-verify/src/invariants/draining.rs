@@ -1,4 +1,4 @@
-//! The load balancer is done with an instance before its way out goes any further.
+//! An instance has left the load balancer before it waits for a terminating hook or leaves the group.
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{StateChange, TargetState};

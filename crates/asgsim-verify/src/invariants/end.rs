@@ -1,4 +1,4 @@
-//! The end of a run hides nothing: whoever was on the way out has been followed to the end.
+//! Every instance that was leaving when the duration ended has left by the time the run finishes.
 
 use asgsim_engine::event::{Machine, RunPhase};
 use asgsim_scenario::State::*;

@@ -1,4 +1,4 @@
-//! A machine only goes forward, and its instance never gets ahead of it.
+//! A machine's states come in order, and its instance's lifecycle state agrees with them.
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{Machine, StateChange};
@@ -18,8 +18,11 @@ impl Invariant for LegalMachines {
         let keeps = moment.view.rules().keeps_machines;
         match (moment.event, moment.subject.map(|member| member.machine)) {
             (EventKind::Machine { instance, to }, Some(from)) => {
-                let parks = keeps && (from, *to) == (Machine::ShuttingDown, Machine::Stopped);
-                ensure!(parks || after(from).contains(to), "the machine of {instance} went from {from} to {to}");
+                let is_kept_for_reuse = keeps && (from, *to) == (Machine::ShuttingDown, Machine::Stopped);
+                ensure!(
+                    is_kept_for_reuse || after(from).contains(to),
+                    "the machine of {instance} went from {from} to {to}"
+                );
             }
             // One that was detached while shutting down, or under a Spot notice, still goes to its end.
             (EventKind::Machine { instance, to }, None) => {

@@ -2,7 +2,6 @@
 
 mod band;
 mod base;
-mod books;
 mod capacity;
 mod desired;
 mod draining;
@@ -18,6 +17,7 @@ mod suspension;
 mod time;
 mod transitions;
 mod waits;
+mod work;
 mod zones;
 
 use asgsim_engine::EventKind;
@@ -32,7 +32,7 @@ use crate::{Invariant, Moment};
 pub(crate) type Verdict = Result<(), String>;
 
 /// The invariants that hold in every valid scenario.
-pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
+pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
     vec![
         Box::new(time::TimeAdvances),
         Box::new(transitions::LegalTransitions),
@@ -46,11 +46,11 @@ pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
         Box::new(base::BaseHolds::default()),
         Box::new(band::HealthyBand),
         Box::new(placement::LaunchesInWorkingZones::default()),
-        Box::new(refresh::RefreshCourse),
+        Box::new(refresh::RefreshStatusOrder),
         Box::new(spot::SpotNoticeHolds::default()),
         Box::new(draining::DrainsBeforeHook),
         Box::new(losses::LossesHaveCauses),
-        Box::new(books::WorkAddsUp::default()),
+        Box::new(work::WorkAddsUp::default()),
         Box::new(end::DeparturesFinish),
     ]
 }
@@ -63,7 +63,7 @@ impl<'a> Moment<'a> {
 
     /// The member that this event sends out, and why.
     fn departure(&self) -> Option<(&'a InstanceId, &'a Member, Cause)> {
-        // One that is first seen leaving was sent off before the run.
+        // One that is first seen leaving began to leave before the run.
         let EventKind::State(StateChange { instance, from: Some(_), to, cause, .. }) = self.event else { return None };
         to.is_leaving().then_some((instance, self.subject?, (*cause)?))
     }

@@ -1,4 +1,4 @@
-//! Of its own accord, a group takes only an instance that is in service and unprotected, and that it picked.
+//! Unless a call names one, a group removes only an instance that is in service and unprotected, and that it picked.
 
 use asgsim_engine::event::Cause;
 use asgsim_scenario::State;

@@ -7,9 +7,9 @@ use asgsim_engine::event::{Cause, StateChange};
 use super::{Invariant, Moment, Verdict, ensure};
 
 #[derive(Clone)]
-pub(super) struct RefreshCourse;
+pub(super) struct RefreshStatusOrder;
 
-impl Invariant for RefreshCourse {
+impl Invariant for RefreshStatusOrder {
     fn name(&self) -> &'static str {
         "refresh-course"
     }

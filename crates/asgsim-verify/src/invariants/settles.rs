@@ -13,9 +13,9 @@ use crate::view::View;
 pub(crate) struct Settles {
     quiet: Span,
     /// The last action or failed launch. A hook that fails every launch keeps a group busy for ever.
-    disturbed: Time,
-    /// Whether a custom policy's last word was to offer nobody.
-    vetoed: bool,
+    last_disturbance: Time,
+    /// Whether a custom policy offered nobody when it was last asked.
+    custom_policy_blocks: bool,
     disabled: bool,
     /// What the start or the last launch overshot by, as far as that is still there. It stays until the desired
     /// capacity falls, or until there is a whole instance of the heaviest weight to spare.
@@ -26,7 +26,14 @@ pub(crate) struct Settles {
 
 impl Settles {
     pub fn within(quiet: Span) -> Self {
-        Self { quiet, disturbed: Time::ZERO, vetoed: false, disabled: false, overshoot: 0, keeps_base: false }
+        Self {
+            quiet,
+            last_disturbance: Time::ZERO,
+            custom_policy_blocks: false,
+            disabled: false,
+            overshoot: 0,
+            keeps_base: false,
+        }
     }
 
     fn follow_capacity(&mut self, moment: &Moment<'_>) {
@@ -39,7 +46,7 @@ impl Settles {
         match moment.event {
             EventKind::Desired { to, .. } if *to < view.desired => self.overshoot = 0,
             EventKind::PurchaseSplit { .. } => self.keeps_base = false,
-            // The view has the newcomer by the next event, which cuts this down to the surplus.
+            // The new instance is not in the view yet, so the next event lowers this to the real surplus.
             _ if moment.begins(RunPhase::Started) || moment.launch().is_some() => self.overshoot = u64::MAX,
             _ if moment.scale_in().is_some_and(|(_, member)| member.market == Market::OnDemand) => {
                 self.keeps_base = false
@@ -58,11 +65,11 @@ impl Settles {
         let should_remove = is_unhindered
             && (view.offers(Market::Spot, unwanted) || view.offers(Market::OnDemand, view.spare_of_base(unwanted)))
             && may_terminate_for(view, Cause::ScaleIn)
-            && !self.vetoed;
+            && !self.custom_policy_blocks;
         let should_launch = capacity < desired.into() && may_launch;
         ensure!(!should_launch && !should_remove, "the group rests at {capacity}, and is free to reach {desired}");
-        let hides_a_gap = view.lacks_base(0) && u64::from(view.heaviest_candidate()) > surplus.max(1);
-        ensure!(!(hides_a_gap && self.keeps_base && may_launch), "the group rests below its On-Demand base");
+        let lacks_base_needlessly = view.lacks_base(0) && u64::from(view.heaviest_candidate()) > surplus.max(1);
+        ensure!(!(lacks_base_needlessly && self.keeps_base && may_launch), "the group rests below its On-Demand base");
         Ok(())
     }
 }
@@ -76,23 +83,28 @@ impl Invariant for Settles {
         self.follow_capacity(moment);
         match moment.event {
             EventKind::Action { action } => {
-                self.disturbed = moment.t;
+                self.last_disturbance = moment.t;
                 self.disabled =
                     *action == "disable-scaling-group" || (self.disabled && *action != "enable-scaling-group");
             }
             EventKind::LaunchFailed { .. }
             | EventKind::State(StateChange { cause: Some(Cause::LaunchAbandoned | Cause::MaxLifetime), .. }) => {
-                self.disturbed = moment.t;
+                self.last_disturbance = moment.t;
             }
-            // A refresh that turns back has its whole way to go again.
-            EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => self.disturbed = moment.t,
+            // A rollback can take as long as the refresh did, so the wait starts again.
+            EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => {
+                self.last_disturbance = moment.t
+            }
             // A hook can roll every scale-in back, for ever.
             EventKind::State(StateChange { from: Some(State::RemovingWait), to, .. }) if to.is_in_service() => {
-                self.disturbed = moment.t;
+                self.last_disturbance = moment.t;
             }
-            EventKind::State(StateChange { cause: Some(Cause::ScaleIn), .. }) => self.vetoed = false,
-            EventKind::Blocked { reason, .. } => self.vetoed = *reason == Obstacle::CustomPolicy,
-            _ if moment.begins(RunPhase::Stopped) && !self.disabled && moment.t >= self.disturbed + self.quiet => {
+            EventKind::State(StateChange { cause: Some(Cause::ScaleIn), .. }) => self.custom_policy_blocks = false,
+            EventKind::Blocked { reason, .. } => self.custom_policy_blocks = *reason == Obstacle::CustomPolicy,
+            _ if moment.begins(RunPhase::Stopped)
+                && !self.disabled
+                && moment.t >= self.last_disturbance + self.quiet =>
+            {
                 check_members(moment.view)?;
                 check_refresh(moment.view)?;
                 self.check_capacity(moment.view)?;

@@ -18,7 +18,7 @@ struct Wait {
     heartbeat_timeout: Span,
     began: Time,
     /// The last heartbeat, or the start.
-    heard: Time,
+    last_heartbeat: Time,
     heartbeats: u32,
 }
 
@@ -33,7 +33,7 @@ impl Invariant for WaitLimits {
                 let member = moment.subject.ok_or_else(|| format!("{instance} waits for {hook}, outside the group"))?;
                 let waits = self.open.entry(instance.clone()).or_default();
                 let verdict =
-                    check_turn(moment, instance, member.state, waits.iter().find(|it| it.hook == *hook), hook, phase);
+                    check_phase(moment, instance, member.state, waits.iter().find(|it| it.hook == *hook), hook, phase);
                 follow(moment, waits, hook, phase, *deadline);
                 if waits.is_empty() {
                     self.open.swap_remove(instance);
@@ -44,7 +44,7 @@ impl Invariant for WaitLimits {
                 Some(waits) => Err(format!("{instance} is {to} while {} still holds it", waits[0].hook)),
                 None => Ok(()),
             },
-            // A wait that is never heard of again shows only here.
+            // A wait that gets no further event can be caught only here.
             _ if moment.begins(RunPhase::Stopped) => self
                 .open
                 .iter()
@@ -54,17 +54,17 @@ impl Invariant for WaitLimits {
     }
 }
 
-/// Takes a turn in a wait as it is told, right or wrong.
+/// Updates the open waits from an event, whether or not that event was valid.
 fn follow(moment: &Moment<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookPhase, deadline: Time) {
     let (t, rules) = (moment.t, moment.view.rules());
     match *phase {
         HookPhase::Started { heartbeat_timeout, .. } => {
             waits.reserve_exact(1);
-            waits.push(Wait { hook: hook.clone(), heartbeat_timeout, began: t, heard: t, heartbeats: 0 });
+            waits.push(Wait { hook: hook.clone(), heartbeat_timeout, began: t, last_heartbeat: t, heartbeats: 0 });
         }
         HookPhase::Heartbeat => {
             let Some(wait) = waits.iter_mut().find(|wait| wait.hook == *hook) else { return };
-            (wait.heard, wait.heartbeats) = (t, wait.heartbeats.saturating_add(1));
+            (wait.last_heartbeat, wait.heartbeats) = (t, wait.heartbeats.saturating_add(1));
             let left = deadline - t;
             if rules.heartbeats_name_timeouts && left <= (rules.longest_wait)(left) {
                 wait.heartbeat_timeout = left;
@@ -74,7 +74,7 @@ fn follow(moment: &Moment<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookP
     }
 }
 
-fn check_turn(
+fn check_phase(
     moment: &Moment<'_>,
     id: &InstanceId,
     state: State,
@@ -112,5 +112,5 @@ fn check_within_limit(moment: &Moment<'_>, id: &InstanceId, wait: &Wait) -> Verd
 
 fn limit(moment: &Moment<'_>, wait: &Wait) -> Time {
     let longest = (moment.view.rules().longest_wait)(wait.heartbeat_timeout);
-    (wait.heard + wait.heartbeat_timeout).min(wait.began + longest)
+    (wait.last_heartbeat + wait.heartbeat_timeout).min(wait.began + longest)
 }

@@ -1,5 +1,5 @@
 //! Sequences of actions. Commands drawn one by one seldom catch an instance in a passing state, so some come as a
-//! story: one instance is set moving, and the next commands are aimed at it.
+//! sequence: one command changes an instance's state, and the next ones name the same instance.
 
 use asgsim_scenario::{Action, Command, InstanceId, Provider, Span, Target, Time};
 use proptest::collection::vec;
@@ -52,7 +52,7 @@ fn story(provider: Provider) -> impl Strategy<Value = Vec<Step>> {
     })
 }
 
-/// Ways to set an instance moving, yet to be aimed.
+/// Commands that change an instance's state. The instance is filled in later.
 fn openings(provider: Provider) -> Vec<Vec<Command>> {
     let stand_by = Command::EnterStandby {
         instance_ids: Vec::new(),

@@ -1,13 +1,13 @@
-//! Parts of a scenario are drawn alike for both providers. This puts the whole into one provider's words.
+//! Parts of a scenario are drawn alike for both providers. This translates the whole to one provider's keys.
 
 use asgsim_scenario::*;
 
-pub(super) fn fitted(mut file: ScenarioFile) -> ScenarioFile {
+pub(super) fn for_provider(mut file: ScenarioFile) -> ScenarioFile {
     if file.provider == Provider::Alibaba {
         group(&mut file.group);
         file.alarms.clear();
         file.instances.iter_mut().for_each(|keys| {
-            // What guards a machine on AWS stands in for a draw of its own.
+            // Alibaba has no `disable_api_termination`, so its random value is reused for `entrusted`.
             keys.entrusted = std::mem::take(&mut keys.disable_api_termination) && keys.attached;
         });
         file.faults

@@ -6,11 +6,11 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{INSTANCE_TYPES, ZONES, group, named, seldom, timing};
+use super::{INSTANCE_TYPES, ZONES, group, named, sometimes, timing};
 
 const MOST_LISTED: usize = 8;
 
-/// Up to eight instances, `i-1` onward, in any of the provider's states. Some fleets are empty, and so are dealt.
+/// Up to eight instances, `i-1` onward, in any of the provider's states. Some fleets are empty, so that the engine makes one up.
 pub fn fleet(provider: Provider) -> impl Strategy<Value = Vec<InstanceKeys>> {
     let number = |mut listed: Vec<InstanceKeys>| {
         listed.iter_mut().zip(1..).for_each(|(instance, number)| instance.id = id(number));
@@ -30,11 +30,11 @@ fn id(number: usize) -> InstanceId {
 
 fn instance(provider: Provider) -> impl Strategy<Value = InstanceKeys> {
     let rarely = || proptest::bool::weighted(0.15);
-    let standing = (seldom(select(provider.rules().states)), rarely(), rarely(), rarely());
-    let kind = (select(Market::ALL), option::of(named(&INSTANCE_TYPES)), seldom(1..=3_u32), seldom(1..=3_u8));
+    let standing = (sometimes(select(provider.rules().states)), rarely(), rarely(), rarely());
+    let kind = (select(Market::ALL), option::of(named(&INSTANCE_TYPES)), sometimes(1..=3_u32), sometimes(1..=3_u8));
     // Some are about to reach a lifetime of one day, or just have.
     let age = prop_oneof![2 => timing::span(), 1 => timing::span().prop_map(|left| Span::DAY - left)];
-    let past = (option::of(age), seldom(group::launch_source()), rarely());
+    let past = (option::of(age), sometimes(group::launch_source()), rarely());
     (named(&ZONES), standing, kind, past).prop_map(|(zone, standing, kind, past)| {
         let (state, protected, unhealthy, guarded): (Option<State>, _, _, bool) = standing;
         let (market, instance_type, weighted_capacity, price) = kind;

@@ -9,7 +9,7 @@ use proptest::sample::{select, subsequence};
 use super::fleet::instance_id;
 use super::markets::{instance_types, mixed, price, split};
 use super::refresh::band;
-use super::{LARGEST, ZONES, seldom, timing};
+use super::{LARGEST, ZONES, sometimes, timing};
 
 /// A `[group]` table with a `max_size` of at most twelve.
 pub fn group(provider: Provider) -> impl Strategy<Value = GroupKeys> {
@@ -23,7 +23,7 @@ pub fn group(provider: Provider) -> impl Strategy<Value = GroupKeys> {
 
 /// The keys of an update. Its sizes need not agree, so that some updates are refused.
 pub(super) fn update(provider: Provider) -> impl Strategy<Value = GroupKeys> {
-    (settings(provider), proptest::array::uniform3(seldom(0..=LARGEST))).prop_map(
+    (settings(provider), proptest::array::uniform3(sometimes(0..=LARGEST))).prop_map(
         |(settings, [min_size, max_size, desired_capacity])| GroupKeys {
             min_size,
             max_size,
@@ -63,9 +63,9 @@ fn settings(provider: Provider) -> impl Strategy<Value = GroupKeys> {
         select(InstanceKind::ALL).prop_map(Returns::Text),
         vec(instance_id(), 0..=4).prop_map(Returns::List),
     ];
-    let rest = (seldom(processes(provider)), seldom(select(DeletionProtection::ALL)), select(Billing::ALL));
+    let rest = (sometimes(processes(provider)), sometimes(select(DeletionProtection::ALL)), select(Billing::ALL));
     let lifetime = option::weighted(0.15, select(&[Span::DAY, Span::DAY, Span::ZERO]));
-    let terms = (lifetime, price(), price(), seldom(timing::span()));
+    let terms = (lifetime, price(), price(), sometimes(timing::span()));
     (own, zones, option::of(launch_source()), returns, rest, terms)
         .prop_map(|(own, zones, source, returns, rest, terms)| {
             let (max_instance_lifetime, hourly_price, spot_price, default_cooldown) = terms;
@@ -93,8 +93,8 @@ fn settings(provider: Provider) -> impl Strategy<Value = GroupKeys> {
 }
 
 fn aws() -> impl Strategy<Value = GroupKeys> {
-    let times = (seldom(timing::span()), seldom(timing::span()));
-    let flags = (seldom(select(ZoneTies::ALL)), seldom(any::<bool>()), seldom(select(Retention::ALL)));
+    let times = (sometimes(timing::span()), sometimes(timing::span()));
+    let flags = (sometimes(select(ZoneTies::ALL)), sometimes(any::<bool>()), sometimes(select(Retention::ALL)));
     (option::of(termination_policies()), option::weighted(0.35, mixed()), times, flags).prop_map(
         |(policies, mixed, times, flags)| {
             let ((grace, warmup), (zone_ties, protected, retention)) = (times, flags);
@@ -122,7 +122,7 @@ fn termination_policies() -> impl Strategy<Value = Vec<ListedPolicy>> {
 /// Adds the settings that make an AWS group replace instances.
 fn replacing(keys: impl Strategy<Value = GroupKeys>) -> impl Strategy<Value = GroupKeys> {
     let policy = prop_oneof![6 => band().prop_map(|(min, max)| (min as i32, max as i32)), 1 => Just((-1, -1))];
-    let own = (option::weighted(0.3, policy), any::<Option<bool>>(), seldom(select(DistributionStrategy::ALL)));
+    let own = (option::weighted(0.3, policy), any::<Option<bool>>(), sometimes(select(DistributionStrategy::ALL)));
     (keys, own).prop_map(|(keys, (policy, capacity_rebalance, strategy))| GroupKeys {
         instance_maintenance_policy: policy.map(|(min_healthy_percentage, max_healthy_percentage)| {
             Some(MaintenancePolicy { min_healthy_percentage, max_healthy_percentage })
@@ -139,9 +139,9 @@ fn alibaba() -> impl Strategy<Value = GroupKeys> {
         policies
     });
     let spread = (select(MultiAzPolicy::ALL), any::<bool>(), select(AllocationStrategy::ALL));
-    let checks = seldom(select(&[HealthCheck::Ecs, HealthCheck::None]));
+    let checks = sometimes(select(&[HealthCheck::Ecs, HealthCheck::None]));
     let reclaim = option::of(select(ReclaimMode::ALL));
-    (seldom(policies), spread, option::of(split()), checks, reclaim).prop_map(
+    (sometimes(policies), spread, option::of(split()), checks, reclaim).prop_map(
         |(removal_policies, spread, split, check, scaling_policy)| {
             let (multi_az_policy, az_balance, allocation_strategy) = spread;
             GroupKeys {
@@ -161,10 +161,10 @@ fn alibaba() -> impl Strategy<Value = GroupKeys> {
 
 /// Adds what an Alibaba group launches, and when it replaces it.
 fn supplied(keys: impl Strategy<Value = GroupKeys>) -> impl Strategy<Value = GroupKeys> {
-    let spot = (any::<[Option<bool>; 2]>(), seldom(select(AllocationStrategy::ALL)), seldom(1..=3_u32));
+    let spot = (any::<[Option<bool>; 2]>(), sometimes(select(AllocationStrategy::ALL)), sometimes(1..=3_u32));
     let balance = option::of((select(BalanceMode::ALL), any::<bool>()));
-    let patience = seldom(select(&[30, 240]).prop_map(Span::from_secs));
-    (keys, seldom(instance_types()), spot, balance, patience).prop_map(|(keys, types, spot, balance, patience)| {
+    let patience = sometimes(select(&[30, 240]).prop_map(Span::from_secs));
+    (keys, sometimes(instance_types()), spot, balance, patience).prop_map(|(keys, types, spot, balance, patience)| {
         let ([spot_instance_remedy, compensate_with_on_demand], spot_allocation_strategy, spot_instance_pools) = spot;
         GroupKeys {
             launch_template_overrides: types,

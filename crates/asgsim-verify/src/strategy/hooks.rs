@@ -6,7 +6,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
-use super::{HOOK_NAMES, latency, seldom, timing};
+use super::{HOOK_NAMES, latency, sometimes, timing};
 
 /// Up to three hooks with timeouts of at most a minute, so that even the longest wait is over in 100 minutes.
 pub fn hooks(provider: Provider) -> impl Strategy<Value = Vec<HookKeys>> {
@@ -35,8 +35,10 @@ pub fn handler(provider: Provider, transition: Transition) -> impl Strategy<Valu
     let triggers = if transition == Transition::Launching { &[Trigger::Wait] } else { Trigger::ALL };
     let starts_on = prop_oneof![Just(vec![Trigger::Wait]), subsequence(triggers, 1..=triggers.len())];
     let heartbeat = option::of(select(&[20, 30, 60]).prop_map(Span::from_secs));
-    let closing = seldom(timing::span()).prop_map(move |span| span.filter(|_| transition == Transition::Terminating));
-    let flaws = (seldom(select(Market::ALL)), seldom(latency()), seldom(1..=2_u32), seldom(select(&[0.5, 1.0])));
+    let closing =
+        sometimes(timing::span()).prop_map(move |span| span.filter(|_| transition == Transition::Terminating));
+    let flaws =
+        (sometimes(select(Market::ALL)), sometimes(latency()), sometimes(1..=2_u32), sometimes(select(&[0.5, 1.0])));
     (completion, result(provider), heartbeat, select(RunsOn::ALL), starts_on, flaws, closing).prop_map(
         |(completes_after, result, heartbeat_every, runs_on, starts_on, flaws, closes_over)| {
             let (only_market, gives_up_after, concurrency, misses) = flaws;

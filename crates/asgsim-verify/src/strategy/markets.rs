@@ -6,7 +6,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{INSTANCE_TYPES, seldom};
+use super::{INSTANCE_TYPES, sometimes};
 
 pub(super) fn mixed() -> BoxedStrategy<MixedInstancesPolicyKeys> {
     let allocation = (select(OnDemandStrategy::ALL), select(SpotStrategy::ALL), 1..=3_u32);
@@ -25,9 +25,9 @@ pub(super) fn mixed() -> BoxedStrategy<MixedInstancesPolicyKeys> {
     (option::weighted(0.8, instance_types()), option::weighted(0.8, distribution)).prop_map(assemble).boxed()
 }
 
-/// Up to three types, some of which are not to be had in a market.
+/// Up to three types, some of which are unavailable in a market.
 pub(super) fn instance_types() -> BoxedStrategy<Vec<InstanceType>> {
-    let each = (1..=3_u32, price(), price(), seldom(select(&[0, 1, 10])), seldom(any::<bool>()));
+    let each = (1..=3_u32, price(), price(), sometimes(select(&[0, 1, 10])), sometimes(any::<bool>()));
     let assemble = |(types, [weighted, sized]): (Vec<_>, [bool; 2])| {
         let listed =
             |(name, (size, hourly_price, spot_price, spot_depth, on_demand_available)): (&str, _)| InstanceType {

@@ -96,8 +96,8 @@ pub fn scenario_for(provider: Provider) -> BoxedStrategy<ScenarioFile> {
         workloads: workloads.unwrap_or_default(),
         ..file
     };
-    let calm = (parts.prop_map(assemble).prop_map(brief_if_it_rolls_back), work).prop_map(at_work).boxed();
-    prop_oneof![2 => calm.clone(), 1 => restless(calm)].prop_map(dialect::fitted).boxed()
+    let settling = (parts.prop_map(assemble).prop_map(brief_if_it_rolls_back), work).prop_map(at_work).boxed();
+    prop_oneof![2 => settling.clone(), 1 => with_endless_activity(settling)].prop_map(dialect::for_provider).boxed()
 }
 
 /// A hook that rolls every scale-in back keeps a group busy for ever, so its run ends within the hour, and each turn
@@ -117,14 +117,14 @@ fn brief_if_it_rolls_back(mut file: ScenarioFile) -> ScenarioFile {
 }
 
 /// Adds what can keep a group busy for ever, and so ends the run within the hour.
-fn restless(calm: impl Strategy<Value = ScenarioFile>) -> impl Strategy<Value = ScenarioFile> {
+fn with_endless_activity(settling: impl Strategy<Value = ScenarioFile>) -> impl Strategy<Value = ScenarioFile> {
     let triggers = (signal(), scaling_policies(), scheduled_actions(), scaling::alarm()).boxed();
-    (calm, faults(), triggers, any::<bool>()).prop_map(|(mut file, faults, triggers, heeds_probes)| {
+    (settling, faults(), triggers, any::<bool>()).prop_map(|(mut file, faults, triggers, uses_balancer_health)| {
         let (signal, mut scaling_policies, scheduled_actions, alarm) = triggers;
         file.alarms = vec![AlarmKeys { name: Some(WATCHED_ALARM.into()), ..alarm }];
         scaling_policies.append(&mut file.scaling_policies);
         let is_aws = file.provider == Provider::Aws;
-        if heeds_probes
+        if uses_balancer_health
             && file.load_balancer.as_ref().is_some_and(|it| is_aws || it.kind != Some(BalancerKind::Classic))
         {
             let check = if is_aws { HealthCheck::Elb } else { HealthCheck::LoadBalancer };
@@ -141,6 +141,6 @@ fn named<T: From<&'static str> + std::fmt::Debug>(names: &'static [&'static str]
 }
 
 /// A value one time in five.
-fn seldom<S: Strategy>(value: S) -> impl Strategy<Value = Option<S::Value>> {
+fn sometimes<S: Strategy>(value: S) -> impl Strategy<Value = Option<S::Value>> {
     proptest::option::weighted(0.2, value)
 }

@@ -7,7 +7,7 @@ use proptest::sample::{select, subsequence};
 
 use super::markets::mixed;
 use super::timing::span;
-use super::{WATCHED_ALARM, seldom};
+use super::{WATCHED_ALARM, sometimes};
 
 /// A least and a greatest healthy percentage.
 pub(super) fn band() -> impl Strategy<Value = (u32, u32)> {
@@ -17,7 +17,7 @@ pub(super) fn band() -> impl Strategy<Value = (u32, u32)> {
 pub(super) fn start() -> BoxedStrategy<Command> {
     let template = select(&["web:2", "web:3", "web:$Latest"]).prop_map(|text| text.parse().expect("it is a template"));
     let desired =
-        (option::weighted(0.9, template), seldom(mixed())).prop_map(|(launch_template, mixed_instances_policy)| {
+        (option::weighted(0.9, template), sometimes(mixed())).prop_map(|(launch_template, mixed_instances_policy)| {
             Box::new(DesiredConfiguration { launch_template, mixed_instances_policy })
         });
     let assemble = |(desired_configuration, mut preferences): (Option<_>, RefreshPreferences)| {
@@ -35,7 +35,7 @@ pub(super) fn stop() -> BoxedStrategy<Command> {
 
 fn preferences() -> impl Strategy<Value = RefreshPreferences> {
     let pauses =
-        (seldom(subsequence(&[1, 30, 50, 100], 1..=3)), option::of(span()), option::of(span()), seldom(span()));
+        (sometimes(subsequence(&[1, 30, 50, 100], 1..=3)), option::of(span()), option::of(span()), sometimes(span()));
     let spared = (select(ProtectedInstances::ALL), select(StandbyInstances::ALL));
     (option::of(band()), pauses, spared, any::<[bool; 4]>()).prop_map(|(band, pauses, (protected, standby), flags)| {
         let (checkpoints, delay, instance_warmup, bake_time) = pauses;

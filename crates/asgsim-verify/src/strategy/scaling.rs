@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
 use super::timing::{span, times};
-use super::{ALARMED_POLICIES, LARGEST, POLICY_NAME, seldom};
+use super::{ALARMED_POLICIES, LARGEST, POLICY_NAME, sometimes};
 
 const SIGNAL: &str = "script";
 
@@ -77,8 +77,8 @@ fn adjustment() -> impl Strategy<Value = (AdjustmentType, i32)> {
 }
 
 pub(super) fn alarm() -> impl Strategy<Value = AlarmKeys> {
-    let window = (select(&[30, 60, 60, 300]), 1..=3_u32, seldom(Just(1)));
-    let reading = (seldom(select(Statistic::ALL)), option::of(select(MissingData::ALL)));
+    let window = (select(&[30, 60, 60, 300]), 1..=3_u32, sometimes(Just(1)));
+    let reading = (sometimes(select(Statistic::ALL)), option::of(select(MissingData::ALL)));
     (select(Comparison::ALL), level(), window, reading).prop_map(|(comparison_operator, threshold, window, reading)| {
         let ((period, periods, datapoints_to_alarm), (statistic, treat_missing_data)) = (window, reading);
         AlarmKeys {
@@ -102,7 +102,7 @@ fn level() -> impl Strategy<Value = f64> {
 /// Up to two actions that recur every few minutes, at times together. Their sizes need not suit the group's.
 pub fn scheduled_actions() -> impl Strategy<Value = Vec<ScheduledAction>> {
     type Drawn = (u8, u32, Option<u32>, Option<u32>);
-    let each = (select(&[2, 5, 20]), 0..=LARGEST, seldom(0..=2_u32), seldom(0..=2_u32));
+    let each = (select(&[2, 5, 20]), 0..=LARGEST, sometimes(0..=2_u32), sometimes(0..=2_u32));
     vec(each, 0..=2).prop_map(|listed| {
         let action = |((minutes, desired, below, above), name): (Drawn, &str)| ScheduledAction {
             name: name.into(),

@@ -5,7 +5,7 @@ use proptest::collection::{SizeRange, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::seldom;
+use super::sometimes;
 
 /// From no time to five minutes, mostly in steps that make things coincide.
 pub(super) fn span() -> impl Strategy<Value = Span> {
@@ -35,7 +35,7 @@ pub fn latency() -> impl Strategy<Value = Distribution> {
 /// Either preset, with some latencies overridden. Failed launches always back off, so no run loops in zero time.
 pub fn timing() -> impl Strategy<Value = TimingKeys> {
     let presets = select(&[Preset::Instant, Preset::Typical]);
-    (presets, span(), proptest::array::uniform9(seldom(latency()))).prop_map(|(preset, backoff, latencies)| {
+    (presets, span(), proptest::array::uniform9(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
         let [
             reaction,
             launch,

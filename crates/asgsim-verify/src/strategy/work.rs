@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::timing::{span, times};
-use super::{latency, seldom};
+use super::{latency, sometimes};
 
 const NAMES: [&str; 3] = ["red", "green", "blue"];
 
@@ -21,7 +21,7 @@ pub fn workloads() -> impl Strategy<Value = Vec<WorkloadKeys>> {
 /// A workload whose arrivals end within the hour, so that a quiet day costs nothing.
 pub fn workload(kind: WorkKind) -> impl Strategy<Value = WorkloadKeys> {
     let source = prop_oneof![3 => rates().prop_map(|rates| (Some(rates), None)), 1 => times(1..=12).prop_map(|times| (None, Some(times)))];
-    let room = (option::of(1..=3_u32), option::of(0..=3_u32), seldom(Just(Initial::Empty)));
+    let room = (option::of(1..=3_u32), option::of(0..=3_u32), sometimes(Just(Initial::Empty)));
     let habits = (any::<bool>(), option::of(latency()), option::of(worker()));
     (latency(), source, room, habits).prop_map(move |(service_time, (rates, arrivals), room, habits)| {
         let ((slots, queue_limit, initial), (retry, reconnect_after, worker)) = (room, habits);
@@ -56,7 +56,7 @@ fn rates() -> impl Strategy<Value = Vec<(Time, Rate)>> {
 }
 
 fn worker() -> impl Strategy<Value = Worker> {
-    (any::<bool>(), span(), seldom(span())).prop_map(|(protects_while_busy, protection_delay, idle)| Worker {
+    (any::<bool>(), span(), sometimes(span())).prop_map(|(protects_while_busy, protection_delay, idle)| Worker {
         protects_while_busy,
         protection_delay,
         terminates_when_idle_for: idle.map(|idle| idle + Span::SECOND),

@@ -89,7 +89,7 @@ impl Observer for EventFile {
     fn keep_going(&mut self, _: Time) -> bool {
         self.steps += 1;
         if self.is_only_result && self.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
-            self.file.look_for_reader();
+            self.file.check_for_reader();
         }
         self.file.is_worth_going_on(self.is_only_result)
     }

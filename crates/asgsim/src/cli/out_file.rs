@@ -85,7 +85,7 @@ impl OutFile {
     }
 
     /// Finds out whether the reader of stdout has left, for work that has nothing to write for a long time.
-    pub fn look_for_reader(&mut self) {
+    pub fn check_for_reader(&mut self) {
         if self.is_stdout() && self.result.is_ok() && console::has_no_reader() {
             self.result = Err(io::ErrorKind::BrokenPipe.into());
         }

@@ -7,58 +7,58 @@ use asgsim_scenario::{Action, Scenario};
 
 use super::intent::Intent;
 use super::search::Search;
-use super::trial::{self, Ending, Trial, Unwanted};
+use super::trial::{self, Ending, IsCancelled, Trial};
 use super::{Check, Counterexample, Coverage};
 
 /// Past this, the oldest runs are forgotten, and made again if they are needed.
-const EVENTS_REMEMBERED: usize = 1_000_000;
+const MOST_CACHED_EVENTS: usize = 1_000_000;
 
 /// Makes the runs of a case, and can cache them.
-pub(super) struct Lab<'a> {
+pub(super) struct CaseRunner<'a> {
     search: &'a Search<'a>,
     pub coverage: Coverage,
     /// The latest runs, newest first.
-    recent: VecDeque<(Setup, Option<Rc<Trial>>)>,
+    recent: VecDeque<(RunKey, Option<Rc<Trial>>)>,
     cache_size: usize,
 }
 
 /// All that decides a run: whether it is of the approximation, its seed, and the actions added.
-type Setup = (bool, u64, Vec<Action>);
+type RunKey = (bool, u64, Vec<Action>);
 
-impl<'a> Lab<'a> {
+impl<'a> CaseRunner<'a> {
     pub fn new(search: &'a Search<'a>) -> Self {
-        Self { search, coverage: search.no_coverage(), recent: VecDeque::new(), cache_size: 0 }
+        Self { search, coverage: search.empty_coverage(), recent: VecDeque::new(), cache_size: 0 }
     }
 
     /// Caches two cases' worth of runs, since most steps of shrinking change an intent but not its action.
-    pub fn remembering(self) -> Self {
+    pub fn caching(self) -> Self {
         Self { cache_size: 2 * (self.search.scenario.explore.max_actions as usize + 2), ..self }
     }
 
     /// Adds an action for each intent, and says whether the check that is `sought` fails or, if none is, any does.
-    pub fn play(
+    pub fn try_case(
         &mut self,
         case: u64,
         intents: &[Intent],
         sought: Option<Check>,
-        unwanted: Unwanted<'_>,
+        is_cancelled: IsCancelled<'_>,
     ) -> Option<Counterexample> {
         let seed = self.search.seed(case);
         let fails = |trial: &Trial| trial.counterexample(sought, seed, &[]).is_some();
-        let sketched = self.search.sketch.as_ref().and_then(|sketch| {
-            let (added, _) = self.build(Some(sketch), seed, intents, |_| false, unwanted)?;
-            self.run(None, seed, &added, unwanted).map(|trial| (added, trial))
+        let approximated = self.search.approximation.as_ref().and_then(|approximation| {
+            let (added, _) = self.build(Some(approximation), seed, intents, |_| false, is_cancelled)?;
+            self.run(None, seed, &added, is_cancelled).map(|trial| (added, trial))
         });
         // With no approximation, or where its actions do not suit the real scenario, each run is checked and is also
         // used to choose the next action.
-        let (added, trial) = sketched.or_else(|| self.build(None, seed, intents, fails, unwanted))?;
+        let (added, trial) = approximated.or_else(|| self.build(None, seed, intents, fails, is_cancelled))?;
         self.coverage.add_actions(&added);
         trial.counterexample(sought, seed, &added)
     }
 
     /// Whether a check fails with just these actions, unless the run has no result.
-    pub fn fails(&mut self, check: Check, seed: u64, added: &[Action], unwanted: Unwanted<'_>) -> Option<bool> {
-        self.run(None, seed, added, unwanted).map(|trial| trial.counterexample(Some(check), seed, added).is_some())
+    pub fn fails(&mut self, check: Check, seed: u64, added: &[Action], is_cancelled: IsCancelled<'_>) -> Option<bool> {
+        self.run(None, seed, added, is_cancelled).map(|trial| trial.counterexample(Some(check), seed, added).is_some())
     }
 
     /// The counterexample that just these actions make, if the check fails with them.
@@ -67,51 +67,51 @@ impl<'a> Lab<'a> {
         check: Check,
         seed: u64,
         added: &[Action],
-        unwanted: Unwanted<'_>,
+        is_cancelled: IsCancelled<'_>,
     ) -> Option<Counterexample> {
-        self.run(None, seed, added, unwanted)?.counterexample(Some(check), seed, added)
+        self.run(None, seed, added, is_cancelled)?.counterexample(Some(check), seed, added)
     }
 
     /// Adds actions until the intents end or a run is `enough`. Gives them in time order, and their run.
     fn build(
         &mut self,
-        sketch: Option<&Scenario>,
+        approximation: Option<&Scenario>,
         seed: u64,
         intents: &[Intent],
         enough: impl Fn(&Trial) -> bool,
-        unwanted: Unwanted<'_>,
+        is_cancelled: IsCancelled<'_>,
     ) -> Option<(Vec<Action>, Rc<Trial>)> {
         let (mut added, mut last) = (Vec::new(), None);
-        let mut latest = self.run(sketch, seed, &added, unwanted)?;
+        let mut latest = self.run(approximation, seed, &added, is_cancelled)?;
         for intent in intents {
-            if enough(&latest) || unwanted() {
+            if enough(&latest) || is_cancelled() {
                 break;
             }
             let Some(action) = self.search.resolve(intent, &latest.events, last) else { continue };
             let (at, mut more) = (action.at, added.clone());
             more.insert(added.partition_point(|other| other.at <= at), action);
-            if let Some(trial) = self.run(sketch, seed, &more, unwanted) {
+            if let Some(trial) = self.run(approximation, seed, &more, is_cancelled) {
                 (latest, added, last) = (trial, more, Some(at));
             }
         }
         Some((added, latest))
     }
 
-    /// The run with these actions, of the `sketch` or else the scenario, unless it has no result.
+    /// The run with these actions, of the `approximation` or else the scenario, unless it has no result.
     fn run(
         &mut self,
-        sketch: Option<&Scenario>,
+        approximation: Option<&Scenario>,
         seed: u64,
         added: &[Action],
-        unwanted: Unwanted<'_>,
+        is_cancelled: IsCancelled<'_>,
     ) -> Option<Rc<Trial>> {
-        let setup = (sketch.is_some(), seed, added.to_vec());
-        let known = self.recent.iter().position(|(past, _)| *past == setup).and_then(|at| self.recent.remove(at));
-        let trial = known.map_or_else(|| self.simulate(sketch, seed, added, unwanted), |(_, trial)| trial);
-        self.recent.push_front((setup, trial.clone()));
+        let key = (approximation.is_some(), seed, added.to_vec());
+        let known = self.recent.iter().position(|(past, _)| *past == key).and_then(|at| self.recent.remove(at));
+        let trial = known.map_or_else(|| self.simulate(approximation, seed, added, is_cancelled), |(_, trial)| trial);
+        self.recent.push_front((key, trial.clone()));
         self.recent.truncate(self.cache_size);
         let events = |(_, trial): &(_, Option<Rc<Trial>>)| trial.as_ref().map_or(0, |trial| trial.events.len());
-        while self.recent.iter().map(events).sum::<usize>() > EVENTS_REMEMBERED {
+        while self.recent.iter().map(events).sum::<usize>() > MOST_CACHED_EVENTS {
             self.recent.pop_back();
         }
         trial
@@ -119,20 +119,20 @@ impl<'a> Lab<'a> {
 
     fn simulate(
         &mut self,
-        sketch: Option<&Scenario>,
+        approximation: Option<&Scenario>,
         seed: u64,
         added: &[Action],
-        unwanted: Unwanted<'_>,
+        is_cancelled: IsCancelled<'_>,
     ) -> Option<Rc<Trial>> {
-        match trial::run(self.search, sketch.unwrap_or(self.search.scenario), seed, added, unwanted) {
+        match trial::run(self.search, approximation.unwrap_or(self.search.scenario), seed, added, is_cancelled) {
             Ok(Ending::Finished(trial)) => {
-                if sketch.is_none() {
+                if approximation.is_none() {
                     self.coverage.add_run(&trial.events);
                 }
                 return Some(Rc::new(trial));
             }
-            Ok(Ending::Unfair) => self.coverage.refused += 1,
-            Ok(Ending::Unwanted) => {}
+            Ok(Ending::ActionRefused) => self.coverage.refused += 1,
+            Ok(Ending::Cancelled) => {}
             Err(error) => self.coverage.add_unfinished(seed, error),
         }
         None

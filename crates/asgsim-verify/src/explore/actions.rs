@@ -3,11 +3,11 @@
 use asgsim_scenario::{
     Command, DesiredConfiguration, Group, GroupKeys, Health, Hook, HookContext, HookResult, InstanceId, LaunchSource,
     LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider, ProviderRules, PutHook, RefreshStrategy,
-    RemovePolicy, Scenario, Span, State, Target,
+    RemovePolicy, Scenario, Span, State, Target, Version,
 };
 
 use super::intent::Intent;
-use super::scene::Scene;
+use super::snapshot::Snapshot;
 
 /// These lose work in any group, since they kill a machine or take away the very safeguard under test.
 const ONLY_ON_REQUEST: [&str; 7] = [
@@ -37,15 +37,15 @@ pub(super) fn allowed(scenario: &Scenario) -> Vec<&'static str> {
 
 /// The names of the actions that the provider has, and that the scenario has something for.
 pub(super) fn suitable(scenario: &Scenario) -> impl Iterator<Item = &'static str> {
-    Command::NAMES.iter().copied().filter(|name| lack(scenario, name).is_none())
+    Command::NAMES.iter().copied().filter(|name| missing_requirement(scenario, name).is_none())
 }
 
 /// What an action needs that the scenario does not have.
-pub(super) fn lack(scenario: &Scenario, name: &str) -> Option<&'static str> {
-    let ever = |test: fn(&Group) -> bool| scenario.groups().iter().any(test);
+pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'static str> {
+    let in_any_version = |test: fn(&Group) -> bool| scenario.groups().iter().any(test);
     let has_spot = || {
         scenario.instances.iter().any(|instance| instance.market == Market::Spot)
-            || ever(|group| group.purchase_split().is_some_and(|(_, on_demand)| on_demand < 100))
+            || in_any_version(|group| group.purchase_split().is_some_and(|(_, on_demand)| on_demand < 100))
     };
     let is_aws = scenario.provider == Provider::Aws;
     Some(match name {
@@ -72,8 +72,10 @@ pub(super) fn lack(scenario: &Scenario, name: &str) -> Option<&'static str> {
         "execute-policy" if scenario.scaling_policies.is_empty() => "a scaling policy",
         "fail-app" if scenario.load_balancer.is_none() => "a load balancer",
         "spot-interruption" | "rebalance-recommendation" if !has_spot() => "a Spot instance",
-        "rollback-instance-refresh" if !ever(|group| group.launch_template.is_some()) => "a launch template",
-        "rebalance-instances" if !ever(|group| group.multi_az_policy == MultiAzPolicy::Balance || group.az_balance) => {
+        "rollback-instance-refresh" if !in_any_version(|group| group.launch_template.is_some()) => "a launch template",
+        "rebalance-instances"
+            if !in_any_version(|group| group.multi_az_policy == MultiAzPolicy::Balance || group.az_balance) =>
+        {
             "a policy that balances zones"
         }
         _ => return None,
@@ -86,34 +88,34 @@ pub(super) fn may_answer(scenario: &Scenario, hook: &Hook) -> bool {
 }
 
 /// An intent, and all that is known of the moment on which it falls.
-pub(super) struct Occasion<'a> {
+pub(super) struct ActionContext<'a> {
     pub scenario: &'a Scenario,
-    pub scene: Scene<'a>,
+    pub snapshot: Snapshot<'a>,
     pub intent: &'a Intent,
     /// The instance that the moment is about.
     pub focus: Option<&'a InstanceId>,
 }
 
-impl Occasion<'_> {
-    /// The action of this name, if there is any sense in it now.
+impl ActionContext<'_> {
+    /// The action of this name, if one makes sense at this moment.
     pub fn command(&self, name: &str) -> Option<Command> {
         let calls = [Self::on_group, Self::on_instance, Self::on_hook, Self::fault];
         calls.iter().find_map(|call| call(self, name)).filter(|command| command.check(self.scenario.provider).is_ok())
     }
 
     fn on_group(&self, name: &str) -> Option<Command> {
-        let (Intent { subject, amount, flag, .. }, scene) = (*self.intent, &self.scene);
+        let (Intent { subject, amount, flag, .. }, snapshot) = (*self.intent, &self.snapshot);
         let process = |suspended: bool| {
             let listed = self.scenario.explore.scaling_processes.as_deref();
             // With this one suspended no new instance ever gets traffic, which breaks any group behind a balancer.
-            let is_fair = |process: &Process| listed.is_some() || *process != Process::AddToLoadBalancer;
-            let allowed = listed.unwrap_or(self.scenario.provider.rules().processes).iter().copied().filter(is_fair);
-            let fit = allowed.filter(|process| scene.group.suspended_processes.contains(process) == suspended);
+            let is_allowed = |process: &Process| listed.is_some() || *process != Process::AddToLoadBalancer;
+            let allowed = listed.unwrap_or(self.scenario.provider.rules().processes).iter().copied().filter(is_allowed);
+            let fit = allowed.filter(|process| snapshot.group.suspended_processes.contains(process) == suspended);
             subject.among(fit).map(|process| vec![process])
         };
         Some(match name {
             "set-desired-capacity" => {
-                let desired_capacity = self.another_capacity(scene.group.min_size, scene.group.max_size)?;
+                let desired_capacity = self.another_capacity(snapshot.group.min_size, snapshot.group.max_size)?;
                 Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false }
             }
             "update-auto-scaling-group" => Command::UpdateAutoScalingGroup(Box::new(self.update()?)),
@@ -130,18 +132,18 @@ impl Occasion<'_> {
                     breach_threshold: flag.then_some(50.0),
                 }
             }
-            "start-instance-refresh" if !scene.is_refreshing => Command::StartInstanceRefresh {
+            "start-instance-refresh" if !snapshot.is_refreshing => Command::StartInstanceRefresh {
                 strategy: RefreshStrategy::default(),
                 desired_configuration: self.next_template().filter(|_| flag).map(|template| {
                     Box::new(DesiredConfiguration { launch_template: Some(template), mixed_instances_policy: None })
                 }),
                 preferences: Box::default(),
             },
-            "cancel-instance-refresh" if scene.is_refreshing => {
+            "cancel-instance-refresh" if snapshot.is_refreshing => {
                 Command::CancelInstanceRefresh { wait_for_transitioning_instances: None }
             }
-            "rollback-instance-refresh" if scene.is_refreshing => Command::RollbackInstanceRefresh {},
-            "rebalance-instances" if scene.group.balances_zones => Command::RebalanceInstances {},
+            "rollback-instance-refresh" if snapshot.is_refreshing => Command::RollbackInstanceRefresh {},
+            "rebalance-instances" if snapshot.group.balances_zones => Command::RebalanceInstances {},
             "disable-scaling-group" => Command::DisableScalingGroup {},
             "enable-scaling-group" => Command::EnableScalingGroup {},
             "delete-auto-scaling-group" => Command::DeleteAutoScalingGroup { force_delete: true },
@@ -151,9 +153,9 @@ impl Occasion<'_> {
 
     /// A capacity within these bounds and the user's, other than the desired one.
     fn another_capacity(&self, min: u32, max: u32) -> Option<u32> {
-        let (range, now) = (self.scenario.explore.desired_capacity.within(min, max), self.scene.desired);
+        let (range, now) = (self.scenario.explore.desired_capacity.within(min, max), self.snapshot.desired);
         let (low, high) = (*range.start(), *range.end());
-        let step = |room: u32| self.intent.amount.up_to(room.into()) as u32;
+        let step = |distance: u32| self.intent.amount.up_to(distance.into()) as u32;
         let down = (low < now).then(|| now - step(now - low));
         let up = (high > now).then(|| now + step(high - now));
         let moved = if self.intent.flag { up.or(down) } else { down.or(up) };
@@ -162,9 +164,10 @@ impl Occasion<'_> {
 
     /// A new bound within the scenario's own, a new template, or one of its zones taken away or given back.
     fn update(&self) -> Option<GroupKeys> {
-        let (first, now, none) = (&self.scenario.group, self.scene.group, GroupKeys::default);
+        let (first, now, none) = (&self.scenario.group, self.snapshot.group, GroupKeys::default);
         let bound = self.another_capacity(first.min_size, first.max_size).map(|size| {
-            let (min_size, max_size) = if size > self.scene.desired { (Some(size), None) } else { (None, Some(size)) };
+            let (min_size, max_size) =
+                if size > self.snapshot.desired { (Some(size), None) } else { (None, Some(size)) };
             GroupKeys { min_size, max_size, ..none() }
         });
         let template = self.next_template().map(|next| GroupKeys { launch_template: Some(Some(next)), ..none() });
@@ -180,9 +183,9 @@ impl Occasion<'_> {
     }
 
     fn next_template(&self) -> Option<LaunchTemplate> {
-        let Some(LaunchSource::Template(template)) = &self.scene.group.launches_from else { return None };
-        let version: u32 = template.to_string().rsplit(':').next()?.parse().ok()?;
-        format!("{}:{}", template.name, version.checked_add(1)?).parse().ok()
+        let Some(LaunchSource::Template(template)) = &self.snapshot.group.launches_from else { return None };
+        let Version::Number(version) = template.version else { return None };
+        Some(LaunchTemplate { name: template.name.clone(), version: Version::Number(version.checked_add(1)?) })
     }
 
     fn on_instance(&self, name: &str) -> Option<Command> {
@@ -190,7 +193,7 @@ impl Occasion<'_> {
         Some(match name {
             "set-instance-protection" => {
                 let id = self.instance(|state, _| state.is_in_service() || state == State::Standby)?;
-                let protected_from_scale_in = !self.scene.fleet.get(&id)?.protected;
+                let protected_from_scale_in = !self.snapshot.fleet.get(&id)?.protected;
                 Command::SetInstanceProtection { instance_ids: vec![id.into()], protected_from_scale_in }
             }
             "enter-standby" => Command::EnterStandby {
@@ -203,7 +206,7 @@ impl Occasion<'_> {
                 should_decrement_desired_capacity: Some(self.decrements()),
                 lifecycle_hook: false,
             },
-            "attach-instances" if self.scene.desired < self.scene.group.max_size => Command::AttachInstances {
+            "attach-instances" if self.snapshot.desired < self.snapshot.group.max_size => Command::AttachInstances {
                 instance_ids: vec![self.instance(|it, _| it == State::Detached)?],
                 entrusted: false,
                 lifecycle_hook: false,
@@ -228,7 +231,7 @@ impl Occasion<'_> {
     }
 
     fn decrements(&self) -> bool {
-        self.intent.flag && self.scene.desired > self.scene.group.min_size
+        self.intent.flag && self.snapshot.desired > self.snapshot.group.min_size
     }
 
     fn on_hook(&self, name: &str) -> Option<Command> {
@@ -275,7 +278,7 @@ impl Occasion<'_> {
         let is_barred = |name: &Name| {
             self.scenario.lifecycle_hooks.iter().any(|hook| hook.name == *name && !may_answer(self.scenario, hook))
         };
-        let open = self.scene.waits.iter().filter(|(_, hook)| !is_barred(hook));
+        let open = self.snapshot.waits.iter().filter(|(_, hook)| !is_barred(hook));
         let (id, hook) = self.choose(open.copied())?;
         Some((Some(id.clone().into()), hook.clone()))
     }
@@ -295,7 +298,7 @@ impl Occasion<'_> {
             "spot-interruption" => Command::SpotInterruption { instance_id: spot()? },
             "rebalance-recommendation" => Command::RebalanceRecommendation { instance_id: spot()? },
             "zone-outage" => Command::ZoneOutage {
-                zone: self.intent.subject.among(&self.scene.group.availability_zones)?.clone(),
+                zone: self.intent.subject.among(&self.snapshot.group.availability_zones)?.clone(),
                 lasts,
             },
             _ => return None,
@@ -307,7 +310,7 @@ impl Occasion<'_> {
     }
 
     fn instance(&self, fits: impl Fn(State, Market) -> bool) -> Option<InstanceId> {
-        let fit = self.scene.fleet.iter().filter(|(_, member, ())| fits(member.state, member.market));
+        let fit = self.snapshot.fleet.iter().filter(|(_, member, ())| fits(member.state, member.market));
         self.choose(fit.map(|(id, ..)| (id, ()))).map(|(id, _)| id.clone())
     }
 

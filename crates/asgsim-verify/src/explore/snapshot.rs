@@ -6,7 +6,7 @@ use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, RefreshStatus};
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Name, Time};
 
-pub(super) struct Scene<'a> {
+pub(super) struct Snapshot<'a> {
     pub group: &'a GroupSettings,
     pub desired: u32,
     /// It includes the instances that have left, since one that was detached can be attached again.
@@ -15,7 +15,7 @@ pub(super) struct Scene<'a> {
     pub is_refreshing: bool,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Snapshot<'a> {
     pub fn at(t: Time, events: &'a [Event]) -> Self {
         let (mut group, mut desired, mut is_refreshing) = (None, 0, false);
         let (mut fleet, mut waits) = (Fleet::keeping_departed(), BTreeSet::new());

@@ -14,24 +14,24 @@ use asgsim_scenario::InstanceId;
 pub struct EntryId(u64);
 
 #[derive(Debug, Default)]
-pub struct Census {
+pub struct InstanceCounts {
     latest: EntryId,
     /// The entries of each instance to which more can happen.
-    living: ById<Vec<EntryId>>,
+    present: ById<Vec<EntryId>>,
     /// How many of the other instances were in each list of entries.
     gone: BTreeMap<Vec<EntryId>, u64>,
     /// For an entry that was made part of another, that other.
     merged: BTreeMap<EntryId, EntryId>,
 }
 
-impl Census {
+impl InstanceCounts {
     pub fn new_entry(&mut self) -> EntryId {
         self.latest.0 += 1;
         self.latest
     }
 
     pub fn count(&mut self, instance: &InstanceId, entry: EntryId) {
-        let entries = self.living.entry(instance.clone()).or_default();
+        let entries = self.present.entry(instance.clone()).or_default();
         if let Err(place) = entries.binary_search(&entry) {
             entries.insert(place, entry);
         }
@@ -43,7 +43,7 @@ impl Census {
 
     /// Nothing more will happen to this instance.
     pub fn close(&mut self, instance: &InstanceId) {
-        if let Some(entries) = self.living.swap_remove(instance) {
+        if let Some(entries) = self.present.swap_remove(instance) {
             *self.gone.entry(entries).or_default() += 1;
         }
     }
@@ -51,17 +51,17 @@ impl Census {
     /// The number of instances in each entry that has any.
     pub fn totals(&self) -> BTreeMap<EntryId, u64> {
         let mut lists: BTreeMap<_, _> = self.gone.iter().map(|(entries, instances)| (entries, *instances)).collect();
-        self.living.values().for_each(|entries| *lists.entry(entries).or_default() += 1);
+        self.present.values().for_each(|entries| *lists.entry(entries).or_default() += 1);
         let mut totals = BTreeMap::new();
         for (entries, instances) in lists {
-            for entry in entries.iter().map(|entry| self.home_of(*entry)).collect::<BTreeSet<_>>() {
+            for entry in entries.iter().map(|entry| self.merged_into(*entry)).collect::<BTreeSet<_>>() {
                 *totals.entry(entry).or_default() += instances;
             }
         }
         totals
     }
 
-    fn home_of(&self, mut entry: EntryId) -> EntryId {
+    fn merged_into(&self, mut entry: EntryId) -> EntryId {
         while let Some(into) = self.merged.get(&entry) {
             entry = *into;
         }
@@ -75,26 +75,29 @@ mod tests {
 
     #[test]
     fn an_instance_counts_once_in_entries_that_are_merged_after_it_has_gone() {
-        let mut census = Census::default();
-        let [first, second, third] = [(); 3].map(|()| census.new_entry());
+        let mut instance_counts = InstanceCounts::default();
+        let [first, second, third] = [(); 3].map(|()| instance_counts.new_entry());
         for (instance, entry) in [("a", first), ("a", first), ("a", second), ("b", second), ("b", third)] {
-            census.count(&instance.into(), entry);
+            instance_counts.count(&instance.into(), entry);
         }
-        census.close(&"a".into());
-        assert_eq!(census.totals(), [(first, 1), (second, 2), (third, 1)].into());
-        census.merge(third, second);
-        census.merge(second, first);
-        assert_eq!(census.totals(), [(first, 2)].into());
+        instance_counts.close(&"a".into());
+        assert_eq!(instance_counts.totals(), [(first, 1), (second, 2), (third, 1)].into());
+        instance_counts.merge(third, second);
+        instance_counts.merge(second, first);
+        assert_eq!(instance_counts.totals(), [(first, 2)].into());
     }
 
     #[test]
     fn instances_that_have_gone_the_same_way_take_no_more_room() {
-        let mut census = Census::default();
-        let entry = census.new_entry();
+        let mut instance_counts = InstanceCounts::default();
+        let entry = instance_counts.new_entry();
         for instance in (0..1000).map(|n| InstanceId::from(format!("i-{n}").as_str())) {
-            census.count(&instance, entry);
-            census.close(&instance);
+            instance_counts.count(&instance, entry);
+            instance_counts.close(&instance);
         }
-        assert_eq!((census.living.len(), census.gone.len(), census.totals()[&entry]), (0, 1, 1000));
+        assert_eq!(
+            (instance_counts.present.len(), instance_counts.gone.len(), instance_counts.totals()[&entry]),
+            (0, 1, 1000)
+        );
     }
 }

@@ -12,7 +12,7 @@ use crate::line::{BAD, Line, PLAIN, WARNING, styled};
 const LONG_QUEUE: u64 = 10;
 
 /// A sentence for each workload that had work turned away, and for each that ended far behind.
-pub fn undone(scenario: &Scenario, books: &[WorkCounts], metrics: &Metrics) -> Vec<Line> {
+pub fn unserved(scenario: &Scenario, work_counts: &[WorkCounts], metrics: &Metrics) -> Vec<Line> {
     let most_running = metrics.get(Metric::MaxRunning).unwrap_or_default() as u64;
     let of = |counts: &WorkCounts| {
         let workload = scenario.workloads.iter().find(|it| it.name == counts.workload)?;
@@ -30,7 +30,7 @@ pub fn undone(scenario: &Scenario, books: &[WorkCounts], metrics: &Metrics) -> V
             (queued > 0 && queued * LONG_QUEUE >= came).then(|| share(WARNING, counts.unfinished).and(PLAIN, behind)),
         ])
     };
-    books.iter().filter_map(of).flatten().flatten().collect()
+    work_counts.iter().filter_map(of).flatten().flatten().collect()
 }
 
 fn why_rejected(workload: &Workload) -> &'static str {
