@@ -153,7 +153,7 @@ fn a_search_asks_the_program_and_blames_one_that_changes_its_answer() {
 #[test]
 fn many_runs_have_no_result_if_the_program_fails_or_would_never_be_asked() {
     let (desk, nobody) = (Desk::new(), r#"echo '{"InstanceIDs": []}'"#);
-    for command in ["sweep", "explore", "tune --set expect.terminated.min=1 --vary group.max_size=2..3"] {
+    for command in ["sweep", "explore", "tune --set expect.terminated.min=1 --vary group.max_size=4..5"] {
         with_script(&desk, nobody, &format!("{command} group.toml --set duration=1000d --policy-patience 50ms"))
             .refuses(&["offered nobody", "--policy-patience"]);
         with_script(&desk, OFFER, &format!("{command} web.toml")).refuses(&["no custom policy"]);

@@ -158,7 +158,10 @@ impl Observer for Recorder {
     fn observe(&mut self, event: &Event) {
         self.now = event.t;
         self.findings.observe(event);
-        self.follow_instance(&event.kind);
+        // No metric depends on an instance's other events, and a lookup for each of them would slow short runs down.
+        if matches!(event.kind, EventKind::State(_) | EventKind::Machine { .. } | EventKind::Spot { .. }) {
+            self.follow_instance(&event.kind);
+        }
         let FleetTotals { in_service, running, .. } = self.fleet.totals();
         match &event.kind {
             EventKind::Run { phase: RunPhase::Started } => self.extremes = Some((in_service, running)),
