@@ -29,11 +29,11 @@ pub fn in_full(entry: &Entry, scenario: &Scenario) -> Line {
 fn aside(entry: &Entry) -> Line {
     let is_named = matches!(entry.happening, Happening::Refused { .. });
     let mut parts: Vec<String> = entry.call.filter(|_| !is_named).map(Into::into).into_iter().collect();
-    if entry.times - entry.akin > entry.instances.max(1) {
-        parts.push(count(entry.times - entry.akin, "time"));
+    if entry.times - entry.similar > entry.instances.max(1) {
+        parts.push(count(entry.times - entry.similar, "time"));
     }
-    if entry.akin > 0 {
-        parts.push(format!("and {} more with other details", number(entry.akin)));
+    if entry.similar > 0 {
+        parts.push(format!("and {} more with other details", number(entry.similar)));
     }
     if clock(entry.last) != clock(entry.first) {
         // An outage has an "until" of its own, which is when the zone is back.
@@ -108,6 +108,7 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
         Happening::Spot(SpotPhase::Recommendation) => who.and(WARNING, format!(" {is} at risk of Spot interruption")),
         Happening::Spot(SpotPhase::Notice) => who.and(WARNING, format!(" get{s} a Spot interruption notice")),
         Happening::Spot(SpotPhase::Reclaimed) => who.and(BAD, format!(" {is} taken back: the Spot notice has run out")),
+        Happening::Spot(other) => who.and(WARNING, format!(" get{s} a Spot {other}")),
         Happening::Outage { zone, until } => {
             styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock(*until)))
         }
@@ -189,7 +190,10 @@ fn changes(from: &GroupSettings, to: &GroupSettings) -> String {
         parts.push(format!("the group now launches from {source}"));
     }
     if from.policies != to.policies {
-        parts.push(format!("instances are now picked by {}", to.policies.join(", then ")));
+        parts.push(format!(
+            "instances are now picked by {}",
+            to.policies.iter().map(ToString::to_string).collect::<Vec<_>>().join(", then ")
+        ));
     }
     if from.instance_maintenance_policy != to.instance_maintenance_policy {
         parts.push(to.instance_maintenance_policy.map_or("the maintenance policy is cleared".into(), |band| {

@@ -25,6 +25,7 @@ pub fn change(scenario: &Scenario, change: &RefreshChange, failure: Option<&Refr
         RefreshStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
         RefreshStatus::RollbackSuccessful => (WARNING, "is rolled back".into()),
         RefreshStatus::RollbackFailed => (BAD, "fails to roll back".into()),
+        other => (PLAIN, format!("is {other}")),
     };
     let why = failure.map(|failure| plain(": ").then(reason(scenario, failure)));
     styled(style, format!("the instance refresh {what}")).then(why.unwrap_or_default())
@@ -39,15 +40,16 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
             };
             plain(list(alarms.iter().map(told), alarms.len()))
         }
-        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(holdups(stall)),
+        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(stall_reasons(stall)),
         RefreshFailure::NewInstances { last } => {
             plain("new instances kept failing for an hour; most recently, ").then(problem(last))
         }
         RefreshFailure::Deadline => plain("it ran for 14 days"),
+        _ => plain("it could not go on"),
     }
 }
 
-fn holdups(stall: &Stall) -> Line {
+fn stall_reasons(stall: &Stall) -> Line {
     let clause = |(instances, what): (&Vec<InstanceId>, &str)| {
         let is = if instances.len() > 1 { "are" } else { "is" };
         ids(&instances[..instances.len().min(NAMED)], instances.len() as u64).and(PLAIN, format!(" {is} {what}"))
@@ -72,11 +74,12 @@ fn problem(problem: &LaunchProblem) -> Line {
         LaunchProblem::Unhealthy { instance, cause } => {
             Line::default().id(instance).and(PLAIN, format!(" was marked Unhealthy{}", phrases::symptom(*cause)))
         }
+        _ => plain("an instance did not come into service"),
     }
 }
 
 /// `the instance refresh failed`, if any did or was rolled back. A timeline leaves out none of those.
-pub fn mishap(timeline: &Timeline) -> Option<String> {
+pub fn failure_summary(timeline: &Timeline) -> Option<String> {
     let entries = timeline.entries();
     let times = |status| -> u64 {
         let fits = |happening: &Happening| matches!(happening, Happening::Refresh(change, _) if change.to == status);

@@ -1,10 +1,11 @@
-//! The end of a run hides nothing: whoever was on the way out has been followed to the end.
+//! Every instance that was leaving when the duration ended has left by the time the run finishes.
 
 use asgsim_engine::event::{Machine, RunPhase};
 use asgsim_scenario::State::*;
 
 use super::{Invariant, Moment, Verdict, ensure};
 
+#[derive(Clone)]
 pub(super) struct DeparturesFinish;
 
 impl Invariant for DeparturesFinish {

@@ -1,8 +1,7 @@
-//! The invariants, one to a file. `docs/invariants.md` describes them for users.
+//! The built-in invariants, one to a file. `docs/invariants.md` describes them for users.
 
 mod band;
 mod base;
-mod books;
 mod capacity;
 mod desired;
 mod draining;
@@ -18,27 +17,22 @@ mod suspension;
 mod time;
 mod transitions;
 mod waits;
+mod work;
 mod zones;
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{Cause, RunPhase, StateChange};
-use asgsim_scenario::{InstanceId, State, Time};
+use asgsim_scenario::{InstanceId, State};
 pub(crate) use settles::Settles;
 
-use crate::view::{Member, View};
-
-/// A rule that every event must keep.
-pub(crate) trait Invariant: Send {
-    fn name(&self) -> &'static str;
-
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict;
-}
+use crate::view::Member;
+use crate::{Invariant, Moment};
 
 /// What is wrong, if anything is.
 pub(crate) type Verdict = Result<(), String>;
 
 /// The invariants that hold in every valid scenario.
-pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
+pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
     vec![
         Box::new(time::TimeAdvances),
         Box::new(transitions::LegalTransitions),
@@ -52,22 +46,13 @@ pub(crate) fn universal() -> Vec<Box<dyn Invariant>> {
         Box::new(base::BaseHolds::default()),
         Box::new(band::HealthyBand),
         Box::new(placement::LaunchesInWorkingZones::default()),
-        Box::new(refresh::RefreshCourse),
+        Box::new(refresh::RefreshStatusOrder),
         Box::new(spot::SpotNoticeHolds::default()),
         Box::new(draining::DrainsBeforeHook),
         Box::new(losses::LossesHaveCauses),
-        Box::new(books::WorkAddsUp::default()),
+        Box::new(work::WorkAddsUp::default()),
         Box::new(end::DeparturesFinish),
     ]
-}
-
-/// An event, and the group just before it.
-pub(crate) struct Moment<'a> {
-    pub t: Time,
-    pub event: &'a EventKind,
-    pub view: &'a View,
-    /// The member that the event is about, if there is one and it is in the group.
-    pub subject: Option<&'a Member>,
 }
 
 impl<'a> Moment<'a> {
@@ -78,7 +63,7 @@ impl<'a> Moment<'a> {
 
     /// The member that this event sends out, and why.
     fn departure(&self) -> Option<(&'a InstanceId, &'a Member, Cause)> {
-        // One that is first seen leaving was sent off before the run.
+        // One that is first seen leaving began to leave before the run.
         let EventKind::State(StateChange { instance, from: Some(_), to, cause, .. }) = self.event else { return None };
         to.is_leaving().then_some((instance, self.subject?, (*cause)?))
     }

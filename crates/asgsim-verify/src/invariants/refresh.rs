@@ -6,9 +6,10 @@ use asgsim_engine::event::{Cause, StateChange};
 
 use super::{Invariant, Moment, Verdict, ensure};
 
-pub(super) struct RefreshCourse;
+#[derive(Clone)]
+pub(super) struct RefreshStatusOrder;
 
-impl Invariant for RefreshCourse {
+impl Invariant for RefreshStatusOrder {
     fn name(&self) -> &'static str {
         "refresh-course"
     }
@@ -47,5 +48,7 @@ fn after(status: Option<RefreshStatus>) -> &'static [RefreshStatus] {
         Some(Cancelling) => &[Cancelled],
         Some(RollbackInProgress) => &[RollbackSuccessful, RollbackFailed, Cancelling, Cancelled],
         None | Some(Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed) => &[Pending],
+        // Nothing follows a new status until it is listed here.
+        Some(_) => &[],
     }
 }

@@ -85,7 +85,7 @@ impl OutFile {
     }
 
     /// Finds out whether the reader of stdout has left, for work that has nothing to write for a long time.
-    pub fn look_for_reader(&mut self) {
+    pub fn check_for_reader(&mut self) {
         if self.is_stdout() && self.result.is_ok() && console::has_no_reader() {
             self.result = Err(io::ErrorKind::BrokenPipe.into());
         }
@@ -171,10 +171,10 @@ fn draft(path: &Path, permissions: Option<fs::Permissions>) -> io::Result<(Box<d
     while let Ok(next) = fs::read_link(&target) {
         target = folder_of(&target).join(next);
     }
-    let (mut names, mut leftovers) = (tempfile::Builder::new(), interrupt::leftovers());
+    let (mut names, mut cleanup) = (tempfile::Builder::new(), interrupt::cleanup());
     let (file, draft) =
         names.prefix(".asgsim-").make_in(folder_of(&target), |path| File::create_new(path))?.into_parts();
-    leftovers.add_draft(&draft);
+    cleanup.add_draft(&draft);
     permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok((Box::new(file), Place::File { draft, target }))
 }
