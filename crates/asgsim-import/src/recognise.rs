@@ -8,6 +8,8 @@ use crate::description::Description;
 use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
 
 const MOST_VALUES: usize = 8_000_000;
+/// The depth of nesting at which serde_json stops.
+const MAX_DEPTH: usize = 128;
 
 /// Whether `text` is for [`import`](crate::import) rather than a TOML scenario.
 ///
@@ -55,7 +57,7 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
     }
     // Several outputs may follow each other in one file, as `>>` or a pipe leaves them.
     for value in Deserializer::from_str(text).into_iter::<Value>() {
-        let value = value.map_err(|error| broken_json(file, &error))?;
+        let value = value.map_err(|error| broken_json(file, text, &error))?;
         match &value["TemplateBody"] {
             Value::String(body) => read(&Input::new(file, body), templates, description)?,
             body @ Value::Object(_) => cloudformation::add(file, body.clone(), templates)?,
@@ -95,18 +97,52 @@ fn not_json(file: &str, text: &str) -> Error {
     Error::new(format!("{file}: {cause}")).help(aws::commands::SAVE_GROUPS)
 }
 
-fn broken_json(file: &str, error: &serde_json::Error) -> Error {
+fn broken_json(file: &str, text: &str, error: &serde_json::Error) -> Error {
     let place = format!("{file}:{}:{}", error.line(), error.column());
     if error.is_eof() {
         return Error::new(format!("{place}: the JSON is cut short"))
             .help("save the command's output again with `> FILE`; a copy from a pager or terminal is often truncated");
     }
-    let cause = error.to_string();
-    let cause = cause.split(" at line ").next().unwrap_or_default();
-    if cause.contains("recursion limit") {
-        return Error::new(format!("{place}: the JSON is nested too deeply, past the recursion limit of 128 levels"))
-            .help("no description of a group is that deep, so check that this is the right file");
+    if depth_reached(text, error.line(), error.column()) >= MAX_DEPTH {
+        return Error::new(format!(
+            "{place}: the JSON is nested too deeply, past the recursion limit of {MAX_DEPTH} levels"
+        ))
+        .help("no description of a group is that deep, so check that this is the right file");
     }
+    // serde_json gives its message only with the position appended, and `place` already has that.
+    let message = error.to_string();
+    let cause =
+        message.strip_suffix(&format!(" at line {} column {}", error.line(), error.column())).unwrap_or(&message);
     Error::new(format!("{place}: this is not valid JSON: {cause}"))
         .help("save the command's output again with `--output json > FILE`, and leave it unedited")
+}
+
+/// How deeply `json` nests up to a position. serde_json's errors have no kind for nesting that is too deep.
+fn depth_reached(json: &str, line: usize, column: usize) -> usize {
+    let line_start: usize = json.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    let (mut depth, mut deepest, mut in_string, mut escaped) = (0_usize, 0, false, false);
+    for byte in json.bytes().take(line_start + column) {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = in_string,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
+}
+
+#[test]
+fn json_is_too_deep_exactly_where_the_parser_stops_for_that() {
+    let is_too_deep = |text: String| {
+        let error = serde_json::from_str::<Value>(&text).unwrap_err();
+        broken_json("f", &text, &error).to_string().contains("nested too deeply")
+    };
+    assert!(is_too_deep("[\n".repeat(MAX_DEPTH) + "?"));
+    assert!(!is_too_deep("[\n".repeat(MAX_DEPTH - 1) + "?"));
+    assert!(!is_too_deep(format!(r#"["\"{}", ?"#, "[".repeat(MAX_DEPTH))));
+    assert!(!is_too_deep(format!("[?{}", "[".repeat(MAX_DEPTH))));
 }

@@ -28,7 +28,7 @@ mod trace;
 mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
-pub use findings::{Finding, findings};
+pub use findings::{Finding, FindingText, findings};
 pub use footprint::Footprint;
 pub use model::*;
 pub use printable::{printable, steers_terminal};

@@ -1,7 +1,7 @@
 //! What studies find. Each type serialises to the command line's JSON.
 
 use asgsim_engine::Metrics;
-use asgsim_scenario::{Expectation, Finding, Metric, Span};
+use asgsim_scenario::{Expectation, Finding, FindingText, Metric, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -87,17 +87,27 @@ pub struct Replay {
 
 /// A [`Finding`] that can be read back from a shard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "crate::shard::StoredNote")]
 #[non_exhaustive]
 pub struct Note {
     /// A stable name for its kind.
     pub code: String,
     /// What was found.
     pub message: String,
+    /// How to remove a hazard, which is also the end of `message`.
+    pub fix: Option<String>,
+}
+
+impl Note {
+    /// Its message, with the fix apart.
+    pub fn text(&self) -> FindingText<'_> {
+        FindingText::new(&self.message, self.fix.as_deref())
+    }
 }
 
 impl From<Finding> for Note {
     fn from(finding: Finding) -> Self {
-        Self { code: finding.code.into(), message: finding.message }
+        Self { code: finding.code.into(), message: finding.message, fix: finding.fix }
     }
 }
 

@@ -91,6 +91,7 @@ impl<'a> Tally<'a> {
         let in_runs = sums.findings.iter().map(|(code, (seed, runs))| Note {
             code: code.clone(),
             message: format!("In {runs} of {} runs, such as `{}`", sums.runs, self.plan.replay(index, *seed).command),
+            fix: None,
         });
         Point {
             values: variant.values.clone(),

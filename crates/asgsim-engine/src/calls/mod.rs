@@ -45,6 +45,21 @@ pub enum RefusalCode {
     IrreversibleInstanceRefresh,
 }
 
+impl RefusalCode {
+    /// The error code in AWS's API.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::ValidationError => "ValidationError",
+            Self::LimitExceeded => "LimitExceeded",
+            Self::ResourceInUse => "ResourceInUse",
+            Self::ScalingActivityInProgress => "ScalingActivityInProgress",
+            Self::InstanceRefreshInProgress => "InstanceRefreshInProgress",
+            Self::ActiveInstanceRefreshNotFound => "ActiveInstanceRefreshNotFound",
+            Self::IrreversibleInstanceRefresh => "IrreversibleInstanceRefresh",
+        }
+    }
+}
+
 impl From<String> for Refusal {
     fn from(message: String) -> Self {
         Self { code: RefusalCode::ValidationError, message }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use asgsim_scenario::TerminationPolicy;
 use serde_json::Value;
 
 use super::resources::{ALARM, CLASSIC_BALANCER, Evaluated, FUNCTIONS, GROUP, LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE};
@@ -79,5 +80,8 @@ pub(super) fn mark_custom_policies(all: &mut [Evaluated<'_>]) {
         Err(unresolved) => unresolved.mentions(":lambda:"),
     };
     let lists = all.iter_mut().filter_map(|it| it.properties.get_mut("TerminationPolicies")?.as_array_mut());
-    lists.flatten().filter(|policy| is_function(policy)).for_each(|policy| *policy = "Custom".into());
+    lists
+        .flatten()
+        .filter(|policy| is_function(policy))
+        .for_each(|policy| *policy = TerminationPolicy::Custom.as_str().into());
 }

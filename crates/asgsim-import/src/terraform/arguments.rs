@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use asgsim_scenario::TerminationPolicy;
 use serde_json::{Map, Value, json};
 
 use super::address::Key;
@@ -160,7 +161,7 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
             ("termination_policies", _)
                 if siblings[key].get(0).is_some_and(Value::is_null) || mentions_a_function(expression) =>
             {
-                [json!("Custom")].into_iter().chain(known()).collect()
+                [json!(TerminationPolicy::Custom)].into_iter().chain(known()).collect()
             }
             _ if (COMPUTED.contains(&key) || is_schedules_size)
                 && !self.referents(expression, Link::Nothing).rests_on_unknown =>

@@ -2,6 +2,7 @@
 
 mod clock;
 mod group;
+mod idle;
 mod notices;
 mod simulation;
 
@@ -134,7 +135,7 @@ impl<O: Observer> Run<'_, O> {
                 return Ok(());
             }
             if wake_at.is_some_and(|at| at <= now) {
-                match self.call_at_this_instant().await {
+                match self.request_before_timeouts(now).await {
                     Some(request) => self.serve(request).await?,
                     None => self.reach(Goal::Through(now)).await?,
                 }
@@ -155,18 +156,22 @@ impl<O: Observer> Run<'_, O> {
         [engine.next_timer(), for_work, self.driver.mailroom.next_arrival()].into_iter().flatten().min()
     }
 
-    /// Lets the tasks that woke at this instant run, until one of them calls or all seem to be at rest.
-    ///
-    /// tokio cannot be asked whether it is idle, and to sleep would move a paused clock. A task that yields waits for
-    /// the others that are ready, or for some 60 of them, so this many turns leave room for long chains of tasks.
-    async fn call_at_this_instant(&mut self) -> Option<Request> {
-        for _ in 0..64 + tokio::runtime::Handle::current().metrics().num_alive_tasks() / 8 {
-            if let Ok(request) = self.driver.requests.try_recv() {
-                return Some(request);
-            }
-            yield_now().await;
+    /// Waits for a request that should come before the timeouts due at `now`, until no other task can make one.
+    async fn request_before_timeouts(&mut self, now: Time) -> Option<Request> {
+        // Only on a paused clock can tasks act at the exact instant of a timeout. A running clock has already moved
+        // past it, and a still one gets there by `advance`, which does not wait for handlers.
+        if self.driver.speed == Speed::STILL || self.clock.now() > now {
+            return None;
         }
-        self.driver.requests.try_recv().ok()
+        // Most requests come from a task that is ready to run, and those need no thread to watch the runtime.
+        yield_now().await;
+        tokio::select! {
+            biased;
+            request = self.driver.requests.recv() => request,
+            () = self.driver.stop.cancelled() => None,
+            () = self.clock.sleep_toward(Some(now + Span::from_nanos(1))) => None,
+            () = idle::until_idle() => None,
+        }
     }
 
     async fn serve(&mut self, request: Request) -> Result<(), RunError> {

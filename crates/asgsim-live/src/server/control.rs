@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use asgsim_engine::InstanceView;
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Command, Provider, State as Lifecycle};
+use asgsim_scenario::{Command, FaultKind, Provider, State as Lifecycle};
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Path, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -86,16 +86,13 @@ pub async fn advance(State(server): Server, RawQuery(query): RawQuery, body: Byt
 
 pub async fn fault(State(server): Server, Path(name): Path<String>, RawQuery(query): RawQuery, body: Bytes) -> Answer {
     let keys: Map<_, _> = Params::read(query, &body)?.into_pairs().map(|(key, text)| (key, text.into())).collect();
-    let read = |name: &str, keys| serde_json::from_value::<Command>(json!({ name: keys }));
-    let is_fault = |name: &&str| {
-        let usual = [json!({ "instance_id": "i" }), json!({ "zone": "a", "lasts": 1 })];
-        usual.into_iter().any(|keys| read(name, keys).is_ok_and(|command| command.is_fault()))
-    };
+    let is_fault = |name: &&str| FaultKind::ALL.iter().any(|kind| kind.as_str() == *name);
     if !is_fault(&name.as_str()) {
         let faults: Vec<_> = Command::NAMES.iter().copied().filter(is_fault).collect();
         return Err(Trouble(StatusCode::NOT_FOUND, format!("there is no such fault: try {}", faults.join(", "))));
     }
-    server.group.send(read(&name, keys.into()).map_err(ApiError::invalid)?).await?;
+    let command = serde_json::from_value(json!({ name: keys })).map_err(ApiError::invalid)?;
+    server.group.send(command).await?;
     clock(State(server)).await
 }
 

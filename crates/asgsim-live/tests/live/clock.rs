@@ -31,7 +31,7 @@ async fn a_call_that_passes_through_other_tasks_and_reads_first_still_beats_its_
     group.send(desire(0)).await.unwrap();
     let notice = group.notices().next().await.unwrap();
     let mut signal = oneshot::channel::<()>().1;
-    for link in 0..40 {
+    for link in 0..2000 {
         let (sender, next) = oneshot::channel();
         tokio::spawn(async move {
             _ = signal.await;
@@ -44,6 +44,24 @@ async fn a_call_that_passes_through_other_tasks_and_reads_first_still_beats_its_
     signal.await.unwrap();
     assert_eq!(group.now().await, Ok(Time::from_secs(600)));
     group.complete(&notice, HookResult::Continue).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_waits_for_a_busy_task_however_many_turns_it_takes_and_then_fires_on_time() {
+    let (began, simulation) = (tokio::time::Instant::now(), Simulation::start(&scenario(2, "")));
+    let (group, mut notices) = (simulation.group(), simulation.group().notices());
+    group.send(desire(0)).await.unwrap();
+    let (notice, mut events) = (notices.next().await.unwrap(), group.events());
+    sleep(600).await;
+    for _ in 0..10_000 {
+        tokio::task::yield_now().await;
+    }
+    group.complete(&notice, HookResult::Continue).await.unwrap();
+    while !group.view().await.unwrap().instances.is_empty() {
+        events.next().await.unwrap();
+    }
+    assert_eq!(began.elapsed(), Duration::from_secs(600));
+    assert_eq!(simulation.stop().await.unwrap().metrics.get(Metric::HookTimeouts), Some(1.0));
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,6 +1,6 @@
 //! The frame of every page, and the parts that pages share.
 
-use asgsim_scenario::Finding;
+use asgsim_scenario::FindingText;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
@@ -75,11 +75,10 @@ pub fn message(paragraph: Element, text: &str) -> Element {
 }
 
 /// One item of a list of findings: its code, where it applies, and each message with its fix.
-pub fn finding(code: &str, place: &str, messages: &[&str]) -> Element {
-    let paragraphs = messages.iter().flat_map(|text| {
-        let (what, fix) = Finding::parts_of(text);
+pub fn finding(code: &str, place: &str, messages: &[FindingText<'_>]) -> Element {
+    let paragraphs = messages.iter().flat_map(|&FindingText { problem, fix }| {
         let fix = fix.map(|fix| message(el("p").child(el("span").class("good").text("Fix: ")), fix));
-        [message(el("p"), what)].into_iter().chain(fix)
+        [message(el("p"), problem)].into_iter().chain(fix)
     });
     let place = el("span").class("faint").text(format!(" {place}"));
     el("li").child(el("code").class("warning").text(code)).child(place).children(paragraphs)

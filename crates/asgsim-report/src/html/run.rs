@@ -49,7 +49,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
     let mut content = vec![header];
     content.extend(lost_work(scenario, chronicle.story.losses()));
     content.extend(work_not_done(&undone(scenario, chronicle.story.work(), &outcome.metrics)));
-    content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[&it.message])).collect()));
+    content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[it.text()])).collect()));
     content.push(explorer(chronicle));
     content.extend([metrics(&outcome.metrics), timeline(scenario, chronicle.story.timeline())]);
     content

@@ -61,7 +61,7 @@ pub fn findings(page: &mut Page, kinds: &[Kind<'_>], total: usize) {
         let (shown, others) = kind.shown_and_others();
         for wording in shown.chunks(1) {
             page.wrap(styled(WARNING, format!("  ! {}  ", kind.code)), styled(FAINT, place(wording, total)));
-            wording[0].messages.iter().for_each(|message| finding_message(page, message));
+            wording[0].messages.iter().for_each(|message| finding_message(page, *message));
         }
         if !others.is_empty() {
             let more = format!("{}, with other figures; --format json has each", place(others, total));

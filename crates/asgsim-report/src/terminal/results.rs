@@ -1,7 +1,7 @@
 //! What a run lost and measured, and how that compares with what was expected.
 
 use asgsim_engine::{Metrics, Verdict};
-use asgsim_scenario::{Finding, Scenario};
+use asgsim_scenario::{Finding, FindingText, Scenario};
 
 use super::page::Page;
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, plain, styled, widest};
@@ -67,13 +67,12 @@ pub fn findings(page: &mut Page, findings: &[Finding]) {
     }
     for alike in findings.chunk_by(|a, b| a.code == b.code) {
         page.line(styled(WARNING, format!("  ! {}", alike[0].code)));
-        alike.iter().for_each(|finding| finding_message(page, &finding.message));
+        alike.iter().for_each(|finding| finding_message(page, finding.text()));
     }
 }
 
 /// What was found and, below it, the fix.
-pub fn finding_message(page: &mut Page, message: &str) {
-    let (what, fix) = Finding::parts_of(message);
-    page.message(Line::default().pad(4), what);
+pub fn finding_message(page: &mut Page, FindingText { problem, fix }: FindingText<'_>) {
+    page.message(Line::default().pad(4), problem);
     fix.into_iter().for_each(|fix| page.message(styled(GOOD, "    Fix: "), fix));
 }

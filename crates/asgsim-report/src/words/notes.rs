@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use asgsim_scenario::Finding;
+use asgsim_scenario::{Finding, FindingText};
 use asgsim_study::Point;
 
 use super::list;
@@ -23,21 +23,21 @@ pub struct Kind<'a> {
 /// What some points have in common, to the last figure.
 pub struct Wording<'a> {
     /// One for each hook or workload that it is about.
-    pub messages: Vec<&'a str>,
+    pub messages: Vec<FindingText<'a>>,
     pub points: Vec<&'a Point>,
 }
 
 /// The findings at these points, with lost work first.
 pub fn kinds<'a>(points: &[&'a Point]) -> Vec<Kind<'a>> {
-    let mut found = BTreeMap::<&str, BTreeMap<Vec<&str>, Vec<usize>>>::new();
+    let mut found = BTreeMap::<&str, BTreeMap<Vec<FindingText>, Vec<usize>>>::new();
     for (place, point) in points.iter().enumerate() {
-        let mut own = BTreeMap::<&str, Vec<&str>>::new();
-        point.findings.iter().for_each(|note| own.entry(&note.code).or_default().push(&note.message));
+        let mut own = BTreeMap::<&str, Vec<FindingText>>::new();
+        point.findings.iter().for_each(|note| own.entry(&note.code).or_default().push(note.text()));
         for (code, messages) in own {
             found.entry(code).or_default().entry(messages).or_default().push(place);
         }
     }
-    let kind = |(code, wordings): (&'a str, BTreeMap<Vec<&'a str>, Vec<usize>>)| {
+    let kind = |(code, wordings): (&'a str, BTreeMap<Vec<FindingText<'a>>, Vec<usize>>)| {
         let mut wordings = Vec::from_iter(wordings);
         wordings.sort_by_key(|(_, places)| places[0]);
         let wording = |(messages, places): (_, Vec<usize>)| Wording {

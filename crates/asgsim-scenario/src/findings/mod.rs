@@ -27,16 +27,36 @@ use serde::Serialize;
 use crate::Scenario;
 use setup::Setup;
 
-/// What stands between a hazard and its fix in a message.
-const FIX: &str = " Fix: ";
+/// The label that joins a hazard to its fix in [`Finding::message`].
+const FIX_LABEL: &str = " Fix: ";
 
 /// A hazard, or a limit of the model, that bears on a scenario's results.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// A stable name for its kind, such as `heartbeat-timeout-above-api-limit`.
     pub code: &'static str,
     /// What was found, with the numbers involved and the fix.
     pub message: String,
+    /// How to remove a hazard, which is also the end of `message`. Other kinds of finding have none.
+    pub fix: Option<String>,
+}
+
+/// A finding's message in two parts, for a view that shows the fix apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FindingText<'a> {
+    /// What was found, without the fix.
+    pub problem: &'a str,
+    /// How to remove it.
+    pub fix: Option<&'a str>,
+}
+
+impl<'a> FindingText<'a> {
+    /// The parts of a finding with this [`message`](Finding::message) and [`fix`](Finding::fix).
+    pub fn new(message: &'a str, fix: Option<&'a str>) -> Self {
+        let problem = fix.and_then(|fix| message.strip_suffix(fix)?.strip_suffix(FIX_LABEL));
+        Self { problem: problem.unwrap_or(message), fix }
+    }
 }
 
 impl Finding {
@@ -88,16 +108,18 @@ impl Finding {
     /// A finding of this kind.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         debug_assert!(Self::CODES.contains(&code), "{code} is not listed");
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), fix: None }
     }
 
     fn hazard(code: &'static str, harm: &str, fix: impl std::fmt::Display) -> Self {
-        Self::new(code, format!("{harm}{FIX}{fix}."))
+        let fix = format!("{fix}.");
+        let message = format!("{harm}{FIX_LABEL}{fix}");
+        Self { fix: Some(fix), ..Self::new(code, message) }
     }
 
-    /// A message as what was found and, where that stands apart, the fix.
-    pub fn parts_of(message: &str) -> (&str, Option<&str>) {
-        message.rsplit_once(FIX).map_or((message, None), |(what, fix)| (what, Some(fix)))
+    /// Its message, with the fix apart.
+    pub fn text(&self) -> FindingText<'_> {
+        FindingText::new(&self.message, self.fix.as_deref())
     }
 }
 

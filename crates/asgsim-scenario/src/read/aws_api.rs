@@ -114,7 +114,7 @@ fn read<T: DeserializeOwned>(owner: &str, members: &Map<String, Json>) -> Read<T
             Flaw::UnknownKey(_) => Reason::Unmodelled,
             Flaw::UnknownWord(word) => Reason::UnknownWord(word),
             Flaw::MissingKey(key) => Reason::Incomplete(format!("{} is missing", api_name(owner, key))),
-            Flaw::Other => Reason::Invalid(fault.problem.message),
+            Flaw::WrongValue { .. } | Flaw::Other => Reason::Invalid(fault.problem.message),
         };
         Unread { name: path.last_key().into(), path: path.to_string(), reason }
     }));

@@ -95,6 +95,11 @@ pub(super) enum Flaw {
     UnknownKey(Vec<&'static str>),
     UnknownWord(String),
     MissingKey(&'static str),
+    /// The value has the wrong type or is out of range. Both texts are phrases for a message.
+    WrongValue {
+        found: String,
+        expected: String,
+    },
     Other,
 }
 
@@ -103,6 +108,27 @@ type Error = Box<Fault>;
 impl Fault {
     fn new(flaw: Flaw, message: String, help: Option<String>) -> Error {
         Box::new(Self { problem: Problem { path: KeyPath::default(), message, help }, flaw, leaves_a_gap: false })
+    }
+
+    fn wrong_value(found: String, expected: String) -> Error {
+        let message = format!("expected {expected}, found {found}");
+        Self::new(Flaw::WrongValue { found, expected }, message, None)
+    }
+
+    /// What was found and what was expected, if the value being read is itself wrong, and not one nested in it.
+    fn mismatch(&self) -> Option<(&str, &str)> {
+        match &self.flaw {
+            Flaw::WrongValue { found, expected } if self.problem.path.0.is_empty() => Some((found, expected)),
+            _ => None,
+        }
+    }
+
+    /// Replaces serde's description of the expected type, which uses Rust's terms, with the format's own.
+    fn expecting(self: Error, expected: &str) -> Error {
+        match self.mismatch() {
+            Some((found, _)) => Self::wrong_value(found.into(), expected.into()),
+            None => self,
+        }
     }
 
     /// Says what to write in place of an unknown key, and returns the key that was probably meant.
@@ -155,9 +181,6 @@ impl de::Error for Error {
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        let expected = expected.to_string();
-        let help = (expected == "a sequence" && found == Unexpected::Map)
-            .then(|| "the header of each entry of a list takes double brackets, as in [[actions]]".into());
         let found = match found {
             Unexpected::Bool(value) => value.to_string(),
             Unexpected::Signed(value) => value.to_string(),
@@ -166,18 +189,7 @@ impl de::Error for Error {
             Unexpected::Seq => "a list".into(),
             _ => "a table".into(),
         };
-        let expected = match expected.as_str() {
-            "u32" => "a whole number from 0 to 4294967295",
-            "u64" => "a whole number, zero or more",
-            "i32" => "a whole number",
-            "f64" => "a number",
-            "a boolean" => "true or false",
-            "a string" => "text",
-            "a sequence" => "a list, in square brackets",
-            other if other == "a map" || other.starts_with("struct ") => "a table",
-            other => other,
-        };
-        Fault::new(Flaw::Other, format!("expected {expected}, found {found}"), help)
+        Fault::wrong_value(found, expected.to_string())
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -228,6 +240,15 @@ fn visit_text<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, 
     }
 }
 
+/// Defines `deserialize_*` methods that read any value, and name the type that was asked for if it does not fit.
+macro_rules! deserialize_expecting {
+    ($($method:ident: $expected:expr,)+) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            self.deserialize_any(visitor).map_err(|fault| fault.expecting($expected))
+        }
+    )+};
+}
+
 impl<'de> de::Deserializer<'de> for Node<'de> {
     type Error = Error;
 
@@ -249,17 +270,25 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
         match self.value {
             Value::String(text) => visitor.visit_str(text),
             Value::Integer(_) | Value::Float(_) => visitor.visit_string(self.value.to_string()),
-            _ => self.deserialize_any(visitor),
+            _ => self.deserialize_any(visitor).map_err(|fault| fault.expecting("text")),
         }
     }
 
     /// A request gives an empty list as its bare name.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match (self.how.scalars, self.value.as_str()) {
+        let is_table = self.value.is_table();
+        let list = match (self.how.scalars, self.value.as_str()) {
             (Scalars::Text, Some("")) => visitor.visit_seq(Items { items: [].iter().enumerate(), how: self.how }),
             (_, Some(text)) => visitor.visit_str(text),
             _ => self.deserialize_any(visitor),
-        }
+        };
+        list.map_err(|fault| {
+            let mut fault = fault.expecting("a list, in square brackets");
+            if is_table {
+                fault.problem.help("the header of each entry of a list takes double brackets, as in [[actions]]");
+            }
+            fault
+        })
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -272,19 +301,33 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        match self.value {
+        let table = match self.value {
             Value::Table(table) if name == "Action" => visitor
                 .visit_map(Entries::of(table, self.how).split_for_command(fields))
                 .map_err(|fault| fault.beside(fields)),
             // serde would fill a struct from a list by position.
             Value::Array(_) => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
             _ => self.deserialize_any(visitor),
-        }
+        };
+        // A type may describe itself, as the bounds do. Otherwise it goes by its Rust name, which users must not see.
+        table.map_err(|fault| match fault.mismatch() {
+            Some((_, expected)) if expected.contains(name) => fault.expecting("a table"),
+            _ => fault,
+        })
+    }
+
+    deserialize_expecting! {
+        deserialize_bool: "true or false",
+        deserialize_i32: "a whole number",
+        deserialize_u32: "a whole number from 0 to 4294967295",
+        deserialize_u64: "a whole number, zero or more",
+        deserialize_f64: "a number",
+        deserialize_map: "a table",
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct newtype_struct tuple
-        tuple_struct map enum identifier ignored_any
+        i8 i16 i64 u8 u16 f32 char str bytes byte_buf unit unit_struct newtype_struct tuple tuple_struct enum identifier
+        ignored_any
     }
 }
 

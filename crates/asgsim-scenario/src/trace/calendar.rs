@@ -131,7 +131,11 @@ impl Column<'_> {
 }
 
 fn part(order: DateOrder) -> &'static str {
-    order.as_str().trim_end_matches("-first")
+    match order {
+        DayFirst => "day",
+        MonthFirst => "month",
+        YearFirst => "year",
+    }
 }
 
 fn span(times: &[i128]) -> i128 {

@@ -89,17 +89,20 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
 
 /// Whether `problem` may be only the echo of a key, at `unread`, that was faulty and so left out.
 pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
-    let is = |step: Option<&Step>, key: &str| step == Some(&key.into());
-    let rests_on_it = match unread.to_string().as_str() {
-        "provider" => true,
-        "start" => is(problem.path.0.last(), "launch_time"),
-        "group.name" => is(problem.path.0.last(), "auto_scaling_group_name"),
-        signal if signal.starts_with("signals") => is(problem.path.0.last(), "metric"),
-        alarm if alarm.starts_with("alarms") || alarm.starts_with("scaling_policies") => {
-            problem.path.0.contains(&"alarm_specification".into())
-        }
-        price if price.ends_with("_price") => problem.path == "expect.cost".into(),
-        _ => false,
+    let ends_in = |key: &str| problem.path.0.last() == Some(&key.into());
+    let is_under = |key: &str| unread.starts_with(&key.into());
+    let rests_on_it = if *unread == "provider".into() {
+        true
+    } else if *unread == "start".into() {
+        ends_in("launch_time")
+    } else if *unread == "group.name".into() {
+        ends_in("auto_scaling_group_name")
+    } else if is_under("signals") {
+        ends_in("metric")
+    } else if is_under("alarms") || is_under("scaling_policies") {
+        problem.path.0.contains(&"alarm_specification".into())
+    } else {
+        unread.last_key().ends_with("_price") && problem.path == "expect.cost".into()
     };
     let beside_it = unread.0.split_last().is_some_and(|(_, table)| !table.is_empty() && table == problem.path.0);
     rests_on_it || beside_it || unread.starts_with(&problem.path) || problem.path.starts_with(unread)

@@ -4,6 +4,7 @@
 //! depend on their order.
 
 pub(crate) mod format;
+mod stored_note;
 
 use std::io::Write;
 use std::ops::{ControlFlow, Range};
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use self::format::{Checksum, Header, Record, Version};
+pub(crate) use self::stored_note::StoredNote;
 use crate::{Error, Grid, Runner, limits};
 
 /// One of several equal parts of a sweep, written `3/8` and counted from 1.

@@ -31,17 +31,16 @@ const XML: xml::Dialect =
 /// An error, as AWS's API gives one.
 #[derive(Debug)]
 pub struct ApiError {
-    code: String,
+    code: &'static str,
+    status: StatusCode,
     pub message: String,
 }
 
 type Answer<T> = Result<T, ApiError>;
 
 impl ApiError {
-    const UNAVAILABLE: &str = "ServiceUnavailable";
-
-    fn new(code: &str, message: impl Display) -> Self {
-        Self { code: code.into(), message: message.to_string() }
+    fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, status: StatusCode::BAD_REQUEST, message: message.to_string() }
     }
 
     pub fn invalid(message: impl Display) -> Self {
@@ -49,18 +48,17 @@ impl ApiError {
     }
 
     pub fn status(&self) -> StatusCode {
-        match self.code.as_str() {
-            Self::UNAVAILABLE => StatusCode::SERVICE_UNAVAILABLE,
-            "RequestEntityTooLarge" => StatusCode::PAYLOAD_TOO_LARGE,
-            _ => StatusCode::BAD_REQUEST,
-        }
+        self.status
+    }
+
+    fn with_status(self, status: StatusCode) -> Self {
+        Self { status, ..self }
     }
 }
 
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
-        // The variants are named as AWS's codes are.
-        Self::new(&format!("{:?}", refusal.code), refusal.message)
+        Self::new(refusal.code.as_str(), refusal.message)
     }
 }
 
@@ -68,7 +66,9 @@ impl From<CallError> for ApiError {
     fn from(error: CallError) -> Self {
         match error {
             CallError::Refused(refusal) => refusal.into(),
-            CallError::Over => Self::new(Self::UNAVAILABLE, "The run is over."),
+            CallError::Over => {
+                Self::new("ServiceUnavailable", "The run is over.").with_status(StatusCode::SERVICE_UNAVAILABLE)
+            }
         }
     }
 }
@@ -118,7 +118,9 @@ fn failure(error: &ApiError, request: &str) -> (StatusCode, String) {
 
 fn read(method: &Method, query: Option<String>, body: Result<Bytes, BytesRejection>) -> Answer<(String, Params)> {
     let body = body.map_err(|rejection| match rejection.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => ApiError::new("RequestEntityTooLarge", "A request can have at most 1 MiB."),
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            ApiError::new("RequestEntityTooLarge", "A request can have at most 1 MiB.").with_status(status)
+        }
         _ => ApiError::new("MalformedQueryString", rejection.body_text()),
     })?;
     let mut params = Params::read(query, &body)?;
