@@ -165,6 +165,15 @@ pub(crate) enum Source {
     AlibabaCli,
 }
 
+impl Source {
+    pub fn provider(self) -> Provider {
+        match self {
+            Self::AwsCli | Self::Terraform | Self::CloudFormation => Provider::Aws,
+            Self::AlibabaCli => Provider::Alibaba,
+        }
+    }
+}
+
 /// A part of a group that is described apart from it.
 #[derive(PartialEq)]
 pub(crate) struct Owned<T> {

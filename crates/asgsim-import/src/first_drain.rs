@@ -116,7 +116,7 @@ impl Fleet<'_> {
         let emptiest = sizes.values().copied().min().unwrap_or(0);
         // The group may take such an instance by itself before the action names it.
         let may_go_first = |instance: &Instance| {
-            let rebalances = self.provider == Provider::Aws || group.auto_rebalance;
+            let rebalances = self.provider.rules().processes.contains(&Process::AzRebalance) || group.auto_rebalance;
             let crowded = rebalances && sizes.get(&instance.zone).is_none_or(|size| *size > emptiest + 1);
             let lifetime = group.max_instance_lifetime;
             let expired = !lifetime.is_zero() && instance.age.is_some_and(|age| age + Span::MINUTE >= lifetime);
@@ -200,15 +200,16 @@ impl Fleet<'_> {
         steps
     }
 
-    /// Alibaba refuses to remove an instance by hand if that would leave fewer than `min_size`.
+    /// The step that lowers `min_size` first, if the provider would otherwise refuse the `removal`.
     fn room_below_min_size(&self, removal: Option<&Step>) -> Option<Step> {
         let is_by_hand = matches!(removal?.action.command, Command::TerminateInstanceInAutoScalingGroup { .. });
         let heaviest = self.group.instance_types().iter().filter_map(|listed| listed.weighted_capacity);
         let heaviest = self.counted().map(|instance| instance.weight).chain(heaviest).max().unwrap_or(1);
         let left = self.group.desired_capacity.saturating_sub(heaviest);
-        (self.provider == Provider::Alibaba && is_by_hand && left < self.group.min_size).then(|| {
+        let ProviderRules { title, manual_removal_keeps_min_size, .. } = *self.provider.rules();
+        (manual_removal_keeps_min_size && is_by_hand && left < self.group.min_size).then(|| {
             let lower = GroupKeys { min_size: Some(left), ..GroupKeys::default() };
-            let why = "Alibaba refuses a removal that would leave fewer than min_size, so lower that first.";
+            let why = format!("{title} refuses a removal that would leave fewer than min_size, so lower that first.");
             Step::new(TAKE_OUT_AT, why, Command::UpdateAutoScalingGroup(Box::new(lower)))
         })
     }

@@ -41,7 +41,9 @@ pub(crate) fn state(
 }
 
 fn is_aws(state: State) -> bool {
-    !matches!(state, State::Protected | State::Stopped | State::Removing | State::RemovingWait | State::Removed)
+    // AWS also lists instances in states that a run never enters.
+    Provider::Aws.rules().states.contains(&state)
+        || matches!(state, State::Warmed | State::Quarantined | State::ReplacingRootVolume)
 }
 
 /// AWS names no source for an attached instance, which goes last, nor for one whose launch configuration was deleted,

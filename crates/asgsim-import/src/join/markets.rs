@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use asgsim_scenario::*;
 
+use crate::description::Source;
 use crate::notes::{Notes, some_of};
 
 /// A scenario has no key for a launch template that asks for Spot, but this launches the same.
@@ -24,7 +25,7 @@ pub(super) fn of_launch_source(group: &mut GroupKeys, spot_sources: &BTreeSet<St
 }
 
 /// Gives a group whose instances are all Spot a distribution that replaces them in kind.
-pub(super) fn of_group(file: &mut ScenarioFile, notes: &mut Notes) {
+pub(super) fn of_group(file: &mut ScenarioFile, source: Source, notes: &mut Notes) {
     let group = &mut file.group;
     let is_split = group.mixed_instances_policy.is_some() || group.on_demand_percentage_above_base_capacity.is_some();
     let mut launched = file.instances.iter().filter(|keys| !keys.attached).peekable();
@@ -32,13 +33,13 @@ pub(super) fn of_group(file: &mut ScenarioFile, notes: &mut Notes) {
         return;
     }
     let why = "Every instance that the group launched is Spot";
-    match (file.provider, group.multi_az_policy) {
-        (Provider::Aws, _) => launch_only_spot(group, why, notes),
-        (_, Some(MultiAzPolicy::CostOptimized | MultiAzPolicy::Composable)) => {
+    match (source, group.multi_az_policy) {
+        (Source::AwsCli | Source::Terraform | Source::CloudFormation, _) => launch_only_spot(group, why, notes),
+        (Source::AlibabaCli, Some(MultiAzPolicy::CostOptimized | MultiAzPolicy::Composable)) => {
             group.on_demand_percentage_above_base_capacity = Some(Some(0));
             notes.add(format!("{why}, so the scenario has no pay-as-you-go share."));
         }
-        _ => notes.add(format!(
+        (Source::AlibabaCli, _) => notes.add(format!(
             "{why}, but under its multi_az_policy the scenario's new ones are pay-as-you-go. For Spot, use COMPOSABLE \
              with on_demand_percentage_above_base_capacity = 0."
         )),

@@ -11,8 +11,8 @@ mod scaling;
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::{
-    Action, Command, Date, GroupKeys, HookKeys, HookResult, InstanceId, InstanceKeys, Name, Provider, Scenario,
-    ScenarioFile, State, Time,
+    Action, Command, Date, GroupKeys, HookKeys, HookResult, InstanceId, InstanceKeys, Name, Scenario, ScenarioFile,
+    State, Time,
 };
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
@@ -67,7 +67,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
     }
     let is_listed = group.instances.is_some();
     let mut file = ScenarioFile {
-        provider: if group.source == Source::AlibabaCli { Provider::Alibaba } else { Provider::Aws },
+        provider: group.source.provider(),
         group: group.settings.clone(),
         instances: group.instances.take().unwrap_or_default(),
         lifecycle_hooks: hooks(&mut description, &group, &mut notes)?,
@@ -75,11 +75,13 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         ..ScenarioFile::default()
     };
     scaling::join(&mut description, &group, &mut file, &mut notes)?;
-    let down = match file.provider {
-        Provider::Aws => machines(&mut description, &mut file, &group.name, &mut notes),
-        _ => BTreeMap::new(),
+    let down = match group.source {
+        Source::AwsCli | Source::Terraform | Source::CloudFormation => {
+            machines(&mut description, &mut file, &group.name, &mut notes)
+        }
+        Source::AlibabaCli => BTreeMap::new(),
     };
-    markets::of_group(&mut file, &mut notes);
+    markets::of_group(&mut file, group.source, &mut notes);
     let latest_launch = file.instances.iter().filter_map(|keys| keys.launch_time).max();
     if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
         file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
@@ -140,9 +142,12 @@ fn hooks(description: &mut Description, group: &Group, notes: &mut Notes) -> Res
         hooks.insert(name, keys);
     }
     let mut hooks: Vec<_> = hooks.into_values().filter(|keys| keys.transition.is_some()).collect();
-    if group.source != Source::AlibabaCli {
+    match group.source {
         // It decides what a timeout leads to, so it is written even where the files leave it to AWS.
-        hooks.iter_mut().for_each(|keys| _ = keys.default_result.get_or_insert(HookResult::Abandon));
+        Source::AwsCli | Source::Terraform | Source::CloudFormation => {
+            hooks.iter_mut().for_each(|keys| _ = keys.default_result.get_or_insert(HookResult::Abandon));
+        }
+        Source::AlibabaCli => {}
     }
     Ok(hooks)
 }

@@ -30,7 +30,7 @@ const TIMES: &[&str] = &[
 pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     let (file, mut out) = (&joined.file, Writer::default());
     out.heading(joined);
-    if file.provider != Provider::Aws {
+    if file.provider != Provider::default() {
         out.key("provider", &value(&file.provider));
     }
     out.comment(plan.why);

@@ -142,8 +142,7 @@ fn overrides(setup: &Setup<'_>, guard: Guard, fault: FaultKind) -> Option<&'stat
     let probed = setup.scenario.load_balancer.is_some() && any_group(|group| group.health_check_type.heed_balancer());
     match fault {
         _ if guard == Guard::Suspension => None,
-        // Alibaba does not check the health of a protected instance.
-        _ if guard == Guard::Protection && setup.scenario.provider == Provider::Alibaba => None,
+        _ if guard == Guard::Protection && !setup.rules.checks_health_of_protected => None,
         FaultKind::FailApp if !probed => None,
         FaultKind::FailApp | FaultKind::ImpairInstance => {
             (!setup.suspends(Process::ReplaceUnhealthy)).then_some("a health replacement")

@@ -84,7 +84,10 @@ fn unmodelled(scenario: &Scenario, groups: &[Group]) -> Vec<String> {
         matches!(action.command, Command::StartInstanceRefresh { strategy: RefreshStrategy::ReplaceRootVolume, .. })
     });
     let refreshes = |action: &Action| matches!(action.command, Command::StartInstanceRefresh { .. });
-    let borrows_refresh = scenario.provider != Provider::Aws && scenario.actions.iter().any(refreshes);
+    let borrows_refresh = match scenario.provider {
+        Provider::Aws => false,
+        Provider::Alibaba => scenario.actions.iter().any(refreshes),
+    };
     let settings = [
         (borrows_refresh, "Alibaba's own instance refresh is not modelled: this one follows AWS's rules."),
         (keeps_instances, "ReplaceRootVolume is not modelled: the refresh replaces whole instances, as Rolling does."),

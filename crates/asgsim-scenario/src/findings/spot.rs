@@ -110,8 +110,8 @@ impl Notice<'_> {
     }
 
     fn stop_traffic(&self, length: Span) -> Option<Fix> {
-        let Scenario { provider, timing, .. } = self.setup.scenario;
-        let would_react = *provider == Provider::Aws && hindrance(self.setup).is_none();
+        let timing = &self.setup.scenario.timing;
+        let would_react = self.setup.rules.has_capacity_rebalance && hindrance(self.setup).is_none();
         (would_react && long(&timing.reaction) + length <= self.setup.rules.spot_notice).then(|| {
             let mut fix = Fix::default();
             fix.say("have the group drain the instance at the notice, with `capacity_rebalance`");

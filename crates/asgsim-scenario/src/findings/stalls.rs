@@ -11,8 +11,7 @@ const BRIEF: Span = Span::from_secs(300);
 
 pub(super) fn of_simple_scaling(setup: &Setup<'_>) -> Option<Finding> {
     let Scenario { scaling_policies, load_balancer, group, .. } = setup.scenario;
-    // On Alibaba, every kind of rule waits for the activity under way.
-    let waits_always = setup.scenario.provider == Provider::Alibaba;
+    let waits_always = setup.rules.all_policies_wait_for_activity;
     let acting = || scaling_policies.iter().filter(|policy| policy.enabled && policy.alarms().next().is_some());
     let only_shrinks = |policy: &ScalingPolicy| matches!(policy.rule, ScalingRule::Simple { amount: ..0, .. });
     // A late scale-in is worth a warning only if that is all that the policies do.

@@ -1,4 +1,7 @@
 //! The providers, and the limits and defaults in which they differ.
+//!
+//! Code that depends on the provider reads a field of [`ProviderRules`] or matches on every [`Provider`]. It does not
+//! compare with one provider, because a new provider would then compile and silently behave like another.
 
 use asgsim_kernel::Span;
 
@@ -57,6 +60,17 @@ pub struct ProviderRules {
     pub spot_free_within: Span,
     /// Whether instances in Standby count toward the desired capacity.
     pub standby_counts: bool,
+    /// Whether health checks apply to an instance that is protected from scale-in.
+    pub checks_health_of_protected: bool,
+    /// Whether a group can drain a Spot instance at its notice, with `capacity_rebalance`.
+    pub has_capacity_rebalance: bool,
+    /// Whether every type of scaling policy waits for the activity in progress, and not only simple scaling.
+    pub all_policies_wait_for_activity: bool,
+    /// Whether removing an instance by hand is refused if that would leave fewer than `min_size`.
+    pub manual_removal_keeps_min_size: bool,
+    /// Whether these have no default: `should_decrement_desired_capacity`, `lifecycle_action_result` and an alarm's
+    /// `comparison_operator`.
+    pub requires_explicit_arguments: bool,
 }
 
 impl ProviderRules {
@@ -122,6 +136,11 @@ const AWS: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(120),
     spot_free_within: Span::HOUR,
     standby_counts: false,
+    checks_health_of_protected: true,
+    has_capacity_rebalance: true,
+    all_policies_wait_for_activity: false,
+    manual_removal_keeps_min_size: false,
+    requires_explicit_arguments: true,
 };
 
 const ALIBABA: ProviderRules = ProviderRules {
@@ -160,4 +179,9 @@ const ALIBABA: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(300),
     spot_free_within: Span::ZERO,
     standby_counts: true,
+    checks_health_of_protected: false,
+    has_capacity_rebalance: false,
+    all_policies_wait_for_activity: true,
+    manual_removal_keeps_min_size: true,
+    requires_explicit_arguments: false,
 };

@@ -24,7 +24,7 @@ use super::api_forms::shortened_table;
 use super::decode::{Flaw, Scalars, read_past_faults};
 use super::{KeyPath, Step};
 use crate::api_keys::{self, Fate};
-use crate::{DesiredConfiguration, GroupKeys, InstanceKeys, RefreshPreferences, RefreshStrategy, validate};
+use crate::{DesiredConfiguration, GroupKeys, InstanceKeys, Provider, RefreshPreferences, RefreshStrategy, validate};
 
 /// What could be read of an object's members, and what could not.
 #[derive(Debug)]
@@ -140,8 +140,8 @@ impl Respeller {
         let mut table = Table::new();
         for (name, member) in members {
             let key = snake_case(name);
-            let is_alibabas = owner == "group" && validate::is_alibabas_group_key(&key);
-            if is_alibabas || api_keys::is_only_ours(owner, &key) || !name.starts_with(char::is_uppercase) {
+            let is_foreign = owner == "group" && validate::is_foreign_group_key(Provider::Aws, &key);
+            if is_foreign || api_keys::is_only_ours(owner, &key) || !name.starts_with(char::is_uppercase) {
                 self.unread.push(Unread::unmodelled(name));
                 continue;
             }

@@ -30,8 +30,7 @@ impl Checker {
 
     fn command(&mut self, command: &Command, path: &KeyPath) {
         self.command_fits(command, path);
-        // AWS's calls make the caller say what Alibaba's have a default for.
-        let explicit = self.provider == Provider::Aws;
+        let explicit = self.provider.rules().requires_explicit_arguments;
         match command {
             Command::UpdateAutoScalingGroup(keys) => {
                 self.group_keys(keys, path);

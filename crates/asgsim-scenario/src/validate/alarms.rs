@@ -85,13 +85,17 @@ impl Checker {
 
     /// Checks a period, which on AWS is whole minutes or one of the `short` numbers of seconds.
     pub(super) fn period(&mut self, path: KeyPath, period: Span, short: &[u64]) {
-        if self.has_own_periods(&path, period) || short.iter().any(|secs| Span::from_secs(*secs) == period) {
-            return;
-        }
-        if period.is_zero() || period.floor_to(Span::MINUTE) != period {
-            let short = short.iter().map(|secs| format!("{secs} s")).collect::<Vec<_>>().join(", ");
-            self.report(path, format!("must be {short} or whole minutes, not {period}"));
-        }
+        let is_among = |listed: &[u64]| listed.iter().any(|secs| Span::from_secs(*secs) == period);
+        let is_whole_minutes = !period.is_zero() && period.floor_to(Span::MINUTE) == period;
+        let allowed = match self.provider {
+            Provider::Aws if is_among(short) || is_whole_minutes => return,
+            Provider::Aws => {
+                short.iter().map(|secs| format!("{secs} s")).collect::<Vec<_>>().join(", ") + " or whole minutes"
+            }
+            Provider::Alibaba if is_among(&[15, 60, 120, 300, 900]) => return,
+            Provider::Alibaba => "15 s, or 1, 2, 5 or 15 minutes".into(),
+        };
+        self.report(path, format!("must be {allowed}, not {period}"));
     }
 
     /// Checks how many datapoints an alarm judges.

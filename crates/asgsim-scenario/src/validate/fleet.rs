@@ -77,7 +77,14 @@ impl Checker {
             State::Terminating => (Provider::Aws, Some("Removing")),
             State::TerminatingWait => (Provider::Aws, Some("Removing:Wait")),
             State::Terminated => (Provider::Aws, Some("Removed")),
-            _ => (Provider::Aws, None),
+            State::PendingProceed
+            | State::EnteringStandby
+            | State::Detaching
+            | State::TerminatingProceed
+            | State::TerminatingRetained
+            | State::ReplacingRootVolume
+            | State::Quarantined
+            | State::Warmed => (Provider::Aws, None),
         };
         self.only_for(owner, path.to("state"), state.as_str(), counterpart);
     }

@@ -47,9 +47,9 @@ impl Group {
     }
 }
 
-/// Whether only Alibaba has this key of `[group]`.
-pub(crate) fn is_alibabas_group_key(wanted: &str) -> bool {
-    PROVIDER_KEYS.iter().any(|(owner, key, _)| (*owner, *key) == (Provider::Alibaba, wanted))
+/// Whether this key of `[group]` belongs to a provider other than `provider`.
+pub(crate) fn is_foreign_group_key(provider: Provider, wanted: &str) -> bool {
+    PROVIDER_KEYS.iter().any(|(owner, key, _)| *key == wanted && *owner != provider)
 }
 
 impl Checker {
@@ -121,9 +121,11 @@ impl Checker {
                 format!("must be from `min_size` {min_size} to `max_size` {max_size}, not {desired_capacity}");
             self.report(path.to("desired_capacity"), message);
         }
-        if group.auto_rebalance && group.balance_mode != BalanceMode::BalancedOnly && self.provider == Provider::Alibaba
-        {
-            self.report(path.to("auto_rebalance"), "needs `balance_mode = \"BalancedOnly\"`");
+        match self.provider {
+            Provider::Alibaba if group.auto_rebalance && group.balance_mode != BalanceMode::BalancedOnly => {
+                self.report(path.to("auto_rebalance"), "needs `balance_mode = \"BalancedOnly\"`");
+            }
+            Provider::Aws | Provider::Alibaba => {}
         }
         if !(1..=limits::ZONES).contains(&group.availability_zones.len()) {
             self.report(path.to("availability_zones"), format!("a group needs from 1 to {} zones", limits::ZONES));

@@ -25,8 +25,11 @@ impl Checker {
 
     pub(super) fn hook_keys(&mut self, keys: &HookKeys, path: &KeyPath, name_key: &str) {
         let allowed = |c: char| c.is_ascii_alphanumeric() || "-_/".contains(c);
-        if self.provider == Provider::Aws && !keys.name.as_str().chars().all(allowed) {
-            self.report(path.to(name_key), "AWS allows only letters, digits, `-`, `_` and `/` in a hook's name");
+        match self.provider {
+            Provider::Aws if !keys.name.as_str().chars().all(allowed) => {
+                self.report(path.to(name_key), "AWS allows only letters, digits, `-`, `_` and `/` in a hook's name");
+            }
+            Provider::Aws | Provider::Alibaba => {}
         }
         let timeouts = ProviderRules::SHORTEST_HEARTBEAT_TIMEOUT..=self.provider.rules().longest_wait;
         self.within(path.to("heartbeat_timeout"), keys.heartbeat_timeout, timeouts);
@@ -54,7 +57,13 @@ impl Checker {
 
     pub(super) fn result(&mut self, result: Option<HookResult>, path: KeyPath) {
         if let Some(result) = result.filter(|result| !self.provider.rules().results.contains(result)) {
-            self.only_for(Provider::Alibaba, path, result.as_str(), Some("instance_lifecycle_policy"));
+            let owner = Provider::ALL.iter().find(|provider| provider.rules().results.contains(&result));
+            self.only_for(
+                *owner.expect("every result is some provider's"),
+                path,
+                result.as_str(),
+                Some("instance_lifecycle_policy"),
+            );
         }
     }
 }

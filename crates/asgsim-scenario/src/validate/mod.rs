@@ -19,7 +19,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-pub(crate) use self::group::is_alibabas_group_key;
+pub(crate) use self::group::is_foreign_group_key;
 use crate::api_keys::Ignored;
 use crate::read::{KeyPath, Step};
 use crate::trace::Files;

@@ -11,12 +11,13 @@ use Provider::{Alibaba, Aws};
 /// Whether a key is in use, its owner, its name and the other provider's counterpart.
 type Owned = (bool, Provider, &'static str, Option<&'static str>);
 
-const ALARM_PERIODS: [u64; 5] = [15, 60, 120, 300, 900];
-
 /// A value under a provider's name for it, given AWS's and Alibaba's names in pairs.
 pub(super) fn in_terms_of<T: Copy + PartialEq>(provider: Provider, pairs: &[(T, T)], value: T) -> T {
     let pair = pairs.iter().find(|(aws, alibaba)| value == *aws || value == *alibaba);
-    pair.map_or(value, |(aws, alibaba)| if provider == Alibaba { *alibaba } else { *aws })
+    pair.map_or(value, |(aws, alibaba)| match provider {
+        Aws => *aws,
+        Alibaba => *alibaba,
+    })
 }
 
 impl Checker {
@@ -26,7 +27,7 @@ impl Checker {
             self.instance_fits(keys, &KeyPath::from("instances").to(index));
         }
         for (index, fault) in file.faults.iter().enumerate() {
-            self.deed_fits(fault.kind.as_str(), &KeyPath::from("faults").to(index));
+            self.fault_fits(fault.kind, &KeyPath::from("faults").to(index));
         }
         for (index, keys) in file.scaling_policies.iter().enumerate() {
             self.policy_fits(keys, &KeyPath::from("scaling_policies").to(index));
@@ -51,8 +52,9 @@ impl Checker {
     pub(super) fn group_fits(&mut self, keys: &GroupKeys, path: &KeyPath) {
         let stops = Span::from_secs(30)..=Span::from_secs(240);
         self.within(path.to("stop_instance_timeout"), keys.stop_instance_timeout.flatten(), stops);
-        if self.provider == Alibaba {
-            self.within(path.to("default_cooldown"), keys.default_cooldown, Span::ZERO..=Span::DAY);
+        match self.provider {
+            Aws => {}
+            Alibaba => self.within(path.to("default_cooldown"), keys.default_cooldown, Span::ZERO..=Span::DAY),
         }
         if keys.health_check_type.as_ref().is_some_and(|it| it.0.contains(&HealthCheck::None) && it.0.len() > 1) {
             self.report(path.to("health_check_type"), "`NONE` cannot be combined with a check");
@@ -61,7 +63,7 @@ impl Checker {
 
     pub(super) fn command_fits(&mut self, command: &Command, path: &KeyPath) {
         use Command::*;
-        self.deed_fits(command.name(), path);
+        self.command_exists(command, path);
         match *command {
             SetDesiredCapacity { honor_cooldown, .. } | ExecutePolicy { honor_cooldown, .. } => {
                 self.owned(path, &[(honor_cooldown, Aws, "honor_cooldown", None)]);
@@ -88,26 +90,32 @@ impl Checker {
         self.within(path.to(key), timeout, ProviderRules::SHORTEST_HEARTBEAT_TIMEOUT..=Alibaba.rules().longest_wait);
     }
 
-    /// Whether the provider's alarms have periods of their own, in which case this one has been checked.
-    pub(super) fn has_own_periods(&mut self, path: &KeyPath, period: Span) -> bool {
-        if self.provider == Alibaba && !ALARM_PERIODS.map(Span::from_secs).contains(&period) {
-            self.report(path.clone(), format!("must be 15 s, or 1, 2, 5 or 15 minutes, not {period}"));
-        }
-        self.provider == Alibaba
-    }
-
-    /// The action or fault that `do` names.
-    fn deed_fits(&mut self, name: &str, path: &KeyPath) {
-        let (owner, counterpart) = match name {
-            "rebalance-recommendation" => (Aws, "spot-interruption"),
-            "impair-instance" => (Aws, "crash-instance"),
-            "remove-instances" => (Alibaba, "terminate-instance-in-auto-scaling-group"),
-            "rebalance-instances" => (Alibaba, "AZRebalance"),
-            "disable-scaling-group" => (Alibaba, "suspend-processes"),
-            "enable-scaling-group" => (Alibaba, "resume-processes"),
+    /// Reports a command that only another provider has.
+    fn command_exists(&mut self, command: &Command, path: &KeyPath) {
+        let counterpart = match command {
+            Command::RebalanceRecommendation { .. } => {
+                return self.fault_fits(FaultKind::RebalanceRecommendation, path);
+            }
+            Command::ImpairInstance { .. } => return self.fault_fits(FaultKind::ImpairInstance, path),
+            Command::RemoveInstances { .. } => "terminate-instance-in-auto-scaling-group",
+            Command::RebalanceInstances {} => "AZRebalance",
+            Command::DisableScalingGroup {} => "suspend-processes",
+            Command::EnableScalingGroup {} => "resume-processes",
             _ => return,
         };
-        self.only_for(owner, path.to("do"), name, Some(counterpart));
+        self.only_for(Alibaba, path.to("do"), command.name(), Some(counterpart));
+    }
+
+    /// Reports a fault that only another provider has.
+    fn fault_fits(&mut self, kind: FaultKind, path: &KeyPath) {
+        let counterpart = match kind {
+            FaultKind::RebalanceRecommendation => FaultKind::SpotInterruption,
+            FaultKind::ImpairInstance => FaultKind::CrashInstance,
+            FaultKind::CrashInstance | FaultKind::FailApp | FaultKind::SpotInterruption | FaultKind::ZoneOutage => {
+                return;
+            }
+        };
+        self.only_for(Aws, path.to("do"), kind.as_str(), Some(counterpart.as_str()));
     }
 
     fn instance_fits(&mut self, keys: &InstanceKeys, path: &KeyPath) {
@@ -119,9 +127,12 @@ impl Checker {
                 (keys.disable_api_termination, Aws, "disable_api_termination", Some("protected")),
             ],
         );
-        if keys.entrusted && !keys.attached && self.provider == Alibaba {
-            self.report(path.to("entrusted"), "applies only to an instance that was added by hand")
-                .help("add `attached = true`");
+        match self.provider {
+            Alibaba if keys.entrusted && !keys.attached => {
+                self.report(path.to("entrusted"), "applies only to an instance that was added by hand")
+                    .help("add `attached = true`");
+            }
+            Aws | Alibaba => {}
         }
     }
 
@@ -132,9 +143,13 @@ impl Checker {
         if let Some(alarm) = &keys.alarm {
             self.alarm_fits(alarm, &path.to("alarm"));
         }
-        if self.provider != Alibaba {
-            return;
+        match self.provider {
+            Aws => {}
+            Alibaba => self.alibaba_policy_ranges(keys, path),
         }
+    }
+
+    fn alibaba_policy_ranges(&mut self, keys: &ScalingPolicyKeys, path: &KeyPath) {
         self.within(path.to("cooldown"), keys.cooldown, Span::ZERO..=Span::DAY);
         self.within(path.to("estimated_instance_warmup"), keys.estimated_instance_warmup, Span::ZERO..=Span::DAY);
         let amounts = match keys.adjustment_type {
@@ -161,7 +176,7 @@ impl Checker {
         if let Some(statistic @ (Statistic::Sum | Statistic::SampleCount)) = alarm.statistic {
             self.only_for(Aws, path.to("statistic"), statistic.as_str(), None);
         }
-        if alarm.comparison_operator.is_none() && self.provider == Aws {
+        if alarm.comparison_operator.is_none() && self.provider.rules().requires_explicit_arguments {
             self.missing(path, "comparison_operator");
         }
     }
@@ -170,8 +185,13 @@ impl Checker {
         let Some(value) = value else { return };
         let ours = in_terms_of(self.provider, pairs, value);
         if ours != value {
-            let owner = if self.provider == Aws { Alibaba } else { Aws };
-            self.only_for(owner, path, &value.to_string(), Some(&ours.to_string()));
+            let owner = Provider::ALL.iter().find(|provider| in_terms_of(**provider, pairs, value) == value);
+            self.only_for(
+                *owner.expect("every spelling is some provider's"),
+                path,
+                &value.to_string(),
+                Some(&ours.to_string()),
+            );
         }
     }
 

@@ -174,7 +174,10 @@ impl Checker {
 
     fn tracks_fine_cpu(&self, keys: &ScalingPolicyKeys) -> bool {
         let is_fine = |metric: &Name| metric.as_str().eq_ignore_ascii_case(FINE_CPU);
-        self.provider == Provider::Aws && keys.metric.as_ref().is_some_and(is_fine)
+        match self.provider {
+            Provider::Aws => keys.metric.as_ref().is_some_and(is_fine),
+            Provider::Alibaba => false,
+        }
     }
 
     fn target_tracking(&mut self, keys: &ScalingPolicyKeys, signals: &[Signal], path: &KeyPath) -> Option<ScalingRule> {
