@@ -30,7 +30,48 @@ mod validate;
 pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, FindingText, findings};
 pub use footprint::Footprint;
-pub use model::*;
+pub use model::action::{Action, Choice, Command, HookContext, PutHook, Target};
+pub use model::alarm::{
+    Alarm, AlarmKeys, AlarmMetric, Comparison, MissingData, Reading, Signal, Statistic, WorkMetric,
+};
+pub use model::balancer::{Algorithm, BalancerKind, LoadBalancer, LoadBalancerKeys};
+pub use model::cron::Cron;
+pub use model::either::TextOrList;
+pub use model::expect::{Amount, BoundKeys, Expectation, Metric, Unit};
+pub use model::explore::{ActionName, CapacityRange, Explore};
+pub use model::fault::{Fault, FaultKind};
+pub use model::group::{
+    Billing, Clearable, DeletionProtection, DistributionStrategy, Group, GroupKeys, HealthCheck, HealthChecks,
+    LifecyclePolicy, LifecyclePolicyKeys, MaintenancePolicy, Process, Retention, RetentionTriggers,
+    RetentionTriggersKeys, Unmodelled, ZoneDistribution, ZoneDistributionKeys,
+};
+pub use model::hook::{Completion, Handler, Hook, HookKeys, HookResult, Moment, RunsOn, Transition, Trigger};
+pub use model::instance::{Health, Instance, InstanceKeys, Market, Origin, State};
+pub use model::mixed::{
+    AllocationStrategy, BalanceMode, InstanceType, InstanceTypes, InstanceTypesKeys, InstancesDistribution,
+    InstancesDistributionKeys, MixedInstancesPolicy, MixedInstancesPolicyKeys, OnDemandStrategy, PriceComparisonMode,
+    SpotStrategy,
+};
+pub use model::names::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Version, Zone};
+pub use model::provider::{Provider, ProviderRules};
+pub use model::reclaim::{ReclaimMode, RemovePolicy};
+pub use model::refresh::{
+    AlarmSpecification, DesiredConfiguration, ProtectedInstances, RefreshPreferences, RefreshStrategy, StandbyInstances,
+};
+pub use model::scaling::{
+    Adjustment, AdjustmentType, CooldownStart, PolicyType, ScalingPolicy, ScalingPolicyKeys, ScalingRule,
+    StepAdjustment,
+};
+pub use model::scenario::{Scenario, ScenarioFile};
+pub use model::schedule::{ScheduledAction, TimeZone};
+pub use model::termination::{
+    CustomPolicy, InstanceKind, ListedPolicy, MultiAzPolicy, RemovalPolicy, Returns, TerminationPolicy, ZoneTies,
+};
+pub use model::timing::{Preset, Timing, TimingKeys};
+pub use model::trace::TraceSummary;
+pub use model::workload::{
+    Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
+};
 pub use printable::{printable, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;

@@ -116,6 +116,7 @@ impl Engine {
         Ok(command.check(self.provider)?)
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn dispatch(&mut self, command: &Command) -> Answer {
         use Command::*;
         match command {
@@ -198,6 +199,7 @@ impl Engine {
             ZoneOutage { zone, lasts } => self.zone_outage(zone, *lasts),
             CrashInstance { instance_id } => self.crash_instance(instance_id),
             ImpairInstance { instance_id, lasts } => self.impair_instance(instance_id, *lasts),
+            _ => unreachable!("this command is not handled"),
         }
     }
 }

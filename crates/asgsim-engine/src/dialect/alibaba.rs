@@ -65,6 +65,7 @@ impl Dialect for Alibaba {
             || (group.multi_az_policy == MultiAzPolicy::Composable && group.az_balance)
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn with_policies(&self, group: &Group, custom: bool, select: &mut dyn FnMut(select::Policy<'_>)) {
         use select::RemovalPolicy as To;
         let filter = match group.multi_az_policy {
@@ -82,6 +83,7 @@ impl Dialect for Alibaba {
             RemovalPolicy::OldestInstance => Some(To::OldestInstance),
             RemovalPolicy::NewestInstance => Some(To::NewestInstance),
             RemovalPolicy::CustomPolicy => custom.then_some(To::CustomPolicy),
+            _ => unreachable!("this removal policy is not handled"),
         });
         select(select::Policy::alibaba(filter, &translated.collect::<Vec<_>>()));
     }

@@ -24,13 +24,16 @@ impl Dialect for Aws {
         result == HookResult::Abandon
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn zone_choice(&self, group: &Group) -> ZoneChoice {
         match group.availability_zone_distribution.capacity_distribution_strategy {
             DistributionStrategy::BalancedBestEffort => ZoneChoice::Emptiest,
             DistributionStrategy::BalancedOnly => ZoneChoice::EmptiestOfAll,
+            _ => unreachable!("this distribution strategy is not handled"),
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn type_order(&self, group: &Group, market: Market) -> Order {
         let Some(mixed) = &group.mixed_instances_policy else { return Order::Listed };
         let strategies = &mixed.instances_distribution;
@@ -44,6 +47,7 @@ impl Dialect for Aws {
                 SpotStrategy::CapacityOptimized => Order::Deepest,
                 SpotStrategy::CapacityOptimizedPrioritized => Order::DeepestThenListed,
                 SpotStrategy::PriceCapacityOptimized => Order::CheapestOfDeep,
+                _ => unreachable!("this spot strategy is not handled"),
             },
         }
     }
@@ -56,6 +60,7 @@ impl Dialect for Aws {
         !group.has_custom_policy()
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     fn with_policies(&self, group: &Group, custom: bool, select: &mut dyn FnMut(select::Policy<'_>)) {
         use select::TerminationPolicy as To;
         let translated = group.termination_policies.iter().filter_map(|listed| match listed.policy {
@@ -67,6 +72,7 @@ impl Dialect for Aws {
             TerminationPolicy::NewestInstance => Some(To::NewestInstance),
             TerminationPolicy::OldestInstance => Some(To::OldestInstance),
             TerminationPolicy::Custom => custom.then_some(To::Custom),
+            _ => unreachable!("this termination policy is not handled"),
         });
         select(select::Policy::aws(&translated.collect::<Vec<_>>()));
     }

@@ -52,6 +52,7 @@ impl Engine {
     }
 
     /// A fault that finds nothing to break passes unannounced.
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn strike(&mut self, key: Key, index: usize, strikes: u32) {
         self.fleet[key].fault_timers[index] = self.plan_fault(key, index, strikes + 1);
         let (instance_id, Fault { kind, lasts, .. }) =
@@ -63,6 +64,7 @@ impl Engine {
             FaultKind::SpotInterruption => Command::SpotInterruption { instance_id },
             FaultKind::RebalanceRecommendation => Command::RebalanceRecommendation { instance_id },
             FaultKind::ZoneOutage => unreachable!("an outage strikes zones"),
+            _ => unreachable!("this fault kind is not handled"),
         };
         self.attempt(&command, EventKind::Fault { fault: command.name(), instance: Some(self.fleet[key].id()) });
     }

@@ -60,12 +60,14 @@ impl Gauge {
 }
 
 impl Gauges {
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub fn of(&self, metric: WorkMetric) -> Gauge {
         match metric {
             WorkMetric::Cpu => self.cpu,
             WorkMetric::RequestsPerTarget => self.requests_per_target,
             WorkMetric::QueueLength => self.queue_length,
             WorkMetric::BacklogPerInstance => self.backlog_per_instance,
+            _ => unreachable!("this work metric is not handled"),
         }
     }
 

@@ -63,12 +63,14 @@ fn ends(estimate: Estimate) -> Option<[f64; 3]> {
 }
 
 /// A scale for a metric at these points. Lost work and its like start from zero, and what is always large does not.
+#[deny(clippy::wildcard_enum_match_arm)]
 fn scale(metric: Metric, points: &[&Point]) -> Scale {
     let values = points.iter().filter_map(|point| ends(point.metrics[&metric])).flatten();
     match metric.unit() {
         Unit::Seconds => Scale::over(values.chain([0.0]), Measure::Seconds),
         Unit::Count => Scale::over(values.chain([0.0]), Measure::Number),
         Unit::Hours | Unit::Money => Scale::over(values, Measure::Number),
+        _ => unreachable!("this unit is not handled"),
     }
 }
 

@@ -52,6 +52,7 @@ pub fn clock(t: Time) -> String {
 }
 
 /// A metric's value, rounded for reading.
+#[deny(clippy::wildcard_enum_match_arm)]
 pub fn amount(value: f64, unit: Unit) -> String {
     match unit {
         Unit::Seconds => length(Span::from_secs_f64(value)),
@@ -62,6 +63,7 @@ pub fn amount(value: f64, unit: Unit) -> String {
             let spare_zeros = (text.len() - text.trim_end_matches('0').len()).min(decimals - 2);
             text[..text.len() - spare_zeros].into()
         }
+        _ => unreachable!("this unit is not handled"),
     }
 }
 

@@ -7,7 +7,7 @@ use asgsim_kernel::{Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use crate::*;
 
 /// A command, and when it is given.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +37,7 @@ macro_rules! commands {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         #[schemars(tag = "do", !deny_unknown_fields)]
+        #[non_exhaustive]
         pub enum Command {
             $($(#[doc = $doc])+ #[serde(rename = $name)] $variant $body,)+
         }

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Error, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Name, WorkKind, Workload};
+use crate::{Name, WorkKind, Workload};
 
 /// An alarm, as written: that of a simple or step policy, or one of the `[[alarms]]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -81,6 +81,7 @@ impl AlarmMetric {
 
 spelled! {
     /// A metric that follows from the workloads and the fleet.
+    #[non_exhaustive]
     pub enum WorkMetric {
         /// Busy slots, in percent.
         Cpu = "ASGAverageCPUUtilization" | "ASGAverageCPUUtilizationHighResolution" | "CPUUtilization",

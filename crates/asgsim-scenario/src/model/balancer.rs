@@ -51,6 +51,7 @@ impl LoadBalancer {
 
 spelled! {
     /// A type of load balancer.
+    #[non_exhaustive]
     pub enum BalancerKind {
         Application = "application",
         Network = "network",

@@ -60,6 +60,7 @@ spelled! {
 
 /// What a metric is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit {
     /// A whole number of things.
     Count,

@@ -4,7 +4,7 @@ use asgsim_kernel::{Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Command, InstanceId, Process};
+use crate::{Command, InstanceId, Process};
 
 /// Limits on the actions that `explore` adds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, Zone};
+use crate::{Name, Zone};
 
 /// A fault that strikes each instance at random, again and again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +25,7 @@ pub struct Fault {
 
 spelled! {
     /// A fault, named as its action is.
+    #[non_exhaustive]
     pub enum FaultKind {
         CrashInstance = "crash-instance",
         ImpairInstance = "impair-instance",

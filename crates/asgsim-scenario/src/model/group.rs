@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::*;
+use crate::*;
 
 layered! {
     /// A group's settings, with every default filled in.
@@ -40,7 +40,7 @@ layered! {
     /// How long simple scaling rests after an activity.
     default_cooldown: Span = Span::from_secs(300),
     /// When the cooldown after a scale-in starts, behind a load balancer.
-    cooldown_starts: super::CooldownStart = super::CooldownStart::DrainStart,
+    cooldown_starts: crate::CooldownStart = crate::CooldownStart::DrainStart,
     /// How long an instance takes to warm up after entering service, at most 1h; -1 clears it.
     default_instance_warmup: Clearable = Clearable(None),
     /// Whether instances start out protected from scale-in.
@@ -116,10 +116,10 @@ impl Group {
     pub const UNNAMED: &str = "group";
 
     /// The names of its termination or removal policies, whichever the provider has.
-    pub fn policy_names(&self, provider: super::Provider) -> Vec<String> {
+    pub fn policy_names(&self, provider: crate::Provider) -> Vec<String> {
         match provider {
-            super::Provider::Aws => self.termination_policies.iter().map(ToString::to_string).collect(),
-            super::Provider::Alibaba => self.removal_policies.iter().map(ToString::to_string).collect(),
+            crate::Provider::Aws => self.termination_policies.iter().map(ToString::to_string).collect(),
+            crate::Provider::Alibaba => self.removal_policies.iter().map(ToString::to_string).collect(),
         }
     }
 
@@ -192,6 +192,7 @@ impl Process {
 
 spelled! {
     /// A source of health verdicts.
+    #[non_exhaustive]
     pub enum HealthCheck {
         Ec2 = "EC2",
         Elb = "ELB",
@@ -317,6 +318,7 @@ layered! {
 spelled! {
     /// Whether a launch that fails tries another zone.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum DistributionStrategy {
         #[default]
         BalancedBestEffort = "balanced-best-effort" | "BalancedBestEffort",

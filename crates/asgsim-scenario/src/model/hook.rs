@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Error, IntoDeserializer, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Market, Name, Provider};
+use crate::{Market, Name, Provider};
 
 /// A lifecycle hook as written in `[[lifecycle_hooks]]` or in a `put-lifecycle-hook` action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -139,6 +139,7 @@ spelled! {
 
 spelled! {
     /// What sets a handler going.
+    #[non_exhaustive]
     pub enum Trigger {
         /// The wait state begins.
         Wait = "wait",

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Provider, Zone};
+use crate::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Provider, Zone};
 
 /// An instance as written in `[[instances]]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

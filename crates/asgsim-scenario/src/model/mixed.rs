@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Group, Market, MultiAzPolicy, Name};
 use crate::macros::Layer;
+use crate::{Group, Market, MultiAzPolicy, Name};
 
 layered! {
     /// Which instance types a group launches, and how much of it is Spot.
@@ -172,6 +172,7 @@ spelled! {
 
 spelled! {
     /// How a Spot launch chooses its type.
+    #[non_exhaustive]
     pub enum SpotStrategy {
         LowestPrice = "lowest-price",
         CapacityOptimized = "capacity-optimized",

@@ -5,7 +5,7 @@
 
 use asgsim_kernel::Span;
 
-use super::{HookResult, Process, State};
+use crate::{HookResult, Process, State};
 
 spelled! {
     /// Whose rules the group follows.

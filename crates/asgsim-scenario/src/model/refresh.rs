@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GroupKeys, LaunchTemplate, MixedInstancesPolicyKeys, Name};
+use crate::{GroupKeys, LaunchTemplate, MixedInstancesPolicyKeys, Name};
 
 /// How an instance refresh goes about its work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +66,7 @@ impl DesiredConfiguration {
 spelled! {
     /// How a refresh updates an instance.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum RefreshStrategy {
         #[default]
         Rolling = "Rolling",

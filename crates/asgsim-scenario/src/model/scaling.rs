@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, AlarmKeys, Name, Statistic, Unmodelled};
+use crate::{Alarm, AlarmKeys, Name, Statistic, Unmodelled};
 
 /// A scaling policy as written in `[[scaling_policies]]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +83,7 @@ impl ScalingPolicyKeys {
 
 spelled! {
     /// How a policy decides.
+    #[non_exhaustive]
     pub enum PolicyType {
         Simple = "SimpleScaling",
         Step = "StepScaling",

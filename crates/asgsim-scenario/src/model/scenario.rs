@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::*;
 use crate::api_keys::Ignored;
+use crate::*;
 use crate::{Document, Footprint, Invalid};
 
 /// One auto scaling group, what happens to it, and what is expected of it.

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cron, Date, GroupKeys, Name};
+use crate::{Cron, Date, GroupKeys, Name};
 
 /// New sizes for the group, once or again and again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,10 +7,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{InstanceId, TextOrList};
+use crate::{InstanceId, TextOrList};
 
 spelled! {
     /// One of AWS's termination policies.
+    #[non_exhaustive]
     pub enum TerminationPolicy {
         Default = "Default",
         AllocationStrategy = "AllocationStrategy",
@@ -99,6 +100,7 @@ spelled! {
 
 spelled! {
     /// One of Alibaba's removal policies.
+    #[non_exhaustive]
     pub enum RemovalPolicy {
         OldestScalingConfiguration = "OldestScalingConfiguration",
         OldestInstance = "OldestInstance",

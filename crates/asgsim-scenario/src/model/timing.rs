@@ -2,7 +2,7 @@
 
 use asgsim_kernel::{Distribution, Span};
 
-use super::RunsOn;
+use crate::RunsOn;
 
 layered! {
     /// The latencies of a run, with the preset filled in.
@@ -38,6 +38,7 @@ layered! {
 
 spelled! {
     /// A set of latencies.
+    #[non_exhaustive]
     pub enum Preset {
         /// What has been observed of real groups.
         Typical = "typical",

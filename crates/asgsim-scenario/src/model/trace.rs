@@ -5,7 +5,7 @@ use std::fmt;
 use asgsim_kernel::Span;
 use serde::Serialize;
 
-use super::Name;
+use crate::Name;
 use crate::with_commas;
 
 /// What was taken from a trace or a file of arrivals. It displays as one line.

@@ -8,7 +8,7 @@ use asgsim_kernel::{Distribution, Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, TextOrList, TraceSummary};
+use crate::{Name, TextOrList, TraceSummary};
 
 /// A workload as written in `[[workloads]]`. It has one source: `rate`, `arrivals` or `trace`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -118,6 +118,7 @@ pub struct Workload {
 
 spelled! {
     /// How work reaches an instance.
+    #[non_exhaustive]
     pub enum WorkKind {
         /// They wait in one shared queue, and go to a random instance with a free slot.
         Jobs = "jobs",
