@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::aws::{self, commands::shell_word};
 use crate::declared::ZONES;
-use crate::description::{self, Description, Owned, Source, add};
+use crate::description::{self, Description, GroupPart, Source, add};
 use crate::json::{Object, known, seconds};
 use crate::notes::{Notes, excerpt};
 
@@ -18,7 +18,7 @@ pub(crate) const INSTANCES: &str = "ScalingInstances";
 const HOOKS: &str = aws::HOOKS.list;
 
 /// Members of a group with no bearing on the lifecycle, or that only count its instances.
-const HARMLESS: &[&str] = &[
+const IGNORED_MEMBERS: &[&str] = &[
     "ActiveCapacity",
     "CreationTime",
     "CurrentHostName",
@@ -67,7 +67,9 @@ pub(crate) fn read(file: &str, mut value: Value, description: &mut Description) 
     let entries = page.objects(list)?;
     let empty = if entries.is_empty() { ", with an empty list" } else { "" };
     description.contents.add(format!("{file} is the output of Alibaba's Describe{list}{empty}"));
-    description.ways_to_a_group.add("save the group with `aliyun ess DescribeScalingGroups`, and check its --RegionId");
+    description
+        .how_to_get_a_group
+        .add("save the group with `aliyun ess DescribeScalingGroups`, and check its --RegionId");
     description.empty_lists.extend(entries.is_empty().then_some(list));
     if let Some(total) = page.optional::<usize>("TotalCount")?.filter(|total| *total > entries.len()) {
         description.truncated.add(format!(
@@ -144,7 +146,7 @@ fn group(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group
     settings.desired_capacity = desired_capacity(&mut object, &settings, notes)?;
     placement(&mut object, &mut settings, notes)?;
     note_unmodelled(&mut object, notes)?;
-    object.finish("the group", HARMLESS, notes);
+    object.finish("the group", IGNORED_MEMBERS, notes);
     Ok(description::Group { address: Some(id), ..description::Group::new(name, Source::AlibabaCli, settings) })
 }
 
@@ -232,7 +234,7 @@ fn note_unmodelled(object: &mut Object<'_>, notes: &mut Notes) -> Result<(), Err
 }
 
 /// A group names only its vSwitches, so its zones are those of its instances, or else stand-ins.
-pub(crate) fn settle_zones(group: &mut description::Group, notes: &mut Notes) {
+pub(crate) fn assume_zones(group: &mut description::Group, notes: &mut Notes) {
     let instances = group.instances.as_deref_mut().unwrap_or_default();
     let zones = group.settings.availability_zones.get_or_insert_default();
     let mut named: IndexSet<_> = instances.iter().filter_map(|keys| keys.zone.clone()).collect();
@@ -250,7 +252,7 @@ pub(crate) fn settle_zones(group: &mut description::Group, notes: &mut Notes) {
     }
 }
 
-fn instance(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Option<InstanceKeys>>, Error> {
+fn instance(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPart<Option<InstanceKeys>>, Error> {
     let (name, group) = (object.required::<Name>("InstanceId")?, object.optional("ScalingGroupId")?);
     let is_member = |state: State| Provider::Alibaba.rules().states.contains(&state) && !state.is_gone();
     let state = aws::fleet::state(&mut object, is_member, notes)?;
@@ -259,7 +261,7 @@ fn instance(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Option<In
     let is_spot = object.optional::<String>("SpotStrategy")?.is_some_and(|strategy| strategy != "NoSpot");
     let keys = InstanceKeys {
         zone: object.optional("ZoneId")?,
-        // Both are when it joined the group, to the second and to the minute.
+        // Both give when the instance joined the group: `CreatedTime` to the second, and `CreationTime` to the minute.
         launch_time: object.optional("CreatedTime")?.or(object.optional("CreationTime")?),
         state,
         launch_configuration: object
@@ -274,10 +276,10 @@ fn instance(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Option<In
         health_status: object.word("HealthStatus", Health::parse, notes)?.unwrap_or_default(),
         ..InstanceKeys::new(name.as_str().into())
     };
-    Ok(Owned { group, name, part: state.map(|_| keys) })
+    Ok(GroupPart { group, name, part: state.map(|_| keys) })
 }
 
-fn hook(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<HookKeys>, Error> {
+fn hook(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPart<HookKeys>, Error> {
     let mut keys = aws::hooks::keys(&mut object, Provider::Alibaba, notes)?;
     if object.optional::<String>("LifecycleHookStatus")?.is_some_and(|status| status.eq_ignore_ascii_case("inactive")) {
         notes.add(format!("Hook {} is left out: it is inactive.", keys.name));
@@ -285,5 +287,5 @@ fn hook(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<HookKeys>, Er
     }
     let group = object.optional("ScalingGroupId")?;
     object.finish("the hooks", &["LifecycleHookId", "NotificationArn", "NotificationMetadata"], notes);
-    Ok(Owned { group, name: keys.name.clone(), part: keys })
+    Ok(GroupPart { group, name: keys.name.clone(), part: keys })
 }

@@ -79,7 +79,7 @@ impl Resource {
         };
         let address = self.address.clone();
         if self.kind == Kind::Hook {
-            // AWS allows few marks in a hook's name.
+            // AWS allows only a few punctuation characters in a hook's name.
             self.default(name, &address.replace(|c: char| !c.is_ascii_alphanumeric() && !"_/".contains(c), "-"));
         }
         self.default(name, &address);
@@ -104,7 +104,8 @@ impl Resource {
         const HOOKS: &str = "LifecycleHookSpecificationList";
         let address: Name =
             self.address.parse().map_err(|cause| Error::new(format!("{file}: a group's address: {cause}")))?;
-        // Nothing in a plan can name a group whose name is yet to be made up, but two templates can come to one name.
+        // In a Terraform plan nothing can refer by name to a group whose name is still unknown. In CloudFormation two
+        // templates can compute the same name, so there the reason is kept.
         let why_unnamed =
             why_unknown(&self.members[NAME]).filter(|_| source == Source::CloudFormation).map(String::from);
         self.default(NAME, address.as_str());

@@ -6,28 +6,29 @@ use std::rc::Rc;
 use asgsim_scenario::*;
 
 use crate::Error;
-use crate::gaps::Gaps;
 use crate::json::Object;
+use crate::missing::MissingParts;
 use crate::notes::Notes;
 
 #[derive(Default)]
 pub(crate) struct Description {
-    pub groups: Vec<Found<Group>>,
-    pub hooks: Vec<Found<Owned<HookKeys>>>,
-    pub policies: Vec<Found<Owned<Policy>>>,
-    pub alarms: Vec<Found<Alarm>>,
-    pub schedules: Vec<Found<Owned<Option<ScheduledAction>>>>,
+    pub groups: Vec<FromFile<Group>>,
+    pub hooks: Vec<FromFile<GroupPart<HookKeys>>>,
+    pub policies: Vec<FromFile<GroupPart<Policy>>>,
+    pub alarms: Vec<FromFile<Alarm>>,
+    pub schedules: Vec<FromFile<GroupPart<Option<ScheduledAction>>>>,
     /// Instances that are listed apart from their group.
-    pub members: Vec<Found<Owned<Option<InstanceKeys>>>>,
+    pub members: Vec<FromFile<GroupPart<Option<InstanceKeys>>>>,
     pub machines: BTreeMap<InstanceId, Machine>,
-    pub balancers: Vec<Found<Balancer>>,
+    pub balancers: Vec<FromFile<Balancer>>,
     /// Balancers' attributes, from outputs that do not say whose they are.
-    pub drainings: Vec<Found<Draining>>,
+    pub drain_settings: Vec<FromFile<DrainSettings>>,
     /// The types of the load balancers that are listed.
     pub balancer_kinds: Vec<BalancerKind>,
     /// Balancers that are attached apart from their group.
-    pub attachments: Vec<Found<Owned<Vec<Attached>>>>,
-    /// The lists that some file has with nothing in them, which is an answer too.
+    pub attachments: Vec<FromFile<GroupPart<Vec<Attached>>>>,
+    /// The lists that a file gives as empty. An empty list shows that there are none, whereas a missing one shows
+    /// nothing.
     pub empty_lists: BTreeSet<&'static str>,
     /// The references that may name any of several resources.
     pub ambiguities: Vec<AmbiguousReference>,
@@ -35,22 +36,22 @@ pub(crate) struct Description {
     pub spot_sources: BTreeSet<String>,
     /// The resources of templates whose conditions are false.
     pub switched_off: Vec<SwitchedOff>,
-    /// What each file turned out to be, for when none has a group.
+    /// What each file turned out to be, for the error if none of them has a group.
     pub contents: Notes,
-    /// How to get a file that has one, from the tools that these are from.
-    pub ways_to_a_group: Notes,
+    /// Advice on how to get a file that has a group, for the tools that these files came from.
+    pub how_to_get_a_group: Notes,
     /// Notes on files that are one page of more, which may be why a group is missing.
     pub truncated: Notes,
     /// Notes on whole files, which hold whichever group is chosen.
     pub notes: Notes,
     /// What the files lack of the chosen group, which joining finds out.
-    pub gaps: Gaps,
+    pub missing: MissingParts,
 }
 
 impl Description {
-    /// The addresses of all that can be a group's.
+    /// The addresses of every resource that can belong to a group.
     pub fn parts_of_groups(&self) -> impl Iterator<Item = &str> {
-        fn addresses<T>(list: &[Found<T>]) -> impl Iterator<Item = &str> {
+        fn addresses<T>(list: &[FromFile<T>]) -> impl Iterator<Item = &str> {
             list.iter().map(|found| found.address.as_str())
         }
         let sources = self.ambiguities.iter().filter(|ambiguity| ambiguity.role == Role::LaunchSource);
@@ -78,7 +79,7 @@ impl AmbiguousReference {
     }
 }
 
-/// What the resource that a reference names is to its holder.
+/// The kind of resource that a reference is meant to name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Group,
@@ -99,7 +100,7 @@ pub(crate) struct SwitchedOff {
 }
 
 /// Something read from a file, with the notes that matter only if it is used.
-pub(crate) struct Found<T> {
+pub(crate) struct FromFile<T> {
     pub file: String,
     /// Its address in a template or plan, and else its file.
     pub address: String,
@@ -109,7 +110,7 @@ pub(crate) struct Found<T> {
 
 /// Reads `object` into `list`, adding to the `notes` that there are on it already.
 pub(crate) fn add<T>(
-    list: &mut Vec<Found<T>>,
+    list: &mut Vec<FromFile<T>>,
     object: Object<'_>,
     mut notes: Notes,
     read: impl FnOnce(Object<'_>, &mut Notes) -> Result<T, Error>,
@@ -117,14 +118,14 @@ pub(crate) fn add<T>(
     let (file, address, unresolved) = (object.file.into(), object.address.into(), object.unresolved.clone());
     let item = read(object, &mut notes)?;
     notes.append(unresolved.take());
-    list.push(Found { file, address, item, notes });
+    list.push(FromFile { file, address, item, notes });
     Ok(())
 }
 
 #[derive(PartialEq)]
 pub(crate) struct Group {
     pub name: Name,
-    /// What else it goes by: a Terraform address, a logical id or an Alibaba id.
+    /// Its other identifier: a Terraform address, a logical id or an Alibaba id.
     pub address: Option<Name>,
     /// Why its name is not known, if a template gives it one that only a deployment can work out.
     pub why_unnamed: Option<String>,
@@ -146,12 +147,12 @@ impl Group {
         Self { name, address, why_unnamed, source, settings, instances, attached, initial_hooks, refresh }
     }
 
-    /// What tells it from every other group.
+    /// Its unique identifier: its address if it has one, and otherwise its name.
     pub fn label(&self) -> &Name {
         self.address.as_ref().unwrap_or(&self.name)
     }
 
-    pub fn goes_by(&self, name: &str) -> bool {
+    pub fn is_named(&self, name: &str) -> bool {
         self.name == name || *self.label() == name
     }
 }
@@ -176,7 +177,7 @@ impl Source {
 
 /// A part of a group that is described apart from it.
 #[derive(PartialEq)]
-pub(crate) struct Owned<T> {
+pub(crate) struct GroupPart<T> {
     /// The group's name or address, if the file gives it.
     pub group: Option<Name>,
     pub name: Name,
@@ -189,16 +190,17 @@ pub(crate) struct Policy {
     pub arn: Option<String>,
     /// The alarms that are said to invoke it.
     pub alarms: Vec<Name>,
-    /// Without the alarm, and without the metric unless that is predefined. None if it cannot be stated.
+    /// Its keys, without the alarm, and without the metric unless that is predefined. `None` if a scenario cannot
+    /// express the policy.
     pub keys: Option<ScalingPolicyKeys>,
-    pub tracked: Option<Watched>,
+    pub tracked: Option<WatchedMetric>,
 }
 
 #[derive(PartialEq)]
 pub(crate) struct Alarm {
     pub name: Name,
-    pub watched: Watched,
-    /// None if it cannot be stated.
+    pub watched: WatchedMetric,
+    /// `None` if a scenario cannot express the alarm.
     pub keys: Option<AlarmKeys>,
     /// What it invokes as it goes off.
     pub actions: Vec<String>,
@@ -210,7 +212,7 @@ pub(crate) struct Alarm {
 
 /// A CloudWatch metric, or a formula over several.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Watched {
+pub(crate) struct WatchedMetric {
     pub namespace: String,
     pub name: String,
     /// Each with its value, unless that is unresolved.
@@ -229,7 +231,7 @@ pub(crate) struct Balancer {
     pub id: String,
     /// Its type and health checks.
     pub keys: LoadBalancerKeys,
-    pub draining: Option<Draining>,
+    pub draining: Option<DrainSettings>,
 }
 
 impl Balancer {
@@ -238,16 +240,16 @@ impl Balancer {
     }
 }
 
-impl Found<Balancer> {
+impl FromFile<Balancer> {
     /// A template refers to a balancer by its address, whatever its name.
-    pub fn goes_by(&self, id: &str) -> bool {
+    pub fn is_named(&self, id: &str) -> bool {
         self.item.id == id || self.address == id
     }
 }
 
 /// The attributes of a target group or a classic load balancer.
 #[derive(Clone, Copy)]
-pub(crate) struct Draining {
+pub(crate) struct DrainSettings {
     pub is_classic: bool,
     pub delay: Span,
     pub connection_termination: Option<bool>,
@@ -259,13 +261,13 @@ pub(crate) struct Machine {
     pub launch_time: Option<Date>,
     pub market: Market,
     pub instance_type: Option<Name>,
-    pub power: Power,
+    pub machine_state: MachineState,
     pub notes: Notes,
 }
 
-/// In the order that a machine's life ends.
+/// EC2's state of a machine. The variants are ordered so that a later state compares greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Power {
+pub(crate) enum MachineState {
     Running,
     Stopped,
     Terminated,

@@ -24,9 +24,9 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     let Scenario { provider, group, lifecycle_hooks: hooks, instances, load_balancer, .. } = &joined.scenario;
     let is_resized = may_resize_early(&joined.scenario);
     let fleet = Fleet { provider: *provider, group, hooks, instances, dead: &joined.dead, is_resized };
-    let has_stand_ins =
+    let has_generated_instances =
         instances.is_empty() && joined.file.group.desired_capacity != Some(0) && group.desired_capacity > 0;
-    let mut steps = if has_stand_ins {
+    let mut steps = if has_generated_instances {
         let obstacle = group.new_instances_protected_from_scale_in.then_some("instances are protected from scale-in");
         vec![fleet.take_out(group.desired_capacity, obstacle, Target::Id("i-1".into()), fleet.is_unweighted())]
     } else {
@@ -37,7 +37,7 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
         let why = "ScaleIn is suspended, which stops even a removal by hand.";
         steps.insert(steps.len() - 1, Step::new(TAKE_OUT_AT, why, resume));
     }
-    if let Some(lower) = fleet.room_below_min_size(steps.last()) {
+    if let Some(lower) = fleet.lower_min_size(steps.last()) {
         steps.insert(steps.len() - 1, lower);
     }
     let delay = load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
@@ -51,13 +51,15 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
                    lengthen it by as much as you add to the delay, and by the timeout of any hook that you add.";
         return Plan { duration: before_hooks.ceil_to(Span::MINUTE * 5), why, steps };
     }
-    // Arrivals and the bill stop at the end, so a shorter run would flatter the timeouts that a study goes on to try.
+    // Arrivals and billing stop at the end of the run, so a shorter run would make longer timeouts look cheaper than
+    // they are in a later study.
     let drain = longest(Transition::Terminating).max(provider.rules().longest_heartbeat_timeout);
     let why = "Long enough for a drain under the longest hook timeout that the provider accepts.";
     Plan { duration: (before_hooks + drain).ceil_to(Span::MINUTE * 30), why, steps }
 }
 
-/// Whether a schedule, or an alarm that takes missing data for a breach, may change the sizes around the action.
+/// Whether a schedule, or an alarm that treats missing data as breaching, may change the sizes at about the time of the
+/// action.
 fn may_resize_early(scenario: &Scenario) -> bool {
     let runs_early = |action: &ScheduledAction| {
         action.next_run(scenario.start, Time::ZERO).is_some_and(|at| at <= TAKE_OUT_AT + Span::MINUTE)
@@ -120,8 +122,8 @@ impl Fleet<'_> {
             let crowded = rebalances && sizes.get(&instance.zone).is_none_or(|size| *size > emptiest + 1);
             let lifetime = group.max_instance_lifetime;
             let expired = !lifetime.is_zero() && instance.age.is_some_and(|age| age + Span::MINUTE >= lifetime);
-            let wanted_gone = capacity > desired || expired || (crowded && !group.suspends(Process::AzRebalance));
-            wanted_gone && !instance.protected && !group.suspends(Process::Terminate)
+            let is_removable = capacity > desired || expired || (crowded && !group.suspends(Process::AzRebalance));
+            is_removable && !instance.protected && !group.suspends(Process::Terminate)
         };
         let serving = || self.instances.iter().filter(|instance| self.serves(instance));
         let chosen = serving().min_by_key(|instance| {
@@ -201,7 +203,7 @@ impl Fleet<'_> {
     }
 
     /// The step that lowers `min_size` first, if the provider would otherwise refuse the `removal`.
-    fn room_below_min_size(&self, removal: Option<&Step>) -> Option<Step> {
+    fn lower_min_size(&self, removal: Option<&Step>) -> Option<Step> {
         let is_by_hand = matches!(removal?.action.command, Command::TerminateInstanceInAutoScalingGroup { .. });
         let heaviest = self.group.instance_types().iter().filter_map(|listed| listed.weighted_capacity);
         let heaviest = self.counted().map(|instance| instance.weight).chain(heaviest).max().unwrap_or(1);
@@ -221,8 +223,9 @@ impl Fleet<'_> {
         free.expect("only so many ids are used").as_str().into()
     }
 
-    /// Lowers `desired` by one unless the group's settings or the fleet's `obstacle` would keep that from removing
-    /// an instance. Then it terminates `target`, and lowers `desired` too if there is room and its weight `fits`.
+    /// The step that removes one instance. It lowers `desired` by one, unless the group's settings or `obstacle` would
+    /// keep that from removing anything. In that case it terminates `target`, and also lowers `desired` if `fits` and
+    /// `min_size` allows.
     fn take_out(&self, desired: u32, obstacle: Option<&str>, target: Target, fits: bool) -> Step {
         let group = self.group;
         let (target, fits) = if self.is_resized { (Target::Any(Choice::Random), false) } else { (target, fits) };

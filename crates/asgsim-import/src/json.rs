@@ -59,7 +59,7 @@ pub(crate) struct Object<'a> {
     pub file: &'a str,
     /// What `--owner` calls it: its address in a template or plan, and else its file.
     pub address: &'a str,
-    /// The way to it, ending in a dot unless it is the top.
+    /// Its path, which ends in a dot unless it is the top-level object.
     path: String,
     members: Map<String, Value>,
     /// Notes on the unknown values that were asked for, shared with the objects inside.
@@ -206,8 +206,8 @@ impl<'a> Object<'a> {
     }
 
     /// Notes the members that are left, but for empty and `harmless` ones. Their values may be secret, and are not shown.
-    pub fn finish(self, what: &str, harmless: &[&str], notes: &mut Notes) {
-        let left = self.members.iter().filter(|(key, value)| !harmless.contains(&key.as_str()) && !is_empty(value));
+    pub fn finish(self, what: &str, ignored: &[&str], notes: &mut Notes) {
+        let left = self.members.iter().filter(|(key, value)| !ignored.contains(&key.as_str()) && !is_empty(value));
         note_unmodelled(what, left.map(|(key, _)| key.clone()).collect(), notes);
     }
 }

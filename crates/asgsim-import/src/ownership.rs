@@ -1,4 +1,4 @@
-//! What the user says of whose a part is.
+//! The `--owner` option, by which the user says which group or policy a resource belongs to.
 
 use std::fmt;
 use std::str::FromStr;

@@ -7,7 +7,7 @@ use crate::cloudformation::Template;
 use crate::description::Description;
 use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
 
-const MOST_VALUES: usize = 8_000_000;
+const MAX_VALUES: usize = 8_000_000;
 /// The depth of nesting at which serde_json stops.
 const MAX_DEPTH: usize = 128;
 
@@ -50,9 +50,10 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
     if !is_json(text) {
         return Err(not_json(file, text));
     }
-    // The memory that JSON takes goes by its values and not by its length, and each is followed by one of these.
-    if text.bytes().filter(|byte| b",]}".contains(byte)).count() > MOST_VALUES {
-        return Err(Error::new(format!("{file}: has more than asgsim's limit of {MOST_VALUES} JSON values"))
+    // Parsed JSON takes memory in proportion to its number of values, not its length, and each value is followed by one
+    // of these bytes.
+    if text.bytes().filter(|byte| b",]}".contains(byte)).count() > MAX_VALUES {
+        return Err(Error::new(format!("{file}: has more than asgsim's limit of {MAX_VALUES} JSON values"))
             .help("describe one group, or plan one module with -target"));
     }
     // Several outputs may follow each other in one file, as `>>` or a pipe leaves them.
@@ -75,7 +76,7 @@ fn not_json(file: &str, text: &str) -> Error {
         return Error::new(format!("{file}: {cause}")).help(help);
     }
     if terraform::is_source(text) {
-        return terraform::not_shown(file, "Terraform's source, whose values only Terraform can work out");
+        return terraform::needs_terraform_show(file, "Terraform's source, whose values only Terraform can work out");
     }
     let cause = match text.trim_start().lines().next() {
         None => {

@@ -11,17 +11,18 @@ type Packed = u128;
 const NONE: Packed = Packed::MAX;
 const END: u32 = u32::MAX;
 
-/// An entry that would have to pass more than these in its bucket goes to the heap instead.
-const LONGEST_WALK: u32 = 6;
-/// With fewer entries than these, the heap alone is as quick.
-const FEWEST_FOR_A_WHEEL: usize = 16;
-const BUCKETS_AN_ENTRY: usize = 16;
-const MOST_BUCKETS: usize = 1 << 18;
+/// An entry that would be sorted behind more than this many others in its bucket goes to the heap instead.
+const MAX_BUCKET_SCAN: u32 = 6;
+/// Below this many entries, the heap alone is as fast as the wheel.
+const MIN_ENTRIES_FOR_WHEEL: usize = 16;
+const BUCKETS_PER_ENTRY: usize = 16;
+const MAX_BUCKETS: usize = 1 << 18;
 
 /// Entries that come out by time, and at one time by their own order.
 ///
-/// Most go into a wheel of short time buckets, in constant time. Those that are too far ahead, or would crowd a bucket,
-/// spill into a heap, and when many do the wheel is fitted anew. So the fit affects only the speed, never the order.
+/// This is a calendar queue. Most entries go into a wheel of short time buckets, in constant time. Those that are too
+/// far ahead, or would crowd a bucket, spill into a heap. When many spill, the wheel is resized. Its size affects only
+/// the speed, never the order.
 #[derive(Clone, Debug)]
 pub struct Calendar {
     wheel: Wheel,
@@ -30,7 +31,7 @@ pub struct Calendar {
     first: [Packed; 2],
     /// The time of the last entry that came out. No entry may be earlier.
     now: u64,
-    /// Since the wheel was last fitted.
+    /// The pushes and spills since resizing the wheel was last considered.
     pushes: usize,
     spills: usize,
 }
@@ -84,7 +85,7 @@ impl Calendar {
         Some(first as u64)
     }
 
-    /// Says whether the entry went on the wheel.
+    /// Stores an entry, and returns whether it went on the wheel rather than the heap.
     #[inline]
     fn place(&mut self, packed: Packed) -> bool {
         let fitted = self.wheel.insert(packed, self.now);
@@ -97,25 +98,26 @@ impl Calendar {
         fitted
     }
 
-    /// Fitting costs as much as sorting the entries, so it waits for as many spills, and for them to be common.
+    /// Resizing costs as much as sorting the entries, so it is done only after as many spills as there are entries, and
+    /// only if more than one push in 16 has spilled.
     #[cold]
     fn note_spill(&mut self) {
         self.spills += 1;
         let len = self.len();
-        if self.spills >= len.max(4 * FEWEST_FOR_A_WHEEL) {
-            if self.spills * 16 > self.pushes && len >= FEWEST_FOR_A_WHEEL {
-                self.refit();
+        if self.spills >= len.max(4 * MIN_ENTRIES_FOR_WHEEL) {
+            if self.spills * 16 > self.pushes && len >= MIN_ENTRIES_FOR_WHEEL {
+                self.resize_wheel();
             }
             (self.pushes, self.spills) = (0, 0);
         }
     }
 
-    /// Makes the wheel reach three times as far as nine entries in ten do.
-    fn refit(&mut self) {
+    /// Sizes the wheel to cover three times the delay within which 90% of the entries are due.
+    fn resize_wheel(&mut self) {
         let mut entries: Vec<_> =
             self.wheel.entries().chain(self.spilled.drain().map(|Reverse(packed)| packed)).collect();
         entries.sort_unstable();
-        let buckets = (entries.len() * BUCKETS_AN_ENTRY).next_power_of_two().min(MOST_BUCKETS);
+        let buckets = (entries.len() * BUCKETS_PER_ENTRY).next_power_of_two().min(MAX_BUCKETS);
         let reach = time_of(entries[entries.len() * 9 / 10]) - self.now;
         self.wheel = Wheel::new(buckets, (reach / buckets as u64 * 3).next_power_of_two().trailing_zeros());
         self.first = [NONE; 2];
@@ -157,7 +159,7 @@ impl Wheel {
         (time >> self.width_bits) as usize & (self.heads.len() - 1)
     }
 
-    /// Says whether the entry was within reach, and found room.
+    /// Returns false, and stores nothing, if the entry is too far ahead or its bucket is crowded.
     #[inline]
     fn insert(&mut self, packed: Packed, now: u64) -> bool {
         if (time_of(packed) >> self.width_bits) - (now >> self.width_bits) >= self.heads.len() as u64 {
@@ -167,7 +169,7 @@ impl Wheel {
         let (mut before, mut next, mut walked) = (END, self.heads[bucket], 0);
         while let Some(node) = self.nodes.get(next as usize).filter(|node| node.packed < packed) {
             (before, next, walked) = (next, node.next, walked + 1);
-            if walked > LONGEST_WALK {
+            if walked > MAX_BUCKET_SCAN {
                 return false;
             }
         }

@@ -57,7 +57,7 @@ impl Distribution {
         (!p50.is_zero() && p50 <= p99).then(|| Self::of(Shape::LogNormal { p50, p99, sigma }))
     }
 
-    /// The log-normal with this median, of which a `share` above a half does not exceed `length`.
+    /// The log-normal with this median whose quantile at `share`, which must be above 0.5, is `length`.
     pub(crate) fn log_normal_through(p50: Span, share: f64, length: Span) -> Option<Self> {
         let stretch = normal::quantile(0.99) / normal::quantile(share);
         let p99 = Span::from_nanos_f64(nanos(length) * libm::pow(nanos(length) / nanos(p50), stretch - 1.0));
@@ -108,7 +108,8 @@ impl Distribution {
         Some(own.min(self.max)).filter(|longest| *longest < Span::LONGEST)
     }
 
-    /// Draws the time left of something that is found under way, which favours the long ones.
+    /// Draws the time remaining for work that is already in progress. Long pieces are more likely to be caught in
+    /// progress, so they weigh more here than in [`sample`](Self::sample).
     pub fn sample_remainder(&self, stream: &mut Stream) -> Span {
         // The share of remainders below `x` is the mean capped at `x` over the mean; bisection inverts that.
         let wanted = Span::from_nanos_f64(nanos(self.mean()) * stream.fraction());
@@ -142,8 +143,8 @@ impl Distribution {
             Shape::LogNormal { p50, p99, .. } if p50 == p99 || cap.is_zero() => cap.min(*p50),
             Shape::LogNormal { p50, sigma, .. } => {
                 let z = libm::log(c / nanos(*p50)) / sigma;
-                let below = nanos(*p50) * libm::exp(sigma * sigma / 2.0) * normal::share_below(z - sigma);
-                Span::from_nanos_f64(below + c * normal::share_below(-z))
+                let below = nanos(*p50) * libm::exp(sigma * sigma / 2.0) * normal::cdf(z - sigma);
+                Span::from_nanos_f64(below + c * normal::cdf(-z))
             }
             Shape::Samples(lengths) => {
                 let total: u128 = lengths.iter().map(|length| u128::from(cap.min(*length).as_nanos())).sum();
@@ -161,7 +162,7 @@ impl From<Span> for Distribution {
 
 #[inline]
 fn nanos(span: Span) -> f64 {
-    // No span that can be drawn is too long for this, and a signed conversion is one instruction.
+    // Every span that can be drawn fits an `i64`, and converting from a signed integer takes one instruction.
     span.min(Span::LONGEST).as_nanos() as i64 as f64
 }
 

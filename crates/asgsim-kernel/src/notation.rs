@@ -133,7 +133,7 @@ struct Table {
     samples: Option<Vec<Span>>,
     /// A longer draw becomes this long.
     max: Option<Span>,
-    /// Read only to say how a range is written.
+    /// Accepted only so that the error can show how to write a range.
     #[serde(skip_serializing)]
     #[schemars(skip)]
     min: Option<Span>,

@@ -26,14 +26,14 @@ impl TimerId {
 #[derive(Clone, Debug)]
 pub struct Timers<T> {
     pending: BTreeMap<TimerId, T>,
-    ever_set: u64,
+    next_sequence: u64,
     last_fired: Time,
 }
 
 impl<T> Timers<T> {
     /// An empty queue.
     pub fn new() -> Self {
-        Self { pending: BTreeMap::new(), ever_set: 0, last_fired: Time::ZERO }
+        Self { pending: BTreeMap::new(), next_sequence: 0, last_fired: Time::ZERO }
     }
 
     /// Sets a timer.
@@ -42,8 +42,8 @@ impl<T> Timers<T> {
     /// If `at` is before a timer that has fired: time never reverses.
     pub fn set(&mut self, at: Time, priority: u8, timer: T) -> TimerId {
         assert!(at >= self.last_fired, "a timer was set for {at} after one fired at {}", self.last_fired);
-        let id = TimerId { at, order: NonZeroU64::MIN.saturating_add(u64::from(priority) << 56 | self.ever_set) };
-        self.ever_set += 1;
+        let id = TimerId { at, order: NonZeroU64::MIN.saturating_add(u64::from(priority) << 56 | self.next_sequence) };
+        self.next_sequence += 1;
         self.pending.insert(id, timer);
         id
     }
@@ -72,7 +72,7 @@ impl<T> Timers<T> {
         Some((id.at, timer))
     }
 
-    /// Cancels every timer that `keep` turns down.
+    /// Cancels every timer for which `keep` returns false.
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.pending.retain(|_, timer| keep(timer));
     }

@@ -1,45 +1,48 @@
 //! The keys of the providers' APIs that are not the format's own, and what becomes of each.
 
-use Fate::*;
+use KeyHandling::*;
 
 /// What becomes of a provider's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum KeyHandling {
     /// It is read as this key.
     Renamed(&'static str),
     /// Its keys are read as if they stood beside it.
     Flattened,
-    /// It says whose the entry is, and has to name the scenario's group.
+    /// It names the group that the entry belongs to, which must be the scenario's group.
     NamesGroup,
-    /// It bears on nothing that asgsim is about.
-    Inert,
-    /// It has an effect that is not modelled, and a run does this instead.
+    /// It has no effect on anything that asgsim simulates.
+    NoEffect,
+    /// It has an effect that is not modelled. The text says what a run does instead.
     Unmodelled(&'static str),
-    /// A run cannot do without what it says. This tells what to write instead.
+    /// A run would be wrong without it, so it is an error. The text says what to write instead.
     Refused(&'static str),
 }
 
-/// Keys that a run does without.
-pub(crate) type Ignored = indexmap::IndexMap<&'static str, Fate>;
+/// The providers' keys that a scenario has and a run ignores.
+pub(crate) type Ignored = indexmap::IndexMap<&'static str, KeyHandling>;
 
-const ZONES: Fate =
+const ZONES: KeyHandling =
     Unmodelled("The group's zones are its `availability_zones`, or else those of its listed instances.");
-const BALANCER: Fate = Unmodelled("The group's only load balancer is what [load_balancer] describes.");
-const PRICE_LIMIT: Fate = Unmodelled("Spot is launched at any price; `spot_depth = 0` rules a type out.");
-const SIGNAL: Fate = Refused("set `metric` to a metric of the group's work, or to one of the [[signals]]");
+const BALANCER: KeyHandling = Unmodelled("The group's only load balancer is what [load_balancer] describes.");
+const PRICE_LIMIT: KeyHandling = Unmodelled("Spot is launched at any price; `spot_depth = 0` rules a type out.");
+const SIGNAL: KeyHandling = Refused("set `metric` to a metric of the group's work, or to one of the [[signals]]");
 
-type Keys = &'static [(&'static [&'static str], Fate)];
+type Keys = &'static [(&'static [&'static str], KeyHandling)];
 
-/// By the key of the table that they stand in or, in an action, by its command.
+/// The keys, listed under the name of the table that they appear in or, for an action, under its command.
 const KEYS: &[(&[&str], Keys)] = &[
     (
         &["group"],
         &[
             (&["auto_scaling_group_name", "scaling_group_name"], Renamed("name")),
-            (&["instance_id", "auto_scaling_group_arn", "created_time", "predicted_capacity", "warm_pool_size"], Inert),
+            (
+                &["instance_id", "auto_scaling_group_arn", "created_time", "predicted_capacity", "warm_pool_size"],
+                NoEffect,
+            ),
             (
                 &["enabled_metrics", "metrics_collection", "notification_configuration", "notification_configurations"],
-                Inert,
+                NoEffect,
             ),
             (
                 &["lifecycle_hook_specification_list"],
@@ -58,17 +61,17 @@ const KEYS: &[(&[&str], Keys)] = &[
     (&["put-lifecycle-hook"], &[(&["transition"], Renamed("lifecycle_transition"))]),
     (
         &["lifecycle_hooks", "put-lifecycle-hook"],
-        &[(&["notification_arn", "notification_target_arn", "role_arn"], Inert)],
+        &[(&["notification_arn", "notification_target_arn", "role_arn"], NoEffect)],
     ),
     (&["lifecycle_hooks", "scaling_policies", "scheduled_actions"], &[(&["auto_scaling_group_name"], NamesGroup)]),
     (&["load_balancer"], LOAD_BALANCER),
     (&["scaling_policies"], POLICY),
     (&["alarm", "alarms"], ALARM),
-    (&["alarm"], &[(&["alarm_actions"], Inert), (&["actions_enabled"], Refused("it takes true or false"))]),
+    (&["alarm"], &[(&["alarm_actions"], NoEffect), (&["actions_enabled"], Refused("it takes true or false"))]),
     (
         &["alarms"],
         &[
-            (&["actions_enabled"], Inert),
+            (&["actions_enabled"], NoEffect),
             (&["alarm_actions"], Unmodelled("To have an alarm invoke a policy, write it as that policy's `alarm`.")),
         ],
     ),
@@ -97,7 +100,10 @@ const KEYS: &[(&[&str], Keys)] = &[
 const GROUP: Keys = &[
     (&["launch_configuration_name"], Renamed("launch_configuration")),
     (&["health_check_types"], Renamed("health_check_type")),
-    (&["context", "custom_policy_arn", "db_instance_ids", "placement_group", "service_linked_role_arn", "tags"], Inert),
+    (
+        &["context", "custom_policy_arn", "db_instance_ids", "placement_group", "service_linked_role_arn", "tags"],
+        NoEffect,
+    ),
     (&["availability_zone_ids", "v_switch_ids", "vpc_zone_identifier"], ZONES),
     (&["load_balancer_ids", "load_balancer_names", "server_groups", "target_group_arns", "traffic_sources"], BALANCER),
     (&["desired_capacity_type"], Unmodelled("Sizes count instances, or their `weighted_capacity`.")),
@@ -106,7 +112,7 @@ const GROUP: Keys = &[
 ];
 
 const INSTANCE_TYPE: Keys = &[
-    (&["image_id"], Inert),
+    (&["image_id"], NoEffect),
     (&["spot_price_limit"], PRICE_LIMIT),
     (&["launch_template_specification"], Unmodelled("Every type is launched from the group's template.")),
     (&["instance_requirements"], Refused("list the types that fit, each as an entry with an `instance_type`")),
@@ -118,15 +124,15 @@ const INSTANCE: Keys = &[
     (&["lifecycle_state"], Renamed("state")),
     (&["protected_from_scale_in"], Renamed("protected")),
     (&["launch_configuration_name"], Renamed("launch_configuration")),
-    (&["availability_zone_id", "image_id"], Inert),
+    (&["availability_zone_id", "image_id"], NoEffect),
 ];
 
 const LOAD_BALANCER: Keys = &[
     (&["health_check_interval_seconds"], Renamed("health_check_interval")),
     (&["healthy_threshold_count"], Renamed("healthy_threshold")),
     (&["unhealthy_threshold_count"], Renamed("unhealthy_threshold")),
-    (&["health_check_path", "health_check_port", "health_check_protocol", "matcher", "target_control_port"], Inert),
-    (&["ip_address_type", "name", "port", "protocol_version", "tags", "target_type", "vpc_id"], Inert),
+    (&["health_check_path", "health_check_port", "health_check_protocol", "matcher", "target_control_port"], NoEffect),
+    (&["ip_address_type", "name", "port", "protocol_version", "tags", "target_type", "vpc_id"], NoEffect),
     (
         &["health_check_enabled", "health_check_timeout_seconds"],
         Unmodelled("Probes are always sent, and take no time."),
@@ -143,7 +149,7 @@ const POLICY: Keys = &[
     (&["scale_out_evaluation_count"], Renamed("scale_out_datapoints")),
     (&["scale_in_evaluation_count"], Renamed("scale_in_datapoints")),
     (&["predefined_metric_specification", "target_tracking_configuration"], Flattened),
-    (&["resource_label"], Inert),
+    (&["resource_label"], NoEffect),
     (&["customized_metric_specification"], SIGNAL),
 ];
 
@@ -152,7 +158,7 @@ const ALARM: Keys = &[
     (&["metric_name"], Renamed("metric")),
     (&["statistics"], Renamed("statistic")),
     (&["evaluation_count"], Renamed("evaluation_periods")),
-    (&["alarm_description", "evaluate_low_sample_count_percentile", "tags", "unit"], Inert),
+    (&["alarm_description", "evaluate_low_sample_count_percentile", "tags", "unit"], NoEffect),
     (&["dimensions", "namespace"], Unmodelled("A metric goes by its name alone, and is this group's.")),
     (&["insufficient_data_actions", "ok_actions"], Unmodelled("An alarm acts only while it is in ALARM.")),
     (&["evaluation_criteria", "evaluation_interval", "metrics", "threshold_metric_id"], SIGNAL),
@@ -160,28 +166,28 @@ const ALARM: Keys = &[
 ];
 
 /// The keys in and around `[group]` that AWS's API does not have, by the key of the table that they stand in.
-const ONLY_OURS: &[(&str, &[&str])] = &[
+const ASGSIM_ONLY_KEYS: &[(&str, &[&str])] = &[
     ("group", &["name", "launch_configuration", "launch_history", "cooldown_starts", "custom_policy", "zone_ties"]),
     ("group", &["hourly_price", "spot_price", "billing"]),
     ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus"]),
 ];
 
-pub(crate) fn is_only_ours(owner: &str, key: &str) -> bool {
-    ONLY_OURS.iter().any(|(table, keys)| *table == owner && keys.contains(&key))
+pub(crate) fn is_asgsim_only(owner: &str, key: &str) -> bool {
+    ASGSIM_ONLY_KEYS.iter().any(|(table, keys)| *table == owner && keys.contains(&key))
 }
 
 /// The provider's keys for the table that `owner` names.
-pub(crate) fn of(owner: &str) -> impl Iterator<Item = (&'static str, Fate)> {
+pub(crate) fn all_for(owner: &str) -> impl Iterator<Item = (&'static str, KeyHandling)> {
     let rows = KEYS.iter().filter(move |(owners, _)| owners.contains(&owner)).flat_map(|(_, rows)| *rows);
-    rows.flat_map(|(keys, fate)| keys.iter().map(|key| (*key, *fate)))
+    rows.flat_map(|(keys, handling)| keys.iter().map(|key| (*key, *handling)))
 }
 
-pub(crate) fn find(owner: &str, key: &str) -> Option<(&'static str, Fate)> {
-    of(owner).find(|(known, _)| *known == key)
+pub(crate) fn find(owner: &str, key: &str) -> Option<(&'static str, KeyHandling)> {
+    all_for(owner).find(|(known, _)| *known == key)
 }
 
 /// The format's name for a key.
-pub(crate) fn own_name<'a>(owner: &str, key: &'a str) -> &'a str {
+pub(crate) fn scenario_key<'a>(owner: &str, key: &'a str) -> &'a str {
     match find(owner, key) {
         Some((_, Renamed(ours))) => ours,
         _ => key,

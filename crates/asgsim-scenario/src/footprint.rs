@@ -1,4 +1,4 @@
-//! How much memory a run needs, reckoned from what it holds.
+//! An estimate of the memory that a run needs, from what it holds.
 //!
 //! The sizes are the most that was measured for each thing, with the room that a growing table reserves. They are
 //! constants, so that a scenario is within the limit or past it on every machine alike.
@@ -23,18 +23,18 @@ impl Footprint {
     /// The most that a run may hold.
     pub const LIMIT: Self = Self(limits::RUN_BYTES);
 
-    /// That of so many instances, in a group with so many hooks, workloads and random faults.
+    /// The memory for `instances` instances, in a group with these numbers of hooks, workloads and random faults.
     pub fn of_instances(instances: u64, hooks: usize, workloads: usize, faults: usize) -> Self {
         let each = INSTANCE + HOOK * hooks as u64 + WORKLOAD * workloads as u64 + FAULT * faults as u64;
         Self(instances.saturating_mul(each))
     }
 
-    /// That of so many pieces of work in flight, and so many more that wait.
+    /// The memory for these numbers of pieces of work in flight and waiting.
     pub fn of_work(in_flight: u64, waiting: u64) -> Self {
         Self(in_flight.saturating_mul(IN_FLIGHT)) + Self(waiting.saturating_mul(WAITING))
     }
 
-    /// That of so many events, which a search keeps to aim its actions by.
+    /// The memory for this many events, which a search keeps in order to time its actions.
     pub fn of_events(events: usize) -> Self {
         Self(EVENT * events as u64)
     }

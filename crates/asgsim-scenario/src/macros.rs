@@ -1,7 +1,7 @@
-//! The two shapes that recur throughout the format.
+//! Macros for what recurs throughout the format: enums of keywords, tables of settings, and types written as text.
 
 /// Defines an enum in a provider's spelling, read in any letter case. Spellings after the first are aliases.
-macro_rules! spelled {
+macro_rules! keyword_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$variant_meta:meta])* $variant:ident = $spelling:literal $(| $alias:literal)*,)+
     }) => {
@@ -59,13 +59,13 @@ macro_rules! spelled {
     };
 }
 
-/// What is written for a setting, and lies over its earlier value.
-pub(crate) trait Layer<T> {
-    fn lay_over(&self, earlier: &mut T);
+/// A setting as written, which can be applied on top of its earlier value.
+pub(crate) trait Overlay<T> {
+    fn apply_to(&self, earlier: &mut T);
 }
 
-impl<T: Clone> Layer<T> for T {
-    fn lay_over(&self, earlier: &mut T) {
+impl<T: Clone> Overlay<T> for T {
+    fn apply_to(&self, earlier: &mut T) {
         earlier.clone_from(self);
     }
 }
@@ -80,9 +80,10 @@ macro_rules! written {
     };
 }
 
-/// Defines a table of settings twice: with every value known, and as written, where each key is optional and lies over
-/// a default, a preset or an earlier value. A nested table is declared `Table as TableKeys`, and is laid key by key too.
-macro_rules! layered {
+/// Defines two structs for one table of settings. The first has every value. The second is the table as written: each
+/// key is optional, and overrides a default, a preset or an earlier value. A nested table is declared `Table as
+/// TableKeys`, and is overridden key by key too.
+macro_rules! settings_table {
     (
         $(#[$meta:meta])* pub struct $name:ident;
         $(#[$keys_meta:meta])* pub struct $keys:ident;
@@ -109,17 +110,17 @@ macro_rules! layered {
         }
 
         impl $name {
-            /// These settings, with the given keys laid over them.
+            /// These settings, overridden by the keys that are given.
             #[must_use]
             pub fn with(mut self, keys: &$keys) -> Self {
-                $crate::macros::Layer::lay_over(keys, &mut self);
+                $crate::macros::Overlay::apply_to(keys, &mut self);
                 self
             }
         }
 
-        impl $crate::macros::Layer<$name> for $keys {
-            fn lay_over(&self, earlier: &mut $name) {
-                $(if let Some(value) = &self.$field { $crate::macros::Layer::lay_over(value, &mut earlier.$field); })+
+        impl $crate::macros::Overlay<$name> for $keys {
+            fn apply_to(&self, earlier: &mut $name) {
+                $(if let Some(value) = &self.$field { $crate::macros::Overlay::apply_to(value, &mut earlier.$field); })+
             }
         }
 

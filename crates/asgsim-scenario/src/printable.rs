@@ -1,6 +1,6 @@
 //! Users' text, made safe to show.
 
-/// Whether a character could steer a terminal, reorder a line or end a comment.
+/// Whether a character could control a terminal, reorder a line of text or end a comment.
 pub fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

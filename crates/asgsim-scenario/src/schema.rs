@@ -6,7 +6,7 @@ use schemars::{Schema, json_schema};
 use serde_json::{Value, json};
 
 use crate::ScenarioFile;
-use crate::api_keys::{self, Fate};
+use crate::api_keys::{self, KeyHandling};
 
 /// The tables whose keys have other names too: as the schema calls each, and as those names are listed.
 const RENAMING: [(&str, &str); 8] = [
@@ -32,8 +32,9 @@ pub fn schema() -> Value {
 }
 
 fn add_other_names(table: &mut Value, owner: &str) {
-    let renamed = |(theirs, fate)| if let Fate::Renamed(ours) = fate { Some((theirs, ours)) } else { None };
-    let pairs: Vec<_> = api_keys::of(owner).filter_map(renamed).collect();
+    let renamed =
+        |(theirs, handling)| if let KeyHandling::Renamed(ours) = handling { Some((theirs, ours)) } else { None };
+    let pairs: Vec<_> = api_keys::all_for(owner).filter_map(renamed).collect();
     for (theirs, ours) in &pairs {
         table["properties"][theirs] = table["properties"][ours].clone();
     }

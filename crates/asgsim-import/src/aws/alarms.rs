@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use asgsim_scenario::{AlarmKeys, Comparison, MissingData, Name, Statistic};
 
 use crate::Error;
-use crate::description::{Alarm, Watched};
+use crate::description::{Alarm, WatchedMetric};
 use crate::json::{Object, seconds};
 use crate::notes::Notes;
 
@@ -51,13 +51,13 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Alarm, E
     })
 }
 
-/// The metric that `object` names. A formula has no name, and goes by its `owner`'s.
-pub(super) fn watched(object: &mut Object<'_>, owner: &Name) -> Result<Watched, Error> {
+/// The metric that `object` names. A metric math expression has no name, so it takes the name of its `owner`.
+pub(super) fn watched(object: &mut Object<'_>, owner: &Name) -> Result<WatchedMetric, Error> {
     let mut dimensions = BTreeMap::new();
     for mut dimension in object.objects("Dimensions")? {
         dimensions.extend(dimension.optional("Name")?.zip(Some(dimension.optional("Value")?)));
     }
-    Ok(Watched {
+    Ok(WatchedMetric {
         namespace: object.optional("Namespace")?.unwrap_or_default(),
         name: object.optional("MetricName")?.unwrap_or_else(|| owner.to_string()),
         dimensions,

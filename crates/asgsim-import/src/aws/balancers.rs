@@ -3,7 +3,7 @@
 use asgsim_scenario::{Algorithm, BalancerKind, LoadBalancer, LoadBalancerKeys, Name, Span};
 
 use crate::Error;
-use crate::description::{Attached, Balancer, Description, Draining, Found, Owned};
+use crate::description::{Attached, Balancer, Description, DrainSettings, FromFile, GroupPart};
 use crate::json::{Object, known, seconds};
 use crate::notes::Notes;
 
@@ -27,9 +27,9 @@ pub(super) fn attached(object: &mut Object<'_>) -> Result<Vec<Attached>, Error> 
     Ok(attached)
 }
 
-pub(crate) fn attachment(mut object: Object<'_>, _: &mut Notes) -> Result<Owned<Vec<Attached>>, Error> {
+pub(crate) fn attachment(mut object: Object<'_>, _: &mut Notes) -> Result<GroupPart<Vec<Attached>>, Error> {
     let name: Name = object.required("Name")?;
-    Ok(Owned { group: object.optional("AutoScalingGroupName")?, name, part: attached(&mut object)? })
+    Ok(GroupPart { group: object.optional("AutoScalingGroupName")?, name, part: attached(&mut object)? })
 }
 
 /// A template or plan gives a target group's `Attributes` with it; the CLI has another command for them.
@@ -78,7 +78,7 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
     };
     description.contents.add(format!("{file} lists a balancer's attributes"));
     if has_delay {
-        description.drainings.push(Found { file: file.into(), address: file.into(), item, notes });
+        description.drain_settings.push(FromFile { file: file.into(), address: file.into(), item, notes });
     } else {
         description
             .notes
@@ -88,7 +88,7 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
 }
 
 /// A target group's attributes, and whether they state the delay.
-fn target_draining(object: &mut Object<'_>, notes: &mut Notes) -> Result<(Draining, bool), Error> {
+fn target_draining(object: &mut Object<'_>, notes: &mut Notes) -> Result<(DrainSettings, bool), Error> {
     let (mut delay, mut connection_termination, mut algorithm) = (None, None, None);
     for mut attribute in object.objects("Attributes")? {
         match attribute.optional::<String>("Key")?.as_deref() {
@@ -108,12 +108,12 @@ fn target_draining(object: &mut Object<'_>, notes: &mut Notes) -> Result<(Draini
     }
     let usual = LoadBalancer::default().deregistration_delay;
     Ok((
-        Draining { is_classic: false, delay: delay.unwrap_or(usual), connection_termination, algorithm },
+        DrainSettings { is_classic: false, delay: delay.unwrap_or(usual), connection_termination, algorithm },
         delay.is_some(),
     ))
 }
 
-fn classic_draining(object: &mut Object<'_>) -> Result<Option<Draining>, Error> {
+fn classic_draining(object: &mut Object<'_>) -> Result<Option<DrainSettings>, Error> {
     let Some(mut attributes) = object.object("LoadBalancerAttributes")? else { return Ok(None) };
     let mut delay = Span::ZERO;
     if let Some(mut draining) = attributes.object("ConnectionDraining")?
@@ -121,5 +121,5 @@ fn classic_draining(object: &mut Object<'_>) -> Result<Option<Draining>, Error> 
     {
         delay = draining.optional("Timeout")?.map_or(LoadBalancer::default().deregistration_delay, seconds);
     }
-    Ok(Some(Draining { is_classic: true, delay, connection_termination: None, algorithm: None }))
+    Ok(Some(DrainSettings { is_classic: true, delay, connection_termination: None, algorithm: None }))
 }

@@ -26,7 +26,8 @@ pub fn describe_machines(group: &Name) -> String {
     format!("aws ec2 describe-instances --filters {} --output json", shell_word(&filter))
 }
 
-/// The commands that give a balancer's health checks and its draining. An ARN would give the account away.
+/// The commands that describe a balancer's health checks and its draining. They have placeholders, because an ARN would
+/// reveal the account id.
 pub(crate) fn describe_balancer(is_classic: bool) -> [&'static str; 2] {
     if is_classic {
         [

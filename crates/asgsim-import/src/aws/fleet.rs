@@ -46,8 +46,9 @@ fn is_aws(state: State) -> bool {
         || matches!(state, State::Warmed | State::Quarantined | State::ReplacingRootVolume)
 }
 
-/// AWS names no source for an attached instance, which goes last, nor for one whose launch configuration was deleted,
-/// which goes first. Wherever configurations are in use the second is taken: it never calls a doomed instance safe.
+/// AWS lists no template or configuration for two kinds of instance: an attached one, which is terminated last, and one
+/// whose launch configuration was deleted, which is terminated first. If the group uses configurations the second is
+/// assumed, so that an instance at risk is never shown as safe.
 pub(super) fn explain_missing_sources(instances: &mut [InstanceKeys], settings: &GroupKeys, notes: &mut Notes) {
     let uses_configurations =
         settings.launch_configuration.is_some() || instances.iter().any(|keys| keys.launch_configuration.is_some());

@@ -14,32 +14,33 @@ use crate::description::{self, Source};
 use crate::json::Object;
 use crate::notes::{Notes, excerpt, some_of};
 
-/// Members that a scenario would be told are not modelled, but that every group is described with.
-const HARMLESS: &[&str] =
+/// Members that asgsim does not model, but that every group's description has, so that a note on them would be noise.
+const IGNORED_MEMBERS: &[&str] =
     &["AvailabilityZoneIds", "CapacityReservationSpecification", "SkipZonalShiftValidation", "VPCZoneIdentifier"];
 
 pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group, Error> {
     let name: Name = object.required("AutoScalingGroupName")?;
     let (min_size, max_size) = (Some(object.required("MinSize")?), Some(object.required("MaxSize")?));
-    object.members_mut().retain(|key, _| !HARMLESS.contains(&key.as_str()) && !aws_api::is_inert(key));
+    object.members_mut().retain(|key, _| !IGNORED_MEMBERS.contains(&key.as_str()) && !aws_api::has_no_effect(key));
     templates::give_each_one_name(object.members_mut(), notes);
     let mut instances = fleet::read(&mut object, notes)?;
     let (attached, refresh) = (balancers::attached(&mut object)?, refresh(&mut object, notes)?);
     let warm_pool_configuration = warm_pool(&mut object, notes)?.map(Some);
     note_unmodelled(&mut object, notes)?;
 
-    // Of two templates the later stands, and a mixed instances policy's has to win.
+    // If two templates are given the later one wins, and sorting puts that of `MixedInstancesPolicy` after
+    // `LaunchTemplate`.
     object.members_mut().sort_keys();
     let keys = object.read_rest(aws_api::group, "the group", notes)?;
     let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, warm_pool_configuration, ..keys };
-    drop_what_says_nothing(&mut settings);
+    drop_defaults(&mut settings);
     settings.termination_policies.iter_mut().for_each(|policies| end_at_default(policies, notes));
     fleet::explain_missing_sources(instances.as_deref_mut().unwrap_or_default(), &settings, notes);
     Ok(description::Group { instances, attached, refresh, ..description::Group::new(name, Source::AwsCli, settings) })
 }
 
 /// A description lists a setting that is off as false, 0 or -1.
-fn drop_what_says_nothing(keys: &mut GroupKeys) {
+fn drop_defaults(keys: &mut GroupKeys) {
     if let Some(zones) = &mut keys.availability_zones {
         *zones = zones.drain(..).collect::<IndexSet<_>>().into_iter().collect();
     }

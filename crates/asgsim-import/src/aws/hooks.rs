@@ -3,18 +3,18 @@
 use asgsim_scenario::{HookKeys, HookResult, Name, Provider, Transition};
 
 use crate::Error;
-use crate::description::Owned;
+use crate::description::GroupPart;
 use crate::json::{Object, seconds};
 use crate::notes::{Notes, excerpt};
 
 /// The global timeout follows from the heartbeat's, and the metadata may hold secrets.
-const HARMLESS: &[&str] = &["GlobalTimeout", "NotificationMetadata", "NotificationTargetARN", "RoleARN"];
+const IGNORED_MEMBERS: &[&str] = &["GlobalTimeout", "NotificationMetadata", "NotificationTargetARN", "RoleARN"];
 
-pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<HookKeys>, Error> {
+pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPart<HookKeys>, Error> {
     let keys = keys(&mut object, Provider::Aws, notes)?;
     let group = object.optional("AutoScalingGroupName")?;
-    object.finish("the hooks", HARMLESS, notes);
-    Ok(Owned { group, name: keys.name.clone(), part: keys })
+    object.finish("the hooks", IGNORED_MEMBERS, notes);
+    Ok(GroupPart { group, name: keys.name.clone(), part: keys })
 }
 
 /// The members that both providers have. A hook that is to be left out has no transition.

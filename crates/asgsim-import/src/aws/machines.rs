@@ -1,9 +1,9 @@
-//! `ec2 describe-instances`. Nearly all of it is beside the point, so the members that are left get no note.
+//! `ec2 describe-instances`. Almost none of its members matter here, so the unread ones get no note.
 
 use asgsim_scenario::Market;
 
 use crate::Error;
-use crate::description::{Description, Machine, Power};
+use crate::description::{Description, Machine, MachineState};
 use crate::json::{Object, known};
 use crate::notes::Notes;
 
@@ -19,11 +19,13 @@ pub(super) fn read_bare(mut object: Object<'_>, mut notes: Notes, description: &
         launch_time: object.optional("LaunchTime")?,
         market: object.word("InstanceLifecycle", market, &mut notes)?.unwrap_or_default(),
         instance_type: object.optional("InstanceType")?,
-        power: state.and_then(|word| known("EC2 State", &word, power, &mut notes)).unwrap_or(Power::Running),
+        machine_state: state
+            .and_then(|word| known("EC2 State", &word, machine_state, &mut notes))
+            .unwrap_or(MachineState::Running),
         notes,
     };
     // Of two listings of one machine the later counts, whatever the order of the files.
-    let progress = |machine: &Machine| (machine.launch_time, machine.power);
+    let progress = |machine: &Machine| (machine.launch_time, machine.machine_state);
     if description.machines.get(&id).is_none_or(|earlier| progress(earlier) < progress(&machine)) {
         description.machines.insert(id, machine);
     }
@@ -34,11 +36,11 @@ fn market(word: &str) -> Option<Market> {
     Market::parse(word).or(word.eq_ignore_ascii_case("normal").then_some(Market::OnDemand))
 }
 
-fn power(word: &str) -> Option<Power> {
+fn machine_state(word: &str) -> Option<MachineState> {
     match word.to_ascii_lowercase().as_str() {
-        "pending" | "running" => Some(Power::Running),
-        "stopping" | "stopped" => Some(Power::Stopped),
-        "shutting-down" | "terminated" => Some(Power::Terminated),
+        "pending" | "running" => Some(MachineState::Running),
+        "stopping" | "stopped" => Some(MachineState::Stopped),
+        "shutting-down" | "terminated" => Some(MachineState::Terminated),
         _ => None,
     }
 }

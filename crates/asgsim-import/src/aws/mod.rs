@@ -24,14 +24,14 @@ pub(crate) struct Output {
     /// The member that holds its list.
     pub list: &'static str,
     /// A member that only the list's entries have, by which they are known when `--query` has unwrapped them.
-    mark: &'static str,
+    distinctive_member: &'static str,
     /// Reads one entry, given the notes that there are on it already.
     pub read: fn(Object<'_>, Notes, &mut Description) -> Result<(), Error>,
 }
 
 macro_rules! outputs {
-    ($($name:ident = $command:literal, $list:literal, $mark:literal, $read:expr;)+) => {
-        $(pub(crate) const $name: Output = Output { command: $command, list: $list, mark: $mark, read: $read };)+
+    ($($name:ident = $command:literal, $list:literal, $distinctive_member:literal, $read:expr;)+) => {
+        $(pub(crate) const $name: Output = Output { command: $command, list: $list, distinctive_member: $distinctive_member, read: $read };)+
         const OUTPUTS: &[Output] = &[$($name),+];
     };
 }
@@ -77,8 +77,10 @@ const OTHER_OUTPUTS: &[(&str, &str)] = &[
 ];
 
 pub(crate) fn read(file: &str, value: Value, description: &mut Description) -> Result<(), Error> {
-    description.ways_to_a_group.add(commands::SAVE_GROUPS);
-    description.ways_to_a_group.add("if that lists no group, check its --region and --profile, and the group's name");
+    description.how_to_get_a_group.add(commands::SAVE_GROUPS);
+    description
+        .how_to_get_a_group
+        .add("if that lists no group, check its --region and --profile, and the group's name");
     let mut entries = Vec::new();
     flatten(value, &mut entries);
     let Some(first) = entries.first() else {
@@ -90,14 +92,14 @@ pub(crate) fn read(file: &str, value: Value, description: &mut Description) -> R
         let page = Map::from_iter([("Attributes".into(), entries.into())]);
         return balancers::attributes(Object::top(file, page), description);
     }
-    if let Some(output) = OUTPUTS.iter().find(|output| first.get(output.mark).is_some()) {
+    if let Some(output) = OUTPUTS.iter().find(|output| first.get(output.distinctive_member).is_some()) {
         return read_output(
             output,
             Object::top(file, Map::from_iter([(output.list.into(), entries.into())])),
             description,
         );
     }
-    entries.into_iter().try_for_each(|page| match (wrapped(&page), page) {
+    entries.into_iter().try_for_each(|page| match (output_of_page(&page), page) {
         (Some(output), Value::Object(members)) => read_output(output, Object::top(file, members), description),
         (_, Value::Object(members))
             if ["Attributes", "LoadBalancerAttributes"].iter().any(|key| members.contains_key(*key)) =>
@@ -116,10 +118,12 @@ fn flatten(value: Value, entries: &mut Vec<Value>) {
     }
 }
 
-fn wrapped(page: &Value) -> Option<&'static Output> {
+fn output_of_page(page: &Value) -> Option<&'static Output> {
     // Several commands give lists of these names, so only the entries can tell which it was.
     let fits = |output: &&Output| match page.get(output.list) {
-        Some(list) if ["Instances", "LoadBalancers"].contains(&output.list) => list[0].get(output.mark).is_some(),
+        Some(list) if ["Instances", "LoadBalancers"].contains(&output.list) => {
+            list[0].get(output.distinctive_member).is_some()
+        }
         list => list.is_some(),
     };
     OUTPUTS.iter().find(fits)

@@ -4,12 +4,12 @@ use asgsim_scenario::*;
 
 use super::alarms::watched;
 use crate::Error;
-use crate::description::{Owned, Policy, Watched};
+use crate::description::{GroupPart, Policy, WatchedMetric};
 use crate::json::{Object, seconds};
 use crate::notes::{Notes, excerpt};
 
 /// Members that a policy of another type may carry, to no effect.
-const HARMLESS: &[&str] = &[
+const IGNORED_MEMBERS: &[&str] = &[
     "AdjustmentType",
     "Cooldown",
     "EstimatedInstanceWarmup",
@@ -20,7 +20,7 @@ const HARMLESS: &[&str] = &[
     "ScalingAdjustment",
 ];
 
-pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Policy>, Error> {
+pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPart<Policy>, Error> {
     let name: Name = object.required("PolicyName")?;
     let word = object.optional::<String>("PolicyType")?;
     let mut keys = ScalingPolicyKeys::named(name.clone());
@@ -62,8 +62,8 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Po
         tracked,
     };
     let group = object.optional("AutoScalingGroupName")?;
-    object.finish("the policies", HARMLESS, notes);
-    Ok(Owned { group, name, part })
+    object.finish("the policies", IGNORED_MEMBERS, notes);
+    Ok(GroupPart { group, name, part })
 }
 
 fn adjustment(object: &mut Object<'_>, keys: &mut ScalingPolicyKeys, notes: &mut Notes) -> Result<(), Error> {
@@ -87,7 +87,11 @@ fn step(mut object: Object<'_>) -> Result<Option<StepAdjustment>, Error> {
 }
 
 /// Fills in `keys`, and returns the metric unless it is one of the group's work.
-fn tracking(mut object: Object<'_>, keys: &mut ScalingPolicyKeys, notes: &mut Notes) -> Result<Option<Watched>, Error> {
+fn tracking(
+    mut object: Object<'_>,
+    keys: &mut ScalingPolicyKeys,
+    notes: &mut Notes,
+) -> Result<Option<WatchedMetric>, Error> {
     keys.target_value = object.optional("TargetValue")?;
     keys.disable_scale_in = object.optional("DisableScaleIn")?.filter(|disabled| *disabled);
     let mut tracked = None;

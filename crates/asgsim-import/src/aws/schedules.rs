@@ -3,12 +3,12 @@
 use asgsim_scenario::{Name, ScheduledAction};
 
 use crate::Error;
-use crate::description::Owned;
+use crate::description::GroupPart;
 use crate::json::Object;
 use crate::notes::{Notes, excerpt};
 
 /// The action, unless it is unknown when it runs.
-pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Option<ScheduledAction>>, Error> {
+pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPart<Option<ScheduledAction>>, Error> {
     let name: Name = object.required("ScheduledActionName")?;
     let is_unresolved = object.has_unknown("Recurrence");
     let recurrence = object.optional::<String>("Recurrence")?.map(|text| text.parse()).transpose();
@@ -33,5 +33,5 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Owned<Op
         Ok(_) => object.finish("the scheduled actions", &["ScheduledActionARN", "Time"], notes),
         Err(cause) => notes.add(format!("Scheduled action {name} is left out: {}.", excerpt(cause))),
     }
-    Ok(Owned { group, name, part: part.ok() })
+    Ok(GroupPart { group, name, part: part.ok() })
 }

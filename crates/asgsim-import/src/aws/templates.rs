@@ -10,7 +10,8 @@ use crate::notes::{Notes, some_of};
 const ID: &str = "LaunchTemplateId";
 const NAME: &str = "LaunchTemplateName";
 
-/// Has a group and its instances call each template by one word: its name if the files give that anywhere, else its id.
+/// Gives each template one name throughout a group and its instances: its real name if the files have it anywhere, and
+/// otherwise its id.
 pub(super) fn give_each_one_name(group: &mut Map<String, Value>, notes: &mut Notes) {
     // The group's own template comes first, so that it keeps its name if an older one has the same.
     let (instances, own): (Vec<_>, Vec<_>) = group.iter_mut().partition(|(key, _)| *key == "Instances");
@@ -62,7 +63,7 @@ impl Spec {
     }
 }
 
-/// The word for each template that has an id.
+/// The name chosen for each template, by its id.
 struct Names(BTreeMap<String, String>);
 
 impl Names {

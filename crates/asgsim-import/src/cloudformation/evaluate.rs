@@ -6,13 +6,13 @@
 use serde_json::{Map, Value};
 
 use super::stacks::{Deployment, StackId};
-use super::unresolved::{Known, Unresolved, joined, known, text_of};
+use super::unresolved::{Resolved, Unresolved, joined, known, text_of};
 use crate::declared::ZONES;
 use crate::json::{entries, members, parsed, scalar};
 use crate::notes::excerpt;
 
 /// Conditions, outputs and exports may refer to each other in a circle.
-const DEEPEST: usize = 200;
+const MAX_DEPTH: usize = 200;
 /// CloudFormation's limit on a parameter's value. It also bounds text that doubles at each step.
 const LONGEST_TEXT: usize = 4096;
 
@@ -79,19 +79,19 @@ impl Evaluator<'_, '_> {
         result.unwrap_or_else(Unresolved::into_value)
     }
 
-    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Known<T>) -> Known<T> {
+    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Resolved<T>) -> Resolved<T> {
         self.deployment.depth += 1;
-        let result = if self.deployment.depth > DEEPEST { Err("is nested too deeply".into()) } else { work(self) };
+        let result = if self.deployment.depth > MAX_DEPTH { Err("is nested too deeply".into()) } else { work(self) };
         self.deployment.depth -= 1;
         result
     }
 
     /// Whether the condition of a resource or an output holds, if it has one.
-    pub fn exists(&mut self, declared: &Value) -> Known<bool> {
+    pub fn exists(&mut self, declared: &Value) -> Resolved<bool> {
         scalar(&declared["Condition"]).map_or(Ok(true), |name| self.condition(&name))
     }
 
-    fn condition(&mut self, name: &str) -> Known<bool> {
+    fn condition(&mut self, name: &str) -> Resolved<bool> {
         let stack = &mut self.deployment[self.stack];
         if let Some(known) = stack.conditions.get(name) {
             return known.clone();
@@ -105,23 +105,23 @@ impl Evaluator<'_, '_> {
         truth
     }
 
-    fn truth(&mut self, value: &Value) -> Known<bool> {
+    fn truth(&mut self, value: &Value) -> Resolved<bool> {
         self.deeper(|evaluator| match scalar(&value["Condition"]) {
             Some(name) => evaluator.condition(&name),
             None => evaluator.text(value).map(|text| text.eq_ignore_ascii_case("true")),
         })
     }
 
-    pub fn known(&mut self, value: &Value) -> Known<Value> {
+    pub fn known(&mut self, value: &Value) -> Resolved<Value> {
         known(self.value(value))
     }
 
-    pub fn text(&mut self, value: &Value) -> Known<String> {
+    pub fn text(&mut self, value: &Value) -> Resolved<String> {
         text_of(&self.value(value))
     }
 
-    /// The functions that keep what is known of an open text.
-    fn call(&mut self, name: &str, argument: &Value) -> Known<Value> {
+    /// Evaluates a function. Those handled here keep the known parts of a text that is partly unresolved.
+    fn call(&mut self, name: &str, argument: &Value) -> Resolved<Value> {
         match (name, entries(argument)) {
             ("Ref", _) => self.text(argument).and_then(|name| self.reference(&name)),
             ("GetAtt", []) => self.text(argument).and_then(|name| self.variable(&name)),
@@ -141,8 +141,8 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    /// The functions that give nothing of an open argument.
-    fn work_out(&mut self, name: &str, argument: &Value) -> Known<Value> {
+    /// Evaluates the functions whose result is wholly unresolved if any argument is.
+    fn work_out(&mut self, name: &str, argument: &Value) -> Resolved<Value> {
         Ok(match (name, entries(argument)) {
             ("If", [condition, yes, no]) => {
                 let holds = self.text(condition).and_then(|name| self.condition(&name))?;
@@ -164,7 +164,7 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    fn comparable(&mut self, value: &Value) -> Known<Vec<String>> {
+    fn comparable(&mut self, value: &Value) -> Resolved<Vec<String>> {
         match &self.known(value)? {
             Value::Array(items) => items.iter().map(text_of).collect(),
             Value::Null => Ok(vec![String::new()]),
@@ -173,7 +173,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// One operand that is `wanted` settles it, whatever is unknown of the others.
-    fn any_is(&mut self, wanted: bool, operands: &[Value]) -> Known<bool> {
+    fn any_is(&mut self, wanted: bool, operands: &[Value]) -> Resolved<bool> {
         let truths: Vec<_> = operands.iter().map(|operand| self.truth(operand)).collect();
         if truths.contains(&Ok(wanted)) {
             Ok(true)
@@ -182,7 +182,7 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn find_in_map(&mut self, keys: [&Value; 3], fallback: Option<&Value>) -> Known<Value> {
+    fn find_in_map(&mut self, keys: [&Value; 3], fallback: Option<&Value>) -> Resolved<Value> {
         let template = self.deployment[self.stack].template.clone();
         let mut found = &template["Mappings"];
         for key in keys {
@@ -195,7 +195,7 @@ impl Evaluator<'_, '_> {
         }
     }
 
-    fn substitute(&mut self, text: &Value, variables: &Value) -> Known<String> {
+    fn substitute(&mut self, text: &Value, variables: &Value) -> Resolved<String> {
         let (text, variables) = (self.text(text)?, self.value(variables));
         let mut pieces = text.split("${");
         let mut parts = vec![Ok(pieces.next().unwrap_or_default().to_owned())];
@@ -212,7 +212,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// `Name` or `Resource.Attribute`.
-    fn variable(&mut self, name: &str) -> Known<Value> {
+    fn variable(&mut self, name: &str) -> Resolved<Value> {
         let Some((resource, attribute)) = name.split_once('.') else { return self.reference(name) };
         if let Some(output) = attribute.strip_prefix("Outputs.") {
             return self.deployment.output_of_nested(self.stack, resource, output);
@@ -227,7 +227,7 @@ impl Evaluator<'_, '_> {
         })
     }
 
-    fn reference(&mut self, name: &str) -> Known<Value> {
+    fn reference(&mut self, name: &str) -> Resolved<Value> {
         let template = self.deployment[self.stack].template.clone();
         if template["Resources"].get(name).is_some() {
             return Ok(self.deployment[self.stack].address_of(name).into());

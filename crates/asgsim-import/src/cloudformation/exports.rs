@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::stacks::{Deployment, StackId};
-use super::unresolved::Known;
+use super::unresolved::Resolved;
 use crate::json::members;
 use crate::notes::excerpt;
 
@@ -16,15 +16,15 @@ pub(super) struct Exports {
 
 /// An output that other stacks can import.
 struct Export {
-    name: Known<String>,
+    name: Resolved<String>,
     stack: StackId,
     output: String,
 }
 
 impl Deployment<'_> {
-    /// The value of the one export that has this name. An export is often named after its stack, and no file has a
-    /// stack's name, so failing an exact match one whose name fits what is known of this one is taken.
-    pub fn import(&mut self, name: &Known<String>) -> Known<Value> {
+    /// The value of the export with this name. An export's name often includes its stack's name, which the files do not
+    /// have. So if none matches exactly, the one that matches the known parts of the name is used.
+    pub fn import(&mut self, name: &Resolved<String>) -> Resolved<Value> {
         self.list_exports();
         let exports = &self.exports.listed;
         let exact: Vec<_> = exports.iter().filter(|export| name.is_ok() && export.name == *name).collect();
@@ -62,7 +62,7 @@ impl Deployment<'_> {
 }
 
 /// The exports whose names may be `name`, and that have the most known text in common with it.
-fn best_fits<'e>(exports: &'e [Export], name: &Known<String>) -> Vec<&'e Export> {
+fn best_fits<'e>(exports: &'e [Export], name: &Resolved<String>) -> Vec<&'e Export> {
     let in_common = |export: &Export| {
         let (fits, (start, end)) = match (&export.name, name) {
             (Ok(_), Ok(_)) => return None,

@@ -3,15 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::evaluate::{Evaluator, call_in};
-use super::unresolved::{Known, text_of};
+use super::unresolved::{Resolved, text_of};
 use crate::json::entries;
 use crate::notes::excerpt;
 
 const LOOP: &str = "Fn::ForEach::";
 /// The most that the loops of all stacks may copy, in bytes of memory, roughly. CloudFormation takes 1 MB of template.
-pub(super) const MOST_COPIED: usize = 32 << 20;
+pub(super) const MAX_COPIED_BYTES: usize = 32 << 20;
 
-/// The loops copy more than [`MOST_COPIED`].
+/// The loops copy more than [`MAX_COPIED_BYTES`].
 pub(super) struct TooLarge;
 
 pub(super) struct Expander<'e, 'd, 'a> {
@@ -60,13 +60,13 @@ impl Expander<'_, '_, '_> {
         Ok(made)
     }
 
-    fn parts<'v>(&mut self, arguments: &'v Value) -> Known<(&'v str, Vec<String>, &'v Value)> {
+    fn parts<'v>(&mut self, arguments: &'v Value) -> Resolved<(&'v str, Vec<String>, &'v Value)> {
         let [Value::String(identifier), collection, body] = entries(arguments) else {
             return Err("is not a list of an identifier, a collection and a fragment".into());
         };
         let collection = self.evaluator.known(collection)?;
         let items = collection.as_array().ok_or("loops over something that is not a list")?;
-        Ok((identifier, items.iter().map(text_of).collect::<Known<_>>()?, body))
+        Ok((identifier, items.iter().map(text_of).collect::<Resolved<_>>()?, body))
     }
 
     /// `body` with `item` in place of the identifier.

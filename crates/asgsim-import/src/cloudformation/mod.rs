@@ -120,7 +120,7 @@ fn note_what_is_absent(templates: &[Template], description: &mut Description) {
             .contents
             .add(format!("{file} is a CloudFormation template with no AWS::AutoScaling::AutoScalingGroup"));
         description
-            .ways_to_a_group
+            .how_to_get_a_group
             .add("give the template that declares the group too; this one's hooks and policies are then joined to it");
     }
     if !description.switched_off.is_empty() {

@@ -59,7 +59,8 @@ fn replace_names(member: &str, value: &mut Value, addresses: &BTreeMap<(&str, St
     }
 }
 
-/// A stack that has a group refers to it. An alarm there whose group only a deployment knows watches another.
+/// An alarm on a group in the same stack would use `Ref`. So an alarm whose group name is unresolved is taken to watch
+/// some other group.
 pub(super) fn mark_dimensions_of_other_groups(resources: &mut [Evaluated<'_>]) {
     if resources.iter().any(|resource| resource.type_name == GROUP) {
         let dimensions =

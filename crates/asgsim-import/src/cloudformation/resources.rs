@@ -45,7 +45,7 @@ pub(super) struct Evaluated<'a> {
     pub properties: Value,
     pub update_policy: Value,
     /// Why it is not known whether its condition holds.
-    pub doubt: Option<Unresolved>,
+    pub unresolved_condition: Option<Unresolved>,
 }
 
 /// The resources of all stacks, each with its file, and the zones of the subnets.
@@ -101,7 +101,7 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
             None if is_read => {
                 let mut evaluator = deployment.within(stack);
                 let (properties, update_policy) = (evaluator.value(&declared["Properties"]), evaluator.value(&declared["UpdatePolicy"]));
-                evaluated.push(Evaluated { file, address, type_name: type_name.into(), properties, update_policy, doubt: exists.err() });
+                evaluated.push(Evaluated { file, address, type_name: type_name.into(), properties, update_policy, unresolved_condition: exists.err() });
             }
             None if type_name == NESTED_STACK && deployment.nested(stack, id).is_err() => description.truncated.add(format!(
                 "The template of nested stack {address} is not among the files. Give it too, under the name that its \

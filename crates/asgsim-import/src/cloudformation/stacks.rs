@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::Template;
 use super::evaluate::{call_in, is_kept_in_ssm};
 use super::exports::Exports;
-use super::loops::{Expander, MOST_COPIED};
+use super::loops::{Expander, MAX_COPIED_BYTES};
 use super::resources::GROUP;
-use super::unresolved::{Known, Unresolved, known, text_of};
+use super::unresolved::{Resolved, Unresolved, known, text_of};
 use crate::Error;
 use crate::json::members;
 use crate::notes::{Notes, excerpt};
@@ -19,7 +19,7 @@ use crate::notes::{Notes, excerpt};
 pub(super) const NESTED_STACK: &str = "AWS::CloudFormation::Stack";
 const STACK_NAME: &str = "AWS::StackName";
 /// CloudFormation creates at most 2,500 resources for a stack and those nested in it.
-const MOST_STACKS: usize = 2500;
+const MAX_STACKS: usize = 2500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct StackId(usize);
@@ -29,15 +29,15 @@ pub(super) struct Stack<'a> {
     pub source: &'a Template,
     /// The template with its loops expanded.
     pub template: Rc<Value>,
-    pub conditions: BTreeMap<String, Known<bool>>,
+    pub conditions: BTreeMap<String, Resolved<bool>>,
     /// The stack that it is nested in, and its logical id there.
     pub parent: Option<(StackId, String)>,
     /// What stands before a logical id in an address, to tell it from those of other stacks.
     prefix: String,
-    nested: BTreeMap<String, Known<StackId>>,
+    nested: BTreeMap<String, Resolved<StackId>>,
     /// The parameters that its parent passes, once they have been asked for.
-    passed: BTreeMap<String, Option<Known<String>>>,
-    outputs: BTreeMap<String, Known<Value>>,
+    passed: BTreeMap<String, Option<Resolved<String>>>,
+    outputs: BTreeMap<String, Resolved<Value>>,
 }
 
 impl Stack<'_> {
@@ -102,7 +102,7 @@ impl<'a> Deployment<'a> {
             stacks: Vec::new(),
             exports: Exports::default(),
             depth: 0,
-            room_for_loops: MOST_COPIED,
+            room_for_loops: MAX_COPIED_BYTES,
             past_limit: None,
             unread: Notes::default(),
             notes: Notes::default(),
@@ -146,7 +146,7 @@ impl<'a> Deployment<'a> {
             self.room_for_loops = room;
             unresolved.iter().for_each(|note| self.unread.add(format!("In {file}, {note}")));
             if result.is_err() {
-                let message = format!("{file}: Fn::ForEach expands past the limit of {} MiB", MOST_COPIED >> 20);
+                let message = format!("{file}: Fn::ForEach expands past the limit of {} MiB", MAX_COPIED_BYTES >> 20);
                 self.past_limit =
                     Some(Error::new(message).help("CloudFormation would refuse a template of that size too"));
                 return;
@@ -166,7 +166,7 @@ impl<'a> Deployment<'a> {
     }
 
     /// The stack that a resource of `parent` makes, if its template is among the files.
-    pub fn nested(&mut self, parent: StackId, id: &str) -> Known<StackId> {
+    pub fn nested(&mut self, parent: StackId, id: &str) -> Resolved<StackId> {
         if let Some(nested) = self[parent].nested.get(id) {
             return nested.clone();
         }
@@ -192,8 +192,8 @@ impl<'a> Deployment<'a> {
         if around.any(|stack| std::ptr::eq(self[stack].source, source)) {
             return None;
         }
-        if self.stacks.len() >= MOST_STACKS {
-            let error = Error::new(format!("{}: the templates nest more than {MOST_STACKS} stacks", source.file));
+        if self.stacks.len() >= MAX_STACKS {
+            let error = Error::new(format!("{}: the templates nest more than {MAX_STACKS} stacks", source.file));
             self.past_limit = Some(error.help("CloudFormation would refuse them too"));
             return None;
         }
@@ -202,20 +202,21 @@ impl<'a> Deployment<'a> {
     }
 
     /// The value that a stack's parameter is given, by the user or by the stack that it is nested in.
-    pub fn given_to(&mut self, stack: StackId, name: &str) -> Option<Known<String>> {
+    pub fn given_to(&mut self, stack: StackId, name: &str) -> Option<Resolved<String>> {
         let given = self.given.get(name).cloned().map(Ok);
         let Some((parent, id)) = self[stack].parent.clone() else {
-            // The stacks have different names, and the one that is given is meant for the group's.
+            // Each stack has its own name, and the one that the user gives is taken to be that of the stack with the
+            // group.
             let has_group =
                 |stack: &Stack<'_>| members(&stack.template["Resources"]).any(|(_, it)| it["Type"] == GROUP);
-            let is_anothers = name == STACK_NAME
+            let is_for_another_stack = name == STACK_NAME
                 && given.is_some()
                 && !has_group(&self[stack])
                 && self.stacks.iter().any(|it| it.parent.is_none() && has_group(it));
-            return given.filter(|_| !is_anothers);
+            return given.filter(|_| !is_for_another_stack);
         };
-        let is_outers = self.outer_parameters.contains(name) || [STACK_NAME, "AWS::StackId"].contains(&name);
-        if given.is_some() && !is_outers {
+        let is_for_outer_stack = self.outer_parameters.contains(name) || [STACK_NAME, "AWS::StackId"].contains(&name);
+        if given.is_some() && !is_for_outer_stack {
             return given;
         }
         if let Some(passed) = self[stack].passed.get(name) {
@@ -253,12 +254,12 @@ impl<'a> Deployment<'a> {
         if is_off { Some((parent, declared)) } else { self.switched_off_by(parent) }
     }
 
-    pub fn output_of_nested(&mut self, parent: StackId, id: &str, output: &str) -> Known<Value> {
+    pub fn output_of_nested(&mut self, parent: StackId, id: &str, output: &str) -> Resolved<Value> {
         let stack = self.nested(parent, id)?;
         self.output(stack, output)
     }
 
-    pub fn output(&mut self, stack: StackId, name: &str) -> Known<Value> {
+    pub fn output(&mut self, stack: StackId, name: &str) -> Resolved<Value> {
         if let Some(value) = self[stack].outputs.get(name) {
             return value.clone();
         }

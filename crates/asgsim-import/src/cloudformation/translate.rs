@@ -12,9 +12,9 @@ use crate::notes::excerpt;
 
 /// Renames the few properties that the API has otherwise. `pools` has the warm pools by their groups.
 pub(super) fn translate(kind: Kind, evaluated: Evaluated<'_>, pools: &BTreeMap<String, Value>) -> Resource {
-    let Evaluated { address, properties, update_policy: policy, doubt, .. } = evaluated;
+    let Evaluated { address, properties, update_policy: policy, unresolved_condition, .. } = evaluated;
     let mut resource = Resource::new(kind, &address, properties);
-    if let Some(Unresolved { why, .. }) = doubt {
+    if let Some(Unresolved { why, .. }) = unresolved_condition {
         resource.notes.add(format!("{address} is assumed to exist, though its condition is unresolved: it {why}."));
     }
     match kind {

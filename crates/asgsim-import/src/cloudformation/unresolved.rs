@@ -5,15 +5,15 @@ use serde_json::Value;
 use crate::json::{scalar, unknown, why_unknown};
 
 const OUTLINE: &str = "$outline";
-/// It stands on both sides of each gap in an outline. No name can hold it.
+/// Marks the start and the end of each unknown part of an outline. No name can contain it.
 const GAP: char = '\0';
 
 /// A value, or why it is not known.
-pub(super) type Known<T> = Result<T, Unresolved>;
+pub(super) type Resolved<T> = Result<T, Unresolved>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Unresolved {
-    /// Completes "it ...".
+    /// The reason, as the rest of a sentence that starts with "it".
     pub why: String,
     /// Its text, with the reason in place of each part that is not known. Equal outlines stand for equal texts.
     outline: String,
@@ -58,19 +58,19 @@ impl Unresolved {
     }
 }
 
-pub(super) fn known(value: Value) -> Known<Value> {
+pub(super) fn known(value: Value) -> Resolved<Value> {
     Unresolved::of(&value).map_or(Ok(value), Err)
 }
 
-pub(super) fn text_of(value: &Value) -> Known<String> {
+pub(super) fn text_of(value: &Value) -> Resolved<String> {
     scalar(value)
         .ok_or_else(|| Unresolved::of(value).unwrap_or_else(|| "has no single value where one is needed".into()))
 }
 
 /// Joins texts, of which some may be unresolved. The result is then unresolved, for the first one's reason.
-pub(super) fn joined(parts: impl IntoIterator<Item = Known<String>>, separator: &str) -> Known<String> {
+pub(super) fn joined(parts: impl IntoIterator<Item = Resolved<String>>, separator: &str) -> Resolved<String> {
     let mut why = None;
-    let text_or_outline = |part: Known<String>| {
+    let text_or_outline = |part: Resolved<String>| {
         part.unwrap_or_else(|unresolved| {
             why.get_or_insert(unresolved.why);
             unresolved.outline

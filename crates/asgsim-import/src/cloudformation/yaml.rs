@@ -7,7 +7,7 @@ use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 use crate::Error;
 use crate::notes::excerpt;
 
-const DEEPEST: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 /// `!If [...]` becomes `{"If": [...]}`.
 pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
@@ -25,7 +25,7 @@ fn read(file: &str, text: &str, strict_booleans: bool) -> Result<Value, Error> {
         // A commit's id can look like a huge number.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_depth: DEEPEST, enforce_alias_anchor_ratio: false },
+        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, enforce_alias_anchor_ratio: false },
     };
     let first = serde_saphyr::iter_from_str_with_options(text, options).next();
     first.unwrap_or(Ok(Value::Null)).map_err(|error| {

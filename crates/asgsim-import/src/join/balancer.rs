@@ -11,7 +11,7 @@ use crate::notes::{Notes, all_of, some_of};
 /// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
 /// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.
 pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Notes) -> Option<LoadBalancerKeys> {
-    let described = |attached: &Attached| description.balancers.iter().find(|found| found.goes_by(&attached.id));
+    let described = |attached: &Attached| description.balancers.iter().find(|found| found.is_named(&attached.id));
     let under_one_id =
         |attached: &Attached| described(attached).map_or(attached.clone(), |found| found.item.attached());
     let attached: BTreeSet<_> = group.attached.iter().map(under_one_id).collect();
@@ -19,7 +19,7 @@ pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Not
     let Some((slowest, (keys, _))) =
         each.iter().max_by_key(|(_, (keys, is_given))| (is_given, keys.deregistration_delay))
     else {
-        if !description.drainings.is_empty() {
+        if !description.drain_settings.is_empty() {
             notes.add("Passed over a load balancer's attributes, as the group has none attached.");
         }
         return None;
@@ -39,7 +39,8 @@ pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Not
     Some(keys.clone())
 }
 
-/// An ARN ends in `targetgroup/NAME/ID`, and its start would give the account away.
+/// The balancer's name. An ARN ends in `targetgroup/NAME/ID`, and the rest is left out because it reveals the account
+/// id.
 fn name(attached: &Attached) -> &str {
     attached.id.strip_prefix("arn:").and_then(|arn| arn.split('/').nth(1)).unwrap_or(&attached.id)
 }
@@ -60,7 +61,7 @@ fn settings(
         if attached.is_classic { BalancerKind::Classic } else { listed_kind.unwrap_or(BalancerKind::Application) };
     let kind = *keys.kind.get_or_insert(assumed);
     let draining = found.and_then(|found| found.item.draining).or_else(|| {
-        let fitting = || description.drainings.iter().filter(|found| found.item.is_classic == attached.is_classic);
+        let fitting = || description.drain_settings.iter().filter(|found| found.item.is_classic == attached.is_classic);
         let slowest = fitting().max_by_key(|found| found.item.delay)?;
         if fitting().any(|found| found.item.delay != slowest.item.delay) {
             notes.add("Attributes do not name their balancer, so those with the longest delay are taken.");
@@ -78,8 +79,8 @@ fn settings(
         notes.add(format!("Assumed for load balancer {name}: {}.", all_of(assumed.iter().flatten())));
     }
     if group.source == Source::AwsCli {
-        let missing = commands::describe_balancer(attached.is_classic).into_iter().zip([lacks_checks, lacks_delay]);
-        missing.filter(|(_, lacks)| *lacks).for_each(|(command, _)| description.gaps.add("load balancer", command));
+        let wanted = commands::describe_balancer(attached.is_classic).into_iter().zip([lacks_checks, lacks_delay]);
+        wanted.filter(|(_, lacks)| *lacks).for_each(|(command, _)| description.missing.add("load balancer", command));
     }
     let keys = LoadBalancerKeys {
         deregistration_delay: Some(delay),

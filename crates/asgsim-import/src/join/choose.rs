@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::Name;
 
 use crate::Error;
-use crate::description::{Description, Found, Group, Owned, SwitchedOff};
+use crate::description::{Description, FromFile, Group, GroupPart, SwitchedOff};
 use crate::notes::{Notes, at_most, some_of};
 
 /// Takes the wanted group out of `description`, and leaves the others.
-pub(super) fn group(description: &mut Description, wanted: Option<&str>) -> Result<Found<Group>, Error> {
+pub(super) fn group(description: &mut Description, wanted: Option<&str>) -> Result<FromFile<Group>, Error> {
     let label = label(wanted.map(str::trim), description)
         .map_err(|error| description.truncated.iter().fold(error, Error::help))?;
     let chosen = description.groups.extract_if(.., |group| *group.item.label() == label);
@@ -19,7 +19,7 @@ pub(super) fn group(description: &mut Description, wanted: Option<&str>) -> Resu
 fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error> {
     let by_label: BTreeMap<_, _> = description.groups.iter().map(|group| (group.item.label(), &group.item)).collect();
     let all: Vec<_> = by_label.into_values().collect();
-    let fitting = wanted.map_or_else(|| all.clone(), |wanted| called(&all, wanted));
+    let fitting = wanted.map_or_else(|| all.clone(), |wanted| groups_named(&all, wanted));
     let is_wanted = |off: &&SwitchedOff| {
         wanted.is_none_or(|wanted| {
             off.name.as_deref() == Some(wanted) || off.address == wanted || ends_in(&off.address, wanted)
@@ -44,7 +44,7 @@ fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error>
         ([], ..) => {
             let contents = some_of(description.contents.iter());
             let error = Error::new(format!("no auto scaling group is in the files: {contents}"));
-            Err(description.ways_to_a_group.iter().fold(error, Error::help))
+            Err(description.how_to_get_a_group.iter().fold(error, Error::help))
         }
         (several, wanted, _) => {
             let choice = match wanted {
@@ -57,9 +57,8 @@ fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error>
     }
 }
 
-/// The groups that a user may mean by this word: that with it as its address, else as its name, else as its own name
-/// within its module or stack.
-pub(super) fn called<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
+/// The groups that `word` may mean. It is tried as an address, then as a name, and then as the last part of an address.
+pub(super) fn groups_named<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
     let ways: [&dyn Fn(&Group) -> bool; 3] =
         [&|group| *group.label() == word, &|group| group.name == word, &|group| ends_in(group.label().as_str(), word)];
     let each = ways.iter().map(|fits| groups.iter().copied().filter(|group| fits(group)).collect::<Vec<_>>());
@@ -83,11 +82,11 @@ fn listing<'a>(groups: impl Iterator<Item = &'a Group>) -> String {
 
 /// Each name once, in order of name. Files may repeat each other, but not disagree.
 pub(super) fn distinct<T: PartialEq>(
-    all: impl Iterator<Item = Found<T>>,
+    all: impl Iterator<Item = FromFile<T>>,
     what: &str,
     name: fn(&T) -> &Name,
-) -> Result<Vec<Found<T>>, Error> {
-    let mut by_name: BTreeMap<Name, Found<T>> = BTreeMap::new();
+) -> Result<Vec<FromFile<T>>, Error> {
+    let mut by_name: BTreeMap<Name, FromFile<T>> = BTreeMap::new();
     for found in all {
         let name = name(&found.item).clone();
         if let Some(other) = by_name.get(&name).filter(|other| other.item != found.item) {
@@ -99,21 +98,22 @@ pub(super) fn distinct<T: PartialEq>(
     Ok(by_name.into_values().collect())
 }
 
-pub(super) fn is_part<T>(found: &Found<Owned<T>>, group: &Group) -> bool {
-    found.item.group.as_ref().is_none_or(|name| group.goes_by(name.as_str()))
+pub(super) fn is_part<T>(found: &FromFile<GroupPart<T>>, group: &Group) -> bool {
+    found.item.group.as_ref().is_none_or(|name| group.is_named(name.as_str()))
 }
 
-pub(super) fn has_part<T>(all: &[Found<Owned<T>>], group: &Group) -> bool {
+pub(super) fn has_part<T>(all: &[FromFile<GroupPart<T>>], group: &Group) -> bool {
     all.iter().any(|found| is_part(found, group))
 }
 
-/// Takes the group's own out of `all`, with their notes. The words are for one such part and for several.
+/// Removes the group's own parts from `all` and returns them, adding their notes. `one` and `several` are the singular
+/// and plural for messages.
 pub(super) fn parts<T: PartialEq>(
-    all: &mut Vec<Found<Owned<T>>>,
+    all: &mut Vec<FromFile<GroupPart<T>>>,
     group: &Group,
     (one, several): (&str, &str),
     notes: &mut Notes,
-) -> Result<Vec<Owned<T>>, Error> {
+) -> Result<Vec<GroupPart<T>>, Error> {
     let (mut ours, others): (Vec<_>, Vec<_>) = all.drain(..).partition(|found| is_part(found, group));
     let others: BTreeSet<_> = others.into_iter().filter_map(|found| found.item.group).collect();
     if !others.is_empty() {

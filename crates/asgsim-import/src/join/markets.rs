@@ -16,7 +16,7 @@ fn launch_only_spot(group: &mut GroupKeys, why: &str, notes: &mut Notes) {
 }
 
 /// Makes a group all Spot if what it launches from is among the `spot_sources`.
-pub(super) fn of_launch_source(group: &mut GroupKeys, spot_sources: &BTreeSet<String>, notes: &mut Notes) {
+pub(super) fn apply_spot_source(group: &mut GroupKeys, spot_sources: &BTreeSet<String>, notes: &mut Notes) {
     let template = group.launch_template.iter().flatten().map(|template| &template.name);
     let mut sources = template.chain(group.launch_configuration.iter().flatten());
     if group.mixed_instances_policy.is_none() && sources.any(|name| spot_sources.contains(name.as_str())) {
@@ -25,7 +25,7 @@ pub(super) fn of_launch_source(group: &mut GroupKeys, spot_sources: &BTreeSet<St
 }
 
 /// Gives a group whose instances are all Spot a distribution that replaces them in kind.
-pub(super) fn of_group(file: &mut ScenarioFile, source: Source, notes: &mut Notes) {
+pub(super) fn infer_distribution(file: &mut ScenarioFile, source: Source, notes: &mut Notes) {
     let group = &mut file.group;
     let is_split = group.mixed_instances_policy.is_some() || group.on_demand_percentage_above_base_capacity.is_some();
     let mut launched = file.instances.iter().filter(|keys| !keys.attached).peekable();
@@ -48,7 +48,7 @@ pub(super) fn of_group(file: &mut ScenarioFile, source: Source, notes: &mut Note
 
 /// Makes the instances that EC2 has not `described` Spot, if the distribution leaves no doubt. In a mix, a scale-in
 /// goes by market first, so a guess at which is which would decide who goes.
-pub(super) fn of_instances(file: &mut ScenarioFile, described: &BTreeSet<InstanceId>, notes: &mut Notes) {
+pub(super) fn infer_instance_markets(file: &mut ScenarioFile, described: &BTreeSet<InstanceId>, notes: &mut Notes) {
     let Some(Some(policy)) = &file.group.mixed_instances_policy else { return };
     let split = MixedInstancesPolicy::default().with(policy).instances_distribution;
     let capacity: u64 = file.instances.iter().map(|keys| u64::from(keys.weighted_capacity.unwrap_or(1))).sum();

@@ -18,8 +18,8 @@ use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
 use self::rollout::Rollout;
 use crate::aws::{self, commands};
-use crate::description::{Description, Found, Group, Owned, Power, Source};
-use crate::gaps::Gaps;
+use crate::description::{Description, FromFile, Group, GroupPart, MachineState, Source};
+use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
 use crate::{Error, Options, alibaba};
 
@@ -36,7 +36,7 @@ pub(crate) struct Joined {
     /// How a deployment replaces the instances.
     pub rollout: Option<Rollout>,
     pub notes: Notes,
-    pub gaps: Gaps,
+    pub missing: MissingParts,
 }
 
 /// An action, and why it is there.
@@ -53,17 +53,17 @@ impl Step {
 
 pub(crate) fn join(mut description: Description, options: &Options) -> Result<Joined, Error> {
     let mut chosen = choose::group(&mut description, options.group.as_deref())?;
-    owners::settle(&mut description, &mut chosen, &options.owners)?;
-    let Found { file: origin, item: mut group, notes: own, .. } = chosen;
+    owners::resolve(&mut description, &mut chosen, &options.owners)?;
+    let FromFile { file: origin, item: mut group, notes: own, .. } = chosen;
     name_watched_alarms(&mut group, &description);
     let mut notes = std::mem::take(&mut description.truncated);
     notes.append(std::mem::take(&mut description.notes));
     notes.append(own);
     find_missing_parts(&mut description, &group);
-    markets::of_launch_source(&mut group.settings, &description.spot_sources, &mut notes);
+    markets::apply_spot_source(&mut group.settings, &description.spot_sources, &mut notes);
     if group.source == Source::AlibabaCli {
         group.instances = members(&mut description, &group, &mut notes)?;
-        alibaba::settle_zones(&mut group, &mut notes);
+        alibaba::assume_zones(&mut group, &mut notes);
     }
     let is_listed = group.instances.is_some();
     let mut file = ScenarioFile {
@@ -81,7 +81,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         }
         Source::AlibabaCli => BTreeMap::new(),
     };
-    markets::of_group(&mut file, group.source, &mut notes);
+    markets::infer_distribution(&mut file, group.source, &mut notes);
     let latest_launch = file.instances.iter().filter_map(|keys| keys.launch_time).max();
     if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
         file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
@@ -91,7 +91,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         invalid.problems().fold(error, |error, problem| error.help(problem.to_string()))
     })?;
 
-    let mut opening: Vec<_> = down.iter().map(|(id, power)| machine_down(id, *power)).collect();
+    let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
     if file.instances.is_empty() && scenario.group.desired_capacity > 0 {
         if is_listed {
             opening.push(start_empty(&mut file.group, &mut notes));
@@ -99,12 +99,21 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
             notes.add("The files list no instances, so the scenario starts with stand-ins: i-1, i-2 and so on.");
         }
     }
-    let gaps = description.gaps;
-    gaps.note().into_iter().for_each(|note| notes.add(note));
-    Ok(Joined { file, scenario, opening, dead: down.into_keys().collect(), rollout: rollout::of(&group), notes, gaps })
+    let missing = description.missing;
+    missing.note().into_iter().for_each(|note| notes.add(note));
+    Ok(Joined {
+        file,
+        scenario,
+        opening,
+        dead: down.into_keys().collect(),
+        rollout: rollout::of(&group),
+        notes,
+        missing,
+    })
 }
 
-/// A CLI describes each part of a group apart, and silence on one does not mean that there is none.
+/// Records the parts that the files say nothing about. A CLI has a separate command for each, so the group may still
+/// have them.
 fn find_missing_parts(description: &mut Description, group: &Group) {
     let parts = [
         ("hooks", aws::HOOKS.list, "lifecycle-hooks", choose::has_part(&description.hooks, group)),
@@ -114,8 +123,10 @@ fn find_missing_parts(description: &mut Description, group: &Group) {
     for (part, list, command, is_listed) in parts {
         match group.source {
             _ if is_listed || description.empty_lists.contains(list) => {}
-            Source::AwsCli => description.gaps.add(part, commands::describe(command, &group.name)),
-            Source::AlibabaCli if list == aws::HOOKS.list => description.gaps.add(part, alibaba::describe(list, group)),
+            Source::AwsCli => description.missing.add(part, commands::describe(command, &group.name)),
+            Source::AlibabaCli if list == aws::HOOKS.list => {
+                description.missing.add(part, alibaba::describe(list, group))
+            }
             Source::AlibabaCli | Source::Terraform | Source::CloudFormation => {}
         }
     }
@@ -134,7 +145,9 @@ fn name_watched_alarms(group: &mut Group, description: &Description) {
 /// initial hook of the same name.
 fn hooks(description: &mut Description, group: &Group, notes: &mut Notes) -> Result<Vec<HookKeys>, Error> {
     let mut hooks: BTreeMap<_, _> = group.initial_hooks.iter().map(|keys| (keys.name.clone(), keys.clone())).collect();
-    for Owned { name, part: mut keys, .. } in choose::parts(&mut description.hooks, group, ("hook", "hooks"), notes)? {
+    for GroupPart { name, part: mut keys, .. } in
+        choose::parts(&mut description.hooks, group, ("hook", "hooks"), notes)?
+    {
         if let Some(initial) = hooks.get(&name) {
             keys.heartbeat_timeout = keys.heartbeat_timeout.or(initial.heartbeat_timeout);
             keys.default_result = keys.default_result.or(initial.default_result);
@@ -159,7 +172,7 @@ fn members(
 ) -> Result<Option<Vec<InstanceKeys>>, Error> {
     let members = choose::parts(&mut description.members, group, ("instance", "instances"), notes)?;
     if members.is_empty() && !description.empty_lists.contains(alibaba::INSTANCES) {
-        description.gaps.add("instances", alibaba::describe(alibaba::INSTANCES, group));
+        description.missing.add("instances", alibaba::describe(alibaba::INSTANCES, group));
         return Ok(None);
     }
     Ok(Some(members.into_iter().filter_map(|member| member.part).collect()))
@@ -167,20 +180,20 @@ fn members(
 
 /// Gives the instances their launch times and markets, and returns those in service whose machine is down.
 fn machines(
-    Description { machines, gaps, .. }: &mut Description,
+    Description { machines, missing, .. }: &mut Description,
     file: &mut ScenarioFile,
     group: &Name,
     notes: &mut Notes,
-) -> BTreeMap<InstanceId, Power> {
-    markets::of_instances(file, &machines.keys().cloned().collect(), notes);
+) -> BTreeMap<InstanceId, MachineState> {
+    markets::infer_instance_markets(file, &machines.keys().cloned().collect(), notes);
     let mut down = BTreeMap::new();
     for keys in &mut file.instances {
         let Some(machine) = machines.remove(&keys.id) else { continue };
         (keys.launch_time, keys.market) = (machine.launch_time, machine.market);
         keys.instance_type = keys.instance_type.take().or(machine.instance_type);
         notes.append(machine.notes);
-        if machine.power != Power::Running && keys.state.is_none_or(State::is_in_service) {
-            down.insert(keys.id.clone(), machine.power);
+        if machine.machine_state != MachineState::Running && keys.state.is_none_or(State::is_in_service) {
+            down.insert(keys.id.clone(), machine.machine_state);
         }
     }
     if !machines.is_empty() {
@@ -195,7 +208,7 @@ fn machines(
     let ageless: Vec<_> =
         file.instances.iter().filter(|keys| keys.launch_time.is_none()).map(|keys| &keys.id).collect();
     if !ageless.is_empty() {
-        gaps.add("launch times (so ages tie)", commands::describe_machines(group));
+        missing.add("launch times (so ages tie)", commands::describe_machines(group));
         if ageless.len() < file.instances.len() {
             notes.add(format!("The files give no launch time for {}, so their ages tie.", some_of(ageless)));
         }
@@ -210,10 +223,10 @@ fn start(now: Timestamp, latest_launch: Timestamp) -> Date {
     Date(whole(now, RoundMode::Floor).max(whole(latest_launch, RoundMode::Ceil)))
 }
 
-fn machine_down(id: &InstanceId, power: Power) -> Step {
+fn machine_down(id: &InstanceId, machine_state: MachineState) -> Step {
     let target = id.clone().into();
-    let (state, command) = match power {
-        Power::Terminated => {
+    let (state, command) = match machine_state {
+        MachineState::Terminated => {
             ("terminated", Command::TerminateInstances { instance_ids: vec![target], skip_os_shutdown: false })
         }
         _ => ("stopped", Command::CrashInstance { instance_id: target }),

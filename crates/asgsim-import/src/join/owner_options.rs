@@ -33,7 +33,7 @@ impl OwnerOptions {
                     description.policies.iter().filter(|it| it.address == *owner || it.item.name == owner.as_str());
                 ("policy", named.filter_map(|policy| policy.item.part.arn.as_deref()).collect())
             } else {
-                ("group", choose::called(groups, owner).iter().map(|group| group.label().as_str()).collect())
+                ("group", choose::groups_named(groups, owner).iter().map(|group| group.label().as_str()).collect())
             };
             match Vec::from_iter(fitting).as_slice() {
                 [only] => _ = owners.insert((*only).into()),

@@ -1,4 +1,4 @@
-//! Settles whose each part is, as far as it matters to the chosen group.
+//! Works out which group each part belongs to, as far as it matters to the chosen group.
 //!
 //! A part that can have only one owner is joined to it. One that may or may not be the chosen group's is never guessed
 //! at: the import stops, and asks for `--owner`.
@@ -11,14 +11,16 @@ use indexmap::IndexSet;
 use super::owner_options::OwnerOptions;
 use super::{choose, scaling};
 use crate::aws::commands::shell_word;
-use crate::description::{AmbiguousReference, Attached, Balancer, Description, Found, Group, Owned, Role, Source};
+use crate::description::{
+    AmbiguousReference, Attached, Balancer, Description, FromFile, Group, GroupPart, Role, Source,
+};
 use crate::notes::{Notes, some_of};
 use crate::{Error, Ownership};
 
 /// Leaves in `description` no part of an unknown group, and gives `group` the balancers and template that are its own.
-pub(super) fn settle(
+pub(super) fn resolve(
     description: &mut Description,
-    group: &mut Found<Group>,
+    group: &mut FromFile<Group>,
     stated: &[Ownership],
 ) -> Result<(), Error> {
     let others = std::mem::take(&mut description.groups);
@@ -62,7 +64,8 @@ struct Questions {
     parts: IndexSet<String>,
     /// What is known of the first few.
     ambiguities: IndexSet<String>,
-    /// The form of an answer to the first. It names no owner, since that would be a guess too.
+    /// An example of `--owner` for the first part. It has a placeholder for the owner, since naming one would be a
+    /// guess.
     example: Option<String>,
 }
 
@@ -80,8 +83,8 @@ impl Questions {
 }
 
 struct OwnerResolver<'a> {
-    group: &'a Found<Group>,
-    others: &'a [Found<Group>],
+    group: &'a FromFile<Group>,
+    others: &'a [FromFile<Group>],
     options: OwnerOptions,
     /// By the address of the resource that has the reference.
     ambiguities: BTreeMap<&'a str, Vec<&'a AmbiguousReference>>,
@@ -98,7 +101,7 @@ impl<'a> OwnerResolver<'a> {
     }
 
     /// Whether the part is said to be the group's, if anything is said of it.
-    fn is_said_to_be_ours(&self, address: &str) -> Option<bool> {
+    fn is_assigned_to_group(&self, address: &str) -> Option<bool> {
         self.options.owners_of(address).map(|owners| owners.contains(self.label()))
     }
 
@@ -112,28 +115,29 @@ impl<'a> OwnerResolver<'a> {
     }
 
     /// Gives each hook, policy, schedule or attachment that is the group's its label, and drops those that cannot be.
-    fn parts<T>(&mut self, parts: &mut Vec<Found<Owned<T>>>) {
+    fn parts<T>(&mut self, parts: &mut Vec<FromFile<GroupPart<T>>>) {
         let (ours, all) = (&self.group.item, || self.others.iter().chain([self.group]));
-        let labels = |fits: &dyn Fn(&Found<Group>) -> bool| -> BTreeSet<String> {
+        let labels = |fits: &dyn Fn(&FromFile<Group>) -> bool| -> BTreeSet<String> {
             all().filter(|group| fits(group)).map(|group| group.item.label().to_string()).collect()
         };
         let (everyone, names) = (labels(&|_| true), all().flat_map(|it| [&it.item.name, it.item.label()]));
         let names: BTreeSet<_> = names.collect();
-        let namesakes = labels(&|other| other.file == self.group.file && other.item.name == ours.name);
-        parts.retain_mut(|Found { file, address, item, notes }| {
+        let same_name = labels(&|other| other.file == self.group.file && other.item.name == ours.name);
+        parts.retain_mut(|FromFile { file, address, item, notes }| {
             let ambiguity = self.ambiguities_of(address, Role::Group).next();
-            let among = match (self.is_said_to_be_ours(address), &item.group) {
+            let among = match (self.is_assigned_to_group(address), &item.group) {
                 (Some(is_ours), _) => {
                     item.group = Some(ours.label().clone());
                     return is_ours;
                 }
-                // A template refers to its own group, so one that it does not know is most likely another.
+                // A template would use `Ref` for its own group, so a part whose group is unresolved most likely belongs
+                // to another.
                 (_, None) if ours.source == Source::CloudFormation && *file == self.group.file => {
                     self.ask(address, "GROUP", || format!("{address} is for a group that only a deployment knows"));
                     return true;
                 }
                 (_, None) => ambiguity.map_or(&everyone, |ambiguity| &ambiguity.among),
-                (_, Some(name)) if *name == ours.name && name != ours.label() => &namesakes,
+                (_, Some(name)) if *name == ours.name && name != ours.label() => &same_name,
                 (_, Some(name)) => {
                     if let Some(why) = ours.why_unnamed.as_ref().filter(|_| !names.contains(name)) {
                         let ambiguity =
@@ -162,7 +166,7 @@ impl<'a> OwnerResolver<'a> {
             |keys: &ScalingPolicyKeys| matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step));
         let ours = policies.iter().filter(|policy| choose::is_part(policy, &self.group.item));
         let ours: Vec<_> = ours.filter(|policy| policy.item.part.keys.as_ref().is_some_and(is_invoked)).collect();
-        for Found { address, item: alarm, .. } in alarms.iter_mut() {
+        for FromFile { address, item: alarm, .. } in alarms.iter_mut() {
             if let Some(policies) = self.options.owners_of(address) {
                 alarm.actions = policies.iter().cloned().collect();
                 alarm.has_unresolved_action = false;
@@ -174,10 +178,11 @@ impl<'a> OwnerResolver<'a> {
             }
         }
         // An action that only a deployment knows is mostly a notification. It matters if a policy is left without an alarm.
-        let lacks_alarm =
-            |policy: &&&Found<Owned<_>>| !alarms.iter().any(|it| scaling::names(&it.item, &policy.item.part));
+        let lacks_alarm = |policy: &&&FromFile<GroupPart<_>>| {
+            !alarms.iter().any(|it| scaling::are_linked(&it.item, &policy.item.part))
+        };
         let Some(policy) = ours.iter().find(lacks_alarm) else { return };
-        for Found { address, .. } in alarms.iter().filter(|alarm| alarm.item.has_unresolved_action) {
+        for FromFile { address, .. } in alarms.iter().filter(|alarm| alarm.item.has_unresolved_action) {
             let ambiguity =
                 format!("{address} has an unresolved action, and no alarm is known to invoke {}", policy.address);
             self.ask(address, "POLICY", || ambiguity);
@@ -188,13 +193,13 @@ impl<'a> OwnerResolver<'a> {
     fn balancers(&mut self, description: &Description, notes: &mut Notes) -> Vec<Attached> {
         let ours = &self.group.item;
         let attachments: Vec<_> = description.attachments.iter().filter(|it| choose::is_part(it, ours)).collect();
-        let described = |id: &str| description.balancers.iter().find(|balancer| balancer.goes_by(id));
-        let is_said = |balancer: &Found<Balancer>| self.is_said_to_be_ours(&balancer.address);
+        let described = |id: &str| description.balancers.iter().find(|balancer| balancer.is_named(id));
+        let is_assigned = |balancer: &FromFile<Balancer>| self.is_assigned_to_group(&balancer.address);
 
         let named = ours.attached.iter().chain(attachments.iter().flat_map(|attachment| &attachment.item.part));
-        let named = named.filter(|attached| described(&attached.id).and_then(is_said) != Some(false));
-        let said = description.balancers.iter().filter(|balancer| is_said(balancer) == Some(true));
-        let mut attached: Vec<_> = named.cloned().chain(said.map(|balancer| balancer.item.attached())).collect();
+        let named = named.filter(|attached| described(&attached.id).and_then(is_assigned) != Some(false));
+        let assigned = description.balancers.iter().filter(|balancer| is_assigned(balancer) == Some(true));
+        let mut attached: Vec<_> = named.cloned().chain(assigned.map(|balancer| balancer.item.attached())).collect();
 
         let holders: BTreeSet<_> = attachments.iter().map(|it| it.address.as_str()).chain([self.label()]).collect();
         let ambiguities = holders.iter().flat_map(|holder| self.ambiguities_of(holder, Role::Balancer));
@@ -203,8 +208,8 @@ impl<'a> OwnerResolver<'a> {
             // The list may also be empty, which is likely if the group has another balancer, or the balancer another group.
             let is_alone = attached.is_empty() && ambiguities.len() == 1 && !seems_unused;
             match among.first().filter(|_| among.len() == 1).and_then(|address| described(address)) {
-                Some(only) if attached.iter().any(|attached| only.goes_by(&attached.id)) => {}
-                Some(only) if is_alone && !self.may_be_anothers(only, &holders, description) => {
+                Some(only) if attached.iter().any(|attached| only.is_named(&attached.id)) => {}
+                Some(only) if is_alone && !self.may_belong_to_another(only, &holders, description) => {
                     attached.push(only.item.attached());
                     notes.add(format!(
                         "{holder} attaches {0} or nothing, and the plan does not show which. It is taken to be attached, as \
@@ -223,29 +228,34 @@ impl<'a> OwnerResolver<'a> {
     }
 
     /// Whether a resource that is not among `ours` names this balancer, or may do so.
-    fn may_be_anothers(&self, balancer: &Found<Balancer>, ours: &BTreeSet<&str>, description: &Description) -> bool {
+    fn may_belong_to_another(
+        &self,
+        balancer: &FromFile<Balancer>,
+        ours: &BTreeSet<&str>,
+        description: &Description,
+    ) -> bool {
         let attachments = description.attachments.iter().filter(|it| !ours.contains(it.address.as_str()));
         let of_groups = self.others.iter().flat_map(|group| &group.item.attached);
         let mut named = of_groups.chain(attachments.flat_map(|attachment| &attachment.item.part));
         let mut ambiguities =
             self.ambiguities.values().flatten().filter(|ambiguity| !ours.contains(ambiguity.holder.as_str()));
-        named.any(|attached| balancer.goes_by(&attached.id))
+        named.any(|attached| balancer.is_named(&attached.id))
             || ambiguities.any(|ambiguity| ambiguity.among.contains(&balancer.address))
     }
 
     /// Whether the `--owner` options give the group one of the candidates, or say of each that it is not the group's.
     fn is_settled(&self, ambiguity: &AmbiguousReference) -> bool {
-        let said = || ambiguity.among.iter().map(|candidate| self.is_said_to_be_ours(candidate));
-        said().any(|is_ours| is_ours == Some(true)) || said().all(|is_ours| is_ours.is_some())
+        let assigned = || ambiguity.among.iter().map(|candidate| self.is_assigned_to_group(candidate));
+        assigned().any(|is_ours| is_ours == Some(true)) || assigned().all(|is_ours| is_ours.is_some())
     }
 
     /// The template or configuration of a group that may name any of several. All that matters is whether it is Spot.
     fn launch_source(&mut self, description: &Description) -> Option<Name> {
         let ambiguity = self.ambiguities_of(self.label(), Role::LaunchSource).next()?;
-        let said = ambiguity.among.iter().find(|source| self.is_said_to_be_ours(source) == Some(true));
-        let left = || ambiguity.among.iter().filter(|source| self.is_said_to_be_ours(source).is_none());
+        let assigned = ambiguity.among.iter().find(|source| self.is_assigned_to_group(source) == Some(true));
+        let left = || ambiguity.among.iter().filter(|source| self.is_assigned_to_group(source).is_none());
         let spot = left().find(|source| description.spot_sources.contains(*source));
-        if let (None, Some(spot)) = (said, spot)
+        if let (None, Some(spot)) = (assigned, spot)
             && left().any(|source| !description.spot_sources.contains(source))
         {
             let (label, among) = (self.label(), some_of(left()));
@@ -253,6 +263,6 @@ impl<'a> OwnerResolver<'a> {
                 format!("{label} launches from one of {among}, and only some of them ask for Spot")
             });
         }
-        said.or(spot)?.parse().ok()
+        assigned.or(spot)?.parse().ok()
     }
 }

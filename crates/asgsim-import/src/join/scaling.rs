@@ -7,8 +7,8 @@ use asgsim_scenario::{AlarmKeys, GroupKeys, Name, PolicyType, ScalingPolicyKeys,
 
 use super::choose;
 use crate::Error;
-use crate::description::{Alarm, Description, Found, Group, Owned, Policy, Source, Watched};
-use crate::gaps::Gaps;
+use crate::description::{Alarm, Description, FromFile, Group, GroupPart, Policy, Source, WatchedMetric};
+use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
 
 pub(super) fn join(
@@ -20,14 +20,14 @@ pub(super) fn join(
     let policies = choose::parts(&mut description.policies, group, ("policy", "policies"), notes)?;
     let schedules = choose::parts(&mut description.schedules, group, ("schedule", "schedules"), notes)?;
     let watched = group.refresh.as_ref().map_or(&[][..], |refresh| &refresh.preferences.alarm_specification.alarms);
-    let is_ours = |alarm: &Found<Alarm>| {
-        watched.contains(&alarm.item.name) || policies.iter().any(|policy| names(&alarm.item, &policy.part))
+    let is_ours = |alarm: &FromFile<Alarm>| {
+        watched.contains(&alarm.item.name) || policies.iter().any(|policy| are_linked(&alarm.item, &policy.part))
     };
     let alarms = choose::distinct(description.alarms.drain(..).filter(is_ours), "alarm", |alarm| &alarm.name)?;
 
     let sizes = GroupKeys { min_size: Some(0), max_size: Some(0), ..GroupKeys::default() };
     let accepted = ScenarioFile { group: sizes, ..ScenarioFile::default() };
-    let mut scaling = Scaling { group, notes, gaps: &mut description.gaps, accepted, signals: BTreeMap::new() };
+    let mut scaling = Scaling { group, notes, missing: &mut description.missing, accepted, signals: BTreeMap::new() };
     policies.iter().for_each(|policy| scaling.policy(policy, &alarms));
     watched.iter().for_each(|name| scaling.watched_by_refresh(name, &alarms));
     for action in schedules.into_iter().filter_map(|owned| owned.part) {
@@ -40,8 +40,8 @@ pub(super) fn join(
     Ok(())
 }
 
-/// Whether either names the other.
-pub(super) fn names(alarm: &Alarm, policy: &Policy) -> bool {
+/// Whether the alarm lists the policy among its actions, or the policy lists the alarm.
+pub(super) fn are_linked(alarm: &Alarm, policy: &Policy) -> bool {
     let mut actions = alarm.actions.iter().chain(&alarm.other_actions);
     policy.alarms.contains(&alarm.name) || actions.any(|action| policy.arn.as_ref() == Some(action))
 }
@@ -49,14 +49,14 @@ pub(super) fn names(alarm: &Alarm, policy: &Policy) -> bool {
 struct Scaling<'a> {
     group: &'a Group,
     notes: &'a mut Notes,
-    gaps: &'a mut Gaps,
+    missing: &'a mut MissingParts,
     /// A scenario with only the policies, signals and schedules that are known to be valid.
     accepted: ScenarioFile,
-    signals: BTreeMap<Watched, Name>,
+    signals: BTreeMap<WatchedMetric, Name>,
 }
 
 impl Scaling<'_> {
-    /// Makes a change if the scenario stays valid. One odd policy should not stop a look at the group's drains.
+    /// Makes a change only if the scenario stays valid, so that one unusual policy does not prevent the import.
     fn accept(&mut self, what: &str, change: impl FnOnce(&mut ScenarioFile)) {
         let mut changed = self.accepted.clone();
         change(&mut changed);
@@ -82,12 +82,12 @@ impl Scaling<'_> {
     }
 
     /// Adds an alarm that a refresh watches, unless a policy has it. A refresh heeds it even if its actions are disabled.
-    fn watched_by_refresh(&mut self, name: &Name, alarms: &[Found<Alarm>]) {
+    fn watched_by_refresh(&mut self, name: &Name, alarms: &[FromFile<Alarm>]) {
         let of_policies = self.accepted.scaling_policies.iter().filter_map(|policy| policy.alarm.as_ref());
         if of_policies.chain(&self.accepted.alarms).any(|alarm| alarm.name.as_ref() == Some(name)) {
             return;
         }
-        let Some(Found { item: alarm, notes, .. }) = alarms.iter().find(|alarm| alarm.item.name == *name) else {
+        let Some(FromFile { item: alarm, notes, .. }) = alarms.iter().find(|alarm| alarm.item.name == *name) else {
             return self.notes.add(format!(
                 "The instance refresh watches alarm {name}, which is not in the files. Import the output of `aws \
                  cloudwatch describe-alarms` too, or describe it under [[alarms]]."
@@ -103,7 +103,7 @@ impl Scaling<'_> {
         });
     }
 
-    fn policy(&mut self, Owned { name, part: policy, .. }: &Owned<Policy>, alarms: &[Found<Alarm>]) {
+    fn policy(&mut self, GroupPart { name, part: policy, .. }: &GroupPart<Policy>, alarms: &[FromFile<Alarm>]) {
         let Some(mut keys) = policy.keys.clone() else { return };
         if !matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step)) {
             // Target tracking's own alarms follow from its target.
@@ -111,9 +111,9 @@ impl Scaling<'_> {
             return self.add(keys);
         }
         let is_missing = |name: &Name| alarms.iter().all(|alarm| alarm.item.name != *name);
-        let linked: Vec<_> = alarms.iter().filter(|alarm| names(&alarm.item, policy)).collect();
+        let linked: Vec<_> = alarms.iter().filter(|alarm| are_linked(&alarm.item, policy)).collect();
         if policy.alarms.iter().any(is_missing) && self.group.source == Source::AwsCli {
-            self.gaps.add("alarms", "aws cloudwatch describe-alarms --output json");
+            self.missing.add("alarms", "aws cloudwatch describe-alarms --output json");
         } else if linked.is_empty() {
             self.notes.add(format!("No alarm in the files invokes policy {name}. Give it an `alarm` to make it act."));
         }
@@ -131,7 +131,7 @@ impl Scaling<'_> {
 
     fn alarm(
         &mut self,
-        Found { item: alarm, notes, .. }: &Found<Alarm>,
+        FromFile { item: alarm, notes, .. }: &FromFile<Alarm>,
         name: &Name,
         policy: &Policy,
     ) -> Option<AlarmKeys> {
@@ -155,10 +155,10 @@ impl Scaling<'_> {
     }
 
     /// The metric of the group's work that `watched` is, or else a name for its signal.
-    fn metric(&mut self, watched: &Watched) -> Name {
+    fn metric(&mut self, watched: &WatchedMetric) -> Name {
         let is_of_the_group = watched.dimensions.len() == 1
             && (watched.dimensions.get("AutoScalingGroupName"))
-                .is_some_and(|name| name.as_ref().is_none_or(|name| self.group.goes_by(name)));
+                .is_some_and(|name| name.as_ref().is_none_or(|name| self.group.is_named(name)));
         let derived = match (watched.namespace.as_str(), watched.name.as_str()) {
             ("AWS/EC2", "CPUUtilization") if is_of_the_group => Some(WorkMetric::Cpu),
             ("AWS/ApplicationELB", "RequestCountPerTarget") => Some(WorkMetric::RequestsPerTarget),

@@ -195,21 +195,24 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
     /// The entries of a list that are unknown.
     fn many(&mut self, key: &str, expression: &'a Value, link: Link) -> Vec<Value> {
         let (plan, found) = (self.plan, self.referents(expression, link));
-        let beyond = found.rests_on_unknown.then(unresolved);
+        let unknown_rest = found.rests_on_unknown.then(unresolved);
         let can_be_empty = COMPUTED.contains(&key);
         // A list of things that exist already would be known, so this one has none of them.
-        if found.candidates.pending(plan).members.is_empty() && beyond.is_none() && (found.is_choice || can_be_empty) {
+        if found.candidates.pending(plan).members.is_empty()
+            && unknown_rest.is_none()
+            && (found.is_choice || can_be_empty)
+        {
             return Vec::new();
         }
         let is_whole = !found.is_choice && !self.may_be_filtered(&found);
-        let is_certain = is_whole || (found.candidates.only().is_some() && !can_be_empty && beyond.is_none());
+        let is_certain = is_whole || (found.candidates.only().is_some() && !can_be_empty && unknown_rest.is_none());
         if is_certain || found.is_empty() {
             return found
                 .candidates
                 .members
                 .iter()
                 .map(|id| identity(plan.instance(*id)).into())
-                .chain(beyond)
+                .chain(unknown_rest)
                 .collect();
         }
         let role = match (link, key) {
@@ -223,11 +226,11 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
             found.candidates.only().is_some_and(|only| matches!(plan.instance(only).key, Some(Key::Index(_))));
         let seems_unused = found.has_false_switch || (found.is_conditional && !is_counted);
         self.ambiguities.push(AmbiguousReference { seems_unused, ..ambiguity });
-        beyond.into_iter().collect()
+        unknown_rest.into_iter().collect()
     }
 
-    /// A map becomes a list only through a function or a `for`, which may keep any of it. That matters if its target
-    /// groups differ in their delays.
+    /// Whether the list may hold only some of the target groups. A map becomes a list only through a function or a
+    /// `for`, either of which may filter it. That matters only if the target groups have different delays.
     fn may_be_filtered(&self, found: &Referents<'a>) -> bool {
         let instances = || found.candidates.members.iter().map(|id| self.plan.instance(*id));
         let is_in_a_map =

@@ -81,12 +81,13 @@ impl Link {
     /// Whether an attribute of this instance, which it cannot name, may still hold the argument's value. A security
     /// group's id is never a balancer's name, but a stack's output can be anything.
     pub fn can_come_from(self, instance: &Instance<'_>) -> bool {
-        const CARRIERS: &[&str] = &["aws_cloudformation_stack", "aws_ssm_parameter", "aws_vpclattice_target_group"];
+        const OPAQUE_VALUE_TYPES: &[&str] =
+            &["aws_cloudformation_stack", "aws_ssm_parameter", "aws_vpclattice_target_group"];
         let type_name = instance.block.type_name;
         self == Self::Nothing
             || instance.block.is_data
             || !type_name.starts_with("aws_")
-            || CARRIERS.contains(&type_name)
+            || OPAQUE_VALUE_TYPES.contains(&type_name)
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) fn is_source(text: &str) -> bool {
     text.lines().any(|line| BLOCKS.iter().any(|block| line.starts_with(block)))
 }
 
-pub(crate) fn not_shown(file: &str, what: &str) -> Error {
+pub(crate) fn needs_terraform_show(file: &str, what: &str) -> Error {
     Error::new(format!("{file}: is {what}"))
         .help("for a plan, run `terraform plan -out plan.bin && terraform show -json plan.bin > plan.json`")
         .help("for what is deployed, run `terraform show -json > state.json`")
@@ -46,12 +46,12 @@ pub(crate) fn not_shown(file: &str, what: &str) -> Error {
 
 pub(crate) fn read(file: &str, output: &Value, description: &mut Description) -> Result<(), Error> {
     if let Some((_, what)) = OTHERS.iter().find(|(mark, _)| output.get(mark).is_some()) {
-        return Err(not_shown(file, what));
+        return Err(needs_terraform_show(file, what));
     }
     let plan = Plan::new(output);
     let has_alibaba = plan.instances().any(|instance| instance.block.type_name == "alicloud_ess_scaling_group");
     description.contents.add(format!("{file} is Terraform's output with no aws_autoscaling_group"));
-    description.ways_to_a_group.add(if has_alibaba {
+    description.how_to_get_a_group.add(if has_alibaba {
         "for an Alibaba group, import the output of `aliyun ess DescribeScalingGroups`"
     } else {
         "run `terraform show -json` in the configuration and workspace that declare the group"

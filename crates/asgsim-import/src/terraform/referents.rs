@@ -160,12 +160,12 @@ impl<'a> Referents<'a> {
                 Key::Text(name) => &whole[name],
             });
         }
-        // In a list that something else may have filtered or reordered, a place says nothing.
+        // An index does not identify an entry of a list that may have been filtered or reordered.
         let is_pickable = self.is_collection && !(self.is_choice && matches!(step, Step::Key(Key::Index(_))));
         match (self.candidates.entry(step, plan).filter(|_| is_pickable), step) {
             (Some(candidates), _) => Self { candidates, is_collection: false, ..self },
             (None, Step::Name("arn" | "id" | "name")) => self,
-            // It is one member of something that was put together, and the others have no bearing on it.
+            // The step picks one member of a composite value, so unknown values in the other members do not affect it.
             (None, _) => Self { is_collection: false, is_choice: true, rests_on_unknown: false, ..self },
         }
     }

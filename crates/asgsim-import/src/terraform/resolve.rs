@@ -12,7 +12,7 @@ use super::referents::{Candidates, Referents};
 use crate::json::{entries, members};
 
 /// The most references that are followed in a row. Modules may pass a value along a chain of any length.
-const DEEPEST: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -194,7 +194,8 @@ impl<'p, 'a> Resolver<'p, 'a> {
             Some(Step::Name(name)) => instance.unknown()[name] == true,
             _ => instance.is_pending(),
         };
-        // A value that is known can be a condition or a key. An ARN that is yet to be made is only one more entry.
+        // A known value may be a condition or a key, and so may choose among the candidates. An ARN that is unknown
+        // until apply only adds an entry.
         let rests_on_unknown = is_unknown && link.can_come_from(instance);
         Referents { is_choice: !is_unknown || rests_on_unknown, rests_on_unknown, ..Referents::default() }
     }
@@ -204,7 +205,7 @@ impl<'p, 'a> Resolver<'p, 'a> {
             return resolved.clone();
         }
         let unresolved = Referents { is_choice: true, rests_on_unknown: true, ..Referents::default() };
-        if self.depth == DEEPEST {
+        if self.depth == MAX_DEPTH {
             return unresolved;
         }
         // Two modules may take each other's outputs, and then the search comes back here.
@@ -263,11 +264,11 @@ impl<'p, 'a> Resolver<'p, 'a> {
         let own = opaque(Rc::new(self.resources_within(id, link).into_iter().collect()));
         self.resolved.insert((id, Source::Locals, link), own.clone());
         let names = members(&self.plan.module(id).configuration["variables"]);
-        let (far, mut near): (Vec<_>, Vec<_>) =
+        let (from_callers_locals, mut direct): (Vec<_>, Vec<_>) =
             names.map(|(name, _)| self.source(id, Source::Variable(name), link)).partition(|given| given.is_opaque);
-        near.push(own);
-        let near = Referents::union(near);
-        opaque(if near.is_empty() { Referents::union(far).candidates } else { near.candidates })
+        direct.push(own);
+        let direct = Referents::union(direct);
+        opaque(if direct.is_empty() { Referents::union(from_callers_locals).candidates } else { direct.candidates })
     }
 
     fn resources_within(&self, id: ModuleId, link: Link) -> Vec<InstanceId> {

@@ -37,7 +37,7 @@ const REPEATED: &[&str] =
     &["initial_lifecycle_hook", "metric_dimension", "metric_query", "override", "step_adjustment", "traffic_source"];
 
 /// Arguments that steer Terraform itself, or have no bearing on the lifecycle.
-const HARMLESS: &[&str] = &[
+const IGNORED_MEMBERS: &[&str] = &[
     "Arn",
     "ForceDelete",
     "ForceDeleteWarmPool",
@@ -67,7 +67,7 @@ const DEFAULTS: &[(&str, &str)] = &[
 /// The `arguments` of an `instance` as a resource.
 pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -> Resource {
     let (id, mut resource) = (identity(instance), Resource::new(kind, &instance.address, in_api_terms("", arguments)));
-    HARMLESS.iter().for_each(|key| drop(resource.take(key)));
+    IGNORED_MEMBERS.iter().for_each(|key| drop(resource.take(key)));
     let name = resource.take("Name");
     match kind {
         Kind::Group => {

@@ -83,15 +83,15 @@ fn table(part: &impl Serialize) -> Table {
 struct Writer(String);
 
 impl Writer {
-    fn heading(&mut self, Joined { scenario, notes, gaps, .. }: &Joined) {
+    fn heading(&mut self, Joined { scenario, notes, missing, .. }: &Joined) {
         self.comment(&format!("Auto scaling group {}, as imported by asgsim.", scenario.group.name));
         self.comment("It runs as it is. To see what a drain loses, fill in the commented parts near the end.");
         if notes.iter().next().is_some() {
             self.0.push_str("#\n# Notes:\n");
         }
         notes.iter().for_each(|note| self.wrapped(note, "- ", "  "));
-        // The note on them is the last. Each stays on one line, so that it can be copied.
-        gaps.commands.iter().for_each(|command| self.0.extend(["#     ", &printable(command), "\n"]));
+        // The last note is about these commands. Each stays on one line, so that it can be copied.
+        missing.commands.iter().for_each(|command| self.0.extend(["#     ", &printable(command), "\n"]));
         self.0.push('\n');
     }
 
@@ -148,9 +148,9 @@ impl Writer {
         }
     }
 
-    fn entry(&mut self, list: &str, table: &Table, says_nothing: impl Fn(&str, &Value) -> bool) {
+    fn entry(&mut self, list: &str, table: &Table, is_default: impl Fn(&str, &Value) -> bool) {
         self.0.extend(["\n[[", list, "]]\n"]);
-        table.iter().filter(|(key, value)| !says_nothing(key, value)).for_each(|(key, value)| self.key(key, value));
+        table.iter().filter(|(key, value)| !is_default(key, value)).for_each(|(key, value)| self.key(key, value));
     }
 
     fn instance(&mut self, keys: &InstanceKeys, group: &GroupKeys) {

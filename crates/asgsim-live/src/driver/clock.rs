@@ -62,7 +62,8 @@ impl Clock {
         self.origin.1 + Span::from_nanos(passed.min(Span::LONGEST.as_nanos().into()) as u64)
     }
 
-    /// Sleeps until it shows `time`, or for less if that is far off. If it never will, neither does this end.
+    /// Sleeps until the clock reaches `time`, or for [`LONGEST_SLEEP`] if that is sooner. It never returns if there is
+    /// no `time` or the clock is still.
     pub async fn sleep_toward(&self, time: Option<Time>) {
         let Some(time) = time.filter(|_| self.speed != Speed::STILL) else { return std::future::pending().await };
         let ahead = u128::from((time.max(self.origin.1) - self.origin.1).as_nanos());

@@ -9,10 +9,10 @@ use tokio::sync::{mpsc, oneshot};
 use super::notices::{Listener, Notice, Notices};
 
 /// Hands over an answer, once the consequences of the call have happened.
-pub(super) type Answer = Box<dyn FnOnce() + Send>;
+pub(super) type Responder = Box<dyn FnOnce() + Send>;
 
 pub(super) enum Request {
-    Visit(Box<dyn FnOnce(&mut Engine) -> Answer + Send>),
+    WithEngine(Box<dyn FnOnce(&mut Engine) -> Responder + Send>),
     Advance(Span, oneshot::Sender<Time>),
     Subscribe(Listener),
 }
@@ -24,7 +24,7 @@ pub struct Group {
     pub(super) events: broadcast::WeakSender<Event>,
 }
 
-/// Why a call came to nothing.
+/// Why a call failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum CallError {
@@ -39,7 +39,7 @@ pub enum CallError {
 impl Group {
     /// Gives a command. When this returns, what follows from it at the same instant has happened.
     pub async fn send(&self, command: Command) -> Result<(), CallError> {
-        Ok(self.visit(move |engine| engine.apply(&command)).await??)
+        Ok(self.with_engine(move |engine| engine.apply(&command)).await??)
     }
 
     /// Restarts the heartbeat timer of a notice's wait.
@@ -66,18 +66,18 @@ impl Group {
 
     /// The whole group as it stands.
     pub async fn view(&self) -> Result<GroupView, CallError> {
-        self.visit(|engine| engine.view()).await
+        self.with_engine(|engine| engine.view()).await
     }
 
     /// One instance as it stands, unless it has been terminated.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<InstanceView>, CallError> {
         let id = id.clone();
-        self.visit(move |engine| engine.instance(&id)).await
+        self.with_engine(move |engine| engine.instance(&id)).await
     }
 
     /// The virtual time.
     pub async fn now(&self) -> Result<Time, CallError> {
-        self.visit(|engine| engine.now()).await
+        self.with_engine(|engine| engine.now()).await
     }
 
     /// Moves virtual time on without waiting for any handler, and returns it once all that was due has happened.
@@ -102,17 +102,17 @@ impl Group {
         _ = self.requests.send(Request::Subscribe(listener));
     }
 
-    /// Has the engine to itself, at one instant.
-    pub(crate) async fn visit<T: Send + 'static>(
+    /// Runs `work` with exclusive access to the engine, at one instant of virtual time.
+    pub(crate) async fn with_engine<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Engine) -> T + Send + 'static,
     ) -> Result<T, CallError> {
         let (sender, receiver) = oneshot::channel();
-        let visit = move |engine: &mut Engine| -> Answer {
+        let visit = move |engine: &mut Engine| -> Responder {
             let answer = work(engine);
             Box::new(move || _ = sender.send(answer))
         };
-        self.ask(Request::Visit(Box::new(visit)), receiver).await
+        self.ask(Request::WithEngine(Box::new(visit)), receiver).await
     }
 
     async fn ask<T>(&self, request: Request, answer: oneshot::Receiver<T>) -> Result<T, CallError> {
@@ -125,7 +125,7 @@ impl Group {
 #[derive(Debug)]
 pub struct Events(broadcast::Receiver<Event>);
 
-/// How many events a slow reader has missed. Those that follow are still to be had.
+/// How many events a slow reader has missed. It can go on to read the later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the reader fell behind, and missed {0} events")]
 pub struct Lagged(pub u64);

@@ -1,4 +1,4 @@
-//! The task that owns the engine, and keeps it level with the clock.
+//! The task that owns the engine, and keeps the engine's time in step with tokio's clock.
 
 mod clock;
 mod group;
@@ -21,17 +21,17 @@ use clock::Clock;
 pub use clock::Speed;
 use group::Request;
 pub use group::{CallError, Events, Group, Lagged};
-use notices::Mailroom;
+use notices::NoticeQueue;
 pub use notices::{Notice, Notices};
 pub use simulation::Simulation;
 
 const EVENTS_KEPT: usize = 16_384;
-/// Work alone wakes the driver no oftener than this. Its events keep their exact times.
-const WORK_GRAIN: Span = Span::SECOND;
+/// Arrivals and completions of work wake the driver at most this often. Their events still have their exact times.
+const MIN_WORK_INTERVAL: Span = Span::SECOND;
 /// A step may be a whole batch of work, so other tasks get a turn after a few.
-const STEPS_A_TURN: u32 = 16;
+const STEPS_PER_YIELD: u32 = 16;
 /// If the engine needs longer than this to catch up, the clock is set back, so that calls are still answered.
-const MOST_LAG: Duration = Duration::from_millis(200);
+const MAX_LAG: Duration = Duration::from_millis(200);
 
 /// Runs one scenario's engine by tokio's clock.
 pub struct Driver {
@@ -39,8 +39,8 @@ pub struct Driver {
     recorder: Recorder,
     duration: Span,
     speed: Speed,
-    place: RunsOn,
-    mailroom: Mailroom,
+    runs_on: RunsOn,
+    notices: NoticeQueue,
     group: Group,
     requests: mpsc::UnboundedReceiver<Request>,
     events: broadcast::Sender<Event>,
@@ -50,9 +50,10 @@ pub struct Driver {
 /// How far to take the engine.
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {
-    /// To the clock's time, but for its timeouts: calls may yet come at this instant.
+    /// Up to the clock's time, but without the timeouts due at that instant, since calls may still arrive and must come
+    /// first.
     Present,
-    /// Through all that is due by then.
+    /// Up to this time, including its timeouts.
     Through(Time),
 }
 
@@ -66,8 +67,8 @@ impl Driver {
             recorder: Recorder::new(scenario),
             duration: scenario.duration.unwrap_or(limits::DURATION),
             speed: Speed::REAL,
-            place: RunsOn::Instance,
-            mailroom: Mailroom::default(),
+            runs_on: RunsOn::Instance,
+            notices: NoticeQueue::default(),
             group: Group { requests: sender, events: events.downgrade() },
             requests,
             events,
@@ -83,8 +84,8 @@ impl Driver {
 
     /// Says where the handler runs, which decides the default of `timing.notification`. By default, on the instance.
     #[must_use]
-    pub fn handler_runs_on(self, place: RunsOn) -> Self {
-        Self { place, ..self }
+    pub fn handler_runs_on(self, runs_on: RunsOn) -> Self {
+        Self { runs_on, ..self }
     }
 
     /// A handle to the group. What subscribes before the driver runs hears everything, the starting fleet included.
@@ -104,13 +105,14 @@ impl Driver {
 
     /// Runs until the scenario ends or the stop token is cancelled. `observer` hears every event.
     ///
-    /// It cannot know how long the run will be, so after each sample it may put a new period in that one's place.
+    /// The length of a live run is not known in advance, so the observer may change its sample periods after each
+    /// sample.
     pub async fn run(self, observer: &mut impl Observer) -> Result<Outcome, RunError> {
         let _over = self.stop.clone().drop_guard();
         let sampler = Sampler::new(observer.sample_periods(), self.duration);
         let mut run = Run { clock: Clock::new(self.speed, Time::ZERO), driver: self, sampler, observer };
-        run.keep_time().await?;
-        run.wind_up()?;
+        run.follow_clock().await?;
+        run.finish_drains()?;
         Ok(run.driver.recorder.finish())
     }
 }
@@ -123,13 +125,13 @@ struct Run<'a, O> {
 }
 
 impl<O: Observer> Run<'_, O> {
-    async fn keep_time(&mut self) -> Result<(), RunError> {
-        // Those who subscribed beforehand miss nothing of the first instant.
+    async fn follow_clock(&mut self) -> Result<(), RunError> {
+        // Subscriptions made before the run are registered first, so that they miss nothing of the first instant.
         while let Ok(request) = self.driver.requests.try_recv() {
             self.serve(request).await?;
         }
         loop {
-            self.reach(Goal::Present).await?;
+            self.catch_up(Goal::Present).await?;
             let (now, wake_at) = (self.driver.engine.now(), self.wake_at());
             if self.driver.stop.is_cancelled() || self.driver.engine.phase() == RunPhase::Finished {
                 return Ok(());
@@ -137,7 +139,7 @@ impl<O: Observer> Run<'_, O> {
             if wake_at.is_some_and(|at| at <= now) {
                 match self.request_before_timeouts(now).await {
                     Some(request) => self.serve(request).await?,
-                    None => self.reach(Goal::Through(now)).await?,
+                    None => self.catch_up(Goal::Through(now)).await?,
                 }
                 continue;
             }
@@ -152,8 +154,8 @@ impl<O: Observer> Run<'_, O> {
 
     fn wake_at(&self) -> Option<Time> {
         let engine = &self.driver.engine;
-        let for_work = engine.next_deadline().map(|at| at.max(engine.now() + WORK_GRAIN));
-        [engine.next_timer(), for_work, self.driver.mailroom.next_arrival()].into_iter().flatten().min()
+        let for_work = engine.next_deadline().map(|at| at.max(engine.now() + MIN_WORK_INTERVAL));
+        [engine.next_timer(), for_work, self.driver.notices.next_arrival()].into_iter().flatten().min()
     }
 
     /// Waits for a request that should come before the timeouts due at `now`, until no other task can make one.
@@ -176,16 +178,16 @@ impl<O: Observer> Run<'_, O> {
 
     async fn serve(&mut self, request: Request) -> Result<(), RunError> {
         match request {
-            Request::Subscribe(listener) => self.driver.mailroom.subscribe(listener),
-            Request::Visit(visit) => {
-                self.reach(Goal::Present).await?;
+            Request::Subscribe(listener) => self.driver.notices.subscribe(listener),
+            Request::WithEngine(visit) => {
+                self.catch_up(Goal::Present).await?;
                 let answer = visit(&mut self.driver.engine);
-                self.settle()?;
+                self.finish_instant()?;
                 answer();
             }
             Request::Advance(by, answer) => {
                 let goal = self.clock.now() + by;
-                self.reach(Goal::Through(goal)).await?;
+                self.catch_up(Goal::Through(goal)).await?;
                 self.clock.set(self.driver.engine.now());
                 if !self.driver.stop.is_cancelled() {
                     _ = answer.send(self.driver.engine.now());
@@ -195,7 +197,7 @@ impl<O: Observer> Run<'_, O> {
         Ok(())
     }
 
-    async fn reach(&mut self, goal: Goal) -> Result<(), RunError> {
+    async fn catch_up(&mut self, goal: Goal) -> Result<(), RunError> {
         let (until, step): (_, fn(&mut Engine, Time) -> _) = match goal {
             Goal::Present => (self.clock.now().max(self.driver.engine.now()), Engine::step_short_of_timeouts),
             Goal::Through(time) => (time, Engine::step),
@@ -203,22 +205,22 @@ impl<O: Observer> Run<'_, O> {
         let mut spent = Duration::ZERO;
         loop {
             let began = Instant::now();
-            for _ in 0..STEPS_A_TURN {
+            for _ in 0..STEPS_PER_YIELD {
                 if !self.step_toward(until, step)? {
                     return Ok(());
                 }
             }
             spent += began.elapsed();
-            if (goal == Goal::Present && spent > MOST_LAG) || self.driver.stop.is_cancelled() {
+            if (goal == Goal::Present && spent > MAX_LAG) || self.driver.stop.is_cancelled() {
                 self.clock.set(self.driver.engine.now());
-                return self.settle();
+                return self.finish_instant();
             }
             yield_now().await;
         }
     }
 
-    /// Does what is left of the engine's present instant, short of its timeouts.
-    fn settle(&mut self) -> Result<(), RunError> {
+    /// Runs everything that is still due at the engine's current instant, except its timeouts.
+    fn finish_instant(&mut self) -> Result<(), RunError> {
         while self.step_toward(self.driver.engine.now(), Engine::step_short_of_timeouts)? {}
         Ok(())
     }
@@ -230,7 +232,7 @@ impl<O: Observer> Run<'_, O> {
         step: fn(&mut Engine, Time) -> Result<bool, RunError>,
     ) -> Result<bool, RunError> {
         self.publish();
-        let Driver { engine, mailroom, .. } = &mut self.driver;
+        let Driver { engine, notices, .. } = &mut self.driver;
         let end_of_time = Time::ZERO + limits::DURATION;
         match engine.phase() {
             RunPhase::Finished => return Ok(false),
@@ -242,10 +244,10 @@ impl<O: Observer> Run<'_, O> {
                 engine.reply(&self.observer.ask_policy(&question));
             }
             phase => {
-                let stops = [mailroom.next_arrival(), (phase == RunPhase::Started).then_some(end_of_time)];
+                let stops = [notices.next_arrival(), (phase == RunPhase::Started).then_some(end_of_time)];
                 let next = stops.into_iter().flatten().fold(until, Time::min);
                 if !self.sampler.step(engine, next, step)? {
-                    mailroom.deliver(next);
+                    notices.deliver(next);
                     return Ok(next < until);
                 }
             }
@@ -254,7 +256,7 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn publish(&mut self) {
-        let Driver { engine, recorder, mailroom, events, place, .. } = &mut self.driver;
+        let Driver { engine, recorder, notices, events, runs_on, .. } = &mut self.driver;
         for event in engine.events().collect::<Vec<_>>() {
             recorder.observe(&event);
             let before = matches!(event.kind, EventKind::Sample(_)).then(|| self.observer.sample_periods());
@@ -263,14 +265,14 @@ impl<O: Observer> Run<'_, O> {
                 let changes = before.into_iter().zip(self.observer.sample_periods());
                 changes.for_each(|(old, new)| self.sampler.change_period(old, new));
             }
-            mailroom.observe(&event, engine, *place);
+            notices.observe(&event, engine, *runs_on);
             _ = events.send(event);
         }
     }
 
-    /// Follows the instances that are leaving to their end, at once. No handler can answer for them any more.
-    fn wind_up(&mut self) -> Result<(), RunError> {
-        self.driver.mailroom.dismiss_listeners();
+    /// Runs the remaining drains to their end without waiting for the clock. Handlers are no longer notified.
+    fn finish_drains(&mut self) -> Result<(), RunError> {
+        self.driver.notices.drop_listeners();
         self.driver.engine.stop();
         while self.step_toward(Time::NEVER, Engine::step)? {}
         Ok(())

@@ -1,4 +1,4 @@
-//! Hook notices: held for as long as they take to arrive, and then never dropped.
+//! Hook notices. Each is delayed by its notification time, and is then delivered to every listener.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use asgsim_kernel::{Span, Time, Timers};
 use asgsim_scenario::{InstanceId, Name, RunsOn, Transition};
 use tokio::sync::mpsc;
 
-/// Word that a hook holds an instance.
+/// A notification that a lifecycle hook is holding an instance.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Notice {
@@ -20,7 +20,7 @@ pub struct Notice {
     pub hook: Name,
     /// Whether the instance is on its way in or out.
     pub transition: Transition,
-    /// What names this wait in calls.
+    /// The lifecycle action token, which identifies this wait in calls.
     pub token: Token,
     /// How long the wait lasts without a heartbeat.
     pub heartbeat_timeout: Span,
@@ -43,14 +43,14 @@ impl Notices {
 pub(crate) type Listener = Box<dyn FnMut(&Notice) -> bool + Send>;
 
 #[derive(Default)]
-pub(super) struct Mailroom {
-    on_their_way: Timers<Notice>,
+pub(super) struct NoticeQueue {
+    in_transit: Timers<Notice>,
     /// The waits that are open, and whether the notice of each has arrived.
     open: BTreeMap<(InstanceId, Name), (Notice, bool)>,
     listeners: Vec<Listener>,
 }
 
-impl Mailroom {
+impl NoticeQueue {
     /// Adds a listener, which first hears what it has missed of the waits that are open.
     pub fn subscribe(&mut self, mut listener: Listener) {
         let mut missed: Vec<_> = self.open.values().filter(|(_, arrived)| *arrived).map(|(notice, _)| notice).collect();
@@ -60,22 +60,22 @@ impl Mailroom {
         }
     }
 
-    pub fn dismiss_listeners(&mut self) {
+    pub fn drop_listeners(&mut self) {
         self.listeners.clear();
     }
 
-    pub fn observe(&mut self, event: &Event, engine: &Engine, place: RunsOn) {
+    pub fn observe(&mut self, event: &Event, engine: &Engine, runs_on: RunsOn) {
         let EventKind::Hook { instance, hook, phase, .. } = &event.kind else { return };
         let key = (instance.clone(), hook.clone());
         match *phase {
             HookPhase::Started { transition, heartbeat_timeout, token } => {
                 let settings = engine.lifecycle_hooks().find(|known| known.name == *hook);
-                let delay = settings.map_or(Span::ZERO, |hook| engine.notification_delay(instance, hook, place));
+                let delay = settings.map_or(Span::ZERO, |hook| engine.notification_delay(instance, hook, runs_on));
                 let metadata = settings.and_then(|hook| hook.notification_metadata.clone());
                 let (instance, hook) = key.clone();
                 let notice = Notice { began: event.t, instance, hook, transition, token, heartbeat_timeout, metadata };
                 self.open.insert(key, (notice.clone(), false));
-                self.on_their_way.set(event.t + delay, 0, notice);
+                self.in_transit.set(event.t + delay, 0, notice);
             }
             HookPhase::Heartbeat => {}
             HookPhase::Ended { .. } => _ = self.open.remove(&key),
@@ -83,12 +83,12 @@ impl Mailroom {
     }
 
     pub fn next_arrival(&self) -> Option<Time> {
-        self.on_their_way.next_at()
+        self.in_transit.next_at()
     }
 
     pub fn deliver(&mut self, now: Time) {
         while self.next_arrival().is_some_and(|at| at <= now) {
-            let (_, notice) = self.on_their_way.pop().expect("one is due");
+            let (_, notice) = self.in_transit.pop().expect("one is due");
             if let Some((open, arrived)) = self.open.get_mut(&(notice.instance.clone(), notice.hook.clone())) {
                 *arrived |= open.token == notice.token;
             }

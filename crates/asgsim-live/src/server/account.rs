@@ -1,4 +1,4 @@
-//! The make-believe account that the group lives in: its ARNs, dates and ids.
+//! The fictitious AWS account that the group is in: its ARNs, dates and ids.
 
 use asgsim_engine::event::Token;
 use asgsim_kernel::{Seed, Time};
@@ -21,7 +21,7 @@ impl Account {
         Self { group: scenario.group.name.clone(), alarms, start: scenario.start.0, seed: Seed::new(scenario.seed) }
     }
 
-    /// The UUID of the so-manyth thing of a kind. It is the same on every run.
+    /// The UUID for item `number` of a kind, such as the third activity. It is the same on every run.
     pub fn id(&self, kind: &str, number: u64) -> String {
         let mut bits = self.seed.named("api").named(kind).numbered(number).stream();
         Token([bits.bits(), bits.bits()]).to_string()

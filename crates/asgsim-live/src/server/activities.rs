@@ -1,4 +1,4 @@
-//! The fold from events to scaling activities. It keeps those under way, and a bounded number that have ended.
+//! Builds scaling activities from events. It keeps those in progress, and a bounded number that have ended.
 
 use std::collections::VecDeque;
 
@@ -218,7 +218,7 @@ impl Activities {
             let message = activity.abandoned.clone().unwrap_or_else(|| "The instance was terminated first.".into());
             Activity { status: Status::Cancelled, message: Some(message), ..activity }
         };
-        let overtaken = Kind::of(change).and_then(|kind| {
+        let superseded = Kind::of(change).and_then(|kind| {
             let activity = self.begin(t, kind, self.causes.of(t, kind, change));
             let activity = Activity { instance: Some(id.clone()), zone: Some(change.zone.clone()), ..activity };
             self.open.insert(id.clone(), activity).map(cancelled)
@@ -235,7 +235,7 @@ impl Activities {
             State::TerminatingRetained => return self.open.swap_remove(id).map(cancelled),
             _ => return self.open.swap_remove(id).map(|done| Activity { status: Status::Successful, ..done }),
         };
-        overtaken
+        superseded
     }
 }
 

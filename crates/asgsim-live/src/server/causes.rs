@@ -10,7 +10,7 @@ use asgsim_scenario::{Name, Provider, Scenario, Zone};
 use super::account::Account;
 use super::activities::Kind;
 
-const MOST_CHARS: usize = 1023;
+const MAX_CAUSE_CHARS: usize = 1023;
 const DIFFERENCE: &str = "a difference between desired and actual capacity";
 
 pub struct Causes {
@@ -38,7 +38,7 @@ struct Alarm {
 struct Member {
     weight: u64,
     counts: bool,
-    symptom: Option<&'static str>,
+    health_reason: Option<&'static str>,
 }
 
 impl Causes {
@@ -88,9 +88,9 @@ impl Causes {
                 }
                 member.weight = (*to).into();
             }
-            (EventKind::Health { cause, .. }, Some(member)) => member.symptom = Some(symptom(*cause)),
+            (EventKind::Health { cause, .. }, Some(member)) => member.health_reason = Some(health_reason(*cause)),
             (EventKind::Spot { phase: SpotPhase::Notice, .. }, Some(member)) => {
-                member.symptom = Some("an EC2 Spot Instance interruption notice");
+                member.health_reason = Some("an EC2 Spot Instance interruption notice");
             }
             _ => {}
         }
@@ -140,7 +140,7 @@ impl Causes {
     pub fn of(&self, t: Time, kind: Kind, change: &StateChange) -> String {
         let (id, from, weight) = (&change.instance, self.capacity, self.weight_of(change));
         let taken_out = |why: &str| format!("an instance was taken out of service in response to {why}");
-        let symptom = self.members.get(id).and_then(|member| member.symptom);
+        let health_reason = self.members.get(id).and_then(|member| member.health_reason);
         let sentence = match (kind, change.cause) {
             (Kind::EnterStandby, _) => self.by_request(&format!("instance {id} was moved to standby")),
             (Kind::ExitStandby, _) => self.by_request(&format!("instance {id} was moved out of standby")),
@@ -157,7 +157,7 @@ impl Causes {
             (Kind::Launch, Some(Cause::ZoneRebalance)) => self.imbalance(),
             (Kind::Launch, Some(cause)) => format!("an instance was launched in response to {}", reason(cause)),
             (_, Some(cause @ (Cause::Unhealthy | Cause::CapacityRebalance))) => {
-                taken_out(symptom.unwrap_or(reason(cause)))
+                taken_out(health_reason.unwrap_or(reason(cause)))
             }
             (_, Some(cause)) => taken_out(reason(cause)),
             (_, None) => format!("instance {id} was {} when the run began", change.to),
@@ -195,7 +195,7 @@ impl Causes {
 
     fn after_trigger(&self, t: Time, sentences: &[&str]) -> String {
         let all: Vec<_> = self.trigger.iter().cloned().chain(sentences.iter().map(|it| self.at(t, it))).collect();
-        all.join("  ").chars().take(MOST_CHARS).collect()
+        all.join("  ").chars().take(MAX_CAUSE_CHARS).collect()
     }
 }
 
@@ -203,7 +203,7 @@ fn started(from: u64, to: u64) -> String {
     format!("an instance was started in response to {DIFFERENCE}, increasing the capacity from {from} to {to}")
 }
 
-fn symptom(cause: HealthCause) -> &'static str {
+fn health_reason(cause: HealthCause) -> &'static str {
     match cause {
         HealthCause::NotRunning => "an EC2 health check indicating it has been terminated or stopped",
         HealthCause::StatusCheck => "an EC2 instance status check failure",

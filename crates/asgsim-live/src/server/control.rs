@@ -16,17 +16,17 @@ use super::Shared;
 use super::query::{ApiError, Params};
 
 type Server = State<Arc<Shared>>;
-type Answer = Result<Response, Trouble>;
+type Answer = Result<Response, HttpError>;
 
-pub struct Trouble(StatusCode, String);
+pub struct HttpError(StatusCode, String);
 
-impl IntoResponse for Trouble {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, as_json(&json!({ "error": self.1 }))).into_response()
     }
 }
 
-impl<E: Into<ApiError>> From<E> for Trouble {
+impl<E: Into<ApiError>> From<E> for HttpError {
     fn from(error: E) -> Self {
         let error = error.into();
         Self(error.status(), error.message)
@@ -41,8 +41,8 @@ fn time(server: &Shared, now: Time) -> Response {
     as_json(&json!({ "t": now, "time": server.account.date(now), "speed": server.options.speed.factor() }))
 }
 
-/// Gives the errors that come as bare text, from the guard or from axum itself, the shape of all the others.
-pub async fn shape_error(response: Response) -> Response {
+/// Converts plain-text errors, from the guard or from axum itself, to the JSON that all other errors use.
+pub async fn error_as_json(response: Response) -> Response {
     let (status, headers) = (response.status(), response.headers());
     let is_bare = headers.get(header::CONTENT_TYPE).is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
     if !(is_bare && status.is_client_error()) {
@@ -50,15 +50,15 @@ pub async fn shape_error(response: Response) -> Response {
     }
     if let Some(methods) = headers.get(header::ALLOW) {
         let message = format!("this path takes only {}", String::from_utf8_lossy(methods.as_bytes()));
-        return ([(header::ALLOW, methods)], Trouble(status, message)).into_response();
+        return ([(header::ALLOW, methods)], HttpError(status, message)).into_response();
     }
     let text = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-    Trouble(status, String::from_utf8_lossy(&text).into()).into_response()
+    HttpError(status, String::from_utf8_lossy(&text).into()).into_response()
 }
 
-pub async fn unknown() -> Trouble {
+pub async fn unknown() -> HttpError {
     let routes = "the AWS API is at /, beside /events, /clock, /clock/advance, /faults/NAME and /instances/ID";
-    Trouble(StatusCode::NOT_FOUND, format!("there is no such path: {routes}"))
+    HttpError(StatusCode::NOT_FOUND, format!("there is no such path: {routes}"))
 }
 
 pub async fn events(State(server): Server, RawQuery(query): RawQuery) -> Answer {
@@ -89,16 +89,16 @@ pub async fn fault(State(server): Server, Path(name): Path<String>, RawQuery(que
     let is_fault = |name: &&str| FaultKind::ALL.iter().any(|kind| kind.as_str() == *name);
     if !is_fault(&name.as_str()) {
         let faults: Vec<_> = Command::NAMES.iter().copied().filter(is_fault).collect();
-        return Err(Trouble(StatusCode::NOT_FOUND, format!("there is no such fault: try {}", faults.join(", "))));
+        return Err(HttpError(StatusCode::NOT_FOUND, format!("there is no such fault: try {}", faults.join(", "))));
     }
     let command = serde_json::from_value(json!({ name: keys })).map_err(ApiError::invalid)?;
     server.group.send(command).await?;
     clock(State(server)).await
 }
 
-async fn find(server: &Shared, id: &str) -> Result<InstanceView, Trouble> {
+async fn find(server: &Shared, id: &str) -> Result<InstanceView, HttpError> {
     let found = server.group.instance(&id.into()).await?;
-    found.ok_or_else(|| Trouble(StatusCode::NOT_FOUND, format!("there is no instance {id}")))
+    found.ok_or_else(|| HttpError(StatusCode::NOT_FOUND, format!("there is no instance {id}")))
 }
 
 pub async fn instance(State(server): Server, Path(id): Path<String>) -> Answer {
@@ -116,27 +116,27 @@ pub async fn metadata(State(server): Server, Path((id, item)): Path<(String, Str
     let instance = find(&server, &id).await?;
     let journal = server.journal();
     let date = |time: Option<Time>| {
-        let absent = || Trouble(StatusCode::NOT_FOUND, format!("{id} has had no such warning"));
+        let absent = || HttpError(StatusCode::NOT_FOUND, format!("{id} has had no such warning"));
         time.map(|time| server.account.short_date(time)).ok_or_else(absent)
     };
-    let reclaimed = journal.noticed.get(&instance.id).map(|at| *at + Provider::Aws.rules().spot_notice);
+    let reclaimed = journal.interruption_notices.get(&instance.id).map(|at| *at + Provider::Aws.rules().spot_notice);
     let text = match item.as_str() {
-        "autoscaling/target-lifecycle-state" => target_of(instance.state).to_string(),
+        "autoscaling/target-lifecycle-state" => target_state(instance.state).to_string(),
         "instance-id" => id,
         "placement/availability-zone" => instance.zone.to_string(),
         "instance-life-cycle" => instance.market.to_string(),
         "spot/instance-action" => json!({ "action": "terminate", "time": date(reclaimed)? }).to_string(),
         "spot/termination-time" => date(reclaimed)?,
         "events/recommendations/rebalance" => {
-            json!({ "noticeTime": date(journal.recommended.get(&instance.id).copied())? }).to_string()
+            json!({ "noticeTime": date(journal.rebalance_recommendations.get(&instance.id).copied())? }).to_string()
         }
-        _ => return Err(Trouble(StatusCode::NOT_FOUND, format!("the metadata item {item} is not supported"))),
+        _ => return Err(HttpError(StatusCode::NOT_FOUND, format!("the metadata item {item} is not supported"))),
     };
     Ok(text.into_response())
 }
 
 /// The steady state that an instance is heading for.
-fn target_of(state: Lifecycle) -> Lifecycle {
+fn target_state(state: Lifecycle) -> Lifecycle {
     use Lifecycle::*;
     match state {
         EnteringStandby | Standby => Standby,

@@ -36,7 +36,7 @@ impl Message {
 }
 
 /// The action, its origin and its destination.
-const fn course(transition: Transition) -> [&'static str; 3] {
+const fn action_origin_destination(transition: Transition) -> [&'static str; 3] {
     match transition {
         Transition::Launching => ["Launch", "EC2", "AutoScalingGroup"],
         Transition::Terminating => ["Terminate", "AutoScalingGroup", "EC2"],
@@ -44,7 +44,7 @@ const fn course(transition: Transition) -> [&'static str; 3] {
 }
 
 fn of_group(kind: String, time: Time, resources: Vec<String>, transition: Transition, mut detail: Value) -> Message {
-    for (key, word) in ["Action", "Origin", "Destination"].into_iter().zip(course(transition)) {
+    for (key, word) in ["Action", "Origin", "Destination"].into_iter().zip(action_origin_destination(transition)) {
         detail[key] = word.into();
     }
     Message { source: "aws.autoscaling", kind, time, resources, detail }
@@ -61,7 +61,8 @@ pub fn notice(account: &Account, notice: &Notice) -> Message {
     if let Some(metadata) = &notice.metadata {
         detail["NotificationMetadata"] = metadata.as_str().into();
     }
-    let kind = format!("EC2 Instance-{} Lifecycle Action", course(notice.transition)[0].to_lowercase());
+    let kind =
+        format!("EC2 Instance-{} Lifecycle Action", action_origin_destination(notice.transition)[0].to_lowercase());
     of_group(kind, notice.began, vec![account.group_arn()], notice.transition, detail)
 }
 
@@ -95,10 +96,16 @@ pub fn outcome(account: &Account, activity: &Activity) -> Option<Message> {
         "Cause": activity.cause,
     });
     let resources = [account.group_arn()].into_iter().chain(activity.instance.as_ref().map(instance_arn)).collect();
-    Some(of_group(format!("EC2 Instance {} {verdict}", course(transition)[0]), ended, resources, transition, detail))
+    Some(of_group(
+        format!("EC2 Instance {} {verdict}", action_origin_destination(transition)[0]),
+        ended,
+        resources,
+        transition,
+        detail,
+    ))
 }
 
-/// What EC2 itself says of an event, if anything.
+/// The event that EC2, rather than Auto Scaling, would send for this one, if any.
 pub fn of_machine(event: &Event) -> Option<Message> {
     let id = event.kind.instance()?;
     let state =

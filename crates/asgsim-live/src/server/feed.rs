@@ -62,13 +62,13 @@ impl Feed {
     /// A reader of the notices of the waits that are open, and then of all that follows.
     pub fn reader(&self) -> Reader {
         let log = self.0.borrow();
-        let owed = log.pinned.values().cloned().map(Item::Event).collect();
-        Reader { log: self.0.subscribe(), next: log.end(), until: u64::MAX, owed }
+        let pending = log.pinned.values().cloned().map(Item::Event).collect();
+        Reader { log: self.0.subscribe(), next: log.end(), until: u64::MAX, pending }
     }
 
     /// A reader of what has happened so far.
     pub fn history(&self) -> Reader {
-        Reader { log: self.0.subscribe(), next: 0, until: self.next_number(), owed: VecDeque::new() }
+        Reader { log: self.0.subscribe(), next: 0, until: self.next_number(), pending: VecDeque::new() }
     }
 }
 
@@ -94,26 +94,26 @@ pub struct Reader {
     log: watch::Receiver<Log>,
     next: u64,
     until: u64,
-    owed: VecDeque<Item>,
+    pending: VecDeque<Item>,
 }
 
 impl Reader {
     pub async fn next(&mut self) -> Option<Item> {
-        while self.owed.is_empty() && self.next < self.until {
+        while self.pending.is_empty() && self.next < self.until {
             let log = self.log.wait_for(|log| log.closed || log.end() > self.next).await.ok()?;
             if self.next < log.first {
-                self.owed.extend(log.pinned.range(self.next..log.first).map(|(_, line)| Item::Event(line.clone())));
-                match log.first - self.next - self.owed.len() as u64 {
+                self.pending.extend(log.pinned.range(self.next..log.first).map(|(_, line)| Item::Event(line.clone())));
+                match log.first - self.next - self.pending.len() as u64 {
                     0 => {}
-                    missed => self.owed.push_front(Item::Lagged(missed)),
+                    missed => self.pending.push_front(Item::Lagged(missed)),
                 }
                 self.next = log.first;
             } else {
-                self.owed.push_back(Item::Event(log.recent.get((self.next - log.first) as usize)?.clone()));
+                self.pending.push_back(Item::Event(log.recent.get((self.next - log.first) as usize)?.clone()));
                 self.next += 1;
             }
         }
-        self.owed.pop_front()
+        self.pending.pop_front()
     }
 }
 

@@ -1,4 +1,5 @@
-//! Keeps web pages out. A page can make a browser send requests to any address, or give its own name to ours.
+//! Refuses requests from web pages. A page can make a browser send requests to any address, or reach this server
+//! through DNS rebinding.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-pub const MOST_BODY_BYTES: usize = 1 << 20;
+pub const MAX_BODY_BYTES: usize = 1 << 20;
 
 pub struct Guard {
     only_loopback: bool,
@@ -21,9 +22,9 @@ impl Guard {
         Self { only_loopback: listens_on.is_loopback(), names: [names, &["localhost".into()]].concat() }
     }
 
-    fn objection(&self, headers: &HeaderMap) -> Option<&'static str> {
+    fn reason_to_refuse(&self, headers: &HeaderMap) -> Option<&'static str> {
         let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        let Some(host) = host.filter(|host| self.answers_to(host.host())) else {
+        let Some(host) = host.filter(|host| self.accepts_host(host.host())) else {
             return Some("the Host header does not name this server; --allow-host adds a name");
         };
         let own_origin = format!("http://{host}");
@@ -33,7 +34,7 @@ impl Guard {
         is_foreign.then_some("requests from web pages are refused")
     }
 
-    fn answers_to(&self, host: &str) -> bool {
+    fn accepts_host(&self, host: &str) -> bool {
         let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
         address.is_ok_and(|address| address.is_loopback() || !self.only_loopback)
             || self.names.iter().any(|name| name.eq_ignore_ascii_case(host))
@@ -41,8 +42,8 @@ impl Guard {
 }
 
 pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    match guard.objection(request.headers()) {
-        Some(objection) => (StatusCode::FORBIDDEN, objection).into_response(),
+    match guard.reason_to_refuse(request.headers()) {
+        Some(reason_to_refuse) => (StatusCode::FORBIDDEN, reason_to_refuse).into_response(),
         None => next.run(request).await,
     }
 }
@@ -54,6 +55,6 @@ mod tests {
     #[test]
     fn a_server_on_every_interface_answers_to_any_address_but_not_to_any_name() {
         let guard = Guard::new([0, 0, 0, 0].into(), &["sim".into()]);
-        assert_eq!(["192.0.2.1", "SIM", "other.example"].map(|host| guard.answers_to(host)), [true, true, false]);
+        assert_eq!(["192.0.2.1", "SIM", "other.example"].map(|host| guard.accepts_host(host)), [true, true, false]);
     }
 }

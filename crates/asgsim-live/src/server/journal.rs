@@ -21,12 +21,12 @@ pub struct Journal {
     /// Oldest first.
     pub refreshes: VecDeque<Refresh>,
     pub feed: Feed,
-    /// When each Spot machine was first told that it is at risk, and when that it will be taken back.
-    pub recommended: BTreeMap<InstanceId, Time>,
-    pub noticed: BTreeMap<InstanceId, Time>,
+    /// When each Spot machine got its first rebalance recommendation, and its first interruption notice.
+    pub rebalance_recommendations: BTreeMap<InstanceId, Time>,
+    pub interruption_notices: BTreeMap<InstanceId, Time>,
     /// The waits that are open, each with its notice's number in the feed once that has arrived.
     waits: BTreeMap<(InstanceId, Name), (Token, Option<u64>)>,
-    /// The starting fleet is no news.
+    /// Whether the run has started. No EC2 events are sent for the instances that exist before that.
     has_started: bool,
 }
 
@@ -50,8 +50,8 @@ impl Journal {
             account: Account::new(scenario),
             refreshes: VecDeque::new(),
             feed: Feed::default(),
-            recommended: BTreeMap::new(),
-            noticed: BTreeMap::new(),
+            rebalance_recommendations: BTreeMap::new(),
+            interruption_notices: BTreeMap::new(),
             waits: BTreeMap::new(),
             has_started: false,
         }
@@ -70,14 +70,14 @@ impl Journal {
                 }
             }
             EventKind::Spot { instance, phase: SpotPhase::Recommendation } => {
-                self.recommended.entry(instance.clone()).or_insert(event.t);
+                self.rebalance_recommendations.entry(instance.clone()).or_insert(event.t);
             }
             EventKind::Spot { instance, phase: SpotPhase::Notice } => {
-                self.noticed.entry(instance.clone()).or_insert(event.t);
+                self.interruption_notices.entry(instance.clone()).or_insert(event.t);
             }
             EventKind::Machine { instance, to: Machine::Terminated } => {
-                self.recommended.remove(instance);
-                self.noticed.remove(instance);
+                self.rebalance_recommendations.remove(instance);
+                self.interruption_notices.remove(instance);
             }
             _ => {}
         }

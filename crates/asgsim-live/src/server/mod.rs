@@ -49,8 +49,8 @@ use guard::Guard;
 use journal::Journal;
 pub use notify::Webhook;
 
-/// How long answers and deliveries that are under way get once the run is over.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+/// How long responses and webhook deliveries in progress may take to finish once the run is over.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// How to serve.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ pub struct Options {
     pub speed: Speed,
     /// Where to post each EventBridge event.
     pub notify: Option<Webhook>,
-    /// Hears what the user should know, such as a delivery that failed. The text may quote a request.
+    /// Called with warnings for the user, such as a delivery that failed. The text may quote a request.
     pub warn: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
@@ -84,7 +84,7 @@ pub enum Unservable {
     /// AWS would refuse this hook.
     #[error("hook {0} has a heartbeat timeout above 7200 s, which AWS refuses; longer waits need heartbeats")]
     HeartbeatTimeout(Name),
-    /// The address cannot be had.
+    /// The address cannot be bound.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, io::Error),
 }
@@ -155,7 +155,7 @@ impl Server {
         let outcome = driver.run(&mut Tee { shared: &shared, stop, observer }).await;
         shared.journal().feed.close();
         tasks.close();
-        if tokio::time::timeout(LAST_WORDS, tasks.wait()).await.is_err() {
+        if tokio::time::timeout(SHUTDOWN_GRACE, tasks.wait()).await.is_err() {
             (shared.options.warn)("the run is over, and a request or a delivery was cut short");
         }
         outcome
@@ -187,11 +187,11 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .route("/instances/{id}/latest/api/token", put(control::metadata_token))
         .route("/instances/{id}/latest/meta-data/{*item}", get(control::metadata))
         .fallback(control::unknown)
-        .layer(axum::extract::DefaultBodyLimit::max(guard::MOST_BODY_BYTES))
+        .layer(axum::extract::DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
         .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::admit))
         .with_state(shared.clone());
     // A layer of the same router would not see the `Allow` header of a 405.
-    Router::new().fallback_service(routes).layer(axum::middleware::map_response(control::shape_error))
+    Router::new().fallback_service(routes).layer(axum::middleware::map_response(control::error_as_json))
 }
 
 /// Passes the run on to the journal, and to the user's observer.
@@ -203,7 +203,7 @@ struct Tee<'a, O> {
 
 impl<O: Observer> Observer for Tee<'_, O> {
     fn observe(&mut self, event: &Event) {
-        // What is wound up after a stop never happened to any client.
+        // After a stop, the driver finishes the remaining drains at once. Clients must not see those events.
         if !self.stop.is_cancelled() {
             self.shared.journal().observe(event);
         }

@@ -1,4 +1,5 @@
-//! Posts each event to the user's own endpoint. It reads the feed as any client does, so it never holds the clock.
+//! Posts each event to the user's endpoint. It reads the feed like any other client, so a slow endpoint never delays
+//! the run.
 
 use std::error::Error;
 use std::str::FromStr;
@@ -14,8 +15,8 @@ use super::Shared;
 use super::feed::{Item, Reader};
 
 const ATTEMPTS: u32 = 3;
-const PAUSE: Duration = Duration::from_millis(250);
-const PATIENCE: Duration = Duration::from_secs(5);
+const RETRY_DELAY: Duration = Duration::from_millis(250);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// An `http://` URL to post events to.
 #[derive(Clone, Debug)]
@@ -37,37 +38,37 @@ impl Webhook {
     pub(super) async fn deliver(self, mut reader: Reader, shared: Arc<Shared>) {
         let client = Client::builder(TokioExecutor::new()).build_http();
         while let Some(item) = reader.next().await {
-            let trouble = match item {
-                Item::Event(line) => self.insist(&client, &line).await.err().map(|why| {
+            let warning = match item {
+                Item::Event(line) => self.post_with_retries(&client, &line).await.err().map(|why| {
                     let event: serde_json::Value = serde_json::from_str(&line).unwrap_or_default();
                     format!("{} was not delivered to {} in {ATTEMPTS} attempts: {why}", event["detail-type"], self.0)
                 }),
                 Item::Lagged(missed) => Some(format!("{} fell behind, and missed {missed} events", self.0)),
             };
-            trouble.inspect(|trouble| (shared.options.warn)(trouble));
+            warning.inspect(|warning| (shared.options.warn)(warning));
         }
     }
 
-    async fn insist(&self, client: &Client<HttpConnector, String>, line: &str) -> Result<(), String> {
+    async fn post_with_retries(&self, client: &Client<HttpConnector, String>, line: &str) -> Result<(), String> {
         for _ in 1..ATTEMPTS {
             if self.post(client, line).await.is_ok() {
                 return Ok(());
             }
-            tokio::time::sleep(PAUSE).await;
+            tokio::time::sleep(RETRY_DELAY).await;
         }
         self.post(client, line).await
     }
 
     async fn post(&self, client: &Client<HttpConnector, String>, line: &str) -> Result<(), String> {
         let request = Request::post(&self.0).header(header::CONTENT_TYPE, "application/json").body(line.into());
-        match tokio::time::timeout(PATIENCE, client.request(request.expect("its parts are valid"))).await {
+        match tokio::time::timeout(REQUEST_TIMEOUT, client.request(request.expect("its parts are valid"))).await {
             Ok(Ok(response)) if response.status().is_success() => Ok(()),
             Ok(Ok(response)) => Err(format!("it answered {}", response.status())),
             Ok(Err(error)) => {
                 let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
                 Err(causes.last().map(ToString::to_string).unwrap_or_default())
             }
-            Err(_) => Err(format!("it did not answer within {} s", PATIENCE.as_secs())),
+            Err(_) => Err(format!("it did not answer within {} s", REQUEST_TIMEOUT.as_secs())),
         }
     }
 }

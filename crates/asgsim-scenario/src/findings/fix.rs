@@ -1,4 +1,4 @@
-//! A fix: words, and the `--set` options that try it.
+//! A fix: the advice in words, and the `--set` options that apply it.
 
 use std::fmt::{self, Display};
 
@@ -12,7 +12,7 @@ pub(super) struct Fix {
 
 impl Fix {
     /// Adds a thing to do, as a clause.
-    pub fn say(&mut self, step: impl Into<String>) -> &mut Self {
+    pub fn advise(&mut self, step: impl Into<String>) -> &mut Self {
         let step = step.into();
         if !self.steps.contains(&step) {
             self.steps.push(step);
@@ -39,7 +39,7 @@ impl Display for Fix {
     }
 }
 
-/// A time as one word.
+/// A time without spaces, such as `1h30m`, so that a shell takes it as one argument.
 pub(super) fn compact(time: Span) -> String {
     time.to_string().replace(' ', "")
 }

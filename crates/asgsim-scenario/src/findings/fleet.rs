@@ -1,8 +1,8 @@
 //! Groups that cannot keep what they launch, or cannot let go of what they have.
 
-use super::exposure::starts_protected_for_good;
+use super::exposure::starts_permanently_protected;
 use super::fix::{Fix, entry, round_up};
-use super::setup::{Setup, long, short, stated};
+use super::setup::{Setup, describe_p99, p1, p99};
 use super::wait::{Ending, Wait};
 use crate::*;
 
@@ -14,22 +14,22 @@ pub(super) fn findings(setup: &Setup<'_>) -> impl Iterator<Item = Finding> {
 fn grace_too_short(setup: &Setup<'_>) -> Option<Finding> {
     let Scenario { load_balancer, timing, .. } = setup.scenario;
     let balancer = load_balancer.as_ref()?;
-    let heeding = setup.groups.iter().filter(|group| group.health_check_type.heed_balancer());
-    let grace = heeding.map(|group| group.health_check_grace_period).min()?;
+    let checked_by_balancer = setup.groups.iter().filter(|group| group.health_check_type.heed_balancer());
+    let grace = checked_by_balancer.map(|group| group.health_check_grace_period).min()?;
     let needed = [Process::HealthCheck, Process::ReplaceUnhealthy, Process::AddToLoadBalancer, Process::Launch];
     if needed.into_iter().any(|process| setup.suspends(process)) {
         return None;
     }
     let held = held_at_launch(setup)?;
-    let (left, interval) = (long(&timing.startup) - held, balancer.health_check_interval);
+    let (left, interval) = (p99(&timing.startup) - held, balancer.health_check_interval);
     let fails = interval * u64::from(balancer.unhealthy_threshold - 1);
     let passes = left.ceil_to(interval) + interval * u64::from(balancer.first_healthy_threshold() - 1);
-    let marked = grace.max(fails + short(&timing.health_detection));
+    let marked = grace.max(fails + p1(&timing.health_detection));
     if left <= fails || passes < marked {
         return None;
     }
     let hooked = if held.is_zero() { String::new() } else { format!(", {held} of it held by a launching hook") };
-    let startup = match stated(&timing.startup) {
+    let startup = match describe_p99(&timing.startup) {
         time if timing.startup == Timing::new(&TimingKeys::default()).startup => {
             format!("is assumed to take {time} to start (the default of `timing.startup`)")
         }
@@ -43,21 +43,23 @@ fn grace_too_short(setup: &Setup<'_>) -> Option<Finding> {
     let mut fix = Fix::default();
     let enough = round_up(passes + (slowest - left).ceil_to(interval) + interval);
     if setup.never_changes(|group| group.health_check_grace_period) {
-        fix.say("lengthen the grace period").set_time("group.health_check_grace_period", enough);
+        fix.advise("lengthen the grace period").set_time("group.health_check_grace_period", enough);
     } else {
-        fix.say(format!("make the grace period at least {enough}, in the group and in each action that sets it"));
+        fix.advise(format!("make the grace period at least {enough}, in the group and in each action that sets it"));
     }
     Some(Finding::hazard("grace-shorter-than-startup", &harm, fix))
 }
 
 /// The least time for which launching hooks hold an instance, unless they keep it out of service.
 fn held_at_launch(setup: &Setup<'_>) -> Option<Span> {
-    setup.hooks_on(Transition::Launching).try_fold(Span::ZERO, |held, placed| {
-        let wait = Wait::new(setup, &placed.hook, Span::ZERO, None);
-        // A wait is worked out for the slowest notice, and here the quickest is the worse.
-        let sooner = placed.hook.handler.as_ref().filter(|_| wait.ending == Ending::Completed).map(|handler| {
-            setup.notification(handler) - short(&setup.scenario.timing.notification_for(handler.runs_on))
-        });
+    setup.hooks_on(Transition::Launching).try_fold(Span::ZERO, |held, keyed| {
+        let wait = Wait::new(setup, &keyed.hook, Span::ZERO, None);
+        // `Wait` assumes the slowest notification, but here the fastest is the worst case, because it leaves the
+        // application the least time to start.
+        let sooner =
+            keyed.hook.handler.as_ref().filter(|_| wait.ending == Ending::Completed).map(|handler| {
+                setup.notification(handler) - p1(&setup.scenario.timing.notification_for(handler.runs_on))
+            });
         (wait.result == HookResult::Continue).then(|| held.max(wait.ends - sooner.unwrap_or_default()))
     })
 }
@@ -70,7 +72,7 @@ fn all_protected(setup: &Setup<'_>) -> Option<Finding> {
     let (most, protects_new) = (group.max_size.max(capacity), group.new_instances_protected_from_scale_in);
     let least = setup.groups.iter().map(|group| group.min_size).min()?;
     let quits = workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
-    if !starts_protected_for_good(setup) || quits || (if protects_new { most } else { capacity }) <= least {
+    if !starts_permanently_protected(setup) || quits || (if protects_new { most } else { capacity }) <= least {
         return None;
     }
     let new = if protects_new { ", as is each new one" } else { "" };
@@ -82,7 +84,9 @@ fn all_protected(setup: &Setup<'_>) -> Option<Finding> {
     let harm =
         format!("Every instance is protected from scale-in{new}, and nothing in the scenario lifts that. {effect}");
     let mut fix = Fix::default();
-    fix.say("have idle instances lift their protection (`worker.protects_while_busy` on a workload), or protect fewer");
+    fix.advise(
+        "have idle instances lift their protection (`worker.protects_while_busy` on a workload), or protect fewer",
+    );
     if protects_new {
         fix.set("group.new_instances_protected_from_scale_in", false);
     }

@@ -13,7 +13,7 @@ pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
         spot.extend(group.instance_types().is_empty().then_some((group, None)));
     }
 
-    let mut found = Vec::from_iter(nothing_to_strike(setup));
+    let mut found = Vec::from_iter(no_spot_to_interrupt(setup));
     let interrupted = scenario.faults.iter().any(|fault| fault.kind == FaultKind::SpotInterruption)
         || scenario.actions.iter().any(|action| matches!(action.command, Command::SpotInterruption { .. }));
     if !spot.is_empty() && !interrupted {
@@ -42,7 +42,7 @@ fn has_spot_at(group: &Group, capacity: u32) -> bool {
     Group { max_size: capacity, ..group.clone() }.launches_spot()
 }
 
-fn nothing_to_strike(setup: &Setup<'_>) -> Option<Finding> {
+fn no_spot_to_interrupt(setup: &Setup<'_>) -> Option<Finding> {
     let Scenario { group, instances, faults, .. } = setup.scenario;
     let is_for_spot =
         |kind: &FaultKind| matches!(kind, FaultKind::SpotInterruption | FaultKind::RebalanceRecommendation);
@@ -56,7 +56,7 @@ fn nothing_to_strike(setup: &Setup<'_>) -> Option<Finding> {
     let lists_spot = instances.iter().any(|instance| instance.market == Market::Spot);
     let most = largest_fleet(setup);
     let launches_spot = setup.groups.iter().any(|group| has_spot_at(group, most));
-    let is_due_spot = !instances.is_empty() && has_spot_at(group, group.desired_capacity);
+    let should_have_spot = !instances.is_empty() && has_spot_at(group, group.desired_capacity);
     let mark =
         "give those that are Spot market = \"spot\", or import the group with the output of `ec2 describe-instances`";
     faults.chain(actions).find_map(|(name, target)| {
@@ -65,7 +65,7 @@ fn nothing_to_strike(setup: &Setup<'_>) -> Option<Finding> {
                 (format!("names {id}, which is On-Demand"), "name a Spot instance, or give this one market = \"spot\"")
             }
             _ if lists_spot => return None,
-            _ if is_due_spot => (
+            _ if should_have_spot => (
                 "passes over every listed instance: all are On-Demand, though the distribution calls for Spot".into(),
                 mark,
             ),

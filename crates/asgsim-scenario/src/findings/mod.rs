@@ -1,17 +1,18 @@
 //! What is valid in a scenario but worth a warning, found without a run.
 //!
-//! `wait` and `departure` work out how long a leaving instance is kept, `flight` how long its work needs, `exposure`
-//! what can take a busy one, and `repair` what would keep it long enough. Each other file is a topic of findings.
+//! `wait` and `departure` work out how long a leaving instance is kept, `in_flight` how long its work needs, `exposure`
+//! what can remove a busy instance, and `hook_fixes` what would keep it long enough. Each other file has the findings
+//! on one topic.
 
 mod departure;
 mod exposure;
 mod fix;
 mod fleet;
-mod flight;
+mod hook_fixes;
 mod hooks;
+mod in_flight;
 mod market;
 mod queue;
-mod repair;
 mod scaling;
 mod settings;
 mod setup;

@@ -1,4 +1,4 @@
-//! How long requests wait for a slot on their instance. A drain has to see out that queue too.
+//! How long requests wait for a slot on their instance. A drain must last until that queue is empty too.
 
 use crate::*;
 
@@ -14,7 +14,8 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// On one of so many `instances`, each with `load` slots' worth of work. An overload is a finding of its own.
+    /// The queue on one of `instances` instances, each with `load` slots' worth of work. An overload is left to its own
+    /// finding.
     pub fn new(scenario: &Scenario, workload: &Workload, load: f64, instances: u32) -> Self {
         let (time, slots) = (&workload.service_time, f64::from(workload.slots));
         if workload.kind != WorkKind::Requests || load == 0.0 || load >= slots {
@@ -23,7 +24,7 @@ impl Queue {
         let mean = time.mean().as_secs_f64();
         let deviation = |n| time.quantile((f64::from(n) + 0.5) / f64::from(QUANTILES)).as_secs_f64() / mean - 1.0;
         let of_lengths = (0..QUANTILES).map(deviation).map(|it| it * it).sum::<f64>() / f64::from(QUANTILES);
-        // Taking turns evens the arrivals out.
+        // Round robin spreads arrivals evenly, which lowers their variance on each instance.
         let is_random = scenario.load_balancer.as_ref().is_some_and(|it| it.algorithm == Algorithm::WeightedRandom);
         let of_arrivals = if is_random { 1.0 } else { 1.0 / f64::from(instances) };
         Self {
@@ -39,7 +40,7 @@ impl Queue {
     }
 
     /// The wait that only this share of the requests exceed.
-    pub fn wait_of_all_but(&self, share: f64) -> Span {
+    pub fn wait_exceeded_by(&self, share: f64) -> Span {
         self.capped(self.mean_secs_if_any * libm::log(self.chance / share).max(0.0))
     }
 

@@ -9,7 +9,7 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
         found.extend(of_rule(scenario, policy));
     }
     found.extend(scenario.alarms.iter().filter_map(|alarm| {
-        let (name, metric, fix) = (&alarm.name, alarm.metric.name(), how_to_feed(scenario, alarm)?);
+        let (name, metric, fix) = (&alarm.name, alarm.metric.name(), how_to_supply_data(scenario, alarm)?);
         Some(Finding::new("metric-without-data", format!("Alarm {name} watches {metric}, which has no data. {fix}.")))
     }));
     found.extend(scenario.scheduled_actions.iter().filter_map(|action| never_due(scenario, action)));
@@ -17,7 +17,7 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
 }
 
 /// What would give an alarm data, if it has none.
-fn how_to_feed(scenario: &Scenario, alarm: &Alarm) -> Option<String> {
+fn how_to_supply_data(scenario: &Scenario, alarm: &Alarm) -> Option<String> {
     Some(match &alarm.metric {
         AlarmMetric::Signal(signal) if signal.points.iter().all(|(_, reading)| reading.0.is_none()) => {
             "Give that signal `points`".to_owned()
@@ -32,7 +32,7 @@ fn how_to_feed(scenario: &Scenario, alarm: &Alarm) -> Option<String> {
 
 fn without_data(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
     let alarm = policy.alarms().next()?;
-    let fix = how_to_feed(scenario, alarm)?;
+    let fix = how_to_supply_data(scenario, alarm)?;
     let effect = match (&policy.rule, alarm.treat_missing_data) {
         (ScalingRule::Simple { .. }, MissingData::Breaching) => "its alarm, which takes that as a breach, stays on",
         (ScalingRule::TargetTracking { low: Some(_), .. }, _) => {

@@ -1,13 +1,13 @@
 //! Settings that the provider would refuse, that have no effect, or that are not modelled.
 
 use super::fix::listed;
-use crate::api_keys::{Fate, Ignored};
+use crate::api_keys::{Ignored, KeyHandling};
 use crate::*;
 
 pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
     let mut found: Vec<_> = timeouts_above_api_limit(scenario).collect();
     found.extend(actions_after_end(scenario));
-    found.extend(failures_unseen(scenario));
+    found.extend(fail_app_without_balancer(scenario));
     found.extend(lifetime_of_unknown_ages(scenario, groups));
     found.extend(unanswered_policy(groups));
     let unmodelled = unmodelled(scenario, groups).into_iter().chain(ignored_keys(&scenario.ignored));
@@ -49,7 +49,7 @@ fn actions_after_end(scenario: &Scenario) -> Option<Finding> {
     Some(Finding::new("action-after-end", message))
 }
 
-fn failures_unseen(scenario: &Scenario) -> Option<Finding> {
+fn fail_app_without_balancer(scenario: &Scenario) -> Option<Finding> {
     let fails = scenario.faults.iter().any(|fault| fault.kind == FaultKind::FailApp)
         || scenario.actions.iter().any(|action| matches!(action.command, Command::FailApp { .. }));
     let message = "fail-app only fails a load balancer's probes, and there is no [load_balancer], so it changes \
@@ -107,11 +107,11 @@ fn unmodelled(scenario: &Scenario, groups: &[Group]) -> Vec<String> {
     found
 }
 
-/// One message for all the keys that share a fate.
+/// One message for all the keys that are ignored for the same reason.
 fn ignored_keys(ignored: &Ignored) -> impl Iterator<Item = String> {
     let mut by_effect = indexmap::IndexMap::<_, Vec<_>>::new();
-    for (key, fate) in ignored {
-        let effect = if let Fate::Unmodelled(effect) = fate { Some(*effect) } else { None };
+    for (key, handling) in ignored {
+        let effect = if let KeyHandling::Unmodelled(effect) = handling { Some(*effect) } else { None };
         by_effect.entry(effect).or_default().push(format!("`{key}`"));
     }
     by_effect.into_iter().map(|(effect, keys)| {

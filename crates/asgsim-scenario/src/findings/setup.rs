@@ -1,40 +1,41 @@
-//! A scenario as its hazards are judged: with the changes that its actions make, and with each spread of times as one.
+//! A scenario prepared for finding hazards: the changes that its actions make are applied, and each distribution of
+//! times is reduced to one value.
 
 use super::fix::entry;
 use crate::*;
 
-/// A time that varies is judged by the worst value left once this share of the draws is set aside.
+/// Outcomes rarer than this are ignored, so a distribution is represented by its 1st or 99th percentile.
 pub(super) const RARE: f64 = 0.01;
 
 /// The 99th percentile.
-pub(super) fn long(time: &Distribution) -> Span {
-    tidy(time, 1.0 - RARE)
+pub(super) fn p99(time: &Distribution) -> Span {
+    rounded_quantile(time, 1.0 - RARE)
 }
 
 /// The 1st percentile.
-pub(super) fn short(time: &Distribution) -> Span {
-    tidy(time, RARE)
+pub(super) fn p1(time: &Distribution) -> Span {
+    rounded_quantile(time, RARE)
 }
 
 /// What a fix allows for: the longest draw or, if the tail has no end, the 99th percentile.
-pub(super) fn longest(time: &Distribution) -> Span {
-    time.longest().unwrap_or_else(|| long(time))
+pub(super) fn longest_or_p99(time: &Distribution) -> Span {
+    time.longest().unwrap_or_else(|| p99(time))
 }
 
-fn tidy(time: &Distribution, share: f64) -> Span {
+fn rounded_quantile(time: &Distribution, share: f64) -> Span {
     let exact = time.quantile(share);
     let step = if exact < Span::SECOND * 10 { Span::from_millis(1) } else { Span::SECOND };
     if time.longest() == Some(exact) { exact } else { exact.round_to(step) }
 }
 
-/// The time that it is judged by, marked if that is a percentile.
-pub(super) fn stated(time: &Distribution) -> String {
-    if short(time) == long(time) { long(time).to_string() } else { format!("{} (p99)", long(time)) }
+/// The 99th percentile as text, marked `(p99)` if the time varies.
+pub(super) fn describe_p99(time: &Distribution) -> String {
+    if p1(time) == p99(time) { p99(time).to_string() } else { format!("{} (p99)", p99(time)) }
 }
 
 /// A hook, and the keys by which `--set` reaches it.
 #[derive(Clone)]
-pub(super) struct Placed {
+pub(super) struct KeyedHook {
     pub hook: Hook,
     pub key: String,
     pub handler_key: String,
@@ -46,7 +47,7 @@ pub(super) struct Setup<'a> {
     /// The group's settings at the start, and after each change.
     pub groups: Vec<Group>,
     /// The hooks as they stand at the first action that does not put or delete one.
-    pub hooks: Vec<Placed>,
+    pub hooks: Vec<KeyedHook>,
     /// The actions that run, in time order, each with its position in the file.
     actions: Vec<(usize, &'a Command)>,
 }
@@ -65,8 +66,8 @@ impl<'a> Setup<'a> {
         self.actions.iter().map(|(_, command)| *command)
     }
 
-    pub fn hooks_on(&self, transition: Transition) -> impl Iterator<Item = &Placed> {
-        self.hooks.iter().filter(move |placed| placed.hook.transition == transition)
+    pub fn hooks_on(&self, transition: Transition) -> impl Iterator<Item = &KeyedHook> {
+        self.hooks.iter().filter(move |keyed| keyed.hook.transition == transition)
     }
 
     /// The workloads whose pieces can be lost.
@@ -104,7 +105,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The most capacity that one instance gives.
-    pub fn heaviest(&self) -> u32 {
+    pub fn max_weight(&self) -> u32 {
         let types = self.groups.iter().flat_map(Group::instance_types).filter_map(|it| it.weighted_capacity);
         types.chain(self.scenario.instances.iter().map(|it| it.weight)).fold(1, u32::max)
     }
@@ -129,20 +130,21 @@ impl<'a> Setup<'a> {
 
     /// How long a handler can take to hear of an instance.
     pub fn notification(&self, handler: &Handler) -> Span {
-        long(&self.scenario.timing.notification_for(handler.runs_on))
+        p99(&self.scenario.timing.notification_for(handler.runs_on))
     }
 
-    /// How long the balancer holds a leaving instance for certain, or for as long as it has `routed` work.
+    /// How long the balancer holds a leaving instance. One that stops draining when idle holds it only if it has
+    /// `routed` work.
     pub fn deregistration(&self, routed: bool) -> Span {
         let holding = self.scenario.load_balancer.as_ref().filter(|balancer| routed || !balancer.ends_when_idle);
         holding.map_or(Span::ZERO, |balancer| balancer.deregistration_delay)
     }
 }
 
-fn hooks_in_force(scenario: &Scenario, actions: &[(usize, &Command)]) -> Vec<Placed> {
+fn hooks_in_force(scenario: &Scenario, actions: &[(usize, &Command)]) -> Vec<KeyedHook> {
     let place = |(index, hook): (usize, &Hook)| {
         let key = entry("lifecycle_hooks", hook.name.as_str(), index);
-        Placed { hook: hook.clone(), handler_key: format!("{key}.handler"), key }
+        KeyedHook { hook: hook.clone(), handler_key: format!("{key}.handler"), key }
     };
     let mut hooks: Vec<_> = scenario.lifecycle_hooks.iter().enumerate().map(place).collect();
     for (index, command) in actions {
@@ -154,10 +156,10 @@ fn hooks_in_force(scenario: &Scenario, actions: &[(usize, &Command)]) -> Vec<Pla
                 let key = format!("actions.{index}");
                 let kept = old.filter(|_| put.handler.is_none()).map(|old| old.handler_key);
                 let handler_key = kept.unwrap_or_else(|| format!("{key}.handler"));
-                hooks.extend(hook.map(|hook| Placed { hook, key, handler_key }));
+                hooks.extend(hook.map(|hook| KeyedHook { hook, key, handler_key }));
             }
             Command::DeleteLifecycleHook { lifecycle_hook_name } => {
-                hooks.retain(|placed| placed.hook.name != *lifecycle_hook_name);
+                hooks.retain(|keyed| keyed.hook.name != *lifecycle_hook_name);
             }
             _ => break,
         }

@@ -32,7 +32,7 @@ fn out_of_bounds(setup: &Setup<'_>) -> Option<Finding> {
     })?;
     let harm = format!("set-desired-capacity asks for {asked}, {side} the `{key}` of {bound}, and so is refused.");
     let mut fix = Fix::default();
-    fix.say("keep within the bounds, or move that one");
+    fix.advise("keep within the bounds, or move that one");
     if setup.never_changes(|group| (group.min_size, group.max_size)) {
         fix.set(format!("group.{key}"), asked);
     }
@@ -53,9 +53,9 @@ pub(super) fn largest_fleet(setup: &Setup<'_>) -> u32 {
     commanded.chain(stated).chain(scales.then_some(most)).fold(instances.len() as u32, u32::max)
 }
 
-/// The fewest instances that the group starts with or is told to keep, short of none.
+/// The smallest number of instances, other than zero, that the group starts with or is set to.
 fn smallest_fleet(setup: &Setup<'_>) -> Option<u32> {
-    let (Scenario { group: start, scheduled_actions, .. }, weight) = (setup.scenario, setup.heaviest());
+    let (Scenario { group: start, scheduled_actions, .. }, weight) = (setup.scenario, setup.max_weight());
     let commanded = setup.commands().scan(start.clone(), |group, command| {
         let desired = group.desired_capacity;
         let asked = match command {
@@ -99,7 +99,7 @@ fn overload(setup: &Setup<'_>, index: usize, workload: &Workload) -> Option<Find
         needed.ceil()
     );
     let mut fix = Fix::default();
-    fix.say("check its rate and service time, grow the group, or say how many pieces an instance works on at once");
+    fix.advise("check its rate and service time, grow the group, or say how many pieces an instance works on at once");
     if let Some(fewest) = smallest_fleet(setup) {
         let enough = (needed / UTILISATION / f64::from(fewest)).ceil() as u32;
         fix.set(format!("{}.slots", entry("workloads", name.as_str(), index)), enough);

@@ -3,11 +3,11 @@
 use super::fix::listed;
 use super::hooks::own_wait;
 use super::setup::Setup;
-use super::wait::{Wait, working_handler};
+use super::wait::{Wait, reliable_handler};
 use crate::*;
 
 /// A wait that is no longer than this, or than the cooldown, is part of simple scaling's usual pace.
-const BRIEF: Span = Span::from_secs(300);
+const ORDINARY_WAIT: Span = Span::from_secs(300);
 
 pub(super) fn of_simple_scaling(setup: &Setup<'_>) -> Option<Finding> {
     let Scenario { scaling_policies, load_balancer, group, .. } = setup.scenario;
@@ -25,11 +25,11 @@ pub(super) fn of_simple_scaling(setup: &Setup<'_>) -> Option<Finding> {
         .collect();
     let cooldown = stalled.iter().map(|(_, cooldown)| *cooldown).min()?;
     // Behind AWS's balancers, a scale-in's cooldown does not wait for hooks.
-    let hooks = setup.hooks.iter().map(|placed| &placed.hook);
+    let hooks = setup.hooks.iter().map(|keyed| &keyed.hook);
     let stalling =
         hooks.filter(|hook| hook.transition == Transition::Launching || load_balancer.is_none() || waits_always);
     let (hook, held) = stalling.map(|hook| (hook, held(setup, hook))).max_by_key(|(_, held)| *held)?;
-    if held <= cooldown.max(BRIEF) || setup.suspends(Process::AlarmNotification) {
+    if held <= cooldown.max(ORDINARY_WAIT) || setup.suspends(Process::AlarmNotification) {
         return None;
     }
     let names: Vec<_> = stalled.iter().map(|(name, _)| *name).collect();
@@ -48,7 +48,10 @@ pub(super) fn of_simple_scaling(setup: &Setup<'_>) -> Option<Finding> {
         held + cooling
     );
     let fix = if waits_always {
-        format!("have the hook end within {}, since every kind of scaling rule waits for it", cooldown.max(BRIEF))
+        format!(
+            "have the hook end within {}, since every kind of scaling rule waits for it",
+            cooldown.max(ORDINARY_WAIT)
+        )
     } else {
         "use target tracking, or policy_type = \"StepScaling\" with `step_adjustments` in place of `scaling_adjustment` \
          and `cooldown`; neither waits for a hook to scale out"
@@ -58,7 +61,7 @@ pub(super) fn of_simple_scaling(setup: &Setup<'_>) -> Option<Finding> {
 }
 
 fn held(setup: &Setup<'_>, hook: &Hook) -> Span {
-    let Some(handler) = working_handler(hook) else { return hook.heartbeat_timeout };
+    let Some(handler) = reliable_handler(hook) else { return hook.heartbeat_timeout };
     let (wait @ Wait { timeout: (timeout, _), .. }, need) = own_wait(setup, hook, handler);
     let need = need.or((handler.completes_after == Completion::When(Moment::Idle)).then_some(Span::ZERO));
     need.map_or(timeout, |need| timeout.min(wait.handler_starts.unwrap_or_default() + need)) - wait.begins

@@ -31,7 +31,8 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
     found
 }
 
-/// To scale a rate by its period is how one turns it into counts by hand, and that has been done already.
+/// A `trace_scale` equal to the period usually means that the user converted the rate to counts by hand, which asgsim
+/// has already done.
 fn converted_twice(subject: &str, trace: &TraceSummary) -> Option<Finding> {
     let factor = trace.period?.as_secs_f64() / trace.rate_unit?.as_secs_f64();
     let message = format!(

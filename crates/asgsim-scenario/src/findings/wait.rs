@@ -1,6 +1,6 @@
 //! How long one hook holds an instance that stays busy. Times count from when the instance starts to leave or boots.
 
-use super::setup::{RARE, Setup, short};
+use super::setup::{RARE, Setup, p1};
 use crate::*;
 
 /// Why a wait ends.
@@ -30,32 +30,34 @@ pub(super) struct Wait {
 }
 
 /// A hook's handler, if it can be counted on to start when an instance is held.
-pub(super) fn working_handler(hook: &Hook) -> Option<&Handler> {
+pub(super) fn reliable_handler(hook: &Hook) -> Option<&Handler> {
     let starts = |handler: &Handler| handler.starts_on.iter().any(|trigger| *trigger != Trigger::SpotNotice);
     hook.handler.as_ref().filter(|handler| starts(handler) && handler.miss_probability <= RARE)
 }
 
 impl Wait {
-    /// The wait that `begins` then, for an instance in `market` or, with none, in the one that the handler is for.
+    /// The wait that starts at `begins`, for an instance in `market`. With no market, the instance is one that the
+    /// handler handles.
     pub fn new(setup: &Setup<'_>, hook: &Hook, begins: Span, market: Option<Market>) -> Self {
         let timeout = (begins + hook.heartbeat_timeout, Ending::Unhandled);
         let (ends, ending) = timeout;
         let mut wait = Self { begins, handler_starts: None, timeout, ends, ending, result: hook.default_result };
-        let Some(handler) = working_handler(hook) else { return wait };
-        let hears = begins + setup.notification(handler);
+        let Some(handler) = reliable_handler(hook) else { return wait };
+        let notified_at = begins + setup.notification(handler);
         let completion = if handler.only_market.zip(market).is_some_and(|(handled, market)| handled != market) {
-            Some((hears, Ending::Skipped))
+            Some((notified_at, Ending::Skipped))
         } else {
-            let starts = if handler.starts_on.contains(&Trigger::Terminating) { hears - begins } else { hears };
+            let starts =
+                if handler.starts_on.contains(&Trigger::Terminating) { notified_at - begins } else { notified_at };
             wait.handler_starts = Some(starts);
             wait.timeout = time_out(setup.rules, hook, handler, begins, starts);
-            let patience = handler.gives_up_after.as_ref().map_or(Span::LONGEST, short);
+            let time_limit = handler.gives_up_after.as_ref().map_or(Span::LONGEST, p1);
             match &handler.completes_after {
-                Completion::After(time) if short(time) <= patience => {
-                    Some((hears.max(starts + short(time)), Ending::Completed))
+                Completion::After(time) if p1(time) <= time_limit => {
+                    Some((notified_at.max(starts + p1(time)), Ending::Completed))
                 }
                 Completion::When(Moment::Idle) if hook.transition == Transition::Launching => {
-                    Some((hears, Ending::Completed))
+                    Some((notified_at, Ending::Completed))
                 }
                 _ => None,
             }
@@ -68,7 +70,7 @@ impl Wait {
     }
 
     /// How long the handler has, from its start to the timeout.
-    pub fn handler_has(&self) -> Span {
+    pub fn time_for_handler(&self) -> Span {
         self.handler_starts.map_or(Span::ZERO, |starts| self.timeout.0 - starts)
     }
 
@@ -76,8 +78,8 @@ impl Wait {
         matches!(self.ending, Ending::Completed | Ending::Skipped)
     }
 
-    /// How it ends, as what follows the hook's name.
-    pub fn told(&self) -> String {
+    /// How it ends, as a clause to follow the hook's name.
+    pub fn describe_ending(&self) -> String {
         let length = self.ends - self.begins;
         match self.ending {
             Ending::Completed => format!("is completed after {length}, whether or not the work is done"),
@@ -96,8 +98,8 @@ pub(super) fn extension(rules: &ProviderRules, hook: &Hook, handler: &Handler) -
     handler.heartbeat_timeout.or(rules.heartbeat_extends_by).unwrap_or(hook.heartbeat_timeout)
 }
 
-/// Why heartbeats end a wait before the hook's own timeout would, if they do: a sentence after a space.
-pub(super) fn shortening(rules: &ProviderRules, hook: &Hook, wait: &Wait) -> Option<String> {
+/// A sentence, with a leading space, if heartbeats end the wait sooner than the hook's own timeout would.
+pub(super) fn heartbeat_shortening_note(rules: &ProviderRules, hook: &Hook, wait: &Wait) -> Option<String> {
     let (timeout, left) = (hook.heartbeat_timeout, extension(rules, hook, hook.handler.as_ref()?));
     (!wait.is_completed() && left < timeout && wait.ends < wait.begins + timeout)
         .then(|| format!(" The heartbeats cut its timeout of {timeout} short, since each leaves only {left}."))
@@ -108,7 +110,7 @@ fn time_out(rules: &ProviderRules, hook: &Hook, handler: &Handler, begins: Span,
     let Some(every) = handler.heartbeat_every else { return (begins + timeout, Ending::NoHeartbeats) };
     // Heartbeats that are sent before the wait begins count for nothing.
     let first = starts + (begins - starts).floor_to(every) + every;
-    let before_giving_up = handler.gives_up_after.as_ref().map(|time| starts + short(time).floor_to(every));
+    let before_giving_up = handler.gives_up_after.as_ref().map(|time| starts + p1(time).floor_to(every));
     let at_most = rules.most_heartbeats.map(|most| first + every * u64::from(most - 1));
     let own = if first > begins + timeout {
         Some((begins + timeout, Ending::SlowHeartbeats))

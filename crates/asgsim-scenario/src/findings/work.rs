@@ -3,16 +3,16 @@
 use super::departure::{Cut, Departure, longest_grace};
 use super::exposure::{self, rebalances};
 use super::fix::{Fix, listed, round_up};
-use super::flight::InFlight;
-use super::repair::{free_name, hold_until_idle};
+use super::hook_fixes::{hold_until_idle, unused_hook_name};
+use super::in_flight::InFlight;
 use super::setup::Setup;
-use super::wait::shortening;
+use super::wait::heartbeat_shortening_note;
 use crate::*;
 
 const LONGEST_DEREGISTRATION: Span = Span::HOUR;
 
-/// What a fix says if the provider's limits let it reach no further than the time that a hazard is judged by.
-const ONLY_MOST: &str = "expect up to 1% of departures to lose work even so";
+/// Added to a fix when the provider's limits allow only enough time for 99% of departures.
+const RESIDUAL_LOSS_ADVICE: &str = "expect up to 1% of departures to lose work even so";
 
 pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
     let (mut found, mut rebalanced) = (Vec::new(), Vec::new());
@@ -21,13 +21,14 @@ pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
         let departures = markets.iter().map(|market| Departure::new(setup, *market, workload.kind != WorkKind::Jobs));
         let cuts =
             departures.filter_map(|it| Some((it.cut(setup, workload)?, exposure::of(setup, workload, &it)?, it)));
-        let Some((cut, exposure, departure)) = cuts.min_by_key(|(cut, ..)| cut.has) else { continue };
-        let (code, cause, fix) = match departure.decisive {
+        let Some((cut, exposure, departure)) = cuts.min_by_key(|(cut, ..)| cut.time_allowed) else { continue };
+        let (code, cause, fix) = match departure.deciding_wait {
             _ if cut.by_balancer => by_balancer(setup, workload, &departure),
             None => ("no-terminating-hook", without_hook(&departure), by_hook(setup, workload, &departure)),
             Some(_) => ("work-outlasts-hook", with_hook(setup, &departure), by_hook(setup, workload, &departure)),
         };
-        let harm = format!("{} {cause}{}", outlasting(setup, workload, &departure, cut), exposure.despite);
+        let harm =
+            format!("{} {cause}{}", describe_shortfall(setup, workload, &departure, cut), exposure.safeguard_note);
         found.push(Finding::hazard(code, &harm, fix));
         rebalanced.extend(exposure.to_rebalancing.then_some(&workload.name));
     }
@@ -35,13 +36,13 @@ pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
     found
 }
 
-fn outlasting(
+fn describe_shortfall(
     setup: &Setup<'_>,
     workload: &Workload,
     departure: &Departure<'_>,
-    Cut { has, by_balancer }: Cut,
+    Cut { time_allowed, by_balancer }: Cut,
 ) -> String {
-    let given = if has.is_zero() { "no time".into() } else { format!("only {has}") };
+    let given = if time_allowed.is_zero() { "no time".into() } else { format!("only {time_allowed}") };
     let grace = match departure.grace {
         grace if grace.is_zero() || by_balancer => String::new(),
         grace => format!(", with {grace} of shutdown grace"),
@@ -53,7 +54,11 @@ fn outlasting(
         _ => " (from when its handler starts)",
     };
     let work = InFlight::new(setup, workload);
-    format!("{}, but a leaving instance gives them {given}{grace}{from}, so {}.", work.lasting(has), work.cut(has))
+    format!(
+        "{}, but a leaving instance gives them {given}{grace}{from}, so {}.",
+        work.describe_length(time_allowed),
+        work.describe_cut(time_allowed)
+    )
 }
 
 fn without_hook(departure: &Departure<'_>) -> String {
@@ -64,11 +69,11 @@ fn without_hook(departure: &Departure<'_>) -> String {
 }
 
 fn with_hook(setup: &Setup<'_>, departure: &Departure<'_>) -> String {
-    let (placed, wait) = departure.decisive.expect("there is a hook");
+    let (keyed, wait) = departure.deciding_wait.expect("there is a hook");
     let cuts = departure.waits.iter().any(|(_, other)| other.ends > wait.ends);
     let others = if cuts { format!(", and its {} ends the other hooks' waits", wait.result) } else { String::new() };
-    let shortened = shortening(setup.rules, &placed.hook, &wait).unwrap_or_default();
-    format!("Hook {} {}{others}.{shortened}", placed.hook.name, wait.told())
+    let shortened = heartbeat_shortening_note(setup.rules, &keyed.hook, &wait).unwrap_or_default();
+    format!("Hook {} {}{others}.{shortened}", keyed.hook.name, wait.describe_ending())
 }
 
 fn by_hook(setup: &Setup<'_>, workload: &Workload, departure: &Departure<'_>) -> Fix {
@@ -82,16 +87,17 @@ fn by_hook(setup: &Setup<'_>, workload: &Workload, departure: &Departure<'_>) ->
         _ => None,
     };
     if length <= ProviderRules::SHORTEST_HEARTBEAT_TIMEOUT.min(longest_grace(&setup.scenario.group)) {
-        fix.say("have the application finish its work as the machine shuts down");
+        fix.advise("have the application finish its work as the machine shuts down");
         fix.set_time("timing.shutdown_grace", round_up(length));
     } else if let Some(closing) = closing {
         hold_until_idle(&mut fix, setup, departure, closing.min(length));
     } else {
-        // The longest piece can be far past what a hook can wait, where most are not.
+        // The longest piece of work may exceed what any hook can wait for even though most pieces fit, and then the fix
+        // aims for most.
         let need = if length < setup.rules.longest_wait { length } else { work.need() };
         hold_until_idle(&mut fix, setup, departure, need);
         if need < length && need < setup.rules.longest_wait {
-            fix.say(ONLY_MOST);
+            fix.advise(RESIDUAL_LOSS_ADVICE);
         }
     }
     fix
@@ -102,14 +108,16 @@ fn by_balancer(setup: &Setup<'_>, workload: &Workload, departure: &Departure<'_>
     let (delay, work) = (departure.deregistered, InFlight::new(setup, workload));
     let enough = [work.allowance(), work.need()].map(round_up).into_iter().find(|it| *it <= LONGEST_DEREGISTRATION);
     if let Some(enough) = enough {
-        fix.say("lengthen the delay").set_time("load_balancer.deregistration_delay", enough);
+        fix.advise("lengthen the delay").set_time("load_balancer.deregistration_delay", enough);
         if enough < work.allowance() {
-            fix.say(ONLY_MOST);
+            fix.advise(RESIDUAL_LOSS_ADVICE);
         }
     } else if workload.kind == WorkKind::Connections && delay >= Span::MINUTE * 2 {
         close_in_time(&mut fix, setup, departure);
     } else {
-        fix.say(format!("since the delay is at most {LONGEST_DEREGISTRATION}, use a balancer that leaves them open"));
+        fix.advise(format!(
+            "since the delay is at most {LONGEST_DEREGISTRATION}, use a balancer that leaves them open"
+        ));
         fix.set("load_balancer.connection_termination", false);
         hold_until_idle(&mut fix, setup, departure, work.need());
     }
@@ -122,13 +130,13 @@ fn by_balancer(setup: &Setup<'_>, workload: &Workload, departure: &Departure<'_>
 fn close_in_time(fix: &mut Fix, setup: &Setup<'_>, departure: &Departure<'_>) {
     let over = Span::from_secs(departure.deregistered.as_secs() / 3);
     let keys = format!(r#"starts_on=["terminating"],closes_over="{over}",completes_after="idle""#);
-    fix.say(format!(
+    fix.advise(format!(
         "since the delay is at most {LONGEST_DEREGISTRATION}, have a handler close them gracefully within it"
     ));
     match departure.waits.first() {
-        Some((placed, _)) => fix.set(&placed.handler_key, format!("{{{keys}}}")),
+        Some((keyed, _)) => fix.set(&keyed.handler_key, format!("{{{keys}}}")),
         None => fix.set(
-            format!("lifecycle_hooks.{}", free_name(setup)),
+            format!("lifecycle_hooks.{}", unused_hook_name(setup)),
             format!(r#"{{transition="terminating",handler={{{keys}}}}}"#),
         ),
     };
@@ -148,7 +156,7 @@ fn by_rebalancing(setup: &Setup<'_>, workloads: &[&Name]) -> Finding {
     let suspended = setup.scenario.group.suspended_processes.iter().filter(|it| **it != Process::AzRebalance);
     let names: Vec<_> = suspended.chain([&Process::AzRebalance]).map(|process| format!("\"{process}\"")).collect();
     let mut fix = Fix::default();
-    fix.say("mend the finding on that work, which ends this one too; failing that, keep the process suspended");
+    fix.advise("mend the finding on that work, which ends this one too; failing that, keep the process suspended");
     fix.set("group.suspended_processes", format!("[{}]", names.join(",")));
     Finding::hazard("zone-rebalance-cuts-work", &harm, fix)
 }

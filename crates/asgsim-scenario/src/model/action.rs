@@ -264,7 +264,7 @@ commands! {
 }
 
 impl Command {
-    /// Whether it is something that befalls a group, rather than a call to the provider.
+    /// Whether it is a fault, rather than a call to the provider.
     pub const fn is_fault(&self) -> bool {
         matches!(
             self,
@@ -342,7 +342,7 @@ pub enum Target {
     Any(Choice),
 }
 
-spelled! {
+keyword_enum! {
     /// A way to choose an instance in service.
     pub enum Choice {
         /// One with no work in flight.

@@ -79,7 +79,7 @@ impl AlarmMetric {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// A metric that follows from the workloads and the fleet.
     #[non_exhaustive]
     pub enum WorkMetric {
@@ -95,7 +95,7 @@ spelled! {
 }
 
 impl WorkMetric {
-    /// The kinds of workload that move it.
+    /// The kinds of workload that give it data.
     pub(crate) const fn fed_by(self) -> &'static [WorkKind] {
         match self {
             Self::Cpu => &[WorkKind::Jobs, WorkKind::Requests, WorkKind::Load],
@@ -104,13 +104,13 @@ impl WorkMetric {
         }
     }
 
-    /// Whether any of these workloads moves it. If none does, it has no data.
+    /// Whether any of these workloads gives it data.
     pub fn is_fed(self, workloads: &[Workload]) -> bool {
         workloads.iter().any(|workload| self.fed_by().contains(&workload.kind))
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a period of a metric is made into one datapoint.
     pub enum Statistic {
         Average = "Average",
@@ -121,7 +121,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a datapoint breaches a threshold.
     pub enum Comparison {
         Above = "GreaterThanThreshold" | ">",
@@ -131,7 +131,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What stands in for datapoints that are lacking.
     pub enum MissingData {
         /// Nothing; with no data the alarm is in INSUFFICIENT_DATA.

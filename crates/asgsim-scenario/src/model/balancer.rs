@@ -2,7 +2,7 @@
 
 use asgsim_kernel::Span;
 
-layered! {
+settings_table! {
     /// A load balancer, with every default filled in.
     pub struct LoadBalancer;
     /// The load balancer in front of the group. Without one there are no probes and no deregistration delay.
@@ -49,7 +49,7 @@ impl LoadBalancer {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// A type of load balancer.
     #[non_exhaustive]
     pub enum BalancerKind {
@@ -59,7 +59,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a load balancer chooses an instance.
     pub enum Algorithm {
         RoundRobin = "round_robin",

@@ -32,7 +32,7 @@ impl<'de, T: Deserialize<'de>, L: Deserialize<'de>> Deserialize<'de> for TextOrL
                 T::deserialize(serde::de::value::StrDeserializer::new(text)).map(TextOrList::Text)
             }
 
-            /// The text's own reader knows best what a bare number lacks.
+            /// A bare number is passed on as text, because `T` can best explain what it lacks, such as a unit.
             fn visit_i64<E: Error>(self, number: i64) -> Result<Self::Value, E> {
                 self.visit_str(&number.to_string())
             }

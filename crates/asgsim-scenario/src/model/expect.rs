@@ -6,7 +6,7 @@ use asgsim_kernel::Span;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 
-spelled! {
+keyword_enum! {
     /// Something that a run measures.
     #[non_exhaustive]
     pub enum Metric {
@@ -174,8 +174,8 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    /// Whether `value` keeps the bounds. With nothing to measure, such as a drain time when nobody left, no maximum is
-    /// passed and no minimum is reached.
+    /// Whether `value` is within the bounds. A metric with no value, such as a drain time when no instance left, meets
+    /// any maximum and fails any minimum.
     pub fn admits(&self, value: Option<f64>) -> bool {
         match value {
             Some(value) => self.min.is_none_or(|min| value >= min) && self.max.is_none_or(|max| value <= max),

@@ -23,7 +23,7 @@ pub struct Fault {
     pub zone: Option<Zone>,
 }
 
-spelled! {
+keyword_enum! {
     /// A fault, named as its action is.
     #[non_exhaustive]
     pub enum FaultKind {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::*;
 
-layered! {
+settings_table! {
     /// A group's settings, with every default filled in.
     pub struct Group;
     /// A group's settings as written in `[group]` or in an `update-auto-scaling-group` action.
@@ -156,7 +156,7 @@ impl Group {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// Something that a group does by itself, and that can be suspended.
     #[non_exhaustive]
     pub enum Process {
@@ -190,7 +190,7 @@ impl Process {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// A source of health verdicts.
     #[non_exhaustive]
     pub enum HealthCheck {
@@ -276,7 +276,7 @@ impl<'de> Deserialize<'de> for Clearable {
 /// A table that is accepted so that it can be reported as not modelled.
 pub type Unmodelled = serde_json::Map<String, serde_json::Value>;
 
-spelled! {
+keyword_enum! {
     /// What stands in the way of deleting a group.
     pub enum DeletionProtection {
         None = "none",
@@ -285,7 +285,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How running time is rounded for the bill.
     pub enum Billing {
         /// By the second, with at least a minute for each launch.
@@ -305,7 +305,7 @@ pub struct MaintenancePolicy {
     pub max_healthy_percentage: i32,
 }
 
-layered! {
+settings_table! {
     /// What a launch does when its zone fails.
     pub struct ZoneDistribution;
     /// What a launch does when its zone fails, as written.
@@ -315,7 +315,7 @@ layered! {
     capacity_distribution_strategy: DistributionStrategy = DistributionStrategy::default(),
 }
 
-spelled! {
+keyword_enum! {
     /// Whether a launch that fails tries another zone.
     #[derive(Default)]
     #[non_exhaustive]
@@ -326,7 +326,7 @@ spelled! {
     }
 }
 
-layered! {
+settings_table! {
     /// When an instance is kept instead of terminated.
     pub struct LifecyclePolicy;
     /// When an instance is kept instead of terminated, as written.
@@ -336,7 +336,7 @@ layered! {
     retention_triggers: RetentionTriggers as RetentionTriggersKeys = RetentionTriggers::default(),
 }
 
-layered! {
+settings_table! {
     /// What leads to an instance being kept.
     pub struct RetentionTriggers;
     /// What leads to an instance being kept, as written.
@@ -358,7 +358,7 @@ impl From<Retention> for LifecyclePolicyKeys {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What an abandoned terminating hook leads to.
     #[derive(Default)]
     pub enum Retention {

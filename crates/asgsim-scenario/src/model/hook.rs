@@ -63,7 +63,7 @@ impl Hook {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// When a hook holds an instance.
     pub enum Transition {
         Launching = "launching" | "autoscaling:EC2_INSTANCE_LAUNCHING" | "SCALE_OUT",
@@ -71,7 +71,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a wait ends.
     pub enum HookResult {
         Continue = "CONTINUE",
@@ -127,7 +127,7 @@ impl Default for Handler {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// Where a handler runs.
     pub enum RunsOn {
         /// On the instance itself, so it dies with the machine.
@@ -137,7 +137,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What sets a handler going.
     #[non_exhaustive]
     pub enum Trigger {
@@ -160,7 +160,7 @@ pub enum Completion {
     When(Moment),
 }
 
-spelled! {
+keyword_enum! {
     /// A handler's end that is not a length of time.
     pub enum Moment {
         /// No work is in flight on the instance.

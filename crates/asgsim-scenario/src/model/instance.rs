@@ -115,7 +115,7 @@ pub enum Origin {
     Attached,
 }
 
-spelled! {
+keyword_enum! {
     /// How an instance is bought.
     #[derive(Default)]
     pub enum Market {
@@ -125,7 +125,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What a group believes of an instance's health.
     #[derive(Default)]
     pub enum Health {
@@ -135,7 +135,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// An instance's lifecycle state, in its provider's words.
     #[non_exhaustive]
     pub enum State {

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::macros::Layer;
+use crate::macros::Overlay;
 use crate::{Group, Market, MultiAzPolicy, Name};
 
-layered! {
+settings_table! {
     /// Which instance types a group launches, and how much of it is Spot.
     pub struct MixedInstancesPolicy;
     /// Which instance types a group launches, and how much of it is Spot, as written.
@@ -19,13 +19,13 @@ layered! {
 }
 
 /// A group that had no policy starts from the defaults, and `None` takes its policy away.
-impl Layer<Option<MixedInstancesPolicy>> for Option<MixedInstancesPolicyKeys> {
-    fn lay_over(&self, earlier: &mut Option<MixedInstancesPolicy>) {
+impl Overlay<Option<MixedInstancesPolicy>> for Option<MixedInstancesPolicyKeys> {
+    fn apply_to(&self, earlier: &mut Option<MixedInstancesPolicy>) {
         *earlier = self.as_ref().map(|keys| earlier.take().unwrap_or_default().with(keys));
     }
 }
 
-layered! {
+settings_table! {
     /// The instance types of a mixed group.
     pub struct InstanceTypes;
     /// The instance types of a mixed group, as written.
@@ -130,7 +130,8 @@ impl Group {
         let percentage = match self.multi_az_policy {
             MultiAzPolicy::Priority | MultiAzPolicy::Balance => None,
             MultiAzPolicy::Composable => stated,
-            // It tries spot first where the configuration asks for spot, which a spot price is taken to say.
+            // Alibaba tries spot first if the scaling configuration asks for spot. A spot price is taken to mean that
+            // it does.
             MultiAzPolicy::CostOptimized => stated.or(self.has_spot_price().then_some(0)),
         };
         Some((self.on_demand_base_capacity, percentage?))
@@ -144,7 +145,7 @@ impl Group {
     }
 }
 
-layered! {
+settings_table! {
     /// The split between On-Demand and Spot, and how each chooses its type.
     pub struct InstancesDistribution;
     /// The split between On-Demand and Spot, and how each chooses its type, as written.
@@ -162,7 +163,7 @@ layered! {
     spot_instance_pools: u32 = 2,
 }
 
-spelled! {
+keyword_enum! {
     /// How an On-Demand launch chooses its type.
     pub enum OnDemandStrategy {
         Prioritized = "prioritized",
@@ -170,7 +171,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a Spot launch chooses its type.
     #[non_exhaustive]
     pub enum SpotStrategy {
@@ -181,7 +182,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a composable Alibaba group chooses a type.
     pub enum AllocationStrategy {
         Priority = "priority",
@@ -189,7 +190,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// Whether an Alibaba group that balances its zones makes up elsewhere for one that fails.
     pub enum BalanceMode {
         BalancedBestEffort = "BalancedBestEffort",
@@ -197,7 +198,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What an Alibaba group divides prices by when a launch chooses the cheapest type.
     pub enum PriceComparisonMode {
         PerVcpu = "PricePerVCpu",

@@ -7,7 +7,7 @@ use asgsim_kernel::Span;
 
 use crate::{HookResult, Process, State};
 
-spelled! {
+keyword_enum! {
     /// Whose rules the group follows.
     #[derive(Default)]
     #[non_exhaustive]
@@ -38,15 +38,16 @@ pub struct ProviderRules {
     pub longest_heartbeat_timeout: Span,
     /// No wait is longer, whatever its heartbeats.
     pub longest_wait: Span,
-    /// Nor is it longer than so many heartbeat timeouts.
+    /// A wait also ends after this many times its heartbeat timeout.
     pub most_timeouts_a_wait: Option<u64>,
     /// How often one wait can be extended.
     pub most_heartbeats: Option<u32>,
-    /// Where each heartbeat names a timeout of its own, that of one that names none.
+    /// How long a heartbeat extends a wait if it names no timeout. `None` where a heartbeat restarts the hook's own
+    /// timeout.
     pub heartbeat_extends_by: Option<Span>,
     /// The period and the count of evaluations of an alarm that names none.
     pub alarm_defaults: (Span, u32),
-    /// The warmup of a step or target tracking policy that names none, unless that is the group's to say.
+    /// The warmup of a step or target tracking policy that sets none. `None` where the group's settings decide it.
     pub default_warmup: Option<Span>,
     /// The most that target tracking removes at once, in percent, for a policy that does not say.
     pub max_scale_in_percent: u32,

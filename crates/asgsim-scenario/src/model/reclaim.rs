@@ -1,6 +1,6 @@
 //! What an Alibaba group does with the machines that it removes.
 
-spelled! {
+keyword_enum! {
     /// What becomes of the machine of an instance that is scaled in.
     pub enum ReclaimMode {
         /// It is stopped, and then deleted.
@@ -26,7 +26,7 @@ impl ReclaimMode {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What becomes of the machine of an instance that is removed by hand.
     #[derive(Default)]
     pub enum RemovePolicy {

@@ -63,7 +63,7 @@ impl DesiredConfiguration {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a refresh updates an instance.
     #[derive(Default)]
     #[non_exhaustive]
@@ -75,7 +75,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What a refresh does about protected instances.
     #[derive(Default)]
     pub enum ProtectedInstances {
@@ -88,7 +88,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What a refresh does about instances in Standby.
     #[derive(Default)]
     pub enum StandbyInstances {

@@ -81,7 +81,7 @@ impl ScalingPolicyKeys {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a policy decides.
     #[non_exhaustive]
     pub enum PolicyType {
@@ -106,7 +106,7 @@ impl PolicyType {
     ];
 }
 
-spelled! {
+keyword_enum! {
     /// What a scaling adjustment means.
     pub enum AdjustmentType {
         /// So many units more or fewer.
@@ -127,7 +127,7 @@ impl AdjustmentType {
     pub(crate) const PAIRS: &[(Self, Self)] = &[(Self::Change, Self::Quantity), (Self::Exact, Self::Total)];
 }
 
-spelled! {
+keyword_enum! {
     /// When the cooldown after a scale-in starts, behind a load balancer. AWS's pages say both.
     pub enum CooldownStart {
         DrainStart = "drain-start",

@@ -112,7 +112,7 @@ pub struct Scenario {
     pub explore: Explore,
     /// The memory that a run needs at t=0.
     pub footprint: Footprint,
-    /// The providers' keys that were written, and that a run does without.
+    /// The providers' keys that were written and that a run ignores.
     pub(crate) ignored: Ignored,
 }
 

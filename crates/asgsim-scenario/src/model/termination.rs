@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{InstanceId, TextOrList};
 
-spelled! {
+keyword_enum! {
     /// One of AWS's termination policies.
     #[non_exhaustive]
     pub enum TerminationPolicy {
@@ -78,7 +78,7 @@ impl JsonSchema for ListedPolicy {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How AWS is taken to choose among zones that are equally full.
     pub enum ZoneTies {
         /// The policies compare candidates across all of them.
@@ -88,7 +88,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How Alibaba spreads instances over zones, and which it considers for removal.
     pub enum MultiAzPolicy {
         Priority = "PRIORITY",
@@ -98,7 +98,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// One of Alibaba's removal policies.
     #[non_exhaustive]
     pub enum RemovalPolicy {
@@ -120,7 +120,7 @@ pub struct CustomPolicy {
 /// What a modelled termination function answers: every instance of a kind, or always the listed ones.
 pub type Returns = TextOrList<InstanceKind, InstanceId>;
 
-spelled! {
+keyword_enum! {
     /// A kind of instance that a termination function looks for.
     pub enum InstanceKind {
         /// With no work in flight.

@@ -4,7 +4,7 @@ use asgsim_kernel::{Distribution, Span};
 
 use crate::RunsOn;
 
-layered! {
+settings_table! {
     /// The latencies of a run, with the preset filled in.
     pub struct Timing;
     /// The latencies of the cloud and the application. Each key overrides the preset.
@@ -36,7 +36,7 @@ layered! {
     metric_delay: Distribution = Distribution::ZERO,
 }
 
-spelled! {
+keyword_enum! {
     /// A set of latencies.
     #[non_exhaustive]
     pub enum Preset {

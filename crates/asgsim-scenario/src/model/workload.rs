@@ -64,7 +64,7 @@ impl WorkloadKeys {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// Which comes first in a date such as 03/04/2026.
     pub enum DateOrder {
         /// It is 3 April.
@@ -76,7 +76,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What stands before a number's fraction.
     pub enum DecimalMark {
         /// As in 1,234.5.
@@ -116,7 +116,7 @@ pub struct Workload {
     pub worker: Worker,
 }
 
-spelled! {
+keyword_enum! {
     /// How work reaches an instance.
     #[non_exhaustive]
     pub enum WorkKind {
@@ -131,7 +131,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What is in flight at t=0.
     pub enum Initial {
         /// As much as if the first rate had always held.

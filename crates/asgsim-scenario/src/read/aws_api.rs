@@ -20,16 +20,16 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value as Json};
 use toml::{Table, Value};
 
-use super::api_forms::shortened_table;
-use super::decode::{Flaw, Scalars, read_past_faults};
+use super::api_forms::normalize_table;
+use super::decode::{ErrorKind, Scalars, read_skipping_errors};
 use super::{KeyPath, Step};
-use crate::api_keys::{self, Fate};
+use crate::api_keys::{self, KeyHandling};
 use crate::{DesiredConfiguration, GroupKeys, InstanceKeys, Provider, RefreshPreferences, RefreshStrategy, validate};
 
 /// What could be read of an object's members, and what could not.
 #[derive(Debug)]
 pub struct Read<T> {
-    /// The value without the members that are unread, unless it cannot do without one of them.
+    /// The value, without the members that were not read. `None` if one of those was required.
     pub value: Option<T>,
     /// The members that may bear on a run, and are not in the value.
     pub unread: Vec<Unread>,
@@ -38,9 +38,9 @@ pub struct Read<T> {
 /// A member that is not in the value that was read.
 #[derive(Debug)]
 pub struct Unread {
-    /// The way to it, as in `Preferences.CheckpointPercentages[1]`.
+    /// Its path, such as `Preferences.CheckpointPercentages[1]`.
     pub path: String,
-    /// The last name on that way.
+    /// The last name in that path.
     pub name: String,
     /// Why it is not read.
     pub reason: Reason,
@@ -86,9 +86,9 @@ pub fn refresh(members: &Map<String, Json>) -> Read<Refresh> {
     read("start-instance-refresh", members)
 }
 
-/// Whether a member of a group bears on nothing that asgsim is about, as its `Tags` do.
-pub fn is_inert(member: &str) -> bool {
-    api_keys::find("group", &snake_case(member)).is_some_and(|(_, fate)| fate == Fate::Inert)
+/// Whether a member of a group, such as `Tags`, has no effect on anything that asgsim simulates.
+pub fn has_no_effect(member: &str) -> bool {
+    api_keys::find("group", &snake_case(member)).is_some_and(|(_, handling)| handling == KeyHandling::NoEffect)
 }
 
 /// Parses a single value in any spelling that CloudFormation takes: `True` is `true`, and `300.0` is 300.
@@ -100,21 +100,21 @@ pub fn parse_scalar<T: FromStr>(text: &str) -> Result<T, T::Err> {
 }
 
 fn read<T: DeserializeOwned>(owner: &str, members: &Map<String, Json>) -> Read<T> {
-    let mut respeller = Respeller::default();
-    let (table, ignored) = shortened_table(owner, &respeller.table(owner, members));
-    let Respeller { names, mut unread } = respeller;
+    let mut converter = KeyConverter::default();
+    let (table, ignored) = normalize_table(owner, &converter.table(owner, members));
+    let KeyConverter { names, mut unread } = converter;
     let name_of = |key: &str| names.get(key).cloned().unwrap_or_else(|| key.into());
-    let unmodelled = ignored.iter().filter(|(_, fate)| **fate != Fate::Inert);
+    let unmodelled = ignored.iter().filter(|(_, handling)| **handling != KeyHandling::NoEffect);
     unread.extend(unmodelled.map(|(key, _)| Unread::unmodelled(&name_of(key))));
-    let (value, faults) = read_past_faults(&table, Scalars::Text);
-    unread.extend(faults.into_iter().map(|fault| {
-        let respelled = |step: &Step| if let Step::Key(key) = step { Step::Key(name_of(key)) } else { step.clone() };
-        let path = KeyPath(fault.problem.path.0.iter().map(respelled).collect());
-        let reason = match fault.flaw {
-            Flaw::UnknownKey(_) => Reason::Unmodelled,
-            Flaw::UnknownWord(word) => Reason::UnknownWord(word),
-            Flaw::MissingKey(key) => Reason::Incomplete(format!("{} is missing", api_name(owner, key))),
-            Flaw::WrongValue { .. } | Flaw::Other => Reason::Invalid(fault.problem.message),
+    let (value, errors) = read_skipping_errors(&table, Scalars::Text);
+    unread.extend(errors.into_iter().map(|error| {
+        let api_spelling = |step: &Step| if let Step::Key(key) = step { Step::Key(name_of(key)) } else { step.clone() };
+        let path = KeyPath(error.problem.path.0.iter().map(api_spelling).collect());
+        let reason = match error.kind {
+            ErrorKind::UnknownKey(_) => Reason::Unmodelled,
+            ErrorKind::UnknownWord(word) => Reason::UnknownWord(word),
+            ErrorKind::MissingKey(key) => Reason::Incomplete(format!("{} is missing", api_name(owner, key))),
+            ErrorKind::WrongValue { .. } | ErrorKind::Other => Reason::Invalid(error.problem.message),
         };
         Unread { name: path.last_key().into(), path: path.to_string(), reason }
     }));
@@ -129,23 +129,23 @@ impl Unread {
 
 /// Puts the members in the form that a scenario would give them.
 #[derive(Default)]
-struct Respeller {
+struct KeyConverter {
     /// The member that each key stands for, so that messages can use the API's spelling.
     names: BTreeMap<String, String>,
     unread: Vec<Unread>,
 }
 
-impl Respeller {
+impl KeyConverter {
     fn table(&mut self, owner: &str, members: &Map<String, Json>) -> Table {
         let mut table = Table::new();
         for (name, member) in members {
             let key = snake_case(name);
             let is_foreign = owner == "group" && validate::is_foreign_group_key(Provider::Aws, &key);
-            if is_foreign || api_keys::is_only_ours(owner, &key) || !name.starts_with(char::is_uppercase) {
+            if is_foreign || api_keys::is_asgsim_only(owner, &key) || !name.starts_with(char::is_uppercase) {
                 self.unread.push(Unread::unmodelled(name));
                 continue;
             }
-            self.names.insert(api_keys::own_name(owner, &key).into(), name.clone());
+            self.names.insert(api_keys::scenario_key(owner, &key).into(), name.clone());
             table.extend(self.value(&key, member).map(|value| (key, value)));
         }
         table
@@ -171,6 +171,6 @@ fn snake_case(name: &str) -> String {
 
 /// The API's name for one of the format's keys.
 fn api_name(owner: &str, key: &'static str) -> String {
-    let longer = api_keys::of(owner).find(|(_, fate)| *fate == Fate::Renamed(key));
+    let longer = api_keys::all_for(owner).find(|(_, handling)| *handling == KeyHandling::Renamed(key));
     longer.map_or(key, |(theirs, _)| theirs).to_pascal_case()
 }

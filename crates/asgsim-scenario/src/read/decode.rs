@@ -1,6 +1,7 @@
-//! TOML values to types, with errors that know their key and speak the format's language.
+//! Deserializes TOML values, with errors that name their key and use the format's terms rather than Rust's.
 //!
-//! serde loses an error's place inside a tagged enum, which every action is; hence a deserializer of our own.
+//! serde loses the position of an error inside a tagged enum, and every action is one. That is why this module has its
+//! own deserializer.
 
 use std::fmt::Display;
 
@@ -9,9 +10,9 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Expected, Unexpected, V
 use serde::{Deserialize, forward_to_deserialize_any};
 use toml::{Table, Value};
 
-use super::api_forms::refusal;
+use super::api_forms::unsupported_key_advice;
 use super::aws_api::parse_scalar;
-use super::overrides::written_deeper;
+use super::overrides::find_nested_key;
 use super::problem::nearest;
 use super::{KeyPath, Problem, Step, did_you_mean};
 use crate::{ScenarioFile, limits};
@@ -39,58 +40,63 @@ pub(super) enum Scalars {
 
 /// Reads a file, and finds all that is wrong with its keys.
 pub(super) fn decode(table: &Table) -> Decoded {
-    let (file, faults) = read_past_faults(table, Scalars::Typed);
+    let (file, errors) = read_skipping_errors(table, Scalars::Typed);
     let (mut problems, mut unread) = (Vec::new(), Vec::new());
-    let is_whole = !faults.iter().any(|fault| fault.leaves_a_gap);
-    for mut fault in faults {
-        unread.extend(fault.suggest_key(table).into_iter().chain([fault.problem.path.clone()]));
-        problems.push(fault.problem);
+    let is_whole = !errors.iter().any(|error| error.drops_whole_entry);
+    for mut error in errors {
+        unread.extend(error.suggest_key(table).into_iter().chain([error.problem.path.clone()]));
+        problems.push(error.problem);
     }
     Decoded { file: file.filter(|_| is_whole), problems, unread }
 }
 
 /// Reads a table. After each error the faulty key is passed over and reading starts again, so that all are found.
-pub(super) fn read_past_faults<T: DeserializeOwned>(table: &Table, scalars: Scalars) -> (Option<T>, Vec<Fault>) {
-    let (mut passed_over, mut faults) = (Vec::<KeyPath>::new(), Vec::<Fault>::new());
-    while faults.len() < limits::PROBLEMS {
-        let how = How { skips: passed_over.iter().map(|path| path.0.as_slice()).collect(), scalars };
-        let fault = match T::deserialize(MapAccessDeserializer::new(Entries::of(table, how))) {
-            Ok(value) => return (Some(value), faults),
-            Err(fault) => *fault,
+pub(super) fn read_skipping_errors<T: DeserializeOwned>(
+    table: &Table,
+    scalars: Scalars,
+) -> (Option<T>, Vec<DecodeError>) {
+    let (mut skipped, mut errors) = (Vec::<KeyPath>::new(), Vec::<DecodeError>::new());
+    while errors.len() < limits::PROBLEMS {
+        let options = ReadOptions { skips: skipped.iter().map(|path| path.0.as_slice()).collect(), scalars };
+        let error = match T::deserialize(MapAccessDeserializer::new(Entries::of(table, options))) {
+            Ok(value) => return (Some(value), errors),
+            Err(error) => *error,
         };
-        let path = fault.problem.path.clone();
-        let leaves_a_gap = matches!(fault.flaw, Flaw::MissingKey(_)) || matches!(path.0.last(), Some(Step::Index(_)));
+        let path = error.problem.path.clone();
+        let drops_whole_entry =
+            matches!(error.kind, ErrorKind::MissingKey(_)) || matches!(path.0.last(), Some(Step::Index(_)));
         // A table that lacks a key only because that key was faulty or mistyped has been reported already.
-        match faults.iter_mut().find(|earlier| earlier.problem.path.starts_with(&path)) {
-            Some(cause) => cause.leaves_a_gap |= leaves_a_gap,
-            None => faults.push(Fault { leaves_a_gap, ..fault }),
+        match errors.iter_mut().find(|earlier| earlier.problem.path.starts_with(&path)) {
+            Some(cause) => cause.drops_whole_entry |= drops_whole_entry,
+            None => errors.push(DecodeError { drops_whole_entry, ..error }),
         }
         if path.0.is_empty() {
             break;
         }
-        passed_over.push(path);
+        skipped.push(path);
     }
-    (None, faults)
+    (None, errors)
 }
 
 fn is_top_level(key: &str) -> bool {
     let alone = Table::from_iter([(key.into(), true.into())]);
-    let how = How { skips: Vec::new(), scalars: Scalars::Typed };
-    let read = ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(&alone, how)));
-    read.err().is_none_or(|fault| !matches!(fault.flaw, Flaw::UnknownKey(_)))
+    let options = ReadOptions { skips: Vec::new(), scalars: Scalars::Typed };
+    let read = ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(&alone, options)));
+    read.err().is_none_or(|error| !matches!(error.kind, ErrorKind::UnknownKey(_)))
 }
 
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct DecodeError {
     pub problem: Problem,
-    pub flaw: Flaw,
-    /// Whether passing over it took away a whole table, or an entry of a list.
-    leaves_a_gap: bool,
+    pub kind: ErrorKind,
+    /// Whether skipping the faulty value removed a whole table or list entry, so that checking the rest would give
+    /// false errors.
+    drops_whole_entry: bool,
 }
 
-/// The kind of a fault.
+/// The kind of a [`DecodeError`].
 #[derive(Debug)]
-pub(super) enum Flaw {
+pub(super) enum ErrorKind {
     /// It holds the keys that the table does take.
     UnknownKey(Vec<&'static str>),
     UnknownWord(String),
@@ -103,22 +109,22 @@ pub(super) enum Flaw {
     Other,
 }
 
-type Error = Box<Fault>;
+type Error = Box<DecodeError>;
 
-impl Fault {
-    fn new(flaw: Flaw, message: String, help: Option<String>) -> Error {
-        Box::new(Self { problem: Problem { path: KeyPath::default(), message, help }, flaw, leaves_a_gap: false })
+impl DecodeError {
+    fn new(kind: ErrorKind, message: String, help: Option<String>) -> Error {
+        Box::new(Self { problem: Problem { path: KeyPath::default(), message, help }, kind, drops_whole_entry: false })
     }
 
     fn wrong_value(found: String, expected: String) -> Error {
         let message = format!("expected {expected}, found {found}");
-        Self::new(Flaw::WrongValue { found, expected }, message, None)
+        Self::new(ErrorKind::WrongValue { found, expected }, message, None)
     }
 
     /// What was found and what was expected, if the value being read is itself wrong, and not one nested in it.
     fn mismatch(&self) -> Option<(&str, &str)> {
-        match &self.flaw {
-            Flaw::WrongValue { found, expected } if self.problem.path.0.is_empty() => Some((found, expected)),
+        match &self.kind {
+            ErrorKind::WrongValue { found, expected } if self.problem.path.0.is_empty() => Some((found, expected)),
             _ => None,
         }
     }
@@ -133,17 +139,18 @@ impl Fault {
 
     /// Says what to write in place of an unknown key, and returns the key that was probably meant.
     fn suggest_key(&mut self, document: &Table) -> Option<KeyPath> {
-        let (Flaw::UnknownKey(known), Some((Step::Key(typed), table))) = (&self.flaw, self.problem.path.0.split_last())
+        let (ErrorKind::UnknownKey(known), Some((Step::Key(typed), table))) =
+            (&self.kind, self.problem.path.0.split_last())
         else {
             return None;
         };
-        let (help, meant) = if let Some((message, instead)) = refusal(document, &self.problem.path) {
+        let (help, meant) = if let Some((message, instead)) = unsupported_key_advice(document, &self.problem.path) {
             self.problem.message = message.into();
             (instead.into(), None)
         } else if is_top_level(typed) {
             let help = format!("move `{typed}` above the first [header]: TOML puts a key in the table above it");
             (help, Some(KeyPath::from(typed.as_str())))
-        } else if let Some(full) = written_deeper(document, typed).filter(|_| table.is_empty()) {
+        } else if let Some(full) = find_nested_key(document, typed).filter(|_| table.is_empty()) {
             (format!("did you mean `{full}`?"), None)
         } else {
             let meant = nearest(typed, known).map(|key| KeyPath(table.to_vec()).to(key));
@@ -153,9 +160,10 @@ impl Fault {
         meant
     }
 
-    /// A command's keys share their table with the action's own.
-    fn beside(mut self: Error, own_keys: &[&'static str]) -> Error {
-        if let (Flaw::UnknownKey(known), [_]) = (&mut self.flaw, self.problem.path.0.as_slice()) {
+    /// Adds the action's own keys, such as `at`, to the suggestions for an unknown key, since they share a table with
+    /// the command's.
+    fn with_action_keys(mut self: Error, own_keys: &[&'static str]) -> Error {
+        if let (ErrorKind::UnknownKey(known), [_]) = (&mut self.kind, self.problem.path.0.as_slice()) {
             known.splice(..0, own_keys.iter().copied().filter(|key| !known.contains(key)).collect::<Vec<_>>());
         }
         self
@@ -167,17 +175,17 @@ impl Fault {
     }
 }
 
-impl Display for Fault {
+impl Display for DecodeError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.problem.fmt(f)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for DecodeError {}
 
 impl de::Error for Error {
     fn custom<T: Display>(message: T) -> Self {
-        Fault::new(Flaw::Other, message.to_string(), None)
+        DecodeError::new(ErrorKind::Other, message.to_string(), None)
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -189,7 +197,7 @@ impl de::Error for Error {
             Unexpected::Seq => "a list".into(),
             _ => "a table".into(),
         };
-        Fault::wrong_value(found, expected.to_string())
+        DecodeError::wrong_value(found, expected.to_string())
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
@@ -198,26 +206,26 @@ impl de::Error for Error {
 
     fn unknown_variant(typed: &str, known: &'static [&'static str]) -> Self {
         let help = did_you_mean(typed, known.iter().copied());
-        Fault::new(Flaw::UnknownWord(typed.into()), format!("{typed:?} is not known here"), Some(help))
+        DecodeError::new(ErrorKind::UnknownWord(typed.into()), format!("{typed:?} is not known here"), Some(help))
     }
 
     fn unknown_field(_: &str, known: &'static [&'static str]) -> Self {
-        Fault::new(Flaw::UnknownKey(known.to_vec()), "unknown key".into(), None)
+        DecodeError::new(ErrorKind::UnknownKey(known.to_vec()), "unknown key".into(), None)
     }
 
     fn missing_field(key: &'static str) -> Self {
-        Fault::new(Flaw::MissingKey(key), format!("the key `{key}` is missing"), None)
+        DecodeError::new(ErrorKind::MissingKey(key), format!("the key `{key}` is missing"), None)
     }
 }
 
 /// How a value is to be read.
-struct How<'a> {
-    /// The paths, from here down, that are passed over.
+struct ReadOptions<'a> {
+    /// The paths, relative to this value, that are skipped because they have already been reported.
     skips: Vec<&'a [Step]>,
     scalars: Scalars,
 }
 
-impl How<'_> {
+impl ReadOptions<'_> {
     /// How to read what is one step down, or `None` if that step is itself passed over.
     fn descend(&self, is_step: impl Fn(&Step) -> bool) -> Option<Self> {
         let below = self.skips.iter().filter_map(|path| path.split_first().filter(|(first, _)| is_step(first)));
@@ -228,7 +236,7 @@ impl How<'_> {
 
 struct Node<'a> {
     value: &'a Value,
-    how: How<'a>,
+    options: ReadOptions<'a>,
 }
 
 /// Visits the number or truth value that a request's or a template's `text` stands for.
@@ -244,7 +252,7 @@ fn visit_text<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, 
 macro_rules! deserialize_expecting {
     ($($method:ident: $expected:expr,)+) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            self.deserialize_any(visitor).map_err(|fault| fault.expecting($expected))
+            self.deserialize_any(visitor).map_err(|error| error.expecting($expected))
         }
     )+};
 }
@@ -254,14 +262,14 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.value {
-            Value::String(text) if self.how.scalars == Scalars::Text => visit_text(text, visitor),
+            Value::String(text) if self.options.scalars == Scalars::Text => visit_text(text, visitor),
             Value::String(text) => visitor.visit_str(text),
             Value::Integer(number) => visitor.visit_i64(*number),
             Value::Float(number) => visitor.visit_f64(*number),
             Value::Boolean(truth) => visitor.visit_bool(*truth),
             Value::Datetime(date) => visitor.visit_str(&date.to_string()),
-            Value::Array(items) => visitor.visit_seq(Items { items: items.iter().enumerate(), how: self.how }),
-            Value::Table(table) => visitor.visit_map(Entries::of(table, self.how)),
+            Value::Array(items) => visitor.visit_seq(Items { items: items.iter().enumerate(), options: self.options }),
+            Value::Table(table) => visitor.visit_map(Entries::of(table, self.options)),
         }
     }
 
@@ -270,24 +278,26 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
         match self.value {
             Value::String(text) => visitor.visit_str(text),
             Value::Integer(_) | Value::Float(_) => visitor.visit_string(self.value.to_string()),
-            _ => self.deserialize_any(visitor).map_err(|fault| fault.expecting("text")),
+            _ => self.deserialize_any(visitor).map_err(|error| error.expecting("text")),
         }
     }
 
     /// A request gives an empty list as its bare name.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let is_table = self.value.is_table();
-        let list = match (self.how.scalars, self.value.as_str()) {
-            (Scalars::Text, Some("")) => visitor.visit_seq(Items { items: [].iter().enumerate(), how: self.how }),
+        let list = match (self.options.scalars, self.value.as_str()) {
+            (Scalars::Text, Some("")) => {
+                visitor.visit_seq(Items { items: [].iter().enumerate(), options: self.options })
+            }
             (_, Some(text)) => visitor.visit_str(text),
             _ => self.deserialize_any(visitor),
         };
-        list.map_err(|fault| {
-            let mut fault = fault.expecting("a list, in square brackets");
+        list.map_err(|error| {
+            let mut error = error.expecting("a list, in square brackets");
             if is_table {
-                fault.problem.help("the header of each entry of a list takes double brackets, as in [[actions]]");
+                error.problem.help("the header of each entry of a list takes double brackets, as in [[actions]]");
             }
-            fault
+            error
         })
     }
 
@@ -303,16 +313,16 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
     ) -> Result<V::Value, Error> {
         let table = match self.value {
             Value::Table(table) if name == "Action" => visitor
-                .visit_map(Entries::of(table, self.how).split_for_command(fields))
-                .map_err(|fault| fault.beside(fields)),
+                .visit_map(Entries::of(table, self.options).split_for_command(fields))
+                .map_err(|error| error.with_action_keys(fields)),
             // serde would fill a struct from a list by position.
             Value::Array(_) => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
             _ => self.deserialize_any(visitor),
         };
         // A type may describe itself, as the bounds do. Otherwise it goes by its Rust name, which users must not see.
-        table.map_err(|fault| match fault.mismatch() {
-            Some((_, expected)) if expected.contains(name) => fault.expecting("a table"),
-            _ => fault,
+        table.map_err(|error| match error.mismatch() {
+            Some((_, expected)) if expected.contains(name) => error.expecting("a table"),
+            _ => error,
         })
     }
 
@@ -333,16 +343,16 @@ impl<'de> de::Deserializer<'de> for Node<'de> {
 
 struct Items<'a> {
     items: std::iter::Enumerate<std::slice::Iter<'a, Value>>,
-    how: How<'a>,
+    options: ReadOptions<'a>,
 }
 
 impl<'de> de::SeqAccess<'de> for Items<'de> {
     type Error = Error;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
-        let kept = |(index, value)| Some((index, value, self.how.descend(|step| *step == Step::Index(index))?));
-        let Some((index, value, how)) = self.items.find_map(kept) else { return Ok(None) };
-        seed.deserialize(Node { value, how }).map(Some).map_err(|fault| fault.within(index))
+        let kept = |(index, value)| Some((index, value, self.options.descend(|step| *step == Step::Index(index))?));
+        let Some((index, value, options)) = self.items.find_map(kept) else { return Ok(None) };
+        seed.deserialize(Node { value, options }).map(Some).map_err(|error| error.within(index))
     }
 }
 
@@ -354,10 +364,10 @@ struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
-    fn of(table: &'a Table, how: How<'a>) -> Self {
+    fn of(table: &'a Table, options: ReadOptions<'a>) -> Self {
         let kept = table.iter().rev().filter_map(|(key, value)| {
-            let how = how.descend(|step| matches!(step, Step::Key(skipped) if skipped == key))?;
-            Some((key.as_str(), Node { value, how }))
+            let options = options.descend(|step| matches!(step, Step::Key(skipped) if skipped == key))?;
+            Some((key.as_str(), Node { value, options }))
         });
         Self { unread: kept.collect(), command_keys: None }
     }
@@ -384,7 +394,7 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
                 let command = Tagged { name: node, keys: Self { unread, command_keys: None } };
                 seed.deserialize(EnumAccessDeserializer::new(command))
             }
-            None => seed.deserialize(node).map_err(|fault| fault.within(key)),
+            None => seed.deserialize(node).map_err(|error| error.within(key)),
         }
     }
 }
@@ -401,7 +411,7 @@ impl<'de> de::EnumAccess<'de> for Tagged<'de> {
 
     fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Entries<'de>), Error> {
         let variant = |name: String| seed.deserialize(StrDeserializer::new(&name.to_ascii_lowercase()));
-        Ok((String::deserialize(self.name).and_then(variant).map_err(|fault| fault.within(COMMAND))?, self.keys))
+        Ok((String::deserialize(self.name).and_then(variant).map_err(|error| error.within(COMMAND))?, self.keys))
     }
 }
 

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use toml::de::{DeTable, DeValue};
 use toml::{Spanned, Table, Value};
 
-use super::api_forms::{Shortened, shortened};
+use super::api_forms::{Normalized, normalize};
 use super::decode::{Decoded, decode};
-use super::overrides::{Applied, Misaddressed};
+use super::overrides::{Applied, BadKey};
 use super::report::{Invalid, Place};
 use super::{KeyPath, Override, Problem, Step, size};
 use crate::trace::Files;
@@ -49,7 +49,7 @@ impl Document {
             Err::<_, toml::de::Error>(error) => {
                 let mut problem =
                     Problem::new(KeyPath::default(), format!("this is not valid TOML: {}", error.message()));
-                if let Some(cause) = slip_of_pasting(text, error.span().map_or(0, |span| span.start)) {
+                if let Some(cause) = paste_mistake(text, error.span().map_or(0, |span| span.start)) {
                     problem.help(cause);
                 }
                 return Err(Invalid::new(vec![(problem, document.place_in_file(error.span()))]));
@@ -92,21 +92,21 @@ impl Document {
     /// Overrides or adds keys, in order.
     pub fn set(&mut self, overrides: &[Override]) -> Result<(), Invalid> {
         let (mut problems, first_new) = (Vec::new(), self.overrides.len());
-        let mut report = |text: &str, Misaddressed { message, help }| {
+        let mut report = |text: &str, BadKey { message, help }| {
             problems.push((Problem { path: KeyPath::default(), message, help }, Place::Override(text.into())));
         };
         for change in overrides {
             match change.apply(&mut self.table) {
                 Ok(applied) => self.overrides.push(applied),
-                Err(misaddressed) => report(&change.to_string(), misaddressed),
+                Err(bad_key) => report(&change.to_string(), bad_key),
             }
         }
         for (applied, added) in self.overrides[first_new..].iter().filter_map(|a| Some((a, a.added.as_ref()?))) {
             if added.required_keys.iter().all(|key| self.value_at(&added.path.to(*key)).is_none()) {
-                let Misaddressed { message, help } = added.otherwise.clone();
+                let BadKey { message, help } = added.otherwise.clone();
                 let adding = format!("to add one, set its `{}` too", added.required_keys.join("` or `"));
                 let help = Some(help.map_or(adding.clone(), |help| format!("{help}\n{adding}")));
-                report(&applied.text, Misaddressed { message, help });
+                report(&applied.text, BadKey { message, help });
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(Invalid::new(problems)) }
@@ -127,7 +127,7 @@ impl Document {
 
     /// Reads the document's keys without checking them against each other.
     pub fn file(&self) -> Result<ScenarioFile, Invalid> {
-        match decode(&shortened(&self.table).table) {
+        match decode(&normalize(&self.table).table) {
             Decoded { file: Some(file), problems, .. } if problems.is_empty() => Ok(file),
             Decoded { problems, .. } => Err(self.invalid(problems)),
         }
@@ -135,14 +135,15 @@ impl Document {
 
     /// Checks the document and fills in its defaults.
     pub fn scenario(&self) -> Result<Scenario, Invalid> {
-        let Shortened { table, ignored } = shortened(&self.table);
+        let Normalized { table, ignored } = normalize(&self.table);
         let Decoded { file, mut problems, unread } = decode(&table);
         match file.as_ref().map(|file| validate::check(file, &self.files)) {
             Some(Ok(scenario)) if problems.is_empty() => return Ok(Scenario { ignored, ..scenario }),
             Some(Err(more)) => {
                 // A key that could not be read may well be the one that now seems to be missing or out of step.
-                let is_news = |problem: &Problem| !unread.iter().any(|path| validate::may_explain(path, problem));
-                problems.extend(more.into_iter().filter(is_news));
+                let is_independent =
+                    |problem: &Problem| !unread.iter().any(|path| validate::may_explain(path, problem));
+                problems.extend(more.into_iter().filter(is_independent));
             }
             _ => {}
         }
@@ -189,8 +190,8 @@ impl Document {
     }
 }
 
-/// What copying from a page or a chat has left on the line that could not be parsed, which holds the byte `at`.
-fn slip_of_pasting(text: &str, at: usize) -> Option<&'static str> {
+/// Advice if the parse error at byte `at` looks like the result of pasting from a web page or a chat.
+fn paste_mistake(text: &str, at: usize) -> Option<&'static str> {
     let start = text.get(..at)?.rfind('\n').map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();
     if ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)) {
@@ -202,13 +203,14 @@ fn slip_of_pasting(text: &str, at: usize) -> Option<&'static str> {
     }
 }
 
-/// Where `path` stands in the text and true or, if it is not there, where the nearest table around it does and false.
+/// The position of `path` in the text, and whether it is exact. For a key that is absent, it is that of the nearest
+/// enclosing table.
 fn span_of(root: &Spanned<DeValue<'_>>, path: &KeyPath) -> (Option<Range<usize>>, bool) {
     let (mut value, mut span, mut owner) = (root, None, "");
     for step in &path.0 {
         let found = match (step, value.get_ref()) {
             (Step::Key(name), DeValue::Table(table)) => {
-                let written = table.iter().rfind(|(key, _)| api_keys::own_name(owner, key.get_ref()) == name);
+                let written = table.iter().rfind(|(key, _)| api_keys::scenario_key(owner, key.get_ref()) == name);
                 owner = name;
                 written.map(|(key, value)| match value.get_ref() {
                     DeValue::Table(_) | DeValue::Array(_) => (key.span(), value),

@@ -8,8 +8,8 @@ use toml::{Table, Value};
 use super::{KeyPath, Step, did_you_mean};
 use crate::api_keys;
 
-/// The lists to which an override can add an entry: the key that names one, and the keys of which a new one must be
-/// given one, so that a mistyped name is never taken for a new entry.
+/// The lists to which an override can add an entry. Each has the key that names an entry, and keys of which a new entry
+/// must set at least one, so that a mistyped name is never taken for a new entry.
 const LISTS: &[(&str, &str, &[&str])] = &[
     ("instances", "id", &["zone"]),
     ("lifecycle_hooks", "name", &["transition", "lifecycle_transition"]),
@@ -26,7 +26,7 @@ const LISTS: &[(&str, &str, &[&str])] = &[
 const NAMING_KEYS: [&str; 3] = ["id", "name", "instance_type"];
 
 /// The most steps in a key; the format is far shallower.
-const DEEPEST: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 /// A change to one key, written `lifecycle_hooks.drain.heartbeat_timeout=10m`.
 ///
@@ -50,7 +50,7 @@ impl FromStr for Override {
             c == '.' && !quoted
         };
         let steps: Vec<String> = key.split(outside_quotes).map(|step| step.trim().trim_matches('"').into()).collect();
-        if steps.iter().any(String::is_empty) || steps.len() > DEEPEST {
+        if steps.iter().any(String::is_empty) || steps.len() > MAX_DEPTH {
             return Err(format!("{key:?} is not a key: write names joined by dots, as in group.max_size"));
         }
         let value = match value.trim().parse() {
@@ -87,19 +87,19 @@ pub(super) struct Applied {
 pub(super) struct AddedEntry {
     pub path: KeyPath,
     pub required_keys: &'static [&'static str],
-    /// What to say if it is never given one of those.
-    pub otherwise: Misaddressed,
+    /// The error to report if none of the required keys is set.
+    pub otherwise: BadKey,
 }
 
-/// A key that leads nowhere.
+/// Why an override's key does not address anything.
 #[derive(Clone, Debug)]
-pub(super) struct Misaddressed {
+pub(super) struct BadKey {
     pub message: String,
     pub help: Option<String>,
 }
 
 impl Override {
-    pub(super) fn apply(&self, table: &mut Table) -> Result<Applied, Misaddressed> {
+    pub(super) fn apply(&self, table: &mut Table) -> Result<Applied, BadKey> {
         let (first, rest) = self.steps.split_first().expect("a key has a step");
         let list = LISTS.iter().copied().find(|(list, ..)| list == first);
         let empty = if list.is_some() { Value::Array(Vec::new()) } else { Table::new().into() };
@@ -108,7 +108,7 @@ impl Override {
         for step in rest {
             let (next, step) = match place {
                 Value::Table(table) => {
-                    let ours = api_keys::own_name(path.last_key(), step);
+                    let ours = api_keys::scenario_key(path.last_key(), step);
                     (table.entry(step).or_insert(Table::new().into()), Step::from(ours))
                 }
                 Value::Array(entries) => {
@@ -119,16 +119,13 @@ impl Override {
                             entries.push(Table::from_iter([(naming_key.into(), step.as_str().into())]).into());
                             entries.len() - 1
                         }
-                        (Err(misaddressed), _) => return Err(misaddressed),
+                        (Err(bad_key), _) => return Err(bad_key),
                     };
                     (&mut entries[index], Step::Index(index))
                 }
                 _ => {
                     let help = Some(format!("set `{path}` as a whole"));
-                    return Err(Misaddressed {
-                        message: format!("`{path}` is a single value, with no keys in it"),
-                        help,
-                    });
+                    return Err(BadKey { message: format!("`{path}` is a single value, with no keys in it"), help });
                 }
             };
             place = next;
@@ -144,16 +141,16 @@ fn keeping_name(old: &Value, mut new: Value, path: &KeyPath) -> Value {
     if let (Some(Step::Index(_)), Value::Table(table)) = (path.0.last(), &mut new)
         && let Some((key, name)) = naming(old, path)
     {
-        // It goes first, so that a name which the new table gives, in any form, stands.
+        // The old name goes first, so that a name in the new table overrides it, in either spelling.
         *table = [(key.into(), name.into())].into_iter().chain(std::mem::take(table)).collect();
     }
     new
 }
 
-fn position(entries: &[Value], step: &str, list: &KeyPath) -> Result<usize, Misaddressed> {
+fn position(entries: &[Value], step: &str, list: &KeyPath) -> Result<usize, BadKey> {
     let names = || entries.iter().map(|entry| naming(entry, list).map(|(_, name)| name));
     let named = names().position(|name| name == Some(step));
-    named.or_else(|| step.parse().ok().filter(|index| *index < entries.len())).ok_or_else(|| Misaddressed {
+    named.or_else(|| step.parse().ok().filter(|index| *index < entries.len())).ok_or_else(|| BadKey {
         message: format!("`{list}` has no entry named {step:?}"),
         help: names().flatten().next().map(|_| did_you_mean(step, names().flatten())),
     })
@@ -163,17 +160,19 @@ fn position(entries: &[Value], step: &str, list: &KeyPath) -> Result<usize, Misa
 fn naming<'a>(entry: &'a Value, list: &KeyPath) -> Option<(&'a str, &'a str)> {
     let (table, list) = (entry.as_table()?, list.last_key());
     let written_for = |naming: &str| {
-        table.get_key_value(naming).or_else(|| table.iter().find(|(key, _)| api_keys::own_name(list, key) == naming))
+        table
+            .get_key_value(naming)
+            .or_else(|| table.iter().find(|(key, _)| api_keys::scenario_key(list, key) == naming))
     };
     let (key, name) = NAMING_KEYS.into_iter().find_map(written_for)?;
     Some((key, name.as_str()?))
 }
 
 /// The first place below the top of `table` that has `key`, as `--set` addresses it.
-pub(super) fn written_deeper(table: &Table, key: &str) -> Option<String> {
+pub(super) fn find_nested_key(table: &Table, key: &str) -> Option<String> {
     let within = |value: &Value| {
         let inner = value.as_table()?;
-        inner.contains_key(key).then(|| key.to_owned()).or_else(|| written_deeper(inner, key))
+        inner.contains_key(key).then(|| key.to_owned()).or_else(|| find_nested_key(inner, key))
     };
     table.iter().find_map(|(step, value)| match value {
         Value::Array(entries) => entries.iter().enumerate().find_map(|(index, entry)| {

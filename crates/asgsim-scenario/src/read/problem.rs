@@ -21,7 +21,7 @@ impl From<usize> for Step {
     }
 }
 
-/// The way from the top of a document to a value.
+/// The path from the top of a document to a value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct KeyPath(pub Vec<Step>);
 

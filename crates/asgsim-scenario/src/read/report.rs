@@ -23,7 +23,7 @@ pub(crate) enum Place {
     Nowhere,
 }
 
-/// Why a scenario was turned down: every problem that could be found, each with its file, line and key.
+/// Why a scenario was rejected: every problem that could be found, each with its file, line and key.
 #[derive(Clone)]
 pub struct Invalid {
     problems: Vec<(Problem, Place)>,
@@ -72,7 +72,7 @@ fn group<'a>(problem: &'a Problem, place: &'a Place) -> Group<'a> {
             // A table or list can run on for pages; its first line is enough.
             let end = text.get(span.clone()).and_then(|s| s.find(['\r', '\n'])).map_or(span.end, |at| span.start + at);
             group.element(
-                Snippet::source(without_upper_controls(text))
+                Snippet::source(without_c1_controls(text))
                     .path(printable(origin))
                     .annotation(AnnotationKind::Primary.span(span.start..end)),
             )
@@ -84,9 +84,9 @@ fn group<'a>(problem: &'a Problem, place: &'a Place) -> Group<'a> {
     group.elements(problem.help.iter().flat_map(|help| help.lines()).map(|line| Level::HELP.message(printable(line))))
 }
 
-/// In source lines the renderer replaces only ASCII's control characters. The stand-in for the others is as many bytes
-/// long, so that spans hold.
-fn without_upper_controls(text: &str) -> Cow<'_, str> {
+/// The renderer escapes only ASCII control characters in source lines, so the others are replaced here. The replacement
+/// has the same length in bytes, so spans stay valid.
+fn without_c1_controls(text: &str) -> Cow<'_, str> {
     let upper = |c: char| c.is_control() && !c.is_ascii();
     if text.contains(upper) { text.replace(upper, "¿").into() } else { text.into() }
 }

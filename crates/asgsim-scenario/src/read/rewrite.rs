@@ -93,7 +93,8 @@ impl Command {
     }
 }
 
-/// Leaves out defaults and spells out times. Which keys those are shows in whether the table still reads the same.
+/// Leaves out keys that have their default value, and writes times with units. Each change is kept only if the table
+/// still parses to the same command.
 fn tidy(table: &mut Table, reads_the_same: &dyn Fn(Table) -> bool) {
     for (key, mut value) in table.clone() {
         let with = |value: Option<Value>| {

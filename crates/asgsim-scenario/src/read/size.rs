@@ -11,7 +11,8 @@ pub(super) fn is_too_large(text: &str) -> bool {
     bytes_to_parse(text) > limits::RUN_BYTES
 }
 
-/// The most that was measured for each kind of token. To list the tokens takes no memory.
+/// An upper estimate, from the most memory that was measured for each kind of token. The lexer itself allocates
+/// nothing.
 fn bytes_to_parse(text: &str) -> u64 {
     let bytes = |kind| match kind {
         // Each of these can open a table, which has room for several keys from the start.

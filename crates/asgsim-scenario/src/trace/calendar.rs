@@ -2,9 +2,9 @@
 
 use jiff::ToSpan;
 
-use super::dates::{self, Stamp};
-use super::times::{each, mention};
-use super::{Flaw, Series};
+use super::dates::{self, ParsedDate};
+use super::times::{describe_entry, each};
+use super::{Series, TraceError};
 use crate::DateOrder::{self, DayFirst, MonthFirst, YearFirst};
 use crate::Span;
 
@@ -12,58 +12,62 @@ const DAY: i128 = Span::DAY.as_nanos() as i128;
 const YEAR: i128 = 365 * DAY;
 
 /// Each entry's time in nanoseconds, from a start that they have in common.
-pub(super) fn read(series: &Series, order: Option<DateOrder>) -> Result<Vec<i128>, Flaw> {
-    let stamps = each(series, dates::stamp)?;
-    let column = Column { series, stamps };
-    column.require_alike(|stamp| stamp.clock.offset.is_some(), "UTC offset", "give every time an offset, or none")?;
-    column.require_alike(|stamp| stamp.has_year, "year", "give every date its year")?;
+pub(super) fn read(series: &Series, order: Option<DateOrder>) -> Result<Vec<i128>, TraceError> {
+    let parsed = each(series, dates::parse_date)?;
+    let column = Column { series, parsed };
+    column.require_alike(|parsed| parsed.clock.offset.is_some(), "UTC offset", "give every time an offset, or none")?;
+    column.require_alike(|parsed| parsed.has_year, "year", "give every date its year")?;
     let order = order.map_or_else(|| column.order(), Ok)?;
     if let Some(at) = column.first_not_in(order) {
-        return Err(column.flaw(at, format!("is not a {order} date"), "correct the date, or `trace_date_order`"));
+        return Err(column.error(at, format!("is not a {order} date"), "correct the date, or `trace_date_order`"));
     }
-    if column.stamps.iter().all(|stamp| stamp.has_year) { Ok(column.times(order)) } else { column.without_years(order) }
+    if column.parsed.iter().all(|parsed| parsed.has_year) {
+        Ok(column.times(order))
+    } else {
+        column.without_years(order)
+    }
 }
 
 struct Column<'a> {
     series: &'a Series,
-    stamps: Vec<Stamp>,
+    parsed: Vec<ParsedDate>,
 }
 
 impl Column<'_> {
-    fn flaw(&self, at: usize, cause: impl std::fmt::Display, fix: &str) -> Flaw {
+    fn error(&self, at: usize, cause: impl std::fmt::Display, fix: &str) -> TraceError {
         let entry = &self.series.entries[at];
-        self.series.flaw(entry, &entry.time, cause, fix)
+        self.series.error(entry, &entry.time, cause, fix)
     }
 
-    fn mention(&self, at: usize) -> String {
-        mention(self.series, &self.series.entries[at])
+    fn describe_entry(&self, at: usize) -> String {
+        describe_entry(self.series, &self.series.entries[at])
     }
 
     /// Requires that every time has some part, or that none has.
-    fn require_alike(&self, has: fn(&Stamp) -> bool, part: &str, fix: &str) -> Result<(), Flaw> {
-        match [true, false].map(|wanted| self.stamps.iter().position(|stamp| has(stamp) == wanted)) {
+    fn require_alike(&self, has: fn(&ParsedDate) -> bool, part: &str, fix: &str) -> Result<(), TraceError> {
+        match [true, false].map(|wanted| self.parsed.iter().position(|parsed| has(parsed) == wanted)) {
             [Some(with), Some(bare)] => {
-                Err(self.flaw(bare, format!("has no {part}, unlike {}", self.mention(with)), fix))
+                Err(self.error(bare, format!("has no {part}, unlike {}", self.describe_entry(with)), fix))
             }
             _ => Ok(()),
         }
     }
 
     fn first_not_in(&self, order: DateOrder) -> Option<usize> {
-        self.stamps.iter().position(|stamp| stamp.date(order).is_none())
+        self.parsed.iter().position(|parsed| parsed.date(order).is_none())
     }
 
     /// The times of the entries that are dates in this order.
     fn times(&self, order: DateOrder) -> Vec<i128> {
-        self.stamps.iter().filter_map(|stamp| Some(stamp.clock.nanos_on(stamp.date(order)?))).collect()
+        self.parsed.iter().filter_map(|parsed| Some(parsed.clock.nanos_on(parsed.date(order)?))).collect()
     }
 
     /// The one order that the dates allow, or any of several that come to the same.
-    fn order(&self) -> Result<DateOrder, Flaw> {
-        let is_plain = |stamp: &Stamp| {
-            stamp.date(DayFirst) == stamp.date(MonthFirst) && stamp.date(DayFirst) == stamp.date(YearFirst)
+    fn order(&self) -> Result<DateOrder, TraceError> {
+        let is_plain = |parsed: &ParsedDate| {
+            parsed.date(DayFirst) == parsed.date(MonthFirst) && parsed.date(DayFirst) == parsed.date(YearFirst)
         };
-        if self.stamps.iter().all(is_plain) {
+        if self.parsed.iter().all(is_plain) {
             return Ok(DayFirst);
         }
         let mut possible = vec![DayFirst, MonthFirst, YearFirst];
@@ -75,47 +79,47 @@ impl Column<'_> {
                 possible.retain(is_shorter);
             }
         }
-        let Some((&order, others)) = possible.split_first() else { return Err(self.in_no_order()) };
+        let Some((&order, others)) = possible.split_first() else { return Err(self.conflicting_orders()) };
         for &other in others {
-            // Whichever end the year is at, dates of one day give the same times since the first.
+            // If all rows are from one day, the times between them are the same whether the year is first or last.
             if other == YearFirst && steps(&self.times(order)).eq(steps(&self.times(other))) {
                 continue;
             }
-            if let Some(at) = self.stamps.iter().position(|stamp| stamp.date(order) != stamp.date(other)) {
+            if let Some(at) = self.parsed.iter().position(|parsed| parsed.date(order) != parsed.date(other)) {
                 let cause = format!("is ambiguous: either the {} or the {} could be first", part(order), part(other));
                 let choices: Vec<_> = possible.iter().map(|order| format!("\"{order}\"")).collect();
                 let fix = format!("set trace_date_order = {}, or write dates like 2026-01-05", choices.join(" or "));
-                return Err(self.flaw(at, cause, &fix));
+                return Err(self.error(at, cause, &fix));
             }
         }
         Ok(order)
     }
 
     /// Names two dates that need different orders.
-    fn in_no_order(&self) -> Flaw {
+    fn conflicting_orders(&self) -> TraceError {
         let order_of = |at: usize| {
-            *DateOrder::ALL.iter().find(|order| self.stamps[at].date(**order).is_some()).expect("a stamp has a date")
+            *DateOrder::ALL.iter().find(|order| self.parsed[at].date(**order).is_some()).expect("a stamp has a date")
         };
         let ruling_out = |order| self.first_not_in(order).expect("every order is ruled out");
         let one = ruling_out(DayFirst);
         let other = ruling_out(order_of(one));
         let (first, other_first) = (part(order_of(one)), part(order_of(other)));
-        let cause = format!("has its {first} first, but {} has its {other_first} first", self.mention(other));
-        self.flaw(one, cause, "write every date like 2026-01-05")
+        let cause = format!("has its {first} first, but {} has its {other_first} first", self.describe_entry(other));
+        self.error(one, cause, "write every date like 2026-01-05")
     }
 
     /// Dates such as syslog's `Jan 15` are of one year, or else run across one New Year.
-    fn without_years(&self, order: DateOrder) -> Result<Vec<i128>, Flaw> {
+    fn without_years(&self, order: DateOrder) -> Result<Vec<i128>, TraceError> {
         let fix = "write dates with their year, like 2026-01-05";
-        let dates: Vec<_> = self.stamps.iter().filter_map(|stamp| stamp.date(order)).collect();
+        let dates: Vec<_> = self.parsed.iter().filter_map(|parsed| parsed.date(order)).collect();
         let starting_in = |month: i8| -> Vec<i128> {
             let placed = dates.iter().map(|date| if date.month() < month { *date } else { *date - 1.year() });
-            placed.zip(&self.stamps).map(|(date, stamp)| stamp.clock.nanos_on(date)).collect()
+            placed.zip(&self.parsed).map(|(date, parsed)| parsed.clock.nanos_on(date)).collect()
         };
         let is_short = |times: &Vec<i128>| span(times) < YEAR / 2;
         let Some(times) = Some(self.times(order)).filter(is_short).or_else(|| Some(starting_in(7)).filter(is_short))
         else {
-            return Err(self.flaw(0, "has no year, and the dates are too far apart to show which comes first", fix));
+            return Err(self.error(0, "has no year, and the dates are too far apart to show which comes first", fix));
         };
         // The dates have been put in a leap year, which matters only if they run past the end of February.
         let timed = || times.iter().zip(&dates).enumerate();
@@ -123,7 +127,7 @@ impl Column<'_> {
         let has_leap_day = dates.iter().any(|date| (date.month(), date.day()) == (2, 29));
         match march {
             Some((at, (march, _))) if !has_leap_day && times.iter().any(|time| time < march) => {
-                Err(self.flaw(at, "has no year to say whether 29 February came before it", fix))
+                Err(self.error(at, "has no year to say whether 29 February came before it", fix))
             }
             _ => Ok(times),
         }

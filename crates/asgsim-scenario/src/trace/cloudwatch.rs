@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::columns::Table;
 use super::grid::Grid;
-use super::names::is_meant;
-use super::{Decimals, Entry, Flaw, Reading, Series, Shape, listed, quantity, quoted, require_complete};
+use super::names::name_matches;
+use super::{Decimals, Entry, ReadOptions, RowKind, Series, TraceError, listed, quantity, quoted, require_complete};
 use crate::limits;
 
 const EXPECTED: &str =
@@ -59,17 +59,17 @@ pub(super) fn is_json(text: &str) -> bool {
         || text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[', '"', ']']))
 }
 
-pub(super) fn series(text: &str, reading: &Reading) -> Result<Series, Flaw> {
+pub(super) fn series(text: &str, options: &ReadOptions) -> Result<Series, TraceError> {
     let whole: &RawValue = parse(text)?;
-    if reading.shape == Shape::Arrival {
-        return Err(Flaw::new("holds values by period, not single arrivals", "give it as `trace`"));
+    if options.row_kind == RowKind::Arrival {
+        return Err(TraceError::new("holds values by period, not single arrivals", "give it as `trace`"));
     }
     if !whole.get().starts_with('[') {
         return match parse(text)? {
-            Output { metric_data_results: Some(pages), .. } => metric_data(&pages_of(&pages)?, reading),
-            Output { datapoints: Some(points), label, .. } => datapoints(&points, label.as_deref(), reading),
-            Output { timestamps: Some(_), .. } => metric_data(&[parse(text)?], reading),
-            _ => Err(Flaw::new("has neither MetricDataResults nor Datapoints", EXPECTED)),
+            Output { metric_data_results: Some(pages), .. } => metric_data(&pages_of(&pages)?, options),
+            Output { datapoints: Some(points), label, .. } => datapoints(&points, label.as_deref(), options),
+            Output { timestamps: Some(_), .. } => metric_data(&[parse(text)?], options),
+            _ => Err(TraceError::new("has neither MetricDataResults nor Datapoints", EXPECTED)),
         };
     }
     let list: Vec<&RawValue> = parse(text)?;
@@ -82,22 +82,24 @@ pub(super) fn series(text: &str, reading: &Reading) -> Result<Series, Flaw> {
         && let Some(timestamps) = list_of(times, |time| time.starts_with('"'))
         && let Some(values) = list_of(counts, |count| !count.starts_with('"'))
     {
-        return metric_data(&[Page { timestamps, values, ..Page::default() }], reading);
+        return metric_data(&[Page { timestamps, values, ..Page::default() }], options);
     }
     match list.first() {
-        Some(first) if is_page(first) => metric_data(&pages_of(&list)?, reading),
-        _ => datapoints(&list, None, reading),
+        Some(first) if is_page(first) => metric_data(&pages_of(&list)?, options),
+        _ => datapoints(&list, None, options),
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Flaw> {
-    serde_json::from_str(text)
-        .map_err(|error| Flaw::new(format!("is not CloudWatch's JSON: {}", error.to_string().escape_debug()), EXPECTED))
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, TraceError> {
+    serde_json::from_str(text).map_err(|error| {
+        TraceError::new(format!("is not CloudWatch's JSON: {}", error.to_string().escape_debug()), EXPECTED)
+    })
 }
 
-fn pages_of<'a>(results: &[&'a RawValue]) -> Result<Vec<Page<'a>>, Flaw> {
+fn pages_of<'a>(results: &[&'a RawValue]) -> Result<Vec<Page<'a>>, TraceError> {
     let page = |(number, result): (usize, &&'a RawValue)| {
-        let unread = |_| Flaw::new(format!("result {number}: is not a series with Timestamps and Values"), EXPECTED);
+        let unread =
+            |_| TraceError::new(format!("result {number}: is not a series with Timestamps and Values"), EXPECTED);
         serde_json::from_str(result.get()).map_err(unread)
     };
     (1..).zip(results).map(page).collect()
@@ -109,43 +111,43 @@ fn cell(value: &RawValue) -> String {
     text.as_deref().unwrap_or(value.get()).trim().into()
 }
 
-fn require_some(datapoints: usize) -> Result<(), Flaw> {
+fn require_some(datapoints: usize) -> Result<(), TraceError> {
     match datapoints {
-        0 => Err(Flaw::new("has no datapoints", "check the metric's dimensions, its region and the time range")),
+        0 => Err(TraceError::new("has no datapoints", "check the metric's dimensions, its region and the time range")),
         1..=limits::TRACE_ROWS => Ok(()),
-        _ => Err(Flaw::new(
+        _ => Err(TraceError::new(
             format!("is above asgsim's limit of {} datapoints", limits::TRACE_ROWS),
             "export it with a longer period",
         )),
     }
 }
 
-fn metric_data(pages: &[Page], reading: &Reading) -> Result<Series, Flaw> {
+fn metric_data(pages: &[Page], options: &ReadOptions) -> Result<Series, TraceError> {
     let mut all = IndexMap::<_, Vec<&Page>>::new();
     pages.iter().for_each(|page| all.entry((page.id.as_str(), page.label.as_str())).or_default().push(page));
     let names = listed(all.keys().flat_map(|(id, label)| [id, label]).filter(|name| !name.is_empty()));
     let fix = format!("set `trace_column` to the Id or Label of one: {names}");
     // A series whose names `--query` has dropped is picked by the name of its list.
     let label_of = |(id, label)| [label, id].into_iter().find(|name: &&str| !name.is_empty()).unwrap_or("Values");
-    if let Some(wanted) = &reading.column {
-        all.retain(|&(id, label), _| is_meant(id, wanted) || is_meant(label_of((id, label)), wanted));
+    if let Some(wanted) = &options.column {
+        all.retain(|&(id, label), _| name_matches(id, wanted) || name_matches(label_of((id, label)), wanted));
         if all.is_empty() {
-            return Err(Flaw::new(format!("has no series {}", quoted(wanted)), fix));
+            return Err(TraceError::new(format!("has no series {}", quoted(wanted)), fix));
         }
     }
     if all.len() > 1 {
-        return Err(Flaw::new(format!("has {} series to choose from", all.len()), fix));
+        return Err(TraceError::new(format!("has {} series to choose from", all.len()), fix));
     }
     let ((id, label), pages) = all.pop().unwrap_or_default();
     // Every page but the last is marked PartialData.
     pages.last().and_then(|page| page.status_code.as_deref()).map_or(Ok(()), require_complete)?;
     if let Some(page) = pages.iter().find(|page| page.timestamps.len() != page.values.len()) {
         let cause = format!("has {} Timestamps but {} Values", page.timestamps.len(), page.values.len());
-        return Err(Flaw::new(cause, "export it again"));
+        return Err(TraceError::new(cause, "export it again"));
     }
     require_some(pages.iter().map(|page| page.values.len()).sum())?;
     let column = label_of((id, label));
-    let rate_unit = quantity::rate_unit(column, [label, id], reading)?;
+    let rate_unit = quantity::rate_unit(column, [label, id], options)?;
     let points = (1..).zip(pages.iter().flat_map(|page| page.timestamps.iter().zip(&page.values)));
     Ok(Series {
         noun: NOUN,
@@ -158,7 +160,7 @@ fn metric_data(pages: &[Page], reading: &Reading) -> Result<Series, Flaw> {
 }
 
 /// Datapoints are the rows of a table, whatever `--query` has named their members, and also as lists with no names.
-fn datapoints(points: &[&RawValue], label: Option<&str>, reading: &Reading) -> Result<Series, Flaw> {
+fn datapoints(points: &[&RawValue], label: Option<&str>, options: &ReadOptions) -> Result<Series, TraceError> {
     require_some(points.len())?;
     let (mut header, mut rows) = (Grid::default(), Grid::default());
     let names: Vec<_> = members(points[0]).into_iter().flatten().map(|(name, _)| name).collect();
@@ -170,13 +172,13 @@ fn datapoints(points: &[&RawValue], label: Option<&str>, reading: &Reading) -> R
         };
         let Some(values) = values.filter(|values| (2..=MOST_MEMBERS).contains(&values.len())) else {
             let cause = format!("{NOUN} {number}: {} is not a time with its statistics", quoted(point.get()));
-            return Err(Flaw::new(cause, EXPECTED));
+            return Err(TraceError::new(cause, EXPECTED));
         };
         let cells: Vec<_> = values.into_iter().map(|value| value.map_or("null".into(), cell)).collect();
         rows.push(number, cells.iter().map(String::as_str), false);
     }
     require_some(rows.rows().len())?;
-    Table::of_datapoints(NOUN, &header, &rows, label).series(reading, Decimals::Point)
+    Table::of_datapoints(NOUN, &header, &rows, label).series(options, Decimals::Point)
 }
 
 /// An object's members, with CloudWatch's percentiles lifted to where its other statistics are.

@@ -10,21 +10,21 @@ const ANY_YEAR: &str = "2000";
 
 /// A date and time as written. The date is there once for each order that its parts could be in, and in at least one.
 #[derive(Clone, Copy)]
-pub struct Stamp {
+pub struct ParsedDate {
     day_first: Option<Date>,
     month_first: Option<Date>,
     year_first: Option<Date>,
     pub has_year: bool,
-    pub clock: Clock,
+    pub clock: TimeOfDay,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Clock {
+pub struct TimeOfDay {
     pub time: Time,
     pub offset: Option<Offset>,
 }
 
-impl Stamp {
+impl ParsedDate {
     pub fn date(self, order: DateOrder) -> Option<Date> {
         match order {
             DateOrder::DayFirst => self.day_first,
@@ -34,7 +34,7 @@ impl Stamp {
     }
 }
 
-impl Clock {
+impl TimeOfDay {
     /// This time on a day, as nanoseconds since the year 0 began in UTC.
     pub fn nanos_on(self, date: Date) -> i128 {
         let local = date.to_datetime(self.time).duration_since(DateTime::ZERO);
@@ -43,10 +43,10 @@ impl Clock {
 }
 
 pub fn is_time(cell: &str) -> bool {
-    stamp(cell).is_some() || clock(cell).is_some()
+    parse_date(cell).is_some() || clock(cell).is_some()
 }
 
-pub fn stamp(cell: &str) -> Option<Stamp> {
+pub fn parse_date(cell: &str) -> Option<ParsedDate> {
     const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
     let mut rest = cell.strip_prefix('[').and_then(|cell| cell.strip_suffix(']')).unwrap_or(cell);
     let mut first = part(&mut rest)?;
@@ -60,7 +60,7 @@ pub fn stamp(cell: &str) -> Option<Stamp> {
     let second = part(&mut rest)?;
     let (year, rest) = year_and_clock(rest)?;
     let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "Tt,:_@".contains(c));
-    let clock = if rest.is_empty() { Clock::default() } else { clock(rest.trim_start_matches("at "))? };
+    let clock = if rest.is_empty() { TimeOfDay::default() } else { clock(rest.trim_start_matches("at "))? };
     let (has_year, third) = (year.is_some(), year.unwrap_or(ANY_YEAR));
     let (day_first, month_first) = (date(third, second, first), date(third, first, second));
     // Where every part has two digits, as in `26/01/05`, the year may as well be first.
@@ -75,7 +75,7 @@ pub fn stamp(cell: &str) -> Option<Stamp> {
         _ => return None,
     };
     day_first.or(month_first).or(year_first)?;
-    Some(Stamp { day_first, month_first, year_first, has_year, clock })
+    Some(ParsedDate { day_first, month_first, year_first, has_year, clock })
 }
 
 /// Divides what follows the first two parts of a date into its third part, if it has one, and its time of day.
@@ -103,20 +103,20 @@ fn date(year: &str, month: &str, day: &str) -> Option<Date> {
 }
 
 /// ISO 8601 without its punctuation, as in `20260105T093000Z`. It may lack the T, and end at any unit.
-fn compact(cell: &str) -> Option<Stamp> {
+fn compact(cell: &str) -> Option<ParsedDate> {
     let (date, time) = cell.split_at_checked(8)?;
     let date = Some(Date::strptime("%Y%m%d", date).ok()?);
     let time = time.trim_start_matches(['T', ' ', '-', '_']);
     let digits = time.bytes().take_while(u8::is_ascii_digit).count();
     let clock = match digits {
-        _ if time.is_empty() => Clock::default(),
+        _ if time.is_empty() => TimeOfDay::default(),
         2 if !time[2..].starts_with(':') => clock(&format!("{}:00{}", &time[..2], &time[2..]))?,
         4 => clock(&format!("{}:{}", &time[..2], &time[2..]))?,
         6 => clock(&format!("{}:{}:{}", &time[..2], &time[2..4], &time[4..]))?,
         9 | 12 => clock(&format!("{}:{}:{}.{}", &time[..2], &time[2..4], &time[4..6], &time[6..]))?,
         _ => clock(time)?,
     };
-    Some(Stamp { day_first: date, month_first: date, year_first: date, has_year: true, clock })
+    Some(ParsedDate { day_first: date, month_first: date, year_first: date, has_year: true, clock })
 }
 
 /// Takes the next run of digits or of letters.
@@ -152,7 +152,7 @@ fn month_named(word: &str) -> Option<i8> {
 }
 
 /// A time of day, such as `9:30`, `09:30:00.250+01:00` or `9:30:00 PM UTC`.
-pub fn clock(text: &str) -> Option<Clock> {
+pub fn clock(text: &str) -> Option<TimeOfDay> {
     let (digits, rest) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
     let pad = if digits.find(':')? == 1 { "0" } else { "" };
@@ -165,7 +165,7 @@ pub fn clock(text: &str) -> Option<Clock> {
         (_, Some(zone)) => (time.hour() % 12 + 12, zone),
     };
     let offset = if zone.is_empty() { None } else { Some(offset(zone.trim())?) };
-    Some(Clock { time: time.with().hour(hour).build().ok()?, offset })
+    Some(TimeOfDay { time: time.with().hour(hour).build().ok()?, offset })
 }
 
 /// Names other than UTC's are refused unless a number comes with them: CST and IST each mean several offsets.

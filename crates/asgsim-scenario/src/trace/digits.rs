@@ -1,7 +1,7 @@
 //! Times that are written as bare digits, such as `0900` and `260105`, and how to tell them from numbers of seconds.
 
-use super::dates::{self, Clock};
-use super::{Series, Shape};
+use super::dates::{self, TimeOfDay};
+use super::{RowKind, Series};
 
 /// How well a column of numbers suits being times of day without their colons.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub(super) enum Likelihood {
 
 /// A time of day as `HHMM` or `HHMMSS`, in a column whose longest cell has `width` digits. A spreadsheet drops the
 /// zeros in front, and some write `09.30`.
-pub(super) fn clock(cell: &str, width: usize) -> Option<Clock> {
+pub(super) fn clock(cell: &str, width: usize) -> Option<TimeOfDay> {
     let digits = digits(cell)?;
     let padded = if width <= 4 { format!("{digits:0>4}00") } else { format!("{digits:0>6}") };
     dates::clock(&format!("{}:{}:{}", &padded[..2], &padded[2..4], &padded[4..]))
@@ -28,9 +28,9 @@ fn digits(cell: &str) -> Option<String> {
     ((1..=6).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
 }
 
-/// Three signs point to a clock: zeros in front, a start far from zero, and a leap such as that from 55 to 100. Zeros
-/// with one of the others settle it, and any one sign is enough for doubt.
-pub(super) fn are_clocks(series: &Series, shape: Shape, is_named_hour: bool) -> Likelihood {
+/// Three signs suggest times of day: leading zeros, a first value far from zero, and a jump such as 55 to 100. Leading
+/// zeros with either other sign are conclusive, and any single sign makes the column ambiguous.
+pub(super) fn likelihood_of_clock_times(series: &Series, row_kind: RowKind, is_named_hour: bool) -> Likelihood {
     let cells = || series.entries.iter().map(|entry| entry.time.as_str());
     let Some(mut numbers) = cells().map(|cell| digits(cell)?.parse().ok()).collect::<Option<Vec<u64>>>() else {
         return Likelihood::No;
@@ -48,15 +48,19 @@ pub(super) fn are_clocks(series: &Series, shape: Shape, is_named_hour: bool) -> 
     let has_points = cells().any(|cell| cell.contains('.'));
     if !numbers.iter().all(is_valid) || !is_padded && has_points {
         let is_suspect = is_padded || cells().all(|cell| cell.contains('.')) && numbers.iter().all(is_valid);
-        return if is_suspect && starts_late && shape == Shape::Period { Likelihood::Perhaps } else { Likelihood::No };
+        return if is_suspect && starts_late && row_kind == RowKind::Period {
+            Likelihood::Perhaps
+        } else {
+            Likelihood::No
+        };
     }
     let is_on_the_hour = most > 0 && width <= 4 && numbers.iter().all(|number| number % 100 == 0);
-    if shape == Shape::Period && is_on_the_hour && is_named_hour {
+    if row_kind == RowKind::Period && is_on_the_hour && is_named_hour {
         return Likelihood::Surely;
     }
     // A day by the hour shows none of the three signs: `0` to `2300`, or `00` to `23`.
     let are_padded_hours = width == 2 && most <= 24 && cells().any(|cell| cell.len() == 2 && cell.starts_with('0'));
-    let is_day_by_the_hour = shape == Shape::Period && (is_on_the_hour && most >= 2300 || are_padded_hours);
+    let is_day_by_the_hour = row_kind == RowKind::Period && (is_on_the_hour && most >= 2300 || are_padded_hours);
     let seconds: Vec<_> = numbers.iter().map(|n| (n / 10_000 * 3600 + n / 100 % 100 * 60 + n % 100) * unit).collect();
     let is_even = |times: &[u64]| times.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
     let is_even_only_as_clock = is_even(&seconds) && !is_even(&numbers);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flaw, dates, numbers};
+use super::{TraceError, dates, numbers};
 use crate::limits;
 
 /// How many rows are looked at to learn a file's layout.
@@ -51,27 +51,27 @@ impl<'a> Row<'a> {
 
 impl Grid {
     /// Reads all of `text`, unless it has more than `most` rows or too many columns.
-    pub fn read_whole(text: &str, separator: u8, most: usize) -> Result<Self, Flaw> {
+    pub fn read_whole(text: &str, separator: u8, most: usize) -> Result<Self, TraceError> {
         let grid = Self::read(text, separator, most + 1)?;
         if let Some(line) = grid.too_wide {
             let cause = format!("row {line}: is above asgsim's limit of {} columns", limits::TRACE_COLUMNS);
-            return Err(Flaw::new(cause, "put each time on a row of its own, and keep only the columns in use"));
+            return Err(TraceError::new(cause, "put each time on a row of its own, and keep only the columns in use"));
         }
         if grid.rows.len() > most {
             let cause = format!("is above asgsim's limit of {most} rows");
-            return Err(Flaw::new(cause, "count the arrivals by period, and give that as `trace`"));
+            return Err(TraceError::new(cause, "count the arrivals by period, and give that as `trace`"));
         }
         Ok(grid)
     }
 
     /// Reads `text`, stopping after `most` rows.
-    pub fn read(text: &str, separator: u8, most: usize) -> Result<Self, Flaw> {
+    pub fn read(text: &str, separator: u8, most: usize) -> Result<Self, TraceError> {
         let mut builder = csv::ReaderBuilder::new();
         let mut reader = builder.delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
         let (mut grid, mut record) = (Self::default(), csv::StringRecord::new());
         let (mut line, mut counted, mut end) = (1, 0, 0);
         while grid.rows.len() < most
-            && reader.read_record(&mut record).map_err(|error| Flaw::new(error.to_string(), "save it as CSV"))?
+            && reader.read_record(&mut record).map_err(|error| TraceError::new(error.to_string(), "save it as CSV"))?
         {
             // The reader's own line count is that of the blank lines before a record, and ignores a lone CR.
             let start = text.len() - text[end..].trim_start_matches(['\r', '\n']).len();
@@ -79,7 +79,7 @@ impl Grid {
             (counted, end) = (start, reader.position().byte() as usize);
             let written = text[start.min(end)..end].trim_end();
             if written.contains(['\r', '\n']) && written.matches('"').count() % 2 == 1 {
-                return Err(Flaw::new(format!("row {line}: a quote is never closed"), "close it, or remove it"));
+                return Err(TraceError::new(format!("row {line}: a quote is never closed"), "close it, or remove it"));
             }
             grid.too_wide = grid.too_wide.or((record.len() > limits::TRACE_COLUMNS).then_some(line));
             grid.push(line, record.iter(), separator == b' ');
@@ -95,7 +95,7 @@ impl Grid {
         let cells = cells.take(limits::TRACE_COLUMNS).map(|cell| cell.trim_matches(is_padding));
         for cell in cells.filter(|cell| !is_spaced || !cell.is_empty()) {
             let mut start = self.text.len() as u32;
-            let is_time_of_day = || dates::clock(cell).is_some() && dates::stamp(before).is_some();
+            let is_time_of_day = || dates::clock(cell).is_some() && dates::parse_date(before).is_some();
             let names_it =
                 || before.trim_start_matches('#').eq_ignore_ascii_case("date") && cell.eq_ignore_ascii_case("time");
             if is_spaced && (is_time_of_day() || names_it() || before == "#") {
@@ -147,7 +147,7 @@ mod tests {
     #[test]
     fn rows_are_read_up_to_the_limit_and_blank_ones_do_not_count() {
         assert_eq!(Grid::read_whole("1\n\n2\n3\n", b',', 3).unwrap().rows().len(), 3);
-        let flaw = Grid::read_whole("1\n2\n3\n4\n", b',', 3).err().unwrap();
-        assert_eq!(flaw.cause, "is above asgsim's limit of 3 rows");
+        let error = Grid::read_whole("1\n2\n3\n4\n", b',', 3).err().unwrap();
+        assert_eq!(error.cause, "is above asgsim's limit of 3 rows");
     }
 }

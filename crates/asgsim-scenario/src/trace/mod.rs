@@ -26,8 +26,8 @@ use crate::{Counts, DateOrder, DecimalMark, Source, Span};
 
 /// What a scenario says about how to read a file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Reading {
-    pub shape: Shape,
+pub(crate) struct ReadOptions {
+    pub row_kind: RowKind,
     pub column: Option<String>,
     /// Whether the scenario has picked a column and given its scale, and so has said what the values mean.
     pub takes_values_as_counts: bool,
@@ -39,7 +39,7 @@ pub(crate) struct Reading {
 
 /// What a row stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Shape {
+pub(crate) enum RowKind {
     Arrival,
     #[default]
     Period,
@@ -54,7 +54,7 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    fn scaled(&self, scale: f64) -> Result<Self, Flaw> {
+    fn scaled(&self, scale: f64) -> Result<Self, TraceError> {
         let Source::Counts(trace) = &self.source else { return Ok(self.clone()) };
         let counts = trace.counts.iter().map(|(start, count)| (*start, count * scale)).collect();
         Ok(Self { source: periods::finite(Counts { counts, ..**trace })?, ..self.clone() })
@@ -80,12 +80,12 @@ impl Trace {
 
 /// Why a file cannot be used, and what would put it right.
 #[derive(Clone, Debug)]
-pub(crate) struct Flaw {
+pub(crate) struct TraceError {
     pub cause: String,
     pub fix: String,
 }
 
-impl Flaw {
+impl TraceError {
     fn new(cause: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { cause: cause.into(), fix: fix.into() }
     }
@@ -122,24 +122,24 @@ struct Entry {
 }
 
 impl Series {
-    fn flaw(&self, entry: &Entry, cell: &str, cause: impl Display, fix: impl Into<String>) -> Flaw {
-        Flaw::new(format!("{} {}: {} {cause}", self.noun, entry.number, quoted(cell)), fix)
+    fn error(&self, entry: &Entry, cell: &str, cause: impl Display, fix: impl Into<String>) -> TraceError {
+        TraceError::new(format!("{} {}: {} {cause}", self.noun, entry.number, quoted(cell)), fix)
     }
 }
 
-fn parse(text: &str, reading: &Reading) -> Result<Trace, Flaw> {
+fn parse(text: &str, options: &ReadOptions) -> Result<Trace, TraceError> {
     let series =
-        if cloudwatch::is_json(text) { cloudwatch::series(text, reading)? } else { columns::series(text, reading)? };
-    let mut times = times::read(&series, reading)?;
-    let source = match reading.shape {
-        Shape::Period => {
-            let counts = periods::counts(&series, &times, reading)?;
+        if cloudwatch::is_json(text) { cloudwatch::series(text, options)? } else { columns::series(text, options)? };
+    let mut times = times::read(&series, options)?;
+    let source = match options.row_kind {
+        RowKind::Period => {
+            let counts = periods::counts(&series, &times, options)?;
             if series.rate_unit.is_none() {
-                quantity::require_no_counter(&series.column, &counts, reading)?;
+                quantity::require_no_counter(&series.column, &counts, options)?;
             }
             periods::finite(counts)?
         }
-        Shape::Arrival => {
+        RowKind::Arrival => {
             times.sort_unstable();
             Source::Arrivals(times.into())
         }
@@ -148,12 +148,12 @@ fn parse(text: &str, reading: &Reading) -> Result<Trace, Flaw> {
 }
 
 /// Refuses a series of which CloudWatch says that it has not given all.
-fn require_complete(status_code: &str) -> Result<(), Flaw> {
+fn require_complete(status_code: &str) -> Result<(), TraceError> {
     if status_code.is_empty() || status_code.eq_ignore_ascii_case("Complete") {
         return Ok(());
     }
     let cause = format!("the series is incomplete: its StatusCode is {}", quoted(status_code));
-    Err(Flaw::new(cause, "export it again, for a shorter time or without --no-paginate and --max-items"))
+    Err(TraceError::new(cause, "export it again, for a shorter time or without --no-paginate and --max-items"))
 }
 
 /// A cell, made short and safe for a message.

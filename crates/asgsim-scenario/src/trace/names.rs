@@ -26,9 +26,9 @@ pub(super) fn has_word(name: &str, among: &[&str]) -> bool {
     words(name).iter().any(|word| among.contains(&word.as_str()))
 }
 
-/// Whether the user means the name in a file. Letter case does not matter, nor do a `#` in front and letters that
-/// could not be decoded.
-pub(super) fn is_meant(name: &str, wanted: &str) -> bool {
+/// Whether a name in a file matches the one that the user wants. Letter case, a leading `#` and undecodable letters are
+/// ignored.
+pub(super) fn name_matches(name: &str, wanted: &str) -> bool {
     let name = if wanted.starts_with('#') { name } else { name.trim_start_matches(['#', ' ']) };
     let ascii = |text: &str| text.trim().replace(|c: char| !c.is_ascii(), "");
     name.eq_ignore_ascii_case(wanted.trim())

@@ -1,6 +1,6 @@
 //! Numbers with a decimal point or comma, and with or without marks between the thousands.
 
-use super::{Decimals, Entry, Flaw, Reading, Series, quoted};
+use super::{Decimals, Entry, ReadOptions, Series, TraceError, quoted};
 use crate::DecimalMark::{self, Comma, Point};
 
 /// What stands between thousands under either decimal mark. The last is a no-break space or an apostrophe from a file
@@ -43,10 +43,10 @@ pub(super) fn is_missing(cell: &str) -> bool {
 /// The decimal mark of a column. Any cell that can be read in only one way settles it.
 pub(super) fn decimal_mark(
     series: &Series,
-    reading: &Reading,
+    options: &ReadOptions,
     cell_of: fn(&Entry) -> &str,
-) -> Result<DecimalMark, Flaw> {
-    if let Some(mark) = reading.decimal_mark.or((series.decimals == Decimals::Point).then_some(Point)) {
+) -> Result<DecimalMark, TraceError> {
+    if let Some(mark) = options.decimal_mark.or((series.decimals == Decimals::Point).then_some(Point)) {
         return Ok(mark);
     }
     let (mut settled, mut doubtful, mut has_whole) = (None::<(DecimalMark, &Entry)>, None::<&Entry>, false);
@@ -69,7 +69,7 @@ pub(super) fn decimal_mark(
         let (earlier_mark, earlier) = *settled.get_or_insert((mark, entry));
         if earlier_mark != mark {
             let other = format!("{} in {} {}", quoted(cell_of(earlier)), series.noun, earlier.number);
-            return Err(series.flaw(
+            return Err(series.error(
                 entry,
                 cell,
                 format!("has another decimal mark than {other}"),
@@ -90,7 +90,7 @@ pub(super) fn decimal_mark(
             let cell = cell_of(entry);
             let [point, comma] = [Point, Comma].map(|mark| value(cell, mark).unwrap_or_default());
             let fix = format!(r#"set trace_decimal_mark = "point" for {point}, or "comma" for {comma}"#);
-            Err(series.flaw(entry, cell, format!("is ambiguous: it could be {point} or {comma}"), fix))
+            Err(series.error(entry, cell, format!("is ambiguous: it could be {point} or {comma}"), fix))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the names of a series say that its numbers are: counts, a rate, or something that is no traffic at all.
 
 use super::names::{has_word, unit_of_time, words};
-use super::{Flaw, Reading, quoted};
+use super::{ReadOptions, TraceError, quoted};
 use crate::{Counts, Span};
 
 /// Each quantity that is not traffic, with the words in a name that indicate it.
@@ -45,27 +45,27 @@ enum Quantity {
 pub(super) fn rate_unit<'a>(
     column: &str,
     names: impl IntoIterator<Item = &'a str>,
-    reading: &Reading,
-) -> Result<Option<Span>, Flaw> {
-    if reading.takes_values_as_counts {
+    options: &ReadOptions,
+) -> Result<Option<Span>, TraceError> {
+    if options.takes_values_as_counts {
         return Ok(None);
     }
     let names: Vec<_> = names.into_iter().flat_map(statistic_and_metric).collect();
     let resources: Vec<_> = names.iter().flat_map(|name| name.split_whitespace()).filter_map(dimension_value).collect();
-    let mut said: Vec<_> =
+    let mut quantities: Vec<_> =
         names.into_iter().filter_map(|name| Some((name, quantity(&without_resources(name, &resources))?))).collect();
-    let rate = said.iter().copied().find(|(_, it)| matches!(it, Quantity::Rate(_)));
-    said.retain(|(_, it)| *it != Quantity::Mean || rate.is_none());
-    for (name, quantity) in &said {
+    let rate = quantities.iter().copied().find(|(_, it)| matches!(it, Quantity::Rate(_)));
+    quantities.retain(|(_, it)| *it != Quantity::Mean || rate.is_none());
+    for (name, quantity) in &quantities {
         match quantity {
-            Quantity::Other(what) => return Err(no_count(name, what, column)),
-            Quantity::Mean => return Err(no_count(name, "an average", column)),
+            Quantity::Other(what) => return Err(not_a_count(name, what, column)),
+            Quantity::Mean => return Err(not_a_count(name, "an average", column)),
             Quantity::Count | Quantity::Rate(_) => {}
         }
     }
     let Some((name, rate @ Quantity::Rate(unit))) = rate else { return Ok(None) };
     // The Sum of a rate depends on how often it was sampled, which the file does not tell.
-    match said.iter().find(|(_, it)| *it != rate) {
+    match quantities.iter().find(|(_, it)| *it != rate) {
         Some((other, _)) => {
             Err(refusal(format!("{} is a rate per {unit}, but {} is not", quoted(name), quoted(other)), column))
         }
@@ -74,31 +74,31 @@ pub(super) fn rate_unit<'a>(
 }
 
 /// Refuses a Prometheus counter, which holds the total since its process began. Its name alone could be that of counts.
-pub(super) fn require_no_counter(column: &str, trace: &Counts, reading: &Reading) -> Result<(), Flaw> {
+pub(super) fn require_no_counter(column: &str, trace: &Counts, options: &ReadOptions) -> Result<(), TraceError> {
     const LONG_RISE: usize = 12;
     let is_named_so = ["_total", "_count"].iter().any(|end| column.contains(end)) && !has_word(column, &["increase"]);
     let (Some((_, first)), Some((_, last))) = (trace.counts.first(), trace.counts.last()) else { return Ok(()) };
     let only_rises = last > first && trace.counts.is_sorted_by(|one, next| one.1 <= next.1);
     // A short file that rises steeply is more likely a ramp.
     let is_no_ramp = trace.counts.len() >= LONG_RISE || *last < 1.5 * first;
-    if is_named_so && only_rises && is_no_ramp && !reading.takes_values_as_counts {
-        return Err(no_count(column, "a running total: it never falls", column));
+    if is_named_so && only_rises && is_no_ramp && !options.takes_values_as_counts {
+        return Err(not_a_count(column, "a running total: it never falls", column));
     }
     Ok(())
 }
 
-fn no_count(name: &str, what: &str, column: &str) -> Flaw {
+fn not_a_count(name: &str, what: &str, column: &str) -> TraceError {
     refusal(format!("{} is not a count of the arrivals in each period, but {what}", quoted(name)), column)
 }
 
-fn refusal(cause: String, column: &str) -> Flaw {
+fn refusal(cause: String, column: &str) -> TraceError {
     let fix = format!(
         "export the Sum of a count, such as RequestCount, or name a rate's unit, as in \"req/s\"\n\
          to use these values anyway, set trace_column = {}, and set `trace_scale` to the factor that turns a value into a \
          count",
         quoted(column)
     );
-    Flaw::new(cause, fix)
+    TraceError::new(cause, fix)
 }
 
 /// A name or, for a full label of the CloudWatch console such as `RequestCount Sum 300`, its metric and its statistic.
@@ -109,7 +109,7 @@ fn statistic_and_metric(name: &str) -> Vec<&str> {
     }
 }
 
-/// What one name says, if anything.
+/// The kind of quantity that a name indicates, if any.
 fn quantity(name: &str) -> Option<Quantity> {
     let signs = [("(s)", ""), ("/", " per "), ("%", " percent "), ("每秒", " per s "), ("每分钟", " per min ")];
     let words = words(&signs.iter().fold(name.into(), |name: String, (sign, word)| name.replace(sign, word)));

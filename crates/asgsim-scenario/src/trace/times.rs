@@ -2,11 +2,11 @@
 
 use jiff::civil::Date;
 
-use super::dates::{self, Clock};
+use super::dates::{self, TimeOfDay};
 use super::digits::{self, Likelihood};
 use super::grid::PROBED_ROWS;
 use super::names::{has_word, unit_of_time, words};
-use super::{Entry, Flaw, Reading, Series, calendar, numbers, quoted};
+use super::{Entry, ReadOptions, Series, TraceError, calendar, numbers, quoted};
 use crate::{DecimalMark, Span, Time, limits};
 
 const SECOND: i128 = 1_000_000_000;
@@ -15,57 +15,57 @@ const FORMS: &str = "write times like 2026-01-05T09:30:00Z, or as seconds; remov
 const CLOCK_NAMES: [&str; 4] = ["hhmm", "hmm", "hhmmss", "hmmss"];
 
 /// Each entry's time, in file order.
-pub(super) fn read(series: &Series, reading: &Reading) -> Result<Vec<Time>, Flaw> {
+pub(super) fn read(series: &Series, options: &ReadOptions) -> Result<Vec<Time>, TraceError> {
     let first =
         series.entries.iter().map(|entry| &entry.time).find(|time| dates::is_time(time) || numbers::is_number(time));
     let nanos = match first {
-        Some(time) if numbers::is_number(time) => in_digits(series, reading)?,
-        Some(time) if dates::stamp(time).is_some() => calendar::read(series, reading.date_order)?,
-        _ => clocked(series, dates::clock)?,
+        Some(time) if numbers::is_number(time) => read_digits(series, options)?,
+        Some(time) if dates::parse_date(time).is_some() => calendar::read(series, options.date_order)?,
+        _ => read_times_of_day(series, dates::clock)?,
     };
     let timed = || nanos.iter().copied().zip(&series.entries);
     let Some((start, earliest)) = timed().min_by_key(|(nanos, _)| *nanos) else { return Ok(Vec::new()) };
     let since_start = |(nanos, entry): (i128, &Entry)| {
         let since = u64::try_from(nanos - start).ok().filter(|since| *since <= limits::DURATION.as_nanos());
         since.map(Time::from_nanos).ok_or_else(|| {
-            let cause = format!("is more than ten years after {}", mention(series, earliest));
-            series.flaw(entry, &entry.time, cause, "correct the one that is wrong, and use one unit throughout")
+            let cause = format!("is more than ten years after {}", describe_entry(series, earliest));
+            series.error(entry, &entry.time, cause, "correct the one that is wrong, and use one unit throughout")
         })
     };
     timed().map(since_start).collect()
 }
 
 /// An entry's time and place, for a message about another.
-pub(super) fn mention(series: &Series, entry: &Entry) -> String {
+pub(super) fn describe_entry(series: &Series, entry: &Entry) -> String {
     format!("{} in {} {}", quoted(&entry.time), series.noun, entry.number)
 }
 
-pub(super) fn each<T>(series: &Series, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, Flaw> {
+pub(super) fn each<T>(series: &Series, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, TraceError> {
     let unread = |entry: &Entry| match entry.time.trim() {
-        "" => Flaw::new(
+        "" => TraceError::new(
             format!("{} {}: has no time", series.noun, entry.number),
             "add one, or remove the row if it is a total",
         ),
         time if dates::is_time(time) || numbers::is_number(time) => {
-            series.flaw(entry, time, "is another kind of time than those before it", "use one kind throughout")
+            series.error(entry, time, "is another kind of time than those before it", "use one kind throughout")
         }
-        time => series.flaw(entry, time, "is not a valid time", FORMS),
+        time => series.error(entry, time, "is not a valid time", FORMS),
     };
     series.entries.iter().map(|entry| read(&entry.time).ok_or_else(|| unread(entry))).collect()
 }
 
 /// Times that look like numbers. They may yet be dates or times of day that are written without punctuation.
-fn in_digits(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
+fn read_digits(series: &Series, options: &ReadOptions) -> Result<Vec<i128>, TraceError> {
     let unit = unit_named(&series.time_name);
     let ambiguous = |what: &str, fix: &str| {
         let entry = &series.entries[0];
-        Err(series.flaw(entry, &entry.time, format!("is ambiguous: it could be a number or {what}"), fix))
+        Err(series.error(entry, &entry.time, format!("is ambiguous: it could be a number or {what}"), fix))
     };
     // A column that is named `day` or `hour` may well hold `20260105` or `2026010509`.
     if unit.is_none_or(|unit| unit > Span::SECOND) {
         let probed = &series.entries[..series.entries.len().min(PROBED_ROWS)];
-        if 2 * probed.iter().filter(|entry| dates::stamp(&entry.time).is_some()).count() >= probed.len() {
-            return calendar::read(series, reading.date_order);
+        if 2 * probed.iter().filter(|entry| dates::parse_date(&entry.time).is_some()).count() >= probed.len() {
+            return calendar::read(series, options.date_order);
         }
         if digits::could_be_dates(series) {
             return ambiguous("a date", "write times like 2026-01-05T09:30:00Z, or name the column `seconds`");
@@ -73,42 +73,42 @@ fn in_digits(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
     }
     let likelihood = match unit {
         _ if has_word(&series.time_name, &CLOCK_NAMES) => Likelihood::Surely,
-        None | Some(Span::HOUR) => digits::are_clocks(series, reading.shape, unit.is_some()),
+        None | Some(Span::HOUR) => digits::likelihood_of_clock_times(series, options.row_kind, unit.is_some()),
         Some(_) => Likelihood::No,
     };
     match likelihood {
         Likelihood::Surely => {
             let width = digits::width(series);
-            clocked(series, |cell| digits::clock(cell, width))
+            read_times_of_day(series, |cell| digits::clock(cell, width))
         }
         Likelihood::Perhaps if unit.is_none() => ambiguous(
             "a time of day",
             "write times like 09:30, or name the column `hhmm`, `hhmmss`, `hours` or `seconds`",
         ),
-        _ => numbered(series, reading),
+        _ => read_numbers(series, options),
     }
 }
 
 /// Times of day with no date, which must be in order: a step back could be a shuffle or a new day.
-fn clocked(series: &Series, clock: impl Fn(&str) -> Option<Clock>) -> Result<Vec<i128>, Flaw> {
+fn read_times_of_day(series: &Series, clock: impl Fn(&str) -> Option<TimeOfDay>) -> Result<Vec<i128>, TraceError> {
     let times = each(series, |cell| Some(clock(cell)?.nanos_on(Date::ZERO)))?;
     match times.windows(2).position(|pair| pair[1] < pair[0]).map(|at| &series.entries[at + 1]) {
         Some(entry) => {
             let cause = "is earlier than the time before it, and has no date to say which day it is on";
-            Err(series.flaw(entry, &entry.time, cause, "add dates, or sort the rows if they are all of one day"))
+            Err(series.error(entry, &entry.time, cause, "add dates, or sort the rows if they are all of one day"))
         }
         None => Ok(times),
     }
 }
 
-fn numbered(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
-    let mark = numbers::decimal_mark(series, reading, |entry| &entry.time)?;
+fn read_numbers(series: &Series, options: &ReadOptions) -> Result<Vec<i128>, TraceError> {
+    let mark = numbers::decimal_mark(series, options, |entry| &entry.time)?;
     let billionths = each(series, |cell| billionths(&numbers::plain(cell, mark)?))?;
     let least = billionths.iter().min().map_or(0, |least| least / SECOND);
     let is_rounded = |entry: &&Entry| entry.time.find(['e', 'E']).is_some_and(|digits| digits < 11);
     if least >= EPOCH && series.entries.iter().all(|entry| is_rounded(&entry)) {
         let (entry, fix) = (&series.entries[0], "export it again, with every digit of the time");
-        return Err(series.flaw(
+        return Err(series.error(
             entry,
             &entry.time,
             "has lost its last digits, as spreadsheets round long numbers",
@@ -123,7 +123,7 @@ fn numbered(series: &Series, reading: &Reading) -> Result<Vec<i128>, Flaw> {
         // These are the years 2000 to 2050 to a spreadsheet.
         (_, 36_526..54_789) => {
             let (entry, cause) = (&series.entries[0], "is ambiguous: it could be seconds or a spreadsheet's date");
-            return Err(series.flaw(entry, &entry.time, cause, "name the column `seconds` or `days`"));
+            return Err(series.error(entry, &entry.time, cause, "name the column `seconds` or `days`"));
         }
         _ => SECOND,
     };

@@ -1,4 +1,5 @@
-//! The `[[actions]]` list. Only what is wrong at any moment is an error; the rest is for the provider to refuse.
+//! The `[[actions]]` list. An action is an error only if it would be invalid in every state of the group. The rest are
+//! refused during the run.
 
 use super::Checker;
 use crate::read::{KeyPath, did_you_mean};
@@ -29,7 +30,7 @@ impl Checker {
     }
 
     fn command(&mut self, command: &Command, path: &KeyPath) {
-        self.command_fits(command, path);
+        self.command_for_provider(command, path);
         let explicit = self.provider.rules().requires_explicit_arguments;
         match command {
             Command::UpdateAutoScalingGroup(keys) => {

@@ -19,15 +19,15 @@ impl Checker {
             if let Some(point) = signal.points.windows(2).position(|pair| pair[0].0 >= pair[1].0) {
                 self.report(path(point + 1), "must come later than the point before it");
             }
-            let is_wild = |(_, reading): &(Time, Reading)| reading.0.is_some_and(|value| !is_in_range(value));
-            if let Some(point) = signal.points.iter().position(is_wild) {
+            let is_out_of_range = |(_, reading): &(Time, Reading)| reading.0.is_some_and(|value| !is_in_range(value));
+            if let Some(point) = signal.points.iter().position(is_out_of_range) {
                 self.number(path(point), signal.points[point].1.0);
             }
         }
     }
 
     /// The `[[alarms]]`, which belong to no policy.
-    pub(super) fn lone_alarms(&mut self, file: &ScenarioFile, policies: &[ScalingPolicy]) -> Vec<Alarm> {
+    pub(super) fn standalone_alarms(&mut self, file: &ScenarioFile, policies: &[ScalingPolicy]) -> Vec<Alarm> {
         let list = KeyPath::from("alarms");
         self.distinct(&list, Some("name"), file.alarms.iter().map(|keys| keys.name.as_ref().map(Name::as_str)));
         let mut checked = Vec::new();

@@ -68,14 +68,14 @@ impl Checker {
         group
     }
 
-    /// What can be wrong with keys whatever they are laid over.
+    /// Checks the keys on their own, apart from the settings that they will override.
     pub(super) fn group_keys(&mut self, keys: &GroupKeys, path: &KeyPath) {
         for given in keys.given() {
             if let Some((owner, key, counterpart)) = PROVIDER_KEYS.iter().find(|(_, key, _)| *key == given) {
                 self.only_for(*owner, path.to(*key), key, *counterpart);
             }
         }
-        self.group_fits(keys, path);
+        self.group_for_provider(keys, path);
         for (key, size) in [("min_size", keys.min_size), ("max_size", keys.max_size)] {
             if size.is_some_and(|size| size > limits::INSTANCES) {
                 self.report(path.to(key), format!("is above asgsim's limit of {} instances", limits::INSTANCES));
@@ -111,7 +111,7 @@ impl Checker {
         }
     }
 
-    /// What can be wrong with the settings as a whole.
+    /// Checks the settings against each other.
     pub(super) fn settings(&mut self, group: &Group, path: &KeyPath) {
         let Group { min_size, max_size, desired_capacity, .. } = *group;
         if min_size > max_size {

@@ -45,7 +45,7 @@ impl Checker {
     fn handler(&mut self, handler: &Handler, transition: Option<Transition>, path: &KeyPath) {
         self.result(Some(handler.result), path.to("result"));
         self.at_least(path.to("heartbeat_every"), handler.heartbeat_every, Span::SECOND);
-        self.heartbeat_fits(handler.heartbeat_timeout, path);
+        self.heartbeat_for_provider(handler.heartbeat_timeout, path);
         self.within(path.to("concurrency"), handler.concurrency, 1..=limits::INSTANCES);
         self.within(path.to("miss_probability"), Some(handler.miss_probability), 0.0..=1.0);
         if handler.starts_on.is_empty() {

@@ -58,10 +58,10 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     checker.faults(&file.faults);
     let footprint = checker.footprint(file, &group, &workloads);
     let scaling_policies = checker.scaling_policies(file);
-    let alarms = checker.lone_alarms(file, &scaling_policies);
+    let alarms = checker.standalone_alarms(file, &scaling_policies);
     checker.watched_alarms(file, &scaling_policies);
     checker.scheduled_actions(&file.scheduled_actions);
-    checker.provider_fits(file);
+    checker.provider_specifics(file);
     let expect = checker.expectations(file, &group);
     checker.explore(file, &group);
     checker.finish(Scenario {
@@ -87,11 +87,11 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     })
 }
 
-/// Whether `problem` may be only the echo of a key, at `unread`, that was faulty and so left out.
+/// Whether `problem` may be only a consequence of the key at `unread`, which was faulty and so was left out.
 pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
     let ends_in = |key: &str| problem.path.0.last() == Some(&key.into());
     let is_under = |key: &str| unread.starts_with(&key.into());
-    let rests_on_it = if *unread == "provider".into() {
+    let depends_on_it = if *unread == "provider".into() {
         true
     } else if *unread == "start".into() {
         ends_in("launch_time")
@@ -105,7 +105,7 @@ pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
         unread.last_key().ends_with("_price") && problem.path == "expect.cost".into()
     };
     let beside_it = unread.0.split_last().is_some_and(|(_, table)| !table.is_empty() && table == problem.path.0);
-    rests_on_it || beside_it || unread.starts_with(&problem.path) || problem.path.starts_with(unread)
+    depends_on_it || beside_it || unread.starts_with(&problem.path) || problem.path.starts_with(unread)
 }
 
 /// Gathers problems, so that a user learns of all at once.

@@ -9,7 +9,7 @@ use crate::*;
 use Provider::{Alibaba, Aws};
 
 /// Whether a key is in use, its owner, its name and the other provider's counterpart.
-type Owned = (bool, Provider, &'static str, Option<&'static str>);
+type ProviderOnlyKey = (bool, Provider, &'static str, Option<&'static str>);
 
 /// A value under a provider's name for it, given AWS's and Alibaba's names in pairs.
 pub(super) fn in_terms_of<T: Copy + PartialEq>(provider: Provider, pairs: &[(T, T)], value: T) -> T {
@@ -22,22 +22,22 @@ pub(super) fn in_terms_of<T: Copy + PartialEq>(provider: Provider, pairs: &[(T, 
 
 impl Checker {
     /// Everything outside `[group]` and `[[actions]]`.
-    pub(super) fn provider_fits(&mut self, file: &ScenarioFile) {
+    pub(super) fn provider_specifics(&mut self, file: &ScenarioFile) {
         for (index, keys) in file.instances.iter().enumerate() {
-            self.instance_fits(keys, &KeyPath::from("instances").to(index));
+            self.instance_for_provider(keys, &KeyPath::from("instances").to(index));
         }
         for (index, fault) in file.faults.iter().enumerate() {
-            self.fault_fits(fault.kind, &KeyPath::from("faults").to(index));
+            self.fault_for_provider(fault.kind, &KeyPath::from("faults").to(index));
         }
         for (index, keys) in file.scaling_policies.iter().enumerate() {
-            self.policy_fits(keys, &KeyPath::from("scaling_policies").to(index));
+            self.policy_for_provider(keys, &KeyPath::from("scaling_policies").to(index));
         }
         for (index, alarm) in file.alarms.iter().enumerate() {
-            self.alarm_fits(alarm, &KeyPath::from("alarms").to(index));
+            self.alarm_for_provider(alarm, &KeyPath::from("alarms").to(index));
         }
         for (index, action) in file.scheduled_actions.iter().enumerate() {
             let (path, key) = (KeyPath::from("scheduled_actions").to(index), "launch_expiration_time");
-            self.owned(&path, &[(action.launch_expiration_time.is_some(), Alibaba, key, None)]);
+            self.provider_only_keys(&path, &[(action.launch_expiration_time.is_some(), Alibaba, key, None)]);
             self.within(path.to(key), action.launch_expiration_time, Span::ZERO..=Span::from_secs(1800));
         }
         let checks = file.group.health_check_type.as_ref();
@@ -49,7 +49,7 @@ impl Checker {
     }
 
     /// The ranges of Alibaba's keys in `[group]`.
-    pub(super) fn group_fits(&mut self, keys: &GroupKeys, path: &KeyPath) {
+    pub(super) fn group_for_provider(&mut self, keys: &GroupKeys, path: &KeyPath) {
         let stops = Span::from_secs(30)..=Span::from_secs(240);
         self.within(path.to("stop_instance_timeout"), keys.stop_instance_timeout.flatten(), stops);
         match self.provider {
@@ -61,32 +61,34 @@ impl Checker {
         }
     }
 
-    pub(super) fn command_fits(&mut self, command: &Command, path: &KeyPath) {
+    pub(super) fn command_for_provider(&mut self, command: &Command, path: &KeyPath) {
         use Command::*;
         self.command_exists(command, path);
         match *command {
             SetDesiredCapacity { honor_cooldown, .. } | ExecutePolicy { honor_cooldown, .. } => {
-                self.owned(path, &[(honor_cooldown, Aws, "honor_cooldown", None)]);
+                self.provider_only_keys(path, &[(honor_cooldown, Aws, "honor_cooldown", None)]);
             }
             SetInstanceHealth { should_respect_grace_period: respect, .. } => {
-                self.owned(path, &[(respect.is_some(), Aws, "should_respect_grace_period", None)]);
+                self.provider_only_keys(path, &[(respect.is_some(), Aws, "should_respect_grace_period", None)]);
             }
-            AttachInstances { entrusted, lifecycle_hook, .. } => self.owned(
+            AttachInstances { entrusted, lifecycle_hook, .. } => self.provider_only_keys(
                 path,
                 &[(entrusted, Alibaba, "entrusted", None), (lifecycle_hook, Alibaba, "lifecycle_hook", None)],
             ),
             DetachInstances { lifecycle_hook, .. } => {
-                self.owned(path, &[(lifecycle_hook, Alibaba, "lifecycle_hook", None)]);
+                self.provider_only_keys(path, &[(lifecycle_hook, Alibaba, "lifecycle_hook", None)]);
             }
-            RecordLifecycleActionHeartbeat { heartbeat_timeout, .. } => self.heartbeat_fits(heartbeat_timeout, path),
+            RecordLifecycleActionHeartbeat { heartbeat_timeout, .. } => {
+                self.heartbeat_for_provider(heartbeat_timeout, path)
+            }
             _ => {}
         }
     }
 
     /// The timeout that a heartbeat names.
-    pub(super) fn heartbeat_fits(&mut self, timeout: Option<Span>, path: &KeyPath) {
+    pub(super) fn heartbeat_for_provider(&mut self, timeout: Option<Span>, path: &KeyPath) {
         let key = "heartbeat_timeout";
-        self.owned(path, &[(timeout.is_some(), Alibaba, key, Some("lifecycle_hooks.heartbeat_timeout"))]);
+        self.provider_only_keys(path, &[(timeout.is_some(), Alibaba, key, Some("lifecycle_hooks.heartbeat_timeout"))]);
         self.within(path.to(key), timeout, ProviderRules::SHORTEST_HEARTBEAT_TIMEOUT..=Alibaba.rules().longest_wait);
     }
 
@@ -94,9 +96,9 @@ impl Checker {
     fn command_exists(&mut self, command: &Command, path: &KeyPath) {
         let counterpart = match command {
             Command::RebalanceRecommendation { .. } => {
-                return self.fault_fits(FaultKind::RebalanceRecommendation, path);
+                return self.fault_for_provider(FaultKind::RebalanceRecommendation, path);
             }
-            Command::ImpairInstance { .. } => return self.fault_fits(FaultKind::ImpairInstance, path),
+            Command::ImpairInstance { .. } => return self.fault_for_provider(FaultKind::ImpairInstance, path),
             Command::RemoveInstances { .. } => "terminate-instance-in-auto-scaling-group",
             Command::RebalanceInstances {} => "AZRebalance",
             Command::DisableScalingGroup {} => "suspend-processes",
@@ -107,7 +109,7 @@ impl Checker {
     }
 
     /// Reports a fault that only another provider has.
-    fn fault_fits(&mut self, kind: FaultKind, path: &KeyPath) {
+    fn fault_for_provider(&mut self, kind: FaultKind, path: &KeyPath) {
         let counterpart = match kind {
             FaultKind::RebalanceRecommendation => FaultKind::SpotInterruption,
             FaultKind::ImpairInstance => FaultKind::CrashInstance,
@@ -118,8 +120,8 @@ impl Checker {
         self.only_for(Aws, path.to("do"), kind.as_str(), Some(counterpart.as_str()));
     }
 
-    fn instance_fits(&mut self, keys: &InstanceKeys, path: &KeyPath) {
-        self.owned(
+    fn instance_for_provider(&mut self, keys: &InstanceKeys, path: &KeyPath) {
+        self.provider_only_keys(
             path,
             &[
                 (keys.entrusted, Alibaba, "entrusted", None),
@@ -136,12 +138,15 @@ impl Checker {
         }
     }
 
-    fn policy_fits(&mut self, keys: &ScalingPolicyKeys, path: &KeyPath) {
+    fn policy_for_provider(&mut self, keys: &ScalingPolicyKeys, path: &KeyPath) {
         self.spelling(path.to("policy_type"), keys.policy_type, PolicyType::PAIRS);
         self.spelling(path.to("adjustment_type"), keys.adjustment_type, AdjustmentType::PAIRS);
-        self.owned(path, &[(keys.metric_aggregation_type.is_some(), Aws, "metric_aggregation_type", None)]);
+        self.provider_only_keys(
+            path,
+            &[(keys.metric_aggregation_type.is_some(), Aws, "metric_aggregation_type", None)],
+        );
         if let Some(alarm) = &keys.alarm {
-            self.alarm_fits(alarm, &path.to("alarm"));
+            self.alarm_for_provider(alarm, &path.to("alarm"));
         }
         match self.provider {
             Aws => {}
@@ -165,8 +170,8 @@ impl Checker {
         }
     }
 
-    fn alarm_fits(&mut self, alarm: &AlarmKeys, path: &KeyPath) {
-        self.owned(
+    fn alarm_for_provider(&mut self, alarm: &AlarmKeys, path: &KeyPath) {
+        self.provider_only_keys(
             path,
             &[
                 (alarm.datapoints_to_alarm.is_some(), Aws, "datapoints_to_alarm", Some("evaluation_count")),
@@ -195,7 +200,7 @@ impl Checker {
         }
     }
 
-    fn owned(&mut self, table: &KeyPath, keys: &[Owned]) {
+    fn provider_only_keys(&mut self, table: &KeyPath, keys: &[ProviderOnlyKey]) {
         for &(_, owner, key, counterpart) in keys.iter().filter(|(used, ..)| *used) {
             self.only_for(owner, table.to(key), key, counterpart);
         }

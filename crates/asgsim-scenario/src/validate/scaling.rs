@@ -13,9 +13,9 @@ const SCALE_OUT_DATAPOINTS: u32 = 3;
 const SCALE_IN_DATAPOINTS: u32 = 15;
 const SCALE_IN_RATIO: f64 = 0.7;
 
-const FINE_CPU: &str = "ASGAverageCPUUtilizationHighResolution";
+const HIGH_RESOLUTION_CPU: &str = "ASGAverageCPUUtilizationHighResolution";
 /// AWS gives no period for that metric. This is the shortest that target tracking takes.
-const FINE_CPU_PERIOD: Span = Span::from_secs(10);
+const HIGH_RESOLUTION_PERIOD: Span = Span::from_secs(10);
 
 impl Checker {
     pub(super) fn scaling_policies(&mut self, file: &ScenarioFile) -> Vec<ScalingPolicy> {
@@ -30,7 +30,9 @@ impl Checker {
         for (index, keys) in listed.iter().enumerate() {
             let Some(rule) = self.scaling_rule(keys, &file.signals, &list.to(index)) else { continue };
             if let ScalingRule::TargetTracking { high, .. } = &rule {
-                let metric = if self.tracks_fine_cpu(keys) { FINE_CPU } else { high.metric.name() }.to_owned();
+                let metric =
+                    if self.tracks_high_resolution_cpu(keys) { HIGH_RESOLUTION_CPU } else { high.metric.name() }
+                        .to_owned();
                 if tracked.contains(&metric) {
                     self.report(list.to(index).to("metric"), format!("another policy already tracks `{metric}`"));
                 }
@@ -50,7 +52,7 @@ impl Checker {
 
     fn scaling_rule(&mut self, keys: &ScalingPolicyKeys, signals: &[Signal], path: &KeyPath) -> Option<ScalingRule> {
         let policy_type = in_terms_of(Provider::Aws, PolicyType::PAIRS, keys.policy_type.unwrap_or(PolicyType::Simple));
-        self.keys_fit(keys, policy_type, path)?;
+        self.keys_match_type(keys, policy_type, path)?;
         let alarm = keys.alarm.as_ref().and_then(|alarm| self.alarm(alarm, &keys.name, signals, &path.to("alarm")));
         match policy_type {
             PolicyType::Simple | PolicyType::SimpleRule => {
@@ -75,7 +77,7 @@ impl Checker {
     }
 
     /// Reports the keys that belong to other types of policy, and gives `None` if there are any.
-    fn keys_fit(&mut self, keys: &ScalingPolicyKeys, policy_type: PolicyType, path: &KeyPath) -> Option<()> {
+    fn keys_match_type(&mut self, keys: &ScalingPolicyKeys, policy_type: PolicyType, path: &KeyPath) -> Option<()> {
         use PolicyType::*;
         macro_rules! given {
             ($($owners:expr => $($key:ident)+;)+) => {
@@ -148,11 +150,11 @@ impl Checker {
             }
         }
         if self.problems.len() == problems_before {
-            self.steps_join(steps, path);
+            self.steps_are_contiguous(steps, path);
         }
     }
 
-    fn steps_join(&mut self, steps: &[StepAdjustment], path: &KeyPath) {
+    fn steps_are_contiguous(&mut self, steps: &[StepAdjustment], path: &KeyPath) {
         let mut rising: Vec<_> = steps.iter().map(StepAdjustment::bounds).enumerate().collect();
         rising.sort_by(|(_, one), (_, other)| one.0.total_cmp(&other.0));
         for (&(_, (_, end)), &(index, (start, _))) in rising.iter().zip(&rising[1..]) {
@@ -172,16 +174,20 @@ impl Checker {
         }
     }
 
-    fn tracks_fine_cpu(&self, keys: &ScalingPolicyKeys) -> bool {
-        let is_fine = |metric: &Name| metric.as_str().eq_ignore_ascii_case(FINE_CPU);
+    fn tracks_high_resolution_cpu(&self, keys: &ScalingPolicyKeys) -> bool {
+        let is_high_resolution = |metric: &Name| metric.as_str().eq_ignore_ascii_case(HIGH_RESOLUTION_CPU);
         match self.provider {
-            Provider::Aws => keys.metric.as_ref().is_some_and(is_fine),
+            Provider::Aws => keys.metric.as_ref().is_some_and(is_high_resolution),
             Provider::Alibaba => false,
         }
     }
 
     fn target_tracking(&mut self, keys: &ScalingPolicyKeys, signals: &[Signal], path: &KeyPath) -> Option<ScalingRule> {
-        let period = keys.period.unwrap_or(if self.tracks_fine_cpu(keys) { FINE_CPU_PERIOD } else { Span::MINUTE });
+        let period = keys.period.unwrap_or(if self.tracks_high_resolution_cpu(keys) {
+            HIGH_RESOLUTION_PERIOD
+        } else {
+            Span::MINUTE
+        });
         let to_scale_out = keys.scale_out_datapoints.unwrap_or(SCALE_OUT_DATAPOINTS);
         let to_scale_in = keys.scale_in_datapoints.unwrap_or(SCALE_IN_DATAPOINTS);
         self.period(path.to("period"), period, &[10, 30]);

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::read::KeyPath;
-use crate::trace::{Files, Reading, Shape, Trace};
+use crate::trace::{Files, ReadOptions, RowKind, Trace};
 use crate::{Span, WorkloadKeys};
 
 impl Checker {
@@ -27,9 +27,10 @@ impl Checker {
     }
 
     pub(super) fn trace(&mut self, keys: &WorkloadKeys, path: &KeyPath, files: &Files) -> Option<Trace> {
-        let (key, shape) = if keys.trace.is_some() { ("trace", Shape::Period) } else { ("arrivals", Shape::Arrival) };
-        let reading = Reading {
-            shape,
+        let (key, row_kind) =
+            if keys.trace.is_some() { ("trace", RowKind::Period) } else { ("arrivals", RowKind::Arrival) };
+        let options = ReadOptions {
+            row_kind,
             column: keys.trace_column.clone(),
             takes_values_as_counts: keys.trace_column.is_some() && keys.trace_scale.is_some(),
             time_column: keys.trace_time_column.clone(),
@@ -38,11 +39,11 @@ impl Checker {
             decimal_mark: keys.trace_decimal_mark,
         };
         let written = keys.file()?;
-        match files.trace(written, reading, keys.trace_scale) {
+        match files.trace(written, options, keys.trace_scale) {
             Ok(trace) => Some(trace),
-            Err(flaw) => {
+            Err(error) => {
                 let name = files.locate(written).display().to_string().replace(char::is_control, " ");
-                self.report(path.to(key), format!("{name}: {}", flaw.cause)).help(flaw.fix);
+                self.report(path.to(key), format!("{name}: {}", error.cause)).help(error.fix);
                 None
             }
         }

@@ -15,7 +15,7 @@ impl Checker {
         self.distinct(&list, Some("name"), file.workloads.iter().map(|keys| Some(keys.name.as_str())));
         let each = file.workloads.iter().enumerate().filter_map(|(index, keys)| {
             let workload = self.workload(keys, &list.to(index), files)?;
-            self.volume(&workload, file.duration, list.to(index));
+            self.arrival_limit(&workload, file.duration, list.to(index));
             Some(workload)
         });
         each.collect()
@@ -93,7 +93,7 @@ impl Checker {
         }
     }
 
-    fn volume(&mut self, workload: &Workload, duration: Option<Span>, path: KeyPath) {
+    fn arrival_limit(&mut self, workload: &Workload, duration: Option<Span>, path: KeyPath) {
         let arrivals = workload.source.expected_before(Time::ZERO + duration.unwrap_or(Span::HOUR));
         if workload.kind != WorkKind::Load && arrivals > limits::ARRIVALS as f64 {
             let (kind, limit) = (workload.kind, limits::ARRIVALS);

@@ -10,7 +10,7 @@ use super::{Answer, ApiError, Call, Params, Payload, settings, shapes, unsupport
 use crate::server::Shared;
 
 const DECREMENT: &str = "ShouldDecrementDesiredCapacity";
-const MOST_TERMINATED: usize = 100;
+const MAX_TERMINATE_BATCH: usize = 100;
 
 impl Call<'_> {
     pub(super) fn change(mut self, action: &str) -> Answer<Payload> {
@@ -19,8 +19,8 @@ impl Call<'_> {
         }
         let command = self.command(action)?;
         match action {
-            "SetInstanceHealth" | "ExecutePolicy" => self.name_group_if_any()?,
-            _ => self.name_group()?,
+            "SetInstanceHealth" | "ExecutePolicy" => self.check_group_name()?,
+            _ => self.require_group_name()?,
         }
         self.params.finish()?;
         self.engine.apply(&command)?;
@@ -73,18 +73,19 @@ impl Call<'_> {
             },
             "PutLifecycleHook" => PutLifecycleHook(put_hook(params, self.server)?.into()),
             "DeleteLifecycleHook" => DeleteLifecycleHook { lifecycle_hook_name: params.require("LifecycleHookName")? },
-            _ => about_instances(params, action)?,
+            _ => instance_command(params, action)?,
         })
     }
 
     /// The engine terminates one instance at a time, so a batch is first checked as a whole.
     fn terminate(mut self) -> Answer<Payload> {
         let decrement = self.params.require(DECREMENT)?;
-        let batch: BTreeSet<InstanceId> = self.params.list_up_to("InstanceIds", MOST_TERMINATED)?.into_iter().collect();
+        let batch: BTreeSet<InstanceId> =
+            self.params.list_up_to("InstanceIds", MAX_TERMINATE_BATCH)?.into_iter().collect();
         let (targets, is_single) = match (self.params.get("InstanceId")?, batch.is_empty()) {
-            (Some(target), true) => self.name_group_if_any().map(|()| (vec![target], true))?,
+            (Some(target), true) => self.check_group_name().map(|()| (vec![target], true))?,
             (None, false) => {
-                self.name_group().and_then(|()| self.in_refusing_order(batch, decrement)).map(|it| (it, false))?
+                self.require_group_name().and_then(|()| self.refused_first(batch, decrement)).map(|it| (it, false))?
             }
             _ => return Err(ApiError::invalid("The call takes either InstanceId or InstanceIds.")),
         };
@@ -99,7 +100,7 @@ impl Call<'_> {
     }
 
     /// A batch, with any instance that the engine will refuse at the front, so that a refusal changes nothing.
-    fn in_refusing_order(&self, batch: BTreeSet<InstanceId>, decrement: bool) -> Answer<Vec<Target>> {
+    fn refused_first(&self, batch: BTreeSet<InstanceId>, decrement: bool) -> Answer<Vec<Target>> {
         let can_go = |state: State| {
             let is_refused = state == State::Detaching || (decrement && state == State::TerminatingRetained);
             !(state.is_leaving() || state.is_gone() || is_refused)
@@ -130,14 +131,14 @@ impl Call<'_> {
         }))
     }
 
-    /// The id of the refresh that the journal last heard of, or of one so many after it.
+    /// The id of the latest refresh in the journal or, with `after` set to 1, of the one that is just starting.
     fn refresh_id(&self, after: u64) -> Payload {
         let number = self.server.journal().refreshes.back().map_or(0, |last| last.number + after);
         Payload::Now(json!({ "InstanceRefreshId": self.server.account.id("refresh", number) }))
     }
 }
 
-fn about_instances(params: &mut Params, action: &str) -> Answer<Command> {
+fn instance_command(params: &mut Params, action: &str) -> Answer<Command> {
     use Command::*;
     Ok(match action {
         "SetInstanceProtection" => SetInstanceProtection {

@@ -1,4 +1,4 @@
-//! The calls that only look.
+//! The `Describe` calls, which change nothing.
 
 use asgsim_scenario::{InstanceId, Name, Provider, TerminationPolicy, Transition};
 use jiff::Timestamp;
@@ -68,14 +68,14 @@ impl Call<'_> {
     }
 
     fn hooks(&mut self) -> Answer<Value> {
-        self.name_living_group()?;
+        self.require_existing_group()?;
         let names: Vec<Name> = self.params.list_up_to("LifecycleHookNames", 50)?;
         let hooks = self.engine.lifecycle_hooks().filter(|hook| is_among(&names, &hook.name));
         Ok(json!({ "LifecycleHooks": hooks.map(|hook| shapes::hook(&self.server.account, hook)).collect::<Vec<_>>() }))
     }
 
     fn activities(&mut self) -> Answer<Value> {
-        self.name_group_if_any()?;
+        self.check_group_name()?;
         let paging = Paging::read(&mut self.params, 100, 100)?;
         let (ids, filters) = (self.params.list_up_to::<String>("ActivityIds", 50)?, self.filters()?);
         let is_gone = self.engine.is_gone();
@@ -111,7 +111,7 @@ impl Call<'_> {
     }
 
     fn refreshes(&mut self) -> Answer<Value> {
-        self.name_living_group()?;
+        self.require_existing_group()?;
         let paging = Paging::read(&mut self.params, 50, 100)?;
         let ids: Vec<String> = self.params.list("InstanceRefreshIds")?;
         let (account, journal, under_way) =
@@ -121,8 +121,8 @@ impl Call<'_> {
         Ok(paging.page("InstanceRefreshes", keyed, |refresh| shapes::refresh(account, refresh, under_way)))
     }
 
-    fn name_living_group(&mut self) -> Answer<()> {
-        self.name_group()?;
+    fn require_existing_group(&mut self) -> Answer<()> {
+        self.require_group_name()?;
         let gone = format!("AutoScalingGroup name not found - {} has been deleted.", self.server.account.group);
         if self.engine.is_gone() { Err(ApiError::invalid(gone)) } else { Ok(()) }
     }

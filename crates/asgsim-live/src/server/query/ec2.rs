@@ -12,14 +12,14 @@ use crate::server::Shared;
 const VERSION: &str = "2016-11-15";
 const XML: xml::Dialect = xml::Dialect { namespace: "http://ec2.amazonaws.com/doc/2016-11-15/", entry: "item" };
 
-pub fn is_meant(action: &str, params: &Params) -> bool {
+pub fn is_ec2_request(action: &str, params: &Params) -> bool {
     action == "TerminateInstances" || params.peek("Version") == Some(VERSION)
 }
 
 pub async fn answer(server: &Shared, action: &str, params: Params, request: &str) -> (StatusCode, String) {
     let outcome = match action {
         "TerminateInstances" => {
-            server.group.visit(|engine| terminate(engine, params)).await.map_err(Into::into).flatten()
+            server.group.with_engine(|engine| terminate(engine, params)).await.map_err(Into::into).flatten()
         }
         _ => Err(unsupported(action)),
     };

@@ -73,7 +73,7 @@ impl From<CallError> for ApiError {
     }
 }
 
-/// One call, with the engine to itself.
+/// One API call, with exclusive access to the engine.
 struct Call<'a> {
     engine: &'a mut Engine,
     server: &'a Shared,
@@ -94,7 +94,7 @@ pub async fn answer(
 ) -> Response {
     let request = server.account.id("request", server.requests.fetch_add(1, Relaxed));
     let (status, document) = match read(&method, query, body) {
-        Ok((action, params)) if ec2::is_meant(&action, &params) => {
+        Ok((action, params)) if ec2::is_ec2_request(&action, &params) => {
             ec2::answer(&server, &action, params, &request).await
         }
         Ok((action, params)) => match perform(&server, action.clone(), params).await {
@@ -142,7 +142,7 @@ async fn perform(server: &Arc<Shared>, action: String, mut params: Params) -> An
         let call = Call { engine, server: &shared, params };
         if action.starts_with("Describe") { call.describe(&action).map(Payload::Now) } else { call.change(&action) }
     };
-    Ok(match server.group.visit(visit).await?? {
+    Ok(match server.group.with_engine(visit).await?? {
         Payload::Now(result) => result,
         Payload::Later(result) => result(server),
     })
@@ -154,7 +154,7 @@ fn unsupported(action: &str) -> ApiError {
 
 impl Call<'_> {
     /// Requires the call to name the group.
-    fn name_group(&mut self) -> Answer<()> {
+    fn require_group_name(&mut self) -> Answer<()> {
         let (named, name) = (self.params.require::<String>("AutoScalingGroupName")?, &self.server.account.group);
         if *name == named.as_str() {
             return Ok(());
@@ -162,7 +162,7 @@ impl Call<'_> {
         Err(ApiError::invalid(format!("AutoScalingGroup name not found - {named} is not the simulated group, {name}.")))
     }
 
-    fn name_group_if_any(&mut self) -> Answer<()> {
-        if self.params.has("AutoScalingGroupName") { self.name_group() } else { Ok(()) }
+    fn check_group_name(&mut self) -> Answer<()> {
+        if self.params.has("AutoScalingGroupName") { self.require_group_name() } else { Ok(()) }
     }
 }

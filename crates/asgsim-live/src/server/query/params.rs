@@ -77,7 +77,7 @@ impl Params {
     }
 
     /// Takes the parameters as the nested members that they spell out: `A.member.1.B=2` is `{"A": [{"B": "2"}]}`.
-    pub fn take_all_but(&mut self, kept: &[&str]) -> Map<String, Value> {
+    pub fn take_all_except(&mut self, kept: &[&str]) -> Map<String, Value> {
         self.take_members("", kept)
     }
 
@@ -90,11 +90,11 @@ impl Params {
 
     /// What does not fit the nesting stays behind, for [`Params::finish`] to refuse.
     fn take_value(&mut self, key: &str) -> Value {
-        const DEEPEST: usize = 16;
+        const MAX_DEPTH: usize = 16;
         let list = format!("{key}.member");
         match self.0.remove(key) {
             Some(text) => text.into(),
-            None if key.split('.').count() > DEEPEST => Value::Null,
+            None if key.split('.').count() > MAX_DEPTH => Value::Null,
             None if self.has(&list) => self.numbers_of(&list).iter().map(|key| self.take_value(key)).collect(),
             None => self.take_members(&format!("{key}."), &[]).into(),
         }

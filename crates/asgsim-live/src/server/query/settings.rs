@@ -10,9 +10,10 @@ pub fn group_keys(params: &mut Params, group: &Group) -> Answer<GroupKeys> {
     if params.peek("DesiredCapacityType") == Some("units") {
         params.discard(&["DesiredCapacityType"]);
     }
-    // A group is described with the last two, but other calls change them.
-    let members = params.take_all_but(&["AutoScalingGroupName", "SuspendedProcesses", "WarmPoolConfiguration"]);
-    let mut keys = whole(aws_api::group(&members))?;
+    // The last two appear in a group's description, but only other calls can change them, so they are left to be
+    // refused.
+    let members = params.take_all_except(&["AutoScalingGroupName", "SuspendedProcesses", "WarmPoolConfiguration"]);
+    let mut keys = require_all_read(aws_api::group(&members))?;
     keys.availability_zones.take_if(|zones| zones.is_empty());
     keys.termination_policies.take_if(|policies| policies.is_empty());
     match &mut keys.mixed_instances_policy {
@@ -28,7 +29,7 @@ pub fn group_keys(params: &mut Params, group: &Group) -> Answer<GroupKeys> {
 
 pub fn refresh(params: &mut Params, group: &Group, alarms: &[Name]) -> Answer<Command> {
     let Refresh { strategy, mut desired_configuration, preferences } =
-        whole(aws_api::refresh(&params.take_all_but(&["AutoScalingGroupName"])))?;
+        require_all_read(aws_api::refresh(&params.take_all_except(&["AutoScalingGroupName"])))?;
     if strategy != RefreshStrategy::Rolling {
         return Err(ApiError::invalid(format!("The strategy {strategy} is not supported by asgsim.")));
     }
@@ -43,7 +44,7 @@ pub fn refresh(params: &mut Params, group: &Group, alarms: &[Name]) -> Answer<Co
 }
 
 /// Refuses the call if any of its parameters could not be read.
-fn whole<T>(Read { value, unread }: Read<T>) -> Answer<T> {
+fn require_all_read<T>(Read { value, unread }: Read<T>) -> Answer<T> {
     let Some(Unread { path, reason, .. }) = unread.into_iter().next() else {
         return Ok(value.expect("a value is lacking only if a member is unread"));
     };

@@ -1,12 +1,14 @@
-//! The work that a departure meets. Long pieces are far more common in flight than among arrivals.
+//! The work in flight on an instance when it starts to leave. Long pieces are far more common there than among
+//! arrivals.
 
 use super::fix::round_up;
 use super::queue::Queue;
-use super::setup::{RARE, Setup, long, stated};
+use super::setup::{RARE, Setup, describe_p99, p99};
 use crate::*;
 
-/// A fix for a tail that has no end lets a departure cut off only so many pieces, on average.
-const LEFT_OVER: f64 = 1e-6;
+/// If service times have no upper bound, a fix allows enough time that a departure cuts off only this many pieces on
+/// average.
+const TOLERATED_LOSS: f64 = 1e-6;
 
 /// A workload's pieces on one busy instance.
 pub(super) struct InFlight<'a> {
@@ -28,25 +30,25 @@ impl<'a> InFlight<'a> {
                 times.len() as f64 / (*last - *first).max(mean).max(Span::SECOND).as_secs_f64()
             }),
         };
-        let fleet = setup.scenario.group.desired_capacity.div_ceil(setup.heaviest()).max(1);
+        let fleet = setup.scenario.group.desired_capacity.div_ceil(setup.max_weight()).max(1);
         let load = rate * mean.as_secs_f64() / f64::from(fleet);
         let count = load.min(f64::from(workload.slots)).max(1.0);
         Self { workload, count, queue: Queue::new(setup.scenario, workload, load, fleet) }
     }
 
-    /// The time that hazards are judged by: with it, a departure rarely cuts off anything.
+    /// The time that the work needs for a departure to rarely cut any off. Less than this is a hazard.
     pub fn need(&self) -> Span {
-        self.time_to_leave(RARE, long(&self.workload.service_time)) + self.queue.mean_wait()
+        self.time_to_leave(RARE, p99(&self.workload.service_time)) + self.queue.mean_wait()
     }
 
-    /// The time that a fix allows for.
+    /// The time that a fix should give the work, which has more margin than [`need`](Self::need).
     pub fn allowance(&self) -> Span {
         let time = &self.workload.service_time;
-        let longest = time.longest().unwrap_or_else(|| self.time_to_leave(LEFT_OVER, long(time)));
-        (longest + self.queue.wait_of_all_but(LEFT_OVER).floor_to(Span::SECOND)).max(self.need())
+        let longest = time.longest().unwrap_or_else(|| self.time_to_leave(TOLERATED_LOSS, p99(time)));
+        (longest + self.queue.wait_exceeded_by(TOLERATED_LOSS).floor_to(Span::SECOND)).max(self.need())
     }
 
-    /// The time, from `least` up, after which only so many `pieces` are expected to be left.
+    /// The shortest time, no less than `least`, after which at most `pieces` are expected to be unfinished.
     fn time_to_leave(&self, pieces: f64, least: Span) -> Span {
         let suffices = |time| self.count * self.share_left(time) <= pieces;
         if suffices(least) {
@@ -67,13 +69,13 @@ impl<'a> InFlight<'a> {
         if mean.is_zero() { 0.0 } else { (mean - time.mean_capped_at(after)).as_secs_f64() / mean.as_secs_f64() }
     }
 
-    /// The workload and a length of it that is more than it `has`, as the start of a sentence.
-    pub fn lasting(&self, has: Span) -> String {
+    /// The start of a sentence that names the workload and a length of its work that exceeds `time_allowed`.
+    pub fn describe_length(&self, time_allowed: Span) -> String {
         let Workload { name, kind, service_time: time, .. } = self.workload;
         let length = match time.longest() {
-            _ if long(time) > has => stated(time),
+            _ if p99(time) > time_allowed => describe_p99(time),
             Some(longest) => format!("up to {longest}"),
-            None => format!("{}, some far longer", stated(time)),
+            None => format!("{}, some far longer", describe_p99(time)),
         };
         let queued = match self.queue.mean_wait() {
             Span::ZERO => String::new(),
@@ -82,17 +84,17 @@ impl<'a> InFlight<'a> {
         format!("Workload {name} has {kind} that last {length}{queued}")
     }
 
-    /// How much of it is not done in the time that it `has`.
-    pub fn cut(&self, has: Span) -> String {
-        let left = self.share_left(has);
+    /// A clause that says how much of the work is unfinished after `time_allowed`.
+    pub fn describe_cut(&self, time_allowed: Span) -> String {
+        let left = self.share_left(time_allowed);
         let share = match 100.0 * left {
-            _ if has.is_zero() => return "all those in flight are cut off".into(),
+            _ if time_allowed.is_zero() => return "all those in flight are cut off".into(),
             ..1.0 if !self.queue.mean_wait().is_zero() => return "those in the queue can be cut off".into(),
             ..1.0 => "under 1%".into(),
             percent => format!("about {percent:.0}%"),
         };
         let count = match self.count * left {
-            _ if long(&self.workload.service_time) > has => String::new(),
+            _ if p99(&self.workload.service_time) > time_allowed => String::new(),
             count @ ..1.0 => format!(" (about {count:.2} on each busy instance)"),
             count => format!(" (about {count:.0} on each busy instance)"),
         };

@@ -1,4 +1,4 @@
-//! What a provider's CLI could have said of a group, and was not asked.
+//! The parts of a group that the provider's CLI can describe, but whose output is not among the files.
 
 use indexmap::IndexSet;
 
@@ -6,12 +6,12 @@ use crate::notes::all_of;
 
 /// The parts of a group that the files lack, and the commands that give them.
 #[derive(Default)]
-pub(crate) struct Gaps {
+pub(crate) struct MissingParts {
     parts: IndexSet<&'static str>,
     pub commands: IndexSet<String>,
 }
 
-impl Gaps {
+impl MissingParts {
     pub fn add(&mut self, part: &'static str, command: impl Into<String>) {
         self.parts.insert(part);
         self.commands.insert(command.into());
