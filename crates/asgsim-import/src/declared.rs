@@ -54,7 +54,7 @@ impl Resource {
     }
 
     /// Gives a member that is absent or unknown this value.
-    pub fn default(&mut self, key: &str, value: &str) {
+    pub fn set_if_absent(&mut self, key: &str, value: &str) {
         if scalar(&self.members[key]).is_none_or(|text| text.is_empty()) {
             self.members[key] = value.into();
         }
@@ -80,11 +80,11 @@ impl Resource {
         let address = self.address.clone();
         if self.kind == Kind::Hook {
             // AWS allows only a few punctuation characters in a hook's name.
-            self.default(name, &address.replace(|c: char| !c.is_ascii_alphanumeric() && !"_/".contains(c), "-"));
+            self.set_if_absent(name, &address.replace(|c: char| !c.is_ascii_alphanumeric() && !"_/".contains(c), "-"));
         }
-        self.default(name, &address);
+        self.set_if_absent(name, &address);
         if self.kind == Kind::Policy {
-            self.default("PolicyARN", &address);
+            self.set_if_absent("PolicyARN", &address);
         }
         let object = Object::at(file, &address, into_map(self.members));
         match output {
@@ -108,7 +108,7 @@ impl Resource {
         // templates can compute the same name, so there the reason is kept.
         let why_unnamed =
             why_unknown(&self.members[NAME]).filter(|_| source == Source::CloudFormation).map(String::from);
-        self.default(NAME, address.as_str());
+        self.set_if_absent(NAME, address.as_str());
         let hooks = self.members[HOOKS].as_array_mut().into_iter().flatten().zip(1..);
         for (hook, number) in hooks.filter(|(hook, _)| hook.is_object() && why_unknown(hook).is_none()) {
             if scalar(&hook["LifecycleHookName"]).is_none() {

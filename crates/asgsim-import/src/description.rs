@@ -261,7 +261,7 @@ pub(crate) struct Machine {
     pub launch_time: Option<Date>,
     pub market: Market,
     pub instance_type: Option<Name>,
-    pub machine_state: MachineState,
+    pub state: MachineState,
     pub notes: Notes,
 }
 

@@ -19,13 +19,13 @@ pub(super) fn read_bare(mut object: Object<'_>, mut notes: Notes, description: &
         launch_time: object.optional("LaunchTime")?,
         market: object.word("InstanceLifecycle", market, &mut notes)?.unwrap_or_default(),
         instance_type: object.optional("InstanceType")?,
-        machine_state: state
-            .and_then(|word| known("EC2 State", &word, machine_state, &mut notes))
+        state: state
+            .and_then(|word| known("EC2 State", &word, parse_state, &mut notes))
             .unwrap_or(MachineState::Running),
         notes,
     };
     // Of two listings of one machine the later counts, whatever the order of the files.
-    let progress = |machine: &Machine| (machine.launch_time, machine.machine_state);
+    let progress = |machine: &Machine| (machine.launch_time, machine.state);
     if description.machines.get(&id).is_none_or(|earlier| progress(earlier) < progress(&machine)) {
         description.machines.insert(id, machine);
     }
@@ -36,7 +36,7 @@ fn market(word: &str) -> Option<Market> {
     Market::parse(word).or(word.eq_ignore_ascii_case("normal").then_some(Market::OnDemand))
 }
 
-fn machine_state(word: &str) -> Option<MachineState> {
+fn parse_state(word: &str) -> Option<MachineState> {
     match word.to_ascii_lowercase().as_str() {
         "pending" | "running" => Some(MachineState::Running),
         "stopping" | "stopped" => Some(MachineState::Stopped),

@@ -30,8 +30,9 @@ pub(crate) struct Output {
 }
 
 macro_rules! outputs {
-    ($($name:ident = $command:literal, $list:literal, $distinctive_member:literal, $read:expr;)+) => {
-        $(pub(crate) const $name: Output = Output { command: $command, list: $list, distinctive_member: $distinctive_member, read: $read };)+
+    ($($name:ident = $command:literal, $list:literal, $member:literal, $read:expr;)+) => {
+        $(pub(crate) const $name: Output =
+            Output { command: $command, list: $list, distinctive_member: $member, read: $read };)+
         const OUTPUTS: &[Output] = &[$($name),+];
     };
 }

@@ -101,7 +101,8 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
             None if is_read => {
                 let mut evaluator = deployment.within(stack);
                 let (properties, update_policy) = (evaluator.value(&declared["Properties"]), evaluator.value(&declared["UpdatePolicy"]));
-                evaluated.push(Evaluated { file, address, type_name: type_name.into(), properties, update_policy, unresolved_condition: exists.err() });
+                let (type_name, unresolved_condition) = (type_name.into(), exists.err());
+                evaluated.push(Evaluated { file, address, type_name, properties, update_policy, unresolved_condition });
             }
             None if type_name == NESTED_STACK && deployment.nested(stack, id).is_err() => description.truncated.add(format!(
                 "The template of nested stack {address} is not among the files. Give it too, under the name that its \

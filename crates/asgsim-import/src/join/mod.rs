@@ -192,8 +192,8 @@ fn machines(
         (keys.launch_time, keys.market) = (machine.launch_time, machine.market);
         keys.instance_type = keys.instance_type.take().or(machine.instance_type);
         notes.append(machine.notes);
-        if machine.machine_state != MachineState::Running && keys.state.is_none_or(State::is_in_service) {
-            down.insert(keys.id.clone(), machine.machine_state);
+        if machine.state != MachineState::Running && keys.state.is_none_or(State::is_in_service) {
+            down.insert(keys.id.clone(), machine.state);
         }
     }
     if !machines.is_empty() {

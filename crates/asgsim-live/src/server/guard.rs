@@ -43,7 +43,7 @@ impl Guard {
 
 pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     match guard.reason_to_refuse(request.headers()) {
-        Some(reason_to_refuse) => (StatusCode::FORBIDDEN, reason_to_refuse).into_response(),
+        Some(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
         None => next.run(request).await,
     }
 }

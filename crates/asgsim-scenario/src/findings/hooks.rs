@@ -118,8 +118,8 @@ fn timed_out(
                 return None;
             }
             let harm = format!(
-                "The handler of hook {name} needs {needs} and sends no heartbeats, but has only {time_allowed} before the \
-                 timeout of {timeout} runs out, and then {then}."
+                "The handler of hook {name} needs {needs} and sends no heartbeats, but has only {time_allowed} \
+                 before the timeout of {timeout} runs out, and then {then}."
             );
             ("work-outlasts-hook", harm)
         }
@@ -236,9 +236,9 @@ fn falls_behind(setup: &Setup<'_>, keyed: &KeyedHook, handler: &Handler, wait: &
         return None;
     }
     let harm = format!(
-        "A scale-in takes {leaving} instances, but the handler of hook {name} works on {concurrency} at a time, for {usual} \
-         each on average. The last can wait {queued} for their turn with no heartbeats, so the timeout of {timeout} \
-         runs out, and then {}.",
+        "A scale-in takes {leaving} instances, but the handler of hook {name} works on {concurrency} at a time, for \
+         {usual} each on average. The last can wait {queued} for their turn with no heartbeats, so the timeout of \
+         {timeout} runs out, and then {}.",
         describe_timeout_effect(setup, &keyed.hook)
     );
     let mut fix = Fix::default();

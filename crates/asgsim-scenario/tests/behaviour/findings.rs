@@ -134,3 +134,13 @@ fn a_setting_that_an_action_overrides_is_not_offered_to_paste() {
     let said = message(&toml, &[update], "grace-shorter-than-startup").unwrap();
     assert!(said.contains("in each action that sets it") && !said.contains("--set"), "{said}");
 }
+
+#[test]
+fn a_hazard_has_its_fix_apart_and_a_name_is_never_taken_for_one() {
+    let toml = r#"group = { min_size = 0, max_size = 1 }
+        lifecycle_hooks = [{ name = "drain", transition = "terminating" }]
+        scaling_policies = [{ name = "a Fix: b", adjustment_type = "ChangeInCapacity", scaling_adjustment = 1 }]"#;
+    let [hazard, other] = &asgsim_scenario::findings(&toml.parse().unwrap())[..] else { panic!("not two findings") };
+    assert_eq!(hazard.message, format!("{} Fix: {}", hazard.text().problem, hazard.fix.as_ref().unwrap()));
+    assert_eq!((other.text().problem, other.text().fix), (other.message.as_str(), None));
+}
