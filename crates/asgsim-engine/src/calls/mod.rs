@@ -45,6 +45,21 @@ pub enum RefusalCode {
     IrreversibleInstanceRefresh,
 }
 
+impl RefusalCode {
+    /// The error code in AWS's API.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::ValidationError => "ValidationError",
+            Self::LimitExceeded => "LimitExceeded",
+            Self::ResourceInUse => "ResourceInUse",
+            Self::ScalingActivityInProgress => "ScalingActivityInProgress",
+            Self::InstanceRefreshInProgress => "InstanceRefreshInProgress",
+            Self::ActiveInstanceRefreshNotFound => "ActiveInstanceRefreshNotFound",
+            Self::IrreversibleInstanceRefresh => "IrreversibleInstanceRefresh",
+        }
+    }
+}
+
 impl From<String> for Refusal {
     fn from(message: String) -> Self {
         Self { code: RefusalCode::ValidationError, message }
@@ -101,6 +116,7 @@ impl Engine {
         Ok(command.check(self.provider)?)
     }
 
+    #[deny(clippy::wildcard_enum_match_arm)]
     pub(crate) fn dispatch(&mut self, command: &Command) -> Answer {
         use Command::*;
         match command {
@@ -183,6 +199,7 @@ impl Engine {
             ZoneOutage { zone, lasts } => self.zone_outage(zone, *lasts),
             CrashInstance { instance_id } => self.crash_instance(instance_id),
             ImpairInstance { instance_id, lasts } => self.impair_instance(instance_id, *lasts),
+            _ => unreachable!("this command is not handled"),
         }
     }
 }

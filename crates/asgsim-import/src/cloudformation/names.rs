@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use asgsim_scenario::TerminationPolicy;
 use serde_json::Value;
 
 use super::resources::{ALARM, CLASSIC_BALANCER, Evaluated, FUNCTIONS, GROUP, LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE};
@@ -58,7 +59,8 @@ fn replace_names(member: &str, value: &mut Value, addresses: &BTreeMap<(&str, St
     }
 }
 
-/// A stack that has a group refers to it. An alarm there whose group only a deployment knows watches another.
+/// An alarm on a group in the same stack would use `Ref`. So an alarm whose group name is unresolved is taken to watch
+/// some other group.
 pub(super) fn mark_dimensions_of_other_groups(resources: &mut [Evaluated<'_>]) {
     if resources.iter().any(|resource| resource.type_name == GROUP) {
         let dimensions =
@@ -79,5 +81,8 @@ pub(super) fn mark_custom_policies(all: &mut [Evaluated<'_>]) {
         Err(unresolved) => unresolved.mentions(":lambda:"),
     };
     let lists = all.iter_mut().filter_map(|it| it.properties.get_mut("TerminationPolicies")?.as_array_mut());
-    lists.flatten().filter(|policy| is_function(policy)).for_each(|policy| *policy = "Custom".into());
+    lists
+        .flatten()
+        .filter(|policy| is_function(policy))
+        .for_each(|policy| *policy = TerminationPolicy::Custom.as_str().into());
 }

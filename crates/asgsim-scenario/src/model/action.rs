@@ -7,7 +7,7 @@ use asgsim_kernel::{Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use crate::*;
 
 /// A command, and when it is given.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +37,7 @@ macro_rules! commands {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         #[schemars(tag = "do", !deny_unknown_fields)]
+        #[non_exhaustive]
         pub enum Command {
             $($(#[doc = $doc])+ #[serde(rename = $name)] $variant $body,)+
         }
@@ -263,7 +264,7 @@ commands! {
 }
 
 impl Command {
-    /// Whether it is something that befalls a group, rather than a call to the provider.
+    /// Whether it is a fault, rather than a call to the provider.
     pub const fn is_fault(&self) -> bool {
         matches!(
             self,
@@ -341,7 +342,7 @@ pub enum Target {
     Any(Choice),
 }
 
-spelled! {
+keyword_enum! {
     /// A way to choose an instance in service.
     pub enum Choice {
         /// One with no work in flight.

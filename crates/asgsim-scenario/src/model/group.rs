@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::*;
+use crate::*;
 
-layered! {
+settings_table! {
     /// A group's settings, with every default filled in.
     pub struct Group;
     /// A group's settings as written in `[group]` or in an `update-auto-scaling-group` action.
@@ -40,7 +40,7 @@ layered! {
     /// How long simple scaling rests after an activity.
     default_cooldown: Span = Span::from_secs(300),
     /// When the cooldown after a scale-in starts, behind a load balancer.
-    cooldown_starts: super::CooldownStart = super::CooldownStart::DrainStart,
+    cooldown_starts: crate::CooldownStart = crate::CooldownStart::DrainStart,
     /// How long an instance takes to warm up after entering service, at most 1h; -1 clears it.
     default_instance_warmup: Clearable = Clearable(None),
     /// Whether instances start out protected from scale-in.
@@ -116,10 +116,10 @@ impl Group {
     pub const UNNAMED: &str = "group";
 
     /// The names of its termination or removal policies, whichever the provider has.
-    pub fn policy_names(&self, provider: super::Provider) -> Vec<String> {
+    pub fn policy_names(&self, provider: crate::Provider) -> Vec<String> {
         match provider {
-            super::Provider::Aws => self.termination_policies.iter().map(ToString::to_string).collect(),
-            super::Provider::Alibaba => self.removal_policies.iter().map(ToString::to_string).collect(),
+            crate::Provider::Aws => self.termination_policies.iter().map(ToString::to_string).collect(),
+            crate::Provider::Alibaba => self.removal_policies.iter().map(ToString::to_string).collect(),
         }
     }
 
@@ -156,7 +156,7 @@ impl Group {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// Something that a group does by itself, and that can be suspended.
     #[non_exhaustive]
     pub enum Process {
@@ -190,8 +190,9 @@ impl Process {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// A source of health verdicts.
+    #[non_exhaustive]
     pub enum HealthCheck {
         Ec2 = "EC2",
         Elb = "ELB",
@@ -275,7 +276,7 @@ impl<'de> Deserialize<'de> for Clearable {
 /// A table that is accepted so that it can be reported as not modelled.
 pub type Unmodelled = serde_json::Map<String, serde_json::Value>;
 
-spelled! {
+keyword_enum! {
     /// What stands in the way of deleting a group.
     pub enum DeletionProtection {
         None = "none",
@@ -284,7 +285,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How running time is rounded for the bill.
     pub enum Billing {
         /// By the second, with at least a minute for each launch.
@@ -304,7 +305,7 @@ pub struct MaintenancePolicy {
     pub max_healthy_percentage: i32,
 }
 
-layered! {
+settings_table! {
     /// What a launch does when its zone fails.
     pub struct ZoneDistribution;
     /// What a launch does when its zone fails, as written.
@@ -314,9 +315,10 @@ layered! {
     capacity_distribution_strategy: DistributionStrategy = DistributionStrategy::default(),
 }
 
-spelled! {
+keyword_enum! {
     /// Whether a launch that fails tries another zone.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum DistributionStrategy {
         #[default]
         BalancedBestEffort = "balanced-best-effort" | "BalancedBestEffort",
@@ -324,7 +326,7 @@ spelled! {
     }
 }
 
-layered! {
+settings_table! {
     /// When an instance is kept instead of terminated.
     pub struct LifecyclePolicy;
     /// When an instance is kept instead of terminated, as written.
@@ -334,7 +336,7 @@ layered! {
     retention_triggers: RetentionTriggers as RetentionTriggersKeys = RetentionTriggers::default(),
 }
 
-layered! {
+settings_table! {
     /// What leads to an instance being kept.
     pub struct RetentionTriggers;
     /// What leads to an instance being kept, as written.
@@ -356,7 +358,7 @@ impl From<Retention> for LifecyclePolicyKeys {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What an abandoned terminating hook leads to.
     #[derive(Default)]
     pub enum Retention {

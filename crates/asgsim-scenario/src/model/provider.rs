@@ -1,10 +1,13 @@
 //! The providers, and the limits and defaults in which they differ.
+//!
+//! Code that depends on the provider reads a field of [`ProviderRules`] or matches on every [`Provider`]. It does not
+//! compare with one provider, because a new provider would then compile and silently behave like another.
 
 use asgsim_kernel::Span;
 
-use super::{HookResult, Process, State};
+use crate::{HookResult, Process, State};
 
-spelled! {
+keyword_enum! {
     /// Whose rules the group follows.
     #[derive(Default)]
     #[non_exhaustive]
@@ -35,15 +38,16 @@ pub struct ProviderRules {
     pub longest_heartbeat_timeout: Span,
     /// No wait is longer, whatever its heartbeats.
     pub longest_wait: Span,
-    /// Nor is it longer than so many heartbeat timeouts.
+    /// A wait also ends after this many times its heartbeat timeout.
     pub most_timeouts_a_wait: Option<u64>,
     /// How often one wait can be extended.
     pub most_heartbeats: Option<u32>,
-    /// Where each heartbeat names a timeout of its own, that of one that names none.
+    /// How long a heartbeat extends a wait if it names no timeout. `None` where a heartbeat restarts the hook's own
+    /// timeout.
     pub heartbeat_extends_by: Option<Span>,
     /// The period and the count of evaluations of an alarm that names none.
     pub alarm_defaults: (Span, u32),
-    /// The warmup of a step or target tracking policy that names none, unless that is the group's to say.
+    /// The warmup of a step or target tracking policy that sets none. `None` where the group's settings decide it.
     pub default_warmup: Option<Span>,
     /// The most that target tracking removes at once, in percent, for a policy that does not say.
     pub max_scale_in_percent: u32,
@@ -57,6 +61,17 @@ pub struct ProviderRules {
     pub spot_free_within: Span,
     /// Whether instances in Standby count toward the desired capacity.
     pub standby_counts: bool,
+    /// Whether health checks apply to an instance that is protected from scale-in.
+    pub checks_health_of_protected: bool,
+    /// Whether a group can drain a Spot instance at its notice, with `capacity_rebalance`.
+    pub has_capacity_rebalance: bool,
+    /// Whether every type of scaling policy waits for the activity in progress, and not only simple scaling.
+    pub all_policies_wait_for_activity: bool,
+    /// Whether removing an instance by hand is refused if that would leave fewer than `min_size`.
+    pub manual_removal_keeps_min_size: bool,
+    /// Whether these have no default: `should_decrement_desired_capacity`, `lifecycle_action_result` and an alarm's
+    /// `comparison_operator`.
+    pub requires_explicit_arguments: bool,
 }
 
 impl ProviderRules {
@@ -122,6 +137,11 @@ const AWS: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(120),
     spot_free_within: Span::HOUR,
     standby_counts: false,
+    checks_health_of_protected: true,
+    has_capacity_rebalance: true,
+    all_policies_wait_for_activity: false,
+    manual_removal_keeps_min_size: false,
+    requires_explicit_arguments: true,
 };
 
 const ALIBABA: ProviderRules = ProviderRules {
@@ -160,4 +180,9 @@ const ALIBABA: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(300),
     spot_free_within: Span::ZERO,
     standby_counts: true,
+    checks_health_of_protected: false,
+    has_capacity_rebalance: false,
+    all_policies_wait_for_activity: true,
+    manual_removal_keeps_min_size: true,
+    requires_explicit_arguments: false,
 };

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{GroupKeys, LaunchTemplate, MixedInstancesPolicyKeys, Name};
+use crate::{GroupKeys, LaunchTemplate, MixedInstancesPolicyKeys, Name};
 
 /// How an instance refresh goes about its work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,9 +63,10 @@ impl DesiredConfiguration {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a refresh updates an instance.
     #[derive(Default)]
+    #[non_exhaustive]
     pub enum RefreshStrategy {
         #[default]
         Rolling = "Rolling",
@@ -74,7 +75,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What a refresh does about protected instances.
     #[derive(Default)]
     pub enum ProtectedInstances {
@@ -87,7 +88,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// What a refresh does about instances in Standby.
     #[derive(Default)]
     pub enum StandbyInstances {

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Alarm, AlarmKeys, Name, Statistic, Unmodelled};
+use crate::{Alarm, AlarmKeys, Name, Statistic, Unmodelled};
 
 /// A scaling policy as written in `[[scaling_policies]]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -81,8 +81,9 @@ impl ScalingPolicyKeys {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How a policy decides.
+    #[non_exhaustive]
     pub enum PolicyType {
         Simple = "SimpleScaling",
         Step = "StepScaling",
@@ -105,7 +106,7 @@ impl PolicyType {
     ];
 }
 
-spelled! {
+keyword_enum! {
     /// What a scaling adjustment means.
     pub enum AdjustmentType {
         /// So many units more or fewer.
@@ -126,7 +127,7 @@ impl AdjustmentType {
     pub(crate) const PAIRS: &[(Self, Self)] = &[(Self::Change, Self::Quantity), (Self::Exact, Self::Total)];
 }
 
-spelled! {
+keyword_enum! {
     /// When the cooldown after a scale-in starts, behind a load balancer. AWS's pages say both.
     pub enum CooldownStart {
         DrainStart = "drain-start",

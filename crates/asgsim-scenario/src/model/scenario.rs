@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::*;
 use crate::api_keys::Ignored;
+use crate::*;
 use crate::{Document, Footprint, Invalid};
 
 /// One auto scaling group, what happens to it, and what is expected of it.
@@ -112,7 +112,7 @@ pub struct Scenario {
     pub explore: Explore,
     /// The memory that a run needs at t=0.
     pub footprint: Footprint,
-    /// The providers' keys that were written, and that a run does without.
+    /// The providers' keys that were written and that a run ignores.
     pub(crate) ignored: Ignored,
 }
 

@@ -7,10 +7,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{InstanceId, TextOrList};
+use crate::{InstanceId, TextOrList};
 
-spelled! {
+keyword_enum! {
     /// One of AWS's termination policies.
+    #[non_exhaustive]
     pub enum TerminationPolicy {
         Default = "Default",
         AllocationStrategy = "AllocationStrategy",
@@ -77,7 +78,7 @@ impl JsonSchema for ListedPolicy {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How AWS is taken to choose among zones that are equally full.
     pub enum ZoneTies {
         /// The policies compare candidates across all of them.
@@ -87,7 +88,7 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// How Alibaba spreads instances over zones, and which it considers for removal.
     pub enum MultiAzPolicy {
         Priority = "PRIORITY",
@@ -97,8 +98,9 @@ spelled! {
     }
 }
 
-spelled! {
+keyword_enum! {
     /// One of Alibaba's removal policies.
+    #[non_exhaustive]
     pub enum RemovalPolicy {
         OldestScalingConfiguration = "OldestScalingConfiguration",
         OldestInstance = "OldestInstance",
@@ -118,7 +120,7 @@ pub struct CustomPolicy {
 /// What a modelled termination function answers: every instance of a kind, or always the listed ones.
 pub type Returns = TextOrList<InstanceKind, InstanceId>;
 
-spelled! {
+keyword_enum! {
     /// A kind of instance that a termination function looks for.
     pub enum InstanceKind {
         /// With no work in flight.

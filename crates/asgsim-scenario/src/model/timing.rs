@@ -2,9 +2,9 @@
 
 use asgsim_kernel::{Distribution, Span};
 
-use super::RunsOn;
+use crate::RunsOn;
 
-layered! {
+settings_table! {
     /// The latencies of a run, with the preset filled in.
     pub struct Timing;
     /// The latencies of the cloud and the application. Each key overrides the preset.
@@ -36,8 +36,9 @@ layered! {
     metric_delay: Distribution = Distribution::ZERO,
 }
 
-spelled! {
+keyword_enum! {
     /// A set of latencies.
+    #[non_exhaustive]
     pub enum Preset {
         /// What has been observed of real groups.
         Typical = "typical",

@@ -19,15 +19,15 @@ impl Checker {
             if let Some(point) = signal.points.windows(2).position(|pair| pair[0].0 >= pair[1].0) {
                 self.report(path(point + 1), "must come later than the point before it");
             }
-            let is_wild = |(_, reading): &(Time, Reading)| reading.0.is_some_and(|value| !is_in_range(value));
-            if let Some(point) = signal.points.iter().position(is_wild) {
+            let is_out_of_range = |(_, reading): &(Time, Reading)| reading.0.is_some_and(|value| !is_in_range(value));
+            if let Some(point) = signal.points.iter().position(is_out_of_range) {
                 self.number(path(point), signal.points[point].1.0);
             }
         }
     }
 
     /// The `[[alarms]]`, which belong to no policy.
-    pub(super) fn lone_alarms(&mut self, file: &ScenarioFile, policies: &[ScalingPolicy]) -> Vec<Alarm> {
+    pub(super) fn standalone_alarms(&mut self, file: &ScenarioFile, policies: &[ScalingPolicy]) -> Vec<Alarm> {
         let list = KeyPath::from("alarms");
         self.distinct(&list, Some("name"), file.alarms.iter().map(|keys| keys.name.as_ref().map(Name::as_str)));
         let mut checked = Vec::new();
@@ -85,13 +85,17 @@ impl Checker {
 
     /// Checks a period, which on AWS is whole minutes or one of the `short` numbers of seconds.
     pub(super) fn period(&mut self, path: KeyPath, period: Span, short: &[u64]) {
-        if self.has_own_periods(&path, period) || short.iter().any(|secs| Span::from_secs(*secs) == period) {
-            return;
-        }
-        if period.is_zero() || period.floor_to(Span::MINUTE) != period {
-            let short = short.iter().map(|secs| format!("{secs} s")).collect::<Vec<_>>().join(", ");
-            self.report(path, format!("must be {short} or whole minutes, not {period}"));
-        }
+        let is_among = |listed: &[u64]| listed.iter().any(|secs| Span::from_secs(*secs) == period);
+        let is_whole_minutes = !period.is_zero() && period.floor_to(Span::MINUTE) == period;
+        let allowed = match self.provider {
+            Provider::Aws if is_among(short) || is_whole_minutes => return,
+            Provider::Aws => {
+                short.iter().map(|secs| format!("{secs} s")).collect::<Vec<_>>().join(", ") + " or whole minutes"
+            }
+            Provider::Alibaba if is_among(&[15, 60, 120, 300, 900]) => return,
+            Provider::Alibaba => "15 s, or 1, 2, 5 or 15 minutes".into(),
+        };
+        self.report(path, format!("must be {allowed}, not {period}"));
     }
 
     /// Checks how many datapoints an alarm judges.

@@ -47,9 +47,9 @@ impl Group {
     }
 }
 
-/// Whether only Alibaba has this key of `[group]`.
-pub(crate) fn is_alibabas_group_key(wanted: &str) -> bool {
-    PROVIDER_KEYS.iter().any(|(owner, key, _)| (*owner, *key) == (Provider::Alibaba, wanted))
+/// Whether this key of `[group]` belongs to a provider other than `provider`.
+pub(crate) fn is_foreign_group_key(provider: Provider, wanted: &str) -> bool {
+    PROVIDER_KEYS.iter().any(|(owner, key, _)| *key == wanted && *owner != provider)
 }
 
 impl Checker {
@@ -68,14 +68,14 @@ impl Checker {
         group
     }
 
-    /// What can be wrong with keys whatever they are laid over.
+    /// Checks the keys on their own, apart from the settings that they will override.
     pub(super) fn group_keys(&mut self, keys: &GroupKeys, path: &KeyPath) {
         for given in keys.given() {
             if let Some((owner, key, counterpart)) = PROVIDER_KEYS.iter().find(|(_, key, _)| *key == given) {
                 self.only_for(*owner, path.to(*key), key, *counterpart);
             }
         }
-        self.group_fits(keys, path);
+        self.group_for_provider(keys, path);
         for (key, size) in [("min_size", keys.min_size), ("max_size", keys.max_size)] {
             if size.is_some_and(|size| size > limits::INSTANCES) {
                 self.report(path.to(key), format!("is above asgsim's limit of {} instances", limits::INSTANCES));
@@ -111,7 +111,7 @@ impl Checker {
         }
     }
 
-    /// What can be wrong with the settings as a whole.
+    /// Checks the settings against each other.
     pub(super) fn settings(&mut self, group: &Group, path: &KeyPath) {
         let Group { min_size, max_size, desired_capacity, .. } = *group;
         if min_size > max_size {
@@ -121,9 +121,11 @@ impl Checker {
                 format!("must be from `min_size` {min_size} to `max_size` {max_size}, not {desired_capacity}");
             self.report(path.to("desired_capacity"), message);
         }
-        if group.auto_rebalance && group.balance_mode != BalanceMode::BalancedOnly && self.provider == Provider::Alibaba
-        {
-            self.report(path.to("auto_rebalance"), "needs `balance_mode = \"BalancedOnly\"`");
+        match self.provider {
+            Provider::Alibaba if group.auto_rebalance && group.balance_mode != BalanceMode::BalancedOnly => {
+                self.report(path.to("auto_rebalance"), "needs `balance_mode = \"BalancedOnly\"`");
+            }
+            Provider::Aws | Provider::Alibaba => {}
         }
         if !(1..=limits::ZONES).contains(&group.availability_zones.len()) {
             self.report(path.to("availability_zones"), format!("a group needs from 1 to {} zones", limits::ZONES));

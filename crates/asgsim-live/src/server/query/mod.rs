@@ -31,17 +31,16 @@ const XML: xml::Dialect =
 /// An error, as AWS's API gives one.
 #[derive(Debug)]
 pub struct ApiError {
-    code: String,
+    code: &'static str,
+    status: StatusCode,
     pub message: String,
 }
 
 type Answer<T> = Result<T, ApiError>;
 
 impl ApiError {
-    const UNAVAILABLE: &str = "ServiceUnavailable";
-
-    fn new(code: &str, message: impl Display) -> Self {
-        Self { code: code.into(), message: message.to_string() }
+    fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, status: StatusCode::BAD_REQUEST, message: message.to_string() }
     }
 
     pub fn invalid(message: impl Display) -> Self {
@@ -49,18 +48,17 @@ impl ApiError {
     }
 
     pub fn status(&self) -> StatusCode {
-        match self.code.as_str() {
-            Self::UNAVAILABLE => StatusCode::SERVICE_UNAVAILABLE,
-            "RequestEntityTooLarge" => StatusCode::PAYLOAD_TOO_LARGE,
-            _ => StatusCode::BAD_REQUEST,
-        }
+        self.status
+    }
+
+    fn with_status(self, status: StatusCode) -> Self {
+        Self { status, ..self }
     }
 }
 
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
-        // The variants are named as AWS's codes are.
-        Self::new(&format!("{:?}", refusal.code), refusal.message)
+        Self::new(refusal.code.as_str(), refusal.message)
     }
 }
 
@@ -68,12 +66,14 @@ impl From<CallError> for ApiError {
     fn from(error: CallError) -> Self {
         match error {
             CallError::Refused(refusal) => refusal.into(),
-            CallError::Over => Self::new(Self::UNAVAILABLE, "The run is over."),
+            CallError::Over => {
+                Self::new("ServiceUnavailable", "The run is over.").with_status(StatusCode::SERVICE_UNAVAILABLE)
+            }
         }
     }
 }
 
-/// One call, with the engine to itself.
+/// One API call, with exclusive access to the engine.
 struct Call<'a> {
     engine: &'a mut Engine,
     server: &'a Shared,
@@ -94,7 +94,7 @@ pub async fn answer(
 ) -> Response {
     let request = server.account.id("request", server.requests.fetch_add(1, Relaxed));
     let (status, document) = match read(&method, query, body) {
-        Ok((action, params)) if ec2::is_meant(&action, &params) => {
+        Ok((action, params)) if ec2::is_ec2_request(&action, &params) => {
             ec2::answer(&server, &action, params, &request).await
         }
         Ok((action, params)) => match perform(&server, action.clone(), params).await {
@@ -118,7 +118,9 @@ fn failure(error: &ApiError, request: &str) -> (StatusCode, String) {
 
 fn read(method: &Method, query: Option<String>, body: Result<Bytes, BytesRejection>) -> Answer<(String, Params)> {
     let body = body.map_err(|rejection| match rejection.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => ApiError::new("RequestEntityTooLarge", "A request can have at most 1 MiB."),
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            ApiError::new("RequestEntityTooLarge", "A request can have at most 1 MiB.").with_status(status)
+        }
         _ => ApiError::new("MalformedQueryString", rejection.body_text()),
     })?;
     let mut params = Params::read(query, &body)?;
@@ -140,7 +142,7 @@ async fn perform(server: &Arc<Shared>, action: String, mut params: Params) -> An
         let call = Call { engine, server: &shared, params };
         if action.starts_with("Describe") { call.describe(&action).map(Payload::Now) } else { call.change(&action) }
     };
-    Ok(match server.group.visit(visit).await?? {
+    Ok(match server.group.with_engine(visit).await?? {
         Payload::Now(result) => result,
         Payload::Later(result) => result(server),
     })
@@ -152,7 +154,7 @@ fn unsupported(action: &str) -> ApiError {
 
 impl Call<'_> {
     /// Requires the call to name the group.
-    fn name_group(&mut self) -> Answer<()> {
+    fn require_group_name(&mut self) -> Answer<()> {
         let (named, name) = (self.params.require::<String>("AutoScalingGroupName")?, &self.server.account.group);
         if *name == named.as_str() {
             return Ok(());
@@ -160,7 +162,7 @@ impl Call<'_> {
         Err(ApiError::invalid(format!("AutoScalingGroup name not found - {named} is not the simulated group, {name}.")))
     }
 
-    fn name_group_if_any(&mut self) -> Answer<()> {
-        if self.params.has("AutoScalingGroupName") { self.name_group() } else { Ok(()) }
+    fn check_group_name(&mut self) -> Answer<()> {
+        if self.params.has("AutoScalingGroupName") { self.require_group_name() } else { Ok(()) }
     }
 }
