@@ -1,121 +1,122 @@
-//! The engine's state, and the loop that takes it from one timer to the next.
+//! The loop, and the routing between the parts. It knows no rule of any provider.
+//!
+//! A timer or a command goes to one part, which returns orders. Each order goes to the part that owns what it changes,
+//! and every part then hears the notices of what has changed. After each step, the group and scaling look at the result.
 
 use std::sync::Arc;
 
-use asgsim_kernel::{Seed, Span, Time, TimerId, Timers};
-use asgsim_scenario::{Action, Command, Footprint, Group, LoadBalancer, Provider, Scenario, State, Timing, Worker};
+use asgsim_kernel::{Seed, Span, Time};
+use asgsim_scenario::{Action, Command, Footprint, Group, Hook, InstanceId, RunsOn, Scenario, State, Trigger};
 
-use crate::calls::Refusal;
-use crate::dialect::{self, Dialect};
+use crate::actors::{self, Act, Actors};
+use crate::calls::{self, Calls};
+use crate::cx::Cx;
 use crate::event::{Event, EventKind, RunPhase};
-use crate::fleet::{Fleet, Key, ZoneKey};
-use crate::group::{Control, Versions};
-use crate::lifecycle::{Faults, Hooks, combined_worker};
-use crate::limits::{Pace, RunError};
-use crate::memory::Room;
-use crate::scaling::Scaling;
-use crate::spec::Specs;
-use crate::status::Risk;
-use crate::timer::{InstanceTimer, Timer};
-use crate::work::Work;
+use crate::group::{self, ControlLoop};
+use crate::instances::{Fleet, Instance, Instances, Lifecycle};
+use crate::keys::Key;
+use crate::limits::{self, Limits};
+use crate::notice::{Change, HeldWork, Notice};
+use crate::order::{Caller, GroupOrder, Order, SettingsOrder};
+use crate::scaling::{self, Scaling};
+use crate::settings::Settings;
+use crate::timer::{GroupTimer, Timer};
+use crate::work::{Meters, Work};
+use crate::{GroupView, InstanceView, Question, RefreshView, Refusal, Reply, RunError, Sample};
 
 /// One auto scaling group on a virtual clock.
 ///
 /// A driver calls [`step`](Self::step) to let time pass, [`apply`](Self::apply) to give a command, and
-/// [`events`](Self::events) to hear what came of either.
+/// [`events`](Self::events) to hear what came of either. A clone is a fork of the run: given the same commands, it goes
+/// on exactly as the original does.
+#[derive(Clone)]
 pub struct Engine {
-    pub(crate) now: Time,
-    pub(crate) seed: Seed,
-    pub(crate) provider: Provider,
-    pub(crate) dialect: &'static dyn Dialect,
-    pub(crate) timing: Timing,
-    pub(crate) group: Group,
-    /// The group's `availability_zones`.
-    pub(crate) zones: Vec<ZoneKey>,
-    pub(crate) fleet: Fleet,
-    pub(crate) specs: Specs,
-    pub(crate) versions: Versions,
-    pub(crate) hooks: Hooks,
-    pub(crate) balancer: Option<LoadBalancer>,
-    pub(crate) work: Work,
-    pub(crate) worker: Worker,
-    pub(crate) faults: Faults,
-    pub(crate) control: Control,
-    pub(crate) scaling: Scaling,
-    pub(crate) timers: Timers<Timer>,
-    pub(crate) actions: Arc<[Action]>,
-    pub(crate) pace: Pace,
-    pub(crate) room: Room,
-    phase: RunPhase,
-    outbox: Vec<Event>,
+    cx: Cx,
+    settings: Settings,
+    instances: Instances,
+    group: ControlLoop,
+    scaling: Scaling,
+    work: Work,
+    actors: Actors,
+    calls: Calls,
+    limits: Limits,
+    actions: Arc<[Action]>,
     steps: u64,
 }
 
+/// Driving a run.
 impl Engine {
     /// A group at t=0, with its starting fleet waiting in [`events`](Self::events). Without a `duration` it runs until
     /// [`stop`](Self::stop) is called.
     pub fn new(scenario: &Scenario, seed: u64) -> Self {
-        Self::telling(scenario, seed, &mut |_| {})
+        Self::start(scenario, seed, Footprint::LIMIT, &mut |_| {})
     }
 
-    /// As [`new`](Self::new), but `listen` may take the events after each instance, so that a large fleet's never pile up.
-    pub(crate) fn telling(scenario: &Scenario, seed: u64, listen: &mut dyn FnMut(&mut Self)) -> Self {
-        let mut engine = Self::at_rest(scenario, seed);
-        engine.announce_start(listen);
-        engine.emit(EventKind::Run { phase: RunPhase::Started });
-        engine.resume_starting_fleet();
-        for (index, action) in scenario.actions.iter().enumerate() {
-            engine.set_timer(action.at, Timer::Action(index));
+    /// Takes the events since the last call, oldest first.
+    pub fn events(&mut self) -> impl Iterator<Item = Event> + '_ {
+        self.cx.take_events()
+    }
+
+    /// Does the next thing that is due by `until` and returns true or, if there is none, moves the clock there and
+    /// returns false. The clock never moves to [`Time::NEVER`].
+    pub fn step(&mut self, until: Time) -> Result<bool, RunError> {
+        if self.reply_by_model() {
+            return Ok(true);
         }
-        engine.plan_schedule();
-        if let Some(duration) = scenario.duration {
-            engine.set_timer(Time::ZERO + duration, Timer::Stop);
+        self.step_to(self.next_timer().filter(|at| *at <= until), until)
+    }
+
+    /// Like [`step`](Self::step), but stops short of a hook's timeout or a Spot machine's end that is due exactly at
+    /// `until`, since a call made at that instant comes first.
+    pub fn step_short_of_timeouts(&mut self, until: Time) -> Result<bool, RunError> {
+        let is_next = self.cx.next_timer().is_some_and(|(at, timer)| at == until && timer.yields_to_calls());
+        if is_next && !self.has_question() { self.step_to(None, until) } else { self.step(until) }
+    }
+
+    /// Carries out a command now. One that the provider would refuse changes nothing.
+    pub fn apply(&mut self, command: &Command) -> Result<(), Refusal> {
+        while self.reply_by_model() {}
+        self.group.ask_again_soon(&mut self.cx);
+        let _stamp = self.stamp_logs();
+        let outcome = self.call(command, &Caller::User);
+        self.finish_step();
+        outcome
+    }
+
+    /// Answers the open [`question`](Self::question), if there is one.
+    pub fn reply(&mut self, reply: &Reply) {
+        let _stamp = self.stamp_logs();
+        if let Some(orders) = self.with_group(|group, cx, view| group.reply(cx, view, reply)) {
+            self.resume_reaction(orders);
         }
-        engine.take_stock();
-        engine
     }
 
-    /// The starting fleet in place, with nothing announced and no timer set.
-    pub(crate) fn at_rest(scenario: &Scenario, seed: u64) -> Self {
-        let mut fleet = Fleet::new(scenario.provider);
-        let mut engine = Self {
-            now: Time::ZERO,
-            seed: Seed::new(seed),
-            provider: scenario.provider,
-            dialect: dialect::of(scenario.provider),
-            timing: scenario.timing.clone(),
-            group: scenario.group.clone(),
-            zones: scenario.group.availability_zones.iter().map(|zone| fleet.zone_key(zone)).collect(),
-            fleet,
-            specs: Specs::default(),
-            versions: Versions::new(scenario),
-            hooks: Hooks::new(&scenario.lifecycle_hooks),
-            balancer: scenario.load_balancer.clone(),
-            work: Work::new(scenario, Seed::new(seed)),
-            worker: combined_worker(&scenario.workloads),
-            faults: Faults::new(&scenario.faults),
-            control: Control::default(),
-            scaling: Scaling::new(scenario, Seed::new(seed)),
-            timers: Timers::new(),
-            phase: RunPhase::Started,
-            actions: scenario.actions.as_slice().into(),
-            outbox: Vec::new(),
-            pace: Pace::default(),
-            room: Room::new(Footprint::LIMIT),
-            steps: 0,
-        };
-        engine.place_starting_fleet(&scenario.instances);
-        engine
+    /// Ends the run's duration now: actions and scaling stop, and only instances that are leaving are followed.
+    pub fn stop(&mut self) {
+        if self.phase() != RunPhase::Started {
+            return;
+        }
+        self.group.stop();
+        self.cx.enter(RunPhase::Stopped);
+        let fleet = self.instances.fleet();
+        let is_departing = |key| fleet.get(key).is_some_and(|instance| instance.status.is_departing());
+        self.cx.retain_timers(|timer| timer.outlasts_duration(is_departing));
+        self.work.stop(self.cx.now(), |key| fleet.get(key).is_some_and(Instance::is_about_to_lose_work));
+        self.announce_losses();
+        self.finish_step();
     }
+}
 
+/// Looking at a run, which changes nothing.
+impl Engine {
     /// The virtual time.
     pub fn now(&self) -> Time {
-        self.now
+        self.cx.now()
     }
 
     /// How far the run has come.
     pub fn phase(&self) -> RunPhase {
-        self.phase
+        self.cx.phase()
     }
 
     /// How many steps have been taken: the engine's effort, in a unit that no machine's speed affects.
@@ -125,190 +126,394 @@ impl Engine {
 
     /// When something is next due, if anything is.
     pub fn next_deadline(&self) -> Option<Time> {
-        Some(self.timers.next_at().unwrap_or(Time::NEVER).min(self.work.next_at()))
-            .filter(|at| *at != Time::NEVER && self.phase != RunPhase::Finished)
+        Some(self.next_timer().unwrap_or(Time::NEVER).min(self.work.next_at()))
+            .filter(|at| *at != Time::NEVER && self.phase() != RunPhase::Finished)
     }
 
     /// When something other than a piece of work is next due, if anything is.
     pub fn next_timer(&self) -> Option<Time> {
-        self.timers.next_at()
+        self.cx.next_timer().map(|(at, _)| at)
     }
 
-    /// Like [`step`](Self::step), but stops short of a hook's timeout or a Spot machine's end that is due exactly at
-    /// `until`, since a call made at that instant comes first.
-    pub fn step_short_of_timeouts(&mut self, until: Time) -> Result<bool, RunError> {
-        use InstanceTimer::{Reclaimed, WaitExpired};
-        let is_next =
-            matches!(self.timers.peek(), Some((at, Timer::Instance(_, WaitExpired(_) | Reclaimed))) if at == until);
-        if is_next && !self.has_question() { self.step_to(None, until) } else { self.step(until) }
+    /// The question that the group waits to have answered, if any. Unless [`reply`](Self::reply) comes before the next
+    /// step or command, the scenario's own model of the function answers it.
+    pub fn question(&self) -> Option<Question> {
+        self.group.question(self.group_view())
     }
 
-    /// Takes the events since the last call, oldest first.
-    pub fn events(&mut self) -> impl Iterator<Item = Event> + '_ {
-        self.outbox.drain(..)
+    /// Whether there is a [`question`](Self::question). This costs nothing to ask.
+    pub fn has_question(&self) -> bool {
+        self.group.has_question()
     }
 
-    /// Does the next thing that is due by `until` and returns true or, if there is none, moves the clock there and
-    /// returns false. The clock never moves to [`Time::NEVER`].
-    pub fn step(&mut self, until: Time) -> Result<bool, RunError> {
-        if self.reply_by_model() {
-            return Ok(true);
+    /// The whole group. It takes time in proportion to the fleet.
+    pub fn view(&self) -> GroupView {
+        GroupView::of(self.now(), &self.settings, self.fleet(), &self.work)
+    }
+
+    /// The group's settings.
+    pub fn group(&self) -> &Group {
+        self.settings.group()
+    }
+
+    /// Whether the group has been deleted, and its last instance has left.
+    pub fn is_gone(&self) -> bool {
+        self.settings.is_deleted() && self.fleet().totals().instances == 0
+    }
+
+    /// One instance, which may be a detached one. A terminated one is forgotten.
+    pub fn instance(&self, id: &InstanceId) -> Option<InstanceView> {
+        self.fleet().find(id).map(|key| InstanceView::of(key, &self.settings, self.fleet(), &self.work))
+    }
+
+    /// The group's hooks, in the order that it got them.
+    pub fn lifecycle_hooks(&self) -> impl Iterator<Item = &Hook> {
+        self.settings.hooks().iter().map(|(_, hook)| &**hook)
+    }
+
+    /// The instance refresh that is under way, if one is.
+    pub fn instance_refresh(&self) -> Option<RefreshView> {
+        self.group.rollout().progress(self.group_view())
+    }
+
+    /// How long a handler that runs there takes to hear that this instance waits for this hook.
+    pub fn notification_delay(&self, instance: &InstanceId, hook: &Hook, place: RunsOn) -> Span {
+        let delay =
+            |key| actors::notification_delay(&self.fleet()[key], hook, Trigger::Wait, place, self.settings.timing());
+        self.fleet().find(instance).map_or(Span::ZERO, delay)
+    }
+}
+
+/// Starting a run, and what the crate's own drivers need.
+impl Engine {
+    /// As [`new`](Self::new), but `listen` may take the events after each instance, so that a large fleet's never pile up.
+    pub(crate) fn start(scenario: &Scenario, seed: u64, memory: Footprint, listen: &mut dyn FnMut(&mut Self)) -> Self {
+        let mut engine = Self::with_starting_fleet(scenario, seed, memory);
+        engine.settings.announce_start(&mut engine.cx);
+        for key in engine.fleet().keys_where(|_| true) {
+            engine.with_instance(key, |instance| instance.announce_start());
+            listen(&mut engine);
         }
-        self.step_to(self.timers.next_at().filter(|at| *at <= until), until)
+        engine.cx.enter(RunPhase::Started);
+        engine.start_work();
+        for key in engine.fleet().keys_where(|instance| instance.state() != State::InService) {
+            engine.with_instance(key, |instance| instance.resume());
+        }
+        for (index, action) in scenario.actions.iter().enumerate() {
+            engine.cx.set_timer(action.at, Timer::Action(index));
+        }
+        engine.scaling.start(&mut engine.cx);
+        if let Some(duration) = scenario.duration {
+            engine.cx.set_timer_after(duration, Timer::Stop);
+        }
+        engine.finish_step();
+        engine
     }
 
+    /// The starting fleet in place, with nothing announced and no timer set.
+    pub(crate) fn with_starting_fleet(scenario: &Scenario, seed: u64, memory: Footprint) -> Self {
+        let (seed, settings) = (Seed::new(seed), Settings::new(scenario));
+        let mut engine = Self {
+            cx: Cx::new(seed),
+            instances: Instances::new(&settings),
+            settings,
+            group: ControlLoop::new(seed),
+            scaling: Scaling::new(scenario, seed),
+            work: Work::new(scenario, seed),
+            actors: Actors::new(scenario),
+            calls: Calls::default(),
+            limits: Limits::new(memory, scenario.actions.len()),
+            actions: scenario.actions.as_slice().into(),
+            steps: 0,
+        };
+        for listed in &scenario.instances {
+            engine.instances.add_listed(&mut engine.cx, &engine.settings, listed);
+        }
+        if scenario.instances.is_empty() {
+            while let Some(newcomer) = engine.group.next_unlisted(engine.group_view()) {
+                engine.instances.add_unlisted(&engine.cx, &engine.settings, newcomer);
+            }
+            engine.instances.age_unlisted();
+        }
+        engine.with_group(|group, _, view| group.start(view));
+        engine
+    }
+
+    /// Registers the starting fleet, and puts work on it.
+    pub(crate) fn start_work(&mut self) {
+        for key in self.fleet().keys_where(Instance::is_running) {
+            self.with_instance(key, |instance| instance.start_serving());
+        }
+        self.work.fill();
+        self.with_actors(Actors::start);
+    }
+
+    pub(crate) fn group_view(&self) -> group::View<'_> {
+        group_view(&self.cx, &self.settings, self.fleet(), &self.scaling)
+    }
+
+    pub(crate) fn work(&self) -> &Work {
+        &self.work
+    }
+
+    /// Moves the clock on to a sample's time. Nothing may be due before then.
+    pub(crate) fn emit_sample(&mut self, at: Time, sample: Sample) {
+        self.cx.advance_to(at);
+        self.cx.emit(EventKind::Sample(Box::new(sample)));
+    }
+}
+
+/// The loop.
+impl Engine {
     /// Does the work that comes first or else fires the timer that is `due`.
     fn step_to(&mut self, due: Option<Time>, until: Time) -> Result<bool, RunError> {
         // At one instant, work comes before every timer.
-        let broke_off = (self.phase != RunPhase::Finished).then(|| self.work.advance(due.unwrap_or(until))).flatten();
+        let broke_off = (self.phase() != RunPhase::Finished).then(|| self.work.advance(due.unwrap_or(until))).flatten();
         let Some(at) = broke_off.or(due) else {
             if until != Time::NEVER {
-                self.now = self.now.max(until);
+                self.cx.advance_to(self.now().max(until));
             }
             return Ok(false);
         };
-        self.now = at;
-        self.keep_within_limits()?;
+        self.cx.advance_to(at);
+        self.with_limits(Limits::check_step)?;
         self.steps += 1;
         let _stamp = self.stamp_logs();
         if broke_off.is_none() {
-            let (_, timer) = self.timers.pop().expect("a timer is due");
+            let (_, timer) = self.cx.pop_timer().expect("a timer is due");
             self.fire(timer);
         }
-        self.take_stock();
+        self.finish_step();
         Ok(true)
     }
 
-    /// Carries out a command now. One that the provider would refuse changes nothing.
-    pub fn apply(&mut self, command: &Command) -> Result<(), Refusal> {
-        while self.reply_by_model() {}
-        self.resume_questions();
-        let _stamp = self.stamp_logs();
-        let outcome = self.obey(command);
-        self.take_stock();
-        outcome
-    }
-
-    /// Ends the run's duration now: actions and scaling stop, and only instances that are leaving are followed.
-    pub fn stop(&mut self) {
-        if self.phase != RunPhase::Started {
-            return;
+    /// Lets each part look at what the step has left.
+    fn finish_step(&mut self) {
+        for key in self.work.take_turned() {
+            if self.fleet().get(key).is_some() {
+                let held = self.work.held_by(key);
+                self.with_instance(key, |instance| instance.hear_of_work(held));
+                self.with_actors(|actors, cx, view| actors.hear_of_work(cx, view, key));
+            }
         }
-        self.control.consultation = Default::default();
-        self.enter(RunPhase::Stopped);
-        let fleet = &self.fleet;
-        let on_its_way_out = |key| {
-            let state = fleet.state(key);
-            state.is_leaving() || matches!(state, State::EnteringStandby | State::Detaching)
-        };
-        self.timers.retain(|timer| match *timer {
-            Timer::Instance(_, InstanceTimer::Fault { .. }) => false,
-            // A machine that shuts down behind the group's back gets to its end, but the group no longer acts on it.
-            Timer::Instance(_, InstanceTimer::Reclaimed | InstanceTimer::GraceOver | InstanceTimer::PoweredOff) => true,
-            Timer::Instance(key, _) => fleet.contains(key) && on_its_way_out(key),
-            _ => false,
-        });
-        let doomed = |key| fleet[key].in_shutdown_grace || fleet.status(key).risk == Risk::Noticed;
-        self.work.stop(self.now, |key| fleet.contains(key) && (on_its_way_out(key) || doomed(key)));
-        self.announce_losses();
-        self.take_stock();
-    }
-
-    fn fire(&mut self, timer: Timer) {
-        match timer {
-            Timer::Action(index) => _ = self.obey(&self.actions.clone()[index].command),
-            Timer::React => self.react(),
-            Timer::Resume => {}
-            Timer::Alarms => self.tick_alarms(),
-            Timer::Schedule => self.run_schedule(),
-            Timer::Outage { index, zone, strikes } => self.strike_zone(index, zone, strikes),
-            Timer::Stop => self.stop(),
-            Timer::Instance(key, _) if !self.fleet.contains(key) => {}
-            // After the end, a handler that is done with a leaving instance may turn to one that is no longer followed.
-            Timer::Instance(key, InstanceTimer::Handler(..))
-                if self.phase != RunPhase::Started && !self.fleet.state(key).is_leaving() => {}
-            Timer::Instance(key, timer) => self.fire_for(key, timer),
-        }
-    }
-
-    fn fire_for(&mut self, key: Key, timer: InstanceTimer) {
-        match timer {
-            InstanceTimer::Booted => self.boot(key),
-            InstanceTimer::Rejoined => self.finish_rejoining(key),
-            InstanceTimer::AppStarted => self.app_started(key),
-            InstanceTimer::AppRecovered => self.set_app_failing(key, false),
-            InstanceTimer::Warm => self.warm(key),
-            InstanceTimer::WarmedUp => self.fleet.update(key, |status| status.warming = None),
-            InstanceTimer::Measured => self.review_measured(key),
-            InstanceTimer::Probe => self.probe(key),
-            InstanceTimer::Deregistered => self.finish_deregistration(key),
-            InstanceTimer::GraceOver => self.end_grace(key),
-            InstanceTimer::Reclaimed => self.reclaim(key),
-            InstanceTimer::Expired => self.review_lifetime(key),
-            InstanceTimer::WorkerProtects(protected) => self.worker_protects(key, protected),
-            InstanceTimer::WorkerQuits => self.worker_quits(key),
-            InstanceTimer::Fault { index, strikes } => self.strike(key, index, strikes),
-            InstanceTimer::Detected => self.notice_symptom(key),
-            InstanceTimer::Recovered => self.recover(key),
-            InstanceTimer::PoweredOff => self.power_off(key),
-            InstanceTimer::WaitExpired(hook) => self.expire_wait(key, hook),
-            InstanceTimer::Handler(hook, timer) => self.fire_handler(key, hook, timer),
-        }
-    }
-
-    /// Looks at what the last step left to do.
-    pub(crate) fn take_stock(&mut self) {
-        self.attend_to_stirred();
-        match self.phase {
+        match self.phase() {
             // Nothing may change between a question and its answer.
             RunPhase::Started if self.has_question() => {}
             RunPhase::Started => {
-                self.review_refresh();
-                self.review_turn();
-                self.retry_schedule();
-                self.plan_reaction();
-                self.review_scaling();
+                while self.review_rollout() {}
+                let unblocked = self.with_scaling(|scaling, cx, view, _| scaling.release_blocked(cx, view));
+                self.carry_out_all(unblocked);
+                self.with_group(ControlLoop::review);
+                self.with_scaling(Scaling::review);
             }
-            RunPhase::Stopped if self.timers.next_at().is_none() => {
+            RunPhase::Stopped if self.next_timer().is_none() => {
                 if let Some(summary) = self.work.summary() {
-                    self.emit(EventKind::Work(Box::new(summary)));
+                    self.cx.emit(EventKind::Work(Box::new(summary)));
                 }
                 tracing::info!(steps = self.steps, "the run is over");
-                self.enter(RunPhase::Finished);
+                self.cx.enter(RunPhase::Finished);
             }
             RunPhase::Stopped | RunPhase::Finished => {}
         }
     }
 
-    fn enter(&mut self, phase: RunPhase) {
-        self.phase = phase;
-        self.emit(EventKind::Run { phase });
+    /// Says whether the rollout gave any orders.
+    fn review_rollout(&mut self) -> bool {
+        let view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
+        let orders = self.group.review_rollout(&mut self.cx, view, &|alarm| self.scaling.is_in_alarm(alarm));
+        let has_orders = !orders.is_empty();
+        self.carry_out_all(orders);
+        has_orders
     }
 
-    /// Stamps whatever is logged, until the result is dropped, with the virtual time.
-    pub(crate) fn stamp_logs(&self) -> tracing::span::EnteredSpan {
-        tracing::error_span!("at", t = %self.now).entered()
-    }
-
-    pub(crate) fn emit(&mut self, kind: EventKind) {
-        tracing::trace!("{kind:?}");
-        self.outbox.push(Event { t: self.now, kind });
-    }
-
-    /// Carries out a command that nobody gave, with `announcement` ahead of its effects. If refused, it leaves no trace.
-    pub(crate) fn attempt(&mut self, command: &Command, announcement: EventKind) {
-        let place = self.outbox.len();
-        if self.dispatch(command).is_ok() {
-            self.outbox.insert(place, Event { t: self.now, kind: announcement });
+    /// Carries out the group's moves until it has no more, or has a question.
+    fn react(&mut self) {
+        while let Some(orders) = self.with_group(ControlLoop::react) {
+            self.carry_out_all(orders);
+            // One reaction can launch a whole fleet. The next step finds the same, and ends the run with that error.
+            if self.with_limits(Limits::check_memory).is_err() {
+                return self.group.end_reaction();
+            }
         }
     }
 
-    pub(crate) fn set_timer(&mut self, at: Time, timer: Timer) -> TimerId {
-        self.timers.set(at, timer.priority(), timer)
+    /// Lets the scenario's model answer the open question, if there is one. Says whether there was.
+    fn reply_by_model(&mut self) -> bool {
+        if !self.has_question() {
+            return false;
+        }
+        let (_stamp, quiet_until) = (self.stamp_logs(), self.next_deadline());
+        let view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
+        let orders = self.group.reply_by_model(&mut self.cx, view, &self.work, quiet_until);
+        self.resume_reaction(orders);
+        true
     }
 
-    /// Sets a timer for one instance, `delay` from now.
-    pub(crate) fn after(&mut self, delay: Span, key: Key, timer: InstanceTimer) -> TimerId {
-        self.set_timer(self.now + delay, Timer::Instance(key, timer))
+    fn resume_reaction(&mut self, orders: Vec<Order>) {
+        self.carry_out_all(orders);
+        self.react();
+        self.finish_step();
+    }
+
+    /// Stamps whatever is logged, until the result is dropped, with the virtual time.
+    fn stamp_logs(&self) -> tracing::span::EnteredSpan {
+        tracing::error_span!("at", t = %self.now()).entered()
+    }
+}
+
+/// The routing.
+impl Engine {
+    fn fire(&mut self, timer: Timer) {
+        match timer {
+            _ if timer.instance().is_some_and(|key| self.fleet().get(key).is_none()) => {}
+            Timer::Action(index) => _ = self.call(&self.actions.clone()[index].command, &Caller::User),
+            Timer::Stop => self.stop(),
+            Timer::Instance(key, timer) => self.with_instance(key, |instance| instance.fire(timer)),
+            Timer::Group(GroupTimer::React) => self.react(),
+            Timer::Group(_) | Timer::OutageOver => {}
+            Timer::Scaling(timer) => {
+                let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));
+                self.carry_out_all(orders);
+            }
+            Timer::Handler(..) | Timer::Worker(..) | Timer::Fault(_) => {
+                let acts = self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
+                acts.into_iter().for_each(|act| self.act(act));
+            }
+        }
+    }
+
+    fn call(&mut self, command: &Command, caller: &Caller) -> Result<(), Refusal> {
+        let group_view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
+        let view = calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work };
+        let orders = self.calls.receive(&mut self.cx, view, command, caller)?;
+        self.carry_out_all(orders);
+        Ok(())
+    }
+
+    fn act(&mut self, act: Act) {
+        match act {
+            Act::Call(key, command, caller) => {
+                if self.call(&command, &caller).is_err() {
+                    self.actors.hear_of_refusal(key, &command);
+                }
+            }
+            Act::StopPolling(key) => self.work.stop_polling(self.cx.now(), key),
+            Act::CloseConnections(key, parts) => self.work.close_connections(self.cx.now(), key, parts),
+        }
+        self.announce_losses();
+    }
+
+    fn carry_out_all(&mut self, orders: impl IntoIterator<Item = Order>) {
+        orders.into_iter().for_each(|order| self.carry_out(order));
+    }
+
+    fn carry_out(&mut self, order: Order) {
+        match order {
+            Order::Announce(kind) => self.cx.emit(*kind),
+            Order::Call(command, caller) => _ = self.call(&command, &caller),
+            Order::Settings(order) => self.change_settings(order),
+            Order::Fleet(order) => {
+                self.instances.carry_out(&mut self.cx, &self.settings, order);
+                self.deliver_notices();
+            }
+            Order::Instance(key, order) => self.with_instance(key, |instance| instance.carry_out(order)),
+            Order::Group(order) => {
+                let reacts_now = order == GroupOrder::ReactNow;
+                let orders = self.with_group(|group, cx, view| group.carry_out(cx, view, order));
+                self.carry_out_all(orders);
+                if reacts_now {
+                    self.react();
+                }
+            }
+            Order::Scaling(order) => {
+                let order = self.with_scaling(|scaling, cx, view, _| scaling.carry_out(cx, view, order));
+                self.carry_out_all(order);
+            }
+        }
+    }
+
+    fn change_settings(&mut self, order: SettingsOrder) {
+        let changed = self.settings.carry_out(&mut self.cx, order);
+        self.group.follow_settings(changed);
+        self.with_actors(|actors, cx, view| actors.follow_settings(cx, view, changed));
+        self.instances.follow_settings(&mut self.cx, &self.settings, changed);
+        self.deliver_notices();
+    }
+
+    fn deliver_notices(&mut self) {
+        while let Some(notice) = self.instances.next_notice() {
+            match notice {
+                Notice::Event(kind) => self.cx.emit(kind),
+                Notice::Changed(key, change) => self.broadcast(key, &change),
+            }
+        }
+    }
+
+    /// Tells every part of one change.
+    fn broadcast(&mut self, key: Key, change: &Change) {
+        self.work.hear(self.cx.now(), key, change);
+        self.announce_losses();
+        if matches!(change, Change::AwaitsIdle) {
+            self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
+        }
+        self.scaling.hear(&mut self.cx, change);
+        let acts = self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
+        acts.into_iter().for_each(|act| self.act(act));
+        let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
+        self.carry_out_all(order);
+    }
+
+    fn announce_losses(&mut self) {
+        self.work.announce_losses(&mut self.cx, |key| self.instances.fleet()[key].id.clone());
+    }
+}
+
+/// Each of these lends one part the context, and the view that it may read.
+impl Engine {
+    fn fleet(&self) -> &Fleet {
+        self.instances.fleet()
+    }
+
+    fn with_instance(&mut self, key: Key, change: impl FnOnce(Lifecycle<'_>)) {
+        change(self.instances.lifecycle(&mut self.cx, &self.settings, key));
+        self.deliver_notices();
+    }
+
+    fn with_group<T>(&mut self, ask: impl FnOnce(&mut ControlLoop, &mut Cx, group::View<'_>) -> T) -> T {
+        let view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
+        ask(&mut self.group, &mut self.cx, view)
+    }
+
+    fn with_scaling<T>(&mut self, ask: impl FnOnce(&mut Scaling, &mut Cx, scaling::View<'_>, &mut Work) -> T) -> T {
+        let group = self.group.activity(self.group_view());
+        let view = scaling::View { settings: &self.settings, totals: self.instances.fleet().totals(), group };
+        ask(&mut self.scaling, &mut self.cx, view, &mut self.work)
+    }
+
+    fn with_actors<T>(&mut self, ask: impl FnOnce(&mut Actors, &mut Cx, actors::View<'_>) -> T) -> T {
+        let view = actors::View { settings: &self.settings, fleet: self.instances.fleet(), work: &self.work };
+        ask(&mut self.actors, &mut self.cx, view)
+    }
+
+    fn with_limits<T>(&mut self, ask: impl FnOnce(&mut Limits, limits::View<'_>) -> T) -> T {
+        let view = limits::View {
+            now: self.now(),
+            work_footprint: self.work.footprint(),
+            settings: &self.settings,
+            instances: self.instances.fleet().totals().instances,
+            faults: self.actors.faults_per_instance(),
+            work: &self.work,
+        };
+        ask(&mut self.limits, view)
+    }
+}
+
+fn group_view<'a>(cx: &Cx, settings: &'a Settings, fleet: &'a Fleet, scaling: &Scaling) -> group::View<'a> {
+    group::View {
+        now: cx.now(),
+        settings,
+        fleet,
+        is_held: scaling.holds_group(),
+        policy_warmup: scaling.policy_warmup(),
     }
 }

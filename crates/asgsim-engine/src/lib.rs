@@ -18,28 +18,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod actors;
 mod budget;
 mod calls;
-mod dialect;
+mod cx;
 mod engine;
 pub mod event;
-mod fleet;
 mod group;
-mod lifecycle;
+mod instances;
+mod keys;
 mod limits;
 mod measure;
-mod member;
-mod memory;
+mod notice;
 mod observer;
+mod order;
 mod pick;
 mod question;
 mod run;
 mod sample;
 mod scaling;
-mod spec;
-mod status;
+mod settings;
+#[cfg(test)]
+mod testing;
 mod timer;
-mod totals;
 mod view;
 mod work;
 

@@ -1,9 +1,10 @@
 //! What stops a run that could never finish, or that would not fit in memory.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Name, limits};
+use asgsim_scenario::{Footprint, Name, limits};
 
-use crate::Engine;
+use crate::settings::Settings;
+use crate::work::Work;
 
 /// Why a run could not go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,26 +59,66 @@ pub enum RunError {
     },
 }
 
-/// Counts the steps within one millisecond, to tell a loop from a busy instant.
-#[derive(Default)]
-pub(crate) struct Pace {
-    until: Time,
+/// What the limits are held against.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub now: Time,
+    pub settings: &'a Settings,
+    pub instances: u64,
+    /// How many random faults strike instances.
+    pub faults: usize,
+    pub work: &'a Work,
+    pub work_footprint: Footprint,
+}
+
+#[derive(Clone)]
+pub(crate) struct Limits {
+    memory: Footprint,
+    actions: u64,
+    /// The fleet's tables do not shrink, so it takes what it did at its largest.
+    most_instances: u64,
+    millisecond: Millisecond,
+}
+
+/// The steps within one millisecond, which tell a loop from a busy instant.
+#[derive(Clone, Default)]
+struct Millisecond {
+    ends: Time,
     steps: u64,
     instances_at_first: u64,
 }
 
-impl Engine {
-    /// Is called before each step.
-    pub(crate) fn keep_within_limits(&mut self) -> Result<(), RunError> {
-        self.keep_within_memory()?;
-        if self.now >= self.pace.until {
-            let until = self.now + Span::from_millis(1);
-            self.pace = Pace { until, steps: 0, instances_at_first: self.fleet.totals().instances };
+impl Limits {
+    pub fn new(memory: Footprint, actions: usize) -> Self {
+        Self { memory, actions: actions as u64, most_instances: 0, millisecond: Millisecond::default() }
+    }
+
+    /// Counts a step that is about to be taken.
+    pub fn check_step(&mut self, view: View<'_>) -> Result<(), RunError> {
+        self.check_memory(view)?;
+        if view.now >= self.millisecond.ends {
+            let ends = view.now + Span::from_millis(1);
+            self.millisecond = Millisecond { ends, steps: 0, instances_at_first: view.instances };
         }
-        self.pace.steps += 1;
+        self.millisecond.steps += 1;
         // Enough for every instance to be replaced several times over, through every hook.
-        let instances = self.pace.instances_at_first.max(self.group.desired_capacity.into());
-        let limit = 10_000 + (instances + self.actions.len() as u64) * (24 + 12 * self.hooks.len() as u64);
-        if self.pace.steps > limit { Err(RunError::ZeroTimeLoop { at: self.now, limit }) } else { Ok(()) }
+        let instances = self.millisecond.instances_at_first.max(view.settings.desired());
+        let limit = 10_000 + (instances + self.actions) * (24 + 12 * view.settings.hooks().len() as u64);
+        if self.millisecond.steps > limit { Err(RunError::ZeroTimeLoop { at: view.now, limit }) } else { Ok(()) }
+    }
+
+    /// Once this has failed, it always does.
+    pub fn check_memory(&mut self, view: View<'_>) -> Result<(), RunError> {
+        self.most_instances = self.most_instances.max(view.instances);
+        let (at, instances, work) = (view.now, self.most_instances, view.work_footprint);
+        let fleet =
+            Footprint::of_instances(instances, view.settings.hooks().len(), view.work.counted_workloads(), view.faults);
+        if fleet + work <= self.memory {
+            return Ok(());
+        }
+        Err(match view.work.largest().filter(|_| work > fleet) {
+            Some(workload) => RunError::TooMuchWork { at, workload: workload.clone() },
+            None => RunError::TooManyInstances { at, instances },
+        })
     }
 }

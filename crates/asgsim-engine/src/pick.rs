@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Date, InstanceId, Process, Scenario, State, Zone};
+use asgsim_kernel::{Seed, Span, Time};
+use asgsim_scenario::{Date, Footprint, InstanceId, Process, Scenario, State, Zone};
 use asgsim_select::{Rule, Selection, Unknown};
 use serde::Serialize;
 
 use crate::event::{Cause, as_text};
-use crate::fleet::Key;
-use crate::group::Scope;
+use crate::group::{Candidates, Chooser, Scope, View, offered_by_model, offered_in};
+use crate::keys::Key;
 use crate::{ById, Engine, LazyQuestion, Observer, Reply};
 
 /// How many moments are tried in the search for a change of answer. Where every age is known, the first is the one.
@@ -99,28 +99,29 @@ pub fn pick(scenario: &Scenario, count: usize, explained: usize) -> Picks {
 
 /// As [`pick`], but an observer that [has a policy](Observer::ask_policy) is asked, once, in place of the model.
 pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: &mut impl Observer) -> Picks {
-    let mut engine = Engine::at_rest(scenario, scenario.seed);
+    let mut engine = Engine::with_starting_fleet(scenario, scenario.seed, Footprint::LIMIT);
     // A custom policy may ask who is idle.
     engine.start_work();
+    let (view, mut chooser) = (engine.group_view(), Chooser::new(Seed::new(scenario.seed)));
+    let fleet = view.fleet;
     // The selector removes capacity; this much leaves room for `count` instances of any weight.
-    let heaviest = engine.fleet.iter().map(|(.., status)| status.weight).max().unwrap_or(1);
+    let heaviest = fleet.iter().map(|(_, instance)| instance.status.weight).max().unwrap_or(1);
     let amount = (count as u64).saturating_mul(heaviest.into());
-    let asks = engine.group.has_custom_policy();
-    let question = asks.then(|| engine.question_about(Cause::ScaleIn, amount, None));
-    let reply = question
-        .filter(|question| !question.instances.is_empty())
-        .and_then(|question| observer.ask_policy(&LazyQuestion::new(&|| question.clone())));
-    let offered = reply.as_ref().map_or_else(|| engine.modelled_answer(), |reply| engine.offered_in(reply));
-    let scope = Scope { within: None, offered: Some(offered) };
-    let select = |engine: &Engine| {
-        let (keys, mut selection) = engine.select(amount, &scope, explained);
-        selection.picks.truncate(count);
-        (keys, selection)
+    // The group asks only if there is an instance to suggest.
+    let asks = view.settings.group().has_custom_policy() && amount > 0 && fleet.totals().lightest_removable().is_some();
+    let question = || chooser.question(view, Cause::ScaleIn, amount, Candidates::Removable);
+    let reply = asks.then(|| observer.ask_policy(&LazyQuestion::new(&question))).flatten();
+    let offered =
+        reply.as_ref().map_or_else(|| offered_by_model(view, engine.work()), |reply| offered_in(fleet, reply));
+    let scope = Scope { candidates: Candidates::Removable, offered: Some(offered) };
+    let mut select_at = |now| {
+        let mut chosen = chooser.rehearse(View { now, ..view }, amount, &scope, explained);
+        chosen.selection.picks.truncate(count);
+        (chosen.keys.to_vec(), chosen.selection)
     };
-    let (keys, selection) = select(&engine);
-    let change = first_change(&mut engine, &keys, &selection, |engine| select(engine).1);
-
-    let ids = |indices: &[usize]| indices.iter().map(|&index| engine.fleet[keys[index]].id()).collect::<Vec<_>>();
+    let (keys, selection) = select_at(Time::ZERO);
+    let change = first_change(view, &keys, &selection, |now| select_at(now).1);
+    let ids = |indices: &[usize]| indices.iter().map(|&index| fleet[keys[index]].id.clone()).collect::<Vec<_>>();
     let step = |step: &asgsim_select::Step| PickStep {
         rule: step.rule,
         in_default: step.in_default,
@@ -131,8 +132,8 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
         unknown: step.unknown.map(Unknown::name),
     };
     let picks = selection.picks.iter().map(|pick| Pick {
-        instance: engine.fleet[keys[pick.instance]].id(),
-        zone: engine.fleet.zone(engine.fleet[keys[pick.instance]].zone).clone(),
+        instance: fleet[keys[pick.instance]].id.clone(),
+        zone: view.settings.zone(fleet[keys[pick.instance]].status.zone).clone(),
         tied: ids(pick.tied.as_deref().unwrap_or_default()),
         ties: pick.ties,
         unknown_ages: pick.unknown_ages,
@@ -144,9 +145,9 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
         picks: picks.collect(),
         shortfall,
         blocked: selection.blocked.iter().filter(|_| shortfall > 0).map(step).collect(),
-        notes: notes(&engine, &picked, reply.as_ref()),
+        notes: notes(view, &picked, reply.as_ref()),
         at: scenario.start,
-        ages: engine.fleet.iter().map(|(_, member, _)| (member.id(), member.age(engine.now))).collect(),
+        ages: fleet.iter().map(|(_, instance)| (instance.id.clone(), instance.age(Time::ZERO))).collect(),
         change,
     }
 }
@@ -156,14 +157,14 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
 /// Instances grow older together, so only `ClosestToNextInstanceHour` ever ranks them anew, and that matters only when
 /// one that it preferred begins a new hour.
 fn first_change(
-    engine: &mut Engine,
+    view: View<'_>,
     keys: &[Key],
     present: &Selection,
-    select: impl Fn(&Engine) -> Selection,
+    mut select_at: impl FnMut(Time) -> Selection,
 ) -> Option<Change> {
     let mut moments: Vec<_> = (present.picks.iter().flat_map(preferred_for_their_hour))
         .filter_map(|index| {
-            let age = engine.fleet[keys[index]].age(Time::ZERO)?;
+            let age = view.fleet[keys[index]].age(Time::ZERO)?;
             Some((age.until_next(Span::HOUR), keys[index]))
         })
         .filter(|(after, _)| *after < Span::HOUR)
@@ -174,18 +175,15 @@ fn first_change(
         selection.picks.iter().map(|pick| (pick.instance, pick.ties, pick.tied.clone())).collect()
     };
     let answer_now = answer(present);
-    let change = moments.into_iter().take(MOMENTS_TRIED).find_map(|(after, key)| {
-        engine.now = Time::ZERO + after;
-        let later = select(engine);
-        let id = |index: usize| engine.fleet[keys[index]].id();
+    moments.into_iter().take(MOMENTS_TRIED).find_map(|(after, key)| {
+        let later = select_at(Time::ZERO + after);
+        let id = |index: usize| view.fleet[keys[index]].id.clone();
         let answer_later = answer(&later);
         let changed = answer_later.iter().zip(&answer_now).find(|(later, now)| later != now);
         let tied = changed.into_iter().flat_map(|((.., tied), _)| tied.iter().flatten().copied().map(id)).collect();
         let picks = later.picks.iter().map(|pick| id(pick.instance)).collect();
-        (answer_later != answer_now).then(|| Change { after, new_hour: engine.fleet[key].id(), picks, tied })
-    });
-    engine.now = Time::ZERO;
-    change
+        (answer_later != answer_now).then(|| Change { after, new_hour: view.fleet[key].id.clone(), picks, tied })
+    })
 }
 
 /// The instances that `ClosestToNextInstanceHour` may have put ahead of another in a pick.
@@ -202,10 +200,10 @@ fn preferred_for_their_hour(pick: &asgsim_select::Pick) -> BTreeSet<usize> {
     preferred
 }
 
-fn notes(engine: &Engine, picked: &[Key], reply: Option<&Reply>) -> Vec<String> {
-    let (group, fleet) = (&engine.group, &engine.fleet);
+fn notes(view: View<'_>, picked: &[Key], reply: Option<&Reply>) -> Vec<String> {
+    let (group, fleet) = (view.settings.group(), view.fleet);
     let mut notes = Vec::new();
-    let removed: u64 = picked.iter().map(|&key| u64::from(fleet.status(key).weight)).sum();
+    let removed: u64 = picked.iter().map(|&key| u64::from(fleet[key].status.weight)).sum();
     let left = fleet.totals().capacity - removed;
     if removed > 0 && left < group.min_size.into() {
         notes.push(format!("min_size is {}, and would hold this back: it would leave {left}.", group.min_size));
@@ -214,8 +212,8 @@ fn notes(engine: &Engine, picked: &[Key], reply: Option<&Reply>) -> Vec<String> 
     {
         notes.push(format!("{process} is suspended, and would hold any scale-in back until it is resumed."));
     }
-    if let Some(trouble) = reply.and_then(Reply::failure) {
-        notes.push(format!("The custom policy gave no usable answer, and so offered nobody: {trouble}"));
+    if let Some(failure) = reply.and_then(Reply::failure) {
+        notes.push(format!("The custom policy gave no usable answer, and so offered nobody: {failure}"));
     }
     if group.has_custom_policy()
         && group.custom_policy.is_none()
@@ -225,11 +223,11 @@ fn notes(engine: &Engine, picked: &[Key], reply: Option<&Reply>) -> Vec<String> 
         let how = "Say what it returns in [group.custom_policy], or run it with --policy-command.";
         notes.push(format!("Only the group's custom policy can offer instances. {how}"));
     }
-    let unhealthy = fleet.keys_where(|_, status| status.state == State::InService && status.unhealthy.is_some());
+    let unhealthy = fleet.keys_where(|it| it.state() == State::InService && it.status.unhealthy.is_some());
     if let [first, others @ ..] = unhealthy.as_slice() {
         let who = match others.len() {
-            0 => format!("{} is", fleet[*first].id()),
-            more => format!("{} and {more} more are", fleet[*first].id()),
+            0 => format!("{} is", fleet[*first].id),
+            more => format!("{} and {more} more are", fleet[*first].id),
         };
         notes.push(format!("{who} Unhealthy. Health replacement comes first, and does not ask the policies."));
     }

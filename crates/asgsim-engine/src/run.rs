@@ -4,7 +4,6 @@ use asgsim_kernel::Time;
 use asgsim_scenario::{Footprint, Scenario};
 
 use crate::event::RunPhase;
-use crate::memory::Room;
 use crate::sample::Sampler;
 use crate::{Engine, Observer, Outcome, Recorder, RunError};
 
@@ -26,8 +25,7 @@ pub(crate) fn run_within(
 ) -> Result<Outcome, RunError> {
     let mut sampler = Sampler::new(observer.sample_periods(), scenario.duration.ok_or(RunError::NoDuration)?);
     let mut recorder = Recorder::new(scenario);
-    let mut engine = Engine::telling(scenario, seed, &mut |engine| tell(engine, &mut recorder, observer));
-    engine.room = Room::new(limit);
+    let mut engine = Engine::start(scenario, seed, limit, &mut |engine| tell(engine, &mut recorder, observer));
     loop {
         tell(&mut engine, &mut recorder, observer);
         if scenario.footprint + observer.footprint() > limit {

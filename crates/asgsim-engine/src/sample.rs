@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::event::RunPhase;
 use crate::work::Gauges;
-use crate::{Engine, EventKind, RunError};
+use crate::{Engine, RunError};
 
 /// The load over one period, and the capacity as it ends, before whatever happens at that instant.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,13 +28,14 @@ pub struct Sample {
 }
 
 /// Steps an engine, and stops it wherever a sample is due.
+#[derive(Clone)]
 pub struct Sampler {
     series: Vec<Series>,
     end: Time,
 }
 
 /// The samples of one period, and the readings that the last of them ended with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Series {
     period: Span,
     since: Time,
@@ -81,15 +82,14 @@ impl Sampler {
         if engine.step(due - Span::from_nanos(1))? {
             return Ok(true);
         }
-        engine.now = due;
-        let (gauges, arrived) = (engine.work.peek(due), engine.work.arrived());
+        let (gauges, arrived) = (engine.work().peek(due), engine.work().arrived());
         let counted = (arrived - series.arrived) as f64 / (due - series.since).as_secs_f64();
-        let has_work = engine.work.is_modelled();
+        let (has_work, totals) = (engine.work().is_modelled(), engine.group_view().fleet.totals());
         let sample = Sample {
             period: series.period,
-            desired: engine.group.desired_capacity,
-            capacity: engine.fleet.totals().capacity,
-            in_service: engine.fleet.totals().instances_in_service,
+            desired: engine.group().desired_capacity,
+            capacity: totals.capacity,
+            in_service: totals.instances_in_service,
             arrival_rate: gauges
                 .load_rate
                 .mean_since(&series.gauges.load_rate)
@@ -99,7 +99,7 @@ impl Sampler {
             queue_length: gauges.queue_length.mean_since(&series.gauges.queue_length).filter(|_| has_work).map(tidy),
         };
         (series.since, series.gauges, series.arrived) = (due, gauges, arrived);
-        engine.emit(EventKind::Sample(Box::new(sample)));
+        engine.emit_sample(due, sample);
         Ok(true)
     }
 }

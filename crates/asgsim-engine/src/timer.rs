@@ -1,74 +1,102 @@
-//! Everything that the engine waits for, and the order of what is due at one instant.
+//! Everything that the parts wait for, and the order of what is due at one instant.
 
 use asgsim_scenario::Trigger;
 
-use crate::fleet::{Key, ZoneKey};
-use crate::lifecycle::HookKey;
+use crate::keys::{HookKey, Key, ZoneKey};
 
-#[derive(Clone, Copy, Debug)]
+/// A timer, under the part that set it and that hears it fire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Timer {
-    /// The scenario's action at this index.
+    /// The scenario's action at this index is due.
     Action(usize),
-    /// The group acts on whatever needs doing.
-    React,
-    /// A pause that held the group back is over.
-    Resume,
-    /// Alarms are evaluated, and invoke their policies.
-    Alarms,
-    /// Scheduled actions are due.
-    Schedule,
     /// The run's duration is over.
     Stop,
-    /// The random outage at this index strikes a zone, after so many strikes there.
-    Outage {
-        index: usize,
-        zone: ZoneKey,
-        strikes: u32,
-    },
     Instance(Key, InstanceTimer),
+    /// Launches can succeed again in a zone. Like a pause's timer, it only makes the engine take a step.
+    OutageOver,
+    Group(GroupTimer),
+    Scaling(ScalingTimer),
+    Handler(Key, HookKey, HandlerTimer),
+    Worker(Key, WorkerTimer),
+    Fault(FaultTimer),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum InstanceTimer {
     Booted,
+    /// A machine that was already running has passed through Pending.
     Rejoined,
     AppStarted,
     AppRecovered,
-    Warm,
-    /// Scaling policies stop treating it as new.
-    WarmedUp,
-    /// It joins the group's metrics.
-    Measured,
+    WarmupOver(Warmup),
     Probe,
-    Deregistered,
-    GraceOver,
-    /// Its Spot notice runs out.
-    Reclaimed,
-    /// It reaches the maximum lifetime.
-    Expired,
-    WorkerProtects(bool),
-    WorkerQuits,
-    /// The random fault at this index, after so many strikes on this instance.
-    Fault {
-        index: usize,
-        strikes: u32,
-    },
-    Detected,
-    /// Its status check passes again.
-    Recovered,
+    DeregistrationDelayOver,
+    ShutdownGraceOver,
+    SpotNoticeOver,
+    MaxLifetimeReached,
+    /// The group's health checks mark it Unhealthy.
+    FailureDetected,
+    StatusCheckRecovered,
     PoweredOff,
-    WaitExpired(HookKey),
-    Handler(HookKey, HandlerTimer),
+    HookTimedOut(HookKey),
 }
 
-#[derive(Clone, Copy, Debug)]
+/// A new instance has three warmups, which can differ in length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Warmup {
+    /// Until it is over, a replacement does not count the instance as ready.
+    Readiness,
+    /// Until it is over, scaling policies treat the instance as new.
+    Policies,
+    /// Until it is over, the instance is left out of the group's CPU metric.
+    Metrics,
+}
+
+/// The group looks at the clock after every step, so each timer but `React` only makes the engine take one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GroupTimer {
+    /// The reaction time is over, and the group does whatever needs doing.
+    React,
+    LaunchBackoffOver,
+    AskCustomPolicyAgain,
+    RebalanceOver,
+    CheckpointDelayOver,
+    BakeTimeOver,
+    RefreshStalled,
+    RefreshDeadline,
+}
+
+/// Scaling looks at the clock after every step, so the last three only make the engine take one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ScalingTimer {
+    EvaluateAlarms,
+    ScheduledActionsDue,
+    ScheduledActionExpires,
+    CooldownOver,
+    PolicyWarmupOver,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HandlerTimer {
     Notified(Trigger),
     Done,
     Heartbeat,
-    /// It closes a share of the connections, and has this many turns left, this one included.
-    Close(u32),
-    GaveUp,
+    /// It closes a share of the connections, and has this many batches left, this one included.
+    CloseConnections(u32),
+    GiveUp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WorkerTimer {
+    SetProtection(bool),
+    TerminateSelf,
+}
+
+/// The random fault at `index` strikes again, after so many `strikes` on the same subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultTimer {
+    Instance { key: Key, index: u32, strikes: u32 },
+    Zone { zone: ZoneKey, index: u32, strikes: u32 },
 }
 
 /// What goes first at one instant. Whatever can save an instance or its work comes before what cuts it off, and the
@@ -91,20 +119,48 @@ impl Timer {
     pub fn priority(self) -> u8 {
         use InstanceTimer::*;
         let priority = match self {
-            Self::Instance(
-                _,
-                Handler(_, HandlerTimer::GaveUp) | WaitExpired(_) | Deregistered | GraceOver | Reclaimed,
-            ) => Priority::CutOff,
-            Self::Instance(_, Handler(_, HandlerTimer::Close(_))) => Priority::Closing,
-            Self::Instance(_, Handler(..)) => Priority::Completion,
-            Self::Action(_) | Self::Schedule | Self::Outage { .. } | Self::Instance(_, Fault { .. } | WorkerQuits) => {
-                Priority::Action
+            Self::Handler(.., HandlerTimer::CloseConnections(_)) => Priority::Closing,
+            Self::Handler(.., HandlerTimer::GiveUp)
+            | Self::Instance(_, HookTimedOut(_) | DeregistrationDelayOver | ShutdownGraceOver | SpotNoticeOver) => {
+                Priority::CutOff
             }
-            Self::Instance(..) | Self::Resume => Priority::Progress,
+            Self::Handler(..) => Priority::Completion,
             Self::Stop => Priority::Stop,
-            Self::React => Priority::Reaction,
-            Self::Alarms => Priority::Alarms,
+            Self::Action(_)
+            | Self::Scaling(ScalingTimer::ScheduledActionsDue)
+            | Self::Fault(_)
+            | Self::Worker(_, WorkerTimer::TerminateSelf) => Priority::Action,
+            Self::Group(GroupTimer::React) => Priority::Reaction,
+            Self::Scaling(ScalingTimer::EvaluateAlarms) => Priority::Alarms,
+            Self::Instance(..) | Self::OutageOver | Self::Group(_) | Self::Scaling(_) | Self::Worker(..) => {
+                Priority::Progress
+            }
         };
         priority as u8
+    }
+
+    /// Whether a call that a driver makes at the very instant that it is due comes first.
+    pub fn yields_to_calls(self) -> bool {
+        matches!(self, Self::Instance(_, InstanceTimer::HookTimedOut(_) | InstanceTimer::SpotNoticeOver))
+    }
+
+    /// Whether it still fires after the run's duration, when only departing instances are followed.
+    pub fn outlasts_duration(self, is_departing: impl Fn(Key) -> bool) -> bool {
+        use InstanceTimer::{PoweredOff, ShutdownGraceOver, SpotNoticeOver};
+        match self {
+            // A machine that shuts down without the group's knowledge gets to its end, though the group no longer acts.
+            Self::Instance(_, SpotNoticeOver | ShutdownGraceOver | PoweredOff) => true,
+            Self::Fault(_) => false,
+            _ => self.instance().is_some_and(is_departing),
+        }
+    }
+
+    /// The instance that it was set for, if any.
+    pub fn instance(self) -> Option<Key> {
+        match self {
+            Self::Instance(key, _) | Self::Handler(key, ..) | Self::Worker(key, _) => Some(key),
+            Self::Fault(FaultTimer::Instance { key, .. }) => Some(key),
+            _ => None,
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! The group as it stands, for a driver that is asked. Looking changes nothing.
 
 use asgsim_kernel::Time;
-use asgsim_scenario::{Group, Health, Hook, InstanceId, LaunchSource, Market, Name, State, WorkKind, Zone};
+use asgsim_scenario::{Group, Health, InstanceId, LaunchSource, Market, Name, State, Zone};
 use serde::Serialize;
 
-use crate::Engine;
 use crate::event::{Machine, Token};
-use crate::fleet::Key;
+use crate::instances::Fleet;
+use crate::keys::Key;
+use crate::notice::HeldWork;
+use crate::settings::Settings;
 
 /// A group at one instant.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,56 +76,31 @@ pub struct RefreshView {
     pub left: u64,
 }
 
-impl Engine {
-    /// The whole group. It takes time in proportion to the fleet.
-    pub fn view(&self) -> GroupView {
-        let mut instances: Vec<_> = self.fleet.iter().map(|(key, ..)| self.view_of(key)).collect();
+impl GroupView {
+    pub(crate) fn of(now: Time, settings: &Settings, fleet: &Fleet, work: &dyn HeldWork) -> Self {
+        let mut instances: Vec<_> = fleet.iter().map(|(key, _)| InstanceView::of(key, settings, fleet, work)).collect();
         // By length first, so that i-2 comes before i-10.
         instances.sort_by_cached_key(|instance| (instance.id.as_str().len(), instance.id.clone()));
-        GroupView { now: self.now, settings: self.group.clone(), instances, deleted: self.control.deleted }
+        Self { now, settings: settings.group().clone(), instances, deleted: settings.is_deleted() }
     }
+}
 
-    /// The group's settings.
-    pub fn group(&self) -> &Group {
-        &self.group
-    }
-
-    /// Whether the group has been deleted, and its last instance has left.
-    pub fn is_gone(&self) -> bool {
-        self.control.deleted && self.fleet.iter().next().is_none()
-    }
-
-    /// One instance, which may be a detached one. A terminated one is forgotten.
-    pub fn instance(&self, id: &InstanceId) -> Option<InstanceView> {
-        self.fleet.find(id).map(|key| self.view_of(key))
-    }
-
-    /// The group's hooks, in the order that it got them.
-    pub fn lifecycle_hooks(&self) -> impl Iterator<Item = &Hook> {
-        self.hooks.iter().map(|(_, hook)| &**hook)
-    }
-
-    /// The instance refresh that is under way, if one is.
-    pub fn instance_refresh(&self) -> Option<RefreshView> {
-        let view = || RefreshView { percentage_complete: self.percentage_complete(), left: self.left_to_refresh() };
-        self.control.refresh.is_some().then(view)
-    }
-
-    fn view_of(&self, key: Key) -> InstanceView {
-        let (member, status) = (&self.fleet[key], self.fleet.status(key));
-        let waits = member.waits.iter();
-        InstanceView {
-            id: member.id(),
-            state: member.announced.unwrap_or(status.state),
-            machine: member.machine,
-            zone: self.fleet.zone(member.zone).clone(),
-            health: if status.unhealthy.is_some() { Health::Unhealthy } else { Health::Healthy },
-            protected: status.protected,
-            market: member.spec.market,
-            instance_type: member.spec.instance_type.clone(),
-            weight: status.weight,
-            launched_from: member.spec.launched_from(),
-            work_in_flight: self.held_by(key, WorkKind::ALL),
+impl InstanceView {
+    pub(crate) fn of(key: Key, settings: &Settings, fleet: &Fleet, work: &dyn HeldWork) -> Self {
+        let (instance, spec) = (&fleet[key], fleet.spec_of(key));
+        let waits = instance.waits().iter();
+        Self {
+            id: instance.id.clone(),
+            state: instance.announced_state(),
+            machine: instance.machine,
+            zone: settings.zone(instance.status.zone).clone(),
+            health: if instance.status.unhealthy.is_some() { Health::Unhealthy } else { Health::Healthy },
+            protected: instance.status.protected,
+            market: spec.market,
+            instance_type: spec.instance_type.clone(),
+            weight: instance.status.weight,
+            launched_from: spec.launched_from().cloned(),
+            work_in_flight: work.held_by(key).total(),
             waits: waits
                 .map(|wait| WaitView { hook: wait.hook.name.clone(), token: wait.token, deadline: wait.deadline() })
                 .collect(),

@@ -1,85 +1,68 @@
-//! What happens to machines behind the group's back.
+//! What happens to machines without the group's knowledge.
 
 use asgsim_kernel::Span;
 use asgsim_scenario::{Market, Target, Zone};
 
-use super::{Answer, require};
-use crate::event::Machine;
-use crate::member::Member;
-use crate::status::Risk;
-use crate::timer::InstanceTimer;
-use crate::{Engine, RefusalCode};
+use super::{Answer, Call, Plan, for_each, require};
+use crate::RefusalCode;
+use crate::instances::{Instance, Risk};
+use crate::keys::Key;
+use crate::order::{FleetOrder, InstanceOrder, Order};
 
 /// How many instances one call to EC2 can terminate.
 const MOST_TERMINATED: usize = 1000;
 
-impl Engine {
-    pub(super) fn terminate_machines(&mut self, targets: &[Target], grace: bool) -> Answer {
-        let keys = self.resolve_all(targets, MOST_TERMINATED, RefusalCode::ValidationError)?;
-        for Member { id, spec, .. } in keys.iter().map(|key| &self.fleet[*key]) {
-            require!(!spec.disable_api_termination, "The instance {id} has EC2 termination protection.");
+impl Call<'_> {
+    pub(super) fn terminate_machines(&self, targets: &[Target], grace: bool) -> Plan {
+        let mut keys = self.resolve_all(targets, MOST_TERMINATED, RefusalCode::ValidationError)?;
+        for &key in &keys {
+            let is_protected = self.fleet.spec_of(key).disable_api_termination;
+            require!(!is_protected, "The instance {} has EC2 termination protection.", self.fleet[key].id);
         }
-        for key in keys {
-            if !matches!(self.fleet[key].machine, Machine::ShuttingDown | Machine::Terminated) {
-                self.shut_down(key, grace);
-            }
-        }
-        Ok(())
+        keys.retain(|key| !self.fleet[*key].is_shut_down());
+        Ok(for_each(None, keys, InstanceOrder::ShutDown { grace }))
     }
 
-    pub(super) fn crash_instance(&mut self, target: &Target) -> Answer {
+    pub(super) fn crash_instance(&self, target: &Target) -> Plan {
         let key = self.resolve_one(target)?;
-        let member = &self.fleet[key];
-        require!(
-            matches!(member.machine, Machine::Pending | Machine::Running),
-            "The instance {} is already down.",
-            member.id
-        );
-        self.crash(key);
-        Ok(())
+        require!(self.fleet[key].is_up(), "The instance {} is already down.", self.fleet[key].id);
+        Ok(vec![Order::Instance(key, InstanceOrder::Crash)])
     }
 
     /// Gives a Spot machine a recommendation or a notice. A choice such as "random" is made among the Spot ones.
-    pub(super) fn warn_spot(&mut self, target: &Target, risk: Risk) -> Answer {
-        let key = self.resolve(target, 0, |key| {
-            self.fleet[key].spec.market == Market::Spot && self.fleet.status(key).risk < risk
-        })?;
-        let member = &self.fleet[key];
-        require!(member.spec.market == Market::Spot, "The instance {} is not a Spot instance.", member.id);
-        require!(member.is_running(), "The instance {} is not running.", member.id);
-        require!(self.fleet.status(key).risk < risk, "The instance {} has already been warned.", member.id);
-        if risk == Risk::Noticed {
-            self.give_spot_notice(key)
-        } else {
-            self.recommend_rebalance(key)
-        }
-        Ok(())
+    pub(super) fn warn_spot(&self, target: &Target, risk: Risk) -> Plan {
+        let is_spot = |key| self.fleet.spec_of(key).market == Market::Spot;
+        let key = self.resolve(target, 0, |key| is_spot(key) && self.fleet[key].status.risk < risk)?;
+        require!(is_spot(key), "The instance {} is not a Spot instance.", self.fleet[key].id);
+        let instance = self.require_running(key)?;
+        require!(instance.status.risk < risk, "The instance {} has already been warned.", instance.id);
+        Ok(vec![Order::Instance(key, InstanceOrder::WarnSpot(risk))])
     }
 
-    pub(super) fn zone_outage(&mut self, zone: &Zone, lasts: Span) -> Answer {
-        let known = self.fleet.zone_keys().find(|known| self.fleet.zone(*known) == zone);
-        self.begin_outage(known.ok_or_else(|| format!("The group has no zone {zone}."))?, lasts);
-        Ok(())
+    /// Every machine in a zone crashes, and nothing can be launched there for a while.
+    pub(super) fn zone_outage(&self, name: &Zone, lasts: Span) -> Plan {
+        let zone = self.settings.find_zone(name).ok_or_else(|| format!("The group has no zone {name}."))?;
+        let struck = self.fleet.keys_where(|instance| instance.status.zone == zone && instance.is_up());
+        Ok(for_each(Some(Order::Fleet(FleetOrder::BeginOutage { zone, lasts })), struck, InstanceOrder::Crash))
     }
 
-    pub(super) fn fail_app(&mut self, target: &Target, lasts: Option<Span>) -> Answer {
+    pub(super) fn fail_app(&self, target: &Target, lasts: Option<Span>) -> Plan {
         let key = self.resolve_one(target)?;
-        let member = &self.fleet[key];
-        require!(member.is_running(), "The instance {} is not running.", member.id);
-        require!(!member.app_failing, "The application on {} is already failing.", member.id);
-        self.set_app_failing(key, true);
-        if let Some(lasts) = lasts {
-            self.after(lasts, key, InstanceTimer::AppRecovered);
-        }
-        Ok(())
+        let instance = self.require_running(key)?;
+        require!(!instance.app_failing, "The application on {} is already failing.", instance.id);
+        Ok(vec![Order::Instance(key, InstanceOrder::FailApp { lasts })])
     }
 
-    pub(super) fn impair_instance(&mut self, target: &Target, lasts: Option<Span>) -> Answer {
+    pub(super) fn impair_instance(&self, target: &Target, lasts: Option<Span>) -> Plan {
         let key = self.resolve_one(target)?;
-        let member = &self.fleet[key];
-        require!(member.is_running(), "The instance {} is not running.", member.id);
-        require!(member.impaired_from.is_none(), "The instance {} is already impaired.", member.id);
-        self.impair(key, lasts);
-        Ok(())
+        let instance = self.require_running(key)?;
+        require!(instance.impaired_from.is_none(), "The instance {} is already impaired.", instance.id);
+        Ok(vec![Order::Instance(key, InstanceOrder::Impair { lasts })])
+    }
+
+    fn require_running(&self, key: Key) -> Answer<&Instance> {
+        let instance = &self.fleet[key];
+        require!(instance.is_running(), "The instance {} is not running.", instance.id);
+        Ok(instance)
     }
 }

@@ -1,14 +1,15 @@
 //! Calls about the group as a whole.
 
-use asgsim_scenario::{DeletionProtection, GroupKeys, HookResult, Name, Process, State, Transition};
+use asgsim_scenario::{DeletionProtection, GroupKeys, Process};
 
-use super::{Answer, require};
-use crate::event::{Cause, DesiredCause, RefreshStatus};
-use crate::{Engine, RefusalCode};
+use super::{Call, Plan, for_each, require};
+use crate::RefusalCode;
+use crate::event::DesiredCause;
+use crate::order::{Caller, InstanceOrder, Order, RolloutOrder, SettingsOrder};
 
-impl Engine {
-    pub(super) fn set_desired_capacity(&mut self, desired: u32, honor_cooldown: bool) -> Answer {
-        let (min, max) = (self.group.min_size, self.group.max_size);
+impl Call<'_> {
+    pub(super) fn set_desired_capacity(&self, desired: u32, honor_cooldown: bool) -> Plan {
+        let (min, max) = (self.settings.group().min_size, self.settings.group().max_size);
         require!(
             desired <= max,
             "New SetDesiredCapacity value {desired} is above max value {max} for the AutoScalingGroup."
@@ -17,15 +18,15 @@ impl Engine {
             desired >= min,
             "New SetDesiredCapacity value {desired} is below min value {min} for the AutoScalingGroup."
         );
-        self.heed_cooldown(honor_cooldown)?;
-        self.set_desired(desired, DesiredCause::User, None);
-        Ok(())
+        self.require_cooldown_over(honor_cooldown)?;
+        Ok(vec![Order::set_desired(desired, DesiredCause::User, None)])
     }
 
-    pub(crate) fn update_group(&mut self, keys: &GroupKeys, cause: DesiredCause, by: Option<&Name>) -> Answer {
-        let mut updated = self.group.updated(keys);
-        if self.ways().bounds_yield_to_desired {
-            updated.desired_capacity = keys.desired_capacity.unwrap_or(self.group.desired_capacity);
+    pub(super) fn update_group(&self, keys: &GroupKeys) -> Plan {
+        let (group, dialect) = (self.settings.group(), self.settings.dialect());
+        let mut updated = group.updated(keys);
+        if !dialect.bounds_move_desired {
+            updated.desired_capacity = keys.desired_capacity.unwrap_or(group.desired_capacity);
         }
         let (min, max, desired) = (updated.min_size, updated.max_size, updated.desired_capacity);
         require!(min <= max, "Max bound, {max}, must be greater than or equal to min bound, {min}");
@@ -37,54 +38,45 @@ impl Engine {
             || keys.launch_configuration.is_some()
             || keys.mixed_instances_policy.is_some();
         require!(
-            !(changes_source && self.has_desired_configuration()),
+            !(changes_source && self.view.group.rollout().has_desired_configuration()),
             "What the group launches cannot be changed while a refresh with a desired configuration is under way."
         );
-        updated.check(self.provider)?;
-        self.adopt(updated, cause, by);
-        Ok(())
+        updated.check(dialect.provider)?;
+        let (cause, by) = match self.caller {
+            Caller::ScheduledAction(name) => (DesiredCause::Schedule, Some(name.clone())),
+            _ => (DesiredCause::User, None),
+        };
+        Ok(vec![Order::Settings(SettingsOrder::Update { group: Box::new(updated), cause, by })])
     }
 
-    pub(super) fn set_suspended(&mut self, named: &[Process], suspended: bool) -> Answer {
-        let mut settings = self.group.clone();
-        for process in if named.is_empty() { self.provider.rules().processes } else { named } {
-            let set = &mut settings.suspended_processes;
+    /// With no process named, it is all of them.
+    pub(super) fn set_suspended(&self, named: &[Process], suspended: bool) -> Vec<Order> {
+        let mut group = self.settings.group().clone();
+        for process in if named.is_empty() { self.settings.dialect().rules.processes } else { named } {
+            let set = &mut group.suspended_processes;
             _ = if suspended { set.insert(*process) } else { set.remove(process) };
         }
-        self.adopt(settings, DesiredCause::User, None);
-        Ok(())
+        vec![Order::update_group(group)]
     }
 
-    pub(super) fn delete_group(&mut self, force: bool) -> Answer {
-        require!(!self.group.group_deletion_protection, "The group has deletion protection.");
-        let protection = self.group.deletion_protection;
-        let allowed = protection == DeletionProtection::None
+    pub(super) fn delete_group(&self, force: bool) -> Plan {
+        let group = self.settings.group();
+        require!(!group.group_deletion_protection, "The group has deletion protection.");
+        let protection = group.deletion_protection;
+        let is_allowed = protection == DeletionProtection::None
             || (protection == DeletionProtection::PreventForceDeletion && !force);
-        require!(allowed, "The group's deletion protection is {protection}.");
+        require!(is_allowed, "The group's deletion protection is {protection}.");
         require!(
             force || self.fleet.totals().instances == 0,
             RefusalCode::ResourceInUse,
             "The group still has instances, so deleting it needs force_delete."
         );
-        require!(!(force && self.retains()), "A group that retains instances cannot be deleted by force.");
-        if self.control.refresh.is_some() {
-            self.end_refresh(RefreshStatus::Cancelled, Some("the group was deleted"));
-        }
-        self.control.deleted = true;
-        let none =
-            GroupKeys { min_size: Some(0), max_size: Some(0), desired_capacity: Some(0), ..GroupKeys::default() };
-        self.adopt(self.group.updated(&none), DesiredCause::User, None);
-        for key in self.fleet.keys_where(|_, _| true) {
-            match self.fleet.state(key) {
-                // Waits that are open are discarded, but those that the deletion itself opens are honoured.
-                State::TerminatingWait => {
-                    self.cancel_waits(key, HookResult::Continue);
-                    self.release(key, Transition::Terminating, HookResult::Continue);
-                }
-                State::Terminating | State::TerminatingProceed | State::Detaching => {}
-                _ => self.terminate(key, Cause::GroupDeleted),
-            }
-        }
-        Ok(())
+        require!(
+            !(force && self.settings.retains_abandoned()),
+            "A group that retains instances cannot be deleted by force."
+        );
+        let mut orders = vec![Order::rollout(RolloutOrder::Abort), Order::Settings(SettingsOrder::DeleteGroup)];
+        orders.extend(for_each(None, self.fleet.iter().map(|(key, _)| key), InstanceOrder::ForceOut));
+        Ok(orders)
     }
 }

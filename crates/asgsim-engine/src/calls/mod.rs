@@ -1,123 +1,118 @@
-//! Commands from outside. Each is checked in full before it changes anything.
+//! Commands. Each is checked against a read-only view, and comes to a refusal or to orders. So a command that is refused
+//! has changed nothing.
 
-mod activities;
 mod faults;
 mod group;
 mod hooks;
 mod instances;
+mod membership;
 mod policies;
 mod refresh;
+mod refusal;
 mod targets;
 
-use asgsim_scenario::{Command, Problem};
+use asgsim_kernel::{Seed, Time};
+use asgsim_scenario::Command;
 
-use crate::Engine;
-use crate::event::{DesiredCause, EventKind, RunPhase};
-use crate::status::Risk;
+use self::refusal::{Answer, require};
+pub use self::refusal::{Refusal, RefusalCode};
+use crate::cx::Cx;
+use crate::event::{EventKind, RunPhase};
+use crate::group::ControlLoop;
+use crate::instances::{Fleet, Risk};
+use crate::keys::Key;
+use crate::notice::HeldWork;
+use crate::order::{Caller, InstanceOrder, Order};
+use crate::scaling::{self, Scaling};
+use crate::settings::Settings;
 
-/// Why the provider would turn a command down.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    /// The kind of error that AWS's API gives.
-    pub code: RefusalCode,
-    /// The reason, in the provider's words where they are known.
-    pub message: String,
+/// What a command comes to.
+type Plan = Answer<Vec<Order>>;
+
+/// What a command is checked against.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub group: &'a ControlLoop,
+    pub group_view: crate::group::View<'a>,
+    pub scaling: &'a Scaling,
+    pub work: &'a dyn HeldWork,
 }
 
-/// A kind of error in AWS's API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RefusalCode {
-    /// The call does not fit the group as it is.
-    ValidationError,
-    /// The call asks for more than a quota allows.
-    LimitExceeded,
-    /// The group still has instances.
-    ResourceInUse,
-    /// The group is in the middle of something.
-    ScalingActivityInProgress,
-    /// A refresh is already under way.
-    InstanceRefreshInProgress,
-    /// No refresh is under way.
-    ActiveInstanceRefreshNotFound,
-    /// The refresh cannot be rolled back.
-    IrreversibleInstanceRefresh,
+#[derive(Clone, Default)]
+pub(crate) struct Calls {
+    /// The instant of the last call by a user, and how many came before it then. They key the draws of its choices.
+    last_by_user: (Time, u64),
 }
 
-impl RefusalCode {
-    /// The error code in AWS's API.
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::ValidationError => "ValidationError",
-            Self::LimitExceeded => "LimitExceeded",
-            Self::ResourceInUse => "ResourceInUse",
-            Self::ScalingActivityInProgress => "ScalingActivityInProgress",
-            Self::InstanceRefreshInProgress => "InstanceRefreshInProgress",
-            Self::ActiveInstanceRefreshNotFound => "ActiveInstanceRefreshNotFound",
-            Self::IrreversibleInstanceRefresh => "IrreversibleInstanceRefresh",
+impl Calls {
+    /// Checks a command and tells of it. Returns the orders that carry it out.
+    pub fn receive(&mut self, cx: &mut Cx, view: View<'_>, command: &Command, caller: &Caller) -> Plan {
+        let (now, action) = (cx.now(), command.name());
+        if *caller == Caller::User {
+            let (at, earlier) = self.last_by_user;
+            self.last_by_user = (now, if at == now { earlier + 1 } else { 0 });
+            cx.emit(EventKind::Action { action });
         }
-    }
-}
-
-impl From<String> for Refusal {
-    fn from(message: String) -> Self {
-        Self { code: RefusalCode::ValidationError, message }
-    }
-}
-
-impl From<Problem> for Refusal {
-    fn from(problem: Problem) -> Self {
-        problem.to_string().into()
-    }
-}
-
-type Answer<T = ()> = Result<T, Refusal>;
-
-/// Refuses a call as invalid unless a condition holds.
-macro_rules! require {
-    ($condition:expr, $code:path, $($message:tt)+) => {
-        if !$condition {
-            return Err($crate::Refusal { code: $code, message: format!($($message)+) });
-        }
-    };
-    ($condition:expr, $($message:tt)+) => {
-        require!($condition, $crate::RefusalCode::ValidationError, $($message)+)
-    };
-}
-use require;
-
-impl Engine {
-    pub(crate) fn obey(&mut self, command: &Command) -> Answer {
-        let action = command.name();
-        let (at, before) = self.control.last_call;
-        self.control.last_call = (self.now, if at == self.now { before + 1 } else { 0 });
-        self.emit(EventKind::Action { action });
-        let answer = self.admit(command).and_then(|()| self.dispatch(command));
-        match &answer {
-            Ok(()) => tracing::info!("{action}"),
-            Err(refusal) => {
+        let call = Call {
+            caller,
+            now,
+            phase: cx.phase(),
+            seed: cx.seed(),
+            calls_before: self.last_by_user.1,
+            settings: view.group_view.settings,
+            fleet: view.group_view.fleet,
+            view,
+        };
+        let plan = call.admit(command).and_then(|()| call.plan(command));
+        match (caller, &plan) {
+            (Caller::User, Ok(_)) => tracing::info!("{action}"),
+            (Caller::User, Err(refusal)) => {
                 tracing::info!("{action} is refused: {refusal}");
-                self.emit(EventKind::Refused { action, reason: refusal.message.clone() });
+                cx.emit(EventKind::Refused { action, reason: refusal.message.clone() });
             }
+            (Caller::ScheduledAction(name), Err(refusal)) => cx.emit(scaling::refusal_of(name, &refusal.message)),
+            (Caller::Fault(instance), Ok(_)) => cx.emit(EventKind::Fault { fault: action, instance: instance.clone() }),
+            // A fault that finds nothing to break passes unannounced, and the other callers show only by their effects.
+            _ => {}
         }
-        answer
+        plan
     }
+}
 
+/// One command, while it is being checked.
+struct Call<'a> {
+    caller: &'a Caller,
+    now: Time,
+    phase: RunPhase,
+    seed: Seed,
+    /// How many calls by a user came before it at this instant.
+    calls_before: u64,
+    settings: &'a Settings,
+    fleet: &'a Fleet,
+    view: View<'a>,
+}
+
+impl Call<'_> {
+    /// Refuses a user's command that is malformed, or too late. The other callers' commands come from the scenario, which
+    /// has been checked, and their timers end with the run.
     fn admit(&self, command: &Command) -> Answer {
+        if *self.caller != Caller::User {
+            return Ok(());
+        }
         let is_about_a_wait =
             matches!(command, Command::CompleteLifecycleAction { .. } | Command::RecordLifecycleActionHeartbeat { .. });
         // A real handler sees its instance out after the duration, as a modelled one does.
-        let in_time = self.phase() == RunPhase::Started || (self.phase() == RunPhase::Stopped && is_about_a_wait);
-        require!(in_time, "The run has ended.");
+        let is_in_time = self.phase == RunPhase::Started || (self.phase == RunPhase::Stopped && is_about_a_wait);
+        require!(is_in_time, "The run has ended.");
         let outlives_group =
             is_about_a_wait || command.is_fault() || matches!(command, Command::TerminateInstances { .. });
-        require!(outlives_group || !self.control.deleted, "AutoScalingGroup {} has been deleted.", self.group.name);
-        Ok(command.check(self.provider)?)
+        let name = &self.settings.group().name;
+        require!(outlives_group || !self.settings.is_deleted(), "AutoScalingGroup {name} has been deleted.");
+        Ok(command.check(self.settings.dialect().provider)?)
     }
 
-    #[deny(clippy::wildcard_enum_match_arm)]
-    pub(crate) fn dispatch(&mut self, command: &Command) -> Answer {
+    #[deny(clippy::wildcard_enum_match_arm, reason = "every command must be carried out")]
+    fn plan(&self, command: &Command) -> Plan {
         use Command::*;
         match command {
             SetDesiredCapacity { desired_capacity, honor_cooldown } => {
@@ -126,21 +121,20 @@ impl Engine {
             ExecutePolicy { policy_name, honor_cooldown, metric_value, breach_threshold } => {
                 self.execute_policy(policy_name, *honor_cooldown, *metric_value, *breach_threshold)
             }
-            UpdateAutoScalingGroup(keys) => self.update_group(keys, DesiredCause::User, None),
-            SuspendProcesses { scaling_processes } => self.set_suspended(scaling_processes, true),
-            ResumeProcesses { scaling_processes } => self.set_suspended(scaling_processes, false),
+            UpdateAutoScalingGroup(keys) => self.update_group(keys),
+            SuspendProcesses { scaling_processes } => Ok(self.set_suspended(scaling_processes, true)),
+            ResumeProcesses { scaling_processes } => Ok(self.set_suspended(scaling_processes, false)),
             StartInstanceRefresh { preferences, desired_configuration, .. } => {
                 self.start_refresh(preferences, desired_configuration.as_deref())
             }
-            CancelInstanceRefresh { wait_for_transitioning_instances: wait } => {
-                self.cancel_refresh(wait.unwrap_or(true))
+            CancelInstanceRefresh { wait_for_transitioning_instances: waits } => {
+                self.cancel_refresh(waits.unwrap_or(true))
             }
             RollbackInstanceRefresh {} => self.roll_back_refresh(),
             RebalanceInstances {} => self.rebalance_instances(),
             DisableScalingGroup {} => self.set_disabled(true),
             EnableScalingGroup {} => self.set_disabled(false),
             DeleteAutoScalingGroup { force_delete } => self.delete_group(*force_delete),
-
             SetInstanceProtection { instance_ids, protected_from_scale_in } => {
                 self.set_instance_protection(instance_ids, *protected_from_scale_in)
             }
@@ -160,36 +154,28 @@ impl Engine {
                 remove_policy,
                 lifecycle_hook_context: hooks,
             } => self.remove_instances(instance_ids, decrease.unwrap_or(true), *remove_policy, hooks),
-            SetInstanceHealth { instance_id, health_status, should_respect_grace_period: respect } => {
-                self.set_instance_health(instance_id, *health_status, respect.unwrap_or(true))
+            SetInstanceHealth { instance_id, health_status, should_respect_grace_period: respects } => {
+                self.set_instance_health(instance_id, *health_status, respects.unwrap_or(true))
             }
             TerminateInstanceInAutoScalingGroup { instance_id, should_decrement_desired_capacity: decrement } => {
                 self.terminate_in_group(instance_id, decrement.unwrap_or(true))
             }
-
             CompleteLifecycleAction {
-                lifecycle_hook_name,
+                lifecycle_hook_name: hook,
                 instance_id,
-                lifecycle_action_token,
-                lifecycle_action_result,
-            } => {
-                let waits =
-                    self.find_waits(lifecycle_hook_name, instance_id.as_ref(), lifecycle_action_token.as_ref())?;
-                waits.into_iter().for_each(|wait| self.complete_lifecycle_action(wait, *lifecycle_action_result));
-                Ok(())
-            }
+                lifecycle_action_token: token,
+                lifecycle_action_result: result,
+            } => Ok(self.complete(self.find_waits(hook, instance_id.as_ref(), token.as_ref())?, *result)),
             RecordLifecycleActionHeartbeat {
-                lifecycle_hook_name,
+                lifecycle_hook_name: hook,
                 instance_id,
                 lifecycle_action_token: token,
                 heartbeat_timeout,
             } => {
-                let waits = self.find_waits(lifecycle_hook_name, instance_id.as_ref(), token.as_ref())?;
-                self.record_heartbeat(&waits, *heartbeat_timeout)
+                self.record_heartbeat(self.find_waits(hook, instance_id.as_ref(), token.as_ref())?, *heartbeat_timeout)
             }
             PutLifecycleHook(put) => self.put_hook(&put.keys()),
             DeleteLifecycleHook { lifecycle_hook_name } => self.delete_hook(lifecycle_hook_name),
-
             TerminateInstances { instance_ids, skip_os_shutdown } => {
                 self.terminate_machines(instance_ids, !skip_os_shutdown)
             }
@@ -199,7 +185,17 @@ impl Engine {
             ZoneOutage { zone, lasts } => self.zone_outage(zone, *lasts),
             CrashInstance { instance_id } => self.crash_instance(instance_id),
             ImpairInstance { instance_id, lasts } => self.impair_instance(instance_id, *lasts),
-            _ => unreachable!("this command is not handled"),
+            _ => unreachable!("the engine cannot carry out {}", command.name()),
         }
     }
+
+    fn scaling_view(&self) -> scaling::View<'_> {
+        let group = self.view.group.activity(self.view.group_view);
+        scaling::View { settings: self.settings, totals: self.fleet.totals(), group }
+    }
+}
+
+/// The same order for each of these instances, after whatever must come `first`.
+fn for_each(first: Option<Order>, keys: impl IntoIterator<Item = Key>, order: InstanceOrder) -> Vec<Order> {
+    first.into_iter().chain(keys.into_iter().map(|key| Order::Instance(key, order.clone()))).collect()
 }

@@ -2,11 +2,11 @@
 
 use asgsim_scenario::{Choice, InstanceId, State, Target};
 
-use super::{Answer, require};
-use crate::fleet::Key;
-use crate::{Engine, RefusalCode};
+use super::{Answer, Call, require};
+use crate::RefusalCode;
+use crate::keys::Key;
 
-impl Engine {
+impl Call<'_> {
     pub(super) fn resolve_one(&self, target: &Target) -> Answer<Key> {
         self.resolve(target, 0, |_| true)
     }
@@ -43,15 +43,19 @@ impl Engine {
     }
 
     fn member_named(&self, id: &InstanceId) -> Answer<Key> {
-        let key = self.fleet.find(id).filter(|key| !self.fleet.state(*key).is_gone());
-        key.ok_or_else(|| format!("The instance {id} is not part of Auto Scaling group {}.", self.group.name).into())
+        let key = self.fleet.find(id).filter(|key| !self.fleet[*key].state().is_gone());
+        key.ok_or_else(|| {
+            format!("The instance {id} is not part of Auto Scaling group {}.", self.settings.group().name).into()
+        })
     }
 
     fn choose(&self, choice: Choice, place: usize, suits: impl Fn(Key) -> bool) -> Option<Key> {
-        let mut keys = self.fleet.keys_where(|_, status| status.state == State::InService);
+        let mut keys = self.fleet.keys_where(|instance| instance.state() == State::InService);
         keys.retain(|key| suits(*key));
         match choice {
-            Choice::Idle | Choice::Busy => keys.retain(|key| self.is_idle(*key) == (choice == Choice::Idle)),
+            Choice::Idle | Choice::Busy => {
+                keys.retain(|key| self.view.work.held_by(*key).is_idle() == (choice == Choice::Idle))
+            }
             Choice::Oldest => {
                 let age = |key: &Key| self.fleet[*key].least_age(self.now);
                 let oldest = keys.iter().map(age).max();
@@ -59,14 +63,15 @@ impl Engine {
             }
             Choice::Random => {}
         }
-        let seed = self.seed.named("choice").numbered(self.now.as_nanos()).numbered(self.control.last_call.1);
+        let seed = self.seed.named("choice").numbered(self.now.as_nanos()).numbered(self.calls_before);
         keys.get(seed.numbered(place as u64).stream().below(keys.len())).copied()
     }
 
     /// Refuses a call unless each of its instances is in one of these states.
     pub(super) fn require_states(&self, keys: &[Key], allowed: &[State]) -> Answer {
-        let Some(&key) = keys.iter().find(|key| !allowed.contains(&self.fleet.state(**key))) else { return Ok(()) };
-        let mut allowed: Vec<_> = allowed.iter().map(|state| self.dialect.name_of(*state, false).as_str()).collect();
+        let Some(&key) = keys.iter().find(|key| !allowed.contains(&self.fleet[**key].state())) else { return Ok(()) };
+        let name_of = self.settings.dialect().state_name;
+        let mut allowed: Vec<_> = allowed.iter().map(|state| name_of(*state, false).as_str()).collect();
         allowed.dedup();
         Err(format!("The instance {} is not in {}.", self.fleet[key].id, allowed.join(" or ")).into())
     }

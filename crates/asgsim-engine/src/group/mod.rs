@@ -1,25 +1,340 @@
 //! What the group decides by itself: when to launch, when to remove, and whom.
+//!
+//! This file is the control loop. After every step it sees whether anything needs doing and, a reaction time later, makes
+//! one move after another until nothing does. It reads the fleet and the settings, and returns orders.
 
-mod allocation;
 mod band;
 mod base;
-mod capacity;
+mod candidates;
 mod custom;
-mod launching;
+mod launcher;
 mod market;
-mod mending;
-mod overweight;
+mod moves;
 mod placement;
 mod rebalance;
-mod refresh;
 mod replacement;
+mod rollout;
 mod selection;
-mod settings;
-mod start;
-mod versions;
+mod surplus;
+#[cfg(test)]
+mod tests;
+mod unhealthy;
+mod view;
 
-pub(crate) use allocation::{Order, Per};
-pub(crate) use capacity::Control;
-pub(crate) use placement::ZoneChoice;
-pub(crate) use selection::Scope;
-pub(crate) use versions::Versions;
+use asgsim_kernel::{Seed, Time};
+use asgsim_scenario::Name;
+
+use self::base::Base;
+pub(crate) use self::candidates::{Candidates, Scope};
+use self::custom::{Answer, CustomPolicy, Inquiry};
+pub(crate) use self::custom::{offered_by_model, offered_in};
+use self::launcher::Launcher;
+pub(crate) use self::rebalance::zones_are_uneven;
+use self::rebalance::{Imbalance, Rebalance};
+use self::replacement::Replacement;
+use self::rollout::Signs;
+pub(crate) use self::rollout::{Rollout, RolloutStart};
+pub(crate) use self::selection::Chooser;
+pub(crate) use self::surplus::Removal;
+use self::surplus::{Assessment, Reserved, Surplus};
+use self::unhealthy::Unhealthy;
+pub(crate) use self::view::View;
+use crate::cx::{Cx, draw_latency};
+use crate::event::{Cause, LaunchProblem};
+use crate::instances::Newcomer;
+use crate::keys::Key;
+use crate::notice::{Change, HeldWork};
+use crate::order::{GroupOrder, Order};
+use crate::scaling::GroupActivity;
+use crate::settings::Changed;
+use crate::timer::{GroupTimer, Timer};
+use crate::{Question, Reply};
+
+#[derive(Clone)]
+pub(crate) struct ControlLoop {
+    /// Whether there is something to do, from when that is seen until the last move has been made.
+    is_reacting: bool,
+    launcher: Launcher,
+    base: Base,
+    surplus: Surplus,
+    unhealthy: Unhealthy,
+    rebalance: Rebalance,
+    rollout: Rollout,
+    custom_policy: CustomPolicy,
+    chooser: Chooser,
+}
+
+/// One thing that the group does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Move {
+    /// Retires up to this much of what a replacement wants gone.
+    Retire(Replacement, u64),
+    Launch(Cause),
+    /// Removes up to this much capacity.
+    ScaleIn(u64),
+    /// Says that protection blocks a scale-in.
+    ReportProtection,
+    BeginRebalance(Imbalance),
+    AbandonRebalance,
+}
+
+impl ControlLoop {
+    pub fn new(seed: Seed) -> Self {
+        Self {
+            is_reacting: false,
+            launcher: Launcher::default(),
+            base: Base::default(),
+            surplus: Surplus::default(),
+            unhealthy: Unhealthy::default(),
+            rebalance: Rebalance::default(),
+            rollout: Rollout::default(),
+            custom_policy: CustomPolicy::default(),
+            chooser: Chooser::new(seed),
+        }
+    }
+
+    /// The next instance of a starting fleet that the scenario does not list. They are dealt round the zones.
+    pub fn next_unlisted(&self, view: View<'_>) -> Option<Newcomer> {
+        let zones = view.settings.enabled_zones();
+        let zone = zones[view.totals().instances as usize % zones.len()];
+        (view.shortage() > 0).then(|| placement::in_zone(view, zone, self.launch_purpose(view)))
+    }
+
+    /// The starting fleet is in place.
+    pub fn start(&mut self, view: View<'_>) {
+        self.surplus = Surplus::at_start(view);
+    }
+
+    /// The run's duration is over, so an open question needs no answer.
+    pub fn stop(&mut self) {
+        self.custom_policy = CustomPolicy::default();
+    }
+
+    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Option<Order> {
+        let instance = || view.fleet[key].id.clone();
+        match *change {
+            Change::Status => self.chooser.note_changed(key),
+            Change::LaunchSucceeded => self.launcher.note_success(),
+            // Launches that were made together count as one failure.
+            Change::LaunchAbandoned if !self.launcher.is_backing_off(view.now) => {
+                return self.note_launch_failure(cx, view, LaunchProblem::LaunchAbandoned { instance: instance() });
+            }
+            Change::NeverHealthy(cause) => {
+                self.rollout.note_problem(|| LaunchProblem::Unhealthy { instance: instance(), cause });
+            }
+            _ => {}
+        }
+        None
+    }
+
+    pub fn follow_settings(&mut self, changed: Changed) {
+        self.surplus.follow_settings(changed);
+        self.rebalance.follow_settings(changed);
+        // New settings, or a resumed process, are worth a fresh attempt.
+        if changed.launches {
+            self.launcher = Launcher::default();
+        }
+    }
+
+    pub fn carry_out(&mut self, cx: &mut Cx, view: View<'_>, order: GroupOrder) -> Vec<Order> {
+        match order {
+            GroupOrder::ReactNow => self.is_reacting = true,
+            GroupOrder::Rebalance { most } => self.rebalance.request(most),
+            GroupOrder::FinishRemoval(removal) => {
+                if removal.is_scale_in && removal.took_on_demand {
+                    self.base.note_on_demand_scaled_in(view);
+                }
+                self.surplus.finish_removal(cx, view, removal);
+            }
+            GroupOrder::Rollout(order) => return self.rollout.carry_out(cx, view, order),
+        }
+        Vec::new()
+    }
+
+    /// After each step: moves a refresh on. After any orders, it must be called again.
+    pub fn review_rollout(&mut self, cx: &mut Cx, view: View<'_>, is_in_alarm: &dyn Fn(&Name) -> bool) -> Vec<Order> {
+        let signs = Signs { is_in_alarm, is_reacting: self.is_reacting, launch_problem: self.launcher.problem() };
+        self.rollout.review(cx, view, signs)
+    }
+
+    /// After each step: starts the reaction time, if anything needs doing.
+    pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
+        self.surplus.review(view);
+        self.unhealthy.review(view);
+        self.base.review(cx, view);
+        if self.is_reacting {
+            return;
+        }
+        if self.next_move(view).is_some() {
+            self.is_reacting = true;
+            let seed = cx.seed().named("reaction").numbered(view.now.as_nanos());
+            cx.set_timer_after(draw_latency(seed, &view.settings.timing().reaction), Timer::Group(GroupTimer::React));
+            return;
+        }
+        self.launcher.note_nothing_to_do(view);
+        if !view.totals().has_activity() && self.rebalance.end_request() {
+            cx.set_timer(view.now, Timer::Group(GroupTimer::RebalanceOver));
+        }
+    }
+
+    /// Makes the next move of a reaction, and returns its orders. There is none once the reaction is over, or while it
+    /// waits for the custom policy's answer.
+    pub fn react(&mut self, cx: &mut Cx, view: View<'_>) -> Option<Vec<Order>> {
+        debug_assert!(self.is_reacting && !self.has_question(), "the group moves only in a reaction");
+        let Some(next) = self.next_move(view) else {
+            self.end_reaction();
+            return None;
+        };
+        tracing::debug!(capacity = view.totals().capacity, desired = view.desired(), "next move: {next:?}");
+        (!self.custom_policy.ask_about(view, next)).then(|| self.make(cx, view, next, None).orders)
+    }
+
+    /// Whatever is left to do waits for another reaction time.
+    pub fn end_reaction(&mut self) {
+        self.is_reacting = false;
+    }
+
+    /// What the group would do now. It reads only totals, and each move changes what led to it.
+    fn next_move(&self, view: View<'_>) -> Option<Move> {
+        if view.is_held {
+            return None;
+        }
+        let (desired, capacity) = (view.desired(), view.totals().capacity);
+        let (mut ahead, mut cause_of_ahead, mut routine) = (0, Cause::ScaleOut, None);
+        for replacement in self.replacements(view) {
+            match replacement.room() {
+                Some(room) if !replacement.is_routine => return Some(Move::Retire(replacement, room)),
+                Some(room) if routine.is_none() && self.custom_policy.may_ask(view, replacement.cause) => {
+                    routine = Some(Move::Retire(replacement, room));
+                }
+                _ => {}
+            }
+            if replacement.ahead(desired) > ahead {
+                (ahead, cause_of_ahead) = (replacement.ahead(desired), replacement.cause);
+            }
+        }
+        if routine.is_some() {
+            // A scale-in goes first, or the room that it makes would be taken for the replacement's.
+            return self.scale_in_move(view, Reserved { ahead, keeps_launches: true }).or(routine);
+        }
+        let launch_cause = if capacity < desired {
+            Some(Cause::ScaleOut)
+        } else if capacity < desired + ahead {
+            Some(cause_of_ahead)
+        } else if self.rebalance.needs_on_demand(view) {
+            Some(Cause::ZoneRebalance)
+        } else {
+            self.base.needs_launch(view).then_some(Cause::ScaleOut)
+        };
+        if let Some(cause) = launch_cause.filter(|_| self.launcher.may_launch(view)) {
+            return Some(Move::Launch(cause));
+        }
+        let reserved = Reserved { ahead, keeps_launches: self.rebalance.is_moving_base(view) };
+        self.scale_in_move(view, reserved).or_else(|| self.rebalancing_move(view))
+    }
+
+    /// Every replacement that is under way, the most urgent first.
+    fn replacements(&self, view: View<'_>) -> impl Iterator<Item = Replacement> {
+        const SOURCES: &[fn(&ControlLoop, View<'_>) -> Option<Replacement>] = &[
+            |_, view| Unhealthy::at_once(view),
+            |_, view| replacement::of_interrupted(view),
+            |_, view| replacement::of_interrupted_and_serving(view),
+            |group, view| group.unhealthy.in_batches(view),
+            |_, view| replacement::of_at_risk(view),
+            |group, view| group.rollout.replacement(view),
+            |group, view| group.rebalance.replacement(view),
+            |_, view| replacement::of_expired(view),
+        ];
+        // This is asked after every step, and the usual answer is none.
+        let sources = if view.totals().lists_anyone() || self.rebalance.is_under_way() { SOURCES } else { &[] };
+        sources.iter().filter_map(move |source| source(self, view))
+    }
+
+    fn scale_in_move(&self, view: View<'_>, reserved: Reserved) -> Option<Move> {
+        match self.surplus.assess(view, reserved) {
+            Assessment::Nothing => None,
+            Assessment::ScaleIn(amount) => {
+                self.custom_policy.may_ask(view, Cause::ScaleIn).then_some(Move::ScaleIn(amount))
+            }
+            Assessment::Protected => Some(Move::ReportProtection),
+        }
+    }
+
+    /// A round begins only in a group that is at its desired capacity, with nothing launching.
+    fn rebalancing_move(&self, view: View<'_>) -> Option<Move> {
+        if self.rebalance.is_stuck(view) {
+            return Some(Move::AbandonRebalance);
+        }
+        if view.shortage() + view.totals().pending > 0 || !self.surplus.is_too_small_to_remove(view) {
+            return None;
+        }
+        let imbalance = self.rebalance.next_imbalance(view)?;
+        self.custom_policy.may_ask(view, imbalance.cause()).then_some(Move::BeginRebalance(imbalance))
+    }
+}
+
+/// The custom policy's question and its answer.
+impl ControlLoop {
+    pub fn has_question(&self) -> bool {
+        self.custom_policy.open_inquiry().is_some()
+    }
+
+    pub fn question(&self, view: View<'_>) -> Option<Question> {
+        let inquiry = self.custom_policy.open_inquiry()?;
+        let candidates = match &inquiry.next {
+            Move::Retire(replacement, capacity) => self.candidates(view, replacement, *capacity, None),
+            _ => Candidates::Removable,
+        };
+        Some(self.chooser.question(view, inquiry.stated_cause(), inquiry.capacity, candidates))
+    }
+
+    /// Makes the move that waited for this reply, if one did. The reaction then goes on.
+    pub fn reply(&mut self, cx: &mut Cx, view: View<'_>, reply: &Reply) -> Option<Vec<Order>> {
+        let inquiry = self.custom_policy.take_inquiry()?;
+        let answer = self.custom_policy.read_reply(cx, view.fleet, reply);
+        Some(self.act_on(cx, view, inquiry, answer))
+    }
+
+    /// The same for the open question, with the reply of the scenario's model. Nothing happens before `quiet_until`.
+    pub fn reply_by_model(
+        &mut self,
+        cx: &mut Cx,
+        view: View<'_>,
+        work: &dyn HeldWork,
+        quiet_until: Option<Time>,
+    ) -> Vec<Order> {
+        let inquiry = self.custom_policy.take_inquiry().expect("a question is open");
+        // A refresh may take protected instances, so an answer that a scale-in could not use may do for it.
+        let answer = custom::answer_by_model(view, work, quiet_until.filter(|_| self.rollout.status().is_none()));
+        self.act_on(cx, view, inquiry, answer)
+    }
+
+    /// A command has come from outside the run.
+    pub fn ask_again_soon(&mut self, cx: &mut Cx) {
+        self.custom_policy.ask_again_soon(cx);
+    }
+
+    fn act_on(&mut self, cx: &mut Cx, view: View<'_>, inquiry: Inquiry, answer: Answer) -> Vec<Order> {
+        tracing::debug!(offered = answer.offered.len(), cause = %inquiry.stated_cause(), "the custom policy answers");
+        let made = self.make(cx, view, inquiry.next, Some(answer.offered));
+        self.custom_policy.pace(cx, inquiry, made.capacity, answer.pause);
+        made.orders
+    }
+}
+
+/// What the other parts read.
+impl ControlLoop {
+    pub fn rollout(&self) -> &Rollout {
+        &self.rollout
+    }
+
+    pub fn activity(&self, view: View<'_>) -> GroupActivity {
+        let keeps_surplus = view.surplus() > 0 && self.surplus.is_too_small_to_remove(view);
+        GroupActivity {
+            is_reacting: self.is_reacting,
+            is_rebalancing: self.rebalance.is_under_way(),
+            is_replacing_spot: replacement::of_interrupted_and_serving(view).is_some(),
+            kept_surplus: if keeps_surplus { view.surplus() } else { 0 },
+        }
+    }
+}

@@ -1,132 +1,214 @@
-//! Puts the fleet before the selector.
+//! Keeps the selector's order of the fleet up to date, and asks it who goes.
 
 use std::collections::BTreeSet;
 
+use asgsim_kernel::Seed;
 use asgsim_scenario::{LaunchSource, Market, Origin, State, Version, ZoneTies};
-use asgsim_select::{self as select, Age, Selection, Selector, Source, Standing};
+use asgsim_select::{self as select, Age, Birth, FleetIndex, IndexSelector, Source, Standing};
 
-use crate::Engine;
-use crate::event::{Cause, EventKind, Step};
-use crate::fleet::Key;
-use crate::member::Member;
-use crate::spec::Spec;
-use crate::status::Status;
+use super::candidates::Kind;
+use super::{Candidates, Scope, View};
+use crate::event::Cause;
+use crate::instances::Instance;
+use crate::keys::Key;
+use crate::{Question, Suggestion};
 
-/// Whom a selection may take.
-pub(crate) struct Scope {
-    /// These, protected or not. Without them, whoever is in service and unprotected.
-    pub within: Option<BTreeSet<Key>>,
-    /// What a custom policy has answered. Without an answer, the other policies decide alone.
-    pub offered: Option<BTreeSet<Key>>,
+/// Chooses instances by the termination policies. A pick takes time in the logarithm of the fleet's size.
+#[derive(Clone)]
+pub(crate) struct Chooser {
+    seed: Seed,
+    /// How many selections have been acted on, which keys the next one's draws.
+    selections: u64,
+    /// It is built for the first selection, since many runs make none.
+    index: Option<Index>,
 }
 
-impl Engine {
-    /// Sends up to `amount` of capacity on its way out, and returns how much went.
-    pub(crate) fn remove_by_policy(&mut self, amount: u64, scope: &Scope, cause: Cause) -> u64 {
-        let (keys, selection) = self.select(amount, scope, 0);
-        self.control.selections += 1;
-        for pick in selection.picks {
-            let key = keys[pick.instance];
-            let rule = pick.deciding_step().map_or("none", |step| step.rule.name());
-            tracing::info!(instance = %self.fleet[key].id, %rule, ties = pick.ties, "picked");
-            let steps = pick.steps.iter().map(|s| Step {
-                rule: s.rule,
-                in_default: s.in_default,
-                saw: s.saw,
-                kept: s.kept,
-                unknown: s.unknown,
-            });
-            self.emit(EventKind::Picked { instance: self.fleet[key].id(), steps: steps.collect(), ties: pick.ties });
-            if cause == Cause::ScaleIn {
-                self.note_scaled_in(key);
-            }
-            self.terminate(key, cause);
-        }
-        amount - selection.shortfall
+#[derive(Clone)]
+struct Index {
+    order: FleetIndex<Kind>,
+    /// The instance in each slot.
+    keys: Vec<Key>,
+    /// The instances that have changed since the last selection.
+    changed: Vec<Key>,
+    /// Those whose kind says that a custom policy has offered them.
+    offered: BTreeSet<Key>,
+}
+
+/// Who would go. The selection names each instance by its index in `keys`.
+pub(crate) struct Chosen<'a> {
+    pub keys: &'a [Key],
+    pub selection: select::Selection,
+}
+
+impl Chosen<'_> {
+    pub fn picked(&self) -> impl Iterator<Item = Key> {
+        self.selection.picks.iter().map(|pick| self.keys[pick.instance])
+    }
+}
+
+type Selector<'s, 'a> = IndexSelector<'s, Kind, &'s dyn Fn(&Kind) -> select::Instance<'a>>;
+
+impl Chooser {
+    pub fn new(run_seed: Seed) -> Self {
+        Self { seed: run_seed.named("pick"), selections: 0, index: None }
     }
 
-    /// Chooses up to `amount` of capacity. The selection's indices are into the keys that come with it.
-    pub(crate) fn select(&self, amount: u64, scope: &Scope, explained: usize) -> (Vec<Key>, Selection) {
-        self.with_selector(scope, |selector, keys, draw| {
-            selector.explain_first(explained).select_returned(amount, &indices(keys, scope.offered.as_ref()), draw)
-        })
+    pub fn note_changed(&mut self, key: Key) {
+        let Some(Index { changed, keys, .. }) = &mut self.index else { return };
+        changed.push(key);
+        // By now a new index costs no more than catching up would, and a long run with no selection needs no long list.
+        if changed.len() > 2 * keys.len() {
+            self.index = None;
+        }
     }
 
-    /// Lends out a selector for the fleet as it is, the keys that its indices stand for, and the next selection's draws.
-    /// The keys come back with the result.
-    pub(super) fn with_selector<T>(
-        &self,
-        scope: &Scope,
-        mut borrower: impl FnMut(Selector<'_>, &[Key], &mut dyn FnMut(usize) -> usize) -> T,
-    ) -> (Vec<Key>, T) {
-        let [on_demand, spot] = [Market::OnDemand, Market::Spot].map(|market| self.allocation(market).ranks());
-        let rank =
-            |spec: &Spec| (if spec.market == Market::Spot { &spot } else { &on_demand })(spec.instance_type.as_ref());
-        let size = self.fleet.totals().instances as usize;
-        let (mut keys, mut fleet) = (Vec::with_capacity(size), Vec::with_capacity(size));
-        for (key, member, status) in self.fleet.iter() {
-            keys.push(key);
-            fleet.push(self.candidate(member, status, rank(&member.spec)));
-        }
-        let within = indices(&keys, scope.within.as_ref());
-        within.iter().for_each(|&index| fleet[index].standing = Standing::InService);
+    /// Chooses up to `amount` of capacity, which then goes.
+    pub fn choose(&mut self, view: View<'_>, amount: u64, scope: &Scope) -> Chosen<'_> {
+        let seed = self.next_seed();
+        self.selections += 1;
+        self.select(view, seed, amount, scope, 0)
+    }
 
-        let blueprint = self.blueprint();
-        let current = blueprint.launch_source();
-        let history: Vec<_> = blueprint.launch_history.iter().map(|earlier| source(Some(earlier))).collect();
-        let mut stream = self.seed.named("pick").numbered(self.control.selections).stream();
-        let mut result = None;
-        self.dialect.with_policies(&self.group, scope.offered.is_some(), &mut |policy| {
-            let policy = select::Policy {
-                current: source(current.as_ref()),
-                history: &history,
-                split: self.split(),
-                zone_ties: match self.group.zone_ties {
-                    ZoneTies::Pooled => select::ZoneTies::Pooled,
-                    ZoneTies::Random => select::ZoneTies::Random,
-                },
-                ..policy
-            };
-            let selector = Selector::new(&policy, &fleet);
-            let selector = if scope.within.is_some() { selector.only(&within) } else { selector };
-            result = Some(borrower(selector, &keys, &mut |ties| stream.below(ties)));
+    /// What [`choose`](Self::choose) would do now, with the first `explained` picks explained.
+    pub fn rehearse(&mut self, view: View<'_>, amount: u64, scope: &Scope, explained: usize) -> Chosen<'_> {
+        self.select(view, self.next_seed(), amount, scope, explained)
+    }
+
+    /// What a custom policy is asked, if `capacity` is to go. The question lists the fleet, so it takes time in its size.
+    pub fn question(&self, view: View<'_>, cause: Cause, capacity: u64, candidates: Candidates) -> Question {
+        let (mut index, mut draws) = (Index::of(view), self.next_seed().stream());
+        let scope = Scope { candidates, offered: Some(BTreeSet::new()) };
+        let request =
+            index.with_selector(view, &scope, |selector| selector.custom_request(capacity, |ties| draws.below(ties)));
+        let suggest = |slot: &usize| {
+            let (instance, spec) = (&view.fleet[index.keys[*slot]], view.fleet.spec_of(index.keys[*slot]));
+            let zone = view.settings.zone(instance.status.zone).clone();
+            Suggestion { id: instance.id.clone(), zone, instance_type: spec.instance_type.clone(), market: spec.market }
+        };
+        let market = |market| if market == select::Market::Spot { Market::Spot } else { Market::OnDemand };
+        Question {
+            group: view.settings.group().name.clone(),
+            cause,
+            capacity: request
+                .capacity
+                .iter()
+                .map(|part| (part.zone.into(), market(part.market), part.capacity))
+                .collect(),
+            instances: request.instances.iter().map(suggest).collect(),
+            has_more_instances: request.has_more,
+        }
+    }
+
+    fn next_seed(&self) -> Seed {
+        self.seed.numbered(self.selections)
+    }
+
+    fn select(&mut self, view: View<'_>, seed: Seed, amount: u64, scope: &Scope, explained: usize) -> Chosen<'_> {
+        let (index, mut draws) = (self.index.get_or_insert_with(|| Index::of(view)), seed.stream());
+        let selection = index.with_selector(view, scope, |selector| {
+            selector.explain_first(explained).select(amount, |ties| draws.below(ties))
         });
-        (keys, result.expect("a dialect always hands over its policies"))
-    }
-
-    fn candidate<'a>(&'a self, member: &'a Member, status: Status, allocation_rank: u32) -> select::Instance<'a> {
-        let spec = &member.spec;
-        select::Instance {
-            zone: self.fleet.zone(member.zone).as_str(),
-            standing: match status.state {
-                State::InService if status.protected => Standing::Protected,
-                State::InService => Standing::InService,
-                State::EnteringStandby | State::Standby => Standing::Standby,
-                state if state.is_pending() => Standing::Pending,
-                _ => Standing::NotCounted,
-            },
-            age: match member.age(self.now) {
-                Some(age) => Age::Known(age.into()),
-                None => Age::AtLeast(member.least_age(self.now).into()),
-            },
-            source: match &spec.origin {
-                Origin::Launched(launched_from) => source(launched_from.as_ref()),
-                Origin::Attached => Source::Attached,
-            },
-            least_version: spec.least_version,
-            market: match spec.market {
-                Market::OnDemand => select::Market::OnDemand,
-                Market::Spot => select::Market::Spot,
-            },
-            weight: status.weight,
-            allocation_rank,
-            vcpu_price: spec.vcpu_price,
-        }
+        let chosen = Chosen { keys: &index.keys, selection };
+        debug_assert!(chosen.picked().all(|key| scope.candidates.include(view, key)), "the index is out of date");
+        chosen
     }
 }
 
-fn indices(keys: &[Key], among: Option<&BTreeSet<Key>>) -> Vec<usize> {
-    among.map_or_else(Vec::new, |among| (0..keys.len()).filter(|&index| among.contains(&keys[index])).collect())
+impl Index {
+    fn of(view: View<'_>) -> Self {
+        let changed = view.fleet.iter().map(|(key, _)| key).collect();
+        Self { order: FleetIndex::new(), keys: Vec::new(), changed, offered: BTreeSet::new() }
+    }
+
+    fn catch_up(&mut self, view: View<'_>, offered: Option<&BTreeSet<Key>>) {
+        if let Some(offered) = offered {
+            self.changed.extend(self.offered.symmetric_difference(offered));
+            self.offered.clone_from(offered);
+        }
+        for key in self.changed.drain(..) {
+            let slot = key.slot();
+            match view.fleet.get(key).filter(|instance| !instance.state().is_gone()) {
+                Some(instance) => {
+                    self.keys.resize(self.keys.len().max(slot + 1), Key::default());
+                    self.keys[slot] = key;
+                    self.order.set(
+                        slot,
+                        Kind::of(view, &instance.status, self.offered.contains(&key)),
+                        birth(instance),
+                    );
+                }
+                // A later instance may have the slot by now.
+                None if self.keys.get(slot) == Some(&key) => self.order.remove(slot),
+                None => {}
+            }
+        }
+    }
+
+    /// Lends out a selector for the fleet and the settings as they are.
+    fn with_selector<'a, T>(
+        &mut self,
+        view: View<'a>,
+        scope: &Scope,
+        borrower: impl FnOnce(Selector<'_, 'a>) -> T,
+    ) -> T {
+        self.catch_up(view, scope.offered.as_ref());
+        let (launches, policies) = (view.settings.launches(), &view.settings.strategy().policies);
+        let without_custom = (scope.offered.is_none() && view.has_custom_policy()).then(|| policies.without_custom());
+        let history: Vec<_> = launches.group.launch_history.iter().map(|earlier| source(Some(earlier))).collect();
+        let policy = select::Policy {
+            current: source(launches.source.as_ref()),
+            history: &history,
+            split: view.split(),
+            zone_ties: match view.settings.group().zone_ties {
+                ZoneTies::Pooled => select::ZoneTies::Pooled,
+                ZoneTies::Random => select::ZoneTies::Random,
+            },
+            ..without_custom.as_ref().unwrap_or(policies).for_selector()
+        };
+        let is_candidate = |kind: &Kind| scope.candidates.admit(view, kind);
+        let [on_demand, spot] = [Market::OnDemand, Market::Spot].map(|market| launches.allocation(market).ranks());
+        let describe = |kind: &Kind| {
+            let spec = view.fleet.spec(kind.spec);
+            let (market, rank) = match spec.market {
+                Market::OnDemand => (select::Market::OnDemand, &on_demand),
+                Market::Spot => (select::Market::Spot, &spot),
+            };
+            select::Instance {
+                zone: view.settings.zone(kind.zone).as_str(),
+                // A replacement can take an instance that is protected from scale-in.
+                standing: if is_candidate(kind) { Standing::InService } else { standing(kind) },
+                // The index keeps the ages.
+                age: Age::UNKNOWN,
+                source: match &spec.origin {
+                    Origin::Launched(launched_from) => source(launched_from.as_ref()),
+                    Origin::Attached => Source::Attached,
+                },
+                least_version: spec.least_version,
+                market,
+                weight: kind.weight,
+                allocation_rank: rank(spec.instance_type.as_ref()),
+                vcpu_price: spec.vcpu_price,
+            }
+        };
+        let selector = self.order.selector(&policy, view.now.as_nanos() as i64, &describe as _);
+        let selector = selector.returned(&|kind: &Kind| kind.is_offered);
+        borrower(if scope.candidates == Candidates::Removable { selector } else { selector.only(&is_candidate) })
+    }
+}
+
+fn standing(kind: &Kind) -> Standing {
+    match kind.state {
+        State::InService if kind.protected => Standing::Protected,
+        State::InService => Standing::InService,
+        State::EnteringStandby | State::Standby => Standing::Standby,
+        state if state.is_pending() => Standing::Pending,
+        _ => Standing::NotCounted,
+    }
+}
+
+fn birth(instance: &Instance) -> Birth {
+    let seen = instance.first_seen.as_nanos() as i64;
+    instance.age_when_first_seen.map_or(Birth::NoLaterThan(seen), |age| Birth::At(seen - age.as_nanos() as i64))
 }
 
 fn source(launched_from: Option<&LaunchSource>) -> Source<'_> {

@@ -1,96 +1,114 @@
-//! Alibaba's scaling activities: which of them run alone, and the cooldown after them.
+//! Scaling activities, where a provider has them: which of them run alone, and the cooldown after them.
+
+use std::fmt;
 
 use asgsim_kernel::{Span, Time};
 
-use crate::Engine;
-use crate::event::Cause;
-use crate::fleet::Key;
-use crate::timer::Timer;
+use super::View;
+use crate::cx::Cx;
+use crate::settings::ScalingModel;
+use crate::timer::{ScalingTimer, Timer};
 
-#[derive(Debug, Default)]
-pub(crate) struct Activities {
-    pub disabled: bool,
-    turn: Turn,
+#[derive(Clone, Debug, Default)]
+pub(super) struct Activities {
+    is_disabled: bool,
+    alarm_activity: Option<AlarmActivity>,
     /// Whether an instance has joined or left in the activity under way.
-    moved: bool,
+    has_changed_membership: bool,
     /// The cooldown of the rule behind that activity, if it has its own.
-    pub(super) own_cooldown: Option<Span>,
-    pub cooldown_ends: Time,
+    rule_cooldown: Option<Span>,
+    cooldown_ends: Time,
 }
 
-/// Whether an alarm's activity has the group to itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Turn {
-    #[default]
-    Shared,
-    /// It is making its moves.
-    Acting,
-    /// It has made them, and nothing else starts until its instances have joined or left.
+/// How far an activity that an alarm has started has come. It has the group to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum AlarmActivity {
+    /// The group is starting its launches or removals.
+    Starting,
+    /// It has, and starts nothing else until those instances have joined or left.
     Finishing,
 }
 
-impl Engine {
-    /// Whether the group starts nothing for now.
-    pub(crate) fn is_held(&self) -> bool {
-        self.scaling.activities.disabled || self.scaling.activities.turn == Turn::Finishing
+/// What keeps any other activity from starting. It displays as a clause that can follow "since".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exclusive {
+    Disabled,
+    AlarmActivity,
+    Rebalance,
+    SpotReplacement,
+}
+
+impl fmt::Display for Exclusive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Disabled => "the group is disabled",
+            Self::AlarmActivity => "an alarm's scaling activity is in progress",
+            Self::Rebalance => "a rebalance is in progress",
+            Self::SpotReplacement => "a spot instance is being replaced",
+        })
+    }
+}
+
+impl Activities {
+    pub fn is_disabled(&self) -> bool {
+        self.is_disabled
     }
 
-    /// What keeps any other activity from starting, if anything does.
-    pub(crate) fn exclusive_activity(&self) -> Option<&'static str> {
-        if !self.ways().scales_by_activities {
-            None
-        } else if self.scaling.activities.disabled {
-            Some("the group is disabled")
-        } else if self.scaling.activities.turn != Turn::Shared {
-            Some("an alarm's scaling activity is in progress")
-        } else if self.control.rebalance.is_under_way() {
-            Some("a rebalance is in progress")
-        } else {
-            self.of_remedied().map(|_| "a spot instance is being replaced")
+    /// Disabling or enabling the group ends its cooldown.
+    pub fn set_disabled(&mut self, disabled: bool) {
+        (self.is_disabled, self.cooldown_ends) = (disabled, Time::ZERO);
+    }
+
+    pub fn holds_group(&self) -> bool {
+        self.is_disabled || self.alarm_activity == Some(AlarmActivity::Finishing)
+    }
+
+    pub fn exclusive(&self, view: View<'_>) -> Option<Exclusive> {
+        match view.settings.dialect().scaling {
+            ScalingModel::Policies => None,
+            ScalingModel::Activities if self.is_disabled => Some(Exclusive::Disabled),
+            ScalingModel::Activities if self.alarm_activity.is_some() => Some(Exclusive::AlarmActivity),
+            ScalingModel::Activities if view.group.is_rebalancing => Some(Exclusive::Rebalance),
+            ScalingModel::Activities => view.group.is_replacing_spot.then_some(Exclusive::SpotReplacement),
         }
     }
 
-    /// Whether any instance is joining or leaving.
-    pub(crate) fn has_activity(&self) -> bool {
-        let totals = self.fleet.totals();
-        totals.pending + totals.terminating > 0
+    /// An alarm's rule runs only in a group that is doing nothing else, and is past its cooldown.
+    pub fn rejects_alarms(&self, now: Time, view: View<'_>) -> bool {
+        now < self.cooldown_ends || is_busy(view) || self.exclusive(view).is_some()
     }
 
-    /// An alarm's rule acts at once, and alone.
-    pub(super) fn act_alone(&mut self) {
-        (self.scaling.activities.turn, self.control.reacting) = (Turn::Acting, true);
-        self.react();
+    pub fn begin_alarm_activity(&mut self) {
+        self.alarm_activity = Some(AlarmActivity::Starting);
     }
 
-    pub(crate) fn review_turn(&mut self) {
-        if self.scaling.activities.turn != Turn::Shared && !self.control.reacting {
-            self.scaling.activities.turn = if self.has_activity() { Turn::Finishing } else { Turn::Shared };
+    /// The activity under way is followed by this cooldown, or else by the group's.
+    pub fn use_cooldown(&mut self, cooldown: Option<Span>) {
+        self.rule_cooldown = cooldown;
+    }
+
+    pub fn note_membership_change(&mut self) {
+        self.has_changed_membership = true;
+    }
+
+    pub fn review_alarm_activity(&mut self, view: View<'_>) {
+        if self.alarm_activity.is_some() && !view.group.is_reacting {
+            self.alarm_activity = view.totals.has_activity().then_some(AlarmActivity::Finishing);
         }
-    }
-
-    pub(crate) fn note_arrival(&mut self) {
-        self.scaling.activities.moved = true;
-    }
-
-    /// One that never got to join does not count.
-    pub(crate) fn note_departure(&mut self, key: Key) {
-        let exit = self.fleet[key].exit.as_ref();
-        self.scaling.activities.moved |= exit.is_none_or(|exit| exit.cause != Cause::LaunchAbandoned);
     }
 
     /// Starts the cooldown once the last instance has joined or left, if any did.
-    pub(super) fn review_activities(&mut self) {
-        if self.has_activity() || self.control.reacting {
+    pub fn review_cooldown(&mut self, cx: &mut Cx, view: View<'_>) {
+        if is_busy(view) {
             return;
         }
-        if self.control.rebalance.rest() {
-            self.set_timer(self.now, Timer::Resume);
-        }
-        let activities = &mut self.scaling.activities;
-        let cooldown = activities.own_cooldown.take().unwrap_or(self.group.default_cooldown);
-        if std::mem::take(&mut activities.moved) && !self.scaling.policies.is_empty() {
-            activities.cooldown_ends = self.now + cooldown;
-            self.set_timer(self.now + cooldown, Timer::Resume);
+        let cooldown = self.rule_cooldown.take().unwrap_or(view.settings.group().default_cooldown);
+        if std::mem::take(&mut self.has_changed_membership) && view.settings.has_scaling_policies() {
+            self.cooldown_ends = cx.set_timer_after(cooldown, Timer::Scaling(ScalingTimer::CooldownOver)).at();
         }
     }
+}
+
+fn is_busy(view: View<'_>) -> bool {
+    view.totals.has_activity() || view.group.is_reacting
 }

@@ -2,7 +2,7 @@
 
 use asgsim_scenario::{Adjustment, AdjustmentType, Comparison, StepAdjustment};
 
-use super::alarm::compare;
+use super::evaluation::compare;
 
 /// The capacities that a policy reckons from.
 #[derive(Clone, Copy, Debug)]

@@ -1,67 +1,183 @@
-//! How CloudWatch judges an alarm's datapoints.
+//! One alarm through time: its metric's samples, its evaluations and its calls on its policy.
 
-use std::cmp::Ordering;
+use std::sync::Arc;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Alarm, Comparison, MissingData};
+use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Reading, Scenario, WorkMetric};
 
+use super::evaluation;
 use super::series::Series;
 use crate::event::AlarmState;
+use crate::work::{Gauge, Gauges};
 
-/// How many periods beyond its own an alarm looks back, to make up for missing datapoints.
-const SPARE_PERIODS: u32 = 2;
+/// The time between evaluations of an alarm whose period is under a minute.
+const HIGH_RESOLUTION: Span = Span::from_secs(10);
 
-/// Values this close, for their size, differ only by rounding.
-const TOLERANCE: f64 = 1e-10;
-
-/// Orders two values of a metric, taking 0.1 + 0.2 as equal to 0.3.
-pub(super) fn compare(value: f64, other: f64) -> Ordering {
-    let close = (value - other).abs() <= TOLERANCE * value.abs().min(other.abs());
-    if close { Ordering::Equal } else { value.total_cmp(&other) }
+#[derive(Clone)]
+pub(super) struct AlarmRun {
+    /// The policy that it invokes, if any.
+    pub policy: Option<usize>,
+    pub alarm: Alarm,
+    source: Source,
+    /// The time between samples of its metric.
+    pub sample_interval: Span,
+    /// The time between its evaluations.
+    evaluation_interval: Span,
+    /// How old its newest datapoint is when it is evaluated.
+    lag: Span,
+    pub state: AlarmState,
+    since: Time,
+    newest: Option<f64>,
 }
 
-/// How far back from its newest datapoint an alarm can see.
-pub(super) fn look_back(alarm: &Alarm) -> Span {
-    alarm.period * (alarm.evaluation_periods + SPARE_PERIODS).into()
+#[derive(Clone)]
+enum Source {
+    Script(Arc<[(Time, Reading)]>),
+    Meter(Meter),
 }
 
-/// The state that an alarm takes on the periods up to `end`, and its newest datapoint. Periods that began before the
-/// run are neither data nor missing data.
-pub(super) fn evaluate(alarm: &Alarm, state: AlarmState, series: Series<'_>, end: Time) -> (AlarmState, Option<f64>) {
-    let (judged, needed) = (alarm.evaluation_periods, alarm.datapoints_to_alarm);
-    let periods = (end.as_nanos() / alarm.period.as_nanos()).min((judged + SPARE_PERIODS).into()) as u32;
-    if periods == 0 {
-        return (state, None);
-    }
-    let datapoint = |age: u32| series.datapoint(alarm.statistic, alarm.period, end - alarm.period * age.into());
-    let (mut newest, mut real, mut breaching, mut oldest_breach) = (None, 0, 0, None);
-    for (age, value) in (0..periods).filter_map(|age| Some((age, datapoint(age)?))).take(judged as usize) {
-        newest = newest.or(Some(value));
-        real += 1;
-        if breaches(alarm, value) {
-            breaching += 1;
-            oldest_breach = Some(age);
+/// The recent samples of a metric of the work.
+#[derive(Clone)]
+struct Meter {
+    metric: WorkMetric,
+    read_at: Time,
+    reading: Gauge,
+    samples: Vec<(Time, Reading)>,
+}
+
+/// An alarm that is on, calling for its policy.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Invocation {
+    pub policy: usize,
+    pub operator: Comparison,
+    pub threshold: f64,
+    /// The newest datapoint, if there is one.
+    pub value: Option<f64>,
+    /// When that datapoint's period began.
+    pub measured_from: Time,
+}
+
+impl AlarmRun {
+    pub fn new(policy: Option<usize>, alarm: &Alarm, scenario: &Scenario, metric_delay: Span) -> Self {
+        let source = match alarm.metric {
+            AlarmMetric::Signal(ref signal) => Source::Script(signal.points.clone()),
+            AlarmMetric::Work(metric) if metric.is_fed(&scenario.workloads) => {
+                Source::Meter(Meter { metric, read_at: Time::ZERO, reading: Gauge::default(), samples: Vec::new() })
+            }
+            AlarmMetric::Work(_) => Source::Script(Arc::default()),
+        };
+        let sample_interval = match alarm.period {
+            period if period >= Span::MINUTE => Span::MINUTE,
+            period if falls_on(period, HIGH_RESOLUTION) => HIGH_RESOLUTION,
+            period => period,
+        };
+        Self {
+            policy,
+            alarm: alarm.clone(),
+            source,
+            sample_interval,
+            evaluation_interval: if alarm.period * alarm.evaluation_periods.into() > Span::DAY {
+                Span::HOUR
+            } else {
+                sample_interval
+            },
+            lag: metric_delay.ceil_to(sample_interval),
+            state: AlarmState::InsufficientData,
+            since: Time::ZERO,
+            newest: None,
         }
     }
-    let lacking = judged.min(periods) - real;
-    let state = match alarm.treat_missing_data {
-        _ if breaching >= needed => AlarmState::Alarm,
-        MissingData::Breaching if breaching + lacking >= needed => AlarmState::Alarm,
-        MissingData::Breaching | MissingData::NotBreaching => AlarmState::Ok,
-        _ if real > breaching => AlarmState::Ok,
-        MissingData::Ignore => state,
-        MissingData::Missing if oldest_breach.is_some_and(|age| age + 1 >= needed) => AlarmState::Alarm,
-        MissingData::Missing => AlarmState::InsufficientData,
-    };
-    (state, newest)
+
+    pub fn series(&self) -> Series<'_> {
+        Series(match &self.source {
+            Source::Script(points) => points,
+            Source::Meter(meter) => &meter.samples,
+        })
+    }
+
+    pub fn measures_work(&self) -> bool {
+        matches!(self.source, Source::Meter(_))
+    }
+
+    /// How long ago its newest datapoint can have begun.
+    pub fn staleness(&self) -> Span {
+        self.evaluation_interval + self.lag + self.alarm.period
+    }
+
+    /// Makes up for the samples that it slept through.
+    pub fn wake(&mut self, now: Time, gauges: &Gauges) {
+        if let Source::Meter(meter) = &mut self.source {
+            meter.catch_up(now.floor_to(self.sample_interval), now, gauges);
+        }
+    }
+
+    /// For how long a change in its metric can affect its state.
+    pub fn reach(&self) -> Span {
+        self.lag + evaluation::look_back(&self.alarm) + self.evaluation_interval
+    }
+
+    /// Samples its metric and evaluates it, if either is due. Returns whether its state changed.
+    pub fn tick(&mut self, now: Time, gauges: &Gauges) -> bool {
+        let forgotten = now - self.reach();
+        if let Source::Meter(meter) = &mut self.source
+            && falls_on(now.elapsed(), self.sample_interval)
+        {
+            meter.sample(now, gauges, forgotten);
+        }
+        if !falls_on(now.elapsed(), self.evaluation_interval) {
+            return false;
+        }
+        let before = self.state;
+        (self.state, self.newest) = evaluation::evaluate(&self.alarm, before, self.series(), now - self.lag);
+        if self.state != before {
+            self.since = now;
+        }
+        self.state != before
+    }
+
+    /// An alarm invokes its policy as it goes on, and every minute while it stays on.
+    pub fn invocation(&self, now: Time) -> Option<Invocation> {
+        self.current_invocation(now).filter(|_| falls_on(now - self.since, Span::MINUTE))
+    }
+
+    pub fn current_invocation(&self, now: Time) -> Option<Invocation> {
+        self.policy.filter(|_| self.state == AlarmState::Alarm).map(|policy| Invocation {
+            policy,
+            operator: self.alarm.comparison_operator,
+            threshold: self.alarm.threshold,
+            value: self.newest,
+            measured_from: now.floor_to(self.evaluation_interval) - self.lag - self.alarm.period,
+        })
+    }
 }
 
-fn breaches(alarm: &Alarm, value: f64) -> bool {
-    let order = compare(value, alarm.threshold);
-    match alarm.comparison_operator {
-        Comparison::Above => order.is_gt(),
-        Comparison::AtOrAbove => order.is_ge(),
-        Comparison::Below => order.is_lt(),
-        Comparison::AtOrBelow => order.is_le(),
+impl Meter {
+    /// Takes the mean since the last reading as one sample, and drops those that ended by `forgotten`.
+    fn sample(&mut self, now: Time, gauges: &Gauges, forgotten: Time) {
+        if now == self.read_at {
+            return;
+        }
+        let reading = gauges.of(self.metric);
+        let mean = Reading(reading.mean_since(&self.reading));
+        if self.samples.last().is_none_or(|(_, last)| *last != mean) {
+            self.samples.push((self.read_at, mean));
+        }
+        (self.read_at, self.reading) = (now, reading);
+        let stale = Series(&self.samples).begun_by(forgotten).saturating_sub(1);
+        if stale > self.samples.len() / 2 {
+            self.samples.drain(..stale);
+        }
     }
+
+    /// Moves the last reading up to `to`, through a sleep until `now` in which the metric was level.
+    fn catch_up(&mut self, to: Time, now: Time, gauges: &Gauges) {
+        if to > self.read_at {
+            self.reading = self.reading.toward(&gauges.of(self.metric), to - self.read_at, now - self.read_at);
+            self.read_at = to;
+        }
+    }
+}
+
+fn falls_on(length: Span, step: Span) -> bool {
+    length.floor_to(step) == length
 }

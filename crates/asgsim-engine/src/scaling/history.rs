@@ -11,7 +11,7 @@ pub(super) struct Sizes {
     pub measured: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct History {
     pub latest: Sizes,
     /// Earlier sizes, each with the time at which it ended.

@@ -1,42 +1,77 @@
 //! What moves the desired capacity by itself: alarms with their policies, and scheduled actions.
 //!
-//! `series`, `alarm`, `adjustment` and `history` are pure. `watch` keeps time for the `watched` alarms, `policies` turns
-//! those that are on into a new desired capacity, and `pauses` holds the cooldown and the warmup that restrain it. On
-//! Alibaba, `rules` and `activities` take the places of those two.
+//! It knows the instances only by their totals. `alarms` keeps time for each `alarm`, `policies` turns those that are
+//! on into a new desired capacity, and `cooldown` restrains them. Where a provider scales in activities, `rules` and
+//! `activities` take the places of the last two. The other files are arithmetic.
 
 mod activities;
 mod adjustment;
 mod alarm;
+mod alarms;
+mod cooldown;
+mod evaluation;
 mod history;
-mod pauses;
 mod policies;
 mod rules;
 mod schedule;
 mod series;
-mod watch;
-mod watched;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
-use asgsim_kernel::Seed;
-use asgsim_scenario::{ScalingPolicy, Scenario};
+use asgsim_kernel::{Seed, Span, Time};
+use asgsim_scenario::{Name, Process, ScalingPolicy, ScalingRule, Scenario};
 
 use self::activities::Activities;
+pub(crate) use self::activities::Exclusive;
 pub(crate) use self::adjustment::step_for;
+use self::alarm::Invocation;
+use self::alarms::Alarms;
+use self::cooldown::Cooldown;
 use self::history::{History, Sizes};
-use self::pauses::Pauses;
+use self::policies::{Policies, Proposal};
 use self::schedule::Schedule;
-use self::watch::Watch;
-use crate::Engine;
-use crate::member::draw_latency;
+pub(crate) use self::schedule::refusal_of;
+use crate::cx::{Cx, draw_latency};
+use crate::event::{Cause, DesiredCause};
+use crate::instances::Totals;
+use crate::notice::Change;
+use crate::order::{GroupOrder, Order, ScalingOrder};
+use crate::settings::{ScalingModel, Settings};
+use crate::timer::{ScalingTimer, Timer};
+use crate::work::Meters;
 
+/// What scaling may read.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub settings: &'a Settings,
+    pub totals: &'a Totals,
+    pub group: GroupActivity,
+}
+
+/// What the group is doing by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct GroupActivity {
+    /// It has something to do, and its reaction time is not over.
+    pub is_reacting: bool,
+    pub is_rebalancing: bool,
+    /// It has launched ahead, or is about to, for a Spot instance that is under notice.
+    pub is_replacing_spot: bool,
+    /// The capacity above the desired one that stays, because weights leave no instance that could go for it.
+    pub kept_surplus: u64,
+}
+
+#[derive(Clone)]
 pub(crate) struct Scaling {
     policies: Arc<[ScalingPolicy]>,
-    watch: Watch,
-    pauses: Pauses,
-    pub activities: Activities,
+    alarms: Alarms,
+    cooldown: Cooldown,
+    activities: Activities,
     history: History,
     schedule: Schedule,
+    /// The desired capacity that a policy is scaling out to, and the warmup that it gives the instances.
+    scale_out: Option<(u64, Span)>,
 }
 
 impl Scaling {
@@ -45,27 +80,162 @@ impl Scaling {
         let metric_delay = draw_latency(seed.named("metric-delay"), &scenario.timing.metric_delay);
         Self {
             policies: scenario.scaling_policies.as_slice().into(),
-            watch: Watch::new(scenario, metric_delay),
-            pauses: Pauses::default(),
+            alarms: Alarms::new(scenario, metric_delay),
+            cooldown: Cooldown::default(),
             activities: Activities::default(),
             history: History::default(),
             schedule: Schedule::new(scenario),
+            scale_out: None,
         }
+    }
+
+    pub fn start(&self, cx: &mut Cx) {
+        self.schedule.plan(cx);
+    }
+
+    pub fn hear(&mut self, cx: &mut Cx, change: &Change) {
+        match change {
+            // An instance that never got to join starts no cooldown by leaving.
+            Change::Departed(Some(Cause::LaunchAbandoned)) => {}
+            Change::LaunchSucceeded | Change::AttachedWithoutHooks | Change::Departed(_) => {
+                self.activities.note_membership_change();
+            }
+            Change::UnstatedWarmupStarted => {
+                for warmup in self.policies.iter().filter_map(|policy| policy.estimated_instance_warmup) {
+                    cx.set_timer_after(warmup, Timer::Scaling(ScalingTimer::PolicyWarmupOver));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, meters: &mut impl Meters, timer: ScalingTimer) -> Vec<Order> {
+        match timer {
+            ScalingTimer::EvaluateAlarms if view.settings.is_deleted() => self.alarms.clear(),
+            ScalingTimer::EvaluateAlarms => {
+                let invocations = self.alarms.evaluate(cx, meters);
+                let orders = self.invoke_policies(cx.now(), view, &invocations);
+                self.alarms.plan_next_tick(cx, meters, !orders.is_empty(), self.history.last_change());
+                return orders;
+            }
+            ScalingTimer::ScheduledActionsDue => return self.schedule.run_due(cx, view.settings, self.exclusive(view)),
+            ScalingTimer::ScheduledActionExpires | ScalingTimer::CooldownOver | ScalingTimer::PolicyWarmupOver => {}
+        }
+        Vec::new()
+    }
+
+    pub fn carry_out(&mut self, cx: &Cx, view: View<'_>, order: ScalingOrder) -> Option<Order> {
+        match order {
+            ScalingOrder::ExecutePolicy { index, amount } => {
+                let policies = self.policies(cx.now(), view);
+                let to = match view.settings.dialect().scaling {
+                    ScalingModel::Policies => policies.execute(index, amount),
+                    ScalingModel::Activities => rules::execute(&policies, index, amount),
+                };
+                self.apply(view, Proposal { policy: index, to: to? })
+            }
+            ScalingOrder::SetDisabled(disabled) => {
+                self.activities.set_disabled(disabled);
+                None
+            }
+        }
+    }
+
+    /// After each step, and before the group looks at it: ends an alarm's activity, and runs what that had blocked.
+    pub fn release_blocked(&mut self, cx: &mut Cx, view: View<'_>) -> Vec<Order> {
+        self.activities.review_alarm_activity(view);
+        self.schedule.retry_blocked(cx, view.settings, self.exclusive(view))
+    }
+
+    /// After each step, and after the group has looked at it: starts cooldowns, and wakes the alarms.
+    pub fn review(&mut self, cx: &mut Cx, view: View<'_>, meters: &mut impl Meters) {
+        let (totals, desired) = (view.totals, view.settings.desired());
+        self.scale_out.take_if(|(to, _)| *to != desired || totals.capacity - totals.pending >= desired);
+        self.cooldown.review(cx, view, totals.capacity < self.history.latest.capacity);
+        let sizes = Sizes { capacity: totals.capacity, measured: totals.measured };
+        if sizes != self.history.latest {
+            self.history.record(cx.now(), sizes, self.alarms.staleness());
+        }
+        if view.settings.dialect().scaling == ScalingModel::Activities {
+            self.activities.review_cooldown(cx, view);
+        }
+        self.alarms.wake_for_next_tick(cx, meters);
+    }
+
+    /// Of the policies that alarms invoke at one tick, the one that leaves the most capacity wins.
+    fn invoke_policies(&mut self, now: Time, view: View<'_>, invocations: &[Invocation]) -> Vec<Order> {
+        if invocations.is_empty() || view.settings.suspends(Process::AlarmNotification) {
+            return Vec::new();
+        }
+        let policies = self.policies(now, view);
+        match view.settings.dialect().scaling {
+            ScalingModel::Policies => {
+                policies.choose(invocations).and_then(|proposal| self.apply(view, proposal)).into_iter().collect()
+            }
+            ScalingModel::Activities if self.activities.rejects_alarms(now, view) => Vec::new(),
+            ScalingModel::Activities => {
+                let Some(proposal) = rules::choose(&policies, invocations) else { return Vec::new() };
+                self.activities.begin_alarm_activity();
+                self.apply(view, proposal).into_iter().chain([Order::Group(GroupOrder::ReactNow)]).collect()
+            }
+        }
+    }
+
+    fn policies<'a>(&'a self, now: Time, view: View<'a>) -> Policies<'a> {
+        let Self { policies, alarms, cooldown, history, .. } = self;
+        Policies { now, view, all: policies, alarms, cooldown, history }
+    }
+
+    /// Sets the desired capacity for a policy, within the group's bounds.
+    fn apply(&mut self, view: View<'_>, proposal: Proposal) -> Option<Order> {
+        let (policy, group) = (&self.policies[proposal.policy], view.settings.group());
+        let (to, desired) = (proposal.to.clamp(group.min_size.into(), group.max_size.into()), view.settings.desired());
+        if to > desired {
+            self.scale_out = policy.estimated_instance_warmup.map(|warmup| (to, warmup));
+        }
+        if let ScalingRule::Simple { cooldown, .. } = policy.rule {
+            match view.settings.dialect().scaling {
+                ScalingModel::Policies if to == desired => {}
+                ScalingModel::Policies => self.cooldown.begin_simple(cooldown.unwrap_or(group.default_cooldown)),
+                ScalingModel::Activities => self.activities.use_cooldown(cooldown),
+            }
+        }
+        (to != desired).then(|| Order::set_desired(to as u32, DesiredCause::Policy, Some(&policy.name)))
     }
 }
 
-impl Engine {
-    /// Takes note of whatever the last step changed.
-    pub(crate) fn review_scaling(&mut self) {
-        self.review_cooldown();
-        let totals = self.fleet.totals();
-        let sizes = Sizes { capacity: totals.capacity, measured: totals.measured };
-        if sizes != self.scaling.history.latest {
-            self.scaling.history.record(self.now, sizes, self.scaling.watch.staleness());
-        }
-        if self.ways().scales_by_activities {
-            self.review_activities();
-        }
-        self.rouse_alarms();
+/// What the other parts read.
+impl Scaling {
+    /// The policy of this name, and its index.
+    pub fn policy(&self, name: &Name) -> Option<(usize, &ScalingPolicy)> {
+        self.policies.iter().enumerate().find(|(_, policy)| policy.name == *name)
+    }
+
+    pub fn is_in_alarm(&self, name: &Name) -> bool {
+        self.alarms.is_in_alarm(name)
+    }
+
+    /// Whether simple policies, and calls that honour the cooldown, have to wait.
+    pub fn is_cooling_down(&self, now: Time, group: GroupActivity) -> bool {
+        self.cooldown.is_running(now, group)
+    }
+
+    /// The warmup of an instance that is launched now, if the policy that asked for it names one.
+    pub fn policy_warmup(&self) -> Option<Span> {
+        self.scale_out.map(|(_, warmup)| warmup)
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.activities.is_disabled()
+    }
+
+    /// Whether the group must start nothing for now.
+    pub fn holds_group(&self) -> bool {
+        self.activities.holds_group()
+    }
+
+    /// What keeps any other scaling activity from starting, if anything does.
+    pub fn exclusive(&self, view: View<'_>) -> Option<Exclusive> {
+        self.activities.exclusive(view)
     }
 }

@@ -1,98 +1,73 @@
-//! Alibaba's scaling rules. Each reckons from the stable count, whatever the desired capacity was.
+//! Scaling rules, where a provider scales in activities. Each reckons from the instances that have joined, whatever the
+//! desired capacity was. Nothing here changes anything.
 
-use asgsim_scenario::{Adjustment, AdjustmentType, Comparison, Process, ScalingPolicy, ScalingRule};
+use asgsim_scenario::{Adjustment, AdjustmentType, Comparison, Process, ScalingRule};
 
 use super::adjustment::{Base, step_for};
-use super::watched::Invocation;
-use crate::Engine;
-use crate::event::DesiredCause;
+use super::policies::largest;
+use super::{Invocation, Policies, Proposal, View};
 
 /// The most that one activity adds or removes.
 const MOST_MOVED: u64 = 1000;
 
-impl Engine {
-    /// Runs the rule that leaves the most capacity, of those that alarms call for, unless the group rejects them all.
-    pub(super) fn invoke_rules(&mut self, invocations: &[Invocation]) {
-        let cooling_down = self.now < self.scaling.activities.cooldown_ends;
-        if cooling_down || self.has_activity() || self.control.reacting || self.exclusive_activity().is_some() {
-            return;
-        }
-        let policies = self.scaling.policies.clone();
-        let asked = invocations.iter().filter(|call| policies[call.policy].enabled).filter_map(|call| {
-            let policy = &policies[call.policy];
-            Some((policy, self.within_reach(self.asked_by(policy, call)?)))
-        });
-        let direction = |to| if to > self.stable() { Process::ScaleOut } else { Process::ScaleIn };
-        let allowed = asked.filter(|(_, to)| *to != self.desired() && !self.group.suspends(direction(*to)));
-        if let Some((policy, to)) = allowed.rev().max_by_key(|(_, to)| *to) {
-            self.apply_rule(policy, to);
-            self.act_alone();
-        }
-    }
+/// The rule that leaves the most capacity, of those that alarms invoke and that the group does not reject.
+pub(super) fn choose(policies: &Policies<'_>, invocations: &[Invocation]) -> Option<Proposal> {
+    let view = policies.view;
+    let invoked = invocations.iter().filter(|call| policies.all[call.policy].enabled);
+    let proposals = invoked
+        .filter_map(|call| Some(Proposal { policy: call.policy, to: within_reach(view, propose(policies, call)?) }));
+    let direction = |to| if to > joined(view) { Process::ScaleOut } else { Process::ScaleIn };
+    largest(proposals.filter(|it| it.to != policies.desired() && !view.settings.suspends(direction(it.to))))
+}
 
-    /// Runs a rule by hand. The group launches or removes at its next check.
-    pub(crate) fn execute_rule(&mut self, policy: &ScalingPolicy, amount: i32) {
-        if let Some(to) = self.changed_by(policy, amount) {
-            self.apply_rule(policy, self.within_reach(to));
+/// What a rule that is run by hand comes to.
+pub(super) fn execute(policies: &Policies<'_>, index: usize, amount: i32) -> Option<u64> {
+    Some(within_reach(policies.view, changed_by(policies.view, &policies.all[index].rule, amount)?))
+}
+
+fn propose(policies: &Policies<'_>, call: &Invocation) -> Option<u64> {
+    let (view, rule) = (policies.view, &policies.all[call.policy].rule);
+    match rule {
+        ScalingRule::Simple { amount, .. } => changed_by(view, rule, *amount),
+        ScalingRule::Step { steps, .. } => {
+            changed_by(view, rule, step_for(steps, call.value?, call.threshold, call.operator)?)
         }
-    }
-
-    /// InService, Protected and Standby.
-    fn stable(&self) -> u64 {
-        self.fleet.totals().capacity - self.fleet.totals().pending
-    }
-
-    /// Step and target tracking rules leave out what is warming up.
-    fn warm_base(&self) -> Base {
-        let warm = self.stable() - self.fleet.totals().warming;
-        Base { desired: self.desired(), growing: warm, shrinking: warm }
-    }
-
-    fn asked_by(&self, policy: &ScalingPolicy, call: &Invocation) -> Option<u64> {
-        match &policy.rule {
-            ScalingRule::Simple { amount, .. } => self.changed_by(policy, *amount),
-            ScalingRule::Step { steps, .. } => {
-                self.changed_by(policy, step_for(steps, call.value?, call.threshold, call.operator)?)
-            }
-            ScalingRule::TargetTracking { high, .. } if call.operator == Comparison::Above => {
-                Some(self.warm_base().tracking_up(call.value?, high.threshold))
-            }
-            ScalingRule::TargetTracking { .. } => {
-                self.tracking_scale_in(&self.scaling.policies, std::slice::from_ref(call)).map(|(_, to)| to)
-            }
-            ScalingRule::Predictive => None,
+        ScalingRule::TargetTracking { high, .. } if call.operator == Comparison::Above => {
+            let base = Base { desired: policies.desired(), growing: warm(view), shrinking: warm(view) };
+            Some(base.tracking_up(call.value?, high.threshold))
         }
+        ScalingRule::TargetTracking { .. } => Some(policies.tracking_scale_in(std::slice::from_ref(call))?.to),
+        _ => None,
     }
+}
 
-    fn changed_by(&self, policy: &ScalingPolicy, amount: i32) -> Option<u64> {
-        match policy.rule {
-            ScalingRule::Simple { adjustment, .. } => Some(adjusted(self.stable(), adjustment, amount)),
-            // What is warming up already answers a part of an increase.
-            ScalingRule::Step { adjustment, .. } if amount >= 0 && adjustment.kind != AdjustmentType::Exact => {
-                Some(adjusted(self.warm_base().growing, adjustment, amount).max(self.stable()))
-            }
-            ScalingRule::Step { adjustment, .. } if adjustment.kind != AdjustmentType::Exact => {
-                Some(adjusted(self.warm_base().shrinking, adjustment, amount) + self.fleet.totals().warming)
-            }
-            ScalingRule::Step { adjustment, .. } => Some(adjusted(self.stable(), adjustment, amount)),
-            ScalingRule::TargetTracking { .. } | ScalingRule::Predictive => None,
+fn changed_by(view: View<'_>, rule: &ScalingRule, amount: i32) -> Option<u64> {
+    match *rule {
+        // What is warming up already answers a part of an increase, and is left alone by a decrease.
+        ScalingRule::Step { adjustment, .. } if adjustment.kind != AdjustmentType::Exact => {
+            let to = adjusted(warm(view), adjustment, amount);
+            Some(if amount >= 0 { to.max(joined(view)) } else { to + view.totals.warming })
         }
+        ScalingRule::Simple { adjustment, .. } | ScalingRule::Step { adjustment, .. } => {
+            Some(adjusted(joined(view), adjustment, amount))
+        }
+        _ => None,
     }
+}
 
-    fn within_reach(&self, to: u64) -> u64 {
-        let reachable = to.clamp(self.stable().saturating_sub(MOST_MOVED), self.stable() + MOST_MOVED);
-        reachable.clamp(self.group.min_size.into(), self.group.max_size.into())
-    }
+/// The capacity that is InService, Protected or in Standby.
+fn joined(view: View<'_>) -> u64 {
+    view.totals.capacity - view.totals.pending
+}
 
-    fn apply_rule(&mut self, policy: &ScalingPolicy, to: u64) {
-        if to > self.desired() {
-            self.scaling.pauses.begin_scale_out(to, policy.estimated_instance_warmup);
-        }
-        if let ScalingRule::Simple { cooldown, .. } = policy.rule {
-            self.scaling.activities.own_cooldown = cooldown;
-        }
-        self.set_desired(to as u32, DesiredCause::Policy, Some(&policy.name));
-    }
+/// The part of that which is not warming up. Step and target tracking rules reckon from it.
+fn warm(view: View<'_>) -> u64 {
+    joined(view) - view.totals.warming
+}
+
+fn within_reach(view: View<'_>, to: u64) -> u64 {
+    let (group, joined) = (view.settings.group(), joined(view));
+    to.clamp(joined.saturating_sub(MOST_MOVED), joined + MOST_MOVED).clamp(group.min_size.into(), group.max_size.into())
 }
 
 /// A percentage is rounded to the nearest instance, and a half away from zero.

@@ -1,22 +1,26 @@
-//! Runs the scheduled actions.
+//! Runs the scheduled actions. Each is a call that updates the group.
 
 use std::sync::Arc;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Date, Process, Scenario, ScheduledAction};
+use asgsim_scenario::{Command, Date, Name, Process, Scenario, ScheduledAction};
 
-use crate::Engine;
-use crate::event::{DesiredCause, EventKind};
-use crate::timer::Timer;
+use super::Exclusive;
+use crate::cx::Cx;
+use crate::event::EventKind;
+use crate::order::{Caller, Order};
+use crate::settings::Settings;
+use crate::timer::{ScalingTimer, Timer};
 
 const DEFAULT_EXPIRATION: Span = Span::from_secs(600);
 
+#[derive(Clone)]
 pub(super) struct Schedule {
     start: Date,
     actions: Arc<[ScheduledAction]>,
     /// When each next runs, if it does.
     due: Vec<Option<Time>>,
-    /// Those that another activity has blocked, and when each gives up.
+    /// Those that another activity has blocked, and when each expires.
     blocked: Vec<(usize, Time)>,
 }
 
@@ -26,61 +30,65 @@ impl Schedule {
         let due = actions.iter().map(|action| action.next_run(start, Time::ZERO)).collect();
         Self { start, actions: actions.into(), due, blocked: Vec::new() }
     }
-}
 
-impl Engine {
-    pub(crate) fn plan_schedule(&mut self) {
-        if let Some(next) = self.scaling.schedule.due.iter().flatten().min() {
-            self.set_timer(*next, Timer::Schedule);
+    pub fn plan(&self, cx: &mut Cx) {
+        if let Some(next) = self.due.iter().flatten().min() {
+            cx.set_timer(*next, Timer::Scaling(ScalingTimer::ScheduledActionsDue));
         }
     }
 
-    /// Runs the actions that are due, in file order. Those that fall in a suspension are lost.
-    pub(crate) fn run_schedule(&mut self) {
-        if self.control.deleted {
-            return;
+    /// The calls of the actions that are due, in file order.
+    pub fn run_due(&mut self, cx: &mut Cx, settings: &Settings, blocked_by: Option<Exclusive>) -> Vec<Order> {
+        let (now, mut calls) = (cx.now(), Vec::new());
+        if settings.is_deleted() {
+            return calls;
         }
-        for (index, action) in self.scaling.schedule.actions.clone().iter().enumerate() {
-            let Schedule { start, due, .. } = &mut self.scaling.schedule;
-            if due[index] != Some(self.now) {
+        for (index, action) in self.actions.iter().enumerate() {
+            if self.due[index] != Some(now) {
                 continue;
             }
-            due[index] = action.next_run(*start, self.now + Span::from_nanos(1));
-            if self.exclusive_activity().is_none() {
-                self.run_scheduled(action);
+            self.due[index] = action.next_run(self.start, now + Span::from_nanos(1));
+            if blocked_by.is_none() {
+                calls.extend(call(action, settings));
             } else {
-                let gives_up = self.now + action.launch_expiration_time.unwrap_or(DEFAULT_EXPIRATION);
-                self.scaling.schedule.blocked.push((index, gives_up));
-                self.set_timer(gives_up, Timer::Resume);
+                let expires = now + action.launch_expiration_time.unwrap_or(DEFAULT_EXPIRATION);
+                self.blocked.push((index, expires));
+                cx.set_timer(expires, Timer::Scaling(ScalingTimer::ScheduledActionExpires));
             }
         }
-        self.plan_schedule();
+        self.plan(cx);
+        calls
     }
 
-    /// Runs the blocked actions that now can, and skips those whose time has run out.
-    pub(crate) fn retry_schedule(&mut self) {
-        for (index, gives_up) in std::mem::take(&mut self.scaling.schedule.blocked) {
-            let action = &self.scaling.schedule.actions.clone()[index];
-            match self.exclusive_activity() {
-                _ if self.control.deleted => {}
-                None => self.run_scheduled(action),
-                Some(obstacle) if self.now >= gives_up => {
-                    self.refuse_scheduled(action, &format!("It is skipped, since {obstacle}."));
+    /// The calls of the blocked actions that can now run. Those that have expired are skipped.
+    pub fn retry_blocked(&mut self, cx: &mut Cx, settings: &Settings, blocked_by: Option<Exclusive>) -> Vec<Order> {
+        let mut calls = Vec::new();
+        self.blocked.retain(|&(index, expires)| {
+            let action = &self.actions[index];
+            match blocked_by {
+                _ if settings.is_deleted() => {}
+                None => calls.extend(call(action, settings)),
+                Some(_) if cx.now() < expires => return true,
+                Some(why) => {
+                    let reason = format!("It is skipped, since {why}.");
+                    cx.emit(refusal_of(&action.name, &reason));
                 }
-                Some(_) => self.scaling.schedule.blocked.push((index, gives_up)),
             }
-        }
+            false
+        });
+        calls
     }
+}
 
-    fn run_scheduled(&mut self, action: &ScheduledAction) {
-        if !self.group.suspends(Process::ScheduledActions)
-            && let Err(refusal) = self.update_group(&action.keys(), DesiredCause::Schedule, Some(&action.name))
-        {
-            self.refuse_scheduled(action, &refusal.message);
-        }
-    }
+/// An action that falls in a suspension is lost.
+fn call(action: &ScheduledAction, settings: &Settings) -> Option<Order> {
+    (!settings.suspends(Process::ScheduledActions)).then(|| {
+        let command = Command::UpdateAutoScalingGroup(action.keys().into());
+        Order::Call(Box::new(command), Caller::ScheduledAction(action.name.clone()))
+    })
+}
 
-    fn refuse_scheduled(&mut self, action: &ScheduledAction, why: &str) {
-        self.emit(EventKind::Refused { action: "scheduled-action", reason: format!("{}: {why}", action.name) });
-    }
+/// The event for a scheduled action that did not run.
+pub(crate) fn refusal_of(action: &Name, why: &str) -> EventKind {
+    EventKind::Refused { action: "scheduled-action", reason: format!("{action}: {why}") }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use asgsim_kernel::{Span, Stream, Time};
 use asgsim_scenario::{Counts, Rate, Source};
 
+#[derive(Clone)]
 pub(super) struct Arrivals {
     /// The next arrival, or [`Time::NEVER`].
     pub next: Time,
@@ -14,6 +15,7 @@ pub(super) struct Arrivals {
     plan: Plan,
 }
 
+#[derive(Clone)]
 enum Plan {
     /// The step in force ends at `until`, and `steps[coming]` follows it.
     Poisson {
@@ -26,13 +28,13 @@ enum Plan {
         times: Arc<[Time]>,
         coming: usize,
     },
-    /// The period in force has `left` to come before `until`. Fractions are `owed` to the next.
+    /// The period in force has `left` to come before `until`. Fractions are `carried` over to the next.
     Counted {
         trace: Arc<Counts>,
         coming: usize,
         left: u64,
         until: Time,
-        owed: f64,
+        carried: f64,
     },
 }
 
@@ -43,7 +45,7 @@ impl Arrivals {
                 Plan::Poisson { steps, coming: 0, mean_gap_nanos: f64::INFINITY, until: Time::ZERO }
             }
             Source::Arrivals(times) => Plan::Listed { times, coming: 0 },
-            Source::Counts(trace) => Plan::Counted { trace, coming: 0, left: 0, until: Time::ZERO, owed: 0.0 },
+            Source::Counts(trace) => Plan::Counted { trace, coming: 0, left: 0, until: Time::ZERO, carried: 0.0 },
         };
         let mut arrivals = Self { next: Time::ZERO, end, stream, plan };
         arrivals.advance();
@@ -75,12 +77,12 @@ impl Arrivals {
                 *coming += 1;
                 times.get(*coming - 1).copied().unwrap_or(Time::NEVER)
             }
-            Plan::Counted { trace, coming, left, until, owed } => {
+            Plan::Counted { trace, coming, left, until, carried } => {
                 while *left == 0 {
                     let Some((start, count)) = trace.counts.get(*coming) else { return Time::NEVER };
                     *coming += 1;
-                    *left = (*owed + count).round() as u64;
-                    *owed += count - *left as f64;
+                    *left = (*carried + count).round() as u64;
+                    *carried += count - *left as f64;
                     (from, *until) = (*start, *start + trace.period);
                 }
                 // The earliest of `left` uniform times in what remains of the period.

@@ -5,7 +5,16 @@ use asgsim_scenario::{WorkKind, WorkMetric};
 
 use super::flow::Flow;
 use super::load::Load;
-use super::{Response, Role, Traffic};
+use crate::notice::{Response, Role, Traffic};
+
+/// What alarms can see of the work.
+pub(crate) trait Meters {
+    /// The gauges, brought up to `now`.
+    fn read(&mut self, now: Time) -> &Gauges;
+
+    /// When the work next changes by itself.
+    fn next_at(&self) -> Time;
+}
 
 /// Every gauge, from t=0 to one moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,14 +69,14 @@ impl Gauge {
 }
 
 impl Gauges {
-    #[deny(clippy::wildcard_enum_match_arm)]
+    #[deny(clippy::wildcard_enum_match_arm, reason = "every metric must have its gauge")]
     pub fn of(&self, metric: WorkMetric) -> Gauge {
         match metric {
             WorkMetric::Cpu => self.cpu,
             WorkMetric::RequestsPerTarget => self.requests_per_target,
             WorkMetric::QueueLength => self.queue_length,
             WorkMetric::BacklogPerInstance => self.backlog_per_instance,
-            _ => unreachable!("this work metric is not handled"),
+            _ => unreachable!("the engine does not know this metric"),
         }
     }
 
@@ -115,7 +124,7 @@ impl Gauges {
 }
 
 /// How many instances have each role.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Headcount {
     in_service: u32,
     measured: u32,
@@ -159,7 +168,7 @@ impl Headcount {
 }
 
 /// A count whose integral costs one addition for each change.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Level {
     count: i64,
     /// The integral since the last reading is this plus the count times the time.
@@ -186,16 +195,16 @@ impl Level {
     }
 }
 
-/// Counts happenings, keeping those of the latest instant apart: a period leaves out its own end.
-#[derive(Debug, Default)]
-pub(super) struct Tick {
+/// A count that keeps the latest instant apart, because a period does not include its own end.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counter {
     total: u64,
     latest: Time,
     before_latest: u64,
     taken: u64,
 }
 
-impl Tick {
+impl Counter {
     #[inline]
     pub fn count(&mut self, now: Time) {
         self.before_latest = if now == self.latest { self.before_latest } else { self.total };

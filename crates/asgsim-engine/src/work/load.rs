@@ -3,6 +3,7 @@
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Source, Workload};
 
+#[derive(Clone)]
 pub(super) struct Load {
     /// The steps still to come, last first, in arrivals a second.
     coming: Vec<(Time, f64)>,

@@ -1,28 +1,38 @@
-//! The work on the fleet. It knows nothing of lifecycles: the engine says what role each instance has, and when to cut.
+//! The work on the fleet. It knows nothing of lifecycles: it hears what role each instance has, and when to cut.
 //!
-//! This is the hot loop. A piece of work costs no allocation, timer or event; the engine hears only of losses, and of
-//! watched instances turning busy or idle.
+//! This is the hot loop. A piece of work costs no allocation, timer or event. The other parts hear only of losses, and
+//! of the instances that they wait on turning busy or idle.
 
+mod agenda;
 mod arrivals;
 mod flow;
 mod gauges;
 mod load;
 mod roster;
 mod station;
+#[cfg(test)]
+mod tests;
 
 use asgsim_kernel::{Histogram, Seed, Time};
-use asgsim_scenario::{Algorithm, Footprint, Name, Scenario, WorkKind};
+use asgsim_scenario::{Algorithm, Footprint, InstanceId, Name, Scenario, WorkKind, Worker};
+use slotmap::SecondaryMap;
 
+use self::agenda::Agenda;
 use self::flow::Flow;
 use self::gauges::Headcount;
-pub(crate) use self::gauges::{Gauge, Gauges};
+pub(crate) use self::gauges::{Gauge, Gauges, Meters};
 use self::load::Load;
-use crate::event::{LossCause, Rejections, WorkSummary};
-use crate::fleet::Key;
+use crate::cx::Cx;
+use crate::event::{EventKind, LossCause, Rejections, WorkSummary};
+use crate::keys::Key;
+use crate::notice::{Change, Held, HeldWork, Role, Traffic};
+
+/// How many arrivals and completions one call handles, so that a driver stays responsive.
+const BATCH: u32 = 1 << 16;
 
 /// An instance's place in every workload's tables. It is reused once the instance is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Seat(u32);
+struct Seat(u32);
 
 impl Seat {
     fn index(self) -> usize {
@@ -30,151 +40,139 @@ impl Seat {
     }
 }
 
-/// What an instance is to the work.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Role {
-    pub takes_jobs: bool,
-    pub traffic: Traffic,
-    pub response: Response,
-    pub in_service: bool,
-    /// Whether it counts in the group's CPU metric.
-    pub measured: bool,
-    /// Whether the engine must hear when it turns busy or idle.
-    pub watched: bool,
-    /// Whether it must hear that of its jobs, whichever workload they belong to.
-    pub has_worker: bool,
-}
-
-/// Whether requests and connections are routed to an instance.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Traffic {
-    #[default]
-    None,
-    /// Only while no instance is healthy.
-    LastResort,
-    Routed,
-}
-
-/// What becomes of a request that is routed to an instance.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Response {
-    /// Its application has not started.
-    #[default]
-    Rejected,
-    Served,
-    /// Its machine is down, which the balancer has yet to find out.
-    Lost(LossCause),
+/// The instance in a seat.
+#[derive(Clone)]
+struct Occupant {
+    key: Key,
+    role: Role,
+    /// Whether a handler has told it to ask for no more jobs. That lasts until it next enters service.
+    has_stopped_polling: bool,
 }
 
 /// Work that was cut off on one instance.
-pub(crate) struct Loss {
-    pub seat: Seat,
-    pub workload: Name,
-    pub count: u64,
-    pub cause: LossCause,
+#[derive(Clone)]
+struct Loss {
+    seat: Seat,
+    workload: Name,
+    count: u64,
+    cause: LossCause,
 }
 
-/// What the workloads write to, together.
-#[derive(Default)]
+/// What all the workloads write to.
+#[derive(Clone, Default)]
 struct Ledger {
     waits: Histogram,
     latencies: Histogram,
-    /// Watched instances that have turned busy or idle.
-    stirred: Vec<Seat>,
+    /// The instances that have turned busy or idle, of those for which that is reported.
+    turned: Vec<Seat>,
     losses: Vec<Loss>,
     rejections: Vec<Rejections>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Work {
     flows: Vec<Flow>,
+    /// When each flow is next due.
+    agenda: Agenda,
     loads: Vec<Load>,
-    seats: Vec<(Key, Role)>,
+    /// When the rate of any load next changes.
+    next_load_change: Time,
+    seats: SecondaryMap<Key, Seat>,
+    occupants: Vec<Occupant>,
     vacant: Vec<Seat>,
     heads: Headcount,
     gauges: Gauges,
     ledger: Ledger,
 }
 
-/// How many arrivals and completions one call handles, so that a driver stays responsive.
-const BATCH: u32 = 1 << 16;
-
 impl Work {
     pub fn new(scenario: &Scenario, seed: Seed) -> Self {
         let algorithm = scenario.load_balancer.as_ref().map_or(Algorithm::RoundRobin, |balancer| balancer.algorithm);
         let end = scenario.duration.map_or(Time::NEVER, |duration| Time::ZERO + duration);
+        let has_worker = scenario.workloads.iter().any(|workload| workload.worker != Worker::default());
         let (loads, flows): (Vec<_>, Vec<_>) = scenario.workloads.iter().partition(|load| load.kind == WorkKind::Load);
         let flow = |workload: &asgsim_scenario::Workload| {
-            Flow::new(workload, algorithm, end, seed.named("workload").named(workload.name.as_str()))
+            Flow::new(workload, algorithm, has_worker, end, seed.named("workload").named(workload.name.as_str()))
         };
-        Self {
+        let mut work = Self {
+            agenda: Agenda::new(flows.len()),
             flows: flows.into_iter().map(flow).collect(),
             loads: loads.into_iter().map(Load::new).collect(),
-            seats: Vec::new(),
+            next_load_change: Time::NEVER,
+            seats: SecondaryMap::new(),
+            occupants: Vec::new(),
             vacant: Vec::new(),
             heads: Headcount::default(),
             gauges: Gauges::default(),
             ledger: Ledger::default(),
-        }
-    }
-
-    pub fn is_modelled(&self) -> bool {
-        !self.flows.is_empty() || !self.loads.is_empty()
-    }
-
-    /// Gives an instance a seat, with no role yet.
-    pub fn seat(&mut self, key: Key) -> Seat {
-        let seat = self.vacant.pop().unwrap_or_else(|| {
-            self.seats.push((key, Role::default()));
-            self.flows.iter_mut().for_each(Flow::add_station);
-            Seat(self.seats.len() as u32 - 1)
-        });
-        self.seats[seat.index()].0 = key;
-        seat
-    }
-
-    /// Frees the seat of an instance whose work has been cut.
-    pub fn vacate(&mut self, seat: Seat, now: Time) {
-        self.assign(seat, Role::default(), now);
-        self.vacant.push(seat);
-    }
-
-    pub fn occupant(&self, seat: Seat) -> Key {
-        self.seats[seat.index()].0
-    }
-
-    pub fn assign(&mut self, seat: Seat, role: Role, now: Time) {
-        let old = self.seats[seat.index()].1;
-        if role == old {
-            return;
-        }
-        self.read(now);
-        let was_failing_open = self.heads.is_failing_open();
-        self.seats[seat.index()].1 = role;
-        self.heads.replace(old, role);
-        let failing_open = self.heads.is_failing_open();
-        let everyone = failing_open != was_failing_open && self.heads.has_last_resorts();
-        for index in if everyone { 0..self.seats.len() } else { seat.index()..seat.index() + 1 } {
-            let role = self.seats[index].1;
-            let routed = role.traffic == Traffic::Routed || (role.traffic == Traffic::LastResort && failing_open);
-            for flow in &mut self.flows {
-                flow.assign(Seat(index as u32), role, routed, now, &mut self.ledger);
-            }
-        }
+        };
+        work.for_each_flow(|_, _| {});
+        work.plan_load_change();
+        work
     }
 
     /// Puts on the starting fleet the work that would be in flight there.
     pub fn fill(&mut self) {
-        self.flows.iter_mut().for_each(|flow| flow.fill(&mut self.ledger));
+        self.for_each_flow(Flow::fill);
     }
 
-    /// When the work next changes by itself.
-    pub fn next_at(&self) -> Time {
-        let flows = self.flows.iter().map(Flow::next_at);
-        flows.chain(self.loads.iter().map(Load::next_at)).min().unwrap_or(Time::NEVER)
+    /// Follows a change to an instance. Any losses are left to [`announce_losses`](Self::announce_losses).
+    pub fn hear(&mut self, now: Time, key: Key, change: &Change) {
+        match (change, self.seats.get(key).copied()) {
+            (Change::Role(role), Some(seat)) => self.assign(seat, *role, now),
+            (Change::Role(role), None) if (role.in_service || role.takes_jobs) && self.is_modelled() => {
+                let seat = self.take_seat(key);
+                self.assign(seat, *role, now);
+            }
+            (Change::WorkCutOff(kinds, cause), Some(seat)) => self.for_each_flow(|flow, ledger| {
+                if kinds.contains(&flow.workload.kind) {
+                    flow.cut(seat, *cause, now, ledger);
+                }
+            }),
+            (Change::Forgotten, Some(seat)) => {
+                debug_assert!(self.held_by(key).is_idle(), "a terminated instance still holds work");
+                self.assign(seat, Role::default(), now);
+                self.seats.remove(key);
+                self.vacant.push(seat);
+            }
+            _ => {}
+        }
     }
 
-    /// Does the work that is due by `until`. Returns the time at which it broke off, if it did: for the engine to hear
-    /// of something, or after a batch.
+    /// Has an instance ask for no more jobs.
+    pub fn stop_polling(&mut self, now: Time, key: Key) {
+        if let Some(&seat) = self.seats.get(key) {
+            let occupant = &mut self.occupants[seat.index()];
+            occupant.has_stopped_polling = true;
+            let role = occupant.role;
+            self.assign(seat, role, now);
+        }
+    }
+
+    /// Gracefully closes one in `parts` of an instance's connections.
+    pub fn close_connections(&mut self, now: Time, key: Key, parts: u32) {
+        let Some(&seat) = self.seats.get(key) else { return };
+        let mut open = 0;
+        self.for_each_flow(|flow, ledger| {
+            if flow.workload.kind == WorkKind::Connections {
+                let closed_before = open / parts;
+                open += flow.held_by(seat);
+                flow.close(seat, open / parts - closed_before, now, ledger);
+            }
+        });
+    }
+
+    /// Ends arrivals and counts all work as unfinished, except that on the instances that are followed.
+    pub fn stop(&mut self, now: Time, is_followed: impl Fn(Key) -> bool) {
+        self.read(now);
+        self.loads.clear();
+        self.plan_load_change();
+        let followed: Vec<_> = self.occupants.iter().map(|occupant| is_followed(occupant.key)).collect();
+        self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], ledger));
+    }
+
+    /// Does the work that is due by `until`. Returns the time at which it broke off, if it did: for the other parts to
+    /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
         let mut budget = BATCH;
         loop {
@@ -182,34 +180,40 @@ impl Work {
             if at > until || at == Time::NEVER {
                 return None;
             }
-            let Some(first) = self.flows.iter().position(|flow| flow.next_at() == at) else {
+            if at < self.agenda.next_at() {
                 self.read(at);
                 self.loads.iter_mut().for_each(|load| load.advance(at));
+                self.plan_load_change();
                 return Some(at);
-            };
-            // No workload may pass another, since the engine may have to step in after any event.
-            let others =
-                self.flows.iter().enumerate().filter(|(index, _)| *index != first).map(|(_, flow)| flow.next_at());
-            let horizon = others.chain(self.loads.iter().map(Load::next_at)).fold(until, Time::min);
-            let reached = self.flows[first].advance(horizon, &mut budget, &mut self.ledger);
-            if budget == 0 || !self.ledger.stirred.is_empty() {
+            }
+            // No workload may pass another, since the engine may have to step in after any piece.
+            let (first, others_due) = self.agenda.first();
+            let horizon = until.min(others_due).min(self.next_load_change);
+            let flow = &mut self.flows[first];
+            let reached = flow.advance(horizon, &mut budget, &mut self.ledger);
+            self.agenda.set(first, flow.next_at());
+            if budget == 0 || !self.ledger.turned.is_empty() {
                 return Some(reached);
             }
         }
     }
 
-    /// How much work of some kinds is queued or in flight on an instance.
-    pub fn held_by(&self, seat: Seat, kinds: &[WorkKind]) -> u64 {
-        self.flows
-            .iter()
-            .filter(|flow| kinds.contains(&flow.workload.kind))
-            .map(|flow| u64::from(flow.held_by(seat)))
-            .sum()
+    /// Emits the losses and the rejections since the last call.
+    pub fn announce_losses(&mut self, cx: &mut Cx, id_of: impl Fn(Key) -> InstanceId) {
+        if self.ledger.losses.is_empty() && self.ledger.rejections.is_empty() {
+            return;
+        }
+        for Loss { seat, workload, count, cause } in self.ledger.losses.drain(..) {
+            let instance = id_of(self.occupants[seat.index()].key);
+            tracing::info!(%instance, %workload, count, %cause, "work is lost");
+            cx.emit(EventKind::WorkLost { instance, workload, count, cause });
+        }
+        self.ledger.rejections.drain(..).for_each(|rejections| cx.emit(EventKind::WorkRejected(rejections)));
     }
 
-    /// How many workloads are counted piece by piece, and so keep something for each instance.
-    pub fn counted_workloads(&self) -> usize {
-        self.flows.len()
+    /// The instances that have turned busy or idle since the last call. Some may be gone since.
+    pub fn take_turned(&mut self) -> Vec<Key> {
+        self.ledger.turned.drain(..).map(|seat| self.occupants[seat.index()].key).collect()
     }
 
     /// The memory that the work takes. A workload's tables do not shrink, so each counts at its peak.
@@ -217,56 +221,70 @@ impl Work {
         self.flows.iter_mut().fold(Footprint::default(), |sum, flow| sum + flow.note_peak())
     }
 
-    /// The workload with the greatest part in that.
+    fn take_seat(&mut self, key: Key) -> Seat {
+        let occupant = Occupant { key, role: Role::default(), has_stopped_polling: false };
+        let seat = self.vacant.pop().unwrap_or(Seat(self.occupants.len() as u32));
+        if seat.index() < self.occupants.len() {
+            self.occupants[seat.index()] = occupant;
+        } else {
+            self.occupants.push(occupant);
+            self.flows.iter_mut().for_each(Flow::add_station);
+        }
+        self.seats.insert(key, seat);
+        seat
+    }
+
+    fn assign(&mut self, seat: Seat, mut role: Role, now: Time) {
+        let occupant = &mut self.occupants[seat.index()];
+        let old = occupant.role;
+        occupant.has_stopped_polling &= old.in_service || !role.in_service;
+        role.takes_jobs &= !occupant.has_stopped_polling;
+        if role == old {
+            return;
+        }
+        occupant.role = role;
+        self.read(now);
+        let was_failing_open = self.heads.is_failing_open();
+        self.heads.replace(old, role);
+        let failing_open = self.heads.is_failing_open();
+        let affects_everyone = failing_open != was_failing_open && self.heads.has_last_resorts();
+        for index in if affects_everyone { 0..self.occupants.len() } else { seat.index()..seat.index() + 1 } {
+            let role = self.occupants[index].role;
+            let routed = role.traffic == Traffic::Routed || (role.traffic == Traffic::LastResort && failing_open);
+            self.for_each_flow(|flow, ledger| flow.assign(Seat(index as u32), role, routed, now, ledger));
+        }
+    }
+
+    /// Changes every flow, and keeps the agenda in step.
+    fn for_each_flow(&mut self, mut change: impl FnMut(&mut Flow, &mut Ledger)) {
+        for (index, flow) in self.flows.iter_mut().enumerate() {
+            change(flow, &mut self.ledger);
+            self.agenda.set(index, flow.next_at());
+        }
+    }
+
+    fn plan_load_change(&mut self) {
+        self.next_load_change = self.loads.iter().map(Load::next_at).min().unwrap_or(Time::NEVER);
+    }
+}
+
+/// What the other parts read.
+impl Work {
+    pub fn is_modelled(&self) -> bool {
+        !self.flows.is_empty() || !self.loads.is_empty()
+    }
+
+    /// How many workloads are counted piece by piece, and so keep something for each instance.
+    pub fn counted_workloads(&self) -> usize {
+        self.flows.len()
+    }
+
+    /// The workload that has taken the most memory.
     pub fn largest(&self) -> Option<&Name> {
         self.flows.iter().max_by_key(|flow| flow.peak).map(|flow| &flow.workload.name)
     }
 
-    /// Cuts off an instance's work of some kinds. It must have lost its role first, or a retry would come back to it.
-    pub fn cut(&mut self, seat: Seat, kinds: &[WorkKind], cause: LossCause, now: Time) {
-        for flow in self.flows.iter_mut().filter(|flow| kinds.contains(&flow.workload.kind)) {
-            flow.cut(seat, cause, now, &mut self.ledger);
-        }
-    }
-
-    /// Gracefully closes one in `parts` of an instance's connections.
-    pub fn close_connections(&mut self, seat: Seat, parts: u32, now: Time) {
-        let mut open = 0;
-        for flow in self.flows.iter_mut().filter(|flow| flow.workload.kind == WorkKind::Connections) {
-            let closed_before = open / parts;
-            open += flow.held_by(seat);
-            flow.close(seat, open / parts - closed_before, now, &mut self.ledger);
-        }
-    }
-
-    /// Ends arrivals and counts all work as unfinished, except that on the instances that are followed.
-    pub fn stop(&mut self, now: Time, followed: impl Fn(Key) -> bool) {
-        self.read(now);
-        self.loads.clear();
-        for flow in &mut self.flows {
-            flow.stop(now, |seat| followed(self.seats[seat.index()].0), &mut self.ledger);
-        }
-    }
-
-    pub fn take_stirred(&mut self) -> Vec<Seat> {
-        std::mem::take(&mut self.ledger.stirred)
-    }
-
-    pub fn take_losses(&mut self) -> Vec<Loss> {
-        std::mem::take(&mut self.ledger.losses)
-    }
-
-    pub fn take_rejections(&mut self) -> Vec<Rejections> {
-        std::mem::take(&mut self.ledger.rejections)
-    }
-
-    /// The gauges, brought up to `now`.
-    pub fn read(&mut self, now: Time) -> &Gauges {
-        self.gauges.advance(now, &self.heads, &mut self.flows, &self.loads);
-        &self.gauges
-    }
-
-    /// The gauges as [`read`](Self::read) would give them. Every reading rounds, so this one leaves no trace.
+    /// The gauges as [`read`](Meters::read) would give them. Every reading rounds, so this one leaves no trace.
     pub fn peek(&self, now: Time) -> Gauges {
         self.gauges.extended(now, &self.heads, &self.flows, &self.loads)
     }
@@ -286,5 +304,31 @@ impl Work {
             latency_p50: latencies.percentile(50),
             latency_p99: latencies.percentile(99),
         })
+    }
+}
+
+impl Meters for Work {
+    fn read(&mut self, now: Time) -> &Gauges {
+        self.gauges.advance(now, &self.heads, &mut self.flows, &self.loads);
+        &self.gauges
+    }
+
+    fn next_at(&self) -> Time {
+        self.agenda.next_at().min(self.next_load_change)
+    }
+}
+
+impl HeldWork for Work {
+    fn held_by(&self, key: Key) -> Held {
+        let mut held = Held::default();
+        let Some(&seat) = self.seats.get(key) else { return held };
+        for flow in &self.flows {
+            *match flow.workload.kind {
+                WorkKind::Jobs => &mut held.jobs,
+                WorkKind::Connections => &mut held.connections,
+                _ => &mut held.requests,
+            } += u64::from(flow.held_by(seat));
+        }
+        held
     }
 }

@@ -7,6 +7,7 @@ use super::Seat;
 
 const ABSENT: u32 = u32::MAX;
 
+#[derive(Clone)]
 pub(super) struct Roster {
     algorithm: Algorithm,
     /// For least outstanding requests, in rising order of what each holds.

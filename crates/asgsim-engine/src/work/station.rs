@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use asgsim_kernel::{Span, Time};
 
-use super::Response;
+use crate::notice::Response;
 
 /// A job, request or connection.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ struct Slot {
     ends: Time,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Station {
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -31,9 +31,9 @@ pub(super) struct Station {
     pub open: bool,
     pub response: Response,
     pub measured: bool,
-    pub watched: bool,
+    pub reports_idle: bool,
     /// Work that was routed here after the machine went down, and has not been reported yet.
-    pub swallowed: u64,
+    pub lost_unreported: u64,
 }
 
 impl Station {

@@ -6,206 +6,237 @@ mod zones;
 
 use std::collections::BTreeSet;
 
-use asgsim_scenario::Process;
+use asgsim_scenario::{Market, Process};
 
 use self::split::NewSplit;
+pub(crate) use self::zones::are_uneven as zones_are_uneven;
 use super::band::Band;
-use super::capacity::Move;
-use super::replacement::{Replacement, Whom};
-use super::selection::Scope;
-use crate::Engine;
+use super::replacement::{Replacement, Whom, counted_as_ready};
+use super::{Candidates, Chooser, Scope, View, base};
 use crate::event::Cause;
-use crate::fleet::Key;
+use crate::keys::Key;
+use crate::settings::{Changed, ZoneChoice};
 
 /// What a rebalance evens out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Imbalance {
+pub(super) enum Imbalance {
     Zones,
     Split,
 }
 
 impl Imbalance {
     /// A changed split has no cause of its own: its instances leave by an ordinary scale-in.
-    fn cause(self) -> Cause {
+    pub fn cause(self) -> Cause {
         match self {
             Self::Zones => Cause::ZoneRebalance,
             Self::Split => Cause::ScaleIn,
         }
     }
+
+    /// The Spot capacity that a round could retire.
+    pub fn spot_to_go(self, view: View<'_>) -> u64 {
+        match self {
+            Self::Zones => zones::misplaced_spot(view),
+            Self::Split => view.totals().removable(Market::Spot).capacity(),
+        }
+    }
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Rebalance {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Rebalance {
     /// The round under way. Without it, what it has launched would look like a surplus.
     round: Option<Round>,
-    /// A change of the split that the fleet has not yet been brought to.
     new_split: Option<NewSplit>,
     /// How many more instances a rebalance that was asked for may replace.
-    pub requested: Option<u64>,
+    requested: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Round {
     imbalance: Imbalance,
     /// The capacity that it has yet to retire.
-    owed: u64,
+    left: u64,
     /// The On-Demand capacity among those that it is about to retire, if the base could not do without that.
-    base_at_stake: u64,
+    base_to_move: u64,
 }
 
 impl Rebalance {
-    pub fn note_new_split(&mut self) {
-        self.new_split = Some(NewSplit::default());
+    pub fn follow_settings(&mut self, changed: Changed) {
+        if changed.split {
+            self.new_split = Some(NewSplit::default());
+        }
+    }
+
+    pub fn request(&mut self, most: u64) {
+        self.requested = Some(most);
+    }
+
+    /// The group has nothing to do, so a request that is between rounds has been met as far as it can be. Says whether
+    /// there was one.
+    pub fn end_request(&mut self) -> bool {
+        self.requested.take_if(|_| self.round.is_none()).is_some()
     }
 
     pub fn is_under_way(&self) -> bool {
         self.round.is_some() || self.requested.is_some()
     }
 
-    /// The group has nothing to do, so a request that is between rounds has been met as far as it can be. Says
-    /// whether one has.
-    pub fn rest(&mut self) -> bool {
-        self.requested.take_if(|_| self.round.is_none()).is_some()
-    }
-}
-
-impl Engine {
-    pub(super) fn of_unbalanced(&self) -> Option<Replacement> {
-        let Round { imbalance, owed, base_at_stake } = self.round()?;
-        let (totals, step) = (self.fleet.totals(), self.step_within(owed));
-        let is_base_unready = self.awaits_on_demand()
-            || base_at_stake > 0 && totals.pending > 0
-            || imbalance == Imbalance::Zones && self.base_is_pending(owed);
-        let most_at_once =
-            if self.group.suspends(Process::Terminate) || totals.lightest_removable().is_none() || is_base_unready {
-                0
-            } else if imbalance == Imbalance::Zones {
-                self.batch_for_zones().max(step)
-            } else {
-                u64::MAX
-            };
-        Some(Replacement {
-            cause: imbalance.cause(),
-            whom: Whom::Surplus(imbalance),
-            wanted: owed,
-            step,
-            most_at_once,
-            ready: self.ready_or_kept(),
-            band: self.rebalance_band(step),
-            consults: true,
-        })
-    }
-
-    /// The round under way, if it may go on.
-    fn round(&self) -> Option<Round> {
-        self.control.rebalance.round.filter(|round| self.may_rebalance(round.imbalance))
-    }
-
-    /// The weight of one instance that could go, of a round that owes so much.
-    fn step_within(&self, owed: u64) -> u64 {
-        let totals = self.fleet.totals();
-        totals.heaviest_removable().unwrap_or(1).min(owed).max(totals.lightest_removable().unwrap_or(1))
-    }
-
-    /// Whether the round has yet to launch the On-Demand capacity that is to take over the base, and has room to.
-    pub(super) fn awaits_on_demand(&self) -> bool {
-        self.round().is_some_and(|Round { owed, base_at_stake, .. }| {
-            base_at_stake > 0
-                && self.lacks_base(base_at_stake)
-                && self.fleet.totals().capacity < self.rebalance_band(self.step_within(owed)).ceiling
-        })
-    }
-
-    fn rebalance_band(&self, step: u64) -> Band {
-        let max_size = u64::from(self.group.max_size);
-        let allowance = if self.ways().rebalances_as_one_activity { max_size.div_ceil(10) } else { max_size / 10 };
-        self.maintained_band(step).unwrap_or(Band::launching_first(self.desired(), max_size, allowance, step))
-    }
-
-    /// What rebalancing would do, in a group that has nothing more pressing to do.
-    pub(super) fn rebalancing_move(&self) -> Option<Move> {
-        let (totals, rebalance) = (self.fleet.totals(), &self.control.rebalance);
-        if let Some(Round { imbalance, owed, .. }) = rebalance.round {
-            let stuck = totals.pending == 0 && totals.lightest_removable().is_none_or(|lightest| lightest > owed);
-            return (stuck || !self.may_rebalance(imbalance)).then_some(Move::AbandonRebalance);
-        }
-        if self.shortage() + totals.pending > 0 || self.unwanted_surplus(0) >= totals.lightest_removable()? {
-            return None;
-        }
+    /// What a new round would even out, if anything.
+    pub fn next_imbalance(&self, view: View<'_>) -> Option<Imbalance> {
         let exists = |imbalance| match imbalance {
-            Imbalance::Zones => rebalance.requested != Some(0) && self.zones_are_uneven(),
-            Imbalance::Split => rebalance.new_split.is_some(),
+            Imbalance::Zones => self.requested != Some(0) && zones::are_uneven(view),
+            Imbalance::Split => self.new_split.is_some(),
         };
-        let imbalance =
-            [Imbalance::Zones, Imbalance::Split].into_iter().find(|it| exists(*it) && self.may_rebalance(*it))?;
-        self.may_consult(imbalance.cause()).then_some(Move::BeginRebalance(imbalance))
-    }
-
-    fn may_rebalance(&self, imbalance: Imbalance) -> bool {
-        !self.group.suspends(Process::Launch)
-            && (self.can_swap() || !self.ways().rebalances_as_one_activity)
-            && !self.control.deleted
-            && (imbalance == Imbalance::Split || self.may_even_zones())
+        let mut all = [Imbalance::Zones, Imbalance::Split].into_iter().filter(|_| self.round.is_none());
+        all.find(|imbalance| exists(*imbalance) && self.is_allowed(view, *imbalance))
     }
 
     /// Starts a round, and says how large. A custom policy must have offered an instance whose going would help.
-    pub(super) fn begin_rebalance(&mut self, imbalance: Imbalance, offered: Option<BTreeSet<Key>>) -> u64 {
-        let step = self.heaviest_weight();
-        let band = self.rebalance_band(step);
-        let allowed = self.control.rebalance.requested.map_or(u64::MAX, |left| left.max(1) * step);
-        let most = (band.ceiling - band.floor).min(allowed);
-        let owed = match imbalance {
-            Imbalance::Zones => self.in_wrong_zones(step, most, offered.as_ref()),
-            Imbalance::Split => self.attempt_split(most),
+    pub fn begin(
+        &mut self,
+        view: View<'_>,
+        chooser: &mut Chooser,
+        imbalance: Imbalance,
+        offered: Option<BTreeSet<Key>>,
+    ) -> u64 {
+        debug_assert!(self.round.is_none(), "one round follows another");
+        let step = view.heaviest_weight();
+        let band = band(view, step);
+        let most = (band.ceiling - band.floor).min(self.requested.map_or(u64::MAX, |left| left.max(1) * step));
+        let capacity = match imbalance {
+            Imbalance::Zones => zones::misplaced(view, step, most, offered.as_ref()),
+            Imbalance::Split => {
+                let (moved, after) = self.new_split.and_then(|split| split.next_round(view, most)).unzip();
+                self.new_split = after;
+                moved.unwrap_or(0)
+            }
         };
-        tracing::info!(?imbalance, capacity = owed, "rebalancing");
-        let rebalance = &mut self.control.rebalance;
-        rebalance.requested = rebalance.requested.map(|left| left.saturating_sub(owed / step));
-        rebalance.round = (owed > 0).then_some(Round { imbalance, owed, base_at_stake: 0 });
+        tracing::info!(?imbalance, capacity, "rebalancing");
+        self.requested = self.requested.map(|left| left.saturating_sub(capacity / step));
+        self.round = (capacity > 0).then_some(Round { imbalance, left: capacity, base_to_move: 0 });
         // Among equal weights, the totals tell which market to launch ahead in. Among others, only a selection does.
         if imbalance == Imbalance::Zones && step > 1 {
-            let first_batch = self.batch_for_zones().max(step).min(owed);
-            self.update_base_at_stake(first_batch, &Scope { within: self.steered_donors(), offered });
+            let first_batch = zones::batch(view).max(step).min(capacity);
+            self.check_base(view, chooser, first_batch, &Scope { candidates: zones::candidates(view), offered });
         }
-        owed
+        capacity
     }
 
-    /// Drops the round under way. It counts as no attempt, unless weights are all that stopped it.
-    pub(super) fn abandon_rebalance(&mut self) {
-        let was_free = self.control.rebalance.round.take().is_some_and(|round| self.may_rebalance(round.imbalance));
-        if !was_free || self.fleet.totals().lightest_removable().is_none() {
-            self.control.rebalance.new_split = self.control.rebalance.new_split.map(|_| NewSplit::default());
+    /// What the round under way wants replaced.
+    pub fn replacement(&self, view: View<'_>) -> Option<Replacement> {
+        let Round { imbalance, left, base_to_move } = self.allowed_round(view)?;
+        let (totals, step) = (view.totals(), step_within(view, left));
+        let is_base_unready = self.needs_on_demand(view)
+            || (base_to_move > 0 && totals.pending > 0)
+            || (imbalance == Imbalance::Zones && base::depends_on_pending(view, left));
+        let most_at_once = match imbalance {
+            _ if view.suspends(Process::Terminate) || totals.lightest_removable().is_none() || is_base_unready => 0,
+            Imbalance::Zones => zones::batch(view).max(step),
+            Imbalance::Split => u64::MAX,
+        };
+        Some(Replacement {
+            cause: imbalance.cause(),
+            whom: Whom::Unbalanced(imbalance),
+            wanted: left,
+            step,
+            most_at_once,
+            ready: counted_as_ready(view),
+            band: band(view, step),
+            is_routine: true,
+        })
+    }
+
+    /// Whom a round may retire. A custom policy that offers none of them gets its way all the same.
+    pub fn candidates(&self, view: View<'_>, imbalance: Imbalance, offered: Option<&BTreeSet<Key>>) -> Candidates {
+        let candidates = match imbalance {
+            Imbalance::Zones => zones::candidates(view),
+            Imbalance::Split => self.new_split.map_or(Candidates::Removable, |split| split.candidates(view)),
+        };
+        let is_offered = offered.is_none_or(|offered| offered.iter().any(|key| candidates.include(view, *key)));
+        if is_offered { candidates } else { Candidates::Removable }
+    }
+
+    /// Rehearses retiring `capacity`, to see whether that would open a gap in the On-Demand base. A launch ahead can only
+    /// guess whom it replaces, so if it would, the round first launches for the base too.
+    pub fn check_base(&mut self, view: View<'_>, chooser: &mut Chooser, capacity: u64, scope: &Scope) {
+        let Some(round) = self.round.as_mut().filter(|round| round.imbalance == Imbalance::Zones) else { return };
+        round.base_to_move = 0;
+        if !base::has_gap_without(view, 0) && base::has_gap_without(view, capacity) {
+            let chosen = chooser.rehearse(view, capacity, scope, 0);
+            let on_demand = chosen.picked().filter(|key| view.fleet.spec_of(*key).market == Market::OnDemand);
+            let taken = on_demand.map(|key| u64::from(view.fleet[key].status.weight)).sum();
+            round.base_to_move = if base::has_gap_without(view, taken) { taken } else { 0 };
         }
     }
 
-    fn update_base_at_stake(&mut self, capacity: u64, scope: &Scope) {
-        let at_stake = self.base_at_stake(capacity, scope);
-        if let Some(round) = &mut self.control.rebalance.round {
-            round.base_at_stake = at_stake;
-        }
+    /// Whether the round has yet to launch the On-Demand capacity that is to take over the base, and has room to.
+    pub fn needs_on_demand(&self, view: View<'_>) -> bool {
+        self.allowed_round(view).is_some_and(|Round { left, base_to_move, .. }| {
+            base_to_move > 0
+                && base::has_gap_without(view, base_to_move)
+                && view.totals().capacity < band(view, step_within(view, left)).ceiling
+        })
     }
 
-    /// Whether the round is replacing a part of the On-Demand base. If so, its new instances are not scaled in before
-    /// the old ones retire.
-    pub(super) fn is_moving_base(&self) -> bool {
-        self.round().is_some_and(|round| round.base_at_stake > 0)
+    /// Whether the round is replacing a part of the On-Demand base.
+    pub fn is_moving_base(&self, view: View<'_>) -> bool {
+        self.allowed_round(view).is_some_and(|round| round.base_to_move > 0)
     }
 
-    /// Retires up to `capacity` for the round, and says how much went. A launch ahead can only guess whom it replaces,
-    /// so if those turn out to be a part of the On-Demand base, none goes until the round has launched for that too.
-    pub(super) fn retire_unbalanced(&mut self, capacity: u64, scope: &Scope, cause: Cause) -> u64 {
-        if cause == Cause::ZoneRebalance {
-            self.update_base_at_stake(capacity, scope);
-        }
-        if self.awaits_on_demand() {
-            return 0;
-        }
-        let removed = self.remove_surplus(capacity, scope, cause);
-        // If nobody fitted what was left, the round is over; a custom policy is asked again instead.
-        let hopeless = removed == 0 && !self.group.has_custom_policy();
-        let unfinished = self.control.rebalance.round.filter(|round| round.owed > removed && !hopeless);
-        self.control.rebalance.round =
-            unfinished.map(|round| Round { owed: round.owed - removed, base_at_stake: 0, ..round });
-        removed
+    pub fn note_retired(&mut self, view: View<'_>, capacity: u64) {
+        // If nobody fitted in what was left, the round is over. A custom policy is asked again instead.
+        let is_hopeless = capacity == 0 && !view.has_custom_policy();
+        let unfinished = self.round.filter(|round| round.left > capacity && !is_hopeless);
+        self.round = unfinished.map(|round| Round { left: round.left - capacity, base_to_move: 0, ..round });
     }
+
+    /// Whether there is a round that is no longer allowed, or that no instance fits in.
+    pub fn is_stuck(&self, view: View<'_>) -> bool {
+        self.round.is_some_and(|Round { imbalance, left, .. }| {
+            let totals = view.totals();
+            let nobody_fits = totals.pending == 0 && totals.lightest_removable().is_none_or(|lightest| lightest > left);
+            nobody_fits || !self.is_allowed(view, imbalance)
+        })
+    }
+
+    /// Drops the round under way. It counts as no attempt at a new split, unless weights are all that stopped it.
+    pub fn abandon(&mut self, view: View<'_>) {
+        if self.allowed_round(view).is_none() || view.totals().lightest_removable().is_none() {
+            self.new_split = self.new_split.map(|_| NewSplit::default());
+        }
+        self.round = None;
+    }
+
+    fn allowed_round(&self, view: View<'_>) -> Option<Round> {
+        self.round.filter(|round| self.is_allowed(view, round.imbalance))
+    }
+
+    fn is_allowed(&self, view: View<'_>, imbalance: Imbalance) -> bool {
+        let settings = view.settings;
+        !settings.suspends(Process::Launch)
+            && (settings.can_replace() || !settings.dialect().rebalances_as_one_activity)
+            && !settings.is_deleted()
+            && (imbalance == Imbalance::Split || self.may_even_zones(view))
+    }
+
+    fn may_even_zones(&self, view: View<'_>) -> bool {
+        let strategy = view.settings.strategy();
+        let launches_would_fail = strategy.zone_choice == ZoneChoice::EmptiestOfAll
+            && view.settings.enabled_zones().iter().any(|zone| view.is_down(*zone));
+        let is_wanted = strategy.rebalances_zones || self.requested.is_some();
+        is_wanted && !view.suspends(Process::AzRebalance) && !launches_would_fail
+    }
+}
+
+/// The weight of one instance that could go, in a round that has so much `left` to retire.
+fn step_within(view: View<'_>, left: u64) -> u64 {
+    let totals = view.totals();
+    totals.heaviest_removable().unwrap_or(1).min(left).max(totals.lightest_removable().unwrap_or(1))
+}
+
+fn band(view: View<'_>, step: u64) -> Band {
+    let max_size = u64::from(view.settings.group().max_size);
+    let allowance =
+        if view.settings.dialect().rebalances_as_one_activity { max_size.div_ceil(10) } else { max_size / 10 };
+    Band::of_maintenance_policy(view, step).unwrap_or(Band::launching_first(view.desired(), max_size, allowance, step))
 }

@@ -2,91 +2,90 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_scenario::{DistributionStrategy, Process};
+use crate::group::{Candidates, View};
+use crate::instances::ZoneTotals;
+use crate::keys::{Key, ZoneKey};
 
-use crate::Engine;
-use crate::fleet::{Key, ZoneKey};
+/// A zone that the group no longer uses counts as fuller than any other.
+const DROPPED: u64 = u64::MAX;
 
-/// A zone that the group has given up counts as fuller than any other.
-const GIVEN_UP: u64 = u64::MAX;
+/// The totals of a zone: as they are, or as they would be after some transfers.
+trait Sizes: Fn(ZoneKey) -> ZoneTotals + Copy {}
 
-impl Engine {
-    pub(super) fn may_even_zones(&self) -> bool {
-        let strategy = self.group.availability_zone_distribution.capacity_distribution_strategy;
-        let launches_would_fail =
-            strategy == DistributionStrategy::BalancedOnly && self.zones.iter().any(|zone| self.is_down(*zone));
-        let wanted = self.dialect.rebalances_zones(&self.group) || self.control.rebalance.requested.is_some();
-        wanted && !self.group.suspends(Process::AzRebalance) && !launches_would_fail
-    }
+impl<F: Fn(ZoneKey) -> ZoneTotals + Copy> Sizes for F {}
 
-    pub(crate) fn zones_are_uneven(&self) -> bool {
-        let totals = self.fleet.totals();
-        self.next_transfer(&totals.by_zone, &totals.removable_by_zone).is_some()
-    }
+fn present(view: View<'_>) -> impl Sizes {
+    move |zone| view.totals().zone(zone)
+}
 
-    /// The capacity, up to `most`, that would move in whole steps to even out the zones.
-    pub(super) fn in_wrong_zones(&self, step: u64, most: u64, offered: Option<&BTreeSet<Key>>) -> u64 {
-        let totals = self.fleet.totals();
-        let (mut sizes, mut removable) = (totals.by_zone.clone(), totals.removable_by_zone.clone());
-        if let Some(offered) = offered {
-            removable.fill(0);
-            for key in offered.iter().copied().filter(|key| self.fleet.status(*key).is_removable()) {
-                removable[self.fleet[key].zone.index()] += u64::from(self.fleet.status(key).weight);
-            }
+pub(crate) fn are_uneven(view: View<'_>) -> bool {
+    next_transfer(view, present(view)).is_some()
+}
+
+/// The capacity, up to `most`, that would move in whole steps to even out the zones.
+pub(super) fn misplaced(view: View<'_>, step: u64, most: u64, offered: Option<&BTreeSet<Key>>) -> u64 {
+    let mut zones: Vec<_> = view.settings.known_zones().map(present(view)).collect();
+    if let Some(offered) = offered {
+        zones.iter_mut().for_each(|zone| zone.removable = 0);
+        for status in offered.iter().map(|key| &view.fleet[*key].status).filter(|status| status.is_removable()) {
+            zones[status.zone.index()].removable += u64::from(status.weight);
         }
-        let mut moved = 0;
-        while let Some((from, to)) = self.next_transfer(&sizes, &removable).filter(|_| moved + step <= most) {
-            sizes[from.index()] = sizes[from.index()].saturating_sub(step);
-            removable[from.index()] = removable[from.index()].saturating_sub(step);
-            sizes[to.index()] += step;
-            moved += step;
+    }
+    let mut moved = 0;
+    while moved + step <= most
+        && let Some((from, to)) = next_transfer(view, |zone| zones[zone.index()])
+    {
+        let from = &mut zones[from.index()];
+        (from.capacity, from.removable) = (from.capacity.saturating_sub(step), from.removable.saturating_sub(step));
+        zones[to.index()].capacity += step;
+        moved += step;
+    }
+    moved
+}
+
+/// Whom a rebalance may take. The selector's own zone balance sees to that, except that it knows of no zone being
+/// dropped, and lets the purchase option choose before the zone.
+pub(super) fn candidates(view: View<'_>) -> Candidates {
+    match sources(view, present(view)).max() {
+        Some((fullest, _)) if fullest == DROPPED || view.split().is_some() => {
+            let zones = sources(view, present(view)).filter(|(size, _)| *size == fullest);
+            Candidates::InZones(zones.map(|(_, zone)| zone).collect())
         }
-        moved
+        _ => Candidates::Removable,
     }
+}
 
-    /// The zone that should give up an instance and the one that should get it, if zones of these sizes are uneven.
-    fn next_transfer(&self, sizes: &[u64], removable: &[u64]) -> Option<(ZoneKey, ZoneKey)> {
-        let working = self.zones.iter().copied().filter(|zone| !self.is_down(*zone));
-        let to = working.min_by_key(|zone| sizes[zone.index()]).filter(|_| sizes.len() > 1)?;
-        let (fullness, from) = self.donors(sizes, removable).max()?;
-        (fullness >= sizes[to.index()] + 2 * self.heaviest_weight()).then_some((from, to))
-    }
+/// The most Spot capacity that the zones above their share could give.
+pub(super) fn misplaced_spot(view: View<'_>) -> u64 {
+    let spot_above_share =
+        |(size, zone): (u64, _)| size.saturating_sub(view.zone_share()).min(view.totals().zone(zone).removable_spot);
+    sources(view, present(view)).map(spot_above_share).sum()
+}
 
-    /// The zones that have an instance to give, each after its fullness.
-    fn donors(&self, sizes: &[u64], removable: &[u64]) -> impl Iterator<Item = (u64, ZoneKey)> {
-        let zones = self.fleet.zone_keys().filter(|zone| removable[zone.index()] > 0);
-        zones.map(|zone| (if self.zones.contains(&zone) { sizes[zone.index()] } else { GIVEN_UP }, zone))
-    }
+/// How much may go in one selection. Where the purchase option chooses first, that is what the fullest zone can give up
+/// without falling below another zone, or below its own share.
+pub(super) fn batch(view: View<'_>) -> u64 {
+    let sizes = || sources(view, present(view)).map(|(size, _)| size);
+    let Some(fullest) = sizes().max().filter(|_| view.split().is_some()) else { return u64::MAX };
+    let next = sizes().filter(|size| *size < fullest).max();
+    fullest.saturating_sub(next.unwrap_or(0).max(view.zone_share()))
+}
 
-    fn present_donors(&self) -> impl Iterator<Item = (u64, ZoneKey)> {
-        self.donors(&self.fleet.totals().by_zone, &self.fleet.totals().removable_by_zone)
+/// The zone that should give up an instance and the one that should get it, if zones of these sizes are uneven.
+fn next_transfer(view: View<'_>, sizes: impl Sizes) -> Option<(ZoneKey, ZoneKey)> {
+    if view.settings.known_zones().len() == 1 {
+        return None;
     }
+    let working = view.settings.enabled_zones().iter().copied().filter(|zone| !view.is_down(*zone));
+    let to = working.min_by_key(|zone| sizes(*zone).capacity)?;
+    let (fullest, from) = sources(view, sizes).max()?;
+    (fullest >= sizes(to).capacity + 2 * view.heaviest_weight()).then_some((from, to))
+}
 
-    /// Whom a rebalance may take, where the selector's own zone balance would not see to it: the selector knows of no
-    /// zone being given up, and lets the purchase option choose before the zone.
-    pub(in crate::group) fn steered_donors(&self) -> Option<BTreeSet<Key>> {
-        let (fullest, _) =
-            self.present_donors().max().filter(|(most, _)| *most == GIVEN_UP || self.split().is_some())?;
-        let zones: Vec<_> = self.present_donors().filter(|(size, _)| *size == fullest).map(|(_, zone)| zone).collect();
-        let donors = self.fleet.keys_where(|member, status| status.is_removable() && zones.contains(&member.zone));
-        Some(donors.into_iter().collect())
-    }
-
-    /// The most Spot capacity that the zones above their share could give.
-    pub(in crate::group) fn spot_in_wrong_zones(&self) -> u64 {
-        let (spot, share) =
-            (&self.fleet.totals().removable_spot_by_zone, self.desired().div_ceil(self.zones.len() as u64));
-        self.present_donors().map(|(size, zone)| size.saturating_sub(share).min(spot[zone.index()])).sum()
-    }
-
-    /// How much may go in one selection. Where the purchase option chooses first, that is what the fullest zone can
-    /// give up without falling below another zone, or below its own share.
-    pub(super) fn batch_for_zones(&self) -> u64 {
-        let Some((fullest, _)) = self.present_donors().max().filter(|_| self.split().is_some()) else {
-            return u64::MAX;
-        };
-        let next = self.present_donors().map(|(size, _)| size).filter(|size| *size < fullest).max();
-        let share = self.desired().div_ceil(self.zones.len() as u64);
-        fullest.saturating_sub(next.unwrap_or(0).max(share))
-    }
+/// The zones that have an instance to give, each after its size.
+fn sources(view: View<'_>, sizes: impl Sizes) -> impl Iterator<Item = (u64, ZoneKey)> {
+    let zones = view.settings.known_zones().filter(move |zone| sizes(*zone).removable > 0);
+    zones.map(move |zone| {
+        (if view.settings.enabled_zones().contains(&zone) { sizes(zone).capacity } else { DROPPED }, zone)
+    })
 }

@@ -7,21 +7,22 @@ use asgsim_scenario::Footprint;
 
 use super::Flow;
 use crate::event::{LossCause, WorkCounts};
+use crate::notice::{Response, Role};
 use crate::work::station::Piece;
-use crate::work::{Ledger, Loss, Response, Role, Seat};
+use crate::work::{Ledger, Loss, Seat};
 
 impl Flow {
     pub fn assign(&mut self, seat: Seat, role: Role, routed: bool, now: Time, ledger: &mut Ledger) {
-        self.report_swallowed(seat, ledger);
+        self.report_lost(seat, ledger);
         let open = !self.stopped && if self.is_jobs() { role.takes_jobs } else { routed };
         if open && role.response == Response::Served {
             ledger.rejections.append(&mut self.rejections);
         }
-        let watched = role.watched || (role.has_worker && self.is_jobs());
+        let reports_idle = role.reports_idle || (self.has_worker && self.is_jobs());
         let station = &mut self.stations[seat.index()];
         self.busy.shift(i64::from(station.running) * (i64::from(role.measured) - i64::from(station.measured)), now);
         (station.open, station.response, station.measured) = (open, role.response, role.measured);
-        station.watched = watched;
+        station.reports_idle = reports_idle;
         self.relist(seat);
         while open && self.stations[seat.index()].running < self.workload.slots {
             let Some(job) = self.queue.pop_front() else { break };
@@ -64,11 +65,11 @@ impl Flow {
         ledger.rejections.append(&mut self.rejections);
         self.time_unstarted(&self.queue, now, ledger);
         for seat in (0..self.stations.len() as u32).map(Seat) {
-            self.report_swallowed(seat, ledger);
+            self.report_lost(seat, ledger);
             self.stations[seat.index()].open = false;
             self.relist(seat);
             if !followed(seat) {
-                self.stations[seat.index()].watched = false;
+                self.stations[seat.index()].reports_idle = false;
                 self.time_unstarted(&self.stations[seat.index()].queue, now, ledger);
                 self.counts.unfinished += self.clear(seat, now, ledger).len() as u64;
             }
@@ -99,9 +100,9 @@ impl Flow {
         cleared
     }
 
-    fn report_swallowed(&mut self, seat: Seat, ledger: &mut Ledger) {
+    fn report_lost(&mut self, seat: Seat, ledger: &mut Ledger) {
         let station = &mut self.stations[seat.index()];
-        if let (count @ 1.., Response::Lost(cause)) = (std::mem::take(&mut station.swallowed), station.response) {
+        if let (count @ 1.., Response::Lost(cause)) = (std::mem::take(&mut station.lost_unreported), station.response) {
             ledger.losses.push(Loss { seat, workload: self.workload.name.clone(), count, cause });
         }
     }
@@ -110,7 +111,7 @@ impl Flow {
         self.stations[seat.index()].held()
     }
 
-    /// How much is queued or in flight, by the books.
+    /// How much is queued or in flight, according to the counts.
     fn held(&self) -> u64 {
         let WorkCounts { initial, arrived, retried, completed, lost, rejected, unfinished, .. } = self.counts;
         initial + arrived + retried - completed - lost - rejected - unfinished

@@ -9,12 +9,14 @@ use asgsim_kernel::{Calendar, Seed, Span, Stream, Time};
 use asgsim_scenario::{Algorithm, Footprint, WorkKind, Workload};
 
 use super::arrivals::Arrivals;
-use super::gauges::{Level, Tick};
+use super::gauges::{Counter, Level};
 use super::roster::Roster;
 use super::station::{Piece, Station};
-use super::{Ledger, Response, Seat};
+use super::{Ledger, Seat};
 use crate::event::{RejectionReason, Rejections, WorkCounts};
+use crate::notice::Response;
 
+#[derive(Clone)]
 pub(super) struct Flow {
     pub workload: Workload,
     seed: Seed,
@@ -32,19 +34,21 @@ pub(super) struct Flow {
     returning: BTreeMap<(Time, u64), Span>,
     next_return: Time,
     stopped: bool,
+    /// Whether a worker must hear of every instance's jobs, whichever workload they belong to.
+    has_worker: bool,
     counts: WorkCounts,
     /// Those that have not been told yet, at most one for each reason.
     rejections: Vec<Rejections>,
     /// Slots in use on measured instances.
     pub busy: Level,
     pub waiting: Level,
-    pub routed: Tick,
+    pub routed: Counter,
     /// The most memory that it has taken.
     pub peak: Footprint,
 }
 
 impl Flow {
-    pub fn new(workload: &Workload, algorithm: Algorithm, end: Time, seed: Seed) -> Self {
+    pub fn new(workload: &Workload, algorithm: Algorithm, has_worker: bool, end: Time, seed: Seed) -> Self {
         let algorithm = if workload.kind == WorkKind::Jobs { Algorithm::WeightedRandom } else { algorithm };
         Self {
             workload: workload.clone(),
@@ -58,11 +62,12 @@ impl Flow {
             returning: BTreeMap::new(),
             next_return: Time::NEVER,
             stopped: false,
+            has_worker,
             counts: WorkCounts::new(workload.name.clone()),
             rejections: Vec::new(),
             busy: Level::default(),
             waiting: Level::default(),
-            routed: Tick::default(),
+            routed: Counter::default(),
             peak: Footprint::default(),
         }
     }
@@ -80,7 +85,7 @@ impl Flow {
         self.endings.next_at().min(self.arrivals.next).min(self.next_return)
     }
 
-    /// Handles what is due by `until`, unless the budget runs out or an instance is stirred. Says how far it came.
+    /// Handles what is due by `until`, unless the budget runs out or an instance turns busy or idle. Says how far it came.
     pub fn advance(&mut self, until: Time, budget: &mut u32, ledger: &mut Ledger) -> Time {
         let mut reached = Time::ZERO;
         loop {
@@ -100,7 +105,7 @@ impl Flow {
                 self.reconnect(now, ledger);
             }
             (reached, *budget) = (now, *budget - 1);
-            if *budget == 0 || !ledger.stirred.is_empty() {
+            if *budget == 0 || !ledger.turned.is_empty() {
                 return reached;
             }
         }
@@ -138,7 +143,7 @@ impl Flow {
             Response::Served => return self.reject(RejectionReason::Full, now),
             Response::Rejected => return self.reject(RejectionReason::NotStarted, now),
             Response::Lost(_) => {
-                station.swallowed += 1;
+                station.lost_unreported += 1;
                 return self.counts.lost += 1;
             }
         }
@@ -214,8 +219,8 @@ impl Flow {
         if self.is_jobs() {
             self.relist(seat);
         }
-        if self.stations[seat.index()].watched && turned {
-            ledger.stirred.push(seat);
+        if self.stations[seat.index()].reports_idle && turned {
+            ledger.turned.push(seat);
         }
     }
 

@@ -1,0 +1,109 @@
+//! The models of what acts on a group from outside: hook handlers, queue workers and random faults.
+//!
+//! An actor sees the instances and the settings, and changes nothing itself. It returns the calls that real code would
+//! make, and the provider may refuse them.
+
+mod faults;
+mod handlers;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use asgsim_scenario::{Command, Scenario};
+
+use self::faults::Faults;
+use self::handlers::Handlers;
+pub(crate) use self::handlers::notification_delay;
+use self::workers::Workers;
+use crate::cx::Cx;
+use crate::event::RunPhase;
+use crate::instances::Fleet;
+use crate::keys::Key;
+use crate::notice::{Change, HeldWork};
+use crate::order::Caller;
+use crate::settings::{Changed, Settings};
+use crate::timer::Timer;
+
+/// What an actor does.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Act {
+    /// A call to the provider about this instance, or else about a zone.
+    Call(Option<Key>, Command, Caller),
+    /// Tells the application on an instance to ask for no more jobs.
+    StopPolling(Key),
+    /// Tells it to close one in so many of its connections.
+    CloseConnections(Key, u32),
+}
+
+/// What an actor may read.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub settings: &'a Settings,
+    pub fleet: &'a Fleet,
+    pub work: &'a dyn HeldWork,
+}
+
+#[derive(Clone)]
+pub(crate) struct Actors {
+    handlers: Handlers,
+    workers: Workers,
+    faults: Faults,
+}
+
+impl Actors {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self {
+            handlers: Handlers::default(),
+            workers: Workers::new(&scenario.workloads),
+            faults: Faults::new(&scenario.faults),
+        }
+    }
+
+    /// The starting fleet has its work.
+    pub fn start(&mut self, cx: &mut Cx, view: View<'_>) {
+        self.workers.start(cx, view);
+        self.faults.start(cx, view.settings);
+    }
+
+    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Vec<Act> {
+        self.faults.hear(cx, view.fleet, key, change);
+        self.workers.hear(cx, view, key, change);
+        self.handlers.hear(cx, view, key, change)
+    }
+
+    /// An instance has turned busy or idle.
+    pub fn hear_of_work(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
+        self.handlers.finish_if_idle(cx, view, key);
+        self.workers.review(cx, view, key);
+    }
+
+    pub fn hear_of_refusal(&mut self, key: Option<Key>, command: &Command) {
+        if let (Some(key), Command::TerminateInstanceInAutoScalingGroup { .. }) = (key, command) {
+            self.workers.note_refusal(key);
+        }
+    }
+
+    pub fn follow_settings(&mut self, cx: &mut Cx, view: View<'_>, changed: Changed) {
+        if changed.announced || changed.desired() {
+            self.workers.retry_refused(cx, view);
+        }
+    }
+
+    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: Timer) -> Vec<Act> {
+        match timer {
+            // After the end, a handler that is done with a leaving instance may turn to one that is no longer followed.
+            Timer::Handler(key, ..) if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {
+                Vec::new()
+            }
+            Timer::Handler(key, hook, timer) => self.handlers.fire(cx, view, key, hook, timer),
+            Timer::Worker(key, timer) => self.workers.fire(view.fleet, key, timer).into_iter().collect(),
+            Timer::Fault(timer) => vec![self.faults.fire(cx, view, timer)],
+            _ => unreachable!("no actor sets {timer:?}"),
+        }
+    }
+
+    /// How many timers the random faults keep for each instance.
+    pub fn faults_per_instance(&self) -> usize {
+        self.faults.per_instance()
+    }
+}

@@ -1,0 +1,89 @@
+//! The context that every part is lent: the time, the seed, the timers and the outbox.
+
+use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId, Timers};
+
+use crate::event::{Event, EventKind, RunPhase};
+use crate::timer::Timer;
+
+#[derive(Clone)]
+pub(crate) struct Cx {
+    now: Time,
+    seed: Seed,
+    phase: RunPhase,
+    timers: Timers<Timer>,
+    outbox: Vec<Event>,
+}
+
+/// What a part may do.
+impl Cx {
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The root of all the run's random draws.
+    pub fn seed(&self) -> Seed {
+        self.seed
+    }
+
+    pub fn phase(&self) -> RunPhase {
+        self.phase
+    }
+
+    pub fn emit(&mut self, kind: EventKind) {
+        tracing::trace!("{kind:?}");
+        self.outbox.push(Event { t: self.now, kind });
+    }
+
+    pub fn set_timer(&mut self, at: Time, timer: Timer) -> TimerId {
+        self.timers.set(at, timer.priority(), timer)
+    }
+
+    pub fn set_timer_after(&mut self, delay: Span, timer: Timer) -> TimerId {
+        self.set_timer(self.now + delay, timer)
+    }
+
+    /// Cancels a timer, if there is one and it has not fired.
+    pub fn cancel(&mut self, timer: Option<TimerId>) {
+        self.timers.cancel(timer);
+    }
+}
+
+/// What only the owner of the clock does: the engine, or a test of one part.
+impl Cx {
+    pub fn new(seed: Seed) -> Self {
+        Self { now: Time::ZERO, seed, phase: RunPhase::Started, timers: Timers::new(), outbox: Vec::new() }
+    }
+
+    pub fn advance_to(&mut self, now: Time) {
+        debug_assert!(now >= self.now, "time went back from {} to {now}", self.now);
+        self.now = now;
+    }
+
+    pub fn enter(&mut self, phase: RunPhase) {
+        self.phase = phase;
+        self.emit(EventKind::Run { phase });
+    }
+
+    pub fn next_timer(&self) -> Option<(Time, Timer)> {
+        self.timers.peek().map(|(at, timer)| (at, *timer))
+    }
+
+    pub fn pop_timer(&mut self) -> Option<(Time, Timer)> {
+        self.timers.pop()
+    }
+
+    pub fn retain_timers(&mut self, keep: impl FnMut(&Timer) -> bool) {
+        self.timers.retain(keep);
+    }
+
+    pub fn take_events(&mut self) -> impl Iterator<Item = Event> + '_ {
+        self.outbox.drain(..)
+    }
+}
+
+/// A varying latency is rounded to the millisecond, which keeps timelines readable. A stated one is kept as it is.
+pub(crate) fn draw_latency(seed: Seed, latency: &Distribution) -> Span {
+    let drawn = latency.sample(&mut seed.stream());
+    let longest = latency.longest().unwrap_or(Span::LONGEST);
+    if drawn == longest { drawn } else { drawn.round_to(Span::from_millis(1)).min(longest) }
+}

@@ -1,0 +1,234 @@
+//! Rolling a new configuration out over the fleet, which AWS calls an instance refresh. This file starts and ends one,
+//! `refresh` says what it has left to replace, and `stall` says why it cannot go on.
+
+mod refresh;
+mod stall;
+
+use asgsim_kernel::Span;
+use asgsim_scenario::{DesiredConfiguration, Group, Name, Origin, RefreshPreferences};
+
+use self::refresh::Refresh;
+use super::replacement::Replacement;
+use super::{Candidates, View};
+use crate::RefreshView;
+use crate::cx::Cx;
+use crate::event::{EventKind, LaunchProblem, RefreshFailure, RefreshStatus};
+use crate::instances::{Instance, List, Status};
+use crate::order::{FleetOrder, Order, RolloutOrder, SettingsOrder};
+use crate::settings::{Configuration, RefreshSettings};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rollout {
+    refresh: Option<Box<Refresh>>,
+}
+
+/// Which way a refresh sets out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RolloutStart {
+    Forward,
+    /// With the reason, if it turns back by itself.
+    Rollback(Option<&'static str>),
+}
+
+/// What a rollout watches besides the fleet.
+#[derive(Clone, Copy)]
+pub(super) struct Signs<'a> {
+    pub is_in_alarm: &'a dyn Fn(&Name) -> bool,
+    /// Whether the group is about to do something.
+    pub is_reacting: bool,
+    /// How a launch last failed, while launches are failing.
+    pub launch_problem: Option<&'a LaunchProblem>,
+}
+
+/// What the other parts read.
+impl Rollout {
+    /// The status of the refresh that is under way, if one is.
+    pub fn status(&self) -> Option<RefreshStatus> {
+        self.refresh.as_ref().map(|refresh| refresh.status())
+    }
+
+    pub fn has_desired_configuration(&self) -> bool {
+        self.refresh.as_ref().is_some_and(|refresh| refresh.desired.is_some())
+    }
+
+    pub fn progress(&self, view: View<'_>) -> Option<RefreshView> {
+        let refresh = self.refresh.as_ref()?;
+        Some(RefreshView { percentage_complete: refresh.percentage_complete(view), left: refresh.left(view) })
+    }
+}
+
+impl Rollout {
+    pub(super) fn replacement(&self, view: View<'_>) -> Option<Replacement> {
+        self.refresh.as_ref()?.replacement(view)
+    }
+
+    /// Whom a refresh chooses `capacity` among, of those on its `lists`. Those that the last refresh skipped go first, if
+    /// one of them fits and no custom policy decides.
+    pub(super) fn candidates(view: View<'_>, lists: &'static [List], capacity: u64) -> Candidates {
+        let takes_protected = lists.contains(&List::OutdatedProtected);
+        let skipped: &[List] =
+            if takes_protected { &[List::Skipped, List::SkippedProtected] } else { &[List::Skipped] };
+        if !view.has_custom_policy() && view.totals().lightest_on(skipped).is_some_and(|lightest| lightest <= capacity)
+        {
+            Candidates::Listed(skipped, capacity)
+        } else {
+            Candidates::Listed(lists, u64::MAX)
+        }
+    }
+
+    /// A launch has failed, or a new instance has failed its health check.
+    pub(super) fn note_problem(&mut self, problem: impl FnOnce() -> LaunchProblem) {
+        if let Some(refresh) = &mut self.refresh {
+            refresh.stall.note_problem(problem());
+        }
+    }
+
+    pub(super) fn note_scaled_in(&mut self, status: &Status) {
+        if let Some(refresh) = self.refresh.as_mut().filter(|_| status.outdated) {
+            refresh.note_scaled_in(status.weight.into());
+        }
+    }
+
+    pub(super) fn carry_out(&mut self, cx: &mut Cx, view: View<'_>, order: RolloutOrder) -> Vec<Order> {
+        match order {
+            RolloutOrder::Start(preferences, desired) => self.start(cx, view, *preferences, desired.as_deref()),
+            RolloutOrder::BeginReplacing(start) => {
+                let is_done = self.refresh().begin_replacing(cx, view, start) == 0;
+                if is_done { self.succeed(cx, view) } else { Vec::new() }
+            }
+            RolloutOrder::Cancel { waits } => {
+                self.refresh().set_status(cx, view, RefreshStatus::Cancelling, None);
+                if waits { Vec::new() } else { self.end(cx, view, RefreshStatus::Cancelled, None) }
+            }
+            RolloutOrder::RollBack => self.roll_back(view, None),
+            RolloutOrder::Abort if self.refresh.is_none() => Vec::new(),
+            RolloutOrder::Abort => self.end(cx, view, RefreshStatus::Cancelled, Some("the group was deleted")),
+        }
+    }
+
+    /// Moves the refresh on, if there is one and the last step allows it. After any orders, it must be reviewed again.
+    pub(super) fn review(&mut self, cx: &mut Cx, view: View<'_>, signs: Signs<'_>) -> Vec<Order> {
+        match self.refresh.as_mut().and_then(|refresh| refresh.review(cx, view, signs)) {
+            None => Vec::new(),
+            Some(Ending::Succeeded) => self.succeed(cx, view),
+            Some(Ending::Cancelled) => self.end(cx, view, RefreshStatus::Cancelled, None),
+            Some(Ending::Failed(failure)) => self.fail(cx, view, failure),
+        }
+    }
+
+    fn start(
+        &mut self,
+        cx: &mut Cx,
+        view: View<'_>,
+        preferences: RefreshPreferences,
+        desired: Option<&DesiredConfiguration>,
+    ) -> Vec<Order> {
+        debug_assert!(self.refresh.is_none(), "one refresh follows another");
+        let group = view.settings.group();
+        let desired = desired.map(|desired| (desired.keys(), group.updated(&desired.keys())));
+        let target = desired.as_ref().map_or(group, |(_, updated)| updated);
+        let is_outdated = |instance: &Instance| !(preferences.skip_matching && matches(view, instance, target));
+        let outdated = mark_outdated(view, is_outdated);
+        let launches =
+            desired.as_ref().map(|(_, updated)| Configuration::new(updated.clone(), view.settings.dialect()));
+        let refresh = self.refresh.insert(Box::new(Refresh::new(view, preferences, desired)));
+        refresh.set_status(cx, view, RefreshStatus::Pending, None);
+        vec![
+            set_settings(refresh.warmup, launches),
+            outdated,
+            Order::rollout(RolloutOrder::BeginReplacing(RolloutStart::Forward)),
+        ]
+    }
+
+    /// Turns to replacing whatever was launched from the desired configuration.
+    fn roll_back(&mut self, view: View<'_>, reason: Option<&'static str>) -> Vec<Order> {
+        let (earlier, refresh) = (view.settings.group(), self.refresh());
+        // No one instance shows which split, strategy or order of types it was launched under.
+        let changes_mix = view.settings.launches().group.mixed_instances_policy != earlier.mixed_instances_policy;
+        let is_updated = |instance: &Instance| {
+            !matches(view, instance, earlier) || (changes_mix && instance.first_seen >= refresh.began)
+        };
+        let outdated = mark_outdated(view, |instance| !instance.status.outdated && is_updated(instance));
+        refresh.turn_back(view);
+        let begin = Order::rollout(RolloutOrder::BeginReplacing(RolloutStart::Rollback(reason)));
+        restore_weights(view, refresh)
+            .into_iter()
+            .chain([set_settings(refresh.warmup, None), outdated, begin])
+            .collect()
+    }
+
+    fn succeed(&mut self, cx: &mut Cx, view: View<'_>) -> Vec<Order> {
+        if self.status() == Some(RefreshStatus::RollbackInProgress) {
+            return self.end(cx, view, RefreshStatus::RollbackSuccessful, None);
+        }
+        // The group may have been updated meanwhile, so it takes on only the keys that the refresh names.
+        let updated = self.refresh().desired.take().map(|(keys, _)| view.settings.group().updated(&keys));
+        let mut orders = self.end(cx, view, RefreshStatus::Successful, None);
+        orders.extend(updated.map(Order::update_group));
+        orders
+    }
+
+    fn fail(&mut self, cx: &mut Cx, view: View<'_>, failure: RefreshFailure) -> Vec<Order> {
+        let reason = Some(match failure {
+            RefreshFailure::Alarm { .. } => "an alarm that it watches went off",
+            RefreshFailure::Stalled(_) => {
+                "for an hour it could replace nobody: instances were protected, in Standby or unhealthy, or the custom \
+                 policy offered none"
+            }
+            RefreshFailure::NewInstances { .. } => "new instances kept failing for an hour",
+            RefreshFailure::Deadline => "it ran for 14 days",
+        });
+        cx.emit(EventKind::RefreshFailure(Box::new(failure)));
+        if self.status() == Some(RefreshStatus::RollbackInProgress) {
+            self.end(cx, view, RefreshStatus::RollbackFailed, reason)
+        } else if self.refresh().preferences.auto_rollback {
+            self.roll_back(view, reason)
+        } else {
+            self.end(cx, view, RefreshStatus::Failed, reason)
+        }
+    }
+
+    fn end(&mut self, cx: &mut Cx, view: View<'_>, status: RefreshStatus, reason: Option<&'static str>) -> Vec<Order> {
+        let mut refresh = self.refresh.take().expect("a refresh is under way");
+        refresh.set_status(cx, view, status, reason);
+        refresh.stall.note_progress(cx);
+        let clean_up = [Order::Settings(SettingsOrder::SetRefresh(None)), Order::Fleet(FleetOrder::MarkSkipped)];
+        restore_weights(view, &refresh).into_iter().chain(clean_up).collect()
+    }
+
+    fn refresh(&mut self) -> &mut Refresh {
+        self.refresh.as_mut().expect("a refresh is under way")
+    }
+}
+
+/// How a refresh, or its rollback, comes to an end.
+#[derive(Debug)]
+enum Ending {
+    Succeeded,
+    Cancelled,
+    Failed(RefreshFailure),
+}
+
+fn set_settings(warmup: Span, launches: Option<Configuration>) -> Order {
+    Order::Settings(SettingsOrder::SetRefresh(Some(Box::new(RefreshSettings { warmup, launches }))))
+}
+
+/// An instance that is leaving is never outdated, since it needs no replacing.
+fn mark_outdated(view: View<'_>, is_outdated: impl Fn(&Instance) -> bool) -> Order {
+    let keys = view.fleet.keys_where(|instance| !instance.state().is_leaving() && is_outdated(instance));
+    Order::Fleet(FleetOrder::MarkOutdated(keys))
+}
+
+/// Gives the group's own weights to what was launched from a desired configuration that it will not take on.
+fn restore_weights(view: View<'_>, refresh: &Refresh) -> Option<Order> {
+    let (_, desired) = refresh.desired.as_ref()?;
+    (desired.instance_types() != view.settings.group().instance_types())
+        .then_some(Order::Fleet(FleetOrder::ApplyWeights))
+}
+
+/// Whether an instance is what these settings would launch.
+fn matches(view: View<'_>, instance: &Instance, group: &Group) -> bool {
+    let spec = view.fleet.spec(instance.status.spec);
+    spec.origin == Origin::Launched(group.launch_source())
+        && (group.instance_types().is_empty() || group.listed_type(spec.instance_type.as_ref()).is_some())
+}

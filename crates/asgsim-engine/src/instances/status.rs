@@ -1,0 +1,90 @@
+//! What the group knows of an instance. Its totals and its choice of who goes follow from this alone.
+
+use asgsim_kernel::Time;
+use asgsim_scenario::State;
+
+use super::SpecKey;
+use crate::event::HealthCause;
+use crate::keys::ZoneKey;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Status {
+    pub state: State,
+    pub zone: ZoneKey,
+    pub spec: SpecKey,
+    pub weight: u32,
+    pub protected: bool,
+    /// What marked it Unhealthy, if anything has.
+    pub unhealthy: Option<HealthCause>,
+    pub first_check: FirstCheck,
+    /// Whether scaling policies still treat it as new.
+    pub warming: Option<Warming>,
+    /// Whether the load balancer is draining it.
+    pub draining: bool,
+    /// Whether it was launched in place of one of a batch of unhealthy instances, and awaits its first check.
+    pub replaces_unhealthy: bool,
+    /// Whether the refresh under way is to replace it.
+    pub outdated: bool,
+    /// Whether the last refresh was to replace it, and ended first. The next one takes such instances first.
+    pub skipped_by_refresh: bool,
+    /// Whether it is past the maximum lifetime.
+    pub expired: bool,
+    pub risk: Risk,
+}
+
+/// The result of an instance's health checks since it last entered service. There is none until its warmup is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FirstCheck {
+    Awaited,
+    /// It has had a result, and has never passed.
+    Failed,
+    Passed,
+}
+
+/// How near a Spot machine is to being taken back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Risk {
+    None,
+    Recommended,
+    Noticed,
+}
+
+/// Where the warmup of an instance that is new to scaling policies comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Warming {
+    /// Its policy or the group sets it, and the instance is left out of the group's CPU metric meanwhile.
+    Stated,
+    /// Nothing sets it, so it is the default cooldown, and the instance counts in the metric.
+    Unstated { since: Time },
+}
+
+impl Status {
+    pub(super) fn new(state: State, zone: ZoneKey, spec: SpecKey, weight: u32, protected: bool) -> Self {
+        Self {
+            state,
+            zone,
+            spec,
+            weight,
+            protected,
+            unhealthy: None,
+            first_check: FirstCheck::Awaited,
+            warming: None,
+            draining: false,
+            replaces_unhealthy: false,
+            outdated: false,
+            skipped_by_refresh: false,
+            expired: false,
+            risk: Risk::None,
+        }
+    }
+
+    /// Whether a scale-in could take it.
+    pub fn is_removable(&self) -> bool {
+        self.state == State::InService && !self.protected
+    }
+
+    /// Whether it is on its way out of service, to termination or not.
+    pub fn is_departing(&self) -> bool {
+        self.state.is_leaving() || matches!(self.state, State::EnteringStandby | State::Detaching)
+    }
+}

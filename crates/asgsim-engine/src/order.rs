@@ -1,0 +1,189 @@
+//! What a part wants done. It returns orders, and the engine hands each to the part that owns the state.
+
+use asgsim_kernel::Span;
+use asgsim_scenario::{
+    Command, DesiredConfiguration, Group, Health, Hook, HookContext, HookResult, InstanceId, Name, RefreshPreferences,
+};
+
+use crate::event::{Cause, DesiredCause, EndedBy, EventKind};
+use crate::group::{Removal, RolloutStart};
+use crate::instances::{Newcomer, Risk};
+use crate::keys::{HookKey, Key, ZoneKey};
+use crate::settings::RefreshSettings;
+
+/// Orders are carried out in turn, and the other parts hear of each one's effects before the next.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Order {
+    /// Emits an event at this place among the effects of the other orders.
+    Announce(Box<EventKind>),
+    Call(Box<Command>, Caller),
+    Settings(SettingsOrder),
+    Fleet(FleetOrder),
+    Instance(Key, InstanceOrder),
+    Group(GroupOrder),
+    Scaling(ScalingOrder),
+}
+
+/// Who gives a command. It decides which events tell of the call, and never what the call does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Caller {
+    /// A scenario's action, or whoever drives the engine.
+    User,
+    ScheduledAction(Name),
+    Handler,
+    Worker,
+    /// A random fault, with the instance that it strikes unless it strikes a zone.
+    Fault(Option<InstanceId>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum SettingsOrder {
+    SetDesired {
+        to: u32,
+        cause: DesiredCause,
+        by: Option<Name>,
+    },
+    /// Takes on new settings, which have been checked.
+    Update {
+        group: Box<Group>,
+        cause: DesiredCause,
+        by: Option<Name>,
+    },
+    /// Marks the group deleted, and sets its sizes to zero.
+    DeleteGroup,
+    PutHook(Box<Hook>),
+    DeleteHook(HookKey),
+    SetRefresh(Option<Box<RefreshSettings>>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum FleetOrder {
+    Launch(Box<Launch>),
+    /// An id that has never been seen is a machine from outside.
+    Attach {
+        id: InstanceId,
+        entrusted: bool,
+        through_hooks: bool,
+    },
+    /// Nothing can be launched in this zone for a while.
+    BeginOutage {
+        zone: ZoneKey,
+        lasts: Span,
+    },
+    /// Gives each instance the weight that the group's settings give its type.
+    ApplyWeights,
+    /// These instances, in ascending order, are what a refresh is to replace, and no others are.
+    MarkOutdated(Vec<Key>),
+    /// A refresh has ended, so whatever is still outdated has been skipped.
+    MarkSkipped,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Launch {
+    pub newcomer: Newcomer,
+    pub cause: Cause,
+    /// The warmup that the scaling policy behind it sets.
+    pub policy_warmup: Option<Span>,
+    pub replaces_unhealthy: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum InstanceOrder {
+    Terminate(Cause),
+    /// Takes it out by hand, through the hooks that the call does not skip. It is stopped if it may be `reused`.
+    Remove {
+        reused: bool,
+        hooks: Box<HookContext>,
+    },
+    /// Takes it out of a group that has been deleted by force, wherever it is in its lifecycle.
+    ForceOut,
+    Detach {
+        through_hooks: bool,
+    },
+    EnterStandby,
+    ExitStandby,
+    /// Starts a machine that was stopped for reuse.
+    Restart {
+        policy_warmup: Option<Span>,
+    },
+    SetProtection(bool),
+    SetHealth(Health),
+    /// Ends a wait with this result, or else with the hook's default one.
+    CompleteWait {
+        hook: HookKey,
+        result: Option<HookResult>,
+        by: EndedBy,
+    },
+    Heartbeat {
+        hook: HookKey,
+        timeout: Option<Span>,
+    },
+    DropHook(HookKey),
+    /// With `grace`, the machine's work has `timing.shutdown_grace` to finish.
+    ShutDown {
+        grace: bool,
+    },
+    Crash,
+    FailApp {
+        lasts: Option<Span>,
+    },
+    Impair {
+        lasts: Option<Span>,
+    },
+    WarnSpot(Risk),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum GroupOrder {
+    /// Does whatever needs doing, with no reaction time.
+    ReactNow,
+    /// Evens out the zones, by replacing at most so many instances.
+    Rebalance {
+        most: u64,
+    },
+    /// The group sends this after its terminations, to look at the fleet that they leave.
+    FinishRemoval(Removal),
+    Rollout(RolloutOrder),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum RolloutOrder {
+    Start(Box<RefreshPreferences>, Option<Box<DesiredConfiguration>>),
+    /// The rollout sends this after it has had instances marked outdated, to count them.
+    BeginReplacing(RolloutStart),
+    Cancel {
+        waits: bool,
+    },
+    RollBack,
+    /// Ends the refresh of a group that is being deleted, if there is one.
+    Abort,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ScalingOrder {
+    /// Runs the simple or step policy at this index, with the adjustment that the call comes to.
+    ExecutePolicy {
+        index: usize,
+        amount: i32,
+    },
+    SetDisabled(bool),
+}
+
+impl Order {
+    pub fn announce(kind: EventKind) -> Self {
+        Self::Announce(Box::new(kind))
+    }
+
+    pub fn set_desired(to: u32, cause: DesiredCause, by: Option<&Name>) -> Self {
+        Self::Settings(SettingsOrder::SetDesired { to, cause, by: by.cloned() })
+    }
+
+    /// Changes the group's settings, with no policy or scheduled action behind it.
+    pub fn update_group(group: Group) -> Self {
+        Self::Settings(SettingsOrder::Update { group: Box::new(group), cause: DesiredCause::User, by: None })
+    }
+
+    pub fn rollout(order: RolloutOrder) -> Self {
+        Self::Group(GroupOrder::Rollout(order))
+    }
+}
