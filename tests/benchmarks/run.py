@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | memory | quiet | sweep | importing]...    (default: all)
+usage: run.py [requests | drain | growth | memory | quiet | sweep | importing]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -96,6 +96,32 @@ def drain():
     table("Draining a fleet", ["Instances", "Time", "Ratio", "Peak memory", "Bytes an instance"], rows)
 
 
+def growth():
+    def written(name, text):
+        path = WORK / f"{name}.toml"
+        path.write_text(text)
+        return run(path)
+
+    def by_ones(size):
+        steps = (f'{{ at = {n}, do = "set-desired-capacity", desired_capacity = {size - n} }}' for n in range(1, size + 1))
+        group = f'min_size = 0, max_size = {size}, desired_capacity = {size}, availability_zones = ["a", "b", "c"]'
+        return written(f"by-ones-{size}", f'duration = "1d"\ngroup = {{ {group} }}\ntiming.reaction = 0\nactions = [{", ".join(steps)}]\n')
+
+    def workloads(count):
+        each = 'kind = "requests", rate = "200/s", slots = 8, service_time = { exponential = "150ms" }'
+        listed = ", ".join(f'{{ name = "w{n}", {each} }}' for n in range(count))
+        return written(f"workloads-{count}", f'duration = "10m"\ngroup = {{ min_size = 5, max_size = 5 }}\nworkloads = [{listed}]\n')
+
+    resized = lambda name: lambda size: run(HERE / name, f"group.desired_capacity={size}")
+    cases = [("Scale-in by ones", by_ones, 500), ("`max-lifetime.toml`", resized("max-lifetime.toml"), 500)]
+    cases += [(f"`{name}`", resized(name), 1_000) for name in ("capacity-rebalance.toml", "elb-health.toml", "spot-remedy.toml")]
+    rows = []
+    for label, command, size in [*cases, ("Workloads", workloads, 10)]:
+        small, large = timed([command(size), command(10 * size)], rounds=5)
+        rows.append([label, f"{size:,} and {10 * size:,}", f"{small.seconds:.3f} s", f"{large.seconds:.3f} s", f"{large.seconds / small.seconds:.1f}"])
+    table("Ten times the size", ["Case", "Sizes", "Small", "Large", "Ratio"], rows)
+
+
 def memory():
     rows = []
     for name, short, long in [("requests", "10m", "100m"), ("churn", "10d", "100d")]:
@@ -149,7 +175,7 @@ def importing():
     table("Importing", ["Groups", "Plan", "Time", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, memory, quiet, sweep, importing)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, importing)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

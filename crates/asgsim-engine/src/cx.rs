@@ -5,6 +5,9 @@ use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId, Timers};
 use crate::event::{Event, EventKind, RunPhase};
 use crate::timer::Timer;
 
+/// Room for these is made at once, since growing a list takes a noticeable part of a short run.
+pub(crate) const USUAL_EVENTS_A_STEP: usize = 8;
+
 #[derive(Clone)]
 pub(crate) struct Cx {
     now: Time,
@@ -29,6 +32,7 @@ impl Cx {
         self.phase
     }
 
+    #[inline]
     pub fn emit(&mut self, kind: EventKind) {
         tracing::trace!("{kind:?}");
         self.outbox.push(Event { t: self.now, kind });
@@ -51,7 +55,13 @@ impl Cx {
 /// What only the owner of the clock does: the engine, or a test of one part.
 impl Cx {
     pub fn new(seed: Seed) -> Self {
-        Self { now: Time::ZERO, seed, phase: RunPhase::Started, timers: Timers::new(), outbox: Vec::new() }
+        Self {
+            now: Time::ZERO,
+            seed,
+            phase: RunPhase::Started,
+            timers: Timers::new(),
+            outbox: Vec::with_capacity(USUAL_EVENTS_A_STEP),
+        }
     }
 
     pub fn advance_to(&mut self, now: Time) {

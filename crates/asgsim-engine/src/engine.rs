@@ -300,9 +300,11 @@ impl Engine {
             // Nothing may change between a question and its answer.
             RunPhase::Started if self.has_question() => {}
             RunPhase::Started => {
-                while self.review_rollout() {}
-                let unblocked = self.with_scaling(|scaling, cx, view, _| scaling.release_blocked(cx, view));
-                self.carry_out_all(unblocked);
+                while self.group.rollout().is_under_way() && self.review_rollout() {}
+                if self.scaling.is_blocking() {
+                    let unblocked = self.with_scaling(|scaling, cx, view, _| scaling.release_blocked(cx, view));
+                    self.carry_out_all(unblocked);
+                }
                 self.with_group(ControlLoop::review);
                 self.with_scaling(Scaling::review);
             }
@@ -376,8 +378,8 @@ impl Engine {
                 self.carry_out_all(orders);
             }
             Timer::Handler(..) | Timer::Worker(..) | Timer::Fault(_) => {
-                let acts = self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
-                acts.into_iter().for_each(|act| self.act(act));
+                self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
+                self.carry_out_acts();
             }
         }
     }
@@ -388,6 +390,12 @@ impl Engine {
         let orders = self.calls.receive(&mut self.cx, view, command, caller)?;
         self.carry_out_all(orders);
         Ok(())
+    }
+
+    fn carry_out_acts(&mut self) {
+        while let Some(act) = self.actors.next_act() {
+            self.act(act);
+        }
     }
 
     fn act(&mut self, act: Act) {
@@ -457,10 +465,11 @@ impl Engine {
             self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
         }
         self.scaling.hear(&mut self.cx, change);
-        let acts = self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
-        acts.into_iter().for_each(|act| self.act(act));
-        let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
-        self.carry_out_all(order);
+        self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
+        self.carry_out_acts();
+        if let Some(order) = self.with_group(|group, cx, view| group.hear(cx, view, key, change)) {
+            self.carry_out(order);
+        }
     }
 
     fn announce_losses(&mut self) {

@@ -7,10 +7,16 @@ const BIN_BITS: u32 = 9;
 const BINS: usize = 1 << BIN_BITS;
 const OCTAVES: usize = (u64::BITS - BIN_BITS + 1) as usize;
 
-/// Counts lengths of time. The mean is exact, and a percentile is a length that was recorded, within 0.2% of the true one.
+/// So many lengths are kept in a list, because to clear and search the bins would take much of a short run's time.
+const MOST_LISTED: usize = 64;
+
+/// Counts lengths of time. The mean is exact. A percentile is a length that was recorded, at most 0.2% above the true one,
+/// and does not depend on the order of recording.
 #[derive(Clone, Debug)]
 pub struct Histogram {
-    /// Allocated when first used, so that a short run pays for little.
+    /// Every length, for as long as there are few.
+    listed: Vec<Span>,
+    /// Each is allocated when it is first used.
     octaves: [Option<Box<[Bin; BINS]>>; OCTAVES],
     count: u64,
     total_nanos: u128,
@@ -19,12 +25,19 @@ pub struct Histogram {
 #[derive(Clone, Copy, Debug, Default)]
 struct Bin {
     count: u64,
-    latest: Span,
+    longest: Span,
+}
+
+impl Bin {
+    #[inline]
+    fn add(&mut self, length: Span) {
+        *self = Self { count: self.count + 1, longest: self.longest.max(length) };
+    }
 }
 
 impl Default for Histogram {
     fn default() -> Self {
-        Self { octaves: [const { None }; OCTAVES], count: 0, total_nanos: 0 }
+        Self { listed: Vec::new(), octaves: [const { None }; OCTAVES], count: 0, total_nanos: 0 }
     }
 }
 
@@ -32,13 +45,24 @@ impl Histogram {
     /// Counts one length.
     #[inline]
     pub fn record(&mut self, length: Span) {
-        let nanos = length.as_nanos();
-        let octave = (u64::BITS - BIN_BITS).saturating_sub(nanos.leading_zeros());
-        let bins = self.octaves[octave as usize].get_or_insert_with(empty_octave);
-        let bin = &mut bins[(nanos >> octave.saturating_sub(1)) as usize % BINS];
-        *bin = Bin { count: bin.count + 1, latest: length };
         self.count += 1;
-        self.total_nanos += u128::from(nanos);
+        self.total_nanos += u128::from(length.as_nanos());
+        let (octave, bin) = place_of(length);
+        match &mut self.octaves[octave] {
+            Some(bins) => bins[bin].add(length),
+            None => self.record_without_octave(length),
+        }
+    }
+
+    #[cold]
+    fn record_without_octave(&mut self, length: Span) {
+        self.listed.push(length);
+        if self.count > MOST_LISTED as u64 {
+            for length in self.listed.drain(..) {
+                let (octave, bin) = place_of(length);
+                self.octaves[octave].get_or_insert_with(|| Box::new([Bin::default(); BINS]))[bin].add(length);
+            }
+        }
     }
 
     /// The mean, if anything was counted.
@@ -49,17 +73,23 @@ impl Histogram {
     /// The least length that `percent` of those counted do not exceed, if anything was counted.
     pub fn percentile(&self, percent: u64) -> Option<Span> {
         let (rank, mut seen) = ((self.count * percent).div_ceil(100).max(1), 0);
+        if !self.listed.is_empty() {
+            return Some(*self.listed.clone().select_nth_unstable(rank as usize - 1).1);
+        }
         let reaches_rank = |bin: &&Bin| {
             seen += bin.count;
             seen >= rank
         };
-        self.octaves.iter().flatten().flat_map(|bins| bins.iter()).find(reaches_rank).map(|bin| bin.latest)
+        self.octaves.iter().flatten().flat_map(|bins| bins.iter()).find(reaches_rank).map(|bin| bin.longest)
     }
 }
 
-#[cold]
-fn empty_octave() -> Box<[Bin; BINS]> {
-    Box::new([Bin::default(); BINS])
+/// A length's octave, and its bin there.
+#[inline]
+fn place_of(length: Span) -> (usize, usize) {
+    let nanos = length.as_nanos();
+    let octave = (u64::BITS - BIN_BITS).saturating_sub(nanos.leading_zeros());
+    (octave as usize, (nanos >> octave.saturating_sub(1)) as usize % BINS)
 }
 
 #[cfg(test)]
@@ -69,15 +99,19 @@ mod tests {
 
     #[test]
     fn percentiles_agree_with_a_sorted_list() {
-        let mut stream = Seed::new(1).stream();
-        let mut lengths: Vec<_> = (0..50_000).map(|_| stream.bits() >> stream.below(64)).collect();
-        let mut histogram = Histogram::default();
-        lengths.iter().for_each(|&nanos| histogram.record(Span::from_nanos(nanos)));
-        lengths.sort_unstable();
-        for percent in 1..=100 {
-            let (found, exact) =
-                (histogram.percentile(percent).unwrap().as_nanos(), lengths[percent as usize * 500 - 1]);
-            assert!(found.abs_diff(exact) <= exact / 500, "p{percent} is {found}, not {exact}");
+        for count in [1, MOST_LISTED, MOST_LISTED + 1, 50_000] {
+            let mut stream = Seed::new(1).stream();
+            let mut lengths: Vec<_> = (0..count).map(|_| stream.bits() >> stream.below(64)).collect();
+            let (mut histogram, mut reversed) = (Histogram::default(), Histogram::default());
+            lengths.iter().for_each(|&nanos| histogram.record(Span::from_nanos(nanos)));
+            lengths.iter().rev().for_each(|&nanos| reversed.record(Span::from_nanos(nanos)));
+            lengths.sort_unstable();
+            for percent in 1..=100 {
+                let exact = lengths[(percent as usize * count).div_ceil(100) - 1];
+                let found = histogram.percentile(percent).unwrap().as_nanos();
+                assert!(found >= exact && found - exact <= exact / 500, "p{percent} is {found}, not {exact}");
+                assert_eq!(reversed.percentile(percent), histogram.percentile(percent));
+            }
         }
     }
 

@@ -18,6 +18,7 @@ impl Seed {
     }
 
     /// The seed of a named part.
+    #[inline]
     pub fn named(self, name: &str) -> Self {
         let words = name.as_bytes().chunks(8).map(|chunk| chunk.iter().fold(0, |word, &b| word << 8 | u64::from(b)));
         words.fold(self.numbered(name.len() as u64), Self::numbered)

@@ -42,6 +42,7 @@ impl Faults {
         }
     }
 
+    #[inline]
     pub fn hear(&mut self, cx: &mut Cx, fleet: &Fleet, key: Key, change: &Change) {
         match change {
             Change::MachineRunning if !self.of_instances.is_empty() => {

@@ -70,8 +70,9 @@ fn model_of(hook: &Hook) -> &Handler {
 }
 
 impl Handlers {
-    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Vec<Act> {
-        let mut step = Step { handlers: self, cx, view, acts: Vec::new() };
+    #[inline]
+    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, acts: &mut VecDeque<Act>, key: Key, change: &Change) {
+        let mut step = Step { handlers: self, cx, view, acts };
         match change {
             Change::HookTriggered(hook_key, hook, trigger) => step.send_notification(key, *hook_key, hook, *trigger),
             Change::HookDone(hook_key) => step.dismiss(key, *hook_key),
@@ -90,7 +91,6 @@ impl Handlers {
             }
             _ => {}
         }
-        step.acts
     }
 
     /// Lets the handlers that wait for an instance to be idle finish, if it is.
@@ -106,8 +106,16 @@ impl Handlers {
         }
     }
 
-    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, key: Key, hook_key: HookKey, timer: HandlerTimer) -> Vec<Act> {
-        let mut step = Step { handlers: self, cx, view, acts: Vec::new() };
+    pub fn fire(
+        &mut self,
+        cx: &mut Cx,
+        view: View<'_>,
+        acts: &mut VecDeque<Act>,
+        key: Key,
+        hook_key: HookKey,
+        timer: HandlerTimer,
+    ) {
+        let mut step = Step { handlers: self, cx, view, acts };
         match timer {
             HandlerTimer::Notified(trigger) => step.receive_notification(key, hook_key, trigger),
             HandlerTimer::Heartbeat => step.heartbeat(key, hook_key),
@@ -119,7 +127,6 @@ impl Handlers {
             HandlerTimer::GiveUp => {}
         }
         step.complete_if_finished(key, hook_key);
-        step.acts
     }
 
     fn find(&self, key: Key, hook_key: HookKey) -> Option<&Run> {
@@ -133,7 +140,7 @@ struct Step<'a> {
     handlers: &'a mut Handlers,
     cx: &'a mut Cx,
     view: View<'a>,
-    acts: Vec<Act>,
+    acts: &'a mut VecDeque<Act>,
 }
 
 impl Step<'_> {
@@ -215,7 +222,7 @@ impl Step<'_> {
         }
         self.plan_heartbeat(key, hook_key);
         if hook.transition == Transition::Terminating {
-            self.acts.push(Act::StopPolling(key));
+            self.acts.push_back(Act::StopPolling(key));
         }
         if let Some(length) = handler.closes_over {
             let batches = self.view.work.held_by(key).connections.clamp(1, MOST_CLOSING_BATCHES);
@@ -231,7 +238,7 @@ impl Step<'_> {
         let interval = self.run(key, hook_key).closing_interval;
         // With no time between them, the batches are one.
         let batches = if interval.is_zero() { 1 } else { batches };
-        self.acts.push(Act::CloseConnections(key, batches));
+        self.acts.push_back(Act::CloseConnections(key, batches));
         if batches > 1 {
             self.set_timer(key, hook_key, interval, HandlerTimer::CloseConnections(batches - 1));
         }
@@ -253,7 +260,7 @@ impl Step<'_> {
             lifecycle_action_token: None,
             heartbeat_timeout: run.model().heartbeat_timeout,
         };
-        self.acts.push(Act::Call(Some(key), command, Caller::Handler));
+        self.acts.push_back(Act::Call(Some(key), command, Caller::Handler));
         self.plan_heartbeat(key, hook_key);
     }
 
@@ -267,7 +274,7 @@ impl Step<'_> {
             lifecycle_action_token: None,
             lifecycle_action_result: Some(run.model().result),
         };
-        self.acts.push(Act::Call(Some(key), command, Caller::Handler));
+        self.acts.push_back(Act::Call(Some(key), command, Caller::Handler));
     }
 
     /// Ends a run, if there is one, because its hook has no more use for it.

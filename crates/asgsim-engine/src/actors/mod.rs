@@ -1,6 +1,6 @@
 //! The models of what acts on a group from outside: hook handlers, queue workers and random faults.
 //!
-//! An actor sees the instances and the settings, and changes nothing itself. It returns the calls that real code would
+//! An actor sees the instances and the settings, and changes nothing itself. It queues the calls that real code would
 //! make, and the provider may refuse them.
 
 mod faults;
@@ -8,6 +8,8 @@ mod handlers;
 #[cfg(test)]
 mod tests;
 mod workers;
+
+use std::collections::VecDeque;
 
 use asgsim_scenario::{Command, Scenario};
 
@@ -48,6 +50,7 @@ pub(crate) struct Actors {
     handlers: Handlers,
     workers: Workers,
     faults: Faults,
+    acts: VecDeque<Act>,
 }
 
 impl Actors {
@@ -56,6 +59,7 @@ impl Actors {
             handlers: Handlers::default(),
             workers: Workers::new(&scenario.workloads),
             faults: Faults::new(&scenario.faults),
+            acts: VecDeque::new(),
         }
     }
 
@@ -65,10 +69,11 @@ impl Actors {
         self.faults.start(cx, view.settings);
     }
 
-    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Vec<Act> {
+    #[inline]
+    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
         self.faults.hear(cx, view.fleet, key, change);
         self.workers.hear(cx, view, key, change);
-        self.handlers.hear(cx, view, key, change)
+        self.handlers.hear(cx, view, &mut self.acts, key, change);
     }
 
     /// An instance has turned busy or idle.
@@ -89,17 +94,21 @@ impl Actors {
         }
     }
 
-    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: Timer) -> Vec<Act> {
+    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: Timer) {
         match timer {
             // After the end, a handler that is done with a leaving instance may turn to one that is no longer followed.
-            Timer::Handler(key, ..) if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {
-                Vec::new()
-            }
-            Timer::Handler(key, hook, timer) => self.handlers.fire(cx, view, key, hook, timer),
-            Timer::Worker(key, timer) => self.workers.fire(view.fleet, key, timer).into_iter().collect(),
-            Timer::Fault(timer) => vec![self.faults.fire(cx, view, timer)],
+            Timer::Handler(key, ..) if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {}
+            Timer::Handler(key, hook, timer) => self.handlers.fire(cx, view, &mut self.acts, key, hook, timer),
+            Timer::Worker(key, timer) => self.acts.extend(self.workers.fire(view.fleet, key, timer)),
+            Timer::Fault(timer) => self.acts.push_back(self.faults.fire(cx, view, timer)),
             _ => unreachable!("no actor sets {timer:?}"),
         }
+    }
+
+    /// The oldest act that has not been taken. Take them all after every timer and every change.
+    #[inline]
+    pub fn next_act(&mut self) -> Option<Act> {
+        self.acts.pop_front()
     }
 
     /// How many timers the random faults keep for each instance.

@@ -51,6 +51,7 @@ impl Workers {
         view.fleet.iter().for_each(|(key, _)| self.review_as(at_once, cx, view, key));
     }
 
+    #[inline]
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
         match change {
             Change::EnteredService | Change::AppStarted => self.review(cx, view, key),

@@ -14,7 +14,7 @@ impl Call<'_> {
         desired: Option<&DesiredConfiguration>,
     ) -> Plan {
         require!(
-            self.view.group.rollout().status().is_none(),
+            !self.view.group.rollout().is_under_way(),
             RefusalCode::InstanceRefreshInProgress,
             "An instance refresh is already under way."
         );

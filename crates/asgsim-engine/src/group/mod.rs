@@ -110,6 +110,7 @@ impl ControlLoop {
         self.custom_policy = CustomPolicy::default();
     }
 
+    #[inline]
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Option<Order> {
         let instance = || view.fleet[key].id.clone();
         match *change {
@@ -305,7 +306,7 @@ impl ControlLoop {
     ) -> Vec<Order> {
         let inquiry = self.custom_policy.take_inquiry().expect("a question is open");
         // A refresh may take protected instances, so an answer that a scale-in could not use may do for it.
-        let answer = custom::answer_by_model(view, work, quiet_until.filter(|_| self.rollout.status().is_none()));
+        let answer = custom::answer_by_model(view, work, quiet_until.filter(|_| !self.rollout.is_under_way()));
         self.act_on(cx, view, inquiry, answer)
     }
 

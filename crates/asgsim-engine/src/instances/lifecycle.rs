@@ -207,10 +207,12 @@ impl<'a> Lifecycle<'a> {
         self.cx.now()
     }
 
+    #[inline]
     pub(super) fn emit(&mut self, kind: EventKind) {
         self.notices.push_back(Notice::Event(kind));
     }
 
+    #[inline]
     pub(super) fn notify(&mut self, change: Change) {
         self.notices.push_back(Notice::Changed(self.key, change));
     }

@@ -1,5 +1,7 @@
 //! The lists of instances that the group must do something about.
 
+use std::iter::successors;
+
 use asgsim_scenario::State;
 
 use super::{FirstCheck, Risk, Status};
@@ -37,66 +39,37 @@ pub(crate) enum List {
 }
 
 impl List {
-    pub(super) const ALL: [Self; 15] = [
-        Self::NotRunning,
-        Self::MarkedUnhealthy,
-        Self::FailingChecks,
-        Self::NeverHealthy,
-        Self::AtRisk,
-        Self::Interrupted,
-        Self::Expired,
-        Self::Outdated,
-        Self::OutdatedProtected,
-        Self::Skipped,
-        Self::SkippedProtected,
-        Self::OutdatedInStandby,
-        Self::OutdatedPending,
-        Self::OutdatedLeaving,
-        Self::Stopped,
-    ];
+    /// How many lists there are.
+    pub(super) const COUNT: usize = Self::Stopped as usize + 1;
 
     /// Every list that an instance with this status is on.
+    #[inline]
     pub fn all_holding(status: &Status, dialect: &Dialect) -> Lists {
-        let needs_nothing = status.unhealthy.is_none()
-            && status.risk == Risk::None
-            && !status.expired
-            && !status.outdated
-            && status.state != State::Stopped;
-        // Most instances need nothing, and this is asked at every change.
-        if needs_nothing {
-            return Lists::default();
-        }
-        Lists(Self::ALL.iter().filter(|list| list.holds(status, dialect)).map(|list| list.bit()).sum())
-    }
-
-    fn bit(self) -> u16 {
-        1 << self as u16
-    }
-
-    fn holds(self, status: &Status, dialect: &Dialect) -> bool {
-        use HealthCause::*;
-        let in_service = status.state == State::InService;
+        let (state, mut lists) = (status.state, Lists::default());
+        let mut add = |list: Self, holds: bool| lists.0 |= u16::from(holds) << list as u16;
+        let (in_service, is_removable) = (state == State::InService, status.is_removable());
         let is_checked = in_service && !(status.protected && dialect.protection_stops_health_checks);
-        let unhealthy = status.unhealthy.filter(|_| is_checked);
-        match self {
-            Self::NotRunning => unhealthy == Some(NotRunning),
-            Self::MarkedUnhealthy => matches!(unhealthy, Some(User | Listed)),
-            Self::FailingChecks => matches!(unhealthy, Some(StatusCheck | LoadBalancer)),
-            Self::NeverHealthy => unhealthy.is_some() && status.first_check != FirstCheck::Passed,
-            Self::AtRisk => status.is_removable() && status.risk == Risk::Recommended,
-            Self::Interrupted => status.is_removable() && status.risk == Risk::Noticed,
-            Self::Expired => status.is_removable() && status.expired,
-            Self::Outdated => status.outdated && status.is_removable(),
-            Self::OutdatedProtected => status.outdated && in_service && status.protected,
-            Self::Skipped => status.skipped_by_refresh && Self::Outdated.holds(status, dialect),
-            Self::SkippedProtected => status.skipped_by_refresh && Self::OutdatedProtected.holds(status, dialect),
-            Self::OutdatedInStandby => {
-                status.outdated && matches!(status.state, State::EnteringStandby | State::Standby)
-            }
-            Self::OutdatedPending => status.outdated && status.state.is_pending(),
-            Self::OutdatedLeaving => status.outdated && status.state.is_leaving(),
-            Self::Stopped => status.state == State::Stopped,
+        if let Some(cause) = status.unhealthy.filter(|_| is_checked) {
+            add(Self::NotRunning, cause == HealthCause::NotRunning);
+            add(Self::MarkedUnhealthy, matches!(cause, HealthCause::User | HealthCause::Listed));
+            add(Self::FailingChecks, matches!(cause, HealthCause::StatusCheck | HealthCause::LoadBalancer));
+            add(Self::NeverHealthy, status.first_check != FirstCheck::Passed);
         }
+        if status.outdated {
+            let is_protected = in_service && status.protected;
+            add(Self::Outdated, is_removable);
+            add(Self::OutdatedProtected, is_protected);
+            add(Self::Skipped, is_removable && status.skipped_by_refresh);
+            add(Self::SkippedProtected, is_protected && status.skipped_by_refresh);
+            add(Self::OutdatedInStandby, matches!(state, State::EnteringStandby | State::Standby));
+            add(Self::OutdatedPending, state.is_pending());
+            add(Self::OutdatedLeaving, state.is_leaving());
+        }
+        add(Self::AtRisk, is_removable && status.risk == Risk::Recommended);
+        add(Self::Interrupted, is_removable && status.risk == Risk::Noticed);
+        add(Self::Expired, is_removable && status.expired);
+        add(Self::Stopped, state == State::Stopped);
+        lists
     }
 }
 
@@ -106,11 +79,14 @@ pub(crate) struct Lists(u16);
 
 impl Lists {
     pub fn has_any_of(self, lists: &[List]) -> bool {
-        lists.iter().any(|list| self.0 & list.bit() != 0)
+        lists.iter().any(|list| self.0 & 1 << *list as u16 != 0)
     }
 
-    pub(super) fn iter(self) -> impl Iterator<Item = List> {
-        let all: &[List] = if self.0 == 0 { &[] } else { &List::ALL };
-        all.iter().copied().filter(move |list| self.0 & list.bit() != 0)
+    /// The number of each list in the set.
+    pub(super) fn indices(self) -> impl Iterator<Item = usize> {
+        let without_lowest = |bits: &u16| Some(bits & bits.wrapping_sub(1));
+        successors(Some(self.0), without_lowest)
+            .take_while(|bits| *bits != 0)
+            .map(|bits| bits.trailing_zeros() as usize)
     }
 }

@@ -37,7 +37,7 @@ pub(crate) use self::spec::{Spec, SpecKey};
 pub(crate) use self::status::{FirstCheck, Risk, Status, Warming};
 pub(crate) use self::totals::{Totals, ZoneTotals};
 pub(crate) use self::wait::Wait;
-use crate::cx::Cx;
+use crate::cx::{Cx, USUAL_EVENTS_A_STEP};
 use crate::event::{EventKind, Machine};
 use crate::keys::{Key, ZoneKey};
 use crate::notice::{Change, Notice};
@@ -55,7 +55,11 @@ pub(crate) struct Instances {
 
 impl Instances {
     pub fn new(settings: &Settings) -> Self {
-        Self { fleet: Fleet::new(settings.dialect()), notices: VecDeque::new(), forgotten: None }
+        Self {
+            fleet: Fleet::new(settings.dialect()),
+            notices: VecDeque::with_capacity(2 * USUAL_EVENTS_A_STEP),
+            forgotten: None,
+        }
     }
 
     pub fn fleet(&self) -> &Fleet {
@@ -63,6 +67,7 @@ impl Instances {
     }
 
     /// The oldest notice that has not been taken. Take them all after every change.
+    #[inline]
     pub fn next_notice(&mut self) -> Option<Notice> {
         if let Some(key) = self.forgotten.take() {
             self.fleet.remove(key);

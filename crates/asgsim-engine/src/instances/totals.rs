@@ -46,7 +46,7 @@ pub(crate) struct Totals {
     /// The instances that a scale-in could take.
     removable_on_demand: Weights,
     removable_spot: Weights,
-    lists: [Listed; List::ALL.len()],
+    lists: [Listed; List::COUNT],
     /// How many entries the lists have in all.
     listed: u64,
 }
@@ -213,9 +213,9 @@ impl Totals {
                 self.unstated_warming.remove(&since);
             }
         }
-        for list in List::all_holding(status, dialect).iter() {
+        for index in List::all_holding(status, dialect).indices() {
             add(&mut self.listed, true, 1);
-            let listed = &mut self.lists[list as usize];
+            let listed = &mut self.lists[index];
             add(&mut listed.capacity, true, weight);
             add(&mut listed.spot, !on_demand, weight);
             listed.weights.count(weight, sign);

@@ -78,6 +78,10 @@ impl Activities {
         now < self.cooldown_ends || is_busy(view) || self.exclusive(view).is_some()
     }
 
+    pub fn has_alarm_activity(&self) -> bool {
+        self.alarm_activity.is_some()
+    }
+
     pub fn begin_alarm_activity(&mut self) {
         self.alarm_activity = Some(AlarmActivity::Starting);
     }

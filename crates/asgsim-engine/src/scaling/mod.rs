@@ -93,6 +93,7 @@ impl Scaling {
         self.schedule.plan(cx);
     }
 
+    #[inline]
     pub fn hear(&mut self, cx: &mut Cx, change: &Change) {
         match change {
             // An instance that never got to join starts no cooldown by leaving.
@@ -139,6 +140,11 @@ impl Scaling {
                 None
             }
         }
+    }
+
+    /// Whether there is anything for [`release_blocked`](Self::release_blocked) to look at.
+    pub fn is_blocking(&self) -> bool {
+        self.activities.has_alarm_activity() || self.schedule.has_blocked()
     }
 
     /// After each step, and before the group looks at it: ends an alarm's activity, and runs what that had blocked.

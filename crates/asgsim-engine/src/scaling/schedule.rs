@@ -60,6 +60,10 @@ impl Schedule {
         calls
     }
 
+    pub fn has_blocked(&self) -> bool {
+        !self.blocked.is_empty()
+    }
+
     /// The calls of the blocked actions that can now run. Those that have expired are skipped.
     pub fn retry_blocked(&mut self, cx: &mut Cx, settings: &Settings, blocked_by: Option<Exclusive>) -> Vec<Order> {
         let mut calls = Vec::new();

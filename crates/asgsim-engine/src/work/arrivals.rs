@@ -59,6 +59,21 @@ impl Arrivals {
         self.next = if next < self.end { next } else { Time::NEVER };
     }
 
+    /// A time by which no more than about `count` will have arrived.
+    pub fn time_of_about(&self, count: u32) -> Time {
+        match &self.plan {
+            _ if self.next == Time::NEVER => Time::NEVER,
+            Plan::Poisson { mean_gap_nanos, until, .. } => {
+                (self.next + Span::from_nanos_f64(mean_gap_nanos * f64::from(count))).min(*until)
+            }
+            Plan::Listed { times, coming } => times.get(coming + count as usize).copied().unwrap_or(Time::NEVER),
+            Plan::Counted { left, until, .. } => {
+                let share = (f64::from(count) / *left as f64).min(1.0);
+                self.next + Span::from_nanos_f64((*until - self.next).as_nanos() as f64 * share)
+            }
+        }
+    }
+
     #[inline]
     fn draw(&mut self, mut from: Time) -> Time {
         match &mut self.plan {

@@ -128,6 +128,7 @@ impl Gauges {
 pub(super) struct Headcount {
     in_service: u32,
     measured: u32,
+    reporting_idle: u32,
     routed: Sharing,
     last_resorts: Sharing,
 }
@@ -144,6 +145,7 @@ impl Headcount {
             let add = |count: &mut u32, applies: bool| *count = count.strict_add_signed(sign * i32::from(applies));
             add(&mut self.in_service, role.in_service);
             add(&mut self.measured, role.measured);
+            add(&mut self.reporting_idle, role.reports_idle);
             for (sharing, traffic) in
                 [(&mut self.routed, Traffic::Routed), (&mut self.last_resorts, Traffic::LastResort)]
             {
@@ -152,6 +154,10 @@ impl Headcount {
                 add(&mut sharing.measured_and_serving, shares && role.measured && role.response == Response::Served);
             }
         }
+    }
+
+    pub fn has_any_reporting_idle(&self) -> bool {
+        self.reporting_idle > 0
     }
 
     pub fn is_failing_open(&self) -> bool {

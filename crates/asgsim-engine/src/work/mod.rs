@@ -30,6 +30,9 @@ use crate::notice::{Change, Held, HeldWork, Role, Traffic};
 /// How many arrivals and completions one call handles, so that a driver stays responsive.
 const BATCH: u32 = 1 << 16;
 
+/// About how many arrivals one workload takes before the next has its turn, while no instance is waited on.
+const ARRIVALS_AT_A_TIME: u32 = 1 << 10;
+
 /// An instance's place in every workload's tables. It is reused once the instance is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Seat(u32);
@@ -117,6 +120,7 @@ impl Work {
     }
 
     /// Follows a change to an instance. Any losses are left to [`announce_losses`](Self::announce_losses).
+    #[inline]
     pub fn hear(&mut self, now: Time, key: Key, change: &Change) {
         match (change, self.seats.get(key).copied()) {
             (Change::Role(role), Some(seat)) => self.assign(seat, *role, now),
@@ -175,6 +179,7 @@ impl Work {
     /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
         let mut budget = BATCH;
+        let may_be_interrupted = self.heads.has_any_reporting_idle() || self.flows.iter().any(Flow::always_reports);
         loop {
             let at = self.next_at();
             if at > until || at == Time::NEVER {
@@ -186,16 +191,35 @@ impl Work {
                 self.plan_load_change();
                 return Some(at);
             }
-            // No workload may pass another, since the engine may have to step in after any piece.
-            let (first, others_due) = self.agenda.first();
-            let horizon = until.min(others_due).min(self.next_load_change);
-            let flow = &mut self.flows[first];
-            let reached = flow.advance(horizon, &mut budget, &mut self.ledger);
-            self.agenda.set(first, flow.next_at());
+            let horizon = until.min(self.next_load_change);
+            let reached = if may_be_interrupted || self.flows.len() == 1 {
+                self.advance_first(horizon, &mut budget)
+            } else {
+                self.advance_each(horizon, &mut budget)
+            };
             if budget == 0 || !self.ledger.turned.is_empty() {
                 return Some(reached);
             }
         }
+    }
+
+    /// Advances the workload that is due first. It may not pass another, since the engine may have to step in after any
+    /// piece.
+    fn advance_first(&mut self, until: Time, budget: &mut u32) -> Time {
+        let (first, others_due) = self.agenda.first();
+        let flow = &mut self.flows[first];
+        let reached = flow.advance(until.min(others_due), budget, &mut self.ledger);
+        self.agenda.set(first, flow.next_at());
+        reached
+    }
+
+    /// Advances each workload in turn through the same stretch of time, which keeps its tables in the processor's cache.
+    fn advance_each(&mut self, until: Time, budget: &mut u32) -> Time {
+        let until = self.flows.iter().map(|flow| flow.time_of_about(ARRIVALS_AT_A_TIME)).fold(until, Time::min);
+        let (mut reached, mut unspent) = (Time::ZERO, u32::MAX);
+        self.for_each_flow(|flow, ledger| reached = reached.max(flow.advance(until, &mut unspent, ledger)));
+        *budget = budget.saturating_sub(u32::MAX - unspent);
+        reached
     }
 
     /// Emits the losses and the rejections since the last call.

@@ -51,14 +51,14 @@ fn a_machine_shutting_down_at_the_end_is_followed_but_the_group_does_no_more_wit
 #[test]
 fn a_loop_in_which_no_time_passes_is_an_error() {
     let case = group(0).hook("boot", "launching", "handler = { completes_after = 0, result = 'ABANDON' }");
-    let error = asgsim_engine::run(&case.desire(60, 1).checked(), &mut ()).unwrap_err();
+    let error = case.desire(60, 1).run_with(&mut ()).unwrap_err();
     assert!(matches!(error, RunError::ZeroTimeLoop { .. }) && error.to_string().contains("loops at 1m"), "{error}");
 }
 
 #[test]
 fn a_busy_instant_is_not_a_loop() {
     let case = group(0).set("group.max_size=6000").hook("boot", "launching", "handler.completes_after = 0");
-    let outcome = asgsim_engine::run(&case.desire(60, 6000).checked(), &mut ()).unwrap();
+    let outcome = case.desire(60, 6000).run_with(&mut ()).unwrap();
     assert_eq!(outcome.metrics.get(asgsim_scenario::Metric::MaxRunning), Some(6000.));
 }
 

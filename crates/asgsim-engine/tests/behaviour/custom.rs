@@ -34,7 +34,7 @@ impl<F: Fn(f64, &Question) -> Reply> Observer for Function<F> {
 
 fn consult(case: &Case, answer: impl Fn(f64, &Question) -> Reply) -> (Run, Vec<(f64, Question)>) {
     let mut function = Function { answer, now: Time::ZERO, asked: Vec::new(), events: Vec::new() };
-    let outcome = asgsim_engine::run(&case.checked(), &mut function).unwrap();
+    let outcome = case.run_with(&mut function).unwrap();
     (Run { events: function.events, outcome }, function.asked)
 }
 

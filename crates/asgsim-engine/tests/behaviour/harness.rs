@@ -1,7 +1,9 @@
 //! Builds a scenario from TOML and `--set` lines, runs it, and reads its events as a user's script would: as JSON.
 
-use asgsim_engine::{Event, Outcome};
+use asgsim_engine::{Engine, Event, Observer, Outcome, RunError};
+use asgsim_kernel::Time;
 use asgsim_scenario::{Document, Metric, Scenario};
+use asgsim_verify::Checker;
 use serde_json::Value;
 
 /// A scenario under construction. Each change gives a new one, so that a test can vary a common start.
@@ -93,8 +95,29 @@ impl Case {
     pub fn run(&self) -> Run {
         let mut events = Vec::new();
         let mut keep = |event: &Event| events.push(serde_json::to_value(event).unwrap());
-        let outcome = asgsim_engine::run(&self.checked(), &mut keep).unwrap();
+        let outcome = self.run_with(&mut keep).unwrap();
         Run { events, outcome }
+    }
+
+    /// Runs it, and holds its events against the invariants.
+    pub fn run_with(&self, observer: &mut impl Observer) -> Result<Outcome, RunError> {
+        let mut checker = Checker::new();
+        let outcome = asgsim_engine::run(&self.checked(), &mut (checker.by_ref(), observer.by_ref()))?;
+        assert_eq!(checker.finish(), []);
+        Ok(outcome)
+    }
+
+    /// An engine that has been stepped up to `until`, and its events. A fork of it is stepped to the end, so that those
+    /// can be held against the invariants.
+    pub fn stepped_to(&self, until: Time) -> (Engine, Vec<Event>) {
+        let mut engine = Engine::new(&self.checked(), 1);
+        while engine.step(until).unwrap() {}
+        let (mut fork, mut checker) = (engine.clone(), Checker::new());
+        while fork.step(Time::NEVER).unwrap() {}
+        fork.events().for_each(|event| checker.observe(&event));
+        assert_eq!(checker.finish(), []);
+        let events = engine.events().collect();
+        (engine, events)
     }
 }
 

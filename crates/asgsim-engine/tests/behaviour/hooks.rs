@@ -162,7 +162,6 @@ fn a_call_completes_a_launching_hook() {
 
 #[test]
 fn a_driver_sees_when_a_wait_times_out() {
-    let mut engine = asgsim_engine::Engine::new(&draining("heartbeat_timeout = 300").checked(), 1);
-    while engine.step(asgsim_scenario::Time::from_secs(700)).unwrap() {}
+    let (engine, _) = draining("heartbeat_timeout = 300").stepped_to(asgsim_scenario::Time::from_secs(700));
     assert_eq!(engine.instance(&"i-1".into()).unwrap().waits[0].deadline.elapsed().as_secs(), 900);
 }

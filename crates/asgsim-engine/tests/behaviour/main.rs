@@ -13,6 +13,7 @@ mod deletion;
 mod draining;
 mod events;
 mod faults;
+mod forks;
 mod handlers;
 mod hazards;
 mod health;

@@ -65,7 +65,7 @@ fn a_run_that_outgrows_its_share_starts_again_with_more_and_ends_as_it_would_alo
     let (outcome, events) = MemoryBudget::among(1000).run(&scenario, scenario.seed, new_observer).unwrap();
 
     let mut events_alone = Vec::new();
-    let alone = asgsim_engine::run(&scenario, &mut events_alone).unwrap();
+    let alone = case.run_with(&mut events_alone).unwrap();
     assert_eq!((tries.into_inner(), outcome.metrics, events), (4, alone.metrics, events_alone));
 }
 

@@ -258,9 +258,8 @@ fn a_heavier_newcomer_pushes_nobody_out_before_it_is_ready() {
 
 #[test]
 fn ten_thousand_instances_take_a_few_steps_each() {
-    let scenario = fleet(0).set("group.max_size=10000").set("group.desired_capacity=10000").refresh(0, "").checked();
-    let mut engine = asgsim_engine::Engine::new(&scenario, 1);
-    while engine.step(asgsim_kernel::Time::NEVER).unwrap() {}
+    let case = fleet(0).set("group.max_size=10000").set("group.desired_capacity=10000").refresh(0, "");
+    let (engine, _) = case.stepped_to(asgsim_kernel::Time::NEVER);
     assert!((10_000..80_000).contains(&engine.steps()), "{}", engine.steps());
 }
 

@@ -19,7 +19,11 @@ fn present(view: View<'_>) -> impl Sizes {
 }
 
 pub(crate) fn are_uneven(view: View<'_>) -> bool {
-    next_transfer(view, present(view)).is_some()
+    // This is asked after every step, and in most groups the zones differ by less than any instance could even out.
+    let sizes = view.settings.enabled_zones().iter().map(|zone| view.totals().zone(*zone).capacity);
+    let (least, most, sum) =
+        sizes.fold((u64::MAX, 0, 0), |(least, most, sum), size| (size.min(least), size.max(most), sum + size));
+    (most - least > 1 || sum < view.totals().capacity) && next_transfer(view, present(view)).is_some()
 }
 
 /// The capacity, up to `most`, that would move in whole steps to even out the zones.

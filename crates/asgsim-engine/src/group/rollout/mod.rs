@@ -47,6 +47,10 @@ impl Rollout {
         self.refresh.as_ref().map(|refresh| refresh.status())
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.refresh.is_some()
+    }
+
     pub fn has_desired_configuration(&self) -> bool {
         self.refresh.as_ref().is_some_and(|refresh| refresh.desired.is_some())
     }

@@ -81,6 +81,16 @@ impl Flow {
         self.counts.arrived
     }
 
+    /// A time by which no more than about `count` further pieces will have arrived.
+    pub fn time_of_about(&self, count: u32) -> Time {
+        self.arrivals.time_of_about(count)
+    }
+
+    /// Whether it reports every instance that turns busy or idle, whatever its role.
+    pub fn always_reports(&self) -> bool {
+        self.has_worker && self.is_jobs()
+    }
+
     pub fn next_at(&self) -> Time {
         self.endings.next_at().min(self.arrivals.next).min(self.next_return)
     }

@@ -1,6 +1,6 @@
 //! Alarms sleep while nothing can change, and nobody can tell.
 
-use asgsim_engine::{Engine, Event, EventKind};
+use asgsim_engine::{Event, EventKind};
 use asgsim_kernel::{Seed, Stream, Time};
 
 use super::*;
@@ -9,9 +9,8 @@ use crate::harness::group;
 const CPU: &str = "ASGAverageCPUUtilization";
 
 fn steps_and_events(case: &Case) -> (u64, Vec<Event>) {
-    let mut engine = Engine::new(&case.checked(), 1);
-    while engine.step(Time::NEVER).unwrap() {}
-    (engine.steps(), engine.events().collect())
+    let (engine, events) = case.stepped_to(Time::NEVER);
+    (engine.steps(), events)
 }
 
 #[test]
