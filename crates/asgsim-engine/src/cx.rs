@@ -38,11 +38,12 @@ impl Cx {
         self.outbox.push(Event { t: self.now, kind });
     }
 
-    pub fn set_timer(&mut self, at: Time, timer: Timer) -> TimerId {
+    pub fn set_timer(&mut self, at: Time, timer: impl Into<Timer>) -> TimerId {
+        let timer = timer.into();
         self.timers.set(at, timer.priority(), timer)
     }
 
-    pub fn set_timer_after(&mut self, delay: Span, timer: Timer) -> TimerId {
+    pub fn set_timer_after(&mut self, delay: Span, timer: impl Into<Timer>) -> TimerId {
         self.set_timer(self.now + delay, timer)
     }
 
@@ -92,8 +93,11 @@ impl Cx {
 }
 
 /// A varying latency is rounded to the millisecond, which keeps timelines readable. A stated one is kept as it is.
+#[inline]
 pub(crate) fn draw_latency(seed: Seed, latency: &Distribution) -> Span {
-    let drawn = latency.sample(&mut seed.stream());
-    let longest = latency.longest().unwrap_or(Span::LONGEST);
-    if drawn == longest { drawn } else { drawn.round_to(Span::from_millis(1)).min(longest) }
+    latency.as_fixed().unwrap_or_else(|| {
+        let drawn = latency.sample(&mut seed.stream());
+        let longest = latency.longest().unwrap_or(Span::LONGEST);
+        if drawn == longest { drawn } else { drawn.round_to(Span::from_millis(1)).min(longest) }
+    })
 }

@@ -20,7 +20,7 @@ use crate::notice::{Change, HeldWork, Notice};
 use crate::order::{Caller, GroupOrder, Order, SettingsOrder};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::Timer;
 use crate::work::{Meters, Work};
 use crate::{GroupView, InstanceView, Question, RefreshView, Refusal, Reply, RunError, Sample};
 
@@ -230,10 +230,10 @@ impl Engine {
             engine.instances.add_listed(&mut engine.cx, &engine.settings, listed);
         }
         if scenario.instances.is_empty() {
-            while let Some(newcomer) = engine.group.next_unlisted(engine.group_view()) {
-                engine.instances.add_unlisted(&engine.cx, &engine.settings, newcomer);
+            while let Some(newcomer) = engine.group.next_generated(engine.group_view()) {
+                engine.instances.add_generated(&engine.cx, &engine.settings, newcomer);
             }
-            engine.instances.age_unlisted();
+            engine.instances.age_generated();
         }
         engine.with_group(|group, _, view| group.start(view));
         engine
@@ -265,11 +265,12 @@ impl Engine {
 
 /// The loop.
 impl Engine {
-    /// Does the work that comes first or else fires the timer that is `due`.
+    /// Does the work that comes first, or else fires the timer that is `due`. With neither, the clock moves to `until`.
     fn step_to(&mut self, due: Option<Time>, until: Time) -> Result<bool, RunError> {
         // At one instant, work comes before every timer.
-        let broke_off = (self.phase() != RunPhase::Finished).then(|| self.work.advance(due.unwrap_or(until))).flatten();
-        let Some(at) = broke_off.or(due) else {
+        let work_paused_at =
+            (self.phase() != RunPhase::Finished).then(|| self.work.advance(due.unwrap_or(until))).flatten();
+        let Some(at) = work_paused_at.or(due) else {
             if until != Time::NEVER {
                 self.cx.advance_to(self.now().max(until));
             }
@@ -279,7 +280,7 @@ impl Engine {
         self.with_limits(Limits::check_step)?;
         self.steps += 1;
         let _stamp = self.stamp_logs();
-        if broke_off.is_none() {
+        if work_paused_at.is_none() {
             let (_, timer) = self.cx.pop_timer().expect("a timer is due");
             self.fire(timer);
         }
@@ -289,7 +290,7 @@ impl Engine {
 
     /// Lets each part look at what the step has left.
     fn finish_step(&mut self) {
-        for key in self.work.take_turned() {
+        for key in self.work.take_idle_changes() {
             if self.fleet().get(key).is_some() {
                 let held = self.work.held_by(key);
                 self.with_instance(key, |instance| instance.hear_of_work(held));
@@ -332,7 +333,7 @@ impl Engine {
     fn react(&mut self) {
         while let Some(orders) = self.with_group(ControlLoop::react) {
             self.carry_out_all(orders);
-            // One reaction can launch a whole fleet. The next step finds the same, and ends the run with that error.
+            // One reaction can launch a whole fleet, so it stops at the limit. The next step reports the error.
             if self.with_limits(Limits::check_memory).is_err() {
                 return self.group.end_reaction();
             }
@@ -371,13 +372,13 @@ impl Engine {
             Timer::Action(index) => _ = self.call(&self.actions.clone()[index].command, &Caller::User),
             Timer::Stop => self.stop(),
             Timer::Instance(key, timer) => self.with_instance(key, |instance| instance.fire(timer)),
-            Timer::Group(GroupTimer::React) => self.react(),
-            Timer::Group(_) | Timer::OutageOver => {}
+            Timer::React => self.react(),
+            Timer::Wake(_) => {}
             Timer::Scaling(timer) => {
                 let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));
                 self.carry_out_all(orders);
             }
-            Timer::Handler(..) | Timer::Worker(..) | Timer::Fault(_) => {
+            Timer::Actor(timer) => {
                 self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
                 self.carry_out_acts();
             }
@@ -457,17 +458,19 @@ impl Engine {
         }
     }
 
-    /// Tells every part of one change.
+    /// Tells every part of one change. Nothing is carried out until all have heard it, so that each hears the changes in the
+    /// order that they happened.
     fn broadcast(&mut self, key: Key, change: &Change) {
         self.work.hear(self.cx.now(), key, change);
         self.announce_losses();
+        self.scaling.hear(&mut self.cx, change);
+        self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
+        let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
         if matches!(change, Change::AwaitsIdle) {
             self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
         }
-        self.scaling.hear(&mut self.cx, change);
-        self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
         self.carry_out_acts();
-        if let Some(order) = self.with_group(|group, cx, view| group.hear(cx, view, key, change)) {
+        if let Some(order) = order {
             self.carry_out(order);
         }
     }
@@ -522,7 +525,7 @@ fn group_view<'a>(cx: &Cx, settings: &'a Settings, fleet: &'a Fleet, scaling: &S
         now: cx.now(),
         settings,
         fleet,
-        is_held: scaling.holds_group(),
+        is_blocked_by_scaling: scaling.blocks_group(),
         policy_warmup: scaling.policy_warmup(),
     }
 }

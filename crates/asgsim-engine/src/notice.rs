@@ -33,7 +33,7 @@ pub(crate) enum Change {
     LaunchAbandoned,
     AttachedWithoutHooks,
     EnteredService,
-    /// Neither its policy nor the group sets a warmup for it, so it has begun to warm up for the default cooldown.
+    /// It has begun a warmup as long as the default cooldown, because neither its policy nor the group sets one.
     UnstatedWarmupStarted,
     /// It has been marked Unhealthy before it has passed a health check.
     NeverHealthy(HealthCause),

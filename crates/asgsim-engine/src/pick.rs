@@ -115,7 +115,7 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
         reply.as_ref().map_or_else(|| offered_by_model(view, engine.work()), |reply| offered_in(fleet, reply));
     let scope = Scope { candidates: Candidates::Removable, offered: Some(offered) };
     let mut select_at = |now| {
-        let mut chosen = chooser.rehearse(View { now, ..view }, amount, &scope, explained);
+        let mut chosen = chooser.dry_run(View { now, ..view }, amount, &scope, explained);
         chosen.selection.picks.truncate(count);
         (chosen.keys.to_vec(), chosen.selection)
     };

@@ -12,13 +12,12 @@ pub(crate) enum Timer {
     /// The run's duration is over.
     Stop,
     Instance(Key, InstanceTimer),
-    /// Launches can succeed again in a zone. Like a pause's timer, it only makes the engine take a step.
-    OutageOver,
-    Group(GroupTimer),
+    /// The group's reaction time is over, and it does whatever needs doing.
+    React,
     Scaling(ScalingTimer),
-    Handler(Key, HookKey, HandlerTimer),
-    Worker(Key, WorkerTimer),
-    Fault(FaultTimer),
+    Actor(ActorTimer),
+    /// It only makes the engine take a step. The group and scaling look at the clock after every step.
+    Wake(WakeReason),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,11 +51,9 @@ pub(crate) enum Warmup {
     Metrics,
 }
 
-/// The group looks at the clock after every step, so each timer but `React` only makes the engine take one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum GroupTimer {
-    /// The reaction time is over, and the group does whatever needs doing.
-    React,
+pub(crate) enum WakeReason {
+    OutageOver,
     LaunchBackoffOver,
     AskCustomPolicyAgain,
     RebalanceOver,
@@ -64,16 +61,22 @@ pub(crate) enum GroupTimer {
     BakeTimeOver,
     RefreshStalled,
     RefreshDeadline,
+    ScheduledActionExpires,
+    CooldownOver,
+    PolicyWarmupOver,
 }
 
-/// Scaling looks at the clock after every step, so the last three only make the engine take one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ScalingTimer {
     EvaluateAlarms,
     ScheduledActionsDue,
-    ScheduledActionExpires,
-    CooldownOver,
-    PolicyWarmupOver,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ActorTimer {
+    Handler(Key, HookKey, HandlerTimer),
+    Worker(Key, WorkerTimer),
+    Fault(FaultTimer),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,22 +122,19 @@ impl Timer {
     pub fn priority(self) -> u8 {
         use InstanceTimer::*;
         let priority = match self {
-            Self::Handler(.., HandlerTimer::CloseConnections(_)) => Priority::Closing,
-            Self::Handler(.., HandlerTimer::GiveUp)
+            Self::Actor(ActorTimer::Handler(.., HandlerTimer::CloseConnections(_))) => Priority::Closing,
+            Self::Actor(ActorTimer::Handler(.., HandlerTimer::GiveUp))
             | Self::Instance(_, HookTimedOut(_) | DeregistrationDelayOver | ShutdownGraceOver | SpotNoticeOver) => {
                 Priority::CutOff
             }
-            Self::Handler(..) => Priority::Completion,
+            Self::Actor(ActorTimer::Handler(..)) => Priority::Completion,
             Self::Stop => Priority::Stop,
             Self::Action(_)
             | Self::Scaling(ScalingTimer::ScheduledActionsDue)
-            | Self::Fault(_)
-            | Self::Worker(_, WorkerTimer::TerminateSelf) => Priority::Action,
-            Self::Group(GroupTimer::React) => Priority::Reaction,
+            | Self::Actor(ActorTimer::Fault(_) | ActorTimer::Worker(_, WorkerTimer::TerminateSelf)) => Priority::Action,
+            Self::React => Priority::Reaction,
             Self::Scaling(ScalingTimer::EvaluateAlarms) => Priority::Alarms,
-            Self::Instance(..) | Self::OutageOver | Self::Group(_) | Self::Scaling(_) | Self::Worker(..) => {
-                Priority::Progress
-            }
+            Self::Instance(..) | Self::Wake(_) | Self::Actor(ActorTimer::Worker(..)) => Priority::Progress,
         };
         priority as u8
     }
@@ -150,7 +150,7 @@ impl Timer {
         match self {
             // A machine that shuts down without the group's knowledge gets to its end, though the group no longer acts.
             Self::Instance(_, SpotNoticeOver | ShutdownGraceOver | PoweredOff) => true,
-            Self::Fault(_) => false,
+            Self::Actor(ActorTimer::Fault(_)) => false,
             _ => self.instance().is_some_and(is_departing),
         }
     }
@@ -158,9 +158,18 @@ impl Timer {
     /// The instance that it was set for, if any.
     pub fn instance(self) -> Option<Key> {
         match self {
-            Self::Instance(key, _) | Self::Handler(key, ..) | Self::Worker(key, _) => Some(key),
-            Self::Fault(FaultTimer::Instance { key, .. }) => Some(key),
-            _ => None,
+            Self::Instance(key, _) | Self::Actor(ActorTimer::Handler(key, ..) | ActorTimer::Worker(key, _)) => {
+                Some(key)
+            }
+            Self::Actor(ActorTimer::Fault(FaultTimer::Instance { key, .. })) => Some(key),
+            Self::Actor(ActorTimer::Fault(FaultTimer::Zone { .. })) => None,
+            Self::Action(_) | Self::Stop | Self::React | Self::Scaling(_) | Self::Wake(_) => None,
         }
+    }
+}
+
+impl From<ActorTimer> for Timer {
+    fn from(timer: ActorTimer) -> Self {
+        Self::Actor(timer)
     }
 }

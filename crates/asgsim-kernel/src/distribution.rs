@@ -96,6 +96,12 @@ impl Distribution {
         length.min(self.max)
     }
 
+    /// The one length that every draw has, if it is stated as one.
+    #[inline]
+    pub fn as_fixed(&self) -> Option<Span> {
+        if let Shape::Fixed(length) = self.shape { Some(length.min(self.max)) } else { None }
+    }
+
     /// The longest possible draw, unless the tail has no end.
     pub fn longest(&self) -> Option<Span> {
         let own = match &self.shape {

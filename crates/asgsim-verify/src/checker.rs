@@ -6,7 +6,7 @@ use asgsim_engine::{Event, Observer};
 use asgsim_scenario::{Span, Time};
 
 use crate::invariants::{self, Settles};
-use crate::{Invariant, Moment, View};
+use crate::{EventContext, Invariant, View};
 
 /// One fault can break a rule at every event from then on, and only the first few reports help.
 const MOST_VIOLATIONS: usize = 100;
@@ -74,9 +74,9 @@ impl Default for Checker {
 impl Observer for Checker {
     fn observe(&mut self, event: &Event) {
         let subject = event.kind.instance().and_then(|id| self.view.members().get(id));
-        let moment = Moment { t: event.t, event: &event.kind, view: &self.view, subject };
+        let context = EventContext { t: event.t, event: &event.kind, view: &self.view, subject };
         for invariant in &mut self.invariants {
-            if let Err(message) = invariant.check(&moment)
+            if let Err(message) = invariant.check(&context)
                 && (self.violations.len() < MOST_VIOLATIONS
                     || self.violations.iter().all(|it| it.invariant != invariant.name()))
             {

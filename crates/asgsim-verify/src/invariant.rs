@@ -16,7 +16,7 @@ pub trait Invariant: DynClone + Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Takes the next event. An error says what is wrong, and the run goes on.
-    fn check(&mut self, moment: &Moment<'_>) -> Result<(), String>;
+    fn check(&mut self, context: &EventContext<'_>) -> Result<(), String>;
 }
 
 dyn_clone::clone_trait_object!(Invariant);
@@ -24,7 +24,7 @@ dyn_clone::clone_trait_object!(Invariant);
 /// An event, and the group just before it.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
-pub struct Moment<'a> {
+pub struct EventContext<'a> {
     /// When the event happens.
     pub t: Time,
     /// What happens.
@@ -38,7 +38,7 @@ pub struct Moment<'a> {
 /// An invariant with this name, which calls `check` for each event.
 pub fn invariant_fn(
     name: &'static str,
-    check: impl FnMut(&Moment<'_>) -> Result<(), String> + Clone + Send + Sync,
+    check: impl FnMut(&EventContext<'_>) -> Result<(), String> + Clone + Send + Sync,
 ) -> impl Invariant + Clone {
     InvariantFn { name, check }
 }
@@ -49,12 +49,12 @@ struct InvariantFn<F> {
     check: F,
 }
 
-impl<F: FnMut(&Moment<'_>) -> Result<(), String> + Clone + Send + Sync> Invariant for InvariantFn<F> {
+impl<F: FnMut(&EventContext<'_>) -> Result<(), String> + Clone + Send + Sync> Invariant for InvariantFn<F> {
     fn name(&self) -> &'static str {
         self.name
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Result<(), String> {
-        (self.check)(moment)
+    fn check(&mut self, context: &EventContext<'_>) -> Result<(), String> {
+        (self.check)(context)
     }
 }

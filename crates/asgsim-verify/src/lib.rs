@@ -29,5 +29,5 @@ pub mod strategy;
 mod view;
 
 pub use checker::{Checker, Violation};
-pub use invariant::{Invariant, Moment, invariant_fn};
+pub use invariant::{EventContext, Invariant, invariant_fn};
 pub use view::{Member, View};

@@ -12,7 +12,7 @@ use crate::keys::{Key, ZoneKey};
 use crate::notice::Change;
 use crate::order::Caller;
 use crate::settings::Settings;
-use crate::timer::{FaultTimer, Timer};
+use crate::timer::{ActorTimer, FaultTimer};
 
 /// The scenario's random faults, by what they strike. A timer names one by its index in its list.
 #[derive(Clone)]
@@ -81,13 +81,13 @@ impl Faults {
 
     fn plan_strike(&self, cx: &mut Cx, fleet: &Fleet, key: Key, index: u32, strikes: u32) -> TimerId {
         let delay = gap(&self.of_instances, index, fleet[key].seed(), strikes);
-        cx.set_timer_after(delay, Timer::Fault(FaultTimer::Instance { key, index, strikes }))
+        cx.set_timer_after(delay, ActorTimer::Fault(FaultTimer::Instance { key, index, strikes }))
     }
 
     fn plan_outage(&self, cx: &mut Cx, settings: &Settings, zone: ZoneKey, index: u32, strikes: u32) {
         let subject = cx.seed().named("outage").named(settings.zone(zone).as_str());
         let delay = gap(&self.of_zones, index, subject, strikes);
-        cx.set_timer_after(delay, Timer::Fault(FaultTimer::Zone { zone, index, strikes }));
+        cx.set_timer_after(delay, ActorTimer::Fault(FaultTimer::Zone { zone, index, strikes }));
     }
 }
 

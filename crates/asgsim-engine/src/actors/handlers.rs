@@ -15,7 +15,7 @@ use crate::instances::Instance;
 use crate::keys::{HookKey, Key};
 use crate::notice::Change;
 use crate::order::Caller;
-use crate::timer::{HandlerTimer, Timer};
+use crate::timer::{ActorTimer, HandlerTimer};
 
 /// Connections are closed in at most this many batches, however many there are.
 const MOST_CLOSING_BATCHES: u64 = 1000;
@@ -102,7 +102,7 @@ impl Handlers {
                 && view.work.held_by(key).is_idle()
         };
         for run in self.runs.get_mut(key).into_iter().flatten().filter(awaits_idle) {
-            run.other_timers.push(cx.set_timer(cx.now(), Timer::Handler(key, run.hook_key, HandlerTimer::Done)));
+            run.other_timers.push(cx.set_timer(cx.now(), ActorTimer::Handler(key, run.hook_key, HandlerTimer::Done)));
         }
     }
 
@@ -218,6 +218,7 @@ impl Step<'_> {
             self.set_timer(key, hook_key, draw(instance, &hook, "work", length), HandlerTimer::Done);
         }
         if let Some(limit) = &handler.gives_up_after {
+            // The name keys the draw, so another would change what every seed gives.
             self.set_timer(key, hook_key, draw(instance, &hook, "patience", limit), HandlerTimer::GiveUp);
         }
         self.plan_heartbeat(key, hook_key);
@@ -246,7 +247,7 @@ impl Step<'_> {
 
     fn plan_heartbeat(&mut self, key: Key, hook_key: HookKey) {
         if let Some(every) = self.run(key, hook_key).model().heartbeat_every {
-            let timer = self.cx.set_timer_after(every, Timer::Handler(key, hook_key, HandlerTimer::Heartbeat));
+            let timer = self.cx.set_timer_after(every, ActorTimer::Handler(key, hook_key, HandlerTimer::Heartbeat));
             self.run(key, hook_key).next_heartbeat = Some(timer);
         }
     }
@@ -307,7 +308,7 @@ impl Step<'_> {
     }
 
     fn set_timer(&mut self, key: Key, hook_key: HookKey, delay: Span, timer: HandlerTimer) {
-        let timer = self.cx.set_timer_after(delay, Timer::Handler(key, hook_key, timer));
+        let timer = self.cx.set_timer_after(delay, ActorTimer::Handler(key, hook_key, timer));
         self.run(key, hook_key).other_timers.push(timer);
     }
 

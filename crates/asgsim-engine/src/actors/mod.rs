@@ -24,7 +24,7 @@ use crate::keys::Key;
 use crate::notice::{Change, HeldWork};
 use crate::order::Caller;
 use crate::settings::{Changed, Settings};
-use crate::timer::Timer;
+use crate::timer::ActorTimer;
 
 /// What an actor does.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,14 +94,14 @@ impl Actors {
         }
     }
 
-    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: Timer) {
+    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: ActorTimer) {
         match timer {
-            // After the end, a handler that is done with a leaving instance may turn to one that is no longer followed.
-            Timer::Handler(key, ..) if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {}
-            Timer::Handler(key, hook, timer) => self.handlers.fire(cx, view, &mut self.acts, key, hook, timer),
-            Timer::Worker(key, timer) => self.acts.extend(self.workers.fire(view.fleet, key, timer)),
-            Timer::Fault(timer) => self.acts.push_back(self.faults.fire(cx, view, timer)),
-            _ => unreachable!("no actor sets {timer:?}"),
+            // After the duration only terminating instances are followed, but a handler's queue may hold others.
+            ActorTimer::Handler(key, ..)
+                if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {}
+            ActorTimer::Handler(key, hook, timer) => self.handlers.fire(cx, view, &mut self.acts, key, hook, timer),
+            ActorTimer::Worker(key, timer) => self.acts.extend(self.workers.fire(view.fleet, key, timer)),
+            ActorTimer::Fault(timer) => self.acts.push_back(self.faults.fire(cx, view, timer)),
         }
     }
 

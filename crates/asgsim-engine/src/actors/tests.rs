@@ -5,6 +5,7 @@ use crate::event::Cause;
 use crate::notice::Held;
 use crate::order::InstanceOrder;
 use crate::testing::Fixture;
+use crate::timer::Timer;
 
 /// Every instance holds this much.
 impl HeldWork for Held {
@@ -46,7 +47,7 @@ impl Stage {
         let mut calls = Vec::new();
         while self.fixture.cx.next_timer().is_some_and(|(at, _)| at.elapsed().as_secs() <= secs) {
             let (at, timer) = self.fixture.cx.fire_next().unwrap();
-            if !matches!(timer, Timer::Instance(..)) {
+            if let Timer::Actor(timer) = timer {
                 let call = |act| if let Act::Call(_, command, _) = act { Some((at, command)) } else { None };
                 self.with(|actors, cx, view| actors.fire(cx, view, timer));
                 calls.extend(self.acts().filter_map(call));

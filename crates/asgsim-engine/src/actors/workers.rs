@@ -13,7 +13,7 @@ use crate::instances::{App, Fleet};
 use crate::keys::Key;
 use crate::notice::Change;
 use crate::order::Caller;
-use crate::timer::{Timer, WorkerTimer};
+use crate::timer::{ActorTimer, WorkerTimer};
 
 #[derive(Clone)]
 pub(super) struct Workers {
@@ -71,13 +71,14 @@ impl Workers {
         let (instance, is_busy) = (&view.fleet[key], view.work.held_by(key).jobs > 0);
         let worker = self.running.entry(key).expect("the instance is in the fleet").or_default();
         if model.protects_while_busy && std::mem::replace(&mut worker.wants_protection, is_busy) != is_busy {
-            cx.set_timer_after(model.protection_delay, Timer::Worker(key, WorkerTimer::SetProtection(is_busy)));
+            cx.set_timer_after(model.protection_delay, ActorTimer::Worker(key, WorkerTimer::SetProtection(is_busy)));
         }
         let is_on_duty = instance.state() == State::InService && instance.is_running() && instance.app == App::Started;
         match model.terminates_when_idle_for.filter(|_| is_on_duty && !is_busy) {
             None => cx.cancel(worker.idle_timer.take()),
             Some(idle_time) if worker.idle_timer.is_none() => {
-                worker.idle_timer = Some(cx.set_timer_after(idle_time, Timer::Worker(key, WorkerTimer::TerminateSelf)));
+                worker.idle_timer =
+                    Some(cx.set_timer_after(idle_time, ActorTimer::Worker(key, WorkerTimer::TerminateSelf)));
             }
             Some(_) => {}
         }

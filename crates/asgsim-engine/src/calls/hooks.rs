@@ -17,7 +17,7 @@ impl<'a> Call<'a> {
     /// The open waits that a call names by a token, an instance or both. Only a shared token names several.
     pub(super) fn find_waits(&self, hook: &Name, instance: Option<&Target>, token: Option<&Name>) -> Answer<Waits<'a>> {
         let is_it =
-            |wait: &&Wait| wait.hook.name == *hook && token.is_none_or(|token| *token == &*wait.token.to_string());
+            |wait: &&Wait| wait.hook.name == *hook && token.is_none_or(|token| wait.token.is_written(token.as_str()));
         let is_followed = |key: Key| self.phase == RunPhase::Started || self.fleet[key].state().is_leaving();
         let on = |key: Key| Some((key, self.fleet[key].waits().iter().find(is_it).filter(|_| is_followed(key))?));
         let found: Vec<_> = match instance {

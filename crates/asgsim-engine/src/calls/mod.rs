@@ -180,8 +180,8 @@ impl Call<'_> {
                 self.terminate_machines(instance_ids, !skip_os_shutdown)
             }
             FailApp { instance_id, lasts } => self.fail_app(instance_id, *lasts),
-            SpotInterruption { instance_id } => self.warn_spot(instance_id, Risk::Noticed),
-            RebalanceRecommendation { instance_id } => self.warn_spot(instance_id, Risk::Recommended),
+            SpotInterruption { instance_id } => self.warn_spot(instance_id, Risk::InterruptionNotice),
+            RebalanceRecommendation { instance_id } => self.warn_spot(instance_id, Risk::RebalanceRecommendation),
             ZoneOutage { zone, lasts } => self.zone_outage(zone, *lasts),
             CrashInstance { instance_id } => self.crash_instance(instance_id),
             ImpairInstance { instance_id, lasts } => self.impair_instance(instance_id, *lasts),

@@ -1,6 +1,6 @@
 //! Calls that bear on scaling policies and scaling activities.
 
-use asgsim_scenario::{Comparison, MultiAzPolicy, Name, ScalingRule};
+use asgsim_scenario::{Comparison, Name, ScalingRule};
 
 use super::{Answer, Call, Plan, require};
 use crate::RefusalCode;
@@ -46,10 +46,7 @@ impl Call<'_> {
     }
 
     pub(super) fn rebalance_instances(&self) -> Plan {
-        require!(
-            self.settings.group().multi_az_policy == MultiAzPolicy::Balance,
-            "Only a BALANCE group can be rebalanced."
-        );
+        require!(self.settings.strategy().rebalances_on_request, "Only a BALANCE group can be rebalanced.");
         self.require_nothing_exclusive()?;
         self.require_no_activity()?;
         require!(self.settings.can_replace(), "A group cannot be rebalanced while ScaleOut or ScaleIn is suspended.");

@@ -4,8 +4,8 @@ use std::fmt;
 
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{
-    Group, HookResult, InstanceId, ListedPolicy, Market, Name, Process, Provider, RemovalPolicy, State,
-    TerminationPolicy, Transition, Zone,
+    HookResult, InstanceId, ListedPolicy, Market, Name, Process, Provider, RemovalPolicy, State, TerminationPolicy,
+    Transition, Zone,
 };
 use serde::{Serialize, Serializer};
 
@@ -55,14 +55,6 @@ pub enum Policy {
 }
 
 impl Policy {
-    /// A group's policies, in order.
-    pub(crate) fn of_group(group: &Group, provider: Provider) -> Vec<Self> {
-        match provider {
-            Provider::Alibaba => group.removal_policies.iter().copied().map(Self::Removal).collect(),
-            _ => group.termination_policies.iter().cloned().map(Self::Termination).collect(),
-        }
-    }
-
     /// Whether it is the user's own function.
     pub fn is_custom(&self) -> bool {
         match self {
@@ -321,6 +313,15 @@ pub enum HookPhase {
 /// Names one wait. It reads as a UUID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token(pub [u64; 2]);
+
+impl Token {
+    /// Whether this is how the token is written. A call may compare one text with every open wait, so the first digits
+    /// are tried before the token is written out.
+    pub(crate) fn is_written(self, text: &str) -> bool {
+        let first_digits = text.get(..8).and_then(|digits| u64::from_str_radix(digits, 16).ok());
+        first_digits == Some(self.0[0] >> 32) && text == self.to_string()
+    }
+}
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,42 +8,42 @@ use crate::cx::Cx;
 use crate::event::EventKind;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Base {
+pub(super) struct OnDemandBase {
     /// The split that the last `purchase-split` event told of.
     announced: Option<PurchaseSplit>,
-    gap_stays: Option<GapStays>,
+    gap_tolerated: Option<GapTolerated>,
 }
 
 /// For how long the group does without a part of its base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum GapStays {
+enum GapTolerated {
     /// Until it next has its whole base.
     UntilClosed,
     /// Until no Spot instance is pending. One that enters service could be scaled in, in place of the base.
     WhileSpotIsPending,
 }
 
-impl Base {
+impl OnDemandBase {
     /// Takes note of a split that an update or a refresh has changed, and of a base that is whole again.
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
         let split = view.split();
         if split != self.announced {
             // A starting fleet is taken as it is, and a new split is met by a rebalance or a refresh, within its band.
-            *self = Self { announced: split, gap_stays: Some(GapStays::UntilClosed) };
+            *self = Self { announced: split, gap_tolerated: Some(GapTolerated::UntilClosed) };
             cx.emit(EventKind::PurchaseSplit {
                 on_demand_base_capacity: split.map(|split| split.on_demand_base),
                 on_demand_percentage_above_base_capacity: split.map(|split| split.on_demand_percentage),
             });
         }
-        self.gap_stays.take_if(|stays| {
-            !has_gap_without(view, 0) || (*stays == GapStays::WhileSpotIsPending && !is_spot_pending(view))
+        self.gap_tolerated.take_if(|stays| {
+            !has_gap_without(view, 0) || (*stays == GapTolerated::WhileSpotIsPending && !is_spot_pending(view))
         });
     }
 
     /// Whether the group should launch for its base, though it is not short of capacity. A surplus that weights do not
     /// explain is scaled in first.
     pub fn needs_launch(&self, view: View<'_>) -> bool {
-        self.gap_stays.is_none()
+        self.gap_tolerated.is_none()
             && has_gap_without(view, 0)
             && view.heaviest_weight() > 1
             && view.surplus() < view.heaviest_weight()
@@ -51,9 +51,9 @@ impl Base {
 
     /// A scale-in takes the base only when no Spot instance can go. To relaunch it would then loop, so the gap stays.
     pub fn note_on_demand_scaled_in(&mut self, view: View<'_>) {
-        if has_gap_without(view, 0) && self.gap_stays != Some(GapStays::UntilClosed) {
-            self.gap_stays =
-                Some(if is_spot_pending(view) { GapStays::WhileSpotIsPending } else { GapStays::UntilClosed });
+        if has_gap_without(view, 0) && self.gap_tolerated != Some(GapTolerated::UntilClosed) {
+            self.gap_tolerated =
+                Some(if is_spot_pending(view) { GapTolerated::WhileSpotIsPending } else { GapTolerated::UntilClosed });
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Kind {
     pub spec: SpecKey,
     pub weight: u32,
     pub state: State,
-    pub protected: bool,
+    pub is_removable: bool,
     /// Whether a custom policy has offered it.
     pub is_offered: bool,
     lists: Lists,
@@ -35,13 +35,13 @@ pub(super) struct Kind {
 
 impl Kind {
     pub fn of(view: View<'_>, status: &Status, is_offered: bool) -> Self {
-        let Status { zone, spec, weight, state, protected, .. } = *status;
+        let (Status { zone, spec, weight, state, .. }, is_removable) = (*status, status.is_removable());
         Self {
             zone,
             spec,
             weight,
             state,
-            protected,
+            is_removable,
             is_offered,
             lists: List::all_holding(status, view.settings.dialect()),
         }
@@ -49,8 +49,8 @@ impl Kind {
 }
 
 impl Candidates {
-    pub(super) fn admit(&self, view: View<'_>, kind: &Kind) -> bool {
-        let is_removable = kind.state == State::InService && !kind.protected;
+    pub(super) fn allows_kind(&self, view: View<'_>, kind: &Kind) -> bool {
+        let is_removable = kind.is_removable;
         match self {
             Self::Removable => is_removable,
             Self::InZones(zones) => is_removable && zones.contains(&kind.zone),
@@ -59,8 +59,8 @@ impl Candidates {
         }
     }
 
-    pub(super) fn include(&self, view: View<'_>, key: Key) -> bool {
-        self.admit(view, &Kind::of(view, &view.fleet[key].status, false))
+    pub(super) fn allows(&self, view: View<'_>, key: Key) -> bool {
+        self.allows_kind(view, &Kind::of(view, &view.fleet[key].status, false))
     }
 }
 

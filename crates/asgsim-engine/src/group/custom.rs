@@ -14,7 +14,7 @@ use crate::event::{Cause, EventKind};
 use crate::instances::Fleet;
 use crate::keys::Key;
 use crate::notice::HeldWork;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 /// How soon a function that offered too little is asked again, as observed on AWS.
 const ASK_AGAIN_AFTER: Span = Span::from_secs(11);
@@ -24,7 +24,7 @@ const PAUSES_AFTER_TIMEOUTS: [Span; 3] = [Span::from_secs(2), Span::from_secs(2)
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct CustomPolicy {
-    open: Option<Inquiry>,
+    open: Option<PendingMove>,
     /// When it can next be asked for each cause, so that one that is stuck does not starve the others.
     not_before: BTreeMap<Cause, Time>,
     timeouts_in_a_row: usize,
@@ -32,7 +32,7 @@ pub(super) struct CustomPolicy {
 
 /// A move that waits for the function.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Inquiry {
+pub(super) struct PendingMove {
     pub next: Move,
     pub capacity: u64,
     cause: Cause,
@@ -40,12 +40,12 @@ pub(super) struct Inquiry {
 
 /// What the function offers, and how long it is left alone if that is too little.
 #[derive(Debug)]
-pub(super) struct Answer {
+pub(super) struct PolicyAnswer {
     pub offered: BTreeSet<Key>,
     pub pause: Span,
 }
 
-impl Inquiry {
+impl PendingMove {
     /// The cause that the function is told. It sees the end of a zone rebalance as a scale-in.
     pub fn stated_cause(&self) -> Cause {
         if self.ends_a_rebalance() { Cause::ScaleIn } else { self.cause }
@@ -58,11 +58,11 @@ impl Inquiry {
 }
 
 impl CustomPolicy {
-    pub fn open_inquiry(&self) -> Option<&Inquiry> {
+    pub fn pending_move(&self) -> Option<&PendingMove> {
         self.open.as_ref()
     }
 
-    pub fn take_inquiry(&mut self) -> Option<Inquiry> {
+    pub fn take_pending_move(&mut self) -> Option<PendingMove> {
         self.open.take()
     }
 
@@ -75,18 +75,18 @@ impl CustomPolicy {
     pub fn ask_about(&mut self, view: View<'_>, next: Move) -> bool {
         let (cause, capacity) = match next {
             Move::ScaleIn(surplus) => (Cause::ScaleIn, surplus),
-            Move::Retire(replacement, room) if replacement.is_routine => (replacement.cause, room),
+            Move::Retire(replacement, room) if replacement.can_wait => (replacement.cause, room),
             Move::BeginRebalance(Imbalance::Zones) => {
                 (Cause::ZoneRebalance, view.totals().heaviest_removable().unwrap_or(1))
             }
             _ => return false,
         };
-        self.open = view.has_custom_policy().then_some(Inquiry { next, capacity, cause });
+        self.open = view.has_custom_policy().then_some(PendingMove { next, capacity, cause });
         self.open.is_some()
     }
 
     /// The answer that the real function's reply comes to.
-    pub fn read_reply(&mut self, cx: &mut Cx, fleet: &Fleet, reply: &Reply) -> Answer {
+    pub fn read_reply(&mut self, cx: &mut Cx, fleet: &Fleet, reply: &Reply) -> PolicyAnswer {
         let timeouts = std::mem::take(&mut self.timeouts_in_a_row);
         if let Some(reason) = reply.failure() {
             cx.emit(EventKind::PolicyFailed { reason: reason.into() });
@@ -97,15 +97,15 @@ impl CustomPolicy {
         } else {
             ASK_AGAIN_AFTER
         };
-        Answer { offered: offered_in(fleet, reply), pause }
+        PolicyAnswer { offered: offered_in(fleet, reply), pause }
     }
 
     /// Leaves the function alone for a while, if its answer led to less than was asked for.
-    pub fn pace(&mut self, cx: &mut Cx, inquiry: Inquiry, taken: u64, pause: Span) {
+    pub fn pace(&mut self, cx: &mut Cx, pending: PendingMove, taken: u64, pause: Span) {
         // A function can undo a rebalance by offering the wrong instance, so those are paced too.
-        if taken < inquiry.capacity || inquiry.ends_a_rebalance() {
-            let timer = cx.set_timer_after(pause, Timer::Group(GroupTimer::AskCustomPolicyAgain));
-            self.not_before.insert(inquiry.cause, timer.at());
+        if taken < pending.capacity || pending.ends_a_rebalance() {
+            let timer = cx.set_timer_after(pause, Timer::Wake(WakeReason::AskCustomPolicyAgain));
+            self.not_before.insert(pending.cause, timer.at());
         }
     }
 
@@ -114,18 +114,18 @@ impl CustomPolicy {
         let soon = cx.now() + ASK_AGAIN_AFTER;
         if self.not_before.values().any(|at| *at > soon) {
             self.not_before.values_mut().for_each(|at| *at = soon.min(*at));
-            cx.set_timer(soon, Timer::Group(GroupTimer::AskCustomPolicyAgain));
+            cx.set_timer(soon, Timer::Wake(WakeReason::AskCustomPolicyAgain));
         }
     }
 }
 
 /// The answer of the scenario's model of the function. If it offers nobody who can go, it goes on doing so until
 /// `quiet_until`, when something next happens, so the calls before then are skipped.
-pub(super) fn answer_by_model(view: View<'_>, work: &dyn HeldWork, quiet_until: Option<Time>) -> Answer {
+pub(super) fn answer_by_model(view: View<'_>, work: &dyn HeldWork, quiet_until: Option<Time>) -> PolicyAnswer {
     let offered = offered_by_model(view, work);
     let is_stuck = !offered.iter().any(|key| view.fleet[*key].status.is_removable());
     let quiet = quiet_until.filter(|_| is_stuck).map_or(Span::ZERO, |at| at - view.now);
-    Answer { offered, pause: quiet.ceil_to(ASK_AGAIN_AFTER).max(ASK_AGAIN_AFTER) }
+    PolicyAnswer { offered, pause: quiet.ceil_to(ASK_AGAIN_AFTER).max(ASK_AGAIN_AFTER) }
 }
 
 /// What the scenario's model of the function would return now.

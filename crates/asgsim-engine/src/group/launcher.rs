@@ -7,7 +7,7 @@ use super::View;
 use crate::cx::Cx;
 use crate::event::LaunchProblem;
 use crate::order::Order;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 const LONGEST_BACKOFF: Span = Span::HOUR;
 
@@ -45,6 +45,7 @@ impl Launcher {
     /// Backs off after a failure, for longer each time. Returns the suspension of launches, if that is due.
     pub fn note_failure(&mut self, cx: &mut Cx, view: View<'_>, problem: LaunchProblem) -> Option<Order> {
         let now = view.now;
+        debug_assert!(!self.is_backing_off(now), "a failure is counted only once the backoff is over");
         let (since, earlier) = self.failures.as_ref().map_or((now, 0), |failures| (failures.since, failures.count));
         let backoff = |doublings| {
             let first = view.settings.timing().launch_backoff;
@@ -61,7 +62,7 @@ impl Launcher {
             _ => Some(now + backoff(earlier)),
         };
         if let Some(at) = retry_at {
-            self.not_before = cx.set_timer(at, Timer::Group(GroupTimer::LaunchBackoffOver)).at();
+            self.not_before = cx.set_timer(at, Timer::Wake(WakeReason::LaunchBackoffOver)).at();
         }
         self.failures = Some(Failures { since, count: earlier + 1, last: problem });
         let can_be_suspended = view.settings.dialect().rules.processes.contains(&Process::Launch);

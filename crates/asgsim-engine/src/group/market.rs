@@ -22,7 +22,7 @@ pub(super) fn by_split(view: View<'_>, purpose: Purpose) -> Market {
     let (on_demand, among) = match purpose {
         Purpose::OnDemandBase => return Market::OnDemand,
         Purpose::Shortage => (totals.on_demand, totals.capacity + 1),
-        // In the fleet that will be left, On-Demand instances have gone for any launches that Spot ones do not cover.
+        // On-Demand is counted as it will be after the replacement, which retires it for whatever is not Spot.
         Purpose::Ahead { spot_to_go } => {
             (totals.on_demand.saturating_sub((view.surplus() + 1).saturating_sub(spot_to_go)), view.desired())
         }

@@ -24,15 +24,15 @@ mod view;
 use asgsim_kernel::{Seed, Time};
 use asgsim_scenario::Name;
 
-use self::base::Base;
+use self::base::OnDemandBase;
 pub(crate) use self::candidates::{Candidates, Scope};
-use self::custom::{Answer, CustomPolicy, Inquiry};
+use self::custom::{CustomPolicy, PendingMove, PolicyAnswer};
 pub(crate) use self::custom::{offered_by_model, offered_in};
 use self::launcher::Launcher;
 pub(crate) use self::rebalance::zones_are_uneven;
 use self::rebalance::{Imbalance, Rebalance};
 use self::replacement::Replacement;
-use self::rollout::Signs;
+use self::rollout::Inputs;
 pub(crate) use self::rollout::{Rollout, RolloutStart};
 pub(crate) use self::selection::Chooser;
 pub(crate) use self::surplus::Removal;
@@ -47,7 +47,7 @@ use crate::notice::{Change, HeldWork};
 use crate::order::{GroupOrder, Order};
 use crate::scaling::GroupActivity;
 use crate::settings::Changed;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 use crate::{Question, Reply};
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ pub(crate) struct ControlLoop {
     /// Whether there is something to do, from when that is seen until the last move has been made.
     is_reacting: bool,
     launcher: Launcher,
-    base: Base,
+    base: OnDemandBase,
     surplus: Surplus,
     unhealthy: Unhealthy,
     rebalance: Rebalance,
@@ -83,7 +83,7 @@ impl ControlLoop {
         Self {
             is_reacting: false,
             launcher: Launcher::default(),
-            base: Base::default(),
+            base: OnDemandBase::default(),
             surplus: Surplus::default(),
             unhealthy: Unhealthy::default(),
             rebalance: Rebalance::default(),
@@ -94,7 +94,7 @@ impl ControlLoop {
     }
 
     /// The next instance of a starting fleet that the scenario does not list. They are dealt round the zones.
-    pub fn next_unlisted(&self, view: View<'_>) -> Option<Newcomer> {
+    pub fn next_generated(&self, view: View<'_>) -> Option<Newcomer> {
         let zones = view.settings.enabled_zones();
         let zone = zones[view.totals().instances as usize % zones.len()];
         (view.shortage() > 0).then(|| placement::in_zone(view, zone, self.launch_purpose(view)))
@@ -154,8 +154,8 @@ impl ControlLoop {
 
     /// After each step: moves a refresh on. After any orders, it must be called again.
     pub fn review_rollout(&mut self, cx: &mut Cx, view: View<'_>, is_in_alarm: &dyn Fn(&Name) -> bool) -> Vec<Order> {
-        let signs = Signs { is_in_alarm, is_reacting: self.is_reacting, launch_problem: self.launcher.problem() };
-        self.rollout.review(cx, view, signs)
+        let inputs = Inputs { is_in_alarm, is_reacting: self.is_reacting, launch_problem: self.launcher.problem() };
+        self.rollout.review(cx, view, inputs)
     }
 
     /// After each step: starts the reaction time, if anything needs doing.
@@ -169,12 +169,12 @@ impl ControlLoop {
         if self.next_move(view).is_some() {
             self.is_reacting = true;
             let seed = cx.seed().named("reaction").numbered(view.now.as_nanos());
-            cx.set_timer_after(draw_latency(seed, &view.settings.timing().reaction), Timer::Group(GroupTimer::React));
+            cx.set_timer_after(draw_latency(seed, &view.settings.timing().reaction), Timer::React);
             return;
         }
         self.launcher.note_nothing_to_do(view);
         if !view.totals().has_activity() && self.rebalance.end_request() {
-            cx.set_timer(view.now, Timer::Group(GroupTimer::RebalanceOver));
+            cx.set_timer(view.now, Timer::Wake(WakeReason::RebalanceOver));
         }
     }
 
@@ -187,7 +187,7 @@ impl ControlLoop {
             return None;
         };
         tracing::debug!(capacity = view.totals().capacity, desired = view.desired(), "next move: {next:?}");
-        (!self.custom_policy.ask_about(view, next)).then(|| self.make(cx, view, next, None).orders)
+        (!self.custom_policy.ask_about(view, next)).then(|| self.plan(cx, view, next, None).orders)
     }
 
     /// Whatever is left to do waits for another reaction time.
@@ -195,33 +195,34 @@ impl ControlLoop {
         self.is_reacting = false;
     }
 
-    /// What the group would do now. It reads only totals, and each move changes what led to it.
+    /// What the group would do now. It reads only totals. Every move must remove its own cause, or a reaction would
+    /// never end.
     fn next_move(&self, view: View<'_>) -> Option<Move> {
-        if view.is_held {
+        if view.is_blocked_by_scaling {
             return None;
         }
         let (desired, capacity) = (view.desired(), view.totals().capacity);
-        let (mut ahead, mut cause_of_ahead, mut routine) = (0, Cause::ScaleOut, None);
+        let (mut surge, mut cause_of_surge, mut routine) = (0, Cause::ScaleOut, None);
         for replacement in self.replacements(view) {
             match replacement.room() {
-                Some(room) if !replacement.is_routine => return Some(Move::Retire(replacement, room)),
+                Some(room) if !replacement.can_wait => return Some(Move::Retire(replacement, room)),
                 Some(room) if routine.is_none() && self.custom_policy.may_ask(view, replacement.cause) => {
                     routine = Some(Move::Retire(replacement, room));
                 }
                 _ => {}
             }
-            if replacement.ahead(desired) > ahead {
-                (ahead, cause_of_ahead) = (replacement.ahead(desired), replacement.cause);
+            if replacement.surge(desired) > surge {
+                (surge, cause_of_surge) = (replacement.surge(desired), replacement.cause);
             }
         }
         if routine.is_some() {
-            // A scale-in goes first, or the room that it makes would be taken for the replacement's.
-            return self.scale_in_move(view, Reserved { ahead, keeps_launches: true }).or(routine);
+            // A scale-in goes first. Otherwise the replacement would retire the surplus, and count that as its progress.
+            return self.scale_in_move(view, Reserved { surge, keeps_launches: true }).or(routine);
         }
         let launch_cause = if capacity < desired {
             Some(Cause::ScaleOut)
-        } else if capacity < desired + ahead {
-            Some(cause_of_ahead)
+        } else if capacity < desired + surge {
+            Some(cause_of_surge)
         } else if self.rebalance.needs_on_demand(view) {
             Some(Cause::ZoneRebalance)
         } else {
@@ -230,7 +231,7 @@ impl ControlLoop {
         if let Some(cause) = launch_cause.filter(|_| self.launcher.may_launch(view)) {
             return Some(Move::Launch(cause));
         }
-        let reserved = Reserved { ahead, keeps_launches: self.rebalance.is_moving_base(view) };
+        let reserved = Reserved { surge, keeps_launches: self.rebalance.is_moving_base(view) };
         self.scale_in_move(view, reserved).or_else(|| self.rebalancing_move(view))
     }
 
@@ -277,23 +278,23 @@ impl ControlLoop {
 /// The custom policy's question and its answer.
 impl ControlLoop {
     pub fn has_question(&self) -> bool {
-        self.custom_policy.open_inquiry().is_some()
+        self.custom_policy.pending_move().is_some()
     }
 
     pub fn question(&self, view: View<'_>) -> Option<Question> {
-        let inquiry = self.custom_policy.open_inquiry()?;
-        let candidates = match &inquiry.next {
+        let pending = self.custom_policy.pending_move()?;
+        let candidates = match &pending.next {
             Move::Retire(replacement, capacity) => self.candidates(view, replacement, *capacity, None),
             _ => Candidates::Removable,
         };
-        Some(self.chooser.question(view, inquiry.stated_cause(), inquiry.capacity, candidates))
+        Some(self.chooser.question(view, pending.stated_cause(), pending.capacity, candidates))
     }
 
     /// Makes the move that waited for this reply, if one did. The reaction then goes on.
     pub fn reply(&mut self, cx: &mut Cx, view: View<'_>, reply: &Reply) -> Option<Vec<Order>> {
-        let inquiry = self.custom_policy.take_inquiry()?;
+        let pending = self.custom_policy.take_pending_move()?;
         let answer = self.custom_policy.read_reply(cx, view.fleet, reply);
-        Some(self.act_on(cx, view, inquiry, answer))
+        Some(self.act_on(cx, view, pending, answer))
     }
 
     /// The same for the open question, with the reply of the scenario's model. Nothing happens before `quiet_until`.
@@ -304,10 +305,10 @@ impl ControlLoop {
         work: &dyn HeldWork,
         quiet_until: Option<Time>,
     ) -> Vec<Order> {
-        let inquiry = self.custom_policy.take_inquiry().expect("a question is open");
+        let pending = self.custom_policy.take_pending_move().expect("a question is open");
         // A refresh may take protected instances, so an answer that a scale-in could not use may do for it.
         let answer = custom::answer_by_model(view, work, quiet_until.filter(|_| !self.rollout.is_under_way()));
-        self.act_on(cx, view, inquiry, answer)
+        self.act_on(cx, view, pending, answer)
     }
 
     /// A command has come from outside the run.
@@ -315,11 +316,11 @@ impl ControlLoop {
         self.custom_policy.ask_again_soon(cx);
     }
 
-    fn act_on(&mut self, cx: &mut Cx, view: View<'_>, inquiry: Inquiry, answer: Answer) -> Vec<Order> {
-        tracing::debug!(offered = answer.offered.len(), cause = %inquiry.stated_cause(), "the custom policy answers");
-        let made = self.make(cx, view, inquiry.next, Some(answer.offered));
-        self.custom_policy.pace(cx, inquiry, made.capacity, answer.pause);
-        made.orders
+    fn act_on(&mut self, cx: &mut Cx, view: View<'_>, pending: PendingMove, answer: PolicyAnswer) -> Vec<Order> {
+        tracing::debug!(offered = answer.offered.len(), cause = %pending.stated_cause(), "the custom policy answers");
+        let planned = self.plan(cx, view, pending.next, Some(answer.offered));
+        self.custom_policy.pace(cx, pending, planned.capacity, answer.pause);
+        planned.orders
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use asgsim_scenario::Market;
 
 use super::market::Purpose;
-use super::replacement::{Replacement, Whom};
+use super::replacement::{Replacement, Targets};
 use super::{Candidates, ControlLoop, Imbalance, Move, Removal, Rollout, Scope, View, placement};
 use crate::cx::Cx;
 use crate::event::{Cause, EventKind, LaunchProblem, Obstacle, Step};
@@ -14,7 +14,7 @@ use crate::order::{FleetOrder, GroupOrder, InstanceOrder, Launch, Order};
 
 /// What a move comes to.
 #[derive(Default)]
-pub(super) struct Made {
+pub(super) struct Planned {
     pub orders: Vec<Order>,
     /// The capacity that it removes, or that the rebalance it begins is to move.
     pub capacity: u64,
@@ -22,29 +22,29 @@ pub(super) struct Made {
 }
 
 impl ControlLoop {
-    /// Makes a move, given the instances that a custom policy has offered if it was asked.
-    pub(super) fn make(&mut self, cx: &mut Cx, view: View<'_>, next: Move, offered: Option<BTreeSet<Key>>) -> Made {
+    /// Works out a move, given the instances that a custom policy has offered if it was asked.
+    pub(super) fn plan(&mut self, cx: &mut Cx, view: View<'_>, next: Move, offered: Option<BTreeSet<Key>>) -> Planned {
         // An earlier move of the same reaction may have made the base whole.
         self.base.review(cx, view);
-        let mut made = Made::default();
+        let mut planned = Planned::default();
         match next {
-            Move::Retire(replacement, capacity) => made = self.retire(view, &replacement, capacity, offered),
+            Move::Retire(replacement, capacity) => planned = self.retire(view, &replacement, capacity, offered),
             Move::ScaleIn(amount) => {
-                made = self.remove_surplus(
+                planned = self.remove_surplus(
                     view,
                     amount,
                     &Scope { candidates: Candidates::Removable, offered },
                     Cause::ScaleIn,
                 );
             }
-            Move::Launch(cause) => made.orders.extend(self.launch(cx, view, cause)),
+            Move::Launch(cause) => planned.orders.extend(self.launch(cx, view, cause)),
             Move::ReportProtection => self.surplus.report(cx, view, Obstacle::Protection),
             Move::BeginRebalance(imbalance) => {
-                made.capacity = self.rebalance.begin(view, &mut self.chooser, imbalance, offered)
+                planned.capacity = self.rebalance.begin(view, &mut self.chooser, imbalance, offered)
             }
             Move::AbandonRebalance => self.rebalance.abandon(view),
         }
-        made
+        planned
     }
 
     fn launch(&mut self, cx: &mut Cx, view: View<'_>, cause: Cause) -> Option<Order> {
@@ -56,8 +56,8 @@ impl ControlLoop {
         match placement::place(view, cx.seed(), self.launch_purpose(view)) {
             Ok(newcomer) => {
                 let weight = newcomer.weight.into();
-                let leading = if view.shortage() == 0 { self.furthest_ahead(view) } else { None };
-                self.surplus.note_launch(view, weight, leading.map_or(0, |it| it.ahead(view.desired())));
+                let leading = if view.shortage() == 0 { self.with_greatest_surge(view) } else { None };
+                self.surplus.note_launch(view, weight, leading.map_or(0, |it| it.surge(view.desired())));
                 let replaces_unhealthy = self.unhealthy.note_launch(weight);
                 let launch = Launch { newcomer, cause, policy_warmup: view.policy_warmup, replaces_unhealthy };
                 Some(Order::Fleet(FleetOrder::Launch(Box::new(launch))))
@@ -83,16 +83,19 @@ impl ControlLoop {
         if view.shortage() > 0 {
             return Purpose::Shortage;
         }
-        let spot_to_go = match self.furthest_ahead(view).map_or(Whom::Unbalanced(Imbalance::Split), |it| it.whom) {
-            Whom::AllOf(lists) | Whom::SomeOf(lists) => lists.iter().map(|list| view.totals()[*list].spot).sum(),
-            Whom::Unbalanced(imbalance) => imbalance.spot_to_go(view),
+        let spot_to_go = match self
+            .with_greatest_surge(view)
+            .map_or(Targets::Unbalanced(Imbalance::Split), |it| it.targets)
+        {
+            Targets::AllOf(lists) | Targets::SomeOf(lists) => lists.iter().map(|list| view.totals()[*list].spot).sum(),
+            Targets::Unbalanced(imbalance) => imbalance.spot_to_go(view),
         };
         Purpose::Ahead { spot_to_go }
     }
 
     /// The replacement that launches furthest above the desired capacity.
-    fn furthest_ahead(&self, view: View<'_>) -> Option<Replacement> {
-        self.replacements(view).max_by_key(|replacement| replacement.ahead(view.desired()))
+    fn with_greatest_surge(&self, view: View<'_>) -> Option<Replacement> {
+        self.replacements(view).max_by_key(|replacement| replacement.surge(view.desired()))
     }
 
     /// The instances among which a replacement chooses `capacity`.
@@ -103,12 +106,12 @@ impl ControlLoop {
         capacity: u64,
         offered: Option<&BTreeSet<Key>>,
     ) -> Candidates {
-        match replacement.whom {
-            Whom::SomeOf(lists) if replacement.cause == Cause::InstanceRefresh => {
+        match replacement.targets {
+            Targets::SomeOf(lists) if replacement.cause == Cause::InstanceRefresh => {
                 Rollout::candidates(view, lists, capacity)
             }
-            Whom::AllOf(lists) | Whom::SomeOf(lists) => Candidates::Listed(lists, u64::MAX),
-            Whom::Unbalanced(imbalance) => self.rebalance.candidates(view, imbalance, offered),
+            Targets::AllOf(lists) | Targets::SomeOf(lists) => Candidates::Listed(lists, u64::MAX),
+            Targets::Unbalanced(imbalance) => self.rebalance.candidates(view, imbalance, offered),
         }
     }
 
@@ -118,53 +121,53 @@ impl ControlLoop {
         replacement: &Replacement,
         capacity: u64,
         offered: Option<BTreeSet<Key>>,
-    ) -> Made {
+    ) -> Planned {
         let cause = replacement.cause;
         let scope = Scope { candidates: self.candidates(view, replacement, capacity, offered.as_ref()), offered };
-        match replacement.whom {
-            Whom::AllOf(lists) => {
+        match replacement.targets {
+            Targets::AllOf(lists) => {
                 // The lists may overlap.
                 let keys: BTreeSet<_> = view.totals().keys_on(lists).collect();
                 let orders = keys.into_iter().map(|key| Order::Instance(key, InstanceOrder::Terminate(cause)));
-                Made { orders: orders.collect(), ..Made::default() }
+                Planned { orders: orders.collect(), ..Planned::default() }
             }
-            Whom::SomeOf(_) => {
-                let made = self.remove_by_policy(view, capacity, &scope, cause);
+            Targets::SomeOf(_) => {
+                let planned = self.remove_by_policy(view, capacity, &scope, cause);
                 if cause == Cause::Unhealthy {
-                    self.unhealthy.note_batch(made.capacity);
+                    self.unhealthy.note_batch(planned.capacity);
                 }
-                made
+                planned
             }
-            Whom::Unbalanced(_) => {
+            Targets::Unbalanced(_) => {
                 self.rebalance.check_base(view, &mut self.chooser, capacity, &scope);
                 if self.rebalance.needs_on_demand(view) {
-                    return Made::default();
+                    return Planned::default();
                 }
-                let made = self.remove_surplus(view, capacity, &scope, cause);
-                self.rebalance.note_retired(view, made.capacity);
-                made
+                let planned = self.remove_surplus(view, capacity, &scope, cause);
+                self.rebalance.note_retired(view, planned.capacity);
+                planned
             }
         }
     }
 
     /// Removes up to `amount` of what the group has too much of, and then looks at what is left.
-    fn remove_surplus(&mut self, view: View<'_>, amount: u64, scope: &Scope, cause: Cause) -> Made {
-        let mut made = self.remove_by_policy(view, amount, scope, cause);
-        made.orders.push(Order::Group(GroupOrder::FinishRemoval(Removal {
-            shortfall: amount - made.capacity,
-            took_any: made.capacity > 0,
-            took_on_demand: made.takes_on_demand,
+    fn remove_surplus(&mut self, view: View<'_>, amount: u64, scope: &Scope, cause: Cause) -> Planned {
+        let mut planned = self.remove_by_policy(view, amount, scope, cause);
+        planned.orders.push(Order::Group(GroupOrder::FinishRemoval(Removal {
+            shortfall: amount - planned.capacity,
+            took_any: planned.capacity > 0,
+            took_on_demand: planned.takes_on_demand,
             is_scale_in: cause == Cause::ScaleIn && scope.candidates == Candidates::Removable,
             asked_custom_policy: scope.offered.is_some(),
         })));
-        made
+        planned
     }
 
     /// Terminates up to `amount` of capacity, as the termination policies choose.
-    fn remove_by_policy(&mut self, view: View<'_>, amount: u64, scope: &Scope, cause: Cause) -> Made {
+    fn remove_by_policy(&mut self, view: View<'_>, amount: u64, scope: &Scope, cause: Cause) -> Planned {
         let chosen = self.chooser.choose(view, amount, scope);
         let orders = Vec::with_capacity(2 * chosen.selection.picks.len() + 1);
-        let mut made = Made { orders, capacity: amount - chosen.selection.shortfall, takes_on_demand: false };
+        let mut planned = Planned { orders, capacity: amount - chosen.selection.shortfall, takes_on_demand: false };
         for pick in chosen.selection.picks {
             let key = chosen.keys[pick.instance];
             let instance = &view.fleet[key];
@@ -173,7 +176,7 @@ impl ControlLoop {
             if cause == Cause::ScaleIn {
                 self.rollout.note_scaled_in(&instance.status);
             }
-            made.takes_on_demand |= view.fleet.spec_of(key).market == Market::OnDemand;
+            planned.takes_on_demand |= view.fleet.spec_of(key).market == Market::OnDemand;
             let steps = pick.steps.iter().map(|it| Step {
                 rule: it.rule,
                 in_default: it.in_default,
@@ -182,8 +185,8 @@ impl ControlLoop {
                 unknown: it.unknown,
             });
             let picked = EventKind::Picked { instance: instance.id.clone(), steps: steps.collect(), ties: pick.ties };
-            made.orders.extend([Order::announce(picked), Order::Instance(key, InstanceOrder::Terminate(cause))]);
+            planned.orders.extend([Order::announce(picked), Order::Instance(key, InstanceOrder::Terminate(cause))]);
         }
-        made
+        planned
     }
 }

@@ -19,7 +19,7 @@ pub(super) const UNHEALTHY: &[List] = &[List::NotRunning, List::MarkedUnhealthy,
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Replacement {
     pub cause: Cause,
-    pub whom: Whom,
+    pub targets: Targets,
     /// The capacity that should go now.
     pub wanted: u64,
     /// The weight of one instance that could go.
@@ -30,11 +30,11 @@ pub(super) struct Replacement {
     pub ready: u64,
     pub band: Band,
     /// Whether it can wait: a custom termination policy has a say, and a scale-in goes first.
-    pub is_routine: bool,
+    pub can_wait: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Whom {
+pub(super) enum Targets {
     /// Everyone on these lists, together, with no policy asked.
     AllOf(&'static [List]),
     /// Those on these lists, in the order that the termination policies give.
@@ -54,19 +54,19 @@ impl Replacement {
         let step = view.totals().lightest_on(lists)?;
         Some(Self {
             cause,
-            whom: Whom::SomeOf(lists),
+            targets: Targets::SomeOf(lists),
             wanted: view.totals().capacity_on(lists),
             step,
             most_at_once: u64::MAX,
             ready: counted_as_ready(view),
             band: band(step),
-            is_routine: false,
+            can_wait: false,
         })
     }
 
     /// Everyone on these lists goes now, whatever that leaves.
     pub fn at_once(view: View<'_>, cause: Cause, lists: &'static [List]) -> Option<Self> {
-        Self::of_lists(view, cause, lists, |_| Band::NONE).map(|all| Self { whom: Whom::AllOf(lists), ..all })
+        Self::of_lists(view, cause, lists, |_| Band::NONE).map(|all| Self { targets: Targets::AllOf(lists), ..all })
     }
 
     /// How much may be retired now, if any instance may.
@@ -77,7 +77,7 @@ impl Replacement {
     }
 
     /// How far above the desired capacity the group launches for it.
-    pub fn ahead(&self, desired: u64) -> u64 {
+    pub fn surge(&self, desired: u64) -> u64 {
         self.wanted.min(self.band.ceiling.saturating_sub(desired))
     }
 }
@@ -136,5 +136,5 @@ pub(super) fn of_at_risk(view: View<'_>) -> Option<Replacement> {
 pub(super) fn of_expired(view: View<'_>) -> Option<Replacement> {
     let band = |step| Band::of_maintenance_policy(view, step).unwrap_or(Band::in_tenths(view.desired(), step));
     let all = Replacement::of_lists(view, Cause::MaxLifetime, &[List::Expired], band)?;
-    view.settings.can_replace().then_some(Replacement { is_routine: true, ..all })
+    view.settings.can_replace().then_some(Replacement { can_wait: true, ..all })
 }

@@ -70,7 +70,7 @@ impl Chooser {
     }
 
     /// What [`choose`](Self::choose) would do now, with the first `explained` picks explained.
-    pub fn rehearse(&mut self, view: View<'_>, amount: u64, scope: &Scope, explained: usize) -> Chosen<'_> {
+    pub fn dry_run(&mut self, view: View<'_>, amount: u64, scope: &Scope, explained: usize) -> Chosen<'_> {
         self.select(view, self.next_seed(), amount, scope, explained)
     }
 
@@ -109,7 +109,7 @@ impl Chooser {
             selector.explain_first(explained).select(amount, |ties| draws.below(ties))
         });
         let chosen = Chosen { keys: &index.keys, selection };
-        debug_assert!(chosen.picked().all(|key| scope.candidates.include(view, key)), "the index is out of date");
+        debug_assert!(chosen.picked().all(|key| scope.candidates.allows(view, key)), "the index is out of date");
         chosen
     }
 }
@@ -165,7 +165,7 @@ impl Index {
             },
             ..without_custom.as_ref().unwrap_or(policies).for_selector()
         };
-        let is_candidate = |kind: &Kind| scope.candidates.admit(view, kind);
+        let is_candidate = |kind: &Kind| scope.candidates.allows_kind(view, kind);
         let [on_demand, spot] = [Market::OnDemand, Market::Spot].map(|market| launches.allocation(market).ranks());
         let describe = |kind: &Kind| {
             let spec = view.fleet.spec(kind.spec);
@@ -198,8 +198,8 @@ impl Index {
 
 fn standing(kind: &Kind) -> Standing {
     match kind.state {
-        State::InService if kind.protected => Standing::Protected,
-        State::InService => Standing::InService,
+        State::InService if kind.is_removable => Standing::InService,
+        State::InService => Standing::Protected,
         State::EnteringStandby | State::Standby => Standing::Standby,
         state if state.is_pending() => Standing::Pending,
         _ => Standing::NotCounted,

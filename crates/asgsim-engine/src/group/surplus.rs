@@ -1,11 +1,12 @@
 //! How much of the capacity above the desired one a scale-in takes.
 //!
-//! Two amounts may stay, and the greater of them does:
+//! There are three reasons for some of it to stay, and what stays is the greatest of the three amounts:
 //!
-//! - what is **reserved** for a replacement that launches before it terminates;
-//! - what is **rounding**: whole instances of unequal weights cannot always add up to the desired capacity.
+//! - a replacement launches before it terminates, and needs its **surge**;
+//! - what the group has **launched** pushes nobody out until it is ready to take over;
+//! - whole instances of unequal weights cannot always add up to the desired capacity, which is **rounding**.
 //!
-//! [`Surplus::assess`] is the one place that works this out. Who then goes is for `selection` to say.
+//! [`Surplus::assess`] works this out, and says whether the rest can go now. Who then goes is for `selection` to say.
 
 use asgsim_scenario::{Market, Process};
 use asgsim_select::PurchaseSplit;
@@ -30,19 +31,19 @@ struct Rounding {
     capacity: u64,
     /// The greatest weight at the time. With this much to spare, weights are no reason to stay over.
     heaviest: u64,
-    /// If it stays because only the On-Demand base would fit in it, what the selector had to choose from.
-    while_choice_is: Option<Choice>,
+    /// Set when only instances of the On-Demand base would fit in it. It stays only until these totals change.
+    while_removable_is: Option<RemovableTotals>,
 }
 
 /// What decides whether a scale-in can take anything but the base.
 #[derive(Clone, Debug, PartialEq)]
-struct Choice {
+struct RemovableTotals {
     split: Option<PurchaseSplit>,
     on_demand: u64,
     removable: [u64; 2],
 }
 
-impl Choice {
+impl RemovableTotals {
     fn of(view: View<'_>) -> Self {
         let removable = [Market::OnDemand, Market::Spot].map(|market| view.totals().removable(market).capacity());
         Self { split: view.split(), on_demand: view.totals().on_demand, removable }
@@ -53,7 +54,7 @@ impl Choice {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reserved {
     /// How far above the desired capacity they launch.
-    pub ahead: u64,
+    pub surge: u64,
     /// Whether all that the group has launched stays, because old instances are about to make way for it. If not, it
     /// stays only until it has had its first health check.
     pub keeps_launches: bool,
@@ -93,8 +94,9 @@ impl Surplus {
 
     pub fn assess(&self, view: View<'_>, reserved: Reserved) -> Assessment {
         let totals = view.totals();
-        let unchecked = if reserved.keeps_launches { u64::MAX } else { totals.capacity - totals.checked };
-        let unwanted = self.unwanted(view, reserved.ahead.max(self.launched.min(unchecked)));
+        let launched =
+            self.launched.min(if reserved.keeps_launches { u64::MAX } else { totals.capacity - totals.checked });
+        let unwanted = self.unwanted(view, reserved.surge.max(launched));
         if unwanted == 0 || view.suspends(Process::Terminate) {
             return Assessment::Nothing;
         }
@@ -102,6 +104,7 @@ impl Surplus {
         if self.launched > 0 && unwanted < view.heaviest_weight() && base::depends_on_pending(view, unwanted) {
             return Assessment::Nothing;
         }
+        debug_assert!(totals.capacity - unwanted >= view.desired(), "a scale-in keeps the desired capacity");
         match totals.lightest_removable() {
             Some(lightest) if lightest <= unwanted => Assessment::ScaleIn(unwanted),
             // An instance that is still launching may yet be the one to go.
@@ -122,10 +125,10 @@ impl Surplus {
         view.surplus().saturating_sub(reserved.max(rounding))
     }
 
-    /// The group is about to launch an instance of this weight. What that takes it beyond `ahead` is rounding.
-    pub fn note_launch(&mut self, view: View<'_>, weight: u64, ahead: u64) {
+    /// The group is about to launch an instance of this weight. What that takes it beyond the `surge` is rounding.
+    pub fn note_launch(&mut self, view: View<'_>, weight: u64, surge: u64) {
         self.launched = (view.totals().capacity + weight).saturating_sub(view.desired());
-        self.keep_as_rounding(view, self.launched.saturating_sub(ahead), weight);
+        self.keep_as_rounding(view, self.launched.saturating_sub(surge), weight);
     }
 
     /// Looks at the fleet that a removal has left, and tells once of a custom policy that held it back.
@@ -134,7 +137,7 @@ impl Surplus {
         let spared_base = view.totals().lightest_removable().is_some_and(|lightest| lightest <= removal.shortfall);
         if removal.is_scale_in && !removal.asked_custom_policy && spared_base {
             self.keep_as_rounding(view, view.surplus(), removal.shortfall + 1);
-            self.rounding.while_choice_is = Some(Choice::of(view));
+            self.rounding.while_removable_is = Some(RemovableTotals::of(view));
         }
         if removal.took_any {
             self.reported = None;
@@ -161,9 +164,9 @@ impl Surplus {
         }
     }
 
-    /// No more can stay than there is, so capacity that has gone does not make room for a later surplus.
+    /// Caps what may stay at the surplus that there is, so that an old allowance cannot hide a later surplus.
     pub fn review(&mut self, view: View<'_>) {
-        if self.rounding.while_choice_is.as_ref().is_some_and(|then| *then != Choice::of(view)) {
+        if self.rounding.while_removable_is.as_ref().is_some_and(|then| *then != RemovableTotals::of(view)) {
             self.rounding = Rounding::default();
         }
         self.launched = self.launched.min(view.surplus());
@@ -173,6 +176,6 @@ impl Surplus {
     /// Lets so much stay, on account of an instance of this `weight` or a heavier one in service.
     fn keep_as_rounding(&mut self, view: View<'_>, capacity: u64, weight: u64) {
         let heaviest = view.totals().heaviest_removable().unwrap_or(0).max(weight);
-        self.rounding = Rounding { capacity, heaviest, while_choice_is: None };
+        self.rounding = Rounding { capacity, heaviest, while_removable_is: None };
     }
 }

@@ -25,7 +25,13 @@ impl Stage {
 
     fn with<T>(&mut self, ask: impl FnOnce(&mut ControlLoop, &mut Cx, View<'_>) -> T) -> T {
         let Fixture { cx, settings, instances, .. } = &mut self.fixture;
-        let view = View { now: cx.now(), settings, fleet: instances.fleet(), is_held: false, policy_warmup: None };
+        let view = View {
+            now: cx.now(),
+            settings,
+            fleet: instances.fleet(),
+            is_blocked_by_scaling: false,
+            policy_warmup: None,
+        };
         ask(&mut self.group, cx, view)
     }
 
@@ -63,7 +69,7 @@ fn a_shortage_starts_one_reaction_and_then_a_launch() {
     stage.with(ControlLoop::review);
     let orders = stage.first_orders();
     assert!(matches!(&orders[..], [Order::Fleet(FleetOrder::Launch(launch))] if launch.newcomer.id.as_str() == "i-2"));
-    assert_eq!([(); 2].map(|()| stage.fixture.cx.fire_next()), [Some((5, Timer::Group(GroupTimer::React))), None]);
+    assert_eq!([(); 2].map(|()| stage.fixture.cx.fire_next()), [Some((5, Timer::React)), None]);
 }
 
 #[test]
@@ -119,7 +125,7 @@ fn a_surplus_that_weights_explain_stays_until_the_desired_capacity_falls() {
 fn what_a_replacement_has_launched_ahead_is_no_surplus() {
     let mut stage = Stage::new(&[""; 5], &["group.desired_capacity=2"]);
     let mut assess =
-        |ahead| stage.with(|group, _, view| group.surplus.assess(view, Reserved { ahead, keeps_launches: false }));
+        |surge| stage.with(|group, _, view| group.surplus.assess(view, Reserved { surge, keeps_launches: false }));
     assert_eq!([0, 2, 3].map(&mut assess), [Assessment::ScaleIn(3), Assessment::ScaleIn(1), Assessment::Nothing]);
 }
 
@@ -130,7 +136,7 @@ fn launches_that_fail_back_off_for_twice_as_long_each_time() {
     instances.carry_out(cx, settings, FleetOrder::BeginOutage { zone: settings.enabled_zones()[0], lasts: Span::DAY });
     for retry_at in [10, 30, 70] {
         assert_eq!((stage.first_orders(), stage.next_move()), (Vec::new(), None));
-        let backoff_over = |(_, timer): &(u64, Timer)| *timer == Timer::Group(GroupTimer::LaunchBackoffOver);
+        let backoff_over = |(_, timer): &(u64, Timer)| *timer == Timer::Wake(WakeReason::LaunchBackoffOver);
         assert_eq!(std::iter::from_fn(|| stage.fixture.cx.fire_next()).find(backoff_over).unwrap().0, retry_at);
     }
 }

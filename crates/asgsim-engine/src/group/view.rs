@@ -14,7 +14,7 @@ pub(crate) struct View<'a> {
     pub settings: &'a Settings,
     pub fleet: &'a Fleet,
     /// Whether a scaling activity, or a disabled group, keeps it from starting anything.
-    pub is_held: bool,
+    pub is_blocked_by_scaling: bool,
     /// The warmup that a scaling policy gives to what is launched now.
     pub policy_warmup: Option<Span>,
 }

@@ -128,7 +128,7 @@ impl Lifecycle<'_> {
 
     fn call_off_departure(&mut self) {
         self.notify(Change::AllHooksDone);
-        self.progress().begin_new_spell();
+        self.progress().prepare_reentry();
     }
 
     /// The group is done with the instance, and waits at most for its machine to stop.
@@ -140,7 +140,7 @@ impl Lifecycle<'_> {
             return self.depart(State::Detached);
         }
         // A machine that is down, or about to be taken back, is of no use to a later scale-out.
-        if machine != Machine::Running || instance.status.risk == Risk::Noticed {
+        if machine != Machine::Running || instance.status.risk == Risk::InterruptionNotice {
             self.departure().disposal = Disposal::Release;
         }
         self.progress().disposed_of = true;

@@ -1,7 +1,7 @@
 //! From a symptom to the Unhealthy mark. There is no polling: a timer runs only while there is a symptom.
 
 use asgsim_kernel::{Span, Time, TimerId};
-use asgsim_scenario::{Health, Process, State};
+use asgsim_scenario::{Health, Process};
 
 use super::{FirstCheck, Lifecycle};
 use crate::event::{EventKind, HealthCause, TargetState};
@@ -55,10 +55,7 @@ impl Lifecycle<'_> {
     fn symptom(&self) -> Option<(HealthCause, Time)> {
         let (instance, checks) = (self.instance(), &self.settings.group().health_check_type);
         let status = &instance.status;
-        let is_checked = status.state == State::InService
-            && !self.settings.suspends(Process::HealthCheck)
-            && !(status.protected && self.settings.dialect().protection_stops_health_checks);
-        if !is_checked {
+        if !status.is_health_checked(self.settings.dialect()) || self.settings.suspends(Process::HealthCheck) {
             None
         } else if !instance.is_running() && checks.heed_machine() {
             // This is marked even on an instance that is Unhealthy already, since it then need not wait for a batch.

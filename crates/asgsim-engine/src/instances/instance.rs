@@ -32,7 +32,8 @@ pub(crate) enum App {
     Started,
 }
 
-/// The other parts may read the public fields. They change only through `Lifecycle::update`.
+/// The other parts may read the public fields. Once the run has started, they change only through
+/// `Lifecycle::update`.
 #[derive(Clone, Debug)]
 pub(crate) struct Instance {
     pub id: InstanceId,
@@ -60,10 +61,10 @@ pub(crate) struct Instance {
     pub(super) progress: Progress,
 }
 
-/// The lifecycle's own notes on an instance. No total, role or health check follows from them.
+/// The lifecycle's own bookkeeping. No total, role or symptom follows from it, so it can change without a notice.
 #[derive(Clone, Debug)]
 pub(super) struct Progress {
-    /// The root of its draws. It changes with each spell of service, so that each has its own.
+    /// The root of its draws. It changes with each return to service, so that each has its own.
     pub seed: Seed,
     /// The state last announced, in the provider's words.
     pub announced: Option<State>,
@@ -89,8 +90,8 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    /// Puts a spell of service or a departure behind it. The next has tokens and draws of its own.
-    pub fn begin_new_spell(&mut self) {
+    /// It is to enter service again, and then has tokens and draws of its own.
+    pub fn prepare_reentry(&mut self) {
         (self.seed, self.departure) = (self.seed.named("again"), None);
     }
 }
@@ -173,7 +174,7 @@ impl Instance {
 
     /// Whether whatever work it holds will finish or be cut off, with nothing more decided.
     pub fn is_about_to_lose_work(&self) -> bool {
-        self.status.is_departing() || self.in_shutdown_grace() || self.status.risk == Risk::Noticed
+        self.status.is_departing() || self.in_shutdown_grace() || self.status.risk == Risk::InterruptionNotice
     }
 
     /// The root of its random draws.

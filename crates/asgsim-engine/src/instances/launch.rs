@@ -18,7 +18,7 @@ impl Lifecycle<'_> {
     /// Starts a machine that was stopped and kept for the next scale-out.
     pub(super) fn restart(&mut self, policy_warmup: Option<Span>) {
         self.progress().policy_warmup = policy_warmup;
-        self.progress().begin_new_spell();
+        self.progress().prepare_reentry();
         self.move_to(State::Pending, Some(Cause::ScaleOut));
         self.update(|instance| {
             (instance.machine, instance.down_for) = (Machine::Pending, None);
@@ -75,7 +75,7 @@ impl Lifecycle<'_> {
 
     /// Brings a machine that already runs into service, through Pending.
     pub(super) fn rejoin(&mut self, cause: Cause) {
-        self.progress().begin_new_spell();
+        self.progress().prepare_reentry();
         self.move_to(State::Pending, Some(cause));
         let delay = self.instance().draw("rejoin", &self.settings.timing().rejoin);
         self.progress().state_timer = Some(self.set_timer_after(delay, InstanceTimer::Rejoined));

@@ -8,7 +8,7 @@ use super::{FirstCheck, Risk, Status};
 use crate::event::HealthCause;
 use crate::settings::Dialect;
 
-/// A reason for which the group may want an instance gone. Unless its name says otherwise, the instance is in service.
+/// A set of instances that the group keeps track of. Unless its name says otherwise, they are in service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum List {
     /// Unhealthy, because its machine is not running.
@@ -39,17 +39,16 @@ pub(crate) enum List {
 }
 
 impl List {
-    /// How many lists there are.
-    pub(super) const COUNT: usize = Self::Stopped as usize + 1;
+    /// A `Lists` has a bit for so many. With a list beyond that, every run panics until it is widened.
+    pub(super) const MOST: usize = u16::BITS as usize;
 
     /// Every list that an instance with this status is on.
     #[inline]
     pub fn all_holding(status: &Status, dialect: &Dialect) -> Lists {
         let (state, mut lists) = (status.state, Lists::default());
-        let mut add = |list: Self, holds: bool| lists.0 |= u16::from(holds) << list as u16;
+        let mut add = |list: Self, holds: bool| lists.0 |= u16::from(holds).strict_shl(list as u32);
         let (in_service, is_removable) = (state == State::InService, status.is_removable());
-        let is_checked = in_service && !(status.protected && dialect.protection_stops_health_checks);
-        if let Some(cause) = status.unhealthy.filter(|_| is_checked) {
+        if let Some(cause) = status.unhealthy.filter(|_| status.is_health_checked(dialect)) {
             add(Self::NotRunning, cause == HealthCause::NotRunning);
             add(Self::MarkedUnhealthy, matches!(cause, HealthCause::User | HealthCause::Listed));
             add(Self::FailingChecks, matches!(cause, HealthCause::StatusCheck | HealthCause::LoadBalancer));
@@ -65,8 +64,8 @@ impl List {
             add(Self::OutdatedPending, state.is_pending());
             add(Self::OutdatedLeaving, state.is_leaving());
         }
-        add(Self::AtRisk, is_removable && status.risk == Risk::Recommended);
-        add(Self::Interrupted, is_removable && status.risk == Risk::Noticed);
+        add(Self::AtRisk, is_removable && status.risk == Risk::RebalanceRecommendation);
+        add(Self::Interrupted, is_removable && status.risk == Risk::InterruptionNotice);
         add(Self::Expired, is_removable && status.expired);
         add(Self::Stopped, state == State::Stopped);
         lists

@@ -1,6 +1,6 @@
 //! The instances: each one's state, machine, hook waits, health and target, and the totals over them.
 //!
-//! They change only through [`Instances`], which queues a [`Notice`] of each change. This part knows nothing of why an
+//! They change only through [`Instances`], which queues a [`Notice`] of each change. This part knows nothing of how an
 //! instance was chosen, and reads nothing but the settings.
 
 mod balancer;
@@ -43,7 +43,7 @@ use crate::keys::{Key, ZoneKey};
 use crate::notice::{Change, Notice};
 use crate::order::{FleetOrder, Launch};
 use crate::settings::{Changed, Settings};
-use crate::timer::Timer;
+use crate::timer::{Timer, WakeReason};
 
 #[derive(Clone)]
 pub(crate) struct Instances {
@@ -167,6 +167,6 @@ impl Instances {
     fn begin_outage(&mut self, cx: &mut Cx, settings: &Settings, zone: ZoneKey, lasts: Span) {
         let until = self.fleet.extend_outage(zone, cx.now() + lasts);
         self.notices.push_back(Notice::Event(EventKind::Outage { zone: settings.zone(zone).clone(), until }));
-        cx.set_timer(until, Timer::OutageOver);
+        cx.set_timer(until, Timer::Wake(WakeReason::OutageOver));
     }
 }

@@ -11,7 +11,7 @@ impl Lifecycle<'_> {
     pub(super) fn warn_spot(&mut self, risk: Risk) {
         debug_assert!(risk > self.instance().status.risk, "a Spot machine's risk only rises");
         self.update(|instance| instance.status.risk = risk);
-        if risk == Risk::Recommended {
+        if risk == Risk::RebalanceRecommendation {
             return self.announce_spot(SpotPhase::Recommendation);
         }
         self.announce_spot(SpotPhase::Notice);

@@ -12,14 +12,14 @@ use crate::settings::{Settings, engine_state, vcpu_price};
 
 impl Instances {
     /// Adds an instance in service to a group whose scenario lists none.
-    pub fn add_unlisted(&mut self, cx: &Cx, settings: &Settings, newcomer: Newcomer) {
+    pub fn add_generated(&mut self, cx: &Cx, settings: &Settings, newcomer: Newcomer) {
         let mut instance = self.build(cx, settings, newcomer, State::InService, Machine::Running);
         instance.status.first_check = FirstCheck::Passed;
         self.fleet.insert(instance);
     }
 
     /// Makes each of those a second older than the next, so that policies that go by age have an order.
-    pub fn age_unlisted(&mut self) {
+    pub fn age_generated(&mut self) {
         for (age, key) in (1..).zip(self.fleet.all_keys().into_iter().rev()) {
             self.fleet.update(key, |instance| instance.age_when_first_seen = Some(Span::from_secs(age)));
         }

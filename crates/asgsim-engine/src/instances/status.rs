@@ -6,6 +6,7 @@ use asgsim_scenario::State;
 use super::SpecKey;
 use crate::event::HealthCause;
 use crate::keys::ZoneKey;
+use crate::settings::Dialect;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Status {
@@ -45,8 +46,8 @@ pub(crate) enum FirstCheck {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Risk {
     None,
-    Recommended,
-    Noticed,
+    RebalanceRecommendation,
+    InterruptionNotice,
 }
 
 /// Where the warmup of an instance that is new to scaling policies comes from.
@@ -81,6 +82,11 @@ impl Status {
     /// Whether a scale-in could take it.
     pub fn is_removable(&self) -> bool {
         self.state == State::InService && !self.protected
+    }
+
+    /// Whether the group acts on its health.
+    pub(super) fn is_health_checked(&self, dialect: &Dialect) -> bool {
+        self.state == State::InService && !(self.protected && dialect.protection_stops_health_checks)
     }
 
     /// Whether it is on its way out of service, to termination or not.

@@ -46,7 +46,7 @@ pub(crate) struct Totals {
     /// The instances that a scale-in could take.
     removable_on_demand: Weights,
     removable_spot: Weights,
-    lists: [Listed; List::COUNT],
+    lists: [Listed; List::MOST],
     /// How many entries the lists have in all.
     listed: u64,
 }
@@ -130,7 +130,7 @@ impl Totals {
     }
 
     /// The warming capacity that has no stated warmup, and that had entered service by `time`.
-    pub fn unstated_warming_since(&self, time: Time) -> u64 {
+    pub fn unstated_warming_entered_by(&self, time: Time) -> u64 {
         self.unstated_warming.range(..=time).map(|(_, capacity)| capacity).sum()
     }
 

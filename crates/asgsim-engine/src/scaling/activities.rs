@@ -7,7 +7,7 @@ use asgsim_kernel::{Span, Time};
 use super::View;
 use crate::cx::Cx;
 use crate::settings::ScalingModel;
-use crate::timer::{ScalingTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Activities {
@@ -59,7 +59,7 @@ impl Activities {
         (self.is_disabled, self.cooldown_ends) = (disabled, Time::ZERO);
     }
 
-    pub fn holds_group(&self) -> bool {
+    pub fn blocks_group(&self) -> bool {
         self.is_disabled || self.alarm_activity == Some(AlarmActivity::Finishing)
     }
 
@@ -83,6 +83,7 @@ impl Activities {
     }
 
     pub fn begin_alarm_activity(&mut self) {
+        debug_assert!(!self.is_disabled && self.alarm_activity.is_none(), "an alarm's activity runs alone");
         self.alarm_activity = Some(AlarmActivity::Starting);
     }
 
@@ -108,7 +109,7 @@ impl Activities {
         }
         let cooldown = self.rule_cooldown.take().unwrap_or(view.settings.group().default_cooldown);
         if std::mem::take(&mut self.has_changed_membership) && view.settings.has_scaling_policies() {
-            self.cooldown_ends = cx.set_timer_after(cooldown, Timer::Scaling(ScalingTimer::CooldownOver)).at();
+            self.cooldown_ends = cx.set_timer_after(cooldown, Timer::Wake(WakeReason::CooldownOver)).at();
         }
     }
 }

@@ -6,7 +6,7 @@ use super::evaluation::compare;
 
 /// The capacities that a policy reckons from.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Base {
+pub(super) struct Baseline {
     pub desired: u64,
     /// What an increase is added to.
     pub growing: u64,
@@ -14,7 +14,7 @@ pub(super) struct Base {
     pub shrinking: u64,
 }
 
-impl Base {
+impl Baseline {
     /// The desired capacity after an adjustment. An increase never lowers it, and a decrease never raises it.
     pub fn adjusted(self, adjustment: Adjustment, amount: i32) -> u64 {
         let size = u64::from(amount.unsigned_abs());

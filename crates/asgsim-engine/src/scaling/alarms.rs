@@ -73,6 +73,7 @@ impl Alarms {
     pub fn evaluate(&mut self, cx: &mut Cx, meters: &mut impl Meters) -> Vec<Invocation> {
         let now = cx.now();
         self.wake(now, meters);
+        debug_assert!(now > self.last_tick && now.floor_to(self.tick) == now, "{now} is not a new tick");
         self.last_tick = now;
         let (gauges, mut invocations) = (meters.read(now), Vec::new());
         for run in &mut self.alarms {

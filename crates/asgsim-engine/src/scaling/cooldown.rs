@@ -5,7 +5,7 @@ use asgsim_scenario::CooldownStart;
 
 use super::{GroupActivity, View};
 use crate::cx::Cx;
-use crate::timer::{ScalingTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cooldown {
@@ -60,7 +60,7 @@ impl Cooldown {
         self.simple_ends = self.ends.min(simple_ends);
         if view.settings.has_scaling_policies() {
             tracing::debug!(ends = %self.ends, "a cooldown starts");
-            cx.set_timer(self.ends, Timer::Scaling(ScalingTimer::CooldownOver));
+            cx.set_timer(self.ends, Timer::Wake(WakeReason::CooldownOver));
         }
     }
 }

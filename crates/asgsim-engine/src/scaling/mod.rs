@@ -39,7 +39,7 @@ use crate::instances::Totals;
 use crate::notice::Change;
 use crate::order::{GroupOrder, Order, ScalingOrder};
 use crate::settings::{ScalingModel, Settings};
-use crate::timer::{ScalingTimer, Timer};
+use crate::timer::{ScalingTimer, Timer, WakeReason};
 use crate::work::Meters;
 
 /// What scaling may read.
@@ -103,7 +103,7 @@ impl Scaling {
             }
             Change::UnstatedWarmupStarted => {
                 for warmup in self.policies.iter().filter_map(|policy| policy.estimated_instance_warmup) {
-                    cx.set_timer_after(warmup, Timer::Scaling(ScalingTimer::PolicyWarmupOver));
+                    cx.set_timer_after(warmup, Timer::Wake(WakeReason::PolicyWarmupOver));
                 }
             }
             _ => {}
@@ -112,17 +112,18 @@ impl Scaling {
 
     pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, meters: &mut impl Meters, timer: ScalingTimer) -> Vec<Order> {
         match timer {
-            ScalingTimer::EvaluateAlarms if view.settings.is_deleted() => self.alarms.clear(),
+            ScalingTimer::EvaluateAlarms if view.settings.is_deleted() => {
+                self.alarms.clear();
+                Vec::new()
+            }
             ScalingTimer::EvaluateAlarms => {
                 let invocations = self.alarms.evaluate(cx, meters);
                 let orders = self.invoke_policies(cx.now(), view, &invocations);
                 self.alarms.plan_next_tick(cx, meters, !orders.is_empty(), self.history.last_change());
-                return orders;
+                orders
             }
-            ScalingTimer::ScheduledActionsDue => return self.schedule.run_due(cx, view.settings, self.exclusive(view)),
-            ScalingTimer::ScheduledActionExpires | ScalingTimer::CooldownOver | ScalingTimer::PolicyWarmupOver => {}
+            ScalingTimer::ScheduledActionsDue => self.schedule.run_due(cx, view.settings, self.exclusive(view)),
         }
-        Vec::new()
     }
 
     pub fn carry_out(&mut self, cx: &Cx, view: View<'_>, order: ScalingOrder) -> Option<Order> {
@@ -236,8 +237,8 @@ impl Scaling {
     }
 
     /// Whether the group must start nothing for now.
-    pub fn holds_group(&self) -> bool {
-        self.activities.holds_group()
+    pub fn blocks_group(&self) -> bool {
+        self.activities.blocks_group()
     }
 
     /// What keeps any other scaling activity from starting, if anything does.

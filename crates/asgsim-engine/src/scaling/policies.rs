@@ -3,7 +3,7 @@
 use asgsim_kernel::Time;
 use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Process, ScalingPolicy, ScalingRule, WorkMetric};
 
-use super::adjustment::{Base, step_for};
+use super::adjustment::{Baseline, step_for};
 use super::{Alarms, Cooldown, History, Invocation, View};
 
 /// The index of a policy, and the desired capacity that it asks for.
@@ -92,17 +92,17 @@ impl Policies<'_> {
     }
 
     /// A simple policy reckons from the desired capacity, with whatever the instances' weights overshoot it by.
-    fn simple_base(&self) -> Base {
+    fn simple_base(&self) -> Baseline {
         let size = self.desired() + self.view.group.kept_surplus;
-        Base { desired: self.desired(), growing: size, shrinking: size }
+        Baseline { desired: self.desired(), growing: size, shrinking: size }
     }
 
     /// Step and target tracking policies leave out what is still coming and count what is still going, so that a
     /// breach that lasts is answered once.
-    fn dynamic_base(&self, policy: &ScalingPolicy) -> Base {
+    fn dynamic_base(&self, policy: &ScalingPolicy) -> Baseline {
         let totals = self.view.totals;
         let growing = totals.capacity - totals.pending - self.warming_to(policy);
-        Base { desired: self.desired(), growing, shrinking: totals.capacity + totals.terminating }
+        Baseline { desired: self.desired(), growing, shrinking: totals.capacity + totals.terminating }
     }
 
     /// The capacity that a policy takes to be warming. An instance that nothing gave a warmup holds back scale-in for
@@ -110,12 +110,12 @@ impl Policies<'_> {
     fn warming_to(&self, policy: &ScalingPolicy) -> u64 {
         let totals = self.view.totals;
         let own = policy.estimated_instance_warmup.filter(|own| *own <= self.now.elapsed());
-        totals.warming - own.map_or(0, |own| totals.unstated_warming_since(self.now - own))
+        totals.warming - own.map_or(0, |own| totals.unstated_warming_entered_by(self.now - own))
     }
 
     /// Target tracking multiplies a datapoint by a capacity, and the datapoint may date from a group of another size.
     /// Taking it for today's would overshoot after every change.
-    fn tracking_base(&self, policy: &ScalingPolicy, alarm: &Alarm, call: &Invocation) -> Base {
+    fn tracking_base(&self, policy: &ScalingPolicy, alarm: &Alarm, call: &Invocation) -> Baseline {
         let mut base = self.dynamic_base(policy);
         let AlarmMetric::Work(metric) = alarm.metric else { return base };
         for sizes in self.history.since(call.measured_from) {

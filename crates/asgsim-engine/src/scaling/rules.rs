@@ -3,7 +3,7 @@
 
 use asgsim_scenario::{Adjustment, AdjustmentType, Comparison, Process, ScalingRule};
 
-use super::adjustment::{Base, step_for};
+use super::adjustment::{Baseline, step_for};
 use super::policies::largest;
 use super::{Invocation, Policies, Proposal, View};
 
@@ -33,7 +33,7 @@ fn propose(policies: &Policies<'_>, call: &Invocation) -> Option<u64> {
             changed_by(view, rule, step_for(steps, call.value?, call.threshold, call.operator)?)
         }
         ScalingRule::TargetTracking { high, .. } if call.operator == Comparison::Above => {
-            let base = Base { desired: policies.desired(), growing: warm(view), shrinking: warm(view) };
+            let base = Baseline { desired: policies.desired(), growing: warm(view), shrinking: warm(view) };
             Some(base.tracking_up(call.value?, high.threshold))
         }
         ScalingRule::TargetTracking { .. } => Some(policies.tracking_scale_in(std::slice::from_ref(call))?.to),

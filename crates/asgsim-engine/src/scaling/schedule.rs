@@ -10,7 +10,7 @@ use crate::cx::Cx;
 use crate::event::EventKind;
 use crate::order::{Caller, Order};
 use crate::settings::Settings;
-use crate::timer::{ScalingTimer, Timer};
+use crate::timer::{ScalingTimer, Timer, WakeReason};
 
 const DEFAULT_EXPIRATION: Span = Span::from_secs(600);
 
@@ -53,7 +53,7 @@ impl Schedule {
             } else {
                 let expires = now + action.launch_expiration_time.unwrap_or(DEFAULT_EXPIRATION);
                 self.blocked.push((index, expires));
-                cx.set_timer(expires, Timer::Scaling(ScalingTimer::ScheduledActionExpires));
+                cx.set_timer(expires, Timer::Wake(WakeReason::ScheduledActionExpires));
             }
         }
         self.plan(cx);

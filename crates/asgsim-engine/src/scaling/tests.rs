@@ -46,8 +46,9 @@ impl Stage {
                 cx.go_to(secs);
                 return orders;
             }
-            let Some((now, Timer::Scaling(timer))) = cx.fire_next() else { panic!("scaling sets only its own timers") };
-            orders.extend(self.scaling.fire(cx, view, &mut meters, timer).into_iter().map(|order| (now, order)));
+            if let Some((now, Timer::Scaling(timer))) = cx.fire_next() {
+                orders.extend(self.scaling.fire(cx, view, &mut meters, timer).into_iter().map(|order| (now, order)));
+            }
         }
     }
 }
@@ -83,7 +84,7 @@ fn a_rule_that_runs_in_an_activity_has_the_group_act_at_once_and_then_holds_it()
     assert_eq!((desired(&orders), &orders[1].1), (vec![(60, 12)], &Order::Group(GroupOrder::ReactNow)));
     stage.scaling.activities.begin_alarm_activity();
     (stage.totals.capacity, stage.totals.pending) = (12, 2);
-    assert!(stage.orders_until(400).is_empty() && stage.scaling.holds_group());
+    assert!(stage.orders_until(400).is_empty() && stage.scaling.blocks_group());
 }
 
 #[test]

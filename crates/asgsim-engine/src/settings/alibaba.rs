@@ -6,12 +6,16 @@ use asgsim_scenario::{
 };
 use asgsim_select as select;
 
-use super::{Dialect, Per, Policies, ScalingModel, Shutdown, SpotReplacement, Strategy, TypeOrder, ZoneChoice};
+use super::{
+    Dialect, Per, ScalingModel, Shutdown, SpotReplacement, Strategy, TerminationPolicies, TypeOrder, ZoneChoice,
+};
+use crate::event::Policy;
 
 pub(super) static DIALECT: Dialect = Dialect {
     provider: Provider::Alibaba,
     rules: Provider::Alibaba.rules(),
     strategy,
+    policies: |group| group.removal_policies.iter().copied().map(Policy::Removal).collect(),
     state_name,
     ends_other_waits: |transition, result| transition == Transition::Terminating && result != HookResult::Continue,
     result_of_deleted_hook: |_| None,
@@ -53,13 +57,17 @@ fn strategy(group: &Group) -> Strategy {
             && group.compensate_with_on_demand,
         balances_zones,
         rebalances_zones: group.auto_rebalance && balances_zones,
+        rebalances_on_request: group.multi_az_policy == MultiAzPolicy::Balance,
         spot_replacement: if group.spot_instance_remedy { SpotReplacement::OnNotice } else { SpotReplacement::Never },
         shutdown: Shutdown {
             keeps_for_reuse: group.scaling_policy.recycles(),
             is_forced: group.scaling_policy.is_forced(),
             timeout: group.stop_instance_timeout.filter(|_| group.scaling_policy == ReclaimMode::Release),
         },
-        policies: Policies::Removal(filter(group), group.removal_policies.iter().copied().map(policy).collect()),
+        policies: TerminationPolicies::Removal(
+            filter(group),
+            group.removal_policies.iter().copied().map(policy).collect(),
+        ),
     }
 }
 

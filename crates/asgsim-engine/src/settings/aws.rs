@@ -5,12 +5,16 @@ use asgsim_scenario::{
 };
 use asgsim_select as select;
 
-use super::{Dialect, Per, Policies, ScalingModel, Shutdown, SpotReplacement, Strategy, TypeOrder, ZoneChoice};
+use super::{
+    Dialect, Per, ScalingModel, Shutdown, SpotReplacement, Strategy, TerminationPolicies, TypeOrder, ZoneChoice,
+};
+use crate::event::Policy;
 
 pub(super) static DIALECT: Dialect = Dialect {
     provider: Provider::Aws,
     rules: Provider::Aws.rules(),
     strategy,
+    policies: |group| group.termination_policies.iter().cloned().map(Policy::Termination).collect(),
     state_name: |state, _| state,
     ends_other_waits: |_, result| result == HookResult::Abandon,
     result_of_deleted_hook: |transition| match transition {
@@ -43,13 +47,16 @@ fn strategy(group: &Group) -> Strategy {
         falls_back_to_on_demand: false,
         balances_zones: !group.has_custom_policy(),
         rebalances_zones: true,
+        rebalances_on_request: false,
         spot_replacement: if group.capacity_rebalance {
             SpotReplacement::OnRecommendation
         } else {
             SpotReplacement::Never
         },
         shutdown: Shutdown::default(),
-        policies: Policies::Termination(group.termination_policies.iter().map(|it| policy(it.policy)).collect()),
+        policies: TerminationPolicies::Termination(
+            group.termination_policies.iter().map(|it| policy(it.policy)).collect(),
+        ),
     }
 }
 

@@ -4,6 +4,7 @@
 use asgsim_scenario::{Group, HookResult, Provider, ProviderRules, State, Transition};
 
 use super::{Strategy, alibaba, aws};
+use crate::event::Policy;
 
 /// How one provider's groups behave. The engine's own states are AWS's.
 #[derive(Debug)]
@@ -13,6 +14,8 @@ pub(crate) struct Dialect {
     pub rules: &'static ProviderRules,
     /// Reads the keys of a group that only this provider has.
     pub(super) strategy: fn(&Group) -> Strategy,
+    /// A group's termination policies, as the `group` event lists them.
+    pub(super) policies: fn(&Group) -> Vec<Policy>,
     /// The provider's name for a state of the engine, given whether the instance is protected.
     pub state_name: fn(State, bool) -> State,
     /// Whether one hook ending with this result ends an instance's other waits too.

@@ -18,10 +18,10 @@ pub(crate) use self::allocation::{Allocation, Per, TypeOrder, vcpu_price};
 pub(crate) use self::configuration::Configuration;
 pub(crate) use self::dialect::{Dialect, ScalingModel, engine_state};
 pub(crate) use self::hooks::Hooks;
-pub(crate) use self::strategy::{Policies, Shutdown, SpotReplacement, Strategy, ZoneChoice};
+pub(crate) use self::strategy::{Shutdown, SpotReplacement, Strategy, TerminationPolicies, ZoneChoice};
 use self::versions::Versions;
 use crate::cx::Cx;
-use crate::event::{DesiredCause, EventKind, GroupSettings, Policy};
+use crate::event::{DesiredCause, EventKind, GroupSettings};
 use crate::keys::ZoneKey;
 use crate::order::SettingsOrder;
 
@@ -50,7 +50,7 @@ pub(crate) struct RefreshSettings {
     pub launches: Option<Configuration>,
 }
 
-/// What an order changed. Every part is told, and looks at what concerns it.
+/// What an order changed. The group, the actors and the instances are told, and each looks at what concerns it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Changed {
     pub desired_rose: bool,
@@ -164,7 +164,7 @@ impl Settings {
             max_size: group.max_size,
             availability_zones: group.availability_zones.clone(),
             launches_from: self.current.source.clone(),
-            policies: Policy::of_group(group, provider),
+            policies: (self.dialect.policies)(group),
             balances_zones: self.strategy().balances_zones,
             instance_maintenance_policy: self.maintenance_percentages().and(group.instance_maintenance_policy),
             suspended_processes: group.suspended_processes.iter().copied().collect(),

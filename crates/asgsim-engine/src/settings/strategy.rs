@@ -16,9 +16,11 @@ pub(crate) struct Strategy {
     pub balances_zones: bool,
     /// Whether it evens out its zones without being asked.
     pub rebalances_zones: bool,
+    /// Whether a call can ask it to.
+    pub rebalances_on_request: bool,
     pub spot_replacement: SpotReplacement,
     pub shutdown: Shutdown,
-    pub policies: Policies,
+    pub policies: TerminationPolicies,
 }
 
 /// How a launch chooses among the zones that are up.
@@ -55,12 +57,12 @@ pub(crate) struct Shutdown {
 
 /// The termination policies, in the selector's terms.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Policies {
+pub(crate) enum TerminationPolicies {
     Termination(Vec<select::TerminationPolicy>),
     Removal(select::MultiAzPolicy, Vec<select::RemovalPolicy>),
 }
 
-impl Policies {
+impl TerminationPolicies {
     pub fn for_selector(&self) -> select::Policy<'_> {
         match self {
             Self::Termination(policies) => select::Policy::aws(policies),

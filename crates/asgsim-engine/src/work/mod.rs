@@ -236,7 +236,7 @@ impl Work {
     }
 
     /// The instances that have turned busy or idle since the last call. Some may be gone since.
-    pub fn take_turned(&mut self) -> Vec<Key> {
+    pub fn take_idle_changes(&mut self) -> Vec<Key> {
         self.ledger.turned.drain(..).map(|seat| self.occupants[seat.index()].key).collect()
     }
 
@@ -308,7 +308,7 @@ impl Work {
         self.flows.iter().max_by_key(|flow| flow.peak).map(|flow| &flow.workload.name)
     }
 
-    /// The gauges as [`read`](Meters::read) would give them. Every reading rounds, so this one leaves no trace.
+    /// Like [`read`](Meters::read), but it stores nothing, because each stored reading adds a rounding.
     pub fn peek(&self, now: Time) -> Gauges {
         self.gauges.extended(now, &self.heads, &self.flows, &self.loads)
     }

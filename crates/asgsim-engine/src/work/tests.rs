@@ -44,7 +44,7 @@ fn what_is_cut_off_is_told_once() {
 fn it_breaks_off_only_where_an_instance_that_reports_it_turns_busy_or_idle() {
     let (mut work, key) = work_on_one_instance(Role { reports_idle: true, ..SERVING });
     for secs in [10, 120, 200, 300] {
-        assert_eq!((work.advance(Time::NEVER), work.take_turned()), (Some(Time::from_secs(secs)), vec![key]));
+        assert_eq!((work.advance(Time::NEVER), work.take_idle_changes()), (Some(Time::from_secs(secs)), vec![key]));
     }
     assert_eq!(work.advance(Time::NEVER), None);
 }

@@ -6,7 +6,7 @@
 use asgsim_engine::event::Cause;
 use asgsim_scenario::{Process, Provider};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
 #[derive(Clone)]
@@ -17,15 +17,15 @@ impl Invariant for HealthyBand {
         "healthy-band"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let view = moment.view;
-        if let Some((change, cause)) = moment.launch()
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let view = context.view;
+        if let Some((change, cause)) = context.launch()
             && let Some(Band { ceiling, .. }) = band(view, cause)
         {
             let (id, capacity) = (&change.instance, view.capacity());
             ensure!(capacity < ceiling, "{id} launched for {cause} with {capacity} there, and a ceiling of {ceiling}");
         }
-        if let Some((id, member, cause)) = moment.departure()
+        if let Some((id, member, cause)) = context.departure()
             && let Some(Band { floor, .. }) = band(view, cause)
         {
             let is_under_notice = cause == Cause::CapacityRebalance && view.notices.contains_key(id);

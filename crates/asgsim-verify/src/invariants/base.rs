@@ -3,7 +3,7 @@
 use asgsim_engine::event::Cause;
 use asgsim_scenario::{Market, Time};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
 #[derive(Clone, Default)]
@@ -18,8 +18,8 @@ impl Invariant for BaseHolds {
         "base-holds"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let (view, Some((id, member, cause))) = (moment.view, moment.departure()) else { return Ok(()) };
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let (view, Some((id, member, cause))) = (context.view, context.departure()) else { return Ok(()) };
         let had_another_way = match cause {
             Cause::ScaleIn => {
                 let was_free =
@@ -29,9 +29,9 @@ impl Invariant for BaseHolds {
             // Below its ceiling, it could have launched On-Demand first.
             Cause::ZoneRebalance => {
                 if view.capacity() >= least_ceiling(view) {
-                    self.at_ceiling = Some(moment.t);
+                    self.at_ceiling = Some(context.t);
                 }
-                self.at_ceiling != Some(moment.t) && !view.lacks_base(0)
+                self.at_ceiling != Some(context.t) && !view.lacks_base(0)
             }
             _ => false,
         };

@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::{Cause, StateChange};
 use asgsim_scenario::Market;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
 #[derive(Clone)]
@@ -15,14 +15,14 @@ impl Invariant for ScalesTowardDesired {
         "scales-toward-desired"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let (view, desired) = (moment.view, moment.view.desired);
-        if let EventKind::State(StateChange { instance, cause: Some(Cause::ScaleOut), market, .. }) = moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let (view, desired) = (context.view, context.view.desired);
+        if let EventKind::State(StateChange { instance, cause: Some(Cause::ScaleOut), market, .. }) = context.event {
             let capacity = view.capacity();
             let is_short = capacity < desired.into() || *market == Market::OnDemand && view.lacks_base(0);
             ensure!(is_short, "{instance} launched with {capacity} of {desired} already there");
         }
-        if let Some((id, member)) = moment.scale_in() {
+        if let Some((id, member)) = context.scale_in() {
             let (left, least) = (view.capacity().saturating_sub(member.weight.into()), least_after_scale_in(view));
             ensure!(left >= least, "a scale-in took {id}, which leaves less than {least}");
         }

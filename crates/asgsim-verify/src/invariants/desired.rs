@@ -2,7 +2,7 @@
 
 use asgsim_engine::EventKind;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct DesiredWithinBounds {
@@ -15,14 +15,14 @@ impl Invariant for DesiredWithinBounds {
         "desired-within-bounds"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let new_bounds = std::mem::replace(&mut self.new_bounds, matches!(moment.event, EventKind::Group(_)));
-        let desired = match moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let new_bounds = std::mem::replace(&mut self.new_bounds, matches!(context.event, EventKind::Group(_)));
+        let desired = match context.event {
             EventKind::Desired { to, .. } => *to,
-            _ if new_bounds => moment.view.desired,
+            _ if new_bounds => context.view.desired,
             _ => return Ok(()),
         };
-        let settings = moment.view.settings.as_ref().ok_or("the desired capacity came before the group's bounds")?;
+        let settings = context.view.settings.as_ref().ok_or("the desired capacity came before the group's bounds")?;
         let (min, max) = (settings.min_size, settings.max_size);
         ensure!((min..=max).contains(&desired), "the desired capacity is {desired}, outside {min} to {max}");
         Ok(())

@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::{StateChange, TargetState};
 use asgsim_scenario::State::*;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct DrainsBeforeHook;
@@ -14,9 +14,9 @@ impl Invariant for DrainsBeforeHook {
         "drains-before-hook"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let Some(member) = moment.subject else { return Ok(()) };
-        match moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let Some(member) = context.subject else { return Ok(()) };
+        match context.event {
             // Alibaba has no state on the way to Standby, so it drains there.
             EventKind::State(StateChange { to: Standby, .. }) if member.state != EnteringStandby => {}
             EventKind::State(StateChange {

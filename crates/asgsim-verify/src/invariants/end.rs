@@ -3,7 +3,7 @@
 use asgsim_engine::event::{Machine, RunPhase};
 use asgsim_scenario::State::*;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct DeparturesFinish;
@@ -13,9 +13,9 @@ impl Invariant for DeparturesFinish {
         "departures-finish"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        if moment.begins(RunPhase::Finished) {
-            for (id, member) in moment.view.members() {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        if context.begins(RunPhase::Finished) {
+            for (id, member) in context.view.members() {
                 let leaving = matches!(
                     member.state,
                     Terminating

@@ -3,7 +3,7 @@
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{LossCause, Machine, TargetState};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct LossesHaveCauses;
@@ -13,11 +13,11 @@ impl Invariant for LossesHaveCauses {
         "losses-have-causes"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let EventKind::WorkLost { instance, workload, cause, .. } = moment.event else { return Ok(()) };
-        let Some(member) = moment.subject else {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let EventKind::WorkLost { instance, workload, cause, .. } = context.event else { return Ok(()) };
+        let Some(member) = context.subject else {
             // One that was detached while shutting down, or under a Spot notice, still goes to its end.
-            let is_reclaimed = *cause == LossCause::Spot && moment.view.notices.contains_key(instance);
+            let is_reclaimed = *cause == LossCause::Spot && context.view.notices.contains_key(instance);
             ensure!(
                 *cause == LossCause::Shutdown || is_reclaimed,
                 "{instance} lost work to {cause}, outside the group"

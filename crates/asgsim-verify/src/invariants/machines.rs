@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::{Machine, StateChange};
 use asgsim_scenario::State;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct LegalMachines;
@@ -14,9 +14,9 @@ impl Invariant for LegalMachines {
         "legal-machines"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let keeps = moment.view.rules().keeps_machines;
-        match (moment.event, moment.subject.map(|member| member.machine)) {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let keeps = context.view.rules().keeps_machines;
+        match (context.event, context.subject.map(|member| member.machine)) {
             (EventKind::Machine { instance, to }, Some(from)) => {
                 let is_kept_for_reuse = keeps && (from, *to) == (Machine::ShuttingDown, Machine::Stopped);
                 ensure!(
@@ -31,7 +31,7 @@ impl Invariant for LegalMachines {
             }
             (EventKind::State(StateChange { instance, to, .. }), Some(machine)) => {
                 let agrees = match to {
-                    State::Removed if moment.subject.is_some_and(|member| member.borrowed) => {
+                    State::Removed if context.subject.is_some_and(|member| member.borrowed) => {
                         machine != Machine::ShuttingDown
                     }
                     State::Terminated | State::Removed => machine == Machine::Terminated,

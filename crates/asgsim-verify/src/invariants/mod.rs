@@ -26,7 +26,7 @@ use asgsim_scenario::{InstanceId, State};
 pub(crate) use settles::Settles;
 
 use crate::view::Member;
-use crate::{Invariant, Moment};
+use crate::{EventContext, Invariant};
 
 /// What is wrong, if anything is.
 pub(crate) type Verdict = Result<(), String>;
@@ -55,7 +55,7 @@ pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
     ]
 }
 
-impl<'a> Moment<'a> {
+impl<'a> EventContext<'a> {
     /// The member that this event sends out in a scale-in.
     fn scale_in(&self) -> Option<(&'a InstanceId, &'a Member)> {
         self.departure().filter(|(.., cause)| *cause == Cause::ScaleIn).map(|(id, member, _)| (id, member))

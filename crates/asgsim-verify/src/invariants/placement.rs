@@ -6,7 +6,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::StateChange;
 use asgsim_scenario::{Time, Zone};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct LaunchesInWorkingZones {
@@ -18,14 +18,14 @@ impl Invariant for LaunchesInWorkingZones {
         "launches-in-working-zones"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        if let EventKind::Outage { zone, until } = moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        if let EventKind::Outage { zone, until } = context.event {
             self.down_until.insert(zone.clone(), *until);
         }
-        let Some((StateChange { instance, zone, .. }, _)) = moment.launch() else { return Ok(()) };
-        let is_listed = moment.view.settings.as_ref().is_some_and(|it| it.availability_zones.contains(zone));
+        let Some((StateChange { instance, zone, .. }, _)) = context.launch() else { return Ok(()) };
+        let is_listed = context.view.settings.as_ref().is_some_and(|it| it.availability_zones.contains(zone));
         ensure!(is_listed, "{instance} launched in {zone}, which is not one of the group's zones");
-        let is_up = self.down_until.get(zone).is_none_or(|until| moment.t >= *until);
+        let is_up = self.down_until.get(zone).is_none_or(|until| context.t >= *until);
         ensure!(is_up, "{instance} launched in {zone}, which is down");
         Ok(())
     }

@@ -3,7 +3,7 @@
 use asgsim_engine::event::Cause;
 use asgsim_scenario::State;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct ProtectionHolds;
@@ -13,9 +13,9 @@ impl Invariant for ProtectionHolds {
         "protection-holds"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let Some((id, member, cause)) = moment.departure() else { return Ok(()) };
-        let view = moment.view;
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let Some((id, member, cause)) = context.departure() else { return Ok(()) };
+        let view = context.view;
         let (takes_protected, takes_standby) = match cause {
             Cause::ScaleIn | Cause::ZoneRebalance | Cause::MaxLifetime | Cause::CapacityRebalance => (false, false),
             Cause::InstanceRefresh => view.refresh.map_or((false, false), |it| (it.takes_protected, it.takes_standby)),

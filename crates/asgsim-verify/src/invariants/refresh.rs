@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::RefreshStatus::{self, *};
 use asgsim_engine::event::{Cause, StateChange};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct RefreshStatusOrder;
@@ -14,10 +14,10 @@ impl Invariant for RefreshStatusOrder {
         "refresh-course"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let status = moment.view.refresh.map(|refresh| refresh.to);
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let status = context.view.refresh.map(|refresh| refresh.to);
         let named = || status.map_or("not started", RefreshStatus::as_str);
-        match moment.event {
+        match context.event {
             EventKind::Refresh(change) => {
                 let (to, percent) = (change.to, change.percentage_complete);
                 ensure!(after(status).contains(&to), "a refresh went from {} to {to}", named());

@@ -6,7 +6,7 @@ use asgsim_scenario::{Health, Market, Process, Span, State, Time};
 
 use super::refresh::is_over;
 use super::suspension::{to_launch_for, to_terminate_for};
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
 #[derive(Clone)]
@@ -36,19 +36,19 @@ impl Settles {
         }
     }
 
-    fn follow_capacity(&mut self, moment: &Moment<'_>) {
-        let view = moment.view;
+    fn follow_capacity(&mut self, context: &EventContext<'_>) {
+        let view = context.view;
         // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus.
-        if self.overshoot == u64::MAX || moment.t > view.now {
+        if self.overshoot == u64::MAX || context.t > view.now {
             self.overshoot = self.overshoot.min(view.surplus());
         }
         self.keeps_base |= view.phase.is_some() && !view.lacks_base(0);
-        match moment.event {
+        match context.event {
             EventKind::Desired { to, .. } if *to < view.desired => self.overshoot = 0,
             EventKind::PurchaseSplit { .. } => self.keeps_base = false,
             // The new instance is not in the view yet, so the next event lowers this to the real surplus.
-            _ if moment.begins(RunPhase::Started) || moment.launch().is_some() => self.overshoot = u64::MAX,
-            _ if moment.scale_in().is_some_and(|(_, member)| member.market == Market::OnDemand) => {
+            _ if context.begins(RunPhase::Started) || context.launch().is_some() => self.overshoot = u64::MAX,
+            _ if context.scale_in().is_some_and(|(_, member)| member.market == Market::OnDemand) => {
                 self.keeps_base = false
             }
             _ => {}
@@ -79,35 +79,35 @@ impl Invariant for Settles {
         "settles"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        self.follow_capacity(moment);
-        match moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        self.follow_capacity(context);
+        match context.event {
             EventKind::Action { action } => {
-                self.last_disturbance = moment.t;
+                self.last_disturbance = context.t;
                 self.disabled =
                     *action == "disable-scaling-group" || (self.disabled && *action != "enable-scaling-group");
             }
             EventKind::LaunchFailed { .. }
             | EventKind::State(StateChange { cause: Some(Cause::LaunchAbandoned | Cause::MaxLifetime), .. }) => {
-                self.last_disturbance = moment.t;
+                self.last_disturbance = context.t;
             }
             // A rollback can take as long as the refresh did, so the wait starts again.
             EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => {
-                self.last_disturbance = moment.t
+                self.last_disturbance = context.t
             }
             // A hook can roll every scale-in back, for ever.
             EventKind::State(StateChange { from: Some(State::RemovingWait), to, .. }) if to.is_in_service() => {
-                self.last_disturbance = moment.t;
+                self.last_disturbance = context.t;
             }
             EventKind::State(StateChange { cause: Some(Cause::ScaleIn), .. }) => self.custom_policy_blocks = false,
             EventKind::Blocked { reason, .. } => self.custom_policy_blocks = *reason == Obstacle::CustomPolicy,
-            _ if moment.begins(RunPhase::Stopped)
+            _ if context.begins(RunPhase::Stopped)
                 && !self.disabled
-                && moment.t >= self.last_disturbance + self.quiet =>
+                && context.t >= self.last_disturbance + self.quiet =>
             {
-                check_members(moment.view)?;
-                check_refresh(moment.view)?;
-                self.check_capacity(moment.view)?;
+                check_members(context.view)?;
+                check_refresh(context.view)?;
+                self.check_capacity(context.view)?;
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use asgsim_engine::event::{Machine, RunPhase, SpotPhase};
 use asgsim_engine::{ById, EventKind};
 use asgsim_scenario::{InstanceId, Market, Time};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct SpotNoticeHolds {
@@ -21,23 +21,23 @@ impl Invariant for SpotNoticeHolds {
         "spot-notice-holds"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
         while let Some((due, id)) =
-            self.due.pop_front_if(|(due, _)| *due < moment.t || moment.begins(RunPhase::Finished))
+            self.due.pop_front_if(|(due, _)| *due < context.t || context.begins(RunPhase::Finished))
         {
             ensure!(self.running.swap_remove(&id).is_none(), "{id} still runs, though its notice ran out at {due}");
         }
-        match moment.event {
+        match context.event {
             EventKind::Spot { instance, phase: SpotPhase::Reclaimed } => {
-                let is_due = moment.view.notices.get(instance) == Some(&moment.t);
+                let is_due = context.view.notices.get(instance) == Some(&context.t);
                 ensure!(is_due, "{instance} was reclaimed, though no notice ran out");
             }
             EventKind::Spot { instance, phase } => {
                 if *phase == SpotPhase::Notice {
-                    self.due.push_back((moment.t + moment.view.rules().spot_notice, instance.clone()));
+                    self.due.push_back((context.t + context.view.rules().spot_notice, instance.clone()));
                     self.running.insert(instance.clone(), ());
                 }
-                let is_spot = moment.subject.is_none_or(|member| member.market == Market::Spot);
+                let is_spot = context.subject.is_none_or(|member| member.market == Market::Spot);
                 ensure!(is_spot, "{instance} got a Spot {phase}, though it is On-Demand");
             }
             EventKind::Machine { instance, to } if *to != Machine::Running => _ = self.running.swap_remove(instance),

@@ -5,7 +5,7 @@ use asgsim_engine::event::{Cause, DesiredCause, HealthCause, StateChange, Target
 use asgsim_scenario::Process::{self, *};
 use asgsim_scenario::{State, Time};
 
-use super::{Invariant, Moment, Verdict};
+use super::{EventContext, Invariant, Verdict};
 
 #[derive(Clone, Default)]
 pub(super) struct SuspensionHolds {
@@ -18,20 +18,20 @@ impl Invariant for SuspensionHolds {
         "suspension-holds"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        if *moment.event == (EventKind::Action { action: "execute-policy" }) {
-            self.executed = Some(moment.t);
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        if *context.event == (EventKind::Action { action: "execute-policy" }) {
+            self.executed = Some(context.t);
         }
-        let Some(process) = moment.view.suspended(self.needs(moment)) else { return Ok(()) };
-        let subject = moment.event.instance().map_or("the group", |id| id.as_str());
+        let Some(process) = context.view.suspended(self.needs(context)) else { return Ok(()) };
+        let subject = context.event.instance().map_or("the group", |id| id.as_str());
         Err(format!("{process} is suspended, yet it acted on {subject}"))
     }
 }
 
 impl SuspensionHolds {
     /// The processes, of either provider, without which an event cannot happen.
-    fn needs(&self, moment: &Moment<'_>) -> &'static [Process] {
-        match moment.event {
+    fn needs(&self, context: &EventContext<'_>) -> &'static [Process] {
+        match context.event {
             EventKind::State(StateChange { to: State::Pending, cause: Some(cause), .. }) => to_launch_for(*cause),
             EventKind::State(StateChange { from: Some(_), cause: Some(cause), .. }) => to_terminate_for(*cause),
             EventKind::LaunchFailed { .. } => to_launch_for(Cause::ScaleOut),
@@ -39,9 +39,9 @@ impl SuspensionHolds {
                 cause: HealthCause::NotRunning | HealthCause::StatusCheck | HealthCause::LoadBalancer,
                 ..
             } => &[HealthCheck],
-            EventKind::Target { to: TargetState::Initial, .. } if moment.view.phase.is_some() => &[AddToLoadBalancer],
+            EventKind::Target { to: TargetState::Initial, .. } if context.view.phase.is_some() => &[AddToLoadBalancer],
             EventKind::Desired { cause: DesiredCause::Schedule, .. } => &[ScheduledActions, ScheduledAction],
-            EventKind::Desired { cause: DesiredCause::Policy, .. } if self.executed != Some(moment.t) => {
+            EventKind::Desired { cause: DesiredCause::Policy, .. } if self.executed != Some(context.t) => {
                 &[AlarmNotification]
             }
             _ => &[],

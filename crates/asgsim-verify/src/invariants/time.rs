@@ -1,6 +1,6 @@
 //! Time never goes back.
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct TimeAdvances;
@@ -10,8 +10,8 @@ impl Invariant for TimeAdvances {
         "time-advances"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        ensure!(moment.t >= moment.view.now, "the event before was at {}", moment.view.now);
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        ensure!(context.t >= context.view.now, "the event before was at {}", context.view.now);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::StateChange;
 use asgsim_scenario::State;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct LegalTransitions;
@@ -14,11 +14,11 @@ impl Invariant for LegalTransitions {
         "legal-transitions"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let EventKind::State(StateChange { instance, from, to, .. }) = moment.event else { return Ok(()) };
-        let Some(member) = moment.subject else {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let EventKind::State(StateChange { instance, from, to, .. }) = context.event else { return Ok(()) };
+        let Some(member) = context.subject else {
             // The starting fleet may be caught in any state.
-            let joins = *to == State::Pending || moment.view.phase.is_none();
+            let joins = *to == State::Pending || context.view.phase.is_none();
             ensure!(
                 joins && matches!(from, None | Some(State::Detached | State::Removed)),
                 "{instance} is {to} without having joined"
@@ -27,7 +27,7 @@ impl Invariant for LegalTransitions {
         };
         let state = member.state;
         ensure!(*from == Some(state), "{instance} went to {to}, but not from {state}, where it was");
-        ensure!(moment.view.rules().allows(state, *to), "{instance} went from {state} to {to}");
+        ensure!(context.view.rules().allows(state, *to), "{instance} went from {state} to {to}");
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use asgsim_engine::event::{EndedBy, HookPhase, RunPhase, StateChange};
 use asgsim_engine::{ById, EventKind};
 use asgsim_scenario::{InstanceId, Name, Span, State, Time};
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct WaitLimits {
@@ -27,14 +27,15 @@ impl Invariant for WaitLimits {
         "wait-limits"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        match moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        match context.event {
             EventKind::Hook { instance, hook, phase, deadline } => {
-                let member = moment.subject.ok_or_else(|| format!("{instance} waits for {hook}, outside the group"))?;
+                let member =
+                    context.subject.ok_or_else(|| format!("{instance} waits for {hook}, outside the group"))?;
                 let waits = self.open.entry(instance.clone()).or_default();
                 let verdict =
-                    check_phase(moment, instance, member.state, waits.iter().find(|it| it.hook == *hook), hook, phase);
-                follow(moment, waits, hook, phase, *deadline);
+                    check_phase(context, instance, member.state, waits.iter().find(|it| it.hook == *hook), hook, phase);
+                follow(context, waits, hook, phase, *deadline);
                 if waits.is_empty() {
                     self.open.swap_remove(instance);
                 }
@@ -45,18 +46,18 @@ impl Invariant for WaitLimits {
                 None => Ok(()),
             },
             // A wait that gets no further event can be caught only here.
-            _ if moment.begins(RunPhase::Stopped) => self
+            _ if context.begins(RunPhase::Stopped) => self
                 .open
                 .iter()
-                .try_for_each(|(id, waits)| waits.iter().try_for_each(|wait| check_within_limit(moment, id, wait))),
+                .try_for_each(|(id, waits)| waits.iter().try_for_each(|wait| check_within_limit(context, id, wait))),
             _ => Ok(()),
         }
     }
 }
 
 /// Updates the open waits from an event, whether or not that event was valid.
-fn follow(moment: &Moment<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookPhase, deadline: Time) {
-    let (t, rules) = (moment.t, moment.view.rules());
+fn follow(context: &EventContext<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookPhase, deadline: Time) {
+    let (t, rules) = (context.t, context.view.rules());
     match *phase {
         HookPhase::Started { heartbeat_timeout, .. } => {
             waits.reserve_exact(1);
@@ -75,7 +76,7 @@ fn follow(moment: &Moment<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookP
 }
 
 fn check_phase(
-    moment: &Moment<'_>,
+    context: &EventContext<'_>,
     id: &InstanceId,
     state: State,
     wait: Option<&Wait>,
@@ -89,28 +90,28 @@ fn check_phase(
         return Ok(());
     }
     let wait = wait.ok_or_else(|| format!("{hook} does not hold {id}"))?;
-    check_within_limit(moment, id, wait)?;
+    check_within_limit(context, id, wait)?;
     match phase {
         HookPhase::Heartbeat => {
-            let most = moment.view.rules().most_heartbeats;
+            let most = context.view.rules().most_heartbeats;
             ensure!(wait.heartbeats < most, "the wait of {id} for {hook} was extended more than {most} times");
         }
         HookPhase::Ended { by: EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout, .. } => {
-            let limit = limit(moment, wait);
-            ensure!(moment.t == limit, "the wait of {id} for {hook} timed out before its limit at {limit}");
+            let limit = limit(context, wait);
+            ensure!(context.t == limit, "the wait of {id} for {hook} timed out before its limit at {limit}");
         }
         _ => {}
     }
     Ok(())
 }
 
-fn check_within_limit(moment: &Moment<'_>, id: &InstanceId, wait: &Wait) -> Verdict {
-    let limit = limit(moment, wait);
-    ensure!(moment.t <= limit, "the wait of {id} for {} outlasted its limit at {limit}", wait.hook);
+fn check_within_limit(context: &EventContext<'_>, id: &InstanceId, wait: &Wait) -> Verdict {
+    let limit = limit(context, wait);
+    ensure!(context.t <= limit, "the wait of {id} for {} outlasted its limit at {limit}", wait.hook);
     Ok(())
 }
 
-fn limit(moment: &Moment<'_>, wait: &Wait) -> Time {
-    let longest = (moment.view.rules().longest_wait)(wait.heartbeat_timeout);
+fn limit(context: &EventContext<'_>, wait: &Wait) -> Time {
+    let longest = (context.view.rules().longest_wait)(wait.heartbeat_timeout);
     (wait.last_heartbeat + wait.heartbeat_timeout).min(wait.began + longest)
 }

@@ -6,7 +6,7 @@ use asgsim_engine::EventKind;
 use asgsim_engine::event::{RunPhase, WorkCounts};
 use asgsim_scenario::Name;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct WorkAddsUp {
@@ -25,8 +25,8 @@ impl Invariant for WorkAddsUp {
         "work-adds-up"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        match moment.event {
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        match context.event {
             EventKind::WorkLost { workload, count, .. } => {
                 self.reported.entry(workload.clone()).or_default().lost += count
             }
@@ -38,7 +38,7 @@ impl Invariant for WorkAddsUp {
                     check_counts(counts, self.reported.remove(&counts.workload).unwrap_or_default())?;
                 }
             }
-            _ if moment.begins(RunPhase::Finished) => {
+            _ if context.begins(RunPhase::Finished) => {
                 if let Some((workload, Reported { lost, rejected })) = self.reported.pop_first() {
                     return Err(format!("{workload} lost {lost} and rejected {rejected} that no final counts show"));
                 }

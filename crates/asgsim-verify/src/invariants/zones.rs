@@ -2,7 +2,7 @@
 
 use asgsim_scenario::Market;
 
-use super::{Invariant, Moment, Verdict, ensure};
+use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone)]
 pub(super) struct ZoneBalance;
@@ -12,9 +12,9 @@ impl Invariant for ZoneBalance {
         "zone-balance"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Verdict {
-        let Some((id, member)) = moment.scale_in() else { return Ok(()) };
-        let view = moment.view;
+    fn check(&mut self, context: &EventContext<'_>) -> Verdict {
+        let Some((id, member)) = context.scale_in() else { return Ok(()) };
+        let view = context.view;
         if !view.settings.as_ref().is_some_and(|settings| settings.balances_zones) {
             return Ok(());
         }

@@ -163,19 +163,22 @@ fn alibaba() -> impl Strategy<Value = GroupKeys> {
 fn supplied(keys: impl Strategy<Value = GroupKeys>) -> impl Strategy<Value = GroupKeys> {
     let spot = (any::<[Option<bool>; 2]>(), sometimes(select(AllocationStrategy::ALL)), sometimes(1..=3_u32));
     let balance = option::of((select(BalanceMode::ALL), any::<bool>()));
-    let patience = sometimes(select(&[30, 240]).prop_map(Span::from_secs));
-    (keys, sometimes(instance_types()), spot, balance, patience).prop_map(|(keys, types, spot, balance, patience)| {
-        let ([spot_instance_remedy, compensate_with_on_demand], spot_allocation_strategy, spot_instance_pools) = spot;
-        GroupKeys {
-            launch_template_overrides: types,
-            spot_instance_remedy,
-            compensate_with_on_demand,
-            spot_allocation_strategy,
-            spot_instance_pools,
-            balance_mode: balance.map(|(mode, _)| mode),
-            auto_rebalance: balance.map(|(mode, by_itself)| by_itself && mode == BalanceMode::BalancedOnly),
-            stop_instance_timeout: patience.map(Some),
-            ..keys
-        }
-    })
+    let stop_timeout = sometimes(select(&[30, 240]).prop_map(Span::from_secs));
+    (keys, sometimes(instance_types()), spot, balance, stop_timeout).prop_map(
+        |(keys, types, spot, balance, stop_timeout)| {
+            let ([spot_instance_remedy, compensate_with_on_demand], spot_allocation_strategy, spot_instance_pools) =
+                spot;
+            GroupKeys {
+                launch_template_overrides: types,
+                spot_instance_remedy,
+                compensate_with_on_demand,
+                spot_allocation_strategy,
+                spot_instance_pools,
+                balance_mode: balance.map(|(mode, _)| mode),
+                auto_rebalance: balance.map(|(mode, by_itself)| by_itself && mode == BalanceMode::BalancedOnly),
+                stop_instance_timeout: stop_timeout.map(Some),
+                ..keys
+            }
+        },
+    )
 }

@@ -163,13 +163,13 @@ fn a_quiet_group_has_done_all_that_it_is_free_to_do() {
         group().machine("a1", Machine::Stopped),
     ];
     restless.into_iter().for_each(|stream| stream.after_a_quiet_day().breaks("settles"));
-    let excused = [
+    let allowed = [
         group().desired(2).suspend(Process::Launch),
         group().desired(0).protect("a1"),
         group().desired(0).then(EventKind::Blocked { surplus: 1, reason: Obstacle::CustomPolicy }),
         group().at(1).then(EventKind::Action { action: "set-desired-capacity" }).desired(2),
     ];
-    excused.into_iter().for_each(|stream| stream.after_a_quiet_day().is_sound());
+    allowed.into_iter().for_each(|stream| stream.after_a_quiet_day().is_sound());
 }
 
 #[test]

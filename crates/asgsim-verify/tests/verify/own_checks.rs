@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use asgsim_engine::{Event, EventKind, Observer, Question, Recorder, Reply, policy_fn};
 use asgsim_scenario::{Metric, Scenario, Time};
 use asgsim_verify::explore::{Check, Explorer};
-use asgsim_verify::{Checker, Invariant, Moment, invariant_fn};
+use asgsim_verify::{Checker, EventContext, Invariant, invariant_fn};
 
 const GROUP: &str = r#"
     duration = "2h"
@@ -38,8 +38,8 @@ impl Invariant for FallsOnce {
         "falls-once"
     }
 
-    fn check(&mut self, moment: &Moment<'_>) -> Result<(), String> {
-        let falls = matches!(moment.event, EventKind::Desired { to, .. } if *to < moment.view.desired);
+    fn check(&mut self, context: &EventContext<'_>) -> Result<(), String> {
+        let falls = matches!(context.event, EventKind::Desired { to, .. } if *to < context.view.desired);
         self.falls += u32::from(falls);
         if falls && self.falls > 1 { Err("it fell again".into()) } else { Ok(()) }
     }

@@ -51,7 +51,7 @@ proptest! {
 /// The cases that an event is an example of, given the next one.
 fn case(event: &Event, next: &Event) -> Option<String> {
     Some(match &event.kind {
-        EventKind::Action { action } if !matches!(next.kind, EventKind::Refused { .. }) => format!("obeyed {action}"),
+        EventKind::Action { action } if !matches!(next.kind, EventKind::Refused { .. }) => format!("accepted {action}"),
         EventKind::State(StateChange { from: Some(from), to, cause, .. }) => match cause {
             Some(cause) => format!("{from} to {to} for {cause}"),
             None => format!("{from} to {to}"),
@@ -163,7 +163,7 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         cases.into_iter().for_each(|case| *counts.entry(case).or_insert(0) += 1);
     }
     let wanted = (RARE.iter().map(|case| case.to_string()))
-        .chain(Command::NAMES.iter().map(|name| format!("obeyed {name}")))
+        .chain(Command::NAMES.iter().map(|name| format!("accepted {name}")))
         .chain(EndedBy::ALL.iter().map(|by| format!("ended by {by}")))
         .chain(HandlerPhase::ALL.iter().map(|phase| format!("handler {phase}")))
         .chain(RefreshStatus::ALL.iter().map(|status| format!("refresh {status}")))

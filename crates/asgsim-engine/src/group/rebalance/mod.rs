@@ -11,7 +11,7 @@ use asgsim_scenario::{Market, Process};
 use self::split::NewSplit;
 pub(crate) use self::zones::are_uneven as zones_are_uneven;
 use super::band::Band;
-use super::replacement::{Replacement, Whom, counted_as_ready};
+use super::replacement::{Replacement, Targets, counted_as_ready};
 use super::{Candidates, Chooser, Scope, View, base};
 use crate::event::Cause;
 use crate::keys::Key;
@@ -136,13 +136,13 @@ impl Rebalance {
         };
         Some(Replacement {
             cause: imbalance.cause(),
-            whom: Whom::Unbalanced(imbalance),
+            targets: Targets::Unbalanced(imbalance),
             wanted: left,
             step,
             most_at_once,
             ready: counted_as_ready(view),
             band: band(view, step),
-            is_routine: true,
+            can_wait: true,
         })
     }
 
@@ -152,7 +152,7 @@ impl Rebalance {
             Imbalance::Zones => zones::candidates(view),
             Imbalance::Split => self.new_split.map_or(Candidates::Removable, |split| split.candidates(view)),
         };
-        let is_offered = offered.is_none_or(|offered| offered.iter().any(|key| candidates.include(view, *key)));
+        let is_offered = offered.is_none_or(|offered| offered.iter().any(|key| candidates.allows(view, *key)));
         if is_offered { candidates } else { Candidates::Removable }
     }
 
@@ -162,7 +162,7 @@ impl Rebalance {
         let Some(round) = self.round.as_mut().filter(|round| round.imbalance == Imbalance::Zones) else { return };
         round.base_to_move = 0;
         if !base::has_gap_without(view, 0) && base::has_gap_without(view, capacity) {
-            let chosen = chooser.rehearse(view, capacity, scope, 0);
+            let chosen = chooser.dry_run(view, capacity, scope, 0);
             let on_demand = chosen.picked().filter(|key| view.fleet.spec_of(*key).market == Market::OnDemand);
             let taken = on_demand.map(|key| u64::from(view.fleet[key].status.weight)).sum();
             round.base_to_move = if base::has_gap_without(view, taken) { taken } else { 0 };

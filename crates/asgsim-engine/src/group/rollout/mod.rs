@@ -32,7 +32,7 @@ pub(crate) enum RolloutStart {
 
 /// What a rollout watches besides the fleet.
 #[derive(Clone, Copy)]
-pub(super) struct Signs<'a> {
+pub(super) struct Inputs<'a> {
     pub is_in_alarm: &'a dyn Fn(&Name) -> bool,
     /// Whether the group is about to do something.
     pub is_reacting: bool,
@@ -111,8 +111,8 @@ impl Rollout {
     }
 
     /// Moves the refresh on, if there is one and the last step allows it. After any orders, it must be reviewed again.
-    pub(super) fn review(&mut self, cx: &mut Cx, view: View<'_>, signs: Signs<'_>) -> Vec<Order> {
-        match self.refresh.as_mut().and_then(|refresh| refresh.review(cx, view, signs)) {
+    pub(super) fn review(&mut self, cx: &mut Cx, view: View<'_>, inputs: Inputs<'_>) -> Vec<Order> {
+        match self.refresh.as_mut().and_then(|refresh| refresh.review(cx, view, inputs)) {
             None => Vec::new(),
             Some(Ending::Succeeded) => self.succeed(cx, view),
             Some(Ending::Cancelled) => self.end(cx, view, RefreshStatus::Cancelled, None),

@@ -4,14 +4,14 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Group, GroupKeys, Process, ProtectedInstances, RefreshPreferences, StandbyInstances};
 
 use super::stall::{self, StallWatch};
-use super::{Ending, RolloutStart, Signs};
+use super::{Ending, Inputs, RolloutStart};
 use crate::cx::Cx;
 use crate::event::{Cause, EventKind, RefreshChange, RefreshFailure, RefreshStatus};
 use crate::group::View;
 use crate::group::band::{Band, First};
 use crate::group::replacement::Replacement;
 use crate::instances::List;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 const DEFAULT_MIN_HEALTHY: u32 = 90;
 const DEFAULT_CHECKPOINT_DELAY: Span = Span::HOUR;
@@ -82,7 +82,7 @@ impl Refresh {
         self.goals = if checkpoints.is_empty() { vec![100] } else { checkpoints.iter().rev().copied().collect() };
         (self.total, self.paused_until, self.idle_since) = (self.left(view), view.now, None);
         self.stall.note_progress(cx);
-        self.deadline = cx.set_timer_after(LONGEST, Timer::Group(GroupTimer::RefreshDeadline)).at();
+        self.deadline = cx.set_timer_after(LONGEST, Timer::Wake(WakeReason::RefreshDeadline)).at();
         self.set_status(cx, view, status, reason);
         self.total
     }
@@ -96,11 +96,11 @@ impl Refresh {
         self.total = self.total.saturating_sub(weight);
     }
 
-    pub fn review(&mut self, cx: &mut Cx, view: View<'_>, signs: Signs<'_>) -> Option<Ending> {
+    pub fn review(&mut self, cx: &mut Cx, view: View<'_>, inputs: Inputs<'_>) -> Option<Ending> {
         self.move_deadline(cx, view);
         let watches_alarms = matches!(self.status, RefreshStatus::InProgress | RefreshStatus::Baking);
         let watched = self.preferences.alarm_specification.alarms.iter();
-        let alarms: Vec<_> = watched.filter(|alarm| watches_alarms && (signs.is_in_alarm)(alarm)).cloned().collect();
+        let alarms: Vec<_> = watched.filter(|alarm| watches_alarms && (inputs.is_in_alarm)(alarm)).cloned().collect();
         if !alarms.is_empty() {
             return Some(Ending::Failed(RefreshFailure::Alarm { alarms }));
         }
@@ -118,12 +118,12 @@ impl Refresh {
             _ if view.now >= self.deadline => Some(Ending::Failed(RefreshFailure::Deadline)),
             _ if self.left_to_goal(view) == 0 && totals.ready >= view.desired() => {
                 self.reach_goal(cx, view);
-                self.review(cx, view, signs)
+                self.review(cx, view, inputs)
             }
             _ => {
-                let is_under_way = totals.checked < totals.capacity || signs.is_reacting;
+                let is_under_way = totals.checked < totals.capacity || inputs.is_reacting;
                 let has_stalled = self.stall.review(cx, self.left(view), totals.ready, is_under_way);
-                has_stalled.then(|| Ending::Failed(stall::explain(view, self, signs.launch_problem)))
+                has_stalled.then(|| Ending::Failed(stall::explain(view, self, inputs.launch_problem)))
             }
         }
     }
@@ -134,7 +134,7 @@ impl Refresh {
             self.idle_since.get_or_insert(view.now);
         } else if let Some(since) = self.idle_since.take() {
             self.deadline = self.deadline + (view.now - since);
-            cx.set_timer(self.deadline.max(view.now), Timer::Group(GroupTimer::RefreshDeadline));
+            cx.set_timer(self.deadline.max(view.now), Timer::Wake(WakeReason::RefreshDeadline));
         }
     }
 
@@ -148,7 +148,7 @@ impl Refresh {
         }
         if !self.goals.is_empty() {
             let delay = self.preferences.checkpoint_delay.unwrap_or(DEFAULT_CHECKPOINT_DELAY);
-            self.paused_until = cx.set_timer_after(delay, Timer::Group(GroupTimer::CheckpointDelayOver)).at();
+            self.paused_until = cx.set_timer_after(delay, Timer::Wake(WakeReason::CheckpointDelayOver)).at();
         }
         if self.status == RefreshStatus::InProgress && !self.preferences.checkpoint_percentages.is_empty() {
             cx.emit(EventKind::Checkpoint { percentage: reached });
@@ -159,7 +159,7 @@ impl Refresh {
         if self.preferences.bake_time.is_zero() || self.status == RefreshStatus::RollbackInProgress {
             return Some(Ending::Succeeded);
         }
-        self.paused_until = cx.set_timer_after(self.preferences.bake_time, Timer::Group(GroupTimer::BakeTimeOver)).at();
+        self.paused_until = cx.set_timer_after(self.preferences.bake_time, Timer::Wake(WakeReason::BakeTimeOver)).at();
         self.set_status(cx, view, RefreshStatus::Baking, None);
         None
     }
@@ -184,7 +184,7 @@ impl Refresh {
         match Replacement::of_lists(view, Cause::InstanceRefresh, self.lists(), band) {
             Some(all) => {
                 let wanted = all.wanted.min(quota).max(all.step);
-                Some(Replacement { wanted, ready: view.totals().ready, is_routine: true, ..all })
+                Some(Replacement { wanted, ready: view.totals().ready, can_wait: true, ..all })
             }
             // Instances in Standby are no part of the capacity, so they go last, and nothing replaces them.
             None if self.preferences.standby_instances == StandbyInstances::Terminate => {

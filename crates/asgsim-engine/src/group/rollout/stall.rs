@@ -8,7 +8,7 @@ use crate::cx::Cx;
 use crate::event::{LaunchProblem, RefreshFailure, Stall};
 use crate::group::View;
 use crate::instances::List;
-use crate::timer::{GroupTimer, Timer};
+use crate::timer::{Timer, WakeReason};
 
 /// How long a refresh goes on trying when nothing can progress.
 const GIVE_UP_AFTER: Span = Span::HOUR;
@@ -44,7 +44,7 @@ impl StallWatch {
         }
         let timer = self
             .timer
-            .get_or_insert_with(|| cx.set_timer_after(GIVE_UP_AFTER, Timer::Group(GroupTimer::RefreshStalled)));
+            .get_or_insert_with(|| cx.set_timer_after(GIVE_UP_AFTER, Timer::Wake(WakeReason::RefreshStalled)));
         cx.now() >= timer.at()
     }
 }

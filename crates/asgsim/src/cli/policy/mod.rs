@@ -157,7 +157,7 @@ impl Program {
              {} of real time. At the last, {last}",
             self.calls, self.patience
         ))
-        .help("the group would go on asking; shorten `duration`, raise --policy-patience, or mend the program")
+        .help("the group would go on asking; shorten `duration`, raise --policy-patience, or fix the program")
     }
 }
 
