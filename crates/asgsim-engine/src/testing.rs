@@ -5,9 +5,10 @@ use asgsim_scenario::{Document, Scenario};
 
 use crate::cx::Cx;
 use crate::event::EventKind;
+use crate::group;
 use crate::instances::{Fleet, Instances, Lifecycle};
 use crate::keys::Key;
-use crate::notice::{Change, Notice};
+use crate::notice::{Change, Held, HeldWork, Notice};
 use crate::order::InstanceOrder;
 use crate::settings::Settings;
 use crate::timer::Timer;
@@ -18,6 +19,13 @@ pub fn scenario(changes: &[&str]) -> Scenario {
     let mut document = Document::parse("test", toml).unwrap();
     document.set(&changes.iter().map(|change| change.parse().unwrap()).collect::<Vec<_>>()).unwrap();
     document.scenario().unwrap()
+}
+
+/// Work of which every instance holds this much.
+impl HeldWork for Held {
+    fn held_by(&self, _: Key) -> Held {
+        *self
+    }
 }
 
 impl Cx {
@@ -75,6 +83,11 @@ impl Fixture {
 
     pub fn fleet(&self) -> &Fleet {
         self.instances.fleet()
+    }
+
+    pub fn group_view(&self) -> group::View<'_> {
+        let (settings, fleet) = (&self.settings, self.fleet());
+        group::View { now: self.cx.now(), settings, fleet, is_blocked_by_scaling: false, policy_warmup: None }
     }
 
     pub fn key(&self, id: &str) -> Key {

@@ -7,13 +7,6 @@ use crate::order::InstanceOrder;
 use crate::testing::Fixture;
 use crate::timer::Timer;
 
-/// Every instance holds this much.
-impl HeldWork for Held {
-    fn held_by(&self, _: Key) -> Held {
-        *self
-    }
-}
-
 struct Stage {
     fixture: Fixture,
     actors: Actors,

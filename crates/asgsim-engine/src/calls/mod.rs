@@ -10,6 +10,8 @@ mod policies;
 mod refresh;
 mod refusal;
 mod targets;
+#[cfg(test)]
+mod tests;
 
 use asgsim_kernel::{Seed, Time};
 use asgsim_scenario::Command;
@@ -93,12 +95,8 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// Refuses a user's command that is malformed, or too late. The other callers' commands come from the scenario, which
-    /// has been checked, and their timers end with the run.
+    /// Refuses a command that comes too late, or is malformed.
     fn admit(&self, command: &Command) -> Answer {
-        if *self.caller != Caller::User {
-            return Ok(());
-        }
         let is_about_a_wait =
             matches!(command, Command::CompleteLifecycleAction { .. } | Command::RecordLifecycleActionHeartbeat { .. });
         // A real handler sees its instance out after the duration, as a modelled one does.
@@ -108,7 +106,13 @@ impl Call<'_> {
             is_about_a_wait || command.is_fault() || matches!(command, Command::TerminateInstances { .. });
         let name = &self.settings.group().name;
         require!(outlives_group || !self.settings.is_deleted(), "AutoScalingGroup {name} has been deleted.");
-        Ok(command.check(self.settings.dialect().provider)?)
+        let check = || command.check(self.settings.dialect().provider);
+        if *self.caller == Caller::User {
+            return Ok(check()?);
+        }
+        // The other callers make their commands from the scenario, which has been checked.
+        debug_assert!(check().is_ok(), "{command:?} is malformed");
+        Ok(())
     }
 
     #[deny(clippy::wildcard_enum_match_arm, reason = "every command must be carried out")]

@@ -122,10 +122,7 @@ impl Lifecycle<'_> {
         if self.instance().target != Some(to) {
             tracing::debug!(instance = %self.instance().id, "the balancer takes it as {to}");
             self.emit(EventKind::Target { instance: self.id(), to });
-            self.update(|instance| {
-                instance.target = Some(to).filter(|to| *to != TargetState::Unused);
-                instance.status.draining = to == TargetState::Draining;
-            });
+            self.update(|instance| instance.target = Some(to).filter(|to| *to != TargetState::Unused));
         }
     }
 

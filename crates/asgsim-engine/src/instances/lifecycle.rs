@@ -12,7 +12,7 @@ use super::departure::Disposal;
 use super::instance::Progress;
 use super::{Fleet, Instance};
 use crate::cx::Cx;
-use crate::event::{Cause, Details, EventKind, HealthCause, StateChange};
+use crate::event::{Cause, Details, EventKind, HealthCause, StateChange, TargetState};
 use crate::keys::Key;
 use crate::notice::{Change, Held, Notice};
 use crate::order::InstanceOrder;
@@ -101,6 +101,7 @@ impl<'a> Lifecycle<'a> {
         let role_before = self.instance().role(settings);
         let has_new_status = self.fleet.update(self.key, |instance| {
             change(instance);
+            instance.status.draining = instance.target == Some(TargetState::Draining);
             instance.record_first_check(settings);
         });
         if has_new_status {

@@ -93,6 +93,12 @@ fn a_shutdown_grace_ends_early_only_once_the_instance_is_known_to_be_idle() {
 }
 
 #[test]
+fn an_instance_that_is_listed_as_terminating_is_draining_from_the_start() {
+    let fixture = Fixture::new(&["", "state = 'Terminating'"], &["load_balancer={}"]);
+    assert_eq!(fixture.fleet().totals().draining, 1);
+}
+
+#[test]
 fn the_end_of_a_refresh_leaves_what_was_outdated_on_no_list_until_the_next() {
     let mut fixture = Fixture::new(&["", ""], &[]);
     let (first, both) = (vec![fixture.key("i-1")], fixture.fleet().keys_where(|_| true));

@@ -113,8 +113,10 @@ impl Settings {
             SettingsOrder::PutHook(hook) => self.hooks.put(*hook),
             SettingsOrder::DeleteHook(key) => self.hooks.delete(key),
             SettingsOrder::SetRefresh(refresh) => {
+                let earlier = self.launches().clone();
                 self.refresh = refresh;
                 self.versions.note(self.launches().source.clone().as_ref());
+                return Changed { launches: self.launches().launches_unlike(&earlier), ..Changed::default() };
             }
         }
         Changed::default()
