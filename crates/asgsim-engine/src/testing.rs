@@ -21,6 +21,15 @@ pub fn scenario(changes: &[&str]) -> Scenario {
     document.scenario().unwrap()
 }
 
+/// The keys of a listed Spot instance.
+pub const SPOT: &str = "market = 'spot'";
+
+/// The `--set` line for an On-Demand base, and an On-Demand percentage above it.
+pub fn split(base: u32, percentage: u32) -> String {
+    let keys = format!("on_demand_base_capacity = {base}, on_demand_percentage_above_base_capacity = {percentage}");
+    format!("group.mixed_instances_policy.instances_distribution={{ {keys} }}")
+}
+
 /// Work of which every instance holds this much.
 impl HeldWork for Held {
     fn held_by(&self, _: Key) -> Held {

@@ -331,12 +331,11 @@ impl ControlLoop {
     }
 
     pub fn activity(&self, view: View<'_>) -> GroupActivity {
-        let keeps_surplus = view.surplus() > 0 && self.surplus.is_too_small_to_remove(view);
         GroupActivity {
             is_reacting: self.is_reacting,
             is_rebalancing: self.rebalance.is_under_way(),
             is_replacing_spot: replacement::of_interrupted_and_serving(view).is_some(),
-            kept_surplus: if keeps_surplus { view.surplus() } else { 0 },
+            kept_surplus: if self.surplus.is_too_small_to_remove(view) { view.surplus() } else { 0 },
         }
     }
 }

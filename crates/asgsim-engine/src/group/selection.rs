@@ -224,3 +224,15 @@ fn source(launched_from: Option<&LaunchSource>) -> Source<'_> {
         },
     }
 }
+
+#[test]
+fn the_index_is_dropped_once_it_has_heard_of_two_changes_for_each_slot() {
+    let (fixture, mut chooser) = (crate::testing::Fixture::new(&[""; 4], &[]), Chooser::new(Seed::new(1)));
+    let scope = Scope { candidates: Candidates::Removable, offered: None };
+    let slots = chooser.dry_run(fixture.group_view(), 1, &scope, 0).keys.len();
+    let is_kept = |_: &usize| {
+        chooser.note_changed(fixture.key("i-1"));
+        chooser.index.is_some()
+    };
+    assert_eq!((0..100).take_while(is_kept).count(), 2 * slots);
+}

@@ -127,7 +127,8 @@ impl Scenario {
         self.workloads.iter().filter_map(|workload| workload.trace.as_ref())
     }
 
-    /// The group's settings at t=0, then as each action that changes them would leave them, in time order.
+    /// The group's settings at t=0, then as each action that changes them would leave them, in time order. Only the
+    /// first has its `launch_history`, since a copy in each would take memory in the square of the number of updates.
     pub fn groups(&self) -> Vec<Group> {
         let (mut groups, mut actions) = (vec![self.group.clone()], Vec::from_iter(&self.actions));
         actions.sort_by_key(|action| action.at);
@@ -137,7 +138,7 @@ impl Scenario {
                 Command::StartInstanceRefresh { desired_configuration: Some(desired), .. } => &desired.keys(),
                 _ => continue,
             };
-            groups.push(groups[groups.len() - 1].updated(keys));
+            groups.push(Group { launch_history: Vec::new(), ..groups[groups.len() - 1].updated(keys) });
         }
         groups
     }

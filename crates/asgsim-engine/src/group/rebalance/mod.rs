@@ -2,6 +2,8 @@
 //! scale in where it has too much. It goes in rounds, each as large as the band allows.
 
 mod split;
+#[cfg(test)]
+mod tests;
 mod zones;
 
 use std::collections::BTreeSet;

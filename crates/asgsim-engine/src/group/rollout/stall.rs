@@ -80,3 +80,13 @@ pub(super) fn explain(view: View<'_>, refresh: &Refresh, launch_problem: Option<
         }
     })
 }
+
+#[test]
+fn less_to_replace_or_more_that_is_ready_starts_the_hour_again() {
+    for (left, ready, stalls) in [(5, 5, true), (6, 4, true), (4, 5, false), (5, 6, false)] {
+        let (mut watch, mut cx) = (StallWatch::default(), Cx::for_test());
+        assert!(!watch.review(&mut cx, 5, 5, false));
+        cx.go_to(3600);
+        assert_eq!(watch.review(&mut cx, left, ready, false), stalls, "{left} left and {ready} ready");
+    }
+}

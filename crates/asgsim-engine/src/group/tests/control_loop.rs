@@ -1,60 +1,9 @@
-//! The control loop over a fleet that only these tests change.
+//! Which move comes next, and the orders that it comes to.
 
-use asgsim_kernel::Span;
 use asgsim_scenario::Health;
 
 use super::*;
 use crate::event::{EventKind, Obstacle};
-use crate::order::{FleetOrder, InstanceOrder};
-use crate::testing::Fixture;
-
-const OLDEST_FIRST: &str = "group.termination_policies=['OldestInstance']";
-
-struct Stage {
-    fixture: Fixture,
-    group: ControlLoop,
-}
-
-impl Stage {
-    fn new(instances: &[&str], changes: &[&str]) -> Self {
-        let fixture = Fixture::new(instances, changes);
-        let mut stage = Self { group: ControlLoop::new(fixture.cx.seed()), fixture };
-        stage.with(|group, _, view| group.start(view));
-        stage
-    }
-
-    fn with<T>(&mut self, ask: impl FnOnce(&mut ControlLoop, &mut Cx, View<'_>) -> T) -> T {
-        let Fixture { cx, settings, instances, .. } = &mut self.fixture;
-        let view = View {
-            now: cx.now(),
-            settings,
-            fleet: instances.fleet(),
-            is_blocked_by_scaling: false,
-            policy_warmup: None,
-        };
-        ask(&mut self.group, cx, view)
-    }
-
-    fn next_move(&mut self) -> Option<Move> {
-        self.with(|group, _, view| group.next_move(view))
-    }
-
-    /// The orders of the group's first move, which are not carried out.
-    fn first_orders(&mut self) -> Vec<Order> {
-        self.with(ControlLoop::review);
-        self.with(ControlLoop::react).unwrap()
-    }
-
-    fn terminated_by(&self, orders: &[Order]) -> Vec<(&str, Cause)> {
-        let terminated = |order: &Order| match order {
-            Order::Instance(key, InstanceOrder::Terminate(cause)) => {
-                Some((self.fixture.fleet()[*key].id.as_str(), *cause))
-            }
-            _ => None,
-        };
-        orders.iter().filter_map(terminated).collect()
-    }
-}
 
 #[test]
 fn a_group_at_its_desired_capacity_sets_no_timer() {
@@ -150,4 +99,65 @@ fn a_custom_policy_holds_the_move_until_it_has_answered() {
     let orders = stage.with(|group, cx, view| group.reply(cx, view, &Reply::Offers(vec!["i-2".into()]))).unwrap();
     assert_eq!(stage.terminated_by(&orders), [("i-2", Cause::ScaleIn)]);
     assert!(!stage.group.has_question());
+}
+
+#[test]
+fn an_unhealthy_instance_goes_before_a_surplus_and_no_policy_is_asked() {
+    let mut stage = Stage::new(&["", "health_status = 'Unhealthy'", ""], &["group.desired_capacity=1"]);
+    assert_eq!(
+        stage.first_orders(),
+        [Order::Instance(stage.fixture.key("i-2"), InstanceOrder::Terminate(Cause::Unhealthy))]
+    );
+}
+
+#[test]
+fn of_two_replacements_with_the_same_surge_the_more_urgent_names_the_launch() {
+    let policy = "group.instance_maintenance_policy={ min_healthy_percentage = 100, max_healthy_percentage = 150 }";
+    let mut stage =
+        Stage::new(&["health_status = 'Unhealthy'", "age = '2d'"], &[policy, "group.max_instance_lifetime=1d"]);
+    assert_eq!(stage.next_move(), Some(Move::Launch(Cause::Unhealthy)));
+}
+
+#[test]
+fn an_unhealthy_instance_counts_as_ready_for_other_replacements_only_if_it_is_to_stay() {
+    let ready = |changes: &[&str]| {
+        replacement::counted_as_ready(Fixture::new(&["", "", "health_status = 'Unhealthy'"], changes).group_view())
+    };
+    assert_eq!([ready(&[]), ready(&["group.suspended_processes=['ReplaceUnhealthy']"])], [2, 3]);
+}
+
+#[test]
+fn a_batch_of_unhealthy_instances_that_left_no_shortage_has_no_replacements() {
+    let mut unhealthy = Unhealthy::default();
+    unhealthy.note_batch(2);
+    unhealthy.review(Fixture::new(&[""], &["group.desired_capacity=2"]).group_view());
+    assert_eq!([(); 2].map(|()| unhealthy.note_launch(1)), [true, false]);
+}
+
+#[test]
+fn a_removal_is_followed_by_what_came_of_it() {
+    let finish = |removal| Some(Order::Group(GroupOrder::FinishRemoval(removal)));
+    let scale_in =
+        Removal { shortfall: 2, took_any: true, took_on_demand: true, is_scale_in: true, asked_custom_policy: false };
+    let mut stage = Stage::new(&["", "protected = true"], &[]);
+    assert_eq!(stage.orders_of(Move::ScaleIn(3)).pop(), finish(scale_in));
+
+    let mut stage = Stage::new(&["", ""], &["group.availability_zones=['a', 'b']"]);
+    assert_eq!(stage.first_orders(), []);
+    let rebalance = stage.with(|group, _, view| group.rebalance.replacement(view)).unwrap();
+    assert_eq!(
+        stage.orders_of(Move::Retire(rebalance, 1)).pop(),
+        finish(Removal { shortfall: 0, is_scale_in: false, ..scale_in })
+    );
+}
+
+#[test]
+fn a_rebalance_that_was_asked_for_ends_once_nothing_is_launching_or_left_to_do() {
+    for (second, is_over) in [("state = 'Pending'", false), ("", true)] {
+        let mut stage = Stage::new(&["", second], &["provider=alibaba"]);
+        stage.carry_out(Order::Group(GroupOrder::Rebalance { most: 20 }));
+        stage.with(ControlLoop::review);
+        assert_eq!(stage.with(|group, _, view| group.activity(view)).is_rebalancing, !is_over);
+        assert_eq!(stage.wakes_for(WakeReason::RebalanceOver).len(), usize::from(is_over));
+    }
 }
