@@ -151,6 +151,13 @@ fn a_search_asks_the_program_and_blames_one_that_changes_its_answer() {
 }
 
 #[test]
+fn a_search_says_that_the_program_gave_no_usable_answer() {
+    let (desk, explore) = (Desk::new(), "explore group.toml --runs 1");
+    assert_has(&with_script(&desk, "exit 3", explore).err, "gave no usable answer");
+    assert!(!with_script(&desk, OFFER, explore).err.contains("usable"));
+}
+
+#[test]
 fn many_runs_have_no_result_if_the_program_fails_or_would_never_be_asked() {
     let (desk, nobody) = (Desk::new(), r#"echo '{"InstanceIDs": []}'"#);
     for command in ["sweep", "explore", "tune --set expect.terminated.min=1 --vary group.max_size=4..5"] {

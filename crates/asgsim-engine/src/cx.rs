@@ -5,6 +5,9 @@ use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId, Timers};
 use crate::event::{Event, EventKind, RunPhase};
 use crate::timer::Timer;
 
+/// The target of every log line about one instance. Users filter by it, so it does not follow the modules.
+pub(crate) const LIFECYCLE_LOG: &str = "asgsim_engine::lifecycle";
+
 /// Room for these is made at once, since growing a list takes a noticeable part of a short run.
 pub(crate) const USUAL_EVENTS_A_STEP: usize = 8;
 

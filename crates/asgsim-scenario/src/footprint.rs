@@ -45,6 +45,14 @@ impl Footprint {
     }
 }
 
+impl std::ops::Sub for Footprint {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
 impl std::ops::Add for Footprint {
     type Output = Self;
 

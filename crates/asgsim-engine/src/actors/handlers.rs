@@ -9,7 +9,7 @@ use slotmap::SecondaryMap;
 use thin_vec::ThinVec;
 
 use super::{Act, View};
-use crate::cx::{Cx, draw_latency};
+use crate::cx::{Cx, LIFECYCLE_LOG, draw_latency};
 use crate::event::{EventKind, HandlerPhase};
 use crate::instances::Instance;
 use crate::keys::{HookKey, Key};
@@ -314,7 +314,7 @@ impl Step<'_> {
 
     fn announce(&mut self, key: Key, hook_key: HookKey, phase: HandlerPhase) {
         let (instance, hook) = (self.view.fleet[key].id.clone(), self.run(key, hook_key).hook.name.clone());
-        tracing::debug!(%instance, %hook, %phase, "handler");
+        tracing::debug!(target: LIFECYCLE_LOG, %instance, %hook, %phase, "handler");
         self.cx.emit(EventKind::Handler { instance, hook, phase });
     }
 

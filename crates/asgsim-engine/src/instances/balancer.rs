@@ -4,6 +4,7 @@ use asgsim_kernel::{Span, Time, TimerId};
 use asgsim_scenario::{Process, WorkKind};
 
 use super::Lifecycle;
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{EventKind, LossCause, TargetState};
 use crate::notice::Change;
 use crate::timer::InstanceTimer;
@@ -120,7 +121,7 @@ impl Lifecycle<'_> {
 
     fn set_target(&mut self, to: TargetState) {
         if self.instance().target != Some(to) {
-            tracing::debug!(instance = %self.instance().id, "the balancer takes it as {to}");
+            tracing::debug!(target: LIFECYCLE_LOG, instance = %self.instance().id, "the balancer takes it as {to}");
             self.emit(EventKind::Target { instance: self.id(), to });
             self.update(|instance| instance.target = Some(to).filter(|to| *to != TargetState::Unused));
         }

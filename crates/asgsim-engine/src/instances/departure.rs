@@ -5,6 +5,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookContext, HookResult, Origin, State, Transition, Trigger};
 
 use super::{Lifecycle, Risk};
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{Cause, Machine};
 use crate::notice::Change;
 
@@ -92,7 +93,7 @@ impl Lifecycle<'_> {
 
     fn leave(&mut self, departure: Departure) {
         let cause = departure.cause;
-        tracing::info!(instance = %self.instance().id, %cause, "terminating");
+        tracing::info!(target: LIFECYCLE_LOG, instance = %self.instance().id, %cause, "terminating");
         self.progress().departure = Some(departure.into());
         self.cancel_waits(HookResult::Abandon);
         self.move_to(State::Terminating, Some(cause));

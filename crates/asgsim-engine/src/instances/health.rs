@@ -4,6 +4,7 @@ use asgsim_kernel::{Span, Time, TimerId};
 use asgsim_scenario::{Health, Process};
 
 use super::{FirstCheck, Lifecycle};
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{EventKind, HealthCause, TargetState};
 use crate::notice::Change;
 use crate::timer::InstanceTimer;
@@ -77,7 +78,7 @@ impl Lifecycle<'_> {
     pub(super) fn mark(&mut self, to: Health, cause: HealthCause) {
         let unhealthy = (to == Health::Unhealthy).then_some(cause);
         if self.instance().status.unhealthy.is_some() != unhealthy.is_some() {
-            tracing::info!(instance = %self.instance().id, %cause, "marked {to}");
+            tracing::info!(target: LIFECYCLE_LOG, instance = %self.instance().id, %cause, "marked {to}");
             self.emit(EventKind::Health { instance: self.id(), to, cause });
         }
         self.update(|instance| instance.status.unhealthy = unhealthy);

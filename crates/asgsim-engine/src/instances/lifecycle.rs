@@ -11,7 +11,7 @@ use asgsim_scenario::{InstanceId, State};
 use super::departure::Disposal;
 use super::instance::Progress;
 use super::{Fleet, Instance};
-use crate::cx::Cx;
+use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{Cause, Details, EventKind, HealthCause, StateChange, TargetState};
 use crate::keys::Key;
 use crate::notice::{Change, Held, Notice};
@@ -135,7 +135,7 @@ impl<'a> Lifecycle<'a> {
         if from == Some(to) || !dialect.rules.states.contains(&to) {
             return;
         }
-        tracing::debug!(instance = %instance.id, %to, cause = cause.map(tracing::field::display), "state changes");
+        tracing::debug!(target: LIFECYCLE_LOG, instance = %instance.id, %to, cause = cause.map(tracing::field::display), "state changes");
         let details = from.is_none_or(State::is_gone).then(|| Details {
             weight: instance.status.weight,
             age: instance.age(self.now()),

@@ -37,7 +37,7 @@ pub(crate) use self::spec::{Spec, SpecKey};
 pub(crate) use self::status::{FirstCheck, Risk, Status, Warming};
 pub(crate) use self::totals::{Totals, ZoneTotals};
 pub(crate) use self::wait::Wait;
-use crate::cx::{Cx, USUAL_EVENTS_A_STEP};
+use crate::cx::{Cx, LIFECYCLE_LOG, USUAL_EVENTS_A_STEP};
 use crate::event::{EventKind, Machine};
 use crate::keys::{Key, ZoneKey};
 use crate::notice::{Change, Notice};
@@ -138,7 +138,7 @@ impl Instances {
 
     fn launch(&mut self, cx: &mut Cx, settings: &Settings, launch: Launch) {
         let Launch { newcomer, cause, policy_warmup, replaces_unhealthy } = launch;
-        tracing::info!(instance = %newcomer.id, zone = %settings.zone(newcomer.zone), %cause, "launching");
+        tracing::info!(target: LIFECYCLE_LOG, instance = %newcomer.id, zone = %settings.zone(newcomer.zone), %cause, "launching");
         let mut instance = self.build(cx, settings, newcomer, State::Pending, Machine::Pending);
         instance.age_when_first_seen = Some(Span::ZERO);
         instance.progress.policy_warmup = policy_warmup;

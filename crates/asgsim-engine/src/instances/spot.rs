@@ -3,6 +3,7 @@
 use asgsim_scenario::{Trigger, WorkKind};
 
 use super::{Lifecycle, Risk};
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{EventKind, LossCause, Machine, SpotPhase};
 use crate::notice::Change;
 use crate::timer::InstanceTimer;
@@ -38,7 +39,7 @@ impl Lifecycle<'_> {
     }
 
     fn announce_spot(&mut self, phase: SpotPhase) {
-        tracing::info!(instance = %self.instance().id, "Spot {phase}");
+        tracing::info!(target: LIFECYCLE_LOG, instance = %self.instance().id, "Spot {phase}");
         self.emit(EventKind::Spot { instance: self.id(), phase });
     }
 }

@@ -6,6 +6,7 @@ use asgsim_kernel::{Span, Time, TimerId};
 use asgsim_scenario::{Hook, HookResult, State, Transition, Trigger};
 
 use super::Lifecycle;
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{EndedBy, EventKind, HookPhase, Token};
 use crate::keys::HookKey;
 use crate::notice::Change;
@@ -140,7 +141,7 @@ impl<'a> Lifecycle<'a> {
     fn close_wait(&mut self, index: usize, result: HookResult, by: EndedBy) {
         let wait = self.progress().waits.remove(index);
         self.progress().waits.shrink_to_fit();
-        tracing::info!(instance = %self.instance().id, hook = %wait.hook.name, %result, %by, "wait ends");
+        tracing::info!(target: LIFECYCLE_LOG, instance = %self.instance().id, hook = %wait.hook.name, %result, %by, "wait ends");
         self.cancel_timer(Some(wait.timer));
         self.announce_wait(&wait.hook, wait.deadline(), HookPhase::Ended { result, by });
         self.notify(Change::HookDone(wait.hook_key));

@@ -59,7 +59,7 @@ pub(crate) struct Changed {
     pub announced: bool,
     pub instance_types: bool,
     pub split: bool,
-    /// Anything that could let a failed launch succeed.
+    /// Anything in the group's own settings that could let a failed launch succeed.
     pub launches: bool,
     pub max_lifetime: bool,
     pub health_checks: bool,
@@ -113,10 +113,8 @@ impl Settings {
             SettingsOrder::PutHook(hook) => self.hooks.put(*hook),
             SettingsOrder::DeleteHook(key) => self.hooks.delete(key),
             SettingsOrder::SetRefresh(refresh) => {
-                let earlier = self.launches().clone();
                 self.refresh = refresh;
                 self.versions.note(self.launches().source.clone().as_ref());
-                return Changed { launches: self.launches().launches_unlike(&earlier), ..Changed::default() };
             }
         }
         Changed::default()

@@ -55,8 +55,8 @@ fn launches_follow_a_refresh_only_while_it_is_set() {
     let newer = Configuration::new(scenario(&["group.launch_template='web:2'"]).group, settings.dialect());
     let own = settings.launches().clone();
     let refresh = RefreshSettings { warmup: Span::MINUTE, launches: Some(newer.clone()) };
-    assert!(settings.carry_out(&mut cx, SettingsOrder::SetRefresh(Some(Box::new(refresh)))).launches);
+    settings.carry_out(&mut cx, SettingsOrder::SetRefresh(Some(Box::new(refresh))));
     assert_eq!((settings.launches(), settings.readiness_warmup()), (&newer, Span::MINUTE));
-    assert!(settings.carry_out(&mut cx, SettingsOrder::SetRefresh(None)).launches);
+    settings.carry_out(&mut cx, SettingsOrder::SetRefresh(None));
     assert_eq!((settings.launches(), settings.readiness_warmup()), (&own, Span::ZERO));
 }

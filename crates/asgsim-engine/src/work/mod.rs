@@ -22,7 +22,7 @@ use self::flow::Flow;
 use self::gauges::Headcount;
 pub(crate) use self::gauges::{Gauge, Gauges, Meters};
 use self::load::Load;
-use crate::cx::Cx;
+use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, LossCause, Rejections, WorkSummary};
 use crate::keys::Key;
 use crate::notice::{Change, Held, HeldWork, Role, Traffic};
@@ -77,6 +77,11 @@ pub(crate) struct Work {
     flows: Vec<Flow>,
     /// When each flow is next due.
     agenda: Agenda,
+    /// Whether any flow reports every instance that turns busy or idle.
+    always_reports: bool,
+    /// The sum of the flows' peaks, and the flows that have changed since it was worked out.
+    footprint: Footprint,
+    changed_flows: Vec<usize>,
     loads: Vec<Load>,
     /// When the rate of any load next changes.
     next_load_change: Time,
@@ -99,6 +104,9 @@ impl Work {
         };
         let mut work = Self {
             agenda: Agenda::new(flows.len()),
+            always_reports: has_worker && flows.iter().any(|workload| workload.kind == WorkKind::Jobs),
+            footprint: Footprint::default(),
+            changed_flows: Vec::new(),
             flows: flows.into_iter().map(flow).collect(),
             loads: loads.into_iter().map(Load::new).collect(),
             next_load_change: Time::NEVER,
@@ -179,7 +187,7 @@ impl Work {
     /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
         let mut budget = BATCH;
-        let may_be_interrupted = self.heads.has_any_reporting_idle() || self.flows.iter().any(Flow::always_reports);
+        let may_be_interrupted = self.heads.has_any_reporting_idle() || self.always_reports;
         loop {
             let at = self.next_at();
             if at > until || at == Time::NEVER {
@@ -207,9 +215,8 @@ impl Work {
     /// piece.
     fn advance_first(&mut self, until: Time, budget: &mut u32) -> Time {
         let (first, others_due) = self.agenda.first();
-        let flow = &mut self.flows[first];
-        let reached = flow.advance(until.min(others_due), budget, &mut self.ledger);
-        self.agenda.set(first, flow.next_at());
+        let reached = self.flows[first].advance(until.min(others_due), budget, &mut self.ledger);
+        self.note_changed(first);
         reached
     }
 
@@ -229,7 +236,7 @@ impl Work {
         }
         for Loss { seat, workload, count, cause } in self.ledger.losses.drain(..) {
             let instance = id_of(self.occupants[seat.index()].key);
-            tracing::info!(%instance, %workload, count, %cause, "work is lost");
+            tracing::info!(target: LIFECYCLE_LOG, %instance, %workload, count, %cause, "work is lost");
             cx.emit(EventKind::WorkLost { instance, workload, count, cause });
         }
         self.ledger.rejections.drain(..).for_each(|rejections| cx.emit(EventKind::WorkRejected(rejections)));
@@ -242,7 +249,12 @@ impl Work {
 
     /// The memory that the work takes. A workload's tables do not shrink, so each counts at its peak.
     pub fn footprint(&mut self) -> Footprint {
-        self.flows.iter_mut().fold(Footprint::default(), |sum, flow| sum + flow.note_peak())
+        while let Some(index) = self.changed_flows.pop() {
+            let flow = &mut self.flows[index];
+            flow.has_changed = false;
+            self.footprint = self.footprint - flow.peak + flow.note_peak();
+        }
+        self.footprint
     }
 
     fn take_seat(&mut self, key: Key) -> Seat {
@@ -279,11 +291,19 @@ impl Work {
         }
     }
 
-    /// Changes every flow, and keeps the agenda in step.
     fn for_each_flow(&mut self, mut change: impl FnMut(&mut Flow, &mut Ledger)) {
-        for (index, flow) in self.flows.iter_mut().enumerate() {
-            change(flow, &mut self.ledger);
-            self.agenda.set(index, flow.next_at());
+        for index in 0..self.flows.len() {
+            change(&mut self.flows[index], &mut self.ledger);
+            self.note_changed(index);
+        }
+    }
+
+    /// Keeps the agenda and the footprint in step with a flow, so that a step need not look at all the others.
+    fn note_changed(&mut self, index: usize) {
+        let flow = &mut self.flows[index];
+        self.agenda.set(index, flow.next_at());
+        if !std::mem::replace(&mut flow.has_changed, true) {
+            self.changed_flows.push(index);
         }
     }
 

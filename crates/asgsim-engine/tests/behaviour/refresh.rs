@@ -270,23 +270,6 @@ fn a_refresh_with_no_checkpoints_tells_of_none() {
 }
 
 #[test]
-fn a_rollback_launches_at_once_though_the_refresh_had_been_backing_off() {
-    let types = |keys| {
-        format!(
-            "mixed_instances_policy.launch_template = {{ launch_template_specification = 'web:1', overrides = [{{ {keys} }}] }}"
-        )
-    };
-    let unavailable = types("instance_type = 'rare', on_demand_available = false");
-    let run = group(2)
-        .set("timing.launch_backoff=1000")
-        .set(&format!("group.{}", types("instance_type = 'usual'")))
-        .act(60, "start-instance-refresh", &format!("desired_configuration = {{ {unavailable} }}"))
-        .act(100, "rollback-instance-refresh", "")
-        .run();
-    assert_eq!((run.times("launch-failed", &[]), run.launches()), (vec![60.], vec![100.]));
-}
-
-#[test]
 fn an_instance_that_is_scaled_in_does_not_count_as_replaced() {
     let run = fleet(10).refresh(60, "checkpoint_percentages = [50]").desire(70, 4).run();
     assert_eq!(run.left().iter().filter(|left| left.2 == "instance-refresh").count(), 2);

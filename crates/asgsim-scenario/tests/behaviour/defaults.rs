@@ -63,6 +63,15 @@ fn a_value_may_be_spelled_in_any_case_and_a_time_in_words_or_seconds() {
 }
 
 #[test]
+fn the_settings_after_each_update_carry_no_copy_of_the_launch_history() {
+    let actions = read(&in_action("update-auto-scaling-group", "launch_template = 'web:2'"), &[]).unwrap().actions;
+    let mut document = Document::parse("web.toml", &in_group("launch_template = 'web:1'")).unwrap();
+    document.add_actions(&actions);
+    let updated = read(&document.to_toml(), &[]).unwrap().groups().remove(1);
+    assert_eq!((updated.launch_source().unwrap().to_string(), updated.launch_history), ("web:2".into(), Vec::new()));
+}
+
+#[test]
 fn an_update_keeps_what_it_omits_from_a_nested_table_even_after_being_written_out() {
     const TYPES: &str = "mixed_instances_policy.launch_template.overrides";
     const SPLIT: &str = "mixed_instances_policy.instances_distribution";

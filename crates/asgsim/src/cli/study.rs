@@ -55,9 +55,18 @@ impl<'a> Watch<'a> {
         Self { progress: Progress::of_runs(total_runs), policy }
     }
 
-    /// Erases the progress bar, and fails if the policy's program did.
+    /// Erases the progress bar, and fails if the policy's program did. Bad answers are told of here, because a search and
+    /// a table of figures show no findings.
     pub fn finish(self) -> Result<(), Failure> {
-        self.policy.map_or(Ok(()), Program::check)
+        drop(self.progress);
+        let Some(policy) = self.policy else { return Ok(()) };
+        policy.check()?;
+        if let Some(reason) = policy.bad_answer() {
+            console::note(&format!(
+                "in some runs the policy command gave no usable answer, and so offered nobody: {reason}"
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ impl Flow {
         if open && role.response == Response::Served {
             ledger.rejections.append(&mut self.rejections);
         }
-        let reports_idle = role.reports_idle || self.always_reports();
+        let reports_idle = role.reports_idle || (self.has_worker && self.is_jobs());
         let station = &mut self.stations[seat.index()];
         self.busy.shift(i64::from(station.running) * (i64::from(role.measured) - i64::from(station.measured)), now);
         (station.open, station.response, station.measured) = (open, role.response, role.measured);

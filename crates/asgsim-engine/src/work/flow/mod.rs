@@ -45,6 +45,8 @@ pub(super) struct Flow {
     pub routed: Counter,
     /// The most memory that it has taken.
     pub peak: Footprint,
+    /// Whether that may be out of date.
+    pub has_changed: bool,
 }
 
 impl Flow {
@@ -69,6 +71,7 @@ impl Flow {
             waiting: Level::default(),
             routed: Counter::default(),
             peak: Footprint::default(),
+            has_changed: false,
         }
     }
 
@@ -84,11 +87,6 @@ impl Flow {
     /// A time by which no more than about `count` further pieces will have arrived.
     pub fn time_of_about(&self, count: u32) -> Time {
         self.arrivals.time_of_about(count)
-    }
-
-    /// Whether it reports every instance that turns busy or idle, whatever its role.
-    pub fn always_reports(&self) -> bool {
-        self.has_worker && self.is_jobs()
     }
 
     pub fn next_at(&self) -> Time {

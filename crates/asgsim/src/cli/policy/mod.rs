@@ -62,6 +62,8 @@ struct Shared {
     runtime: Runtime,
     /// The first reason that the command can have no result. It stops every run.
     failure: OnceLock<Failure>,
+    /// What was wrong with the first answer that could not be used.
+    first_bad_answer: OnceLock<String>,
 }
 
 impl LimitedPolicyCommand {
@@ -105,7 +107,14 @@ impl Program {
                 .help("write ./NAME for a file in this folder, or name its interpreter: \"python3 policy.py\"")
         })?;
         let runtime = runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::bad_input)?;
-        let shared = Shared { line: line.into(), path, arguments: arguments.into(), runtime, failure: OnceLock::new() };
+        let shared = Shared {
+            line: line.into(),
+            path,
+            arguments: arguments.into(),
+            runtime,
+            failure: OnceLock::new(),
+            first_bad_answer: OnceLock::new(),
+        };
         Ok(Self {
             shared: Arc::new(shared),
             provider,
@@ -130,6 +139,11 @@ impl Program {
     /// Fails with the reason, if it [has failed](Self::has_failed).
     pub fn check(&self) -> Result<(), Failure> {
         self.shared.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// What was wrong with an answer of it, or of any clone of it, if one could not be used.
+    pub fn bad_answer(&self) -> Option<&str> {
+        self.shared.first_bad_answer.get().map(String::as_str)
     }
 
     fn interpret(&self, call: &Call) -> Reply {
@@ -188,6 +202,9 @@ impl Observer for Program {
         self.last_call = began.elapsed();
         self.wasted += self.last_call;
         self.last_failure = reply.failure().map(Into::into);
+        if let Some(reason) = reply.failure() {
+            self.shared.first_bad_answer.get_or_init(|| reason.into());
+        }
         Some(reply)
     }
 
