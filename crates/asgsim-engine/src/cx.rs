@@ -37,8 +37,8 @@ impl Cx {
 
     #[inline]
     pub fn emit(&mut self, kind: EventKind) {
-        tracing::trace!("{kind:?}");
-        self.outbox.push(Event { t: self.now, kind });
+        let event = self.outbox.push_mut(Event { t: self.now, kind });
+        tracing::trace!("{:?}", event.kind);
     }
 
     pub fn set_timer(&mut self, at: Time, timer: impl Into<Timer>) -> TimerId {

@@ -2,6 +2,7 @@
 
 use asgsim_kernel::Span;
 use asgsim_scenario::{Hook, HookKeys, HookResult, Name, Target};
+use smallvec::SmallVec;
 
 use super::{Answer, Call, Plan, for_each, require};
 use crate::RefusalCode;
@@ -10,8 +11,8 @@ use crate::instances::Wait;
 use crate::keys::Key;
 use crate::order::{Caller, InstanceOrder, Order, SettingsOrder};
 
-/// Open waits, each with its instance.
-type Waits<'a> = Vec<(Key, &'a Wait)>;
+/// Open waits, each with its instance. There is nearly always one.
+type Waits<'a> = SmallVec<[(Key, &'a Wait); 1]>;
 
 impl<'a> Call<'a> {
     /// The open waits that a call names by a token, an instance or both. Only a shared token names several.
@@ -20,7 +21,7 @@ impl<'a> Call<'a> {
             |wait: &&Wait| wait.hook.name == *hook && token.is_none_or(|token| wait.token.is_written(token.as_str()));
         let is_followed = |key: Key| self.phase == RunPhase::Started || self.fleet[key].state().is_leaving();
         let on = |key: Key| Some((key, self.fleet[key].waits().iter().find(is_it).filter(|_| is_followed(key))?));
-        let found: Vec<_> = match instance {
+        let found: Waits<'_> = match instance {
             Some(target) => self.resolve_one(target).ok().and_then(on).into_iter().collect(),
             None => self.fleet.iter().filter_map(|(key, _)| on(key)).collect(),
         };
