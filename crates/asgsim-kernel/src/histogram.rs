@@ -56,6 +56,7 @@ impl Histogram {
 
     #[cold]
     fn record_without_octave(&mut self, length: Span) {
+        self.listed.reserve_exact(MOST_LISTED + 1 - self.listed.len());
         self.listed.push(length);
         if self.count > MOST_LISTED as u64 {
             for length in self.listed.drain(..) {

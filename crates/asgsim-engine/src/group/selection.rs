@@ -116,8 +116,9 @@ impl Chooser {
 
 impl Index {
     fn of(view: View<'_>) -> Self {
-        let changed = view.fleet.iter().map(|(key, _)| key).collect();
-        Self { order: FleetIndex::new(), keys: Vec::new(), changed, offered: BTreeSet::new() }
+        let changed = view.fleet.keys_where(|_| true);
+        let slots = changed.last().map_or(0, |key| key.slot() + 1);
+        Self { order: FleetIndex::new(), keys: vec![Key::default(); slots], changed, offered: BTreeSet::new() }
     }
 
     fn catch_up(&mut self, view: View<'_>, offered: Option<&BTreeSet<Key>>) {

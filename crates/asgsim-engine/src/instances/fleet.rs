@@ -85,11 +85,11 @@ impl Fleet {
 
 /// What only the instances' own part may do.
 impl Fleet {
-    pub(super) fn new(dialect: &'static Dialect) -> Self {
+    pub(super) fn new(dialect: &'static Dialect, expected: usize) -> Self {
         Self {
             dialect,
-            instances: SlotMap::with_key(),
-            keys: HashTable::new(),
+            instances: SlotMap::with_capacity_and_key(expected),
+            keys: HashTable::with_capacity(expected),
             ids: Ids::new(),
             specs: Specs::default(),
             totals: Totals::default(),

@@ -46,7 +46,7 @@ impl Ids {
 }
 
 fn numbered(number: u64) -> InstanceId {
-    format!("i-{number}").as_str().into()
+    smol_str::format_smolstr!("i-{number}").as_str().into()
 }
 
 #[test]

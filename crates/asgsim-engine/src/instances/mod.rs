@@ -55,9 +55,12 @@ pub(crate) struct Instances {
 
 impl Instances {
     pub fn new(settings: &Settings) -> Self {
+        // Room for the starting fleet is made at once. With weights, this is the fewest instances that it can have.
+        let weights = settings.group().instance_types().iter().filter_map(|listed| listed.weighted_capacity);
+        let expected = (settings.group().desired_capacity / weights.max().unwrap_or(1)) as usize;
         Self {
-            fleet: Fleet::new(settings.dialect()),
-            notices: VecDeque::with_capacity(2 * USUAL_EVENTS_A_STEP),
+            fleet: Fleet::new(settings.dialect(), expected),
+            notices: VecDeque::with_capacity(USUAL_EVENTS_A_STEP),
             forgotten: None,
         }
     }

@@ -53,7 +53,7 @@ impl Arrivals {
     }
 
     /// Moves on to the arrival after `next`.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) {
         let next = self.draw(self.next);
         self.next = if next < self.end { next } else { Time::NEVER };
@@ -74,7 +74,7 @@ impl Arrivals {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, mut from: Time) -> Time {
         match &mut self.plan {
             // A gap that crosses into the next step is drawn afresh there, which a Poisson process cannot tell.

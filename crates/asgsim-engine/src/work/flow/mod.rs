@@ -187,7 +187,7 @@ impl Flow {
     }
 
     /// Completes the piece in a slot, if it is the one that was to end at `ends`, and starts the next in line.
-    #[inline]
+    #[inline(always)]
     fn complete(&mut self, seat: Seat, slot: u32, ends: Time, now: Time, ledger: &mut Ledger) {
         let takes_jobs = self.is_jobs() && self.stations[seat.index()].open;
         let Some(piece) = self.stations[seat.index()].release(slot, ends) else { return };
