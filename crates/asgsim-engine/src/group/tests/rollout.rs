@@ -1,6 +1,6 @@
 //! A refresh, from its start to the orders that end it.
 
-use asgsim_scenario::{DesiredConfiguration, RefreshPreferences};
+use asgsim_scenario::DesiredConfiguration;
 
 use super::*;
 use crate::RefreshView;
@@ -13,10 +13,7 @@ fn refreshing() -> Stage {
     let changes = ["group.launch_template=web:1", "group.max_instance_lifetime=1d"];
     let mut stage = Stage::new(&["age = '2d'", "age = 1"], &changes);
     let desired: DesiredConfiguration = serde_json::from_str(r#"{ "launch_template": "web:2" }"#).unwrap();
-    stage.carry_out(Order::rollout(RolloutOrder::Start(
-        Box::new(RefreshPreferences::default()),
-        Some(Box::new(desired)),
-    )));
+    stage.carry_out(Order::rollout(RolloutOrder::Start(Box::default(), Some(Box::new(desired)))));
     stage
 }
 
