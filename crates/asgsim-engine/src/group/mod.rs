@@ -202,12 +202,12 @@ impl ControlLoop {
             return None;
         }
         let (desired, capacity) = (view.desired(), view.totals().capacity);
-        let (mut surge, mut cause_of_surge, mut routine) = (0, Cause::ScaleOut, None);
+        let (mut surge, mut cause_of_surge, mut retirement) = (0, Cause::ScaleOut, None);
         for replacement in self.replacements(view) {
             match replacement.room() {
                 Some(room) if !replacement.can_wait => return Some(Move::Retire(replacement, room)),
-                Some(room) if routine.is_none() && self.custom_policy.may_ask(view, replacement.cause) => {
-                    routine = Some(Move::Retire(replacement, room));
+                Some(room) if retirement.is_none() && self.custom_policy.may_ask(view, replacement.cause) => {
+                    retirement = Some(Move::Retire(replacement, room));
                 }
                 _ => {}
             }
@@ -215,9 +215,9 @@ impl ControlLoop {
                 (surge, cause_of_surge) = (replacement.surge(desired), replacement.cause);
             }
         }
-        if routine.is_some() {
+        if retirement.is_some() {
             // A scale-in goes first. Otherwise the replacement would retire the surplus, and count that as its progress.
-            return self.scale_in_move(view, Reserved { surge, keeps_launches: true }).or(routine);
+            return self.scale_in_move(view, Reserved { surge, keeps_launches: true }).or(retirement);
         }
         let launch_cause = if capacity < desired {
             Some(Cause::ScaleOut)

@@ -117,7 +117,9 @@ impl Work {
             gauges: Gauges::default(),
             ledger: Ledger::default(),
         };
-        work.for_each_flow(|_, _| {});
+        for index in 0..work.flows.len() {
+            work.note_changed(index);
+        }
         work.plan_load_change();
         work
     }
@@ -273,7 +275,10 @@ impl Work {
     fn assign(&mut self, seat: Seat, mut role: Role, now: Time) {
         let occupant = &mut self.occupants[seat.index()];
         let old = occupant.role;
-        occupant.has_stopped_polling &= old.in_service || !role.in_service;
+        let enters_service = role.in_service && !old.in_service;
+        if enters_service {
+            occupant.has_stopped_polling = false;
+        }
         role.takes_jobs &= !occupant.has_stopped_polling;
         if role == old {
             return;

@@ -270,7 +270,8 @@ mod tests {
 
     fn assert_balanced(forest: &Forest, root: u32) {
         if root != NONE {
-            let [left, right] = forest.weights(root);
+            // Not `Forest::weights`: the tree balances by it, so a fault there would hide itself.
+            let [left, right] = forest.children(root).map(|child| forest.size(child) + 1);
             assert!(left <= MAX_IMBALANCE * right && right <= MAX_IMBALANCE * left, "{left} beside {right}");
             forest.children(root).into_iter().for_each(|child| assert_balanced(forest, child));
         }
