@@ -20,7 +20,7 @@ pub struct Entry {
     pub last: Time,
     /// How many times it did.
     pub times: u64,
-    /// How many of those times were only [similar](Happening::is_akin_to) to the happening that is shown.
+    /// How many of those times were only [similar](Happening::is_similar_to) to the happening that is shown.
     pub similar: u64,
     /// The first few instances that it happened to.
     pub named: Vec<InstanceId>,
