@@ -34,7 +34,8 @@ fn an_import_piped_into_run_shows_a_drain_as_the_files_do_directly() {
     let out = desk.pipe(&imported.out, "run -").exits(0).out;
     assert_has(&out, "i-0b: hook drain timed out → CONTINUE: it has no handler");
     assert_has(&out, "i-0b is Terminated");
-    assert_eq!(out, desk.asgsim("run group.json hooks.json ec2.json").exits(0).out);
+    let files = "group.json hooks.json ec2.json";
+    assert_eq!(out, desk.asgsim(&format!("run {files}")).exits(0).out.replace(files, "-"));
 }
 
 #[test]

@@ -71,6 +71,21 @@ fn an_interrupted_search_claims_only_the_runs_that_it_finished_and_writes_nothin
 }
 
 #[test]
+fn an_interrupted_sweep_does_not_pass_its_gate() {
+    let json = interrupted(&Desk::new(), "sweep busy.toml --pass-rate 0.1 --rows out.csv --format json").json();
+    assert!(json["gate"]["passed"] == false && json["gate"]["verdict"] == "partial", "{json}");
+}
+
+#[test]
+fn a_sweep_with_a_gate_outlives_its_reader_to_judge_every_run() {
+    let desk = Desk::new();
+    for (timeout, status) in [("1m", 1), ("10m", 0)] {
+        let set = format!("--set lifecycle_hooks.drain.heartbeat_timeout={timeout}");
+        head(start(&desk, &format!("sweep web.toml {set} --pass-rate 0.9 --runs 3000 --rows -"))).1.exits(status);
+    }
+}
+
+#[test]
 fn sigterm_removes_every_draft_and_leaves_an_older_file_as_it_was() {
     for arguments in [
         "run busy.toml --events old --report out.html --timeline out.svg",

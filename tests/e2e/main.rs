@@ -4,6 +4,7 @@ mod bad_input;
 mod events;
 mod examples;
 mod explore;
+mod gate;
 #[cfg(unix)]
 mod guide;
 mod importing;

@@ -127,8 +127,8 @@ fn a_sweep_and_a_tuning_ask_the_program_and_a_replay_names_it() {
     let point = &one.json()["points"][0];
     assert_eq!((&point["metrics"]["terminated"]["mean"], &point["findings"]), (&json!(1.0), &json!([])));
     assert_has(point["first_failure"]["command"].as_str().unwrap(), "--policy-command=sh 'my policy.sh'");
-    let tune = "tune group.toml --set expect.terminated.min=1 --vary group.max_size=2..3 --pass-rate 0.3 --runs 4";
-    assert_eq!(with_script(&desk, OFFER, tune).exits(0).json()["best"]["group.max_size"], 2);
+    let tune = "tune group.toml --set expect.terminated.min=1 --vary duration=1..3600:1h --pass-rate 0.3 --runs 4";
+    assert_eq!(with_script(&desk, OFFER, tune).exits(0).json()["best"]["duration"], 3600);
     desk.asgsim(tune).exits(1);
 }
 

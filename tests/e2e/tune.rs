@@ -53,38 +53,76 @@ fn too_few_runs_are_told_how_many_it_takes() {
 }
 
 #[test]
-fn an_answer_that_fresh_seeds_do_not_confirm_comes_with_one_that_they_do() {
+fn the_search_steps_on_until_a_value_holds_on_fresh_seeds() {
     let desk = desk();
-    let tune = |seed| format!("tune job.toml --vary {TIMEOUT}=1m..2h:1m --pass-rate 0.7 --runs 20 --seed {seed}");
-    let mut answers = (0..10).map(|n| desk.asgsim(&format!("{} --format json", tune(n * 100))).exits(0).json());
-    let tuning = answers.find(|tuning| tuning["verdict"] == "unconfirmed").unwrap();
-    let (safer, low) = (&tuning["safer"], |point: &Value| point["pass_rate"]["low"].as_f64().unwrap());
-    assert!(low(&tuning) < 0.7 && low(safer) >= 0.7);
-    assert!(safer["values"][TIMEOUT].as_u64() > tuning["best"][TIMEOUT].as_u64());
-    assert_eq!(safer["difference"]["pass_rate"]["runs"], 20);
-    let text = desk.asgsim(&tune(tuning["seed"].as_u64().unwrap())).exits(0).out;
-    assert!(text.starts_with(&format!("✓ Take  {TIMEOUT} = {} (", safer["labels"][0].as_str().unwrap())), "{text}");
-}
-
-#[test]
-fn a_key_that_changes_nothing_keeps_its_answer_and_loses_its_tick() {
-    for (slip, cause) in [("duration=5m", "action-after-end"), ("actions.in.desired_capacity=1", "action-refused")] {
-        let out = tune_web(&format!("--vary {TIMEOUT}=30s..2h --set {slip}")).exits(0).out;
-        assert!(out.starts_with("! Untested") && out.contains(cause), "{out}");
+    let tune = |seed| format!("tune job.toml --vary {TIMEOUT}=1m..2h --pass-rate 0.7 --runs 20 --seed {seed}");
+    let answers = (0..10).map(|n| desk.asgsim(&format!("{} --format json", tune(n * 100))).exits(0).json());
+    let (answers, low) = (Vec::from_iter(answers), |point: &Value| point["pass_rate"]["low"].as_f64().unwrap());
+    for tuning in &answers {
+        assert!(low(tuning) >= 0.7 && tuning["verdict"] == "confirmed", "{tuning}");
+        assert_eq!(tuning["best"], tuning["confirmation"]["values"]);
     }
-    // With no handler the drain's length follows the key, but the one job comes too late to be lost.
-    let late = r#"--set workloads.builds.arrivals=["150m"] --set lifecycle_hooks.drain.handler={}"#;
-    let tune = format!("tune job.toml --vary {TIMEOUT}=30s..2h --pass-rate 50% --runs 4 {late} --format json");
-    let tuning = desk().asgsim(&tune).exits(0).json();
-    assert_eq!((&tuning["best"], &tuning["verdict"]), (&json!({ TIMEOUT: 30 }), &json!("untested")));
+    let tuning = answers.iter().find(|tuning| tuning["fell_short"][0].is_object()).unwrap();
+    let first = &tuning["fell_short"][0];
+    assert!(low(first) < 0.7 && first["values"][TIMEOUT].as_u64() < tuning["best"][TIMEOUT].as_u64());
+    let (seed, best) = (tuning["seed"].as_u64().unwrap(), &tuning["best"][TIMEOUT]);
+    assert_has(&unwrapped(&desk.asgsim(&tune(seed)).exits(0).out), "so the search stepped on");
+    let again = format!("sweep job.toml --set {TIMEOUT}={best} --runs 20 --seed {} --format json", seed + 20);
+    assert_eq!(desk.asgsim(&again).json()["points"][0]["pass_rate"], tuning["pass_rate"]);
 }
 
 #[test]
-fn a_range_that_is_ample_is_confirmed_only_if_today_shows_that_the_key_matters() {
-    let from = |today| tune_web(&format!("--vary {TIMEOUT}=10m..2h --set {TIMEOUT}={today}")).exits(0).out;
-    assert_has(&from("1m"), &format!("✓ Confirmed  {TIMEOUT} = 10m (600 s)"));
-    assert_has(&from("6m"), "! Untested");
+fn if_no_value_holds_on_fresh_seeds_there_is_no_answer() {
+    let desk = desk();
+    let tune = |seed| format!("tune job.toml --vary {TIMEOUT}=1m..22m --pass-rate 0.7 --runs 20 --seed {seed}");
+    let mut all = (0..20).map(|n| desk.asgsim(&format!("{} --format json", tune(n * 100))));
+    let tuning = all.find(|ran| ran.json()["verdict"] == "unconfirmed").unwrap().exits(1).json();
+    assert_eq!([&tuning["best"], &tuning["pass_rate"]], [&Value::Null; 2]);
+    assert_eq!(tuning["fell_short"].as_array().unwrap().last().unwrap()["labels"], json!(["22m"]));
+    assert!(desk.asgsim(&tune(tuning["seed"].as_u64().unwrap())).exits(1).out.starts_with("✗ Unconfirmed"));
+}
+
+#[test]
+fn a_key_that_was_never_put_to_the_test_has_no_answer() {
+    let out = tune_web(&format!("--vary {TIMEOUT}=30s..2h --set duration=5m")).exits(1).out;
+    assert!(out.starts_with("✗ Untested") && out.contains("action-after-end"), "{out}");
+    assert!(tune_web("--vary timing.startup=1m..5m").exits(1).out.starts_with("✗ Untested"));
+    // The hook holds the instance, but the one job comes too late to be lost.
+    let late = format!(r#"tune job.toml --vary {TIMEOUT}=30s..2h --set workloads.builds.arrivals=["150m"]"#);
+    for more in ["lifecycle_hooks.drain.handler={}", "timing.notification=2s --set expect.hook_timeouts.max=0"] {
+        let tuning =
+            desk().asgsim(&format!("{late} --pass-rate 50% --runs 4 --set {more} --format json")).exits(1).json();
+        assert_eq!((&tuning["best"], &tuning["verdict"]), (&Value::Null, &json!("untested")));
+    }
     assert_has(&unwrapped(&tune_web(&format!("--vary {TIMEOUT}=1m..2m")).exits(1).out), "changed what [expect] judges");
+}
+
+#[test]
+fn a_range_that_is_ample_is_confirmed_if_a_bolder_value_fails() {
+    let handler = "lifecycle_hooks.drain.handler";
+    for (options, best) in [
+        (format!("--vary {TIMEOUT}=30s..2h --set {handler}.completes_after=10s"), "30s"),
+        (format!("--vary {handler}.completes_after=1m..5m --largest"), "5m"),
+        ("--vary group.max_size=6..9 --set actions.in.desired_capacity=5 --set expect.launched.min=1".into(), "6"),
+    ] {
+        let out = unwrapped(&tune_web(&options).exits(0).out);
+        assert!(out.starts_with("✓ Confirmed") && out.contains(&format!(" = {best} ")), "{out}");
+        assert_has(&out, "The whole range suffices");
+    }
+}
+
+#[test]
+fn a_key_that_is_not_modelled_is_refused() {
+    let predictive = r#"--set scaling_policies.p.policy_type="PredictiveScaling""#;
+    for options in [
+        "--vary load_balancer.health_check_timeout_seconds=2..9".into(),
+        "--vary group.warm_pool_configuration.min_size=0..4".into(),
+        format!("{predictive} --vary scaling_policies.p.predictive_scaling_configuration.scheduling_buffer_time=0..9"),
+    ] {
+        tune_web(&options).refuses(&["is read but not modelled"]);
+    }
+    // Another key that is not modelled stands in nobody's way.
+    tune_web(&format!("--vary {TIMEOUT}=30s..2h --set load_balancer.port=80")).exits(0);
 }
 
 #[test]

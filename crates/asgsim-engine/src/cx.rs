@@ -1,7 +1,8 @@
-//! The context that every part is lent: the time, the seed, the timers and the outbox.
+//! The context that every part is lent: the time, the seed, the dice, the timers and the outbox.
 
-use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId, Timers};
+use asgsim_kernel::{Seed, Span, Time, TimerId, Timers};
 
+use crate::dice::Dice;
 use crate::event::{Event, EventKind, RunPhase};
 use crate::timer::Timer;
 
@@ -15,6 +16,7 @@ pub(crate) const USUAL_EVENTS_A_STEP: usize = 8;
 pub(crate) struct Cx {
     now: Time,
     seed: Seed,
+    dice: Dice,
     phase: RunPhase,
     timers: Timers<Timer>,
     outbox: Vec<Event>,
@@ -29,6 +31,10 @@ impl Cx {
     /// The root of all the run's random draws.
     pub fn seed(&self) -> Seed {
         self.seed
+    }
+
+    pub fn dice(&self) -> &Dice {
+        &self.dice
     }
 
     pub fn phase(&self) -> RunPhase {
@@ -62,6 +68,7 @@ impl Cx {
         Self {
             now: Time::ZERO,
             seed,
+            dice: Dice::default(),
             phase: RunPhase::Started,
             timers: Timers::new(),
             outbox: Vec::with_capacity(USUAL_EVENTS_A_STEP),
@@ -93,14 +100,4 @@ impl Cx {
     pub fn take_events(&mut self) -> impl Iterator<Item = Event> + '_ {
         self.outbox.drain(..)
     }
-}
-
-/// A varying latency is rounded to the millisecond, which keeps timelines readable. A stated one is kept as it is.
-#[inline]
-pub(crate) fn draw_latency(seed: Seed, latency: &Distribution) -> Span {
-    latency.as_fixed().unwrap_or_else(|| {
-        let drawn = latency.sample(&mut seed.stream());
-        let longest = latency.longest().unwrap_or(Span::LONGEST);
-        if drawn == longest { drawn } else { drawn.round_to(Span::from_millis(1)).min(longest) }
-    })
 }

@@ -52,6 +52,11 @@ impl Engine {
         Self::start(scenario, seed, Footprint::LIMIT, &mut |_| {})
     }
 
+    /// Whether the run so far has made a random draw that another seed could change. Hook tokens do not count.
+    pub fn depends_on_seed(&self) -> bool {
+        self.cx.dice().had_choice() || self.group.has_broken_tie() || self.work.depends_on_seed()
+    }
+
     /// Takes the events since the last call, oldest first.
     pub fn events(&mut self) -> impl Iterator<Item = Event> + '_ {
         self.cx.take_events()
@@ -178,8 +183,9 @@ impl Engine {
 
     /// How long a handler that runs there takes to hear that this instance waits for this hook.
     pub fn notification_delay(&self, instance: &InstanceId, hook: &Hook, place: RunsOn) -> Span {
-        let delay =
-            |key| actors::notification_delay(&self.fleet()[key], hook, Trigger::Wait, place, self.settings.timing());
+        let delay = |key| {
+            actors::notification_delay(&self.cx, &self.fleet()[key], hook, Trigger::Wait, place, self.settings.timing())
+        };
         self.fleet().find(instance).map_or(Span::ZERO, delay)
     }
 }
@@ -213,18 +219,19 @@ impl Engine {
     /// The starting fleet in place, with nothing announced and no timer set.
     pub(crate) fn with_starting_fleet(scenario: &Scenario, seed: u64, memory: Footprint) -> Self {
         let (seed, settings) = (Seed::new(seed), Settings::new(scenario));
+        let cx = Cx::new(seed);
         let mut engine = Self {
-            cx: Cx::new(seed),
             instances: Instances::new(&settings),
             settings,
             group: ControlLoop::new(seed),
-            scaling: Scaling::new(scenario, seed),
+            scaling: Scaling::new(&cx, scenario),
             work: Work::new(scenario, seed),
             actors: Actors::new(scenario),
             calls: Calls::default(),
             limits: Limits::new(memory, scenario.actions.len()),
             actions: scenario.actions.as_slice().into(),
             steps: 0,
+            cx,
         };
         for listed in &scenario.instances {
             engine.instances.add_listed(&mut engine.cx, &engine.settings, listed);

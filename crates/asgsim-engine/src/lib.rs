@@ -22,6 +22,7 @@ mod actors;
 mod budget;
 mod calls;
 mod cx;
+mod dice;
 mod engine;
 pub mod event;
 mod group;

@@ -36,7 +36,7 @@ pub(crate) fn run_within(
         } else if let Some(reply) = crate::ask_policy(&engine, observer) {
             engine.reply(&reply);
         } else if !sampler.step(&mut engine, Time::NEVER, Engine::step)? {
-            return Ok(recorder.finish());
+            return Ok(Outcome { depends_on_seed: Some(engine.depends_on_seed()), ..recorder.finish() });
         }
     }
 }

@@ -102,6 +102,17 @@ impl Distribution {
         if let Shape::Fixed(length) = self.shape { Some(length.min(self.max)) } else { None }
     }
 
+    /// Whether two draws can differ.
+    pub fn varies(&self) -> bool {
+        let shortest = match &self.shape {
+            Shape::Fixed(length) | Shape::Uniform(length, _) => *length,
+            Shape::Samples(lengths) => lengths[0],
+            Shape::LogNormal { p50, p99, .. } if p50 == p99 => *p50,
+            Shape::Exponential { .. } | Shape::LogNormal { .. } => Span::ZERO,
+        };
+        shortest < self.longest().unwrap_or(Span::LONGEST)
+    }
+
     /// The longest possible draw, unless the tail has no end.
     pub fn longest(&self) -> Option<Span> {
         let own = match &self.shape {
@@ -211,6 +222,20 @@ mod tests {
             let expected = squares.sum::<f64>() / 4e5 / 2.0 / shape.mean().as_secs_f64();
             let mean = (0..20_000).map(|_| shape.sample_remainder(&mut stream).as_secs_f64()).sum::<f64>() / 2e4;
             assert!((mean / expected - 1.0).abs() < 0.05, "{shape:?} averaged {mean}, not {expected}");
+        }
+    }
+
+    #[test]
+    fn a_distribution_varies_only_if_its_draws_differ() {
+        let constant = [
+            Distribution::uniform(secs(10), secs(10)),
+            Distribution::uniform(secs(10), secs(50)).capped_at(secs(10)),
+            Distribution::exponential(Span::ZERO),
+            Distribution::log_normal(secs(20), secs(20)).unwrap(),
+            Distribution::samples(vec![secs(12), secs(12)]).unwrap(),
+        ];
+        for shape in every_shape().into_iter().chain(constant) {
+            assert_eq!(shape.varies(), shape.quantile(0.001) != shape.quantile(0.999), "{shape:?}");
         }
     }
 

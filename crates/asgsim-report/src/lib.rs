@@ -33,3 +33,4 @@ pub use picture::timeline_svg;
 pub use story::Story;
 pub use terminal::{Replay, Terminal, caveats};
 pub use words::advice::advice;
+pub use words::gate::gate_failure;

@@ -45,6 +45,9 @@ pub(crate) struct Plan {
     pub about: About,
     pub command: Vec<String>,
     pub points: Vec<Variant>,
+    /// The rate that each point must show. It is asked of a result, so shards leave it to their merge.
+    #[serde(skip)]
+    pub pass_rate: Option<f64>,
 }
 
 /// A point that has not been run.
@@ -115,7 +118,7 @@ impl Study {
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {
-            plan: Plan { about, command: self.command.clone(), points },
+            plan: Plan { about, command: self.command.clone(), points, pass_rate: None },
             scenarios,
             written,
             files,
@@ -203,6 +206,11 @@ impl Grid {
         &self.plan.about.keys
     }
 
+    /// Gives its sweep a [`Gate`](crate::Gate) at this pass rate. A point that expects nothing is refused.
+    pub fn require_pass_rate(&mut self, target: f64) -> Result<(), Error> {
+        self.plan.require_pass_rate(target)
+    }
+
     /// Makes every run and sums them up. `each` gets them in order: run 0 of every point, then run 1.
     pub fn sweep(&self, runner: &Runner<'_>, mut each: impl FnMut(Finished<'_>)) -> Result<Sweep, Error> {
         self.sweep_until(runner, |run| {
@@ -266,7 +274,7 @@ impl Variant {
 }
 
 /// A word as a shell takes it. `shlex` alone would quote every `=`, which is safe after a word's first letter.
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into);
     let without = word.replace('=', "");
     if !word.starts_with('=') && quote(&without) == without { word.into() } else { quote(word) }

@@ -10,6 +10,8 @@ use crate::values::written_at;
 pub(crate) struct TunedHook {
     /// The key of its table, in `[[lifecycle_hooks]]` or in a `put-lifecycle-hook` action.
     key: String,
+    /// Its place in `[[lifecycle_hooks]]`, if it is there.
+    pub place: Option<usize>,
     /// The longest timeout that the provider accepts.
     pub limit: Span,
     /// Whether it has a handler that ends the wait by itself.
@@ -31,8 +33,10 @@ impl TunedHook {
         let inside = |inner: &str| written_at(written, &format!("{key}.{inner}"));
         let is_listed = key.starts_with("lifecycle_hooks.") && !key.ends_with(".handler");
         let handler = inside("handler").unwrap_or(&Value::Null);
+        let is_this = |hook: &Value| written_at(written, key) == Some(hook);
         (is_listed || inside("do.put-lifecycle-hook").is_some()).then(|| Self {
             key: key.into(),
+            place: written["lifecycle_hooks"].as_array().and_then(|hooks| hooks.iter().position(is_this)),
             limit,
             is_completed: !handler.is_null() && handler["completes_after"] != "never",
             heartbeat_every: handler["heartbeat_every"].as_f64().map(Span::from_secs_f64),

@@ -20,7 +20,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod control;
 mod error;
+mod gate;
 mod grid;
 mod heartbeats;
 pub mod limits;
@@ -38,7 +40,8 @@ mod values;
 mod vary;
 
 pub use error::Error;
-pub use grid::{Finished, Grid, Study};
+pub use gate::{Gate, GateVerdict};
+pub use grid::{Finished, Grid, Study, quoted};
 pub use merge::Merger;
 pub use refusals::Refusals;
 pub use results::*;

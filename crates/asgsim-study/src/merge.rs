@@ -157,6 +157,11 @@ impl<S: Read + Write + Seek> Merger<S> {
         }
     }
 
+    /// As [`Grid::require_pass_rate`](crate::Grid::require_pass_rate), once a shard has been added.
+    pub fn require_pass_rate(&mut self, target: f64) -> Result<(), Error> {
+        self.first.as_mut().ok_or_else(no_shard)?.1.plan.require_pass_rate(target)
+    }
+
     /// The varied keys.
     pub fn keys(&self) -> &[String] {
         self.first.as_ref().map_or(&[], |(_, header)| &header.plan.about.keys)
@@ -177,7 +182,7 @@ impl<S: Read + Write + Seek> Merger<S> {
 
     /// As [`finish`](Self::finish), until `each` breaks off. The result is then partial.
     pub fn finish_until(self, mut each: impl FnMut(Finished<'_>) -> ControlFlow<()>) -> Result<Sweep, Error> {
-        let (_, header) = self.first.ok_or(Error::refused("there is no shard", "name their files"))?;
+        let (_, header) = self.first.ok_or_else(no_shard)?;
         let mut spool = BufReader::new(self.spool.into_inner().map_err(|failure| failure.into_error())?);
         let mut tally = Tally::new(&header.plan);
         for part in self.parts.values() {
@@ -192,6 +197,10 @@ impl<S: Read + Write + Seek> Merger<S> {
         }
         Ok(tally.finish())
     }
+}
+
+fn no_shard() -> Error {
+    Error::refused("there is no shard", "name their files")
 }
 
 fn check_belongs(file: &str, header: &Header, first_file: &str, first: &Header) -> Result<(), Error> {

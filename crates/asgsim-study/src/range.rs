@@ -127,6 +127,15 @@ impl Range {
         indices.find(|round| round.abs_diff(index) <= slack).unwrap_or(index)
     }
 
+    /// The values from zero to just below it or, if `above`, from just above it to eight times its end, if there are any.
+    pub fn beyond(&self, above: bool) -> Option<Self> {
+        let step = self.step.min(ONE);
+        let longest = if self.kind == Kind::Time { u64::MAX.into() } else { i128::MAX };
+        let (low, high) = if above { (self.high + step, (8 * self.high).min(longest)) } else { (0, self.low - step) };
+        let fits = low <= high && (high - low) / step < i128::from(u64::MAX / 2);
+        fits.then(|| Self { kind: self.kind.clone(), low, high, step, origin: low })
+    }
+
     /// A plain number, or number of seconds, written as this range's values are.
     pub fn label_of(&self, number: f64) -> String {
         if self.kind == Kind::Time { Span::from_secs_f64(number).to_string() } else { number.to_string() }

@@ -5,7 +5,7 @@ use asgsim_scenario::{Expectation, Finding, FindingText, Metric, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Estimate;
+use crate::{Estimate, Gate};
 
 /// The results at every point of a grid.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -16,6 +16,8 @@ pub struct Sweep {
     pub about: About,
     /// Whether some of the runs that were asked for are missing.
     pub partial: bool,
+    /// The verdict on the pass rate, if one was required.
+    pub gate: Option<Gate>,
     /// The points in grid order, in which the last key changes fastest.
     pub points: Vec<Point>,
 }
@@ -135,7 +137,7 @@ pub struct Row {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Tuning {
-    /// The key and that value, if one was found.
+    /// The key and that value, if one was found that holds on fresh seeds, and the key was put to the test.
     pub best: Option<IndexMap<String, serde_json::Value>>,
     /// Its pass rate on fresh seeds.
     pub pass_rate: Option<Estimate>,
@@ -152,19 +154,32 @@ pub struct Tuning {
     pub largest: bool,
     /// The most that the provider's API accepts, if the key is a hook's heartbeat timeout.
     pub provider_limit: Option<Span>,
-    /// The best value on fresh seeds. Its `difference` is from `today`.
+    /// The first value that held on fresh seeds, with its results on those. Its `difference` is from `today`.
     pub confirmation: Option<Point>,
     /// The scenario as it stands, on the same fresh seeds. Its value is null and its label empty if it leaves the key out.
     pub today: Option<Point>,
-    /// Where the confirmation falls short: a later value of `trials` that reaches the target on the fresh seeds too.
-    /// It is on those seeds, and its `difference` is from `today`.
-    pub safer: Option<Point>,
+    /// The values that sufficed in the search but not on the fresh seeds, with their results on those, in order.
+    pub fell_short: Vec<Point>,
+    /// Where no value changed anything: one from beyond the range, run to see whether the key matters at all.
+    pub control: Option<Control>,
     /// Where the answer is above `provider_limit`: what the provider accepts in its place, if that reaches the target.
     pub settable: Option<Settable>,
     /// The places in `trials` of a value, and of a later one that does worse, if there is such a pair.
     pub reversal: Option<(usize, usize)>,
     /// Every value that the search tried, from the end of the range that is preferred.
     pub trials: Vec<Point>,
+}
+
+/// A value that is bolder than any in a search's range, and how it fared on the search's seeds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Control {
+    /// The value. For a heartbeat timeout, it is shorter than a scenario may have.
+    pub label: String,
+    /// How many of its runs met `[expect]`.
+    pub passed: u64,
+    /// Whether it did so badly that the runs must have put the key to the test.
+    pub shows_effect: bool,
 }
 
 /// A heartbeat timeout that the provider accepts, and the heartbeats that stretch it to the wait that a search found.
@@ -190,11 +205,11 @@ pub struct Settable {
 pub enum Verdict {
     /// A value was found, and its lower bound reaches the target on fresh seeds too.
     Confirmed,
-    /// A value was found, but its lower bound on fresh seeds falls short.
+    /// Values sufficed in the search, but none of them did on fresh seeds.
     Unconfirmed,
     /// No value that was tried reaches the target.
     NoValue,
-    /// A value was found and confirmed, but every other did just the same, so the key may have had no part in it.
+    /// Every value did just the same, and nothing shows that the runs put the key to the test.
     Untested,
     /// So few runs cannot show the target, so none was made.
     TooFewRuns,
@@ -222,9 +237,9 @@ impl Sweep {
 }
 
 impl Tuning {
-    /// The value that was found, on the fresh seeds: the safer one if there is one, and else the best.
+    /// The best value, if there is one, on the fresh seeds.
     pub fn answer(&self) -> Option<&Point> {
-        self.safer.as_ref().or(self.confirmation.as_ref())
+        self.best.as_ref().and(self.confirmation.as_ref())
     }
 
     /// The answer, if it is a longer heartbeat timeout than the provider accepts.
@@ -238,7 +253,8 @@ impl Tuning {
         let alike = |one: &Point, other: &Point| {
             one.passed == other.passed && self.about.expected.iter().all(|it| one.metrics[it] == other.metrics[it])
         };
-        self.trials.iter().all(|trial| alike(trial, &self.trials[0]))
+        self.fell_short.is_empty()
+            && self.trials.iter().all(|trial| alike(trial, &self.trials[0]))
             && self.today.iter().zip(&self.confirmation).all(|(today, best)| alike(today, best))
     }
 

@@ -83,7 +83,7 @@ impl<'a> Tally<'a> {
     pub fn finish(self) -> Sweep {
         let partial = self.points.iter().any(|sums| sums.runs < self.plan.about.runs);
         let points = (0..self.points.len()).map(|index| self.point(index)).collect();
-        Sweep { about: self.plan.about.clone(), partial, points }
+        self.plan.judged(Sweep { about: self.plan.about.clone(), partial, gate: None, points })
     }
 
     fn point(&self, index: usize) -> Point {

@@ -1,14 +1,16 @@
-//! Finds the smallest value of a key that meets `[expect]` often enough: a coarse scan, a bisection, and a check on
-//! seeds that had no part in the choice.
+//! Finds the smallest value of a key that meets `[expect]` often enough: a coarse scan, a bisection, and steps onward
+//! until a value holds on seeds that had no part in the search.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::Span;
 use serde_json::Value;
 
+use crate::control::ControlPlan;
+use crate::gate::check_target;
 use crate::heartbeats::TunedHook;
 use crate::values::written_at;
-use crate::{Axis, Error, Grid, Point, Runner, Search, Settable, Study, Tuning, Verdict, runs_to_show};
+use crate::{Axis, Control, Error, Grid, Point, Runner, Search, Settable, Study, Tuning, Verdict, runs_to_show};
 
 /// How often a scan that found nothing looks closer around its best value.
 const MOST_REFINEMENTS: usize = 4;
@@ -28,7 +30,7 @@ impl From<Error> for Stop {
 impl Study {
     /// About how many runs [`tune`](Self::tune) makes, if it finds a value and confirms it.
     pub fn runs_to_tune(&self, search: &Search) -> u64 {
-        self.runs.saturating_mul(search.tries() + 3)
+        self.runs.saturating_mul(search.tries() + 4)
     }
 
     /// The files, such as traces, that a search reads besides the scenario.
@@ -39,17 +41,15 @@ impl Study {
 
     /// Looks for the smallest value, or the largest, at which the lower bound of the pass rate reaches `target`.
     pub fn tune(&self, search: &Search, target: f64, runner: &Runner<'_>) -> Result<Tuning, Error> {
-        if !(target > 0.0 && target < 1.0) {
-            let message = format!("a pass rate must be above 0 and below 1, not {target}");
-            return Err(Error::refused(message, "no number of runs can show that every run passes; try 0.99"));
-        }
+        check_target(target)?;
         let mut tuner = Tuner { study: self, search, target, runner, trials: BTreeMap::new() };
         let scan = tuner.grid(search.scan())?;
-        let (about, scenario) = (scan.plan.about, &scan.scenarios[0]);
-        if about.expected.is_empty() {
-            let help = "add an [expect] table, or pass one such as --set expect.work_lost.max=0";
-            return Err(Error::refused("the scenario expects nothing, so every value would pass", help));
+        if scan.scenarios.iter().all(|scenario| scenario.ignores(&search.key)) {
+            let message = format!("`{}` is read but not modelled, so every value would give the same runs", search.key);
+            return Err(Error::refused(message, "`asgsim check` says what a run does in its place"));
         }
+        scan.plan.check_expects()?;
+        let (about, scenario) = (scan.plan.about, &scan.scenarios[0]);
         let hook = TunedHook::at(&search.key, &scan.written, scenario.provider.rules().longest_heartbeat_timeout);
         let mut tuning = Tuning {
             best: None,
@@ -62,7 +62,8 @@ impl Study {
             provider_limit: hook.as_ref().map(|hook| hook.limit),
             confirmation: None,
             today: None,
-            safer: None,
+            fell_short: Vec::new(),
+            control: None,
             settable: None,
             reversal: None,
             trials: Vec::new(),
@@ -76,9 +77,6 @@ impl Study {
         }
         tuning.trials = tuner.trials.into_values().collect();
         tuning.reversal = reversal(&tuning.trials, target);
-        if tuning.verdict == Verdict::Confirmed && tuning.changed_nothing() {
-            tuning.verdict = Verdict::Untested;
-        }
         Ok(tuning)
     }
 }
@@ -103,17 +101,25 @@ struct Tuner<'a> {
 
 impl Tuner<'_> {
     fn answer(&mut self, tuning: &mut Tuning, hook: Option<&TunedHook>) -> Result<Verdict, Stop> {
-        let Some(best) = self.first_that_suffices()? else { return Ok(Verdict::NoValue) };
+        let Some(first) = self.first_that_suffices()? else { return Ok(Verdict::NoValue) };
         let fresh = tuning.about.seed.wrapping_add(self.study.runs);
-        let (today, confirmation) = self.compare_with_current(self.grid([best])?, fresh)?;
-        let confirmed = confirmation.reaches(self.target);
-        tuning.safer = if confirmed { None } else { self.safer(best, fresh)? };
-        (tuning.best, tuning.pass_rate) = (Some(confirmation.values.clone()), Some(confirmation.pass_rate));
-        (tuning.confirmation, tuning.today) = (Some(confirmation), today);
+        let Some((today, best)) = self.first_that_holds(first, fresh, &mut tuning.fell_short)? else {
+            return Ok(Verdict::Unconfirmed);
+        };
+        let (values, pass_rate) = (best.values.clone(), best.pass_rate);
+        (tuning.confirmation, tuning.today) = (Some(best), today);
+        tuning.trials = self.trials.values().cloned().collect();
+        if tuning.changed_nothing() {
+            tuning.control = self.control(hook)?;
+            if !tuning.control.as_ref().is_some_and(|control| control.shows_effect) {
+                return Ok(Verdict::Untested);
+            }
+        }
+        (tuning.best, tuning.pass_rate) = (Some(values), Some(pass_rate));
         if let Some((hook, wait)) = hook.zip(tuning.wait_above_limit()) {
             tuning.settable = self.settable(hook, wait, fresh)?;
         }
-        Ok(if confirmed { Verdict::Confirmed } else { Verdict::Unconfirmed })
+        Ok(Verdict::Confirmed)
     }
 
     fn first_that_suffices(&mut self) -> Result<Option<u64>, Stop> {
@@ -148,15 +154,47 @@ impl Tuner<'_> {
         before.into_iter().chain([after]).map(|(rank, _)| self.search.between(*rank, peak)).collect()
     }
 
-    /// The first value after `best` that sufficed in the search and does on the fresh seeds too. The bisection has left
-    /// trials at ever longer steps from `best`, so this one is near.
-    fn safer(&self, best: u64, fresh: u64) -> Result<Option<Point>, Stop> {
-        for (&rank, _) in self.trials.range(best + 1..).filter(|(_, trial)| trial.reaches(self.target)) {
-            if self.run(self.grid([rank])?, Some(fresh))?[0].reaches(self.target) {
-                return Ok(Some(self.compare_with_current(self.grid([rank])?, fresh)?.1));
+    /// Steps on from `first` until a value suffices on the fresh seeds too, and gives today's results there and its own.
+    ///
+    /// All values get the same fresh seeds. Where bolder values only do worse, a value that is too bold then holds only
+    /// if the last such value would, which is one chance in 40 at most. New seeds for each would give each that chance.
+    fn first_that_holds(
+        &mut self,
+        first: u64,
+        fresh: u64,
+        fell_short: &mut Vec<Point>,
+    ) -> Result<Option<(Option<Point>, Point)>, Stop> {
+        let mut next = Some(first);
+        while let Some(rank) = next {
+            if self.suffices(rank)? {
+                let point = self.run(self.grid([rank])?, Some(fresh))?.remove(0);
+                if point.reaches(self.target) {
+                    return self.compare_with_current(self.grid([rank])?, fresh).map(Some);
+                }
+                fell_short.push(point);
             }
+            next = self.step_on(first, rank);
         }
         Ok(None)
+    }
+
+    /// The rank to try after `from`: about twice as far from `first`, or an earlier one that the search has tried. The
+    /// scan tried the end of the range, so the steps lead there.
+    fn step_on(&self, first: u64, from: u64) -> Option<u64> {
+        let (&tried, _) = self.trials.range(from + 1..).next()?;
+        let stride = (from - first).max(1);
+        Some(if tried - from <= 2 * stride { tried } else { self.search.between(from, from + 2 * stride) })
+    }
+
+    /// How a value from beyond the range fares, if the scenario can be run with one.
+    fn control(&self, hook: Option<&TunedHook>) -> Result<Option<Control>, Stop> {
+        let Some(plan) = ControlPlan::new(self.study, self.search, hook)? else { return Ok(None) };
+        match self.run(plan.grid.clone(), None) {
+            Ok(points) => Ok(Some(plan.judge(&points[0], &self.trials[&0], self.target))),
+            // The user did not ask for this value, so a run that cannot finish with it is no error of theirs.
+            Err(Stop::Failed(Error::Run { .. })) => Ok(None),
+            Err(stop) => Err(stop),
+        }
     }
 
     /// The first way to get a `wait` within the provider's limit that reaches the target on the fresh seeds.

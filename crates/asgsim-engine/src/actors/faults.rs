@@ -80,23 +80,23 @@ impl Faults {
     }
 
     fn plan_strike(&self, cx: &mut Cx, fleet: &Fleet, key: Key, index: u32, strikes: u32) -> TimerId {
-        let delay = gap(&self.of_instances, index, fleet[key].seed(), strikes);
+        let delay = gap(cx, &self.of_instances, index, fleet[key].seed(), strikes);
         cx.set_timer_after(delay, ActorTimer::Fault(FaultTimer::Instance { key, index, strikes }))
     }
 
     fn plan_outage(&self, cx: &mut Cx, settings: &Settings, zone: ZoneKey, index: u32, strikes: u32) {
         let subject = cx.seed().named("outage").named(settings.zone(zone).as_str());
-        let delay = gap(&self.of_zones, index, subject, strikes);
+        let delay = gap(cx, &self.of_zones, index, subject, strikes);
         cx.set_timer_after(delay, ActorTimer::Fault(FaultTimer::Zone { zone, index, strikes }));
     }
 }
 
 /// The time to a fault's next strike on one subject. Faults of other kinds do not shift it.
-fn gap(faults: &[Fault], index: u32, subject: Seed, strikes: u32) -> Span {
+fn gap(cx: &Cx, faults: &[Fault], index: u32, subject: Seed, strikes: u32) -> Span {
     let (earlier, fault) = (&faults[..index as usize], &faults[index as usize]);
     let earlier_of_its_kind = earlier.iter().filter(|other| other.kind == fault.kind).count();
     let seed = subject.named(fault.kind.as_str()).numbered(earlier_of_its_kind as u64).numbered(strikes.into());
-    Span::from_secs_f64(fault.every.as_secs_f64() * seed.stream().exponential()).ceil_to(Span::from_millis(1))
+    Span::from_secs_f64(fault.every.as_secs_f64() * cx.dice().exponential(seed)).ceil_to(Span::from_millis(1))
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "every fault must have its command")]

@@ -9,7 +9,7 @@ use slotmap::SecondaryMap;
 use thin_vec::ThinVec;
 
 use super::{Act, View};
-use crate::cx::{Cx, LIFECYCLE_LOG, draw_latency};
+use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, HandlerPhase};
 use crate::instances::Instance;
 use crate::keys::{HookKey, Key};
@@ -161,11 +161,12 @@ impl Step<'_> {
                 closing_interval: Span::ZERO,
                 other_timers: Vec::new(),
             });
-            if instance.seed().named("miss").named(hook.name.as_str()).stream().chance(handler.miss_probability) {
+            if self.cx.dice().chance(instance.seed().named("miss").named(hook.name.as_str()), handler.miss_probability)
+            {
                 self.go_silent(key, hook_key, HandlerPhase::Missed);
             }
         }
-        let delay = notification_delay(instance, hook, trigger, handler.runs_on, self.view.settings.timing());
+        let delay = notification_delay(self.cx, instance, hook, trigger, handler.runs_on, self.view.settings.timing());
         self.set_timer(key, hook_key, delay, HandlerTimer::Notified(trigger));
     }
 
@@ -215,11 +216,11 @@ impl Step<'_> {
         let (handler, instance) = (model_of(&hook), &self.view.fleet[key]);
         self.announce(key, hook_key, HandlerPhase::Started);
         if let Completion::After(length) = &handler.completes_after {
-            self.set_timer(key, hook_key, draw(instance, &hook, "work", length), HandlerTimer::Done);
+            self.set_timer(key, hook_key, draw(self.cx, instance, &hook, "work", length), HandlerTimer::Done);
         }
         if let Some(limit) = &handler.gives_up_after {
             // The name keys the draw, so another would change what every seed gives.
-            self.set_timer(key, hook_key, draw(instance, &hook, "patience", limit), HandlerTimer::GiveUp);
+            self.set_timer(key, hook_key, draw(self.cx, instance, &hook, "patience", limit), HandlerTimer::GiveUp);
         }
         self.plan_heartbeat(key, hook_key);
         if hook.transition == Transition::Terminating {
@@ -334,15 +335,16 @@ impl Step<'_> {
 
 /// How long a handler that runs in this `place` takes to hear of a trigger.
 pub(crate) fn notification_delay(
+    cx: &Cx,
     instance: &Instance,
     hook: &Hook,
     trigger: Trigger,
     place: RunsOn,
     timing: &Timing,
 ) -> Span {
-    draw(instance, hook, trigger.as_str(), &timing.notification_for(place))
+    draw(cx, instance, hook, trigger.as_str(), &timing.notification_for(place))
 }
 
-fn draw(instance: &Instance, hook: &Hook, concern: &str, length: &Distribution) -> Span {
-    draw_latency(instance.seed().named("handler").named(hook.name.as_str()).named(concern), length)
+fn draw(cx: &Cx, instance: &Instance, hook: &Hook, concern: &str, length: &Distribution) -> Span {
+    cx.dice().latency(instance.seed().named("handler").named(hook.name.as_str()).named(concern), length)
 }

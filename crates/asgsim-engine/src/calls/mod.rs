@@ -19,6 +19,7 @@ use asgsim_scenario::Command;
 use self::refusal::{Answer, require};
 pub use self::refusal::{Refusal, RefusalCode};
 use crate::cx::Cx;
+use crate::dice::Dice;
 use crate::event::{EventKind, RunPhase};
 use crate::group::ControlLoop;
 use crate::instances::{Fleet, Risk};
@@ -60,6 +61,7 @@ impl Calls {
             now,
             phase: cx.phase(),
             seed: cx.seed(),
+            dice: cx.dice(),
             calls_before: self.last_by_user.1,
             settings: view.group_view.settings,
             fleet: view.group_view.fleet,
@@ -87,6 +89,7 @@ struct Call<'a> {
     now: Time,
     phase: RunPhase,
     seed: Seed,
+    dice: &'a Dice,
     /// How many calls by a user came before it at this instant.
     calls_before: u64,
     settings: &'a Settings,

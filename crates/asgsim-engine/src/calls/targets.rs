@@ -64,7 +64,7 @@ impl Call<'_> {
             Choice::Random => {}
         }
         let seed = self.seed.named("choice").numbered(self.now.as_nanos()).numbered(self.calls_before);
-        keys.get(seed.numbered(place as u64).stream().below(keys.len())).copied()
+        keys.get(self.dice.below(&mut seed.numbered(place as u64).stream(), keys.len())).copied()
     }
 
     /// Refuses a call unless each of its instances is in one of these states.

@@ -10,7 +10,7 @@ fn receive(command: &Command, caller: &Caller, phase: RunPhase) -> (Plan, Vec<Ev
     let (fixture, mut cx) = (Fixture::new(&["", ""], &["group.min_size=1"]), Cx::for_test());
     cx.enter(phase);
     cx.said();
-    let (group, scaling) = (ControlLoop::new(cx.seed()), Scaling::new(&fixture.scenario, cx.seed()));
+    let (group, scaling) = (ControlLoop::new(cx.seed()), Scaling::new(&cx, &fixture.scenario));
     let view = View { group: &group, group_view: fixture.group_view(), scaling: &scaling, work: &Held::default() };
     (Calls::default().receive(&mut cx, view, command, caller), cx.said(), fixture)
 }

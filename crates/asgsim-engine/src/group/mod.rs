@@ -39,7 +39,7 @@ pub(crate) use self::surplus::Removal;
 use self::surplus::{Assessment, Reserved, Surplus};
 use self::unhealthy::Unhealthy;
 pub(crate) use self::view::View;
-use crate::cx::{Cx, draw_latency};
+use crate::cx::Cx;
 use crate::event::{Cause, LaunchProblem};
 use crate::instances::Newcomer;
 use crate::keys::Key;
@@ -169,7 +169,7 @@ impl ControlLoop {
         if self.next_move(view).is_some() {
             self.is_reacting = true;
             let seed = cx.seed().named("reaction").numbered(view.now.as_nanos());
-            cx.set_timer_after(draw_latency(seed, &view.settings.timing().reaction), Timer::React);
+            cx.set_timer_after(cx.dice().latency(seed, &view.settings.timing().reaction), Timer::React);
             return;
         }
         self.launcher.note_nothing_to_do(view);
@@ -279,6 +279,11 @@ impl ControlLoop {
 impl ControlLoop {
     pub fn has_question(&self) -> bool {
         self.custom_policy.pending_move().is_some()
+    }
+
+    /// Whether a draw has broken a tie between instances that could go.
+    pub fn has_broken_tie(&self) -> bool {
+        self.chooser.has_broken_tie()
     }
 
     pub fn question(&self, view: View<'_>) -> Option<Question> {

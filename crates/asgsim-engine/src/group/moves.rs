@@ -53,7 +53,7 @@ impl ControlLoop {
         {
             return Some(order);
         }
-        match placement::place(view, cx.seed(), self.launch_purpose(view)) {
+        match placement::place(cx, view, self.launch_purpose(view)) {
             Ok(newcomer) => {
                 let weight = newcomer.weight.into();
                 let leading = if view.shortage() == 0 { self.with_greatest_surge(view) } else { None };

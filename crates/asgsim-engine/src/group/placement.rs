@@ -1,10 +1,10 @@
 //! Where a new instance goes, and what it is: first the zone, then the market, then the type.
 
-use asgsim_kernel::Seed;
 use asgsim_scenario::{InstanceType, Market, Origin};
 
 use super::View;
 use super::market::{self, Purpose};
+use crate::cx::Cx;
 use crate::event::{Cause, LaunchFailure, Machine};
 use crate::instances::{List, Newcomer, Spec};
 use crate::keys::ZoneKey;
@@ -19,7 +19,7 @@ pub(super) struct Unplaced {
 }
 
 /// The instance that the group would launch now.
-pub(super) fn place(view: View<'_>, seed: Seed, purpose: Purpose) -> Result<Newcomer, Unplaced> {
+pub(super) fn place(cx: &Cx, view: View<'_>, purpose: Purpose) -> Result<Newcomer, Unplaced> {
     let (choice, zones) = (view.settings.strategy().zone_choice, view.settings.enabled_zones());
     let size = |zone: ZoneKey| view.totals().zone(zone).capacity;
     let preferred = |zones: &[ZoneKey]| {
@@ -37,7 +37,7 @@ pub(super) fn place(view: View<'_>, seed: Seed, purpose: Purpose) -> Result<Newc
         .ok_or(Unplaced { zone: first, reason: LaunchFailure::NoCapacity })?;
     let zone = match choice {
         ZoneChoice::First => first,
-        _ => view.totals().emptiest_of(&usable, seed, view.fleet.next_id()),
+        _ => view.totals().emptiest_of(&usable, cx, view.fleet.next_id()),
     };
     Ok(in_zone(view, zone, purpose))
 }

@@ -8,6 +8,7 @@ use asgsim_select::{self as select, Age, Birth, FleetIndex, IndexSelector, Sourc
 
 use super::candidates::Kind;
 use super::{Candidates, Scope, View};
+use crate::dice::Dice;
 use crate::event::Cause;
 use crate::instances::Instance;
 use crate::keys::Key;
@@ -17,6 +18,7 @@ use crate::{Question, Suggestion};
 #[derive(Clone)]
 pub(crate) struct Chooser {
     seed: Seed,
+    dice: Dice,
     /// How many selections have been acted on, which keys the next one's draws.
     selections: u64,
     /// It is built for the first selection, since many runs make none.
@@ -50,7 +52,11 @@ type Selector<'s, 'a> = IndexSelector<'s, Kind, &'s dyn Fn(&Kind) -> select::Ins
 
 impl Chooser {
     pub fn new(run_seed: Seed) -> Self {
-        Self { seed: run_seed.named("pick"), selections: 0, index: None }
+        Self { seed: run_seed.named("pick"), dice: Dice::default(), selections: 0, index: None }
+    }
+
+    pub fn has_broken_tie(&self) -> bool {
+        self.dice.had_choice()
     }
 
     pub fn note_changed(&mut self, key: Key) {
@@ -78,8 +84,9 @@ impl Chooser {
     pub fn question(&self, view: View<'_>, cause: Cause, capacity: u64, candidates: Candidates) -> Question {
         let (mut index, mut draws) = (Index::of(view), self.next_seed().stream());
         let scope = Scope { candidates, offered: Some(BTreeSet::new()) };
-        let request =
-            index.with_selector(view, &scope, |selector| selector.custom_request(capacity, |ties| draws.below(ties)));
+        let request = index.with_selector(view, &scope, |selector| {
+            selector.custom_request(capacity, |ties| self.dice.below(&mut draws, ties))
+        });
         let suggest = |slot: &usize| {
             let (instance, spec) = (&view.fleet[index.keys[*slot]], view.fleet.spec_of(index.keys[*slot]));
             let zone = view.settings.zone(instance.status.zone).clone();
@@ -106,7 +113,7 @@ impl Chooser {
     fn select(&mut self, view: View<'_>, seed: Seed, amount: u64, scope: &Scope, explained: usize) -> Chosen<'_> {
         let (index, mut draws) = (self.index.get_or_insert_with(|| Index::of(view)), seed.stream());
         let selection = index.with_selector(view, scope, |selector| {
-            selector.explain_first(explained).select(amount, |ties| draws.below(ties))
+            selector.explain_first(explained).select(amount, |ties| self.dice.below(&mut draws, ties))
         });
         let chosen = Chosen { keys: &index.keys, selection };
         debug_assert!(chosen.picked().all(|key| scope.candidates.allows(view, key)), "the index is out of date");

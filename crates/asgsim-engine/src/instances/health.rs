@@ -39,7 +39,7 @@ impl Lifecycle<'_> {
         self.cancel_timer(earlier.as_ref().map(|earlier| earlier.timer));
         let Some((cause, visible_from)) = self.symptom() else { return };
         let (instance, now) = (self.instance(), self.now());
-        let afresh = visible_from.max(now) + instance.draw("health", &self.settings.timing().health_detection);
+        let afresh = visible_from.max(now) + self.draw("health", &self.settings.timing().health_detection);
         let seen = match earlier {
             Some(earlier) if earlier.cause == cause => earlier.seen,
             // A worse symptom does not put off the mark for the one that was there first. A status check is the mildest.
@@ -89,7 +89,7 @@ impl Lifecycle<'_> {
 
     /// Makes a running machine's status check fail, for a while or for good.
     pub(super) fn impair(&mut self, lasts: Option<Span>) {
-        let from = self.now() + self.instance().draw("tolerance", &self.settings.timing().impaired_tolerance);
+        let from = self.now() + self.draw("tolerance", &self.settings.timing().impaired_tolerance);
         if let Some(lasts) = lasts {
             self.set_timer_after(lasts, InstanceTimer::StatusCheckRecovered);
         }

@@ -2,7 +2,7 @@
 //!
 //! A group may have a million of these, so whatever most of them lack is kept behind one pointer.
 
-use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId};
+use asgsim_kernel::{Seed, Span, Time, TimerId};
 use asgsim_scenario::{InstanceId, State};
 use thin_vec::ThinVec;
 
@@ -10,7 +10,6 @@ use super::balancer::Probes;
 use super::departure::Departure;
 use super::health::Detection;
 use super::{FirstCheck, Risk, Spec, Status, Wait};
-use crate::cx::draw_latency;
 use crate::event::{LossCause, Machine, TargetState};
 use crate::keys::{HookKey, ZoneKey};
 use crate::notice::{Response, Role, Traffic};
@@ -197,11 +196,6 @@ impl Instance {
 
     pub(super) fn passes_probes(&self) -> bool {
         self.is_running() && self.app == App::Started && !self.app_failing
-    }
-
-    /// This instance's draw of one latency.
-    pub(super) fn draw(&self, concern: &str, latency: &Distribution) -> Span {
-        draw_latency(self.seed().named(concern), latency)
     }
 
     /// Takes a state, with all that begins or ends with it.

@@ -28,7 +28,7 @@ impl Lifecycle<'_> {
     }
 
     pub(super) fn boot(&mut self) {
-        let delay = self.instance().draw("launch", &self.settings.timing().launch);
+        let delay = self.draw("launch", &self.settings.timing().launch);
         self.progress().state_timer = Some(self.set_timer_after(delay, InstanceTimer::Booted));
     }
 
@@ -77,7 +77,7 @@ impl Lifecycle<'_> {
     pub(super) fn rejoin(&mut self, cause: Cause) {
         self.progress().prepare_reentry();
         self.move_to(State::Pending, Some(cause));
-        let delay = self.instance().draw("rejoin", &self.settings.timing().rejoin);
+        let delay = self.draw("rejoin", &self.settings.timing().rejoin);
         self.progress().state_timer = Some(self.set_timer_after(delay, InstanceTimer::Rejoined));
     }
 

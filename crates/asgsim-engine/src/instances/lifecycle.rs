@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use asgsim_kernel::{Span, Time, TimerId};
+use asgsim_kernel::{Distribution, Span, Time, TimerId};
 use asgsim_scenario::{InstanceId, State};
 
 use super::departure::Disposal;
@@ -202,6 +202,11 @@ impl<'a> Lifecycle<'a> {
 
     pub(super) fn cx(&self) -> &Cx {
         self.cx
+    }
+
+    /// This instance's draw of one latency.
+    pub(super) fn draw(&self, concern: &str, latency: &Distribution) -> Span {
+        self.cx.dice().latency(self.instance().seed().named(concern), latency)
     }
 
     pub(super) fn now(&self) -> Time {

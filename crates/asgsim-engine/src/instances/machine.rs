@@ -11,7 +11,7 @@ use crate::timer::InstanceTimer;
 impl Lifecycle<'_> {
     pub(super) fn start_machine(&mut self) {
         self.set_running();
-        match self.instance().draw("startup", &self.settings.timing().startup) {
+        match self.draw("startup", &self.settings.timing().startup) {
             Span::ZERO => self.finish_starting_app(),
             delay => self.progress().machine_timer = Some(self.set_timer_after(delay, InstanceTimer::AppStarted)),
         }
@@ -36,7 +36,7 @@ impl Lifecycle<'_> {
     /// Tells the machine to shut down. With `grace`, its work has `timing.shutdown_grace` to finish.
     pub(super) fn shut_down(&mut self, grace: bool) {
         self.take_down(Machine::ShuttingDown, LossCause::Shutdown);
-        let length = self.within_stop_timeout(self.instance().draw("grace", &self.settings.timing().shutdown_grace));
+        let length = self.within_stop_timeout(self.draw("grace", &self.settings.timing().shutdown_grace));
         if grace && !length.is_zero() {
             self.progress().in_shutdown_grace = true;
             self.progress().machine_timer = Some(self.set_timer_after(length, InstanceTimer::ShutdownGraceOver));
@@ -50,7 +50,7 @@ impl Lifecycle<'_> {
     pub(super) fn end_shutdown_grace(&mut self) {
         self.progress().in_shutdown_grace = false;
         self.notify(Change::WorkCutOff(WorkKind::ALL, LossCause::Shutdown));
-        let delay = self.within_stop_timeout(self.instance().draw("shutdown", &self.settings.timing().shutdown));
+        let delay = self.within_stop_timeout(self.draw("shutdown", &self.settings.timing().shutdown));
         self.progress().machine_timer = Some(self.set_timer_after(delay, InstanceTimer::PoweredOff));
     }
 

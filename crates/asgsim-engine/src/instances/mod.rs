@@ -161,7 +161,7 @@ impl Instances {
             vcpu_price: None,
             disable_api_termination: false,
         };
-        let zone = self.fleet.totals().emptiest_of(settings.enabled_zones(), cx.seed(), &id);
+        let zone = self.fleet.totals().emptiest_of(settings.enabled_zones(), cx, &id);
         let newcomer = Newcomer { id, zone, spec, weight: 1 };
         let instance = self.build(cx, settings, newcomer, State::Detached, Machine::Running);
         self.fleet.insert(instance)

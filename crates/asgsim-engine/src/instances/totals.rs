@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use asgsim_kernel::{Seed, Time};
+use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, Market, Name, State};
 
 use super::{FirstCheck, List, Spec, Status, Warming};
+use crate::cx::Cx;
 use crate::keys::{Key, ZoneKey};
 use crate::settings::Dialect;
 
@@ -115,11 +116,11 @@ impl Totals {
     }
 
     /// Of these zones, the one with the least capacity. Among several, it is drawn for this newcomer.
-    pub fn emptiest_of(&self, zones: &[ZoneKey], run_seed: Seed, newcomer: &InstanceId) -> ZoneKey {
+    pub fn emptiest_of(&self, zones: &[ZoneKey], cx: &Cx, newcomer: &InstanceId) -> ZoneKey {
         let size = |zone: &ZoneKey| self.zone(*zone).capacity;
         let least = zones.iter().map(size).min().expect("there is a zone to choose");
         let emptiest = || zones.iter().filter(|zone| size(zone) == least);
-        let drawn = run_seed.named("zone").named(newcomer.as_str()).stream().below(emptiest().count());
+        let drawn = cx.dice().below(&mut cx.seed().named("zone").named(newcomer.as_str()).stream(), emptiest().count());
         *emptiest().nth(drawn).expect("the draw is below the count")
     }
 

@@ -20,6 +20,9 @@ pub struct Outcome {
     pub expectations: Vec<Verdict>,
     /// What the run showed that is worth a warning. [`asgsim_scenario::findings`] gives those that need no run.
     pub findings: Vec<Finding>,
+    /// Whether the run made a [random draw](crate::Engine::depends_on_seed). A [`Recorder`] alone cannot tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depends_on_seed: Option<bool>,
 }
 
 impl Outcome {

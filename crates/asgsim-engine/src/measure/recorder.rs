@@ -81,7 +81,7 @@ impl Recorder {
             let unknown = expectation.metric == Metric::Cost && value.is_none();
             Verdict { expectation, value, passed: expectation.admits(value) && !unknown }
         };
-        Outcome { expectations: self.expect.into_iter().map(judge).collect(), metrics, findings }
+        Outcome { expectations: self.expect.into_iter().map(judge).collect(), metrics, findings, depends_on_seed: None }
     }
 
     fn follow_instance(&mut self, event: &EventKind) {

@@ -20,7 +20,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use asgsim_kernel::{Seed, Span, Time};
+use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Name, Process, ScalingPolicy, ScalingRule, Scenario};
 
 use self::activities::Activities;
@@ -33,7 +33,7 @@ use self::history::{History, Sizes};
 use self::policies::{Policies, Proposal};
 use self::schedule::Schedule;
 pub(crate) use self::schedule::refusal_of;
-use crate::cx::{Cx, draw_latency};
+use crate::cx::Cx;
 use crate::event::{Cause, DesiredCause};
 use crate::instances::Totals;
 use crate::notice::Change;
@@ -75,9 +75,10 @@ pub(crate) struct Scaling {
 }
 
 impl Scaling {
-    pub fn new(scenario: &Scenario, seed: Seed) -> Self {
+    pub fn new(cx: &Cx, scenario: &Scenario) -> Self {
         // One draw serves the whole run, so that datapoints arrive in order.
-        let metric_delay = draw_latency(seed.named("metric-delay"), &scenario.timing.metric_delay);
+        let draw = |_| cx.dice().latency(cx.seed().named("metric-delay"), &scenario.timing.metric_delay);
+        let metric_delay = scenario.all_alarms().next().map_or(Span::ZERO, draw);
         Self {
             policies: scenario.scaling_policies.as_slice().into(),
             alarms: Alarms::new(scenario, metric_delay),

@@ -29,7 +29,7 @@ impl Stage {
         let scenario = scenario(&[&["group.desired_capacity=10"], changes].concat());
         let (mut cx, mut totals) = (Cx::for_test(), Totals::default());
         totals.capacity = 10;
-        let scaling = Scaling::new(&scenario, cx.seed());
+        let scaling = Scaling::new(&cx, &scenario);
         scaling.start(&mut cx);
         Self { cx, settings: Settings::new(&scenario), totals, group: GroupActivity::default(), scaling }
     }

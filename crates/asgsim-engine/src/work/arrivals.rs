@@ -59,6 +59,18 @@ impl Arrivals {
         self.next = if next < self.end { next } else { Time::NEVER };
     }
 
+    /// Whether another seed could give other times.
+    pub fn are_random(&self) -> bool {
+        match &self.plan {
+            Plan::Poisson { steps, .. } => steps.iter().any(|(from, rate)| *from < self.end && rate.per_second() > 0.0),
+            Plan::Listed { .. } => false,
+            Plan::Counted { trace, .. } => {
+                let counts = trace.counts.iter().filter(|(from, _)| *from < self.end).map(|(_, count)| count);
+                counts.sum::<f64>().round() > 0.0
+            }
+        }
+    }
+
     /// A time by which no more than about `count` will have arrived.
     pub fn time_of_about(&self, count: u32) -> Time {
         match &self.plan {

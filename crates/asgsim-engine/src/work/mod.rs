@@ -124,6 +124,11 @@ impl Work {
         work
     }
 
+    /// Whether any workload has drawn something that another seed could change.
+    pub fn depends_on_seed(&self) -> bool {
+        self.flows.iter().any(Flow::depends_on_seed)
+    }
+
     /// Puts on the starting fleet the work that would be in flight there.
     pub fn fill(&mut self) {
         self.for_each_flow(Flow::fill);

@@ -18,11 +18,21 @@ pub(super) struct Roster {
     at_most: Vec<u32>,
     turn: usize,
     stream: Stream,
+    /// Whether a draw has chosen among several seats.
+    pub has_broken_tie: bool,
 }
 
 impl Roster {
     pub fn new(algorithm: Algorithm, stream: Stream) -> Self {
-        Self { algorithm, seats: Vec::new(), places: Vec::new(), at_most: Vec::new(), turn: 0, stream }
+        Self {
+            algorithm,
+            seats: Vec::new(),
+            places: Vec::new(),
+            at_most: Vec::new(),
+            turn: 0,
+            stream,
+            has_broken_tie: false,
+        }
     }
 
     pub fn add_seat(&mut self) {
@@ -39,13 +49,19 @@ impl Roster {
                 self.turn = place + 1;
                 place
             }
-            Algorithm::WeightedRandom => self.stream.below(self.seats.len()),
+            Algorithm::WeightedRandom => self.draw_below(self.seats.len()),
             Algorithm::LeastOutstandingRequests => {
                 let tied = self.at_most.get(held(first) as usize).map_or(self.seats.len(), |count| *count as usize);
-                self.stream.below(tied)
+                self.draw_below(tied)
             }
         };
         Some(self.seats[place])
+    }
+
+    #[inline]
+    fn draw_below(&mut self, tied: usize) -> usize {
+        self.has_broken_tie |= tied > 1;
+        self.stream.below(tied)
     }
 
     /// Lists a seat that holds `held`, or strikes it off. Either is harmless if it is so already.

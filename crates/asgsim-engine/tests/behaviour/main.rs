@@ -28,6 +28,7 @@ mod queueing;
 mod refresh;
 mod retention;
 mod scaling;
+mod seeds;
 mod spot;
 mod suspension;
 mod timing;

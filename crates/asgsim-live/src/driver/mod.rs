@@ -113,7 +113,9 @@ impl Driver {
         let mut run = Run { clock: Clock::new(self.speed, Time::ZERO), driver: self, sampler, observer };
         run.follow_clock().await?;
         run.finish_drains()?;
-        Ok(run.driver.recorder.finish())
+        let mut outcome = run.driver.recorder.finish();
+        outcome.depends_on_seed = Some(run.driver.engine.depends_on_seed());
+        Ok(outcome)
     }
 }
 

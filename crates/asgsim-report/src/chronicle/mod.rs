@@ -76,6 +76,12 @@ impl Chronicle {
         Self::of(Story::live(scenario), None)
     }
 
+    /// As [`Story::with_sweep_command`].
+    #[must_use]
+    pub fn with_sweep_command(self, command: &str) -> Self {
+        Self { story: self.story.with_sweep_command(command), ..self }
+    }
+
     fn of(story: Story, duration: Option<Span>) -> Self {
         Self {
             story: story.listing_losses(MOST_LOSSES),

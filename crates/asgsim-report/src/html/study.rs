@@ -13,7 +13,7 @@ use crate::picture::Nines;
 use crate::words::cheapest::{Passing, cheapest};
 use crate::words::expected::conditions;
 use crate::words::notes::{Kind, Wording, kinds, place};
-use crate::words::{Quantity, count, number, sweep as sweeps, tuning as tunings};
+use crate::words::{Quantity, count, gate, number, percent, sweep as sweeps, tuning as tunings};
 
 /// The most points in a table or a heat map, and the most wordings of one finding.
 const LISTED: usize = 2500;
@@ -21,7 +21,7 @@ const LISTED: usize = 2500;
 /// A sweep's report. The `chosen` metrics or, if none is chosen, the usual ones come first.
 pub fn sweep(sweep: &Sweep, chosen: &[Metric]) -> String {
     let (about, points) = (&sweep.about, Vec::from_iter(&sweep.points));
-    let cheapest = cheapest(about, &points, Passing::EveryRun);
+    let cheapest = cheapest(about, &points, gate::passing(sweep));
     let header = el("header")
         .children(
             sweeps::headlines(sweep)
@@ -30,14 +30,19 @@ pub fn sweep(sweep: &Sweep, chosen: &[Metric]) -> String {
         )
         .child(el("p").class("faint").text(sweeps::size(sweep)))
         .children(conditions(about, &points).map(|line| el("p").line(&line)))
+        .children(gate::explanation(sweep).map(|line| el("p").line(&line)))
         .children(cheapest.iter().map(|cheapest| el("p").line(&cheapest.sentence)));
     let goal = Goal {
-        passing: (!about.expected.is_empty()).then_some(Passing::EveryRun),
+        passing: (!about.expected.is_empty()).then_some(gate::passing(sweep)),
         nines: Nines::for_runs(about.runs),
         answer: None,
         cheapest: cheapest.and_then(|cheapest| cheapest.point),
     };
-    let key = if goal.passing.is_some() { "; ✓ where every run passed" } else { "" };
+    let key = match goal.passing {
+        Some(Passing::EveryRun) => "; ✓ where every run passed".into(),
+        Some(Passing::Rate(target)) => format!("; ✓ where the lower bound reaches {}", percent(target)),
+        None => String::new(),
+    };
     let card =
         card("Points", &format!("each mean with its interval and, below, its difference from the first point{key}"));
     let mut content = vec![header];

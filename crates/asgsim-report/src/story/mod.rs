@@ -38,6 +38,7 @@ pub struct Story {
     fleet: Fleet,
     filter: HappeningFilter,
     tracker: DepartureTracker,
+    sweep_command: Option<String>,
 }
 
 impl Story {
@@ -61,7 +62,18 @@ impl Story {
             fleet: Fleet::default(),
             filter: HappeningFilter::default(),
             tracker,
+            sweep_command: None,
         }
+    }
+
+    /// Has its views say when the result depends on the seed, and offer this command for many seeds.
+    #[must_use]
+    pub fn with_sweep_command(self, command: &str) -> Self {
+        Self { sweep_command: Some(command.into()), ..self }
+    }
+
+    pub(crate) fn sweep_command(&self) -> Option<&str> {
+        self.sweep_command.as_deref()
     }
 
     /// Has it list up to so many single losses, where it would keep only the first few of each kind.

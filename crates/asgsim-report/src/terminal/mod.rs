@@ -17,7 +17,7 @@ use asgsim_scenario::{Finding, Scenario, WorkKind};
 
 use crate::Story;
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, STRONG, WARNING, plain, styled};
-use crate::words::results::{no_verdict, verdict, which_group, which_run};
+use crate::words::results::{luck, no_verdict, verdict, which_group, which_run};
 use crate::words::{count, unserved};
 pub use exploration::{Replay, caveats};
 use page::Page;
@@ -50,6 +50,9 @@ impl Terminal {
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(story, outcome)]);
+        if let Some((sentence, command)) = luck(story, outcome) {
+            page.with_command(styled(FAINT, sentence), command);
+        }
         account(&mut page, scenario, story, outcome);
         results::expectations(&mut page, &outcome.expectations);
         results::findings(&mut page, &outcome.findings);

@@ -65,6 +65,16 @@ impl Page {
         }
     }
 
+    /// Writes a sentence and a command on one line or, if they do not fit, the command whole on a line of its own.
+    pub fn with_command(&mut self, sentence: Line, command: &str) {
+        let together = sentence.clone().then(plain(format!(" {command}")));
+        if together.width() <= self.width {
+            return self.line(together);
+        }
+        self.wrap(Line::default(), sentence);
+        self.line(plain(format!("  {command}")));
+    }
+
     /// Writes rows of a label and a text, with the texts in one column.
     pub fn table(&mut self, indent: usize, rows: impl IntoIterator<Item = (Line, Line)>) {
         let rows: Vec<_> = rows.into_iter().collect();

@@ -7,11 +7,11 @@ use super::page::Page;
 use super::{Terminal, estimates};
 use crate::line::{FAINT, Line, NAME, WARNING, plain, styled, widest};
 use crate::picture::Nines;
-use crate::words::cheapest::{Passing, cheapest};
+use crate::words::cheapest::cheapest;
 use crate::words::expected::conditions;
 use crate::words::notes::kinds;
 use crate::words::sweep::{headlines, rarest_failure, size};
-use crate::words::{Quantity, number};
+use crate::words::{Quantity, gate, number};
 
 /// The most points in a table.
 const LISTED: usize = 60;
@@ -26,8 +26,9 @@ impl Terminal {
         headlines(sweep).into_iter().for_each(|headline| page.table(0, [headline]));
         page.wrap(Line::default(), styled(FAINT, size(sweep)));
         let (about, all) = (&sweep.about, Vec::from_iter(&sweep.points));
-        let cheapest = cheapest(about, &all, Passing::EveryRun).map(|cheapest| cheapest.sentence);
-        conditions(about, &all).into_iter().chain(cheapest).for_each(|line| page.wrap(Line::default(), line));
+        let cheapest = cheapest(about, &all, gate::passing(sweep)).map(|cheapest| cheapest.sentence);
+        let lines = conditions(about, &all).into_iter().chain(gate::explanation(sweep));
+        lines.chain(cheapest).for_each(|line| page.wrap(Line::default(), line));
         let points = &all[..all.len().min(LISTED)];
         let labels = labels(&mut page, points);
         for quantity in Quantity::shown(about, points, chosen) {

@@ -9,21 +9,18 @@ use super::{count, number, percent};
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
 pub fn advice(tuning: &Tuning) -> Vec<String> {
     let target = percent(tuning.target);
-    let ending = match (tuning.verdict, &tuning.confirmation) {
-        (Verdict::TooFewRuns, _) => Some(format!(
+    let ending = match tuning.verdict {
+        Verdict::TooFewRuns => Some(format!(
             "{} cannot show a pass rate of {target}, even if all pass. That takes at least --runs {}, and more to \
              leave room for a failure.",
             count(tuning.about.runs, "run"),
             tuning.runs_needed,
         )),
-        (Verdict::Interrupted, _) => Some("The search was interrupted, so it is partial and has no answer.".into()),
-        (Verdict::Untested, _) => Some(
-            "Either the whole range is ample, or the scenario never puts the key to the test: see with `asgsim run` \
-             that its actions take effect, and that work is in flight when they do."
-                .into(),
-        ),
-        (Verdict::NoValue, _) => no_value(tuning),
-        (Verdict::Unconfirmed, Some(point)) if tuning.settable.is_none() => Some(unconfirmed(tuning, point)),
+        Verdict::Interrupted => Some("The search was interrupted, so it is partial and has no answer.".into()),
+        Verdict::Untested => Some(untested(tuning)),
+        Verdict::NoValue => no_value(tuning),
+        Verdict::Unconfirmed => unconfirmed(tuning),
+        Verdict::Confirmed => ample(tuning).or_else(|| stepped_on(tuning)),
         _ => None,
     };
     [refused_call(tuning), above_limit(tuning), ending, shape(tuning)].into_iter().flatten().collect()
@@ -55,11 +52,7 @@ fn refused_call(tuning: &Tuning) -> Option<String> {
 
 fn above_limit(tuning: &Tuning) -> Option<String> {
     let (wait, limit) = (tuning.wait_above_limit()?, tuning.provider_limit?);
-    let found = match tuning.confirmation.as_ref().filter(|_| tuning.safer.is_some()) {
-        Some(best) => format!("The search found {}, and fresh seeds confirm only {wait}", best.labels.concat()),
-        None => format!("The search found {wait}"),
-    };
-    let found = format!("{found}, but {limit} is the most that the provider accepts.");
+    let found = format!("The search found {wait}, but {limit} is the most that the provider accepts.");
     let next = match &tuning.settable {
         None if tuning.verdict == Verdict::Interrupted => return Some(found),
         None => "Heartbeats were tried in its place, and fall short on the fresh seeds. They cannot hold an instance \
@@ -95,20 +88,45 @@ fn no_value(tuning: &Tuning) -> Option<String> {
     Some(format!("At best, {}. {next}", passes(closest)))
 }
 
-fn unconfirmed(tuning: &Tuning, best: &Point) -> String {
-    let (target, [_, later]) = (percent(tuning.target), directions(tuning));
-    let found = if best.pass_rate.high < Some(tuning.target) {
-        format!("which is clearly below {target}, so the search's seeds were lucky")
-    } else {
-        format!("which neither shows a rate of {target} nor rules it out, as is usual at the very edge")
+fn untested(tuning: &Tuning) -> String {
+    let doubt = match &tuning.control {
+        Some(control) if control.passed == tuning.about.runs => format!("Every run passes even at {}", control.label),
+        Some(control) => format!("Even {} does no harm that shows what the key is for", control.label),
+        None => "No value beyond the range could be run for comparison".into(),
     };
-    let next = match tuning.safer {
-        Some(_) => String::new(),
-        None => format!(" No {later} value that was tried shows it either: widen the range, or raise --runs."),
-    };
-    let (label, passed, runs) = (best.labels.concat(), number(best.passed), count(best.runs, "run"));
-    let first = format!("The {} value that sufficed in the search is {label}.", sought(tuning));
-    format!("{first} On fresh seeds it passes {passed} of {runs}, {found}.{next}")
+    format!(
+        "{doubt}, so nothing shows that the scenario puts the key to the test, and no value is recommended. See with \
+         `asgsim run` that its actions take effect, that work is in flight when they do, and that [expect] bounds what \
+         the key changes."
+    )
+}
+
+fn ample(tuning: &Tuning) -> Option<String> {
+    let control = tuning.control.as_ref()?;
+    let (label, passed, runs) = (&control.label, number(control.passed), count(tuning.about.runs, "run"));
+    Some(format!(
+        "The whole range suffices. The runs do put the key to the test: {label} would pass {passed} of {runs}."
+    ))
+}
+
+fn stepped_on(tuning: &Tuning) -> Option<String> {
+    let first = tuning.fell_short.first()?;
+    let (label, passed, runs) = (first.labels.concat(), number(first.passed), count(first.runs, "run"));
+    Some(format!(
+        "The {} value that sufficed in the search is {label}. On fresh seeds it passes {passed} of {runs}, which does \
+         not show a rate of {}, so the search stepped on.",
+        sought(tuning),
+        percent(tuning.target),
+    ))
+}
+
+fn unconfirmed(tuning: &Tuning) -> Option<String> {
+    let (closest, [_, later]) = (tuning.fell_short.iter().max_by_key(|point| point.passed)?, directions(tuning));
+    Some(format!(
+        "{} No {later} value holds there either, and at best {}: widen the range, or raise --runs.",
+        stepped_on(tuning)?,
+        passes(closest),
+    ))
 }
 
 /// What the pass rates say of the search as a whole: that it may be cut short, pointless or the wrong way round.
@@ -116,8 +134,7 @@ fn shape(tuning: &Tuning) -> Option<String> {
     let (trials, [earlier, later]) = (&tuning.trials, directions(tuning));
     let at_start = tuning.answer().zip(trials.first()).is_some_and(|(answer, first)| answer.labels == first.labels);
     let Some(pair) = tuning.reversal else {
-        let is_cut_short = at_start && tuning.verdict != Verdict::Untested;
-        return is_cut_short.then(|| format!("This is the end of the range, so a {earlier} value may do as well."));
+        return at_start.then(|| format!("This is the end of the range, so a {earlier} value may do as well."));
     };
     let [good, worse] = <[usize; 2]>::from(pair).map(|index| passes(&trials[index]));
     Some(if at_start && trials.is_sorted_by_key(|trial| !trial.reaches(tuning.target)) {

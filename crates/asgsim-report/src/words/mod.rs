@@ -6,6 +6,7 @@ pub mod code;
 pub mod departures;
 pub mod expected;
 mod figures;
+pub mod gate;
 pub mod happenings;
 pub mod losses;
 pub mod notes;

@@ -50,6 +50,12 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     (lead, text)
 }
 
+/// That another seed could give another result, if one could, and the command that tries many.
+pub fn luck<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static str, &'a str)> {
+    let command = story.sweep_command().filter(|_| outcome.depends_on_seed == Some(true))?;
+    Some(("This result depends on the seed, so sweep many:", command))
+}
+
 /// What stands in place of the verdict of a run that was cut short.
 pub fn no_verdict(at: Time) -> (Line, Line) {
     let text = format!("at {}: the results are partial, and no expectation is judged", clock(at));

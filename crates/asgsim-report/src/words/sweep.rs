@@ -2,16 +2,16 @@
 
 use asgsim_study::{Point, Sweep};
 
-use super::{count, number};
+use super::{count, gate, number};
 use crate::line::{Line, STRONG, WARNING, plain, styled};
 
-/// That the sweep is partial, if it is, and what it varies.
+/// The gate's verdict if there is one, that the sweep is partial if it is, and what it varies.
 pub fn headlines(sweep: &Sweep) -> Vec<(Line, Line)> {
     let keys = &sweep.about.keys;
     let varied = if keys.is_empty() { "the scenario as written".into() } else { keys.join(" × ") };
     let finished = format!("{} of {} finished", number(sweep.finished_runs()), count(sweep.total_runs(), "run"));
     let partial = sweep.partial.then(|| (styled(WARNING.bold(), "! Partial"), plain(finished)));
-    partial.into_iter().chain([(styled(STRONG, "Sweep"), plain(varied))]).collect()
+    gate::verdict(sweep).into_iter().chain(partial).chain([(styled(STRONG, "Sweep"), plain(varied))]).collect()
 }
 
 pub fn size(sweep: &Sweep) -> String {
@@ -26,7 +26,8 @@ pub fn name(point: &Point) -> String {
     if point.labels.is_empty() { "as written".into() } else { point.labels.join(" × ") }
 }
 
-/// The point whose failing run is hardest to find by hand.
+/// The point whose failing run is hardest to find by hand, among those that miss the gate if any does.
 pub fn rarest_failure(sweep: &Sweep) -> Option<&Point> {
-    sweep.points.iter().filter(|it| it.first_failure.is_some()).max_by_key(|it| it.passed)
+    let misses = |point: &Point| sweep.gate.as_ref().is_some_and(|gate| !point.reaches(gate.target));
+    sweep.points.iter().filter(|it| it.first_failure.is_some()).max_by_key(|it| (misses(it), it.passed))
 }

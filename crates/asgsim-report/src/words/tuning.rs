@@ -17,16 +17,17 @@ pub fn verdict(tuning: &Tuning) -> (Line, Line) {
     let answer = |point: &Point| plain(format!("{key} = ")).and(STRONG, point.labels.concat()).then(in_seconds(point));
     let no_effect = format!("no value of {key} changed what [expect] judges");
     match (tuning.verdict, tuning.answer()) {
-        (Verdict::Untested, _) => (styled(WARNING.bold(), "! Untested"), plain(no_effect)),
+        (Verdict::Untested, _) => (styled(BAD.bold(), "✗ Untested"), plain(no_effect)),
         (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
         (_, Some(point)) if tuning.has_refused_call() => (styled(BAD.bold(), "✗ Refused"), answer(point)),
         _ if let Some(settable) = &tuning.settable => (styled(GOOD.bold(), "✓ Take"), in_its_place(&key, settable)),
         (_, Some(point)) if tuning.wait_above_limit().is_some() => {
             (styled(BAD.bold(), "✗ Cannot be set"), answer(point))
         }
-        (Verdict::Confirmed, Some(point)) => (styled(GOOD.bold(), "✓ Confirmed"), answer(point)),
-        (_, Some(point)) if tuning.safer.is_some() => (styled(GOOD.bold(), "✓ Take"), answer(point)),
-        (_, Some(point)) => (styled(WARNING.bold(), "! Unconfirmed"), answer(point)),
+        (_, Some(point)) => (styled(GOOD.bold(), "✓ Confirmed"), answer(point)),
+        (Verdict::Unconfirmed, _) => {
+            (styled(BAD.bold(), "✗ Unconfirmed"), plain(format!("no value of {key} {} on fresh seeds", goal(tuning))))
+        }
         (Verdict::TooFewRuns, _) => (styled(BAD.bold(), "✗ Too few runs"), plain(format!("to tune {key}"))),
         _ if tuning.changed_nothing() => {
             (styled(BAD.bold(), "✗ No value"), plain(format!("suffices, and {no_effect}")))
@@ -75,14 +76,12 @@ pub fn sought(tuning: &Tuning) -> &'static str {
 
 /// What the answer means, if there is one.
 pub fn explanation(tuning: &Tuning) -> Option<Line> {
-    let (rate, answer, taken) = (Quantity::PassRate, tuning.answer()?, taken(tuning)?);
-    let seeds = if tuning.safer.is_some() { " on both sets of seeds" } else { "" };
-    let text = match tuning.verdict {
-        Verdict::Untested => format!("Even {} {}. On fresh seeds it passes ", answer.labels.concat(), goal(tuning)),
-        _ if tuning.settable.is_some() => {
-            format!("The provider accepts this, and it {}. On fresh seeds it passes ", goal(tuning))
-        }
-        _ => format!("The {} value found that {}{seeds}. On fresh seeds it passes ", sought(tuning), goal(tuning)),
+    let (rate, taken) = (Quantity::PassRate, taken(tuning)?);
+    let seeds = if tuning.fell_short.is_empty() { "" } else { " on both sets of seeds" };
+    let text = if tuning.settable.is_some() {
+        format!("The provider accepts this, and it {}. On fresh seeds it passes ", goal(tuning))
+    } else {
+        format!("The {} value found that {}{seeds}. On fresh seeds it passes ", sought(tuning), goal(tuning))
     };
     Some(plain(text).then(rate.mean(&taken)).then(plain(" (")).then(rate.interval(&taken)).then(plain(").")))
 }
@@ -111,7 +110,7 @@ pub fn notes<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Vec<Kind<'a>> 
 /// Where to look for a failing run: at the value to take or, if none failed there, as little short of the answer as
 /// one did.
 pub fn failing<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Option<&'a Point> {
-    let Some(answer) = tuning.answer() else { return tuning.closest() };
+    let Some(answer) = tuning.answer() else { return tuning.fell_short.last().or(tuning.closest()) };
     let up_to_answer = tuning.trials.iter().rev().skip_while(|trial| trial.labels != answer.labels);
     taken.into_iter().chain(up_to_answer).find(|point| point.first_failure.is_some())
 }

@@ -143,6 +143,22 @@ impl Scenario {
         groups
     }
 
+    /// Whether a dotted key, as `--set` takes it, is one of the scenario's that is read but not modelled.
+    pub fn ignores(&self, key: &str) -> bool {
+        let is_ignored = |step: &&str| self.ignored.contains_key(step) || *step == "warm_pool_configuration";
+        let is_predictive = |entry: &str| {
+            let named = self.scaling_policies.iter().find(|policy| policy.name.as_str() == entry);
+            let policy = named.or_else(|| self.scaling_policies.get(entry.parse::<usize>().ok()?));
+            policy.is_some_and(|policy| policy.rule == crate::ScalingRule::Predictive)
+        };
+        match &Vec::from_iter(key.split('.'))[..] {
+            ["scaling_policies", entry, ..] if is_predictive(entry) => true,
+            // After the name of a list comes that of an entry, which is the user's own word.
+            ["group" | "load_balancer", steps @ ..] | [_, _, steps @ ..] => steps.iter().any(is_ignored),
+            _ => false,
+        }
+    }
+
     /// Whether the group has a custom termination policy, at the start or by an update.
     pub fn has_custom_policy(&self) -> bool {
         self.groups().iter().any(Group::has_custom_policy)

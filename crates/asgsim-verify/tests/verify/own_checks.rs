@@ -52,7 +52,8 @@ fn texts(checker: Checker) -> Vec<String> {
 #[test]
 fn a_checker_and_a_recorder_cloned_in_mid_run_end_as_the_originals_do() {
     let (scenario, mut events) = (two_scale_ins(), Vec::new());
-    let outcome = asgsim_engine::run(&scenario, &mut events).unwrap();
+    let mut outcome = asgsim_engine::run(&scenario, &mut events).unwrap();
+    outcome.depends_on_seed = None;
     let (early, late) = events.split_at(events.partition_point(|event| event.t < Time::from_secs(900)));
     let mut original = (Checker::new().with_invariant(FallsOnce::default()), Recorder::new(&scenario));
     early.iter().for_each(|event| original.observe(event));

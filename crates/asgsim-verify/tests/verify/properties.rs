@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::*;
 use asgsim_engine::{Event, EventKind};
-use asgsim_scenario::{Command, ProtectedInstances, Provider, ScenarioFile};
+use asgsim_scenario::{Command, ProtectedInstances, Provider, Scenario, ScenarioFile, Timing};
 use asgsim_verify::strategy;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -46,6 +46,29 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn a_run_that_says_it_drew_nothing_is_the_same_with_any_seed() {
+    let run = |scenario: &Scenario, seed| {
+        let mut events = Vec::<Event>::new();
+        let outcome = asgsim_engine::run_seeded(scenario, seed, &mut events);
+        let mut events = serde_json::json!(events);
+        events.as_array_mut().unwrap().iter_mut().for_each(|event| event["token"] = serde_json::Value::Null);
+        (outcome, events)
+    };
+    let (mut runner, mut seedless) = (TestRunner::new(config()), 0);
+    for _ in 0..600 {
+        let mut scenario = strategy::scenario().new_tree(&mut runner).unwrap().current().check().unwrap();
+        // Most runs would draw a latency at once, which would hide the rarer draws.
+        scenario.timing = Timing::default();
+        let first = run(&scenario, 1);
+        if first.0.as_ref().is_ok_and(|outcome| outcome.depends_on_seed == Some(false)) {
+            seedless += 1;
+            assert!((2..5).all(|seed| run(&scenario, seed) == first), "{scenario:?}");
+        }
+    }
+    assert!(seedless >= 30, "only {seedless} runs drew nothing");
 }
 
 /// The cases that an event is an example of, given the next one.

@@ -155,18 +155,24 @@ impl Source {
     /// The scenario as a study of so many runs at each point.
     pub fn study(&self, runs: u64) -> Result<Study, Failure> {
         let mut study = Study::new(self.document()?, runs);
+        study.seed = self.seed;
+        study.command = self.command("run");
+        Ok(study)
+    }
+
+    /// The words of a command that takes this scenario, apart from its seed.
+    pub fn command(&self, name: &str) -> Vec<String> {
         let not_an_option = |path: &PathBuf| match path.display().to_string() {
             name if name.starts_with('-') && !is_dash(path) => format!("./{name}"),
             name => name,
         };
-        study.seed = self.seed;
-        study.command = ["asgsim", "run"].map(String::from).into();
-        study.command.extend(self.files.paths.iter().map(not_an_option));
-        study.command.extend(self.files.group.iter().map(|group| format!("--group={group}")));
-        study.command.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
-        study.command.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
-        study.command.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
-        Ok(study)
+        let mut words = vec!["asgsim".into(), name.into()];
+        words.extend(self.files.paths.iter().map(not_an_option));
+        words.extend(self.files.group.iter().map(|group| format!("--group={group}")));
+        words.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
+        words.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
+        words.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
+        words
     }
 
     fn seeded(&self, mut scenario: Scenario) -> Scenario {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use asgsim_report::{html, spreadsheet};
 use asgsim_scenario::Metric;
-use asgsim_study::{Finished, Runner, Sweep, Watcher, limits};
+use asgsim_study::{Finished, Runner, Sweep, Watcher, limits, runs_to_show};
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 
-use super::exit::Failure;
+use super::exit::{Failure, Status};
 use super::out_file::OutFile;
 use super::policy::Program;
 use super::progress::Progress;
@@ -80,6 +80,22 @@ impl Watcher for Watch<'_> {
     }
 }
 
+/// Reads a `--pass-rate`.
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    let text = text.trim();
+    // An exponent, unlike a division, gives 99.9% exactly the value of 0.999.
+    match text.strip_suffix('%').map_or(text.into(), |percent| format!("{}e-2", percent.trim())).parse() {
+        Ok(share) if share > 0.0 && share < 1.0 => Ok(share),
+        Ok(1.0) => Err("no number of runs can show that every run passes; try 0.999"),
+        _ => Err("write a share between 0 and 1, as in 0.99 or 99%"),
+    }
+}
+
+/// Enough runs to show a pass rate though a few of them fail, in round thousands.
+pub fn ample_runs(pass_rate: f64) -> u64 {
+    runs_to_show(pass_rate).saturating_mul(5).div_ceil(2).min(limits::RUNS).next_multiple_of(1000)
+}
+
 /// The `--metric` and `--report` options.
 #[derive(clap::Args)]
 pub struct Shown {
@@ -104,9 +120,12 @@ enum Format {
     Csv,
 }
 
-/// How a sweep's result is written.
+/// How a sweep's result is judged and written.
 #[derive(clap::Args)]
 pub struct Output {
+    /// Exit with status 1 unless this share of runs meets the expectations at every point, with 95% confidence
+    #[arg(long, value_name = "P", value_parser = share, display_order = 3)]
+    pub pass_rate: Option<f64>,
     /// Text for people, JSON for programs, or CSV with a row for each point
     #[arg(long, value_enum, default_value = "text", display_order = 50)]
     format: Format,
@@ -141,10 +160,12 @@ impl Writer<'_> {
     }
 
     pub fn wants_more(&self) -> bool {
-        self.rows.as_ref().is_none_or(|rows| rows.is_worth_going_on(rows.is_stdout() && self.report.is_none()))
+        let has_other_result = self.report.is_some() || self.output.pass_rate.is_some();
+        self.rows.as_ref().is_none_or(|rows| rows.is_worth_going_on(rows.is_stdout() && !has_other_result))
     }
 
-    pub fn finish(self, sweep: &Sweep) -> Result<(), Failure> {
+    /// Writes the result, and gives the status that its gate calls for.
+    pub fn finish(self, sweep: &Sweep) -> Result<Status, Failure> {
         let was_wanted = self.wants_more();
         let stdout_is_taken = self.rows.iter().chain(&self.report).any(OutFile::is_stdout);
         self.rows.map_or(Ok(()), OutFile::finish)?;
@@ -158,7 +179,11 @@ impl Writer<'_> {
         if sweep.partial && was_wanted {
             note_partial("result", sweep.finished_runs(), sweep.total_runs());
         }
-        Ok(())
+        let Some(failure) = asgsim_report::gate_failure(sweep) else { return Ok(Status::Fine) };
+        if stdout_is_taken || !matches!(self.output.format, Format::Text) {
+            console::note(&failure);
+        }
+        Ok(Status::Unmet)
     }
 }
 

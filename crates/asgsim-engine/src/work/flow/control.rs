@@ -44,6 +44,7 @@ impl Flow {
                 self.admit(Piece { arrived: now, ..piece }, now, ledger);
             } else if let Some(pause) = self.workload.reconnect_after.as_ref().filter(|_| !self.stopped) {
                 let at = now + pause.sample(&mut self.seed.named("return").numbered(number).stream());
+                self.has_drawn_return |= pause.varies();
                 self.returning.insert((at, number), left);
                 self.next_return = self.next_return.min(at);
             }

@@ -33,6 +33,7 @@ pub(super) struct Flow {
     /// Connections that will come back, by when and then by number, with the time they have left.
     returning: BTreeMap<(Time, u64), Span>,
     next_return: Time,
+    has_drawn_return: bool,
     stopped: bool,
     /// Whether a worker must hear of every instance's jobs, whichever workload they belong to.
     has_worker: bool,
@@ -63,6 +64,7 @@ impl Flow {
             queue: VecDeque::new(),
             returning: BTreeMap::new(),
             next_return: Time::NEVER,
+            has_drawn_return: false,
             stopped: false,
             has_worker,
             counts: WorkCounts::new(workload.name.clone()),
@@ -82,6 +84,13 @@ impl Flow {
 
     pub fn arrived(&self) -> u64 {
         self.counts.arrived
+    }
+
+    /// Whether it has drawn anything that another seed could change. Lengths and arrivals are told from the workload,
+    /// so that drawing them costs no more.
+    pub fn depends_on_seed(&self) -> bool {
+        let has_drawn_length = self.counts.arrived > 0 && self.workload.service_time.varies();
+        self.arrivals.are_random() || has_drawn_length || self.roster.has_broken_tie || self.has_drawn_return
     }
 
     /// A time by which no more than about `count` further pieces will have arrived.

@@ -37,11 +37,11 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     if !args.partial {
         merger.check_complete()?;
     }
+    args.output.pass_rate.map_or(Ok(()), |rate| merger.require_pass_rate(rate))?;
     let mut writer = args.output.open(merger.keys(), &args.paths)?;
     merger.version().into_iter().for_each(note_origin);
     let sweep = merger.finish_until(|run| writer.row(run))?;
-    writer.finish(&sweep)?;
-    Ok(Status::Fine)
+    writer.finish(&sweep)
 }
 
 /// Says what follows from shards being older, or newer, than this release.

@@ -13,7 +13,7 @@ use crate::cli::input::Source;
 use crate::cli::interrupt;
 use crate::cli::observers::{End, EventFile, Observed, Observers};
 use crate::cli::out_file::OutFile;
-use crate::cli::policy::LimitedPolicyCommand;
+use crate::cli::policy::{LimitedPolicyCommand, Program};
 use crate::cli::progress::RunProgress;
 
 const MOST_SAMPLES: u64 = 10_000_000;
@@ -56,8 +56,10 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let format = Some(args.output.format).filter(|_| !files.iter().flatten().any(OutFile::is_stdout));
     let [events, report, timeline] = files;
 
-    let story = (format == Some(Format::Text)).then(|| Story::new(&scenario));
-    let chronicle = (report.is_some() || timeline.is_some()).then(|| Chronicle::new(&scenario));
+    let sweep = sweep_command(&args.source, &scenario, policy.as_ref());
+    let story = (format == Some(Format::Text)).then(|| Story::new(&scenario).with_sweep_command(&sweep));
+    let chronicle =
+        (report.is_some() || timeline.is_some()).then(|| Chronicle::new(&scenario).with_sweep_command(&sweep));
     // Events on stdout may be going to the same terminal.
     let progress = scenario.duration.filter(|_| format.is_some()).map(RunProgress::through);
     let only_for_events = format.is_none() && chronicle.is_none() && scenario.expect.is_empty();
@@ -100,6 +102,16 @@ fn within_limit(every: Span, duration: Span) -> Result<Span, Failure> {
             .help(format!("the shortest period is {shortest}")));
     }
     Ok(every)
+}
+
+/// The command that runs the same scenario with many seeds, and judges them if it expects anything.
+fn sweep_command(source: &Source, scenario: &Scenario, policy: Option<&Program>) -> String {
+    let mut words = source.command("sweep");
+    words.extend(policy.map(Program::option));
+    if !scenario.expect.is_empty() {
+        words.extend(["--pass-rate", "0.99"].map(String::from));
+    }
+    words.iter().map(|word| asgsim_study::quoted(word)).collect::<Vec<_>>().join(" ")
 }
 
 /// What came of the run, and how its traces were read.

@@ -17,9 +17,9 @@ pub struct Args {
     /// A key and its values, as in timing.startup=30s,2m or timing.startup=1m..5m:1m; repeat for a grid
     #[arg(long, value_name = "KEY=A,B,C", display_order = 1)]
     vary: Vec<Axis>,
-    /// How many seeds to run at each point
-    #[arg(long, value_name = "N", default_value_t = 100, display_order = 2)]
-    runs: u64,
+    /// How many seeds to run at each point [default: 100, or with --pass-rate 1000, and more for a rate above 0.99]
+    #[arg(long, value_name = "N", display_order = 2)]
+    runs: Option<u64>,
     #[command(flatten)]
     policy: LimitedPolicyCommand,
     #[command(flatten)]
@@ -32,8 +32,15 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    let (study, policy) = args.policy.add_to(args.source.study(args.runs)?)?;
-    let grid = study.grid(&args.vary)?;
+    let pass_rate = args.output.pass_rate;
+    let runs = args.runs.unwrap_or_else(|| pass_rate.map_or(100, study::ample_runs));
+    if let Some((rate, _)) = pass_rate.zip(args.shard) {
+        return Err(Failure::bad_input("a shard has only a part of the runs, so it cannot judge a pass rate")
+            .help(format!("make each shard with --runs {runs}, and give --pass-rate {rate} to `asgsim merge`")));
+    }
+    let (study, policy) = args.policy.add_to(args.source.study(runs)?)?;
+    let mut grid = study.grid(&args.vary)?;
+    pass_rate.map_or(Ok(()), |rate| grid.require_pass_rate(rate))?;
     if let Some(shard) = args.shard {
         return write_shard(&grid, shard, &args.jobs);
     }
@@ -43,8 +50,8 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         .jobs
         .run(grid.total_runs(), policy.as_ref(), |runner| grid.sweep_until(runner, |run| writer.row(run)))??;
     let is_interrupted = sweep.partial && writer.wants_more();
-    writer.finish(&sweep)?;
-    Ok(if is_interrupted { Status::Interrupted } else { Status::Fine })
+    let status = writer.finish(&sweep)?;
+    Ok(if is_interrupted { Status::Interrupted } else { status })
 }
 
 fn write_shard(grid: &Grid, shard: Shard, jobs: &Jobs) -> Result<Status, Failure> {

@@ -1,13 +1,13 @@
 //! `asgsim tune`
 
-use asgsim_study::{Search, Verdict, limits, runs_to_show};
+use asgsim_study::{Search, Verdict};
 
 use crate::cli::console::{self, Format, Formatted};
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
 use crate::cli::out_file::OutFile;
 use crate::cli::policy::LimitedPolicyCommand;
-use crate::cli::study::{Jobs, Shown};
+use crate::cli::study::{Jobs, Shown, ample_runs, share};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,19 +35,8 @@ pub struct Args {
     shown: Shown,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    let text = text.trim();
-    // An exponent, unlike a division, gives 99.9% exactly the value of 0.999.
-    match text.strip_suffix('%').map_or(text.into(), |percent| format!("{}e-2", percent.trim())).parse() {
-        Ok(share) if share > 0.0 && share < 1.0 => Ok(share),
-        Ok(1.0) => Err("no number of runs can show that every run passes; try 0.999"),
-        _ => Err("write a share between 0 and 1, as in 0.99 or 99%"),
-    }
-}
-
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    // Enough that a few runs may fail, in round thousands.
-    let ample = || runs_to_show(args.pass_rate).saturating_mul(5).div_ceil(2).min(limits::RUNS).next_multiple_of(1000);
+    let ample = || ample_runs(args.pass_rate);
     let (study, policy) = args.policy.add_to(args.source.study(args.runs.unwrap_or_else(ample))?)?;
     let search = args.vary.clone().for_largest(args.largest);
     let traces = study.input_files(&search)?;
