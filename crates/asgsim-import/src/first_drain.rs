@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::*;
 
 use crate::join::{Joined, Step};
+use crate::refresh_size::longest_timeout;
 
 const TAKE_OUT_AT: Time = Time::from_secs(60);
 /// After the slowest launch of the default timing, and before the shortest hook times out.
@@ -15,13 +16,17 @@ const MARGIN: Span = Span::from_secs(600);
 pub(crate) struct Plan {
     pub duration: Span,
     /// What the duration has room for.
-    pub why: &'static str,
+    pub why: String,
+    /// How many instances serve at the start, unless they are weighted.
+    pub serving: Option<u32>,
+    /// The desired capacity after the steps.
+    pub left: u32,
     /// The last takes an instance out; any before it get one into service.
     pub steps: Vec<Step>,
 }
 
 pub(crate) fn plan(joined: &Joined) -> Plan {
-    let Scenario { provider, group, lifecycle_hooks: hooks, instances, load_balancer, .. } = &joined.scenario;
+    let Scenario { provider, group, lifecycle_hooks: hooks, instances, .. } = &joined.scenario;
     let is_resized = may_resize_early(&joined.scenario);
     let fleet = Fleet { provider: *provider, group, hooks, instances, dead: &joined.dead, is_resized };
     let has_generated_instances =
@@ -40,22 +45,45 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     if let Some(lower) = fleet.lower_min_size(steps.last()) {
         steps.insert(steps.len() - 1, lower);
     }
-    let delay = load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
-    let longest = |transition| {
-        let waits = hooks.iter().filter(|hook| hook.transition == transition).map(|hook| hook.heartbeat_timeout);
-        waits.max().unwrap_or(Span::ZERO)
-    };
-    let before_hooks = longest(Transition::Launching) + delay + MARGIN;
-    if load_balancer.is_some() && longest(Transition::Terminating).is_zero() {
-        let why = "Long enough for a drain under this deregistration delay. Arrivals and the bill stop here, so \
-                   lengthen it by as much as you add to the delay, and by the timeout of any hook that you add.";
-        return Plan { duration: before_hooks.ceil_to(Span::MINUTE * 5), why, steps };
+    let (mut duration, why) = room_for_a_drain(&joined.scenario);
+    let mut why = why.to_owned();
+    if let Some(rollout) = &joined.rollout {
+        let length = rollout.refresh(&joined.scenario).length();
+        duration = duration + length;
+        why += &format!(" It includes {length} for the instance refresh at the end of this file.");
     }
-    // Arrivals and billing stop at the end of the run, so a shorter run would make longer timeouts look cheaper than
-    // they are in a later study.
-    let drain = longest(Transition::Terminating).max(provider.rules().longest_heartbeat_timeout);
+    let serving = if has_generated_instances { group.desired_capacity } else { fleet.serving() };
+    let serving = fleet.is_unweighted().then_some(serving);
+    let left = steps.iter().fold(group.desired_capacity, |desired, step| desired_after(desired, &step.action.command));
+    Plan { duration, why, serving, left, steps }
+}
+
+/// How long a run must be to hold a drain, and why.
+fn room_for_a_drain(scenario: &Scenario) -> (Span, &'static str) {
+    let delay = scenario.load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
+    let before_hooks = longest_timeout(scenario, Transition::Launching) + delay + MARGIN;
+    let timeout = longest_timeout(scenario, Transition::Terminating);
+    if scenario.load_balancer.is_some() && timeout.is_zero() {
+        let why = "Long enough for a drain under this deregistration delay. Arrivals stop here, so lengthen it by as \
+                   much as you add to the delay, and by the timeout of any hook that you add.";
+        return (before_hooks.ceil_to(Span::MINUTE * 5), why);
+    }
+    // Arrivals stop at the end of the run, so a later study of longer timeouts needs the room.
+    let drain = timeout.max(scenario.provider.rules().longest_heartbeat_timeout);
     let why = "Long enough for a drain under the longest hook timeout that the provider accepts.";
-    Plan { duration: (before_hooks + drain).ceil_to(Span::MINUTE * 30), why, steps }
+    ((before_hooks + drain).ceil_to(Span::MINUTE * 30), why)
+}
+
+/// The desired capacity after one of the plan's commands, where an instance weighs 1.
+fn desired_after(desired: u32, command: &Command) -> u32 {
+    match command {
+        Command::SetDesiredCapacity { desired_capacity, .. } => *desired_capacity,
+        Command::UpdateAutoScalingGroup(keys) => keys.desired_capacity.unwrap_or(desired),
+        Command::TerminateInstanceInAutoScalingGroup { should_decrement_desired_capacity: Some(true), .. } => {
+            desired.saturating_sub(1)
+        }
+        _ => desired,
+    }
 }
 
 /// Whether a schedule, or an alarm that treats missing data as breaching, may change the sizes at about the time of the
@@ -87,6 +115,11 @@ impl Fleet<'_> {
 
     fn capacity(&self) -> u32 {
         self.counted().map(|instance| instance.weight).sum()
+    }
+
+    fn serving(&self) -> u32 {
+        let serves = |instance: &&Instance| self.serves(instance) && !self.dead.contains(&instance.id);
+        self.instances.iter().filter(serves).count() as u32
     }
 
     fn is_unweighted(&self) -> bool {

@@ -26,6 +26,7 @@ mod missing;
 mod notes;
 mod ownership;
 mod recognise;
+mod refresh_size;
 mod terraform;
 mod write;
 

@@ -238,8 +238,7 @@ impl Settings {
 
     /// The least and the most healthy percentage of the maintenance policy, if there is one.
     pub fn maintenance_percentages(&self) -> Option<(u32, u32)> {
-        let policy = self.group().instance_maintenance_policy?;
-        policy.min_healthy_percentage.try_into().ok().zip(policy.max_healthy_percentage.try_into().ok())
+        self.group().instance_maintenance_policy?.percentages()
     }
 
     /// The zones that the group launches in.

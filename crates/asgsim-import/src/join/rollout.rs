@@ -1,14 +1,25 @@
 //! The calls by which a deployment replaces the group's instances.
 
 use asgsim_scenario::aws_api::Refresh;
-use asgsim_scenario::{Command, DesiredConfiguration, GroupKeys, LaunchTemplate, RefreshStrategy, Version};
+use asgsim_scenario::{Command, DesiredConfiguration, GroupKeys, LaunchTemplate, RefreshStrategy, Scenario, Version};
 
 use crate::description::{Group, Source};
+use crate::refresh_size;
 
 pub(crate) struct Rollout {
     /// What the calls are, for the comment above them.
     pub about: &'static str,
     pub commands: Vec<Command>,
+}
+
+impl Rollout {
+    /// Its refresh, of this scenario's group.
+    pub fn refresh<'a>(&'a self, scenario: &'a Scenario) -> refresh_size::Refresh<'a> {
+        let Some(Command::StartInstanceRefresh { preferences, .. }) = self.commands.last() else {
+            unreachable!("a rollout ends by starting its refresh")
+        };
+        refresh_size::Refresh { scenario, preferences }
+    }
 }
 
 /// What deploying the next version of the group's template would call, if that starts an instance refresh.

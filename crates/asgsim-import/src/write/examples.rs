@@ -3,11 +3,11 @@
 use asgsim_scenario::{Scenario, Time, Timing, TimingKeys, Transition};
 
 use super::Writer;
+use crate::first_drain::Plan;
+use crate::join::Joined;
 use crate::join::rollout::Rollout;
 
-const REQUESTS: &str = r#"kind = "requests"
-rate = "5/s"
-service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
+const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
 slots = 50"#;
 
 const JOB: &str = r#"service_time = { p50 = "2m", p99 = "30m", max = "45m" }
@@ -48,18 +48,20 @@ impl Writer {
         ));
     }
 
-    pub(super) fn application(&mut self, scenario: &Scenario) {
-        let serves_requests = scenario.load_balancer.is_some();
+    pub(super) fn application(&mut self, scenario: &Scenario, plan: &Plan) {
         self.paragraph(
             "The group's work, which no imported file describes. An instance works on `slots` pieces at once.",
         );
         self.example("[[workloads]]\nname = \"app\"");
-        if serves_requests {
-            self.example(REQUESTS);
+        // Work that arrived after the last instance had left would go unserved, whatever the drain did.
+        let is_emptied = plan.left == 0;
+        if scenario.load_balancer.is_some() {
+            let rate = if is_emptied { r#"[["0s", "5/s"], ["1m", "0/s"]]"# } else { r#""5/s""# };
+            self.example(&format!("kind = \"requests\"\nrate = {rate}\n{REQUESTS}"));
         } else {
-            // This keeps about two instances in three busy, so that a drain is likely to meet a job.
-            let rate = 10 * scenario.group.desired_capacity.max(1);
-            self.example(&format!("kind = \"jobs\"\nrate = \"{rate}/h\"\n{JOB}"));
+            // This keeps two in three of the instances that are left busy, so a drain is likely to meet a job.
+            let source = if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 10 * plan.left) };
+            self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
         }
 
         let startup = Timing::new(&TimingKeys::default()).startup.mean();
@@ -67,16 +69,37 @@ impl Writer {
             "How long your application takes to start on a new machine. {startup} is only the default."
         ));
         self.example(&format!("[timing]\nstartup = \"{startup}\""));
+    }
 
-        self.paragraph("What `run`, `tune` and `explore` hold the group to, once it has work.");
-        self.example("[expect]\nwork_lost = { max = 0 }");
-        if serves_requests {
-            self.example("work_rejected = { max = 0 }");
+    pub(super) fn expectations(&mut self, joined: &Joined, plan: &Plan) {
+        let caveat = if plan.serving == Some(0) {
+            " No instance serves at the start, so work goes unserved until your actions or policies bring one in."
+        } else {
+            ""
+        };
+        self.paragraph(&format!("What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.{caveat}"));
+        // A few jobs may still be queued when a run ends, and they count as unserved.
+        let unserved = if joined.scenario.load_balancer.is_some() { "0%" } else { "25%" };
+        self.example(&format!("[expect]\nwork_lost = {{ max = 0 }}\nunserved_share = {{ max = \"{unserved}\" }}"));
+        let can_scale = !joined.scenario.scaling_policies.is_empty() || !joined.scenario.scheduled_actions.is_empty();
+        match fewest_serving(joined, plan) {
+            Some(0) => self.example(r#"outage_time = { max = "10m" }  # the time to replace its only instance"#),
+            Some(fewest) if !can_scale => self.example(&format!("min_serving = {{ min = {fewest} }}")),
+            _ => self.example(r#"outage_time = { max = "0s" }"#),
         }
     }
 
-    pub(super) fn rollout(&mut self, Rollout { about, commands }: &Rollout) {
-        self.paragraph(about);
-        commands.iter().for_each(|command| self.example(&super::action(Time::from_secs(60), command)));
+    pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario) {
+        self.paragraph(rollout.about);
+        rollout.commands.iter().for_each(|command| self.example(&super::action(Time::from_secs(60), command)));
+        let length = rollout.refresh(scenario).length();
+        self.example(&format!("[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"));
     }
+}
+
+/// How many instances the plan and any refresh should leave serving, unless they are weighted.
+fn fewest_serving(Joined { scenario, rollout, .. }: &Joined, plan: &Plan) -> Option<u32> {
+    let after_removal = plan.serving?.saturating_sub(1).min(plan.left);
+    let floor = rollout.as_ref().map(|rollout| rollout.refresh(scenario).band(plan.left).0);
+    Some(floor.map_or(after_removal, |floor| floor.min(after_removal)))
 }

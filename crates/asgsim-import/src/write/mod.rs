@@ -33,7 +33,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     if file.provider != Provider::default() {
         out.key("provider", &value(&file.provider));
     }
-    out.comment(plan.why);
+    out.comment(&plan.why);
     out.key("duration", &value(&plan.duration));
     if let Some(start) = file.start {
         out.comment("The time of the import. Instances' ages count up to it, and schedules run from it.");
@@ -54,12 +54,13 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         out.handler(hook.transition);
     }
     out.drain_hook(&joined.scenario);
-    out.application(&joined.scenario);
+    out.application(&joined.scenario, plan);
+    out.expectations(joined, plan);
     for Step { why, action: step } in joined.opening.iter().chain(&plan.steps) {
         out.paragraph(why);
         out.0.push_str(&action(step.at, &step.command));
     }
-    joined.rollout.iter().for_each(|rollout| out.rollout(rollout));
+    joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario));
     out.0
 }
 

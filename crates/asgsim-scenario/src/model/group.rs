@@ -305,6 +305,13 @@ pub struct MaintenancePolicy {
     pub max_healthy_percentage: i32,
 }
 
+impl MaintenancePolicy {
+    /// The least and the most, unless they are -1, which clears the policy.
+    pub fn percentages(self) -> Option<(u32, u32)> {
+        self.min_healthy_percentage.try_into().ok().zip(self.max_healthy_percentage.try_into().ok())
+    }
+}
+
 settings_table! {
     /// What a launch does when its zone fails.
     pub struct ZoneDistribution;

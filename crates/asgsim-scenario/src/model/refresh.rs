@@ -34,6 +34,13 @@ pub struct RefreshPreferences {
     pub standby_instances: StandbyInstances,
 }
 
+impl RefreshPreferences {
+    /// The `min_healthy_percentage` where neither the refresh nor a maintenance policy has one.
+    pub const DEFAULT_MIN_HEALTHY: u32 = 90;
+    /// The `checkpoint_delay` where there is none.
+    pub const DEFAULT_CHECKPOINT_DELAY: Span = Span::HOUR;
+}
+
 /// Alarms that make a refresh fail.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]

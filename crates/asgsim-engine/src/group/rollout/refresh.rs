@@ -13,8 +13,6 @@ use crate::group::replacement::Replacement;
 use crate::instances::List;
 use crate::timer::{Timer, WakeReason};
 
-const DEFAULT_MIN_HEALTHY: u32 = 90;
-const DEFAULT_CHECKPOINT_DELAY: Span = Span::HOUR;
 
 /// How long it may be actively replacing.
 const LONGEST: Span = Span::from_secs(14 * 86_400);
@@ -48,7 +46,7 @@ impl Refresh {
     pub fn new(view: View<'_>, preferences: RefreshPreferences, desired: Option<(GroupKeys, Group)>) -> Self {
         let (group, (policy_min, policy_max)) =
             (view.settings.group(), view.settings.maintenance_percentages().unzip());
-        let min = preferences.min_healthy_percentage.or(policy_min).unwrap_or(DEFAULT_MIN_HEALTHY);
+        let min = preferences.min_healthy_percentage.or(policy_min).unwrap_or(RefreshPreferences::DEFAULT_MIN_HEALTHY);
         let max = preferences.max_healthy_percentage.or(policy_max);
         let warmup = preferences.instance_warmup.or(group.default_instance_warmup.0);
         Self {
@@ -147,7 +145,7 @@ impl Refresh {
             reached = higher;
         }
         if !self.goals.is_empty() {
-            let delay = self.preferences.checkpoint_delay.unwrap_or(DEFAULT_CHECKPOINT_DELAY);
+            let delay = self.preferences.checkpoint_delay.unwrap_or(RefreshPreferences::DEFAULT_CHECKPOINT_DELAY);
             self.paused_until = cx.set_timer_after(delay, Timer::Wake(WakeReason::CheckpointDelayOver)).at();
         }
         if self.status == RefreshStatus::InProgress && !self.preferences.checkpoint_percentages.is_empty() {
