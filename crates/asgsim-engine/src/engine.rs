@@ -42,6 +42,9 @@ pub struct Engine {
     limits: Limits,
     actions: Arc<[Action]>,
     steps: u64,
+    refused_calls: u64,
+    /// What the last `serving` event said.
+    announced_serving: Option<u64>,
 }
 
 /// Driving a run.
@@ -79,6 +82,7 @@ impl Engine {
         self.group.ask_again_soon(&mut self.cx);
         let _stamp = self.stamp_logs();
         let outcome = self.call(command, &Caller::User);
+        self.refused_calls += u64::from(outcome.is_err());
         self.finish_step();
         outcome
     }
@@ -122,6 +126,11 @@ impl Engine {
     /// How many steps have been taken: the engine's effort, in a unit that no machine's speed affects.
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// How many of the commands given to [`apply`](Self::apply) were refused.
+    pub fn refused_calls(&self) -> u64 {
+        self.refused_calls
     }
 
     /// When something is next due, if anything is.
@@ -225,6 +234,8 @@ impl Engine {
             limits: Limits::new(memory, scenario.actions.len()),
             actions: scenario.actions.as_slice().into(),
             steps: 0,
+            refused_calls: 0,
+            announced_serving: None,
         };
         for listed in &scenario.instances {
             engine.instances.add_listed(&mut engine.cx, &engine.settings, listed);
@@ -317,6 +328,14 @@ impl Engine {
                 self.cx.enter(RunPhase::Finished);
             }
             RunPhase::Stopped | RunPhase::Finished => {}
+        }
+        self.announce_serving();
+    }
+
+    fn announce_serving(&mut self) {
+        let to = self.fleet().serving();
+        if self.announced_serving.replace(to) != Some(to) && self.phase() == RunPhase::Started {
+            self.cx.emit(EventKind::Serving { to });
         }
     }
 

@@ -59,10 +59,14 @@ impl Histogram {
         self.listed.reserve_exact(MOST_LISTED + 1 - self.listed.len());
         self.listed.push(length);
         if self.count > MOST_LISTED as u64 {
-            for length in self.listed.drain(..) {
-                let (octave, bin) = place_of(length);
-                self.octaves[octave].get_or_insert_with(|| Box::new([Bin::default(); BINS]))[bin].add(length);
-            }
+            self.move_to_bins();
+        }
+    }
+
+    fn move_to_bins(&mut self) {
+        for length in self.listed.drain(..) {
+            let (octave, bin) = place_of(length);
+            self.octaves[octave].get_or_insert_with(empty_octave)[bin].add(length);
         }
     }
 
@@ -71,18 +75,65 @@ impl Histogram {
         self.total_nanos.checked_div(self.count.into()).map(|nanos| Span::from_nanos(nanos as u64))
     }
 
+    /// How many lengths were counted.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
     /// The least length that `percent` of those counted do not exceed, if anything was counted.
     pub fn percentile(&self, percent: u64) -> Option<Span> {
-        let (rank, mut seen) = ((self.count * percent).div_ceil(100).max(1), 0);
-        if !self.listed.is_empty() {
-            return Some(*self.listed.clone().select_nth_unstable(rank as usize - 1).1);
-        }
-        let reaches_rank = |bin: &&Bin| {
-            seen += bin.count;
-            seen >= rank
-        };
-        self.octaves.iter().flatten().flat_map(|bins| bins.iter()).find(reaches_rank).map(|bin| bin.longest)
+        self.quantiles([percent * 10])[0]
     }
+
+    /// The same for several shares at once, which are in thousandths and in rising order.
+    pub fn quantiles<const N: usize>(&self, thousandths: [u64; N]) -> [Option<Span>; N] {
+        self.at_ranks(thousandths.map(|share| (self.count * share).div_ceil(1000).max(1)))
+    }
+
+    /// The longest length for an `n` of 1, the next for 2, and so on, if so many were counted.
+    pub fn nth_longest(&self, n: u64) -> Option<Span> {
+        self.at_ranks([self.count.checked_sub(n)? + 1])[0]
+    }
+
+    /// Counts all that another has counted.
+    pub fn merge(&mut self, other: &Self) {
+        if other.count <= MOST_LISTED as u64 {
+            return other.listed.iter().for_each(|&length| self.record(length));
+        }
+        self.move_to_bins();
+        for (ours, theirs) in self.octaves.iter_mut().zip(&other.octaves) {
+            let Some(theirs) = theirs else { continue };
+            for (bin, added) in ours.get_or_insert_with(empty_octave).iter_mut().zip(theirs.iter()) {
+                *bin = Bin { count: bin.count + added.count, longest: bin.longest.max(added.longest) };
+            }
+        }
+        self.count += other.count;
+        self.total_nanos += other.total_nanos;
+    }
+
+    /// The lengths at these places from the shortest, which count from 1 and are in rising order.
+    fn at_ranks<const N: usize>(&self, ranks: [u64; N]) -> [Option<Span>; N] {
+        if self.count <= MOST_LISTED as u64 {
+            let mut room = [Span::ZERO; MOST_LISTED];
+            let sorted = &mut room[..self.listed.len()];
+            sorted.copy_from_slice(&self.listed);
+            sorted.sort_unstable();
+            return ranks.map(|rank| sorted.get(rank as usize - 1).copied());
+        }
+        let mut bins = self.octaves.iter().flatten().flat_map(|bins| bins.iter());
+        let (mut seen, mut longest) = (0, Span::ZERO);
+        ranks.map(|rank| {
+            while seen < rank {
+                let bin = bins.next()?;
+                (seen, longest) = (seen + bin.count, bin.longest);
+            }
+            Some(longest)
+        })
+    }
+}
+
+fn empty_octave() -> Box<[Bin; BINS]> {
+    Box::new([Bin::default(); BINS])
 }
 
 /// A length's octave, and its bin there.
@@ -113,6 +164,25 @@ mod tests {
                 assert!(found >= exact && found - exact <= exact / 500, "p{percent} is {found}, not {exact}");
                 assert_eq!(reversed.percentile(percent), histogram.percentile(percent));
             }
+        }
+    }
+
+    #[test]
+    fn two_that_are_merged_give_what_one_would_have() {
+        for (first, second) in [(0, 3), (40, 40), (3, 500), (500, 3), (500, 500)] {
+            let (mut stream, mut parts, mut whole) = (Seed::new(1).stream(), Vec::new(), Histogram::default());
+            for count in [first, second] {
+                let mut part = Histogram::default();
+                for length in (0..count).map(|_| Span::from_nanos(stream.bits() >> 30)) {
+                    part.record(length);
+                    whole.record(length);
+                }
+                parts.push(part);
+            }
+            let mut merged = parts.remove(0);
+            merged.merge(&parts[0]);
+            let figures = |it: &Histogram| (it.mean(), it.quantiles([1, 500, 999]), it.nth_longest(2));
+            assert_eq!(figures(&merged), figures(&whole));
         }
     }
 

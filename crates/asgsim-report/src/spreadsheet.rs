@@ -1,14 +1,15 @@
 //! A sweep as CSV. Times are in seconds, an empty cell has no value, and no cell can be taken for a formula.
 
-use asgsim_scenario::{Metric, printable};
+use asgsim_scenario::{MetricKey, printable};
 use asgsim_study::{Estimate, Finished, Sweep};
 use serde_json::Value;
 
 /// A heading, and a row for each point: its values, its pass rate and metrics, and their differences from the first's.
 pub fn points(sweep: &Sweep) -> String {
-    let names = || ["pass_rate"].into_iter().chain(Metric::ALL.iter().map(|metric| metric.as_str()));
-    let estimated = names().map(String::from).chain(names().map(|name| format!("{name}_diff")));
-    let ends = estimated.flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}")));
+    let metrics = || sweep.points.iter().take(1).flat_map(|point| point.metrics.keys());
+    let names = || ["pass_rate".into()].into_iter().chain(metrics().map(MetricKey::to_string));
+    let estimated = names().chain(names().map(|name| format!("{name}_diff")));
+    let ends = estimated.flat_map(|name| ["", "_low", "_high"].map(|end| text(&format!("{name}{end}"))));
     let heading =
         line(sweep.about.keys.iter().map(|key| text(key)).chain(["runs".into(), "passed".into()]).chain(ends));
     let rows = sweep.points.iter().map(|point| {
@@ -26,15 +27,15 @@ pub fn points(sweep: &Sweep) -> String {
 }
 
 /// The heading of the rows that [`run`] gives.
-pub fn run_heading(keys: &[String]) -> String {
-    let names = ["run", "seed", "passed"].into_iter().chain(Metric::ALL.iter().map(|metric| metric.as_str()));
-    line(keys.iter().map(String::as_str).chain(names).map(text))
+pub fn run_heading(keys: &[String], metrics: &[MetricKey]) -> String {
+    let names = ["run", "seed", "passed"].map(String::from).into_iter().chain(metrics.iter().map(MetricKey::to_string));
+    line(keys.iter().cloned().chain(names).map(|name| text(&name)))
 }
 
-/// One run's row.
-pub fn run(Finished { values, row, .. }: Finished<'_>) -> String {
+/// One run's row, with these of its metrics.
+pub fn run(Finished { values, row, .. }: Finished<'_>, metrics: &[MetricKey]) -> String {
     let about = [row.run, row.seed, row.passed.into()].map(|whole| whole.to_string());
-    line(values.values().map(value).chain(about).chain(row.metrics.iter().map(|(_, measured)| number(measured))))
+    line(values.values().map(value).chain(about).chain(metrics.iter().map(|key| number(row.metrics.get_key(key)))))
 }
 
 fn line(cells: impl Iterator<Item = String>) -> String {

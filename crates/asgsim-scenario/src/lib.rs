@@ -37,7 +37,7 @@ pub use model::alarm::{
 pub use model::balancer::{Algorithm, BalancerKind, LoadBalancer, LoadBalancerKeys};
 pub use model::cron::Cron;
 pub use model::either::TextOrList;
-pub use model::expect::{Amount, BoundKeys, Expectation, Metric, Unit};
+pub use model::expect::{Amount, BoundKeys, Expectation};
 pub use model::explore::{ActionName, CapacityRange, Explore};
 pub use model::fault::{Fault, FaultKind};
 pub use model::group::{
@@ -47,6 +47,7 @@ pub use model::group::{
 };
 pub use model::hook::{Completion, Handler, Hook, HookKeys, HookResult, Moment, RunsOn, Transition, Trigger};
 pub use model::instance::{Health, Instance, InstanceKeys, Market, Origin, State};
+pub use model::metric::{Metric, MetricKey, Unit};
 pub use model::mixed::{
     AllocationStrategy, BalanceMode, InstanceType, InstanceTypes, InstanceTypesKeys, InstancesDistribution,
     InstancesDistributionKeys, MixedInstancesPolicy, MixedInstancesPolicyKeys, OnDemandStrategy, PriceComparisonMode,

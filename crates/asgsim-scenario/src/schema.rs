@@ -5,8 +5,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, json_schema};
 use serde_json::{Value, json};
 
-use crate::ScenarioFile;
 use crate::api_keys::{self, KeyHandling};
+use crate::{Metric, ScenarioFile};
 
 /// The tables whose keys have other names too: as the schema calls each, and as those names are listed.
 const RENAMING: [(&str, &str); 8] = [
@@ -61,6 +61,12 @@ fn close_commands(definitions: &mut Value) {
         let keys: IndexSet<_> = tables.flat_map(keys_of).collect();
         command["propertyNames"] = json!({ "enum": keys });
     }
+}
+
+/// The keys of `[expect]`: any metric, or a metric of work with the name of a workload.
+pub(crate) fn metric_keys() -> Value {
+    let of_work: Vec<_> = Metric::ALL.iter().filter(|it| !it.work_kinds().is_empty()).map(|it| it.as_str()).collect();
+    json!({ "anyOf": [{ "enum": Metric::ALL }, { "pattern": format!(r"^({})\..+$", of_work.join("|")) }] })
 }
 
 /// Offers `spellings` for completion, and accepts them in any letter case.

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_engine::{Observer, ObserverFactory};
-use asgsim_scenario::{AlarmMetric, Document, Expectation, Finding, Override, Scenario, Source};
-use indexmap::IndexMap;
+use asgsim_scenario::{AlarmMetric, Document, Expectation, Finding, Metric, MetricKey, Override, Scenario, Source};
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::tally::Tally;
@@ -45,6 +45,9 @@ pub(crate) struct Plan {
     pub about: About,
     pub command: Vec<String>,
     pub points: Vec<Variant>,
+    /// The metrics that any point has for one workload. Shards of 0.1.0 have none.
+    #[serde(default)]
+    pub workload_metrics: Vec<MetricKey>,
 }
 
 /// A point that has not been run.
@@ -96,7 +99,8 @@ impl Study {
             let applies = |finding: &Finding| self.policy.is_none() || finding.code != Finding::UNANSWERED_POLICY;
             let findings = asgsim_scenario::findings(&scenario).into_iter().filter(applies).map(Note::from).collect();
             files.extend(document.input_files());
-            points.push(Variant { settings, labels, values, findings, expect: scenario.expect.clone() });
+            let expect = scenario.expect.iter().cloned().chain(scenario.implied_expectations()).collect();
+            points.push(Variant { settings, labels, values, findings, expect });
             scenarios.push(scenario);
         }
         if self.policy.is_some() && !scenarios.iter().any(Scenario::has_custom_policy) {
@@ -105,7 +109,9 @@ impl Study {
                 "put \"Custom\" first in `termination_policies`, or \"CustomPolicy\" first in `removal_policies`",
             ));
         }
-        let expected: indexmap::IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric).collect();
+        let expected: IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric.clone()).collect();
+        let workload_metrics: IndexSet<_> = scenarios.iter().flat_map(Scenario::workload_metrics).collect();
+        let workload_metrics = workload_metrics.into_iter().collect();
         let about = About {
             group: scenarios[0].group.name.to_string(),
             keys,
@@ -115,7 +121,7 @@ impl Study {
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {
-            plan: Plan { about, command: self.command.clone(), points },
+            plan: Plan { about, command: self.command.clone(), points, workload_metrics },
             scenarios,
             written,
             files,
@@ -164,7 +170,12 @@ fn check_memory(points: usize, scenario: &Scenario) -> Result<(), Error> {
     });
     let tables =
         scenario.instances.len() + scenario.actions.len() + scenario.scheduled_actions.len() + scenario.faults.len();
-    let entries = tables + scenario.all_alarms().count() + times.chain(readings).sum::<usize>() / SMALL_ENTRIES_TO_ONE;
+    // A point's estimates of one metric take about half of what a table does.
+    let estimates = scenario.workload_metrics().count() / 2;
+    let entries = tables
+        + estimates
+        + scenario.all_alarms().count()
+        + times.chain(readings).sum::<usize>() / SMALL_ENTRIES_TO_ONE;
     if points > 1 && points * entries > limits::LIST_ENTRIES {
         let limit = limits::LIST_ENTRIES;
         let message =
@@ -203,6 +214,11 @@ impl Grid {
         &self.plan.about.keys
     }
 
+    /// Every metric that its results will have.
+    pub fn metrics(&self) -> Vec<MetricKey> {
+        self.plan.metrics()
+    }
+
     /// Makes every run and sums them up. `each` gets them in order: run 0 of every point, then run 1.
     pub fn sweep(&self, runner: &Runner<'_>, mut each: impl FnMut(Finished<'_>)) -> Result<Sweep, Error> {
         self.sweep_until(runner, |run| {
@@ -239,6 +255,10 @@ pub struct Finished<'a> {
 impl Plan {
     pub fn total_runs(&self) -> u64 {
         self.about.runs * self.points.len() as u64
+    }
+
+    pub fn metrics(&self) -> Vec<MetricKey> {
+        Metric::ALL.iter().map(|&metric| metric.into()).chain(self.workload_metrics.iter().cloned()).collect()
     }
 
     /// The point, run and seed at a place in the order of all runs. Points take turns, so a part is spread over all.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::{ControlFlow, Range};
 
+use asgsim_scenario::MetricKey;
 use serde::de::IgnoredAny;
 
 use crate::shard::format::{Checksum, Header, Record, Version};
@@ -160,6 +161,11 @@ impl<S: Read + Write + Seek> Merger<S> {
     /// The varied keys.
     pub fn keys(&self) -> &[String] {
         self.first.as_ref().map_or(&[], |(_, header)| &header.plan.about.keys)
+    }
+
+    /// Every metric that the result will have.
+    pub fn metrics(&self) -> Vec<MetricKey> {
+        self.first.as_ref().map_or_else(Vec::new, |(_, header)| header.plan.metrics())
     }
 
     /// What wrote the shards, if there are any yet.

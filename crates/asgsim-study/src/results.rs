@@ -1,7 +1,7 @@
 //! What studies find. Each type serialises to the command line's JSON.
 
 use asgsim_engine::Metrics;
-use asgsim_scenario::{Expectation, Finding, FindingText, Metric, Span};
+use asgsim_scenario::{Expectation, Finding, FindingText, MetricKey, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,7 @@ pub struct About {
     /// How many runs were asked for at each point.
     pub runs: u64,
     /// The metrics that `[expect]` bounds. With none, every run passes.
-    pub expected: Vec<Metric>,
+    pub expected: Vec<MetricKey>,
 }
 
 /// One value for each varied key, and what its runs measured.
@@ -44,7 +44,7 @@ pub struct Point {
     pub values: IndexMap<String, serde_json::Value>,
     /// Each key's value as `--set` takes it, in the same order.
     pub labels: Vec<String>,
-    /// The bounds in `[expect]`, which can be among what is varied.
+    /// The bounds in `[expect]`, which can be among what is varied, and then the implied ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
     /// How many runs finished.
@@ -53,9 +53,9 @@ pub struct Point {
     pub passed: u64,
     /// That share, with Wilson's interval.
     pub pass_rate: Estimate,
-    /// Every metric's mean, over the runs in which it had a value.
-    pub metrics: IndexMap<Metric, Estimate>,
-    /// In how many runs a machine was still draining at `duration`, where the bill stops.
+    /// Every metric's mean, over the runs in which it had a value. A plain `Metric` can index it too.
+    pub metrics: IndexMap<MetricKey, Estimate>,
+    /// In how many runs a machine was still draining at `duration`.
     pub drained_past_end: u64,
     /// This point less the first, seed by seed. The first has none.
     pub difference: Option<Difference>,
@@ -72,7 +72,7 @@ pub struct Difference {
     /// In the share of runs that met `[expect]`.
     pub pass_rate: Estimate,
     /// In every metric.
-    pub metrics: IndexMap<Metric, Estimate>,
+    pub metrics: IndexMap<MetricKey, Estimate>,
 }
 
 /// One run of a study, and how to see it again.

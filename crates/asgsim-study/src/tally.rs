@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use asgsim_engine::Metrics;
-use asgsim_scenario::{Metric, Unit};
+use asgsim_scenario::{MetricKey, Unit};
 use indexmap::IndexMap;
 
 use crate::grid::Plan;
@@ -13,9 +12,10 @@ use crate::{Difference, Estimate, Note, Point, Row, Sweep};
 /// A sweep so far. It takes runs in the plan's order, and any may be missing.
 pub(crate) struct Tally<'a> {
     plan: &'a Plan,
+    metrics: Vec<MetricKey>,
     points: Vec<Sums>,
     /// The first point's latest run, its verdict and its metrics, against which the other points are paired.
-    baseline: Option<(u64, bool, Metrics)>,
+    baseline: Option<(u64, bool, Vec<Option<f64>>)>,
 }
 
 #[derive(Clone, Default)]
@@ -31,33 +31,36 @@ struct Sums {
     findings: BTreeMap<String, (u64, u64)>,
 }
 
-#[derive(Clone)]
-struct PerMetric([Moments; Metric::ALL.len()]);
-
-impl Default for PerMetric {
-    fn default() -> Self {
-        Self([Moments::default(); Metric::ALL.len()])
-    }
-}
+/// In the order of the plan's metrics.
+#[derive(Clone, Default)]
+struct PerMetric(Vec<Moments>);
 
 impl PerMetric {
-    fn add(&mut self, value: impl Fn(Metric) -> Option<f64>) {
-        for (moments, &metric) in self.0.iter_mut().zip(Metric::ALL) {
-            if let Some(value) = value(metric) {
+    fn add(&mut self, values: impl Iterator<Item = Option<f64>>) {
+        for (moments, value) in self.0.iter_mut().zip(values) {
+            if let Some(value) = value {
                 moments.add(value);
             }
         }
     }
 
-    fn estimates(&self, estimate: fn(&Moments, bool) -> Estimate) -> IndexMap<Metric, Estimate> {
-        let each = Metric::ALL.iter().zip(&self.0);
-        each.map(|(&metric, moments)| (metric, estimate(moments, metric.unit() == Unit::Count))).collect()
+    fn estimates(&self, keys: &[MetricKey], estimate: fn(&Moments, bool) -> Estimate) -> IndexMap<MetricKey, Estimate> {
+        let each = keys.iter().zip(&self.0);
+        let estimated =
+            |(key, moments): (&MetricKey, _)| match (key.unit(), estimate(moments, key.unit() == Unit::Count)) {
+                (Unit::Share, share) if share.mean <= Some(1.0) => (key.clone(), share.within(-1.0, 1.0)),
+                (_, other) => (key.clone(), other),
+            };
+        each.map(estimated).collect()
     }
 }
 
 impl<'a> Tally<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, points: vec![Sums::default(); plan.points.len()], baseline: None }
+        let metrics = plan.metrics();
+        let each = PerMetric(vec![Moments::default(); metrics.len()]);
+        let sums = Sums { levels: each.clone(), differences: each, ..Sums::default() };
+        Self { plan, metrics, points: vec![sums; plan.points.len()], baseline: None }
     }
 
     pub fn add(&mut self, row: &Row) {
@@ -66,14 +69,15 @@ impl<'a> Tally<'a> {
         sums.passed += u64::from(row.passed);
         sums.drained_past_end += u64::from(row.drained_past_end);
         sums.failing_seed = sums.failing_seed.or((!row.passed).then_some(row.seed));
-        sums.levels.add(|metric| row.metrics.get(metric));
+        let values: Vec<_> = self.metrics.iter().map(|key| row.metrics.get_key(key)).collect();
+        sums.levels.add(values.iter().copied());
         for code in &row.findings {
             sums.findings.entry(code.clone()).or_insert((row.seed, 0)).1 += 1;
         }
         match &self.baseline {
-            _ if row.point == 0 => self.baseline = Some((row.run, row.passed, row.metrics.clone())),
-            Some((run, passed, metrics)) if *run == row.run => {
-                sums.differences.add(|metric| Some(row.metrics.get(metric)? - metrics.get(metric)?));
+            _ if row.point == 0 => self.baseline = Some((row.run, row.passed, values)),
+            Some((run, passed, first)) if *run == row.run => {
+                sums.differences.add(values.iter().zip(first).map(|(value, first)| Some((*value)? - (*first)?)));
                 sums.pass_difference.add(f64::from(row.passed) - f64::from(*passed));
             }
             _ => {}
@@ -100,11 +104,11 @@ impl<'a> Tally<'a> {
             runs: sums.runs,
             passed: sums.passed,
             pass_rate: Estimate::share(sums.passed, sums.runs),
-            metrics: sums.levels.estimates(Moments::level),
+            metrics: sums.levels.estimates(&self.metrics, Moments::level),
             drained_past_end: sums.drained_past_end,
             difference: (index > 0).then(|| Difference {
                 pass_rate: sums.pass_difference.difference(true).within(-1.0, 1.0),
-                metrics: sums.differences.estimates(Moments::difference),
+                metrics: sums.differences.estimates(&self.metrics, Moments::difference),
             }),
             first_failure: sums.failing_seed.map(|seed| self.plan.replay(index, seed)),
             findings: variant.findings.iter().cloned().chain(in_runs).collect(),

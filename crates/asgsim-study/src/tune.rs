@@ -33,8 +33,16 @@ impl Study {
 
     /// The files, such as traces, that a search reads besides the scenario.
     pub fn input_files(&self, search: &Search) -> Result<Vec<std::path::PathBuf>, Error> {
-        let grid = self.grid(&[Axis { key: search.key.clone(), labels: vec![search.label(0)] }])?;
-        Ok(grid.input_files().cloned().collect())
+        Ok(self.first_point(search)?.input_files().cloned().collect())
+    }
+
+    /// Every metric that a search's results will have.
+    pub fn metrics(&self, search: &Search) -> Result<Vec<asgsim_scenario::MetricKey>, Error> {
+        Ok(self.first_point(search)?.metrics())
+    }
+
+    fn first_point(&self, search: &Search) -> Result<Grid, Error> {
+        self.grid(&[Axis { key: search.key.clone(), labels: vec![search.label(0)] }])
     }
 
     /// Looks for the smallest value, or the largest, at which the lower bound of the pass rate reaches `target`.

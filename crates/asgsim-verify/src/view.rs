@@ -30,6 +30,7 @@ pub struct View {
     /// When each Spot machine under notice is due to be reclaimed. It need not be a member any more.
     pub(crate) notices: ById<Time>,
     members: ById<Member>,
+    running_in_service: u64,
     zones: Vec<ZoneTotals>,
 }
 
@@ -96,6 +97,10 @@ impl Member {
         self.state == State::InService && !self.protected
     }
 
+    fn is_running_in_service(&self) -> bool {
+        self.state.is_in_service() && self.machine == Machine::Running
+    }
+
     /// What it adds to the capacity that may be ready.
     pub(crate) fn serving(&self, rules: &Rules) -> u32 {
         let is_healthy = self.health == Health::Healthy || self.state == State::Standby;
@@ -135,6 +140,11 @@ impl View {
     /// The part of the capacity that is in service and Healthy, or on Alibaba in Standby.
     pub fn serving(&self) -> u64 {
         self.zones.iter().map(|zone| zone.serving).sum()
+    }
+
+    /// How many instances are in service with a machine that runs.
+    pub(crate) fn running_in_service(&self) -> u64 {
+        self.running_in_service
     }
 
     pub(crate) fn unhealthy(&self) -> u64 {
@@ -291,10 +301,12 @@ impl View {
         place as u32
     }
 
-    /// Changes a member in a way that no total depends on.
+    /// Changes a member in a way that no zone's total depends on.
     fn update(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
         if let Some(member) = self.members.get_mut(id) {
+            self.running_in_service -= u64::from(member.is_running_in_service());
             change(member);
+            self.running_in_service += u64::from(member.is_running_in_service());
         }
     }
 
@@ -304,7 +316,9 @@ impl View {
         let Some(member) = self.members.get_mut(id) else { return };
         let zone = &mut self.zones[member.zone as usize];
         zone.count(member, rules, -1);
+        self.running_in_service -= u64::from(member.is_running_in_service());
         change(member);
+        self.running_in_service += u64::from(member.is_running_in_service());
         zone.count(member, rules, 1);
         self.heaviest = self.heaviest.max(member.weight);
     }

@@ -139,6 +139,11 @@ pub enum EventKind {
         /// Its new state.
         to: TargetState,
     },
+    /// How many instances could take work: at the start, and after each step that changes it, until the duration ends.
+    Serving {
+        /// Those that are alive, in service, started, not failing and, behind a balancer, routed to.
+        to: u64,
+    },
     /// Work was cut off.
     WorkLost {
         /// Where.

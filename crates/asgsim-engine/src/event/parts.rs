@@ -217,20 +217,66 @@ pub struct Rejections {
     pub last: Time,
 }
 
-/// What became of a run's work. Times leave out connections, and work that arrived before the run. What is left queued
-/// counts as if it started at the end.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// What became of a run's work.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct WorkSummary {
     /// The counts of each workload that is not a `load`.
     pub workloads: Vec<WorkCounts>,
-    /// The mean time from arrival to start.
+    /// The totals of each that is.
+    pub loads: Vec<LoadTotals>,
+    /// The times of all jobs and requests together.
+    #[serde(flatten)]
+    pub times: WorkTimes,
+}
+
+/// How long work took from its arrival: to its start, which is the wait, and to its completion, which is the latency.
+///
+/// Work that arrived before the run is left out. What is left queued counts as if it started at the end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct WorkTimes {
+    /// How many of the waits ended in a real start.
+    pub timed_starts: u64,
+    /// How many of the latencies ended in a real completion.
+    pub timed_completions: u64,
+    /// The mean wait.
     pub wait_mean: Option<Span>,
-    /// Its 99th percentile.
+    /// The median wait.
+    pub wait_p50: Option<Span>,
+    /// The 90th percentile.
+    pub wait_p90: Option<Span>,
+    /// The 95th percentile.
+    pub wait_p95: Option<Span>,
+    /// The 99th percentile.
     pub wait_p99: Option<Span>,
-    /// The median time from arrival to completion.
+    /// The 99.9th percentile.
+    pub wait_p999: Option<Span>,
+    /// The highest 99th percentile of any one window of arrivals.
+    pub worst_wait_p99: Option<Span>,
+    /// The median latency.
     pub latency_p50: Option<Span>,
-    /// Its 99th percentile.
+    /// The 90th percentile.
+    pub latency_p90: Option<Span>,
+    /// The 95th percentile.
+    pub latency_p95: Option<Span>,
+    /// The 99th percentile.
     pub latency_p99: Option<Span>,
+    /// The 99.9th percentile.
+    pub latency_p999: Option<Span>,
+    /// The highest 99th percentile of any one window of arrivals.
+    pub worst_latency_p99: Option<Span>,
+}
+
+/// What came of a workload that is carried as averages, and so need not come in whole pieces.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LoadTotals {
+    /// Which workload.
+    pub workload: Name,
+    /// How much came.
+    pub arrived: f64,
+    /// How much of that found no slot on an instance that served.
+    pub dropped: f64,
 }
 
 /// The counts of one workload: initial + arrived + retried = completed + lost + rejected + unfinished.
@@ -252,12 +298,28 @@ pub struct WorkCounts {
     pub rejected: u64,
     /// Queued or in flight at the end.
     pub unfinished: u64,
+    /// The part of `lost` and `unfinished` that never started.
+    pub unstarted: u64,
+    /// Its times, unless it is of connections.
+    #[serde(flatten)]
+    pub times: Option<WorkTimes>,
 }
 
 impl WorkCounts {
     /// All counts at zero.
     pub fn new(workload: Name) -> Self {
-        Self { workload, initial: 0, arrived: 0, retried: 0, completed: 0, lost: 0, rejected: 0, unfinished: 0 }
+        Self {
+            workload,
+            initial: 0,
+            arrived: 0,
+            retried: 0,
+            completed: 0,
+            lost: 0,
+            rejected: 0,
+            unfinished: 0,
+            unstarted: 0,
+            times: None,
+        }
     }
 }
 

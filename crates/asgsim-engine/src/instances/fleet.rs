@@ -12,6 +12,7 @@ use slotmap::SlotMap;
 
 use super::ids::Ids;
 use super::instance::Progress;
+use super::serving::Serving;
 use super::spec::Specs;
 use super::{Instance, Spec, SpecKey, Totals};
 use crate::keys::{Key, ZoneKey};
@@ -26,6 +27,7 @@ pub(crate) struct Fleet {
     ids: Ids,
     specs: Specs,
     totals: Totals,
+    pub(super) serving: Serving,
     /// When each zone's latest outage ends.
     outages: BTreeMap<ZoneKey, Time>,
 }
@@ -33,6 +35,11 @@ pub(crate) struct Fleet {
 impl Fleet {
     pub fn totals(&self) -> &Totals {
         &self.totals
+    }
+
+    /// How many instances could take work.
+    pub fn serving(&self) -> u64 {
+        self.serving.count()
     }
 
     /// An instance, unless it has been terminated. It may be a detached one.
@@ -93,6 +100,7 @@ impl Fleet {
             ids: Ids::new(),
             specs: Specs::default(),
             totals: Totals::default(),
+            serving: Serving::default(),
             outages: BTreeMap::new(),
         }
     }

@@ -9,6 +9,7 @@ use thin_vec::ThinVec;
 use super::balancer::Probes;
 use super::departure::Departure;
 use super::health::Detection;
+use super::serving::Availability;
 use super::{FirstCheck, Risk, Spec, Status, Wait};
 use crate::cx::draw_latency;
 use crate::event::{LossCause, Machine, TargetState};
@@ -77,6 +78,8 @@ pub(super) struct Progress {
     pub in_shutdown_grace: bool,
     /// Whether the group is done with it, and waits only for its machine to be gone.
     pub disposed_of: bool,
+    /// How it was last counted among those that could take work.
+    pub counted_as: Availability,
     pub departure: Option<Box<Departure>>,
     pub waits: ThinVec<Wait>,
     pub probes: Option<Box<Probes>>,
@@ -106,6 +109,7 @@ impl Instance {
             joins_through_hooks: false,
             in_shutdown_grace: false,
             disposed_of: false,
+            counted_as: Availability::default(),
             departure: None,
             waits: ThinVec::new(),
             probes: None,

@@ -10,11 +10,12 @@ use asgsim_scenario::{InstanceId, State};
 
 use super::departure::Disposal;
 use super::instance::Progress;
+use super::serving::Availability;
 use super::{Fleet, Instance};
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{Cause, Details, EventKind, HealthCause, StateChange, TargetState};
 use crate::keys::Key;
-use crate::notice::{Change, Held, Notice};
+use crate::notice::{Change, Held, Notice, Role};
 use crate::order::InstanceOrder;
 use crate::settings::Settings;
 use crate::timer::{InstanceTimer, Timer};
@@ -111,8 +112,18 @@ impl<'a> Lifecycle<'a> {
         if role != role_before {
             self.notify(Change::Role(role));
         }
+        self.count_as_serving(role);
         self.review_probes();
         self.review_health();
+    }
+
+    /// Brings its part in the count of those that could take work up to date.
+    fn count_as_serving(&mut self, role: Role) {
+        let availability = Availability::of(self.instance(), role);
+        let before = std::mem::replace(&mut self.progress().counted_as, availability);
+        if before != availability {
+            self.fleet.serving.replace(before, availability);
+        }
     }
 
     /// Moves the instance to a state, and drops whatever it was waiting for in the last one.

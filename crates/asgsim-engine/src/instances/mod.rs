@@ -14,6 +14,7 @@ mod lifecycle;
 mod lifetime;
 mod list;
 mod machine;
+mod serving;
 mod spec;
 mod spot;
 mod start;

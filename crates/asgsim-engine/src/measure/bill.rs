@@ -14,9 +14,11 @@ pub(super) struct RunningPeriod {
     pub age_is_known: bool,
     /// Whether the provider ended it by taking a Spot machine back.
     pub reclaimed: bool,
+    /// When its instance last stopped leaving. It is billed up to then, even if that is past the run's duration.
+    pub drained_until: Time,
 }
 
-/// The bill from t=0 to the end of the run's duration.
+/// The bill from t=0 to the end of the run's duration, and to the end of each drain that outlasts it.
 #[derive(Clone, Debug)]
 pub(super) struct Bill {
     billing: Billing,
@@ -40,13 +42,17 @@ impl Bill {
         }
     }
 
-    /// The run's duration is over, and nothing later is billed.
+    /// The run's duration is over, and only drains are billed from now on.
     pub fn close(&mut self, at: Time) {
         self.until = at;
     }
 
     /// Bills a period that ended because the machine stopped, which is when the provider rounds up.
-    pub fn add_stopped(&mut self, period: RunningPeriod, stopped: Time, leaving_since: Option<Time>) {
+    pub fn add_stopped(&mut self, mut period: RunningPeriod, stopped: Time, leaving_since: Option<Time>) {
+        if leaving_since.is_some() && stopped > self.until {
+            // The machine was followed to its stop, so its whole bill is known, with the rounding.
+            period.drained_until = Time::NEVER;
+        }
         let ran = stopped - period.began;
         let billed = match (self.billing, period.initial_age) {
             (Billing::PerSecond, None) => ran.max(Span::MINUTE),
@@ -75,7 +81,8 @@ impl Bill {
     }
 
     fn charge(&mut self, period: RunningPeriod, counted: Span, paid: Span) {
-        let within_run = |span| u128::from(((period.began + span).min(self.until) - period.began).as_nanos());
+        let until = self.until.max(period.drained_until);
+        let within_run = |span| u128::from(((period.began + span).min(until) - period.began).as_nanos());
         let (counted, paid) = (within_run(counted), within_run(paid));
         self.nanos += counted;
         self.cost = self.cost.zip(period.hourly_price).map(|(cost, price)| cost + price * hours(paid));
@@ -83,7 +90,7 @@ impl Bill {
 
     pub fn add_draining(&mut self, period: RunningPeriod, ended: Time, leaving_since: Option<Time>) {
         if let Some(since) = leaving_since {
-            self.draining_nanos += u128::from((ended.min(self.until) - since.max(period.began)).as_nanos());
+            self.draining_nanos += u128::from((ended - since.max(period.began)).as_nanos());
         }
     }
 

@@ -4,11 +4,15 @@ mod bill;
 mod findings;
 mod metrics;
 mod recorder;
+mod service;
+mod verdict;
+mod work;
 
-use asgsim_scenario::{Expectation, Finding};
+use asgsim_scenario::Finding;
 pub use metrics::Metrics;
 pub use recorder::Recorder;
 use serde::Serialize;
+pub use verdict::{Unmeasured, Verdict};
 
 /// What came of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -16,7 +20,7 @@ use serde::Serialize;
 pub struct Outcome {
     /// What was measured.
     pub metrics: Metrics,
-    /// Each of the scenario's expectations, compared with those metrics.
+    /// Each of the scenario's expectations, first the written and then the implied, compared with those metrics.
     pub expectations: Vec<Verdict>,
     /// What the run showed that is worth a warning. [`asgsim_scenario::findings`] gives those that need no run.
     pub findings: Vec<Finding>,
@@ -27,17 +31,4 @@ impl Outcome {
     pub fn passed(&self) -> bool {
         self.expectations.iter().all(|verdict| verdict.passed)
     }
-}
-
-/// An expectation, and how the run met it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// What was expected.
-    #[serde(flatten)]
-    pub expectation: Expectation,
-    /// What was measured, if there was anything to measure.
-    pub value: Option<f64>,
-    /// Whether that is within the bounds.
-    pub passed: bool,
 }

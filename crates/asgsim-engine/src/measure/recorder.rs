@@ -1,21 +1,23 @@
 //! The fold from events to an outcome.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Expectation, HookResult, Metric, Scenario, State};
+use asgsim_scenario::{HookResult, Metric, Scenario, State};
 
 use super::bill::{Bill, RunningPeriod};
 use super::findings::RunFindings;
-use super::{Metrics, Outcome, Verdict};
-use crate::event::{
-    Cause, EndedBy, Fleet, FleetTotals, HookPhase, LossCause, Machine, RunPhase, SpotPhase, Subject, WorkSummary,
-};
+use super::service::Service;
+use super::verdict::Judge;
+use super::{Metrics, Outcome, work};
+use crate::event::{Cause, EndedBy, Fleet, FleetTotals, HookPhase, Machine, RunPhase, SpotPhase, Subject, WorkSummary};
 use crate::{Event, EventKind, Observer};
 
 /// Measures a run from its events. Clone it along with the engine to fork a run.
 #[derive(Clone, Debug)]
 pub struct Recorder {
-    expect: Vec<Expectation>,
-    counts: Metrics,
+    judge: Judge,
+    metrics: Metrics,
+    service: Service,
+    work: Option<WorkSummary>,
     findings: RunFindings,
     fleet: Fleet<Usage>,
     bill: Bill,
@@ -41,9 +43,14 @@ impl Recorder {
     pub fn new(scenario: &Scenario) -> Self {
         use Metric::*;
         let counted = [Launched, Terminated, Refused, HookTimeouts, HooksAbandoned];
+        let mut metrics: Metrics = counted.into_iter().map(|metric| (metric, Some(0.0))).collect();
+        // They are listed in the scenario's order, whichever is first heard of.
+        scenario.workloads.iter().for_each(|workload| _ = metrics.workload(&workload.name));
         Self {
-            expect: scenario.expect.clone(),
-            counts: counted.into_iter().map(|metric| (metric, Some(0.0))).collect(),
+            judge: Judge::new(scenario),
+            metrics,
+            service: Service::default(),
+            work: None,
             findings: RunFindings::default(),
             fleet: Fleet::default(),
             bill: Bill::new(scenario),
@@ -55,15 +62,23 @@ impl Recorder {
         }
     }
 
+    /// Says how many refusals were of [the driver's own calls](crate::Engine::refused_calls). Their caller was told, and
+    /// could deal with them as a modelled handler does, so they count in `refused` but break no implied expectation.
+    pub fn excuse_refusals(&mut self, count: u64) {
+        self.judge.refused_calls = count;
+    }
+
     /// The outcome of the events so far.
     pub fn finish(mut self) -> Outcome {
         for (_, member, usage) in self.fleet.iter() {
             if member.machine == Machine::Running && !member.state.is_gone() {
-                self.bill.add(usage.period, self.now);
+                let drained_until = usage.leaving_since.map_or(usage.period.drained_until, |_| self.now);
+                self.bill.add(RunningPeriod { drained_until, ..usage.period }, self.now);
                 self.bill.add_draining(usage.period, self.now, usage.leaving_since);
             }
         }
-        let mut metrics = self.counts;
+        let metrics = self.metrics.whole();
+        self.service.finish(self.now, metrics);
         self.drain_times.sort_unstable();
         for (metric, percent) in [(Metric::DrainTimeP50, 50), (Metric::DrainTimeP99, 99), (Metric::DrainTimeMax, 100)] {
             let rank = (self.drain_times.len() * percent).div_ceil(100);
@@ -76,12 +91,11 @@ impl Recorder {
         metrics.set(Metric::Cost, self.bill.cost());
 
         let findings = self.findings.into_findings(self.is_priced && self.bill.cost().is_none());
-        let judge = |expectation: Expectation| {
-            let value = metrics.get(expectation.metric);
-            let unknown = expectation.metric == Metric::Cost && value.is_none();
-            Verdict { expectation, value, passed: expectation.admits(value) && !unknown }
-        };
-        Outcome { expectations: self.expect.into_iter().map(judge).collect(), metrics, findings }
+        Outcome {
+            expectations: self.judge.verdicts(&self.metrics, self.work.as_ref()),
+            metrics: self.metrics,
+            findings,
+        }
     }
 
     fn follow_instance(&mut self, event: &EventKind) {
@@ -91,18 +105,19 @@ impl Recorder {
             EventKind::State(change) => {
                 if let Some(details) = &change.details {
                     let is_new = self.extremes.is_some() && change.cause != Some(Cause::Attached);
-                    self.counts.add(Metric::Launched, is_new.into());
+                    self.metrics.whole().add(Metric::Launched, is_new.into());
                     usage.period = RunningPeriod {
                         began: now,
                         initial_age: (!is_new).then(|| details.age.unwrap_or_default()),
                         hourly_price: details.hourly_price,
                         age_is_known: is_new || (self.fleet_is_listed && details.age.is_some()),
-                        reclaimed: false,
+                        ..RunningPeriod::default()
                     };
                 }
                 if change.to.is_leaving() {
                     usage.leaving_since.get_or_insert(now);
                 } else if let Some(since) = usage.leaving_since.take() {
+                    usage.period.drained_until = now;
                     if is_running {
                         self.bill.add_draining(usage.period, now, Some(since));
                     }
@@ -113,7 +128,7 @@ impl Recorder {
                 if change.to.is_gone() {
                     // An instance that was attached by hand can be removed while its machine runs on.
                     let is_terminated = after.machine == Machine::Terminated && change.to != State::Detached;
-                    self.counts.add(Metric::Terminated, is_terminated.into());
+                    self.metrics.whole().add(Metric::Terminated, is_terminated.into());
                     if is_running {
                         self.bill.add(usage.period, now);
                     }
@@ -128,36 +143,13 @@ impl Recorder {
             _ => {}
         }
     }
-
-    fn work(&mut self, summary: &WorkSummary) {
-        use Metric::*;
-        for counts in &summary.workloads {
-            let totals = [
-                (WorkInitial, counts.initial),
-                (WorkArrived, counts.arrived),
-                (WorkRetried, counts.retried),
-                (WorkCompleted, counts.completed),
-                (WorkLost, counts.lost),
-                (WorkRejected, counts.rejected),
-                (WorkUnfinished, counts.unfinished),
-                (WorkLostToDrain, 0),
-                (WorkLostToFaults, 0),
-            ];
-            totals.into_iter().for_each(|(metric, count)| self.counts.add(metric, count));
-        }
-        let WorkSummary { wait_mean, wait_p99, latency_p50, latency_p99, .. } = *summary;
-        for (metric, time) in
-            [(WaitMean, wait_mean), (WaitP99, wait_p99), (LatencyP50, latency_p50), (LatencyP99, latency_p99)]
-        {
-            self.counts.set(metric, time.map(Span::as_secs_f64));
-        }
-    }
 }
 
 impl Observer for Recorder {
     fn observe(&mut self, event: &Event) {
         self.now = event.t;
         self.findings.observe(event);
+        self.service.observe(event);
         // No metric depends on an instance's other events, and a lookup for each of them would slow short runs down.
         if matches!(event.kind, EventKind::State(_) | EventKind::Machine { .. } | EventKind::Spot { .. }) {
             self.follow_instance(&event.kind);
@@ -168,16 +160,19 @@ impl Observer for Recorder {
             EventKind::Run { phase: RunPhase::Stopped } => self.bill.close(event.t),
             EventKind::Hook { phase: HookPhase::Ended { result, by }, .. } => {
                 let timed_out = matches!(by, EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout);
-                self.counts.add(Metric::HookTimeouts, timed_out.into());
-                self.counts
+                self.metrics.whole().add(Metric::HookTimeouts, timed_out.into());
+                self.metrics
+                    .whole()
                     .add(Metric::HooksAbandoned, (*result == HookResult::Abandon && *by != EndedBy::Cancelled).into());
             }
-            EventKind::WorkLost { count, cause: LossCause::Deregistration | LossCause::Shutdown, .. } => {
-                self.counts.add(Metric::WorkLostToDrain, *count);
+            EventKind::WorkLost { workload, count, cause, .. } => {
+                work::count_loss(&mut self.metrics, workload, *count, *cause);
             }
-            EventKind::WorkLost { count, .. } => self.counts.add(Metric::WorkLostToFaults, *count),
-            EventKind::Work(summary) => self.work(summary),
-            EventKind::Refused { .. } => self.counts.add(Metric::Refused, 1),
+            EventKind::Work(summary) => {
+                work::sum_up(&mut self.metrics, summary);
+                self.work = Some((**summary).clone());
+            }
+            EventKind::Refused { .. } => self.metrics.whole().add(Metric::Refused, 1),
             _ => {}
         }
         if let Some((fewest, most)) = &mut self.extremes {

@@ -133,9 +133,11 @@ pub(super) struct Headcount {
     last_resorts: Sharing,
 }
 
+/// The instances among which traffic is shared.
 #[derive(Clone, Copy, Debug, Default)]
-struct Sharing {
-    all: u32,
+pub(super) struct Sharing {
+    pub all: u32,
+    pub serving: u32,
     measured_and_serving: u32,
 }
 
@@ -151,6 +153,7 @@ impl Headcount {
             {
                 let shares = role.traffic == traffic;
                 add(&mut sharing.all, shares);
+                add(&mut sharing.serving, shares && role.response == Response::Served);
                 add(&mut sharing.measured_and_serving, shares && role.measured && role.response == Response::Served);
             }
         }
@@ -168,7 +171,7 @@ impl Headcount {
         self.last_resorts.all > 0
     }
 
-    fn sharing_traffic(&self) -> Sharing {
+    pub fn sharing_traffic(&self) -> Sharing {
         if self.is_failing_open() { self.last_resorts } else { self.routed }
     }
 }

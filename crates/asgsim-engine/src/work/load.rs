@@ -3,6 +3,12 @@
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Source, Workload};
 
+use super::gauges::Sharing;
+use crate::event::LoadTotals;
+
+/// A load that is over its slots by less than this share fits, so that rounding cannot drop any of an exact fit.
+const ROUNDING: f64 = 1e-12;
+
 #[derive(Clone)]
 pub(super) struct Load {
     /// The steps still to come, last first, in arrivals a second.
@@ -10,6 +16,8 @@ pub(super) struct Load {
     pub per_second: f64,
     mean_seconds: f64,
     pub slots: u32,
+    totals: LoadTotals,
+    counted_until: Time,
 }
 
 impl Load {
@@ -29,6 +37,8 @@ impl Load {
             per_second: 0.0,
             mean_seconds: workload.service_time.mean().as_secs_f64(),
             slots: workload.slots,
+            totals: LoadTotals { workload: workload.name.clone(), arrived: 0.0, dropped: 0.0 },
+            counted_until: Time::ZERO,
         }
     }
 
@@ -40,6 +50,31 @@ impl Load {
         while let Some((_, per_second)) = self.coming.pop_if(|(from, _)| *from <= now) {
             self.per_second = per_second;
         }
+    }
+
+    pub fn stop(&mut self) {
+        (self.coming, self.per_second) = (Vec::new(), 0.0);
+    }
+
+    /// Counts the stretch since the last call, in which neither its rate nor `sharing` has changed.
+    pub fn count_until(&mut self, now: Time, sharing: Sharing) {
+        let arrived = self.per_second * (now - std::mem::replace(&mut self.counted_until, now)).as_secs_f64();
+        self.totals.arrived += arrived;
+        self.totals.dropped += arrived * (1.0 - self.share_served(sharing));
+    }
+
+    pub fn totals(&self) -> LoadTotals {
+        self.totals.clone()
+    }
+
+    /// Each instance gets an equal part, and does as much of it as its slots hold, if it serves at all.
+    fn share_served(&self, Sharing { all, serving, .. }: Sharing) -> f64 {
+        if serving == 0 {
+            return 0.0;
+        }
+        let (needed, slots) = (self.per_second * self.mean_seconds, f64::from(self.slots) * f64::from(all));
+        let fits = if needed <= slots * (1.0 + ROUNDING) { 1.0 } else { slots / needed };
+        fits * f64::from(serving) / f64::from(all)
     }
 
     /// The slots in use on each of `sharing` instances. What does not fit is not carried over.

@@ -10,10 +10,12 @@ mod gauges;
 mod load;
 mod roster;
 mod station;
+mod stopwatch;
 #[cfg(test)]
 mod tests;
+mod windows;
 
-use asgsim_kernel::{Histogram, Seed, Time};
+use asgsim_kernel::{Seed, Time};
 use asgsim_scenario::{Algorithm, Footprint, InstanceId, Name, Scenario, WorkKind, Worker};
 use slotmap::SecondaryMap;
 
@@ -22,6 +24,7 @@ use self::flow::Flow;
 use self::gauges::Headcount;
 pub(crate) use self::gauges::{Gauge, Gauges, Meters};
 use self::load::Load;
+use self::stopwatch::{Stopwatch, Windows};
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, LossCause, Rejections, WorkSummary};
 use crate::keys::Key;
@@ -64,8 +67,8 @@ struct Loss {
 /// What all the workloads write to.
 #[derive(Clone, Default)]
 struct Ledger {
-    waits: Histogram,
-    latencies: Histogram,
+    /// The windows of all timed workloads together, if there are several.
+    pooled: Option<Windows>,
     /// The instances that have turned busy or idle, of those for which that is reported.
     turned: Vec<Seat>,
     losses: Vec<Loss>,
@@ -100,7 +103,8 @@ impl Work {
         let has_worker = scenario.workloads.iter().any(|workload| workload.worker != Worker::default());
         let (loads, flows): (Vec<_>, Vec<_>) = scenario.workloads.iter().partition(|load| load.kind == WorkKind::Load);
         let flow = |workload: &asgsim_scenario::Workload| {
-            Flow::new(workload, algorithm, has_worker, end, seed.named("workload").named(workload.name.as_str()))
+            let seed = seed.named("workload").named(workload.name.as_str());
+            Flow::new(workload, algorithm, has_worker, end, scenario.percentile_window, seed)
         };
         let mut work = Self {
             agenda: Agenda::new(flows.len()),
@@ -117,6 +121,9 @@ impl Work {
             gauges: Gauges::default(),
             ledger: Ledger::default(),
         };
+        if work.stopwatches().count() > 1 {
+            work.ledger.pooled = Some(Windows::new(scenario.percentile_window));
+        }
         for index in 0..work.flows.len() {
             work.note_changed(index);
         }
@@ -179,7 +186,7 @@ impl Work {
     /// Ends arrivals and counts all work as unfinished, except that on the instances that are followed.
     pub fn stop(&mut self, now: Time, is_followed: impl Fn(Key) -> bool) {
         self.read(now);
-        self.loads.clear();
+        self.loads.iter_mut().for_each(Load::stop);
         self.plan_load_change();
         let followed: Vec<_> = self.occupants.iter().map(|occupant| is_followed(occupant.key)).collect();
         self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], ledger));
@@ -200,6 +207,10 @@ impl Work {
                 self.loads.iter_mut().for_each(|load| load.advance(at));
                 self.plan_load_change();
                 return Some(at);
+            }
+            // Workloads take turns, so only between turns is it known that none has an earlier arrival to come.
+            if let Some(pooled) = &mut self.ledger.pooled {
+                pooled.pass(at);
             }
             let horizon = until.min(self.next_load_change);
             let reached = if may_be_interrupted || self.flows.len() == 1 {
@@ -312,6 +323,10 @@ impl Work {
         }
     }
 
+    fn stopwatches(&self) -> impl Iterator<Item = &Stopwatch> {
+        self.flows.iter().filter_map(|flow| flow.stopwatch.as_ref())
+    }
+
     fn plan_load_change(&mut self) {
         self.next_load_change = self.loads.iter().map(Load::next_at).min().unwrap_or(Time::NEVER);
     }
@@ -343,21 +358,24 @@ impl Work {
         self.flows.iter().map(Flow::arrived).sum()
     }
 
-    /// What became of the work so far, if there is any to count.
+    /// What became of the work so far, if there is any.
     pub fn summary(&self) -> Option<WorkSummary> {
-        let Ledger { waits, latencies, .. } = &self.ledger;
-        (!self.flows.is_empty()).then(|| WorkSummary {
-            workloads: self.flows.iter().map(Flow::counts).collect(),
-            wait_mean: waits.mean(),
-            wait_p99: waits.percentile(99),
-            latency_p50: latencies.percentile(50),
-            latency_p99: latencies.percentile(99),
+        let workloads: Vec<_> = self.flows.iter().map(Flow::counts).collect();
+        let times = match &self.ledger.pooled {
+            Some(pooled) => Stopwatch::merged(self.stopwatches(), pooled.clone()).times(),
+            None => workloads.iter().find_map(|counts| counts.times).unwrap_or_default(),
+        };
+        self.is_modelled().then(|| WorkSummary {
+            workloads,
+            loads: self.loads.iter().map(Load::totals).collect(),
+            times,
         })
     }
 }
 
 impl Meters for Work {
     fn read(&mut self, now: Time) -> &Gauges {
+        self.loads.iter_mut().for_each(|load| load.count_until(now, self.heads.sharing_traffic()));
         self.gauges.advance(now, &self.heads, &mut self.flows, &self.loads);
         &self.gauges
     }

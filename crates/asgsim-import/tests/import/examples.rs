@@ -34,7 +34,7 @@ fn the_example_handler_waits_for_the_work_so_that_the_timeout_matters() {
 #[test]
 fn behind_a_balancer_requests_that_are_turned_away_count_too() {
     let scenario = filled_in(&[groups(json!({ "LoadBalancerNames": ["front"] }))]);
-    let expected: Vec<_> = scenario.expect.iter().map(|expectation| expectation.metric).collect();
+    let expected: Vec<_> = scenario.expect.iter().map(|expectation| expectation.metric.clone()).collect();
     assert_eq!(expected, [Metric::WorkLost, Metric::WorkRejected]);
 }
 

@@ -113,6 +113,7 @@ impl Driver {
         let mut run = Run { clock: Clock::new(self.speed, Time::ZERO), driver: self, sampler, observer };
         run.follow_clock().await?;
         run.finish_drains()?;
+        run.driver.recorder.excuse_refusals(run.driver.engine.refused_calls());
         Ok(run.driver.recorder.finish())
     }
 }

@@ -1,7 +1,7 @@
 //! A study's points as charts: a quantity against a key, and lost work against cost.
 
 use asgsim_kernel::Span;
-use asgsim_scenario::{Metric, Unit};
+use asgsim_scenario::{Metric, MetricKey, Unit};
 use asgsim_study::{Estimate, Point};
 
 use super::document::card;
@@ -41,16 +41,16 @@ impl Goal<'_> {
 }
 
 /// A card for a quantity, under its name in words and any bounds that it has.
-pub fn card_of(quantity: Quantity, points: &[&Point]) -> Element {
+pub fn card_of(quantity: Quantity<'_>, points: &[&Point]) -> Element {
     let remark = match quantity.metric() {
         None => "the scale stretches toward 100%".into(),
-        Some(metric) => bounds_of(metric, points).map(|it| format!("expected {it} in each run")).unwrap_or_default(),
+        Some(metric) => bounds_of(&metric, points).map(|it| format!("expected {it} in each run")).unwrap_or_default(),
     };
-    card(quantity.title(), &remark)
+    card(&quantity.title(), &remark)
 }
 
 /// `12 (10 to 14)`
-pub fn estimate_in_words(quantity: Quantity, point: &Point) -> String {
+pub fn estimate_in_words(quantity: Quantity<'_>, point: &Point) -> String {
     match quantity.interval(point).to_plain() {
         interval if interval.trim().is_empty() => quantity.mean(point).to_plain(),
         interval => format!("{} ({})", quantity.mean(point).to_plain(), interval.trim()),
@@ -64,11 +64,12 @@ fn ends(estimate: Estimate) -> Option<[f64; 3]> {
 
 /// A scale for a metric at these points. Lost work and its like start from zero, and what is always large does not.
 #[deny(clippy::wildcard_enum_match_arm)]
-fn scale(metric: Metric, points: &[&Point]) -> Scale {
-    let values = points.iter().filter_map(|point| ends(point.metrics[&metric])).flatten();
+fn scale(metric: &MetricKey, points: &[&Point]) -> Scale {
+    let values = points.iter().filter_map(|point| ends(*point.metrics.get(metric)?)).flatten();
     match metric.unit() {
         Unit::Seconds => Scale::over(values.chain([0.0]), Measure::Seconds),
         Unit::Count => Scale::over(values.chain([0.0]), Measure::Number),
+        Unit::Share => Scale::over(values.chain([0.0]), Measure::Share),
         Unit::Hours | Unit::Money => Scale::over(values, Measure::Number),
         _ => unreachable!("this unit is not handled"),
     }
@@ -84,11 +85,11 @@ fn key_scale(points: &[&Point]) -> Option<(Scale, Vec<f64>)> {
 }
 
 /// A quantity at each point, with its interval.
-pub fn against_key(quantity: Quantity, key: &str, points: &[&Point], goal: Goal<'_>) -> Element {
+pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: Goal<'_>) -> Element {
     let (card, stride) = (card_of(quantity, points), points.len().div_ceil(MOST_DOTS));
     let chosen = points.iter().enumerate().filter(|(n, point)| n % stride == 0 || !goal.marks(point).is_empty());
     let points: Vec<_> = chosen.map(|(_, point)| *point).collect();
-    let (y, x) = (quantity.metric().map(|metric| scale(metric, &points)), key_scale(&points));
+    let (y, x) = (quantity.metric().map(|metric| scale(&metric, &points)), key_scale(&points));
     let height = |value: f64| y.as_ref().map_or_else(|| goal.nines.place(value), |scale| scale.place(value));
     let place =
         |n: usize| x.as_ref().map_or((n as f64 + 0.5) / points.len() as f64, |(scale, values)| scale.place(values[n]));
@@ -108,7 +109,7 @@ pub fn against_key(quantity: Quantity, key: &str, points: &[&Point], goal: Goal<
         _ => None,
     };
     let plot = Plot {
-        title: quantity.title().into(),
+        title: quantity.title(),
         x_title: key.into(),
         x_ticks: x.as_ref().map_or_else(named, |(scale, _)| scale.ticks()),
         y_ticks: y.as_ref().map_or_else(|| goal.nines.ticks(), Scale::ticks),
@@ -128,7 +129,7 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
         return None;
     }
     known.sort_by(|a, b| a.1[1].total_cmp(&b.1[1]).then(a.2[1].total_cmp(&b.2[1])));
-    let (x, y) = (scale(price.metric()?, points), scale(Metric::WorkLost, points));
+    let (x, y) = (scale(&price.metric()?, points), scale(&loss.metric()?, points));
     let (mut least_loss, stride) = (f64::INFINITY, known.len().div_ceil(MOST_DOTS));
     let dots = known.iter().enumerate().filter_map(|(n, (point, paid, lost))| {
         let stands_out = lost[1] < least_loss;
@@ -143,7 +144,7 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
             is_marked: !goal.marks(point).is_empty(),
         })
     });
-    let (title, x_title) = (loss.title().into(), price.title().into());
+    let (title, x_title) = (loss.title(), price.title());
     let plot = Plot { title, x_title, x_ticks: x.ticks(), y_ticks: y.ticks(), dots: dots.collect(), ..Plot::default() };
     let note = el("p").class("note faint").text("Large dots: no other point is as cheap and loses less.");
     Some(

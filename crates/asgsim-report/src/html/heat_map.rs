@@ -11,7 +11,7 @@ use crate::words::sweep::name;
 const DEEPEST: f64 = 7.0;
 
 /// A map of the last two keys, for each value of any keys before them. All share one scale.
-pub fn heat_maps(quantity: Quantity, keys: &[String], points: &[&Point], goal: Goal<'_>) -> Element {
+pub fn heat_maps(quantity: Quantity<'_>, keys: &[String], points: &[&Point], goal: Goal<'_>) -> Element {
     let (down, across) = (keys.len() - 2, keys.len() - 1);
     let on_scale = |mean| if matches!(quantity, Quantity::PassRate) { goal.nines.place(mean) } else { mean };
     let mean = |point: &Point| quantity.at(point).mean.map(on_scale);

@@ -8,7 +8,7 @@ use crate::words::Quantity;
 use crate::words::sweep::name;
 use crate::words::tuning::value;
 
-pub fn table(about: &About, points: &[&Point], quantities: &[Quantity], goal: Goal<'_>) -> Element {
+pub fn table(about: &About, points: &[&Point], quantities: &[Quantity<'_>], goal: Goal<'_>) -> Element {
     let keys = el("th").set("scope", "col").text(about.keys.join(" × "));
     let metrics = quantities.iter().map(|it| el("th").set("scope", "col").set("title", it.name()).text(it.title()));
     // Values that are not single numbers have no order but the one in which they were given.
@@ -35,7 +35,7 @@ fn label(point: &Point, goal: Goal<'_>) -> Element {
     el("th").set("scope", "row").children(sign).text(name(point)).children(marks)
 }
 
-fn cell(quantity: Quantity, point: &Point) -> Element {
+fn cell(quantity: Quantity<'_>, point: &Point) -> Element {
     let [change, interval] = quantity.difference(point);
     let change = point.difference.as_ref().map(|_| el("div").line(&change).text(" ").line(&interval));
     (quantity.at(point).mean.into_iter().fold(el("td"), |cell, mean| cell.set("data-value", mean)))

@@ -1,9 +1,9 @@
 //! The page of one run. All of it but the charts reads without a script.
 
 use asgsim_engine::{Metrics, Outcome, Verdict};
-use asgsim_scenario::{Metric, Scenario};
+use asgsim_scenario::{Metric, MetricKey, Scenario};
 
-use super::document::{Document, card, finding, findings, tile};
+use super::document::{Document, card, finding, findings, message, tile};
 use super::losses::lost_work;
 use super::run_data;
 use crate::Chronicle;
@@ -11,6 +11,7 @@ use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::{glyph, swatch};
 use crate::story::Timeline;
+use crate::words::notable::{notable, place};
 use crate::words::{amount, clock, happenings, results, unserved};
 
 /// They are joined into one module, so each can use what those before it define.
@@ -26,14 +27,18 @@ const SCRIPTS: [&str; 8] = [
 ];
 
 /// What is shown beside the expectations, while there is room.
-const KEY_METRICS: [Metric; 6] = [
+const KEY_METRICS: [Metric; 9] = [
+    Metric::OutageTime,
     Metric::WorkLost,
+    Metric::RolloutTime,
     Metric::HookTimeouts,
     Metric::DrainTimeMax,
-    Metric::MinInService,
+    Metric::MinServing,
+    Metric::LatencyP99,
     Metric::Cost,
     Metric::InstanceHours,
 ];
+const TILES: usize = 6;
 
 /// A run's report: its verdict, a lane for each instance, the charts under them, and what was measured.
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
@@ -45,36 +50,34 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         .child(el("h1").line(&verdict).text(" ").child(el("small").line(&explanation)))
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
-        .child(tiles(judged, &outcome.metrics));
+        .child(tiles(judged, &notable(scenario, outcome)))
+        .children(judged.iter().filter_map(results::explanation).map(|text| message(el("p"), &text)));
     let mut content = vec![header];
     content.extend(lost_work(scenario, chronicle.story.losses()));
     content.extend(work_not_done(&unserved(scenario, chronicle.story.work(), &outcome.metrics)));
     content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[it.text()])).collect()));
     content.push(explorer(chronicle));
-    content.extend([metrics(&outcome.metrics), timeline(scenario, chronicle.story.timeline())]);
+    content.extend([metrics(scenario, &outcome.metrics), timeline(scenario, chronicle.story.timeline())]);
     content
         .push(el("script").set("type", "application/json").set("id", "run").json(&run_data::of(scenario, chronicle)));
     let title = format!("Run of {}", scenario.group.name);
     Document { title, style: include_str!("../../assets/run.css"), scripts: &SCRIPTS, content }.render()
 }
 
-fn tiles(judged: &[Verdict], metrics: &Metrics) -> Element {
+fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)]) -> Element {
     let mut verdicts: Vec<_> = judged.iter().collect();
     verdicts.sort_by_key(|verdict| verdict.passed);
-    let names = |metric: Metric| [metric.title(), metric.as_str()];
+    let tile =
+        |tone, key: &MetricKey, value: &str, remark: &str| tile(tone, [&key.title(), &key.to_string()], value, remark);
     let expected = |verdict: &Verdict| {
         let (tone, sign) = if verdict.passed { ("good", '✓') } else { ("bad", '✗') };
-        tile(
-            tone,
-            names(verdict.expectation.metric),
-            &results::measured(verdict),
-            &format!("{sign} {}", results::expected(verdict)),
-        )
+        let remark = format!("{sign} {}", results::expected(verdict));
+        tile(tone, &verdict.expectation.metric, &results::measured(verdict), &remark)
     };
     let others = KEY_METRICS.into_iter().filter(|metric| judged.iter().all(|it| it.expectation.metric != *metric));
-    let others = others
-        .filter_map(|metric| Some(tile("plain", names(metric), &amount(metrics.get(metric)?, metric.unit()), "")));
-    let room = KEY_METRICS.len().saturating_sub(verdicts.len());
+    let others = others.filter_map(|metric| notable.iter().find(|(key, _)| *key == metric));
+    let others = others.map(|(key, value)| tile("plain", key, &amount(*value, key.unit()), ""));
+    let room = TILES.saturating_sub(verdicts.len());
     el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(others.take(room)))
 }
 
@@ -145,10 +148,21 @@ fn timeline(scenario: &Scenario, told: &Timeline) -> Element {
         .children(happenings::omission(told).map(|more| el("p").class("note faint").text(more)))
 }
 
-fn metrics(metrics: &Metrics) -> Element {
-    let row = |(metric, value): (Metric, Option<f64>)| {
-        let name = el("dt").text(metric.title()).child(el("code").text(metric));
-        Some(el("div").child(name).child(el("dd").text(amount(value?, metric.unit()))))
+/// Every metric that has a value. Where there are several workloads, each one's are folded away below.
+fn metrics(scenario: &Scenario, metrics: &Metrics) -> Element {
+    let mut measured: Vec<_> = metrics.iter_keys().filter_map(|(key, value)| Some((key, value?))).collect();
+    measured.sort_by_key(|(key, _)| place(key.metric));
+    let row = |(key, value): &(MetricKey, f64)| {
+        let name = el("dt").text(key.metric.title()).child(el("code").text(key));
+        el("div").child(name).child(el("dd").text(amount(*value, key.unit())))
     };
-    card("Metrics", "").child(el("dl").class("metrics").children(metrics.iter().filter_map(row)))
+    let list = |workload| {
+        el("dl")
+            .class("metrics")
+            .children(measured.iter().filter(|(key, _)| key.workload.as_ref() == workload).map(row))
+    };
+    let several = scenario.workloads.iter().filter(|_| scenario.workloads.len() > 1);
+    card("Metrics", "").child(list(None)).children(several.map(|workload| {
+        el("details").child(el("summary").text(format!("Workload {}", workload.name))).child(list(Some(&workload.name)))
+    }))
 }

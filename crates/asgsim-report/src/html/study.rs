@@ -1,6 +1,6 @@
 //! The pages of a sweep and of a search. They need a script only to sort their tables.
 
-use asgsim_scenario::Metric;
+use asgsim_scenario::{Metric, MetricKey};
 use asgsim_study::{About, Point, Sweep, Tuning};
 
 use super::charts::{Goal, against_key, trade_off};
@@ -18,8 +18,11 @@ use crate::words::{Quantity, count, number, sweep as sweeps, tuning as tunings};
 /// The most points in a table or a heat map, and the most wordings of one finding.
 const LISTED: usize = 2500;
 
+/// What is charted for each of several workloads without being asked for.
+const WORKLOAD_METRICS: [Metric; 4] = [Metric::LostShare, Metric::UnservedShare, Metric::WaitP99, Metric::LatencyP99];
+
 /// A sweep's report. The `chosen` metrics or, if none is chosen, the usual ones come first.
-pub fn sweep(sweep: &Sweep, chosen: &[Metric]) -> String {
+pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
     let (about, points) = (&sweep.about, Vec::from_iter(&sweep.points));
     let cheapest = cheapest(about, &points, Passing::EveryRun);
     let header = el("header")
@@ -48,7 +51,7 @@ pub fn sweep(sweep: &Sweep, chosen: &[Metric]) -> String {
 }
 
 /// A search's report: the value to take, what that costs against today, and the values that were tried.
-pub fn tuning(tuning: &Tuning, chosen: &[Metric]) -> String {
+pub fn tuning(tuning: &Tuning, chosen: &[MetricKey]) -> String {
     let (about, (lead, text)) = (&tuning.about, tunings::verdict(tuning));
     let (taken, trials) = (tunings::taken(tuning), Vec::from_iter(&tuning.trials));
     let header = el("header")
@@ -84,12 +87,12 @@ fn page(title: String, content: Vec<Element>) -> String {
 }
 
 /// The answer's results on the fresh seeds, each beside today's.
-fn effect(tuning: &Tuning, best: &Point, chosen: &[Metric]) -> Element {
+fn effect(tuning: &Tuning, best: &Point, chosen: &[MetricKey]) -> Element {
     let points: Vec<_> = tuning.today.iter().chain([best]).collect();
     let tiles = Quantity::shown(&tuning.about, &points, chosen).into_iter().map(|quantity| {
         let tile = tile(
             "plain",
-            [quantity.title(), quantity.name()],
+            [&quantity.title(), &quantity.name()],
             &quantity.mean(best).to_plain(),
             &quantity.interval(best).to_plain(),
         );
@@ -98,36 +101,37 @@ fn effect(tuning: &Tuning, best: &Point, chosen: &[Metric]) -> Element {
             let before = el("div").text(format!("{}: ", tunings::today(today))).line(&quantity.mean(today));
             el("div").class("change").child(before).child(el("div").line(&change).text(" ").line(&interval))
         }))
-        .children(quantity.caveat(&points).map(|caveat| el("div").class("change warning").prose(&caveat)))
     });
     el("ul").class("tiles").children(tiles)
 }
 
 /// The main quantities as charts, the other metrics folded away, and the numbers in their `card`.
-fn results(about: &About, points: &[&Point], chosen: &[Metric], goal: Goal<'_>, card: Element) -> Vec<Element> {
+fn results(about: &About, points: &[&Point], chosen: &[MetricKey], goal: Goal<'_>, card: Element) -> Vec<Element> {
     let listed = &points[..points.len().min(LISTED)];
-    let chart = |quantity: Quantity| match about.keys.len() {
+    let chart = |quantity: Quantity<'_>| match about.keys.len() {
         0 | 1 => against_key(quantity, &about.keys.concat(), points, goal),
         _ => heat_maps(quantity, &about.keys, listed, goal),
     };
     let mut main = Quantity::shown(about, points, chosen);
     let all_main = main.clone();
     // A flat line tells nothing that the table does not.
-    let moves = |it: &Quantity| points.iter().any(|point| it.at(point).mean != it.at(points[0]).mean);
+    let moves = |it: &Quantity<'_>| points.iter().any(|point| it.at(point).mean != it.at(points[0]).mean);
     if chosen.is_empty() && main.iter().any(moves) {
         main.retain(|it| matches!(it, Quantity::PassRate) || moves(it));
     }
-    let measured = Metric::ALL.iter().filter(|metric| points.iter().any(|point| point.metrics[*metric].mean.is_some()));
-    let others = measured
-        .map(|metric| Quantity::mean_of(*metric, points))
-        .filter(|it| main.iter().all(|main| main.name() != it.name()));
+    // With one workload, its metrics are those of the whole run again.
+    let keys: Vec<_> = points.iter().take(1).flat_map(|point| point.metrics.keys()).collect();
+    let has_several =
+        keys.iter().filter(|key| key.metric == Metric::UnservedShare && key.workload.is_some()).count() > 1;
+    let is_offered =
+        |key: &&MetricKey| key.workload.is_none() || (has_several && WORKLOAD_METRICS.contains(&key.metric));
+    let others = keys.into_iter().filter(is_offered).map(|key| Quantity::mean_of_key(key, points));
+    let others = others.filter(|it| !main.contains(it) && points.iter().any(|point| it.at(point).mean.is_some()));
     let others: Vec<_> = others.map(chart).collect();
     let summary = el("summary").text(count(others.len(), "more metric"));
     let cut =
         format!("Tables have the first {} of {} points; --format csv has all.", number(LISTED), number(points.len()));
-    let caveats = all_main.iter().filter_map(|quantity| quantity.caveat(points));
-    let warnings = (listed.len() < points.len()).then_some(cut).into_iter().chain(caveats);
-    let mut parts: Vec<_> = warnings.map(|warning| el("p").class("warning").prose(&warning)).collect();
+    let mut parts = Vec::from_iter((listed.len() < points.len()).then(|| el("p").class("warning").prose(&cut)));
     parts.push(el("div").class("charts").children(main.iter().copied().map(chart)).children(trade_off(points, goal)));
     parts.extend(
         (!others.is_empty()).then(|| el("details").child(summary).child(el("div").class("charts").children(others))),

@@ -10,6 +10,7 @@ use crate::words::fixed;
 pub(crate) enum Measure {
     Number,
     Seconds,
+    Share,
 }
 
 /// An even scale between two round values.
@@ -29,6 +30,8 @@ impl Scale {
             (most - least) / 4.0
         } else if most > 0.0 {
             most / 4.0
+        } else if measure == Measure::Share {
+            0.01
         } else {
             1.0
         };
@@ -54,6 +57,7 @@ impl Scale {
     fn label(&self, value: f64) -> String {
         match (self.measure, tenfolds(self.step).take_while(|step| *step < 0.999).count()) {
             (Measure::Number, decimals) => fixed(value, decimals),
+            (Measure::Share, decimals) => fixed(value * 100.0, decimals.saturating_sub(2)) + "%",
             (Measure::Seconds, _) => Span::from_secs_f64(value).to_string(),
         }
     }
@@ -80,6 +84,7 @@ mod tests {
         };
         assert_eq!(labels([0.0, 0.07], Measure::Number), "0.00 0.02 0.04 0.06 0.08");
         assert_eq!(labels([1020.0, 2900.0], Measure::Number), "1,000 1,500 2,000 2,500 3,000");
+        assert_eq!(labels([0.0, 0.007], Measure::Share), "0.0% 0.2% 0.4% 0.6% 0.8%");
         assert_eq!(labels([0.0, 0.0], Measure::Number), "0 1");
         assert_eq!(labels([0.0, 3000.0], Measure::Seconds), "0s 15m 30m 45m 1h");
     }

@@ -5,7 +5,6 @@ use asgsim_study::{Estimate, Point};
 use super::page::Page;
 use super::results::finding_message;
 use crate::line::{FAINT, Line, NAME, PLAIN, WARNING, plain, styled, widest};
-use crate::words::Quantity;
 use crate::words::notes::{Kind, place};
 
 const GUTTER: usize = 3;
@@ -25,13 +24,6 @@ pub fn columns(page: &mut Page, rows: &[Vec<Line>], right: impl Fn(usize) -> boo
         page.line(cells.fold(plain("  "), |line, (column, (cell, &width))| {
             line.then(if right(column) { cell.align_right(width) } else { cell }.pad(width + GUTTER))
         }));
-    }
-}
-
-/// What a quantity's figures leave out, if anything. It goes right below them.
-pub fn caveat(page: &mut Page, quantity: Quantity, points: &[&Point]) {
-    if let Some(caveat) = quantity.caveat(points) {
-        page.wrap(styled(WARNING, "  ! "), plain(caveat));
     }
 }
 

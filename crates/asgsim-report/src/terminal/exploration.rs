@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use asgsim_engine::Outcome;
 use asgsim_scenario::Scenario;
-use asgsim_verify::explore::{Counterexample, Coverage, Exploration, Recurrence, Unreached};
+use asgsim_verify::explore::{Check, Counterexample, Coverage, Exploration, Recurrence, Unreached};
 
 use super::page::Page;
 use super::{Terminal, results, setting, timeline};
@@ -28,7 +28,7 @@ impl Terminal {
     /// What a search `found`: the actions that it added, what follows from them, and how to see it again.
     pub fn counterexample(self, exploration: &Exploration, found: &Counterexample, replay: &Replay<'_>) -> String {
         let mut page = Page::new(self.width);
-        let check = found.check;
+        let check = &found.check;
         let text = match found.added.len() {
             0 if exploration.runs == 1 => format!("the scenario breaks {check} as it is, with nothing added"),
             0 => format!("seed {} breaks {check}, with no action added", found.seed),
@@ -46,7 +46,8 @@ impl Terminal {
             added(&mut page, found);
         }
         timeline::timeline(&mut page, replay.scenario, replay.story.timeline());
-        let failed: Vec<_> = replay.outcome.expectations.iter().copied().filter(|verdict| !verdict.passed).collect();
+        let failed: Vec<_> =
+            replay.outcome.expectations.iter().filter(|it| Check::broken_in(it).is_some()).cloned().collect();
         results::expectations(&mut page, &failed);
         page.heading("Replay", "");
         page.line(plain(format!("  {}", replay.command)));

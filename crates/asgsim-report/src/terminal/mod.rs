@@ -17,6 +17,7 @@ use asgsim_scenario::{Finding, Scenario, WorkKind};
 
 use crate::Story;
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, STRONG, WARNING, plain, styled};
+use crate::words::notable::notable;
 use crate::words::results::{no_verdict, verdict, which_group, which_run};
 use crate::words::{count, unserved};
 pub use exploration::{Replay, caveats};
@@ -119,7 +120,7 @@ fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcom
     departures::departures(page, story.departures());
     results::losses(page, scenario, story.losses());
     results::unserved(page, unserved(scenario, story.work(), &outcome.metrics));
-    results::metrics(page, &outcome.metrics);
+    results::metrics(page, &notable(scenario, outcome));
 }
 
 /// One dimmed line on which group this is.

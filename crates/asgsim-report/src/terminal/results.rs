@@ -1,13 +1,13 @@
 //! What a run lost and measured, and how that compares with what was expected.
 
-use asgsim_engine::{Metrics, Verdict};
-use asgsim_scenario::{Finding, FindingText, Scenario};
+use asgsim_engine::Verdict;
+use asgsim_scenario::{Finding, FindingText, MetricKey, Scenario};
 
 use super::page::Page;
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, plain, styled, widest};
 use crate::story::Losses;
 use crate::words::losses::{what_and_why, when_and_where};
-use crate::words::results::{expected, measured};
+use crate::words::results::{expected, explanation, measured};
 use crate::words::{amount, number};
 
 pub fn losses(page: &mut Page, scenario: &Scenario, all: &[Losses]) {
@@ -28,15 +28,15 @@ pub fn unserved(page: &mut Page, sentences: Vec<Line>) {
     sentences.into_iter().for_each(|sentence| page.wrap(plain("  "), sentence));
 }
 
-/// The metrics that have a value, down as many columns as fit.
-pub fn metrics(page: &mut Page, metrics: &Metrics) {
+/// Metrics and their values, down as many columns as fit.
+pub fn metrics(page: &mut Page, metrics: &[(MetricKey, f64)]) {
     const GUTTER: usize = 5;
-    let measured = metrics.iter().filter_map(|(metric, value)| Some((plain(metric), amount(value?, metric.unit()))));
+    let measured = metrics.iter().map(|(metric, value)| (plain(metric), amount(*value, metric.unit())));
     let (names, values): (Vec<_>, Vec<_>) = measured.map(|(name, value)| (name, styled(STRONG, value))).unzip();
     let (name_width, value_width) = (widest(&names) + 2, widest(&values));
     let columns = ((page.width - 2 + GUTTER) / (name_width + value_width + GUTTER)).clamp(1, 3);
     let rows = names.len().div_ceil(columns);
-    page.heading("Metrics", "");
+    page.heading("Metrics", "--format json has all");
     for row in 0..rows {
         let cells = names.iter().zip(&values).skip(row).step_by(rows);
         page.line(cells.fold(plain("  "), |line, (name, value)| {
@@ -56,9 +56,13 @@ pub fn expectations(page: &mut Page, verdicts: &[Verdict]) {
     let width = widest(&values);
     let rows = verdicts.iter().zip(values).map(|(verdict, value)| {
         let mark = if verdict.passed { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
-        (mark.then(plain(verdict.expectation.metric)), value.pad(width + 2).and(FAINT, expected(verdict)))
+        (mark.then(plain(&verdict.expectation.metric)), value.pad(width + 2).and(FAINT, expected(verdict)))
     });
     page.table(2, rows);
+    for explanation in verdicts.iter().filter_map(explanation) {
+        page.blank();
+        page.message(plain("  "), &explanation);
+    }
 }
 
 pub fn findings(page: &mut Page, findings: &[Finding]) {

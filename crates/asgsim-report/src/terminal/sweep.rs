@@ -1,6 +1,6 @@
 //! A sweep: a table for each metric, with a row for each point.
 
-use asgsim_scenario::Metric;
+use asgsim_scenario::MetricKey;
 use asgsim_study::{Point, Sweep};
 
 use super::page::Page;
@@ -21,7 +21,7 @@ const BAR: usize = 12;
 
 impl Terminal {
     /// A sweep's pass rates and the `chosen` metrics or, if none is chosen, the usual ones.
-    pub fn sweep(self, sweep: &Sweep, chosen: &[Metric]) -> String {
+    pub fn sweep(self, sweep: &Sweep, chosen: &[MetricKey]) -> String {
         let mut page = Page::new(self.width);
         headlines(sweep).into_iter().for_each(|headline| page.table(0, [headline]));
         page.wrap(Line::default(), styled(FAINT, size(sweep)));
@@ -63,7 +63,7 @@ fn labels(page: &mut Page, points: &[&Point]) -> Vec<Line> {
     values.into_iter().map(|row| joined(padded(row)).unwrap_or_default()).collect()
 }
 
-fn table(page: &mut Page, quantity: Quantity, points: &[&Point], labels: &[Line], nines: Nines) {
+fn table(page: &mut Page, quantity: Quantity<'_>, points: &[&Point], labels: &[Line], nines: Nines) {
     let highest =
         points.iter().map(|point| quantity.at(point)).filter_map(|it| it.high.or(it.mean)).fold(0.0, f64::max);
     let is_rate = matches!(quantity, Quantity::PassRate);
@@ -78,7 +78,6 @@ fn table(page: &mut Page, quantity: Quantity, points: &[&Point], labels: &[Line]
         _ if is_rate => format!("and its difference from the first point; {}", estimates::NINES),
         _ => "and its difference from the first point".into(),
     };
-    page.heading(quantity.name(), &remark);
+    page.heading(&quantity.name(), &remark);
     estimates::columns(page, &points.iter().zip(labels).map(row).collect::<Vec<_>>(), |column| matches!(column, 1 | 3));
-    estimates::caveat(page, quantity, points);
 }

@@ -1,6 +1,6 @@
 //! A search: its answer, what that costs, and the values that were tried.
 
-use asgsim_scenario::Metric;
+use asgsim_scenario::MetricKey;
 use asgsim_study::{Point, Tuning};
 
 use super::page::Page;
@@ -16,7 +16,7 @@ const BAR: usize = 20;
 
 impl Terminal {
     /// A search's answer, with its effect on the `chosen` metrics or, if none is chosen, on the usual ones.
-    pub fn tuning(self, tuning: &Tuning, chosen: &[Metric]) -> String {
+    pub fn tuning(self, tuning: &Tuning, chosen: &[MetricKey]) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(tuning)]);
         let lines = explanation(tuning).into_iter().chain(size(tuning).map(|size| styled(FAINT, size)));
@@ -40,7 +40,7 @@ impl Terminal {
 }
 
 /// The value to take beside today's, on the fresh seeds.
-fn effect(page: &mut Page, tuning: &Tuning, best: &Point, chosen: &[Metric]) {
+fn effect(page: &mut Page, tuning: &Tuning, best: &Point, chosen: &[MetricKey]) {
     let fresh = format!("the mean of a run, on fresh seeds from {}", tuning.about.seed.wrapping_add(tuning.about.runs));
     page.heading(if tuning.today.is_some() { "Against today" } else { "Results" }, &fresh);
     let points: Vec<_> = tuning.today.iter().chain([best]).collect();
@@ -48,7 +48,7 @@ fn effect(page: &mut Page, tuning: &Tuning, best: &Point, chosen: &[Metric]) {
     heading.extend(tuning.today.iter().map(|point| styled(NAME, today(point))));
     heading.push(styled(NAME, best.labels.concat()));
     heading.extend(tuning.today.iter().map(|_| styled(NAME, "change")));
-    let row = |quantity: Quantity| {
+    let row = |quantity: Quantity<'_>| {
         let means = points.iter().map(|point| quantity.mean(point));
         let rest =
             if tuning.today.is_some() { quantity.difference(best) } else { [Line::default(), quantity.interval(best)] };
@@ -57,7 +57,6 @@ fn effect(page: &mut Page, tuning: &Tuning, best: &Point, chosen: &[Metric]) {
     let shown = Quantity::shown(&tuning.about, &points, chosen);
     let rows: Vec<_> = [heading].into_iter().chain(shown.iter().copied().map(row)).collect();
     estimates::columns(page, &rows, |column| (1..=points.len() + 1).contains(&column));
-    shown.into_iter().for_each(|quantity| estimates::caveat(page, quantity, &points));
 }
 
 fn trials(page: &mut Page, tuning: &Tuning) {

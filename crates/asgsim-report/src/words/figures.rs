@@ -57,6 +57,7 @@ pub fn amount(value: f64, unit: Unit) -> String {
     match unit {
         Unit::Seconds => length(Span::from_secs_f64(value)),
         Unit::Count => fixed(value, 0),
+        Unit::Share => share(value),
         Unit::Hours | Unit::Money => {
             let decimals = decimals_for(value, 3);
             let text = fixed(value, decimals);
@@ -89,10 +90,20 @@ pub fn percent(share: f64) -> String {
     format!("{:.decimals$}", share * 100.0).trim_end_matches('0').trim_end_matches('.').to_owned() + "%"
 }
 
+/// The same, with two figures of however small a share.
+fn share(value: f64) -> String {
+    if value > 0.0 && value < 0.001 {
+        return fixed(value * 100.0, decimals_for(value * 100.0, 2)).trim_end_matches('0').to_owned() + "%";
+    }
+    percent(value)
+}
+
 /// A metric's value or bound in full.
 pub fn exact_amount(value: f64, unit: Unit) -> String {
     match unit {
         Unit::Seconds if (0.0..Span::LONGEST.as_secs_f64()).contains(&value) => Span::from_secs_f64(value).to_string(),
+        // To multiply by 100 would add a rounding, and show 0.7% as 0.7000000000000001%.
+        Unit::Share => format!("{}%", format!("{value}e2").parse().unwrap_or(f64::NAN)),
         _ if value.fract() == 0.0 => number(value),
         _ => value.to_string(),
     }
@@ -115,6 +126,13 @@ mod tests {
     fn a_small_cost_keeps_three_figures() {
         let written = [0.0, 0.5, 0.123_456, 0.012_345, 0.000_012_345, 1.234_56].map(|cost| amount(cost, Unit::Money));
         assert_eq!(written, ["0.00", "0.50", "0.123", "0.0123", "0.0000123", "1.23"]);
+    }
+
+    #[test]
+    fn a_share_is_a_percentage_that_never_looks_like_none() {
+        let written = [0.0, 0.25, 1.0, 0.000_123, 0.000_000_02].map(|share| amount(share, Unit::Share));
+        assert_eq!(written, ["0%", "25%", "100%", "0.012%", "0.000002%"]);
+        assert_eq!(exact_amount(0.007, Unit::Share), "0.7%");
     }
 
     #[test]

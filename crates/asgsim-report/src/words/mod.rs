@@ -8,6 +8,7 @@ pub mod expected;
 mod figures;
 pub mod happenings;
 pub mod losses;
+pub mod notable;
 pub mod notes;
 pub mod phrases;
 mod quantity;

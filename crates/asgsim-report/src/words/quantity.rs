@@ -1,30 +1,42 @@
 //! What a study estimates, and each estimate in figures.
 
-use asgsim_scenario::{Metric, Unit};
+use asgsim_scenario::{Metric, MetricKey, Name, Unit};
 use asgsim_study::{About, Estimate, Point};
+use indexmap::IndexSet;
 
-use super::{amount, count, decimals_for, fixed, number, percent};
+use super::{amount, decimals_for, fixed, number, percent};
 use crate::line::{FAINT, Line, PLAIN, STRONG, styled};
 
 /// Something that a study estimates at each point.
-#[derive(Clone, Copy)]
-pub enum Quantity {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quantity<'a> {
     PassRate,
     /// A metric's mean and, for hours and money, the decimals that it is written with at every point.
     Mean {
         metric: Metric,
+        workload: Option<&'a Name>,
         decimals: usize,
     },
 }
 
-impl Quantity {
+impl<'a> Quantity<'a> {
     /// A metric's mean, with the decimals to show three figures of the least of these points, and two of their range.
     pub fn mean_of(metric: Metric, points: &[&Point]) -> Self {
-        let means = || points.iter().filter_map(|point| point.metrics[&metric].mean).filter(|mean| *mean > 0.0);
+        Self::mean_for(metric, None, points)
+    }
+
+    /// The same for a metric that may be of one workload.
+    pub fn mean_of_key(key: &'a MetricKey, points: &[&Point]) -> Self {
+        Self::mean_for(key.metric, key.workload.as_ref(), points)
+    }
+
+    fn mean_for(metric: Metric, workload: Option<&'a Name>, points: &[&Point]) -> Self {
+        let unrounded = Self::Mean { metric, workload, decimals: 0 };
+        let means = || points.iter().filter_map(|point| unrounded.at(point).mean).filter(|mean| *mean > 0.0);
         let (least, most) = (means().reduce(f64::min).unwrap_or(0.0), means().fold(0.0, f64::max));
         // A smaller range than this is no more than the rounding of sums.
         let range = if most - least > most * 1e-6 { most - least } else { 0.0 };
-        Self::Mean { metric, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
+        Self::Mean { metric, workload, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
     }
 
     /// What the points cost or, unless every run has a price, their instance hours.
@@ -35,49 +47,52 @@ impl Quantity {
     }
 
     /// The pass rate, if anything is expected, and the `chosen` metrics or else those that most studies are about.
-    pub fn shown(about: &About, points: &[&Point], chosen: &[Metric]) -> Vec<Self> {
-        let measured = |metric: &Metric| points.iter().any(|point| point.metrics[metric].mean.is_some());
-        let rejects = points.iter().any(|point| point.metrics[&Metric::WorkRejected].mean > Some(0.0));
+    pub fn shown(about: &'a About, points: &[&'a Point], chosen: &'a [MetricKey]) -> Vec<Self> {
+        let mut shown = Vec::from_iter((!about.expected.is_empty()).then_some(Self::PassRate));
+        if !chosen.is_empty() {
+            shown.extend(chosen.iter().map(|key| Self::mean_of_key(key, points)));
+            return shown;
+        }
+        let is_ever = |quantity: &Self| points.iter().any(|point| quantity.at(point).mean > Some(0.0));
+        // An implied expectation is worth a table only where it may be why runs failed.
+        let failing = points.iter().filter(|point| point.passed < point.runs);
+        let implied: IndexSet<_> =
+            failing.flat_map(|it| &it.expect).filter(|it| it.implied).map(|it| &it.metric).collect();
         let usual = [
-            Some(Metric::WorkLost),
-            rejects.then_some(Metric::WorkRejected),
-            Some(Metric::DrainTimeMax),
-            Self::price(points).metric(),
+            Some(Self::mean_of(Metric::WorkLost, points)),
+            Some(Self::mean_of(Metric::WorkRejected, points)).filter(is_ever),
+            Some(Self::mean_of(Metric::DrainTimeMax, points)),
+            Some(Self::price(points)),
         ];
-        let usual = usual.into_iter().flatten().filter(|it| !about.expected.contains(it));
-        let metrics: Vec<_> = match chosen {
-            [] => about.expected.iter().copied().chain(usual).filter(measured).collect(),
-            chosen => chosen.into(),
-        };
-        (!about.expected.is_empty())
-            .then_some(Self::PassRate)
-            .into_iter()
-            .chain(metrics.into_iter().map(|metric| Self::mean_of(metric, points)))
-            .collect()
+        let expected = about.expected.iter().map(|key| Self::mean_of_key(key, points));
+        let implied = implied.into_iter().map(|key| Self::mean_of_key(key, points)).filter(is_ever);
+        for quantity in expected.chain(implied).chain(usual.into_iter().flatten()) {
+            if !shown.contains(&quantity) && points.iter().any(|point| quantity.at(point).mean.is_some()) {
+                shown.push(quantity);
+            }
+        }
+        shown
     }
 
-    pub fn metric(self) -> Option<Metric> {
+    pub fn metric(self) -> Option<MetricKey> {
         match self {
             Self::PassRate => None,
-            Self::Mean { metric, .. } => Some(metric),
+            Self::Mean { metric, workload, .. } => Some(MetricKey { metric, workload: workload.cloned() }),
         }
     }
 
     /// Its name as `[expect]` and `--metric` take it.
-    pub fn name(self) -> &'static str {
-        self.metric().map_or("pass rate", Metric::as_str)
+    pub fn name(self) -> String {
+        self.metric().map_or_else(|| "pass rate".into(), |key| key.to_string())
     }
 
     /// Its name in words.
-    pub fn title(self) -> &'static str {
-        self.metric().map_or("Pass rate", Metric::title)
+    pub fn title(self) -> String {
+        self.metric().map_or_else(|| "Pass rate".into(), |key| key.title())
     }
 
     pub fn at(self, point: &Point) -> Estimate {
-        match self {
-            Self::PassRate => point.pass_rate,
-            Self::Mean { metric, .. } => point.metrics[&metric],
-        }
+        self.metric().map_or(point.pass_rate, |key| point.metrics.get(&key).copied().unwrap_or_default())
     }
 
     /// The estimate at a point, alone.
@@ -98,9 +113,8 @@ impl Quantity {
 
     /// The paired difference, which stands out if its interval leaves out zero, and that interval or that no run differed.
     pub fn difference(self, point: &Point) -> [Line; 2] {
-        let estimate = point.difference.as_ref().map_or_else(Estimate::default, |difference| match self {
-            Self::PassRate => difference.pass_rate,
-            Self::Mean { metric, .. } => difference.metrics[&metric],
+        let estimate = point.difference.as_ref().map_or_else(Estimate::default, |difference| {
+            self.metric().map_or(difference.pass_rate, |key| difference.metrics.get(&key).copied().unwrap_or_default())
         });
         let signed = |value: f64| {
             let sign = if value > 0.0 {
@@ -112,7 +126,7 @@ impl Quantity {
             };
             format!("{sign}{}", self.write(value.abs()).trim_end_matches('%'))
         };
-        let unit = if matches!(self, Self::PassRate) { " pts" } else { "" };
+        let unit = if self.metric().is_none_or(|key| key.unit() == Unit::Share) { " pts" } else { "" };
         let style = if estimate.differs_from_zero() { STRONG } else { PLAIN };
         let interval = if estimate.all_zero && estimate.runs > 1 {
             styled(FAINT, format!("same in all {} runs", number(estimate.runs)))
@@ -120,19 +134,6 @@ impl Quantity {
             ends(estimate, signed)
         };
         [styled(style, estimate.mean.map(|mean| signed(mean) + unit).unwrap_or_default()), interval]
-    }
-
-    /// That a price is too low, if drains went on after the bill had stopped. It names the point at which most did.
-    pub fn caveat(self, points: &[&Point]) -> Option<String> {
-        let price = self.metric().filter(|metric| matches!(metric.unit(), Unit::Hours | Unit::Money))?;
-        let worst = points.iter().max_by_key(|point| point.drained_past_end).filter(|it| it.drained_past_end > 0)?;
-        let (runs, label) = (count(worst.runs, "run"), worst.labels.join(" × "));
-        let at = if label.is_empty() { label } else { format!(" at {label}") };
-        Some(format!(
-            "{price} stops at `duration`, but drains go on past it in {} of {runs}{at}. Lengthen `duration` to see \
-             their whole price.",
-            number(worst.drained_past_end),
-        ))
     }
 
     fn write(self, value: f64) -> String {
@@ -143,7 +144,7 @@ impl Quantity {
                 let leading_zeros = (1..9).take_while(|zeros| value * f64::from(10_u32.pow(*zeros)) < 1.0).count();
                 format!("{value:.0$}", leading_zeros + 2)
             }
-            Self::Mean { metric, decimals } if matches!(metric.unit(), Unit::Hours | Unit::Money) => {
+            Self::Mean { metric, decimals, .. } if matches!(metric.unit(), Unit::Hours | Unit::Money) => {
                 fixed(value, decimals)
             }
             Self::Mean { metric, .. } => amount(value, metric.unit()),

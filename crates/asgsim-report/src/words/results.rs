@@ -1,6 +1,6 @@
 //! Which run this is, and how it compares with what was expected.
 
-use asgsim_engine::{Outcome, Verdict};
+use asgsim_engine::{Outcome, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, Scenario};
 
@@ -28,7 +28,7 @@ pub fn which_run(scenario: &Scenario) -> String {
 
 /// The verdict in a word, and the reason for it. Harm that no expectation judges is named beside them.
 pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
-    let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| v.expectation.metric).collect();
+    let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| &v.expectation.metric).collect();
     let expected = count(outcome.expectations.len(), "expectation");
     let (lead, mut text) = match failed.len() {
         0 if outcome.expectations.is_empty() => (styled(STRONG, "Finished"), plain("no expectations set")),
@@ -38,8 +38,11 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     if let Some(failure_summary) = refresh::failure_summary(story.timeline()) {
         text = text.then(plain("; ")).and(BAD, failure_summary);
     }
-    for (metric, fate) in [(Metric::WorkLost, "lost"), (Metric::WorkRejected, "rejected")] {
-        let is_judged = outcome.expectations.iter().any(|it| it.expectation.metric == metric);
+    let harms =
+        [(Metric::WorkLost, Metric::LostShare, "lost"), (Metric::WorkRejected, Metric::UnservedShare, "rejected")];
+    for (metric, share, fate) in harms {
+        let mut written = outcome.expectations.iter().map(|it| &it.expectation).filter(|it| !it.implied);
+        let is_judged = written.any(|it| it.metric == metric || it.metric == share);
         if let Some(value) = outcome.metrics.get(metric).filter(|value| *value > 0.0 && !is_judged) {
             text = text.then(plain("; ")).and(WARNING, format!("{} of work {fate}", count(value, "piece")));
         }
@@ -58,8 +61,14 @@ pub fn no_verdict(at: Time) -> (Line, Line) {
 
 /// The value, rounded unless that would make it look equal to a bound that it breaks.
 pub fn measured(verdict: &Verdict) -> String {
-    let Some(value) = verdict.value else { return "nothing to measure".into() };
-    let (expectation, unit) = (verdict.expectation, verdict.expectation.metric.unit());
+    let value = match (verdict.unmeasured, verdict.value) {
+        (Some(Unmeasured::NoneStarted), _) => return "none started".into(),
+        (Some(Unmeasured::NoneCompleted), _) => return "none completed".into(),
+        (Some(_), _) => return "unknown".into(),
+        (None, None) => return "nothing to measure".into(),
+        (None, Some(value)) => value,
+    };
+    let (expectation, unit) = (&verdict.expectation, verdict.expectation.metric.unit());
     let looks_alike = |bound| amount(bound, unit) == amount(value, unit);
     let misleads = !verdict.passed && expectation.min.into_iter().chain(expectation.max).any(looks_alike);
     if misleads { exact_amount(value, unit) } else { amount(value, unit) }
@@ -77,7 +86,25 @@ pub fn bounds(expectation: &Expectation) -> String {
     }
 }
 
-/// `expected at most 5m`
+/// `expected at most 5m`, or `implied: at most 0`
 pub fn expected(verdict: &Verdict) -> String {
-    format!("expected {}", bounds(&verdict.expectation))
+    format!("{} {}", if verdict.expectation.implied { "implied:" } else { "expected" }, bounds(&verdict.expectation))
+}
+
+/// Why an expectation failed where its value does not say, or how to allow what broke an implied one.
+pub fn explanation(verdict: &Verdict) -> Option<String> {
+    let metric = &verdict.expectation.metric;
+    if let Some(setting) = verdict.allowed_by() {
+        let quoted =
+            shlex::try_quote(&setting).ok().filter(|_| metric.workload.is_some()).unwrap_or(setting.as_str().into());
+        return Some(format!(
+            "Any [expect] implies a bound on {metric}. To allow this, give it your own there, or add `--set {quoted}`"
+        ));
+    }
+    let (never, remedy) = match verdict.unmeasured? {
+        Unmeasured::NoneStarted => ("started", "See that an instance can take it"),
+        Unmeasured::NoneCompleted => ("completed", "If it only takes long, lengthen `duration`"),
+        _ => return None,
+    };
+    Some(format!("Work arrived and none of it {never}, so {metric} cannot meet its bound. {remedy}."))
 }

@@ -2,16 +2,16 @@
 
 use asgsim_engine::Metrics;
 use asgsim_engine::event::WorkCounts;
-use asgsim_scenario::{Metric, Scenario, WorkKind, Workload};
+use asgsim_scenario::{Metric, Scenario, Unit, WorkKind, Workload};
 
 use super::losses::pieces;
-use super::{number, percent};
+use super::{amount, number, percent};
 use crate::line::{BAD, Line, PLAIN, WARNING, styled};
 
 /// A queue is worth a remark once it holds one in so many of all the pieces that came.
 const LONG_QUEUE: u64 = 10;
 
-/// A sentence for each workload that had work turned away, and for each that ended far behind.
+/// A sentence for each workload that had work turned away or dropped, and for each that ended far behind.
 pub fn unserved(scenario: &Scenario, work_counts: &[WorkCounts], metrics: &Metrics) -> Vec<Line> {
     let most_running = metrics.get(Metric::MaxRunning).unwrap_or_default() as u64;
     let of = |counts: &WorkCounts| {
@@ -30,7 +30,12 @@ pub fn unserved(scenario: &Scenario, work_counts: &[WorkCounts], metrics: &Metri
             (queued > 0 && queued * LONG_QUEUE >= came).then(|| share(WARNING, counts.unfinished).and(PLAIN, behind)),
         ])
     };
-    work_counts.iter().filter_map(of).flatten().flatten().collect()
+    let dropped = scenario.workloads.iter().filter(|it| it.kind == WorkKind::Load).filter_map(|load| {
+        let share = metrics.get_key(&Metric::UnservedShare.of(load.name.clone())).filter(|share| *share > 0.0)?;
+        let why = "dropped, as it found no free slot on an instance that served";
+        Some(styled(BAD, amount(share, Unit::Share)).and(PLAIN, format!(" of workload {}: {why}", load.name)))
+    });
+    work_counts.iter().filter_map(of).flatten().flatten().chain(dropped).collect()
 }
 
 fn why_rejected(workload: &Workload) -> &'static str {

@@ -1,126 +1,15 @@
-//! The `[expect]` table: what a run measures, and the bounds that it must keep.
+//! The `[expect]` table: the bounds that a run must keep, as written and as implied.
 
 use std::borrow::Cow;
 
 use asgsim_kernel::Span;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-keyword_enum! {
-    /// Something that a run measures.
-    #[non_exhaustive]
-    pub enum Metric {
-        /// New machines: not the starting ones, attached ones or those back from Standby.
-        Launched = "launched",
-        /// Instances that reached their final state.
-        Terminated = "terminated",
-        /// Actions that the provider would refuse.
-        Refused = "refused",
-        /// Waits ended by either timeout.
-        HookTimeouts = "hook_timeouts",
-        /// Waits that ended in ABANDON, by a call or a timeout.
-        HooksAbandoned = "hooks_abandoned",
-        /// The median time from Terminating to Terminated or Retained.
-        DrainTimeP50 = "drain_time_p50",
-        DrainTimeP99 = "drain_time_p99",
-        DrainTimeMax = "drain_time_max",
-        /// The fewest instances in service at any moment.
-        MinInService = "min_in_service",
-        /// The most machines running at any moment.
-        MaxRunning = "max_running",
-        /// Billed hours within the run's duration.
-        InstanceHours = "instance_hours",
-        /// The part of those that leaving instances ran.
-        DrainingHours = "draining_hours",
-        /// The price of the billed hours.
-        Cost = "cost",
-        /// Work in flight at the start.
-        WorkInitial = "work_initial",
-        WorkArrived = "work_arrived",
-        WorkRetried = "work_retried",
-        WorkCompleted = "work_completed",
-        /// Work that was cut off.
-        WorkLost = "work_lost",
-        /// Work cut off by deregistration or shutdown.
-        WorkLostToDrain = "work_lost_to_drain",
-        /// Work cut off by a crash or a Spot interruption.
-        WorkLostToFaults = "work_lost_to_faults",
-        /// Work that found no instance or a full queue.
-        WorkRejected = "work_rejected",
-        /// Work queued or in flight at the end.
-        WorkUnfinished = "work_unfinished",
-        /// The mean time from arrival to start.
-        WaitMean = "wait_mean",
-        WaitP99 = "wait_p99",
-        /// The median time from arrival to completion.
-        LatencyP50 = "latency_p50",
-        LatencyP99 = "latency_p99",
-    }
-}
+use crate::{Command, Metric, MetricKey, Scenario};
 
-/// What a metric is measured in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Unit {
-    /// A whole number of things.
-    Count,
-    /// Seconds.
-    Seconds,
-    /// Hours of machine time.
-    Hours,
-    /// The currency of the prices.
-    Money,
-}
-
-impl Metric {
-    /// What it is measured in.
-    pub const fn unit(self) -> Unit {
-        match self {
-            Self::DrainTimeP50 | Self::DrainTimeP99 | Self::DrainTimeMax => Unit::Seconds,
-            Self::WaitMean | Self::WaitP99 | Self::LatencyP50 | Self::LatencyP99 => Unit::Seconds,
-            Self::InstanceHours | Self::DrainingHours => Unit::Hours,
-            Self::Cost => Unit::Money,
-            _ => Unit::Count,
-        }
-    }
-
-    /// Its name in words, as a heading.
-    pub const fn title(self) -> &'static str {
-        match self {
-            Self::Launched => "Instances launched",
-            Self::Terminated => "Instances terminated",
-            Self::Refused => "Actions refused",
-            Self::HookTimeouts => "Hook timeouts",
-            Self::HooksAbandoned => "Hooks abandoned",
-            Self::DrainTimeP50 => "Median drain",
-            Self::DrainTimeP99 => "Drain time, p99",
-            Self::DrainTimeMax => "Longest drain",
-            Self::MinInService => "Fewest in service",
-            Self::MaxRunning => "Most running",
-            Self::InstanceHours => "Instance hours",
-            Self::DrainingHours => "Hours spent draining",
-            Self::Cost => "Cost",
-            Self::WorkInitial => "Work at the start",
-            Self::WorkArrived => "Work arrived",
-            Self::WorkRetried => "Work retried",
-            Self::WorkCompleted => "Work completed",
-            Self::WorkLost => "Work lost",
-            Self::WorkLostToDrain => "Work lost to drains",
-            Self::WorkLostToFaults => "Work lost to faults",
-            Self::WorkRejected => "Work rejected",
-            Self::WorkUnfinished => "Work unfinished",
-            Self::WaitMean => "Mean wait",
-            Self::WaitP99 => "Wait, p99",
-            Self::LatencyP50 => "Median latency",
-            Self::LatencyP99 => "Latency, p99",
-        }
-    }
-
-    /// Whether it has a value only where there is work.
-    pub(crate) fn measures_work(self) -> bool {
-        self >= Self::WorkInitial
-    }
-}
+/// The most of a workload that may go unserved, where `[expect]` does not say.
+const MOST_UNSERVED: f64 = 0.5;
 
 /// The bounds on one metric, both included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -132,7 +21,7 @@ pub struct BoundKeys {
     pub max: Option<Amount>,
 }
 
-/// A number or, for a metric of time, a duration.
+/// A number or, where the metric is a time or a share, a duration or a percentage.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Amount {
@@ -140,15 +29,27 @@ pub enum Amount {
     Number(f64),
     /// A length of time.
     Time(Span),
+    /// So many percent.
+    #[serde(serialize_with = "with_percent_sign")]
+    Percent(f64),
+}
+
+fn with_percent_sign<S: Serializer>(percent: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{percent}%"))
 }
 
 impl<'de> Deserialize<'de> for Amount {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let number = text.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Number);
-        let unknown =
-            || serde::de::Error::custom(format!("expected a number, or a time such as \"10m\", not {text:?}"));
-        number.or_else(|| text.parse().ok().map(Self::Time)).ok_or_else(unknown)
+        let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+        let amount = match text.strip_suffix('%') {
+            Some(percent) => number(percent).map(Self::Percent),
+            None => number(&text).map(Self::Number).or_else(|| text.parse().ok().map(Self::Time)),
+        };
+        amount.ok_or_else(|| {
+            let expected = r#"expected a number, a time such as "10m" or a share such as "0.1%""#;
+            serde::de::Error::custom(format!("{expected}, not {text:?}"))
+        })
     }
 }
 
@@ -163,14 +64,17 @@ impl JsonSchema for Amount {
 }
 
 /// Bounds that a metric must keep, in its own unit.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
     /// The metric.
-    pub metric: Metric,
+    pub metric: MetricKey,
     /// The least value allowed.
     pub min: Option<f64>,
     /// The greatest value allowed.
     pub max: Option<f64>,
+    /// Whether it holds without being written, as one of the [implied ones](Scenario::implied_expectations).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub implied: bool,
 }
 
 impl Expectation {
@@ -181,5 +85,45 @@ impl Expectation {
             Some(value) => self.min.is_none_or(|min| value >= min) && self.max.is_none_or(|max| value <= max),
             None => self.min.is_none(),
         }
+    }
+}
+
+impl Scenario {
+    /// What a scenario with an `[expect]` must also meet, since its bounds mean little otherwise: no failed or unfinished
+    /// rollout, no refused action, and no workload that mostly goes unserved. Those that it bounds itself are left out,
+    /// and so are those that it cannot break.
+    pub fn implied_expectations(&self) -> Vec<Expectation> {
+        let mut implied = Vec::new();
+        if self.actions.iter().any(|action| matches!(action.command, Command::StartInstanceRefresh { .. })) {
+            implied.extend(self.implied_by_rollouts());
+        }
+        if !self.actions.is_empty() || !self.scheduled_actions.is_empty() {
+            implied.extend(self.imply(Metric::Refused.into(), 0.0));
+        }
+        if self.bounds(&Metric::UnservedShare.into()) || self.workloads.is_empty() {
+            return implied;
+        }
+        // A bound on one workload's share speaks for that workload alone.
+        let each = || self.workloads.iter().map(|workload| Metric::UnservedShare.of(workload.name.clone()));
+        if each().any(|key| self.bounds(&key)) {
+            implied.extend(each().filter_map(|key| self.imply(key, MOST_UNSERVED)));
+        } else {
+            implied.extend(self.imply(Metric::UnservedShare.into(), MOST_UNSERVED));
+        }
+        implied
+    }
+
+    /// The implied expectations that apply once there is a rollout, which a live driver can start without any action.
+    pub fn implied_by_rollouts(&self) -> impl Iterator<Item = Expectation> {
+        [Metric::RolloutsFailed, Metric::RolloutsUnfinished].into_iter().filter_map(|it| self.imply(it.into(), 0.0))
+    }
+
+    fn imply(&self, metric: MetricKey, max: f64) -> Option<Expectation> {
+        let applies = !self.expect.is_empty() && !self.bounds(&metric);
+        applies.then_some(Expectation { metric, min: None, max: Some(max), implied: true })
+    }
+
+    fn bounds(&self, key: &MetricKey) -> bool {
+        self.expect.iter().any(|expectation| expectation.metric == *key)
     }
 }

@@ -11,6 +11,7 @@ pub(crate) mod fault;
 pub(crate) mod group;
 pub(crate) mod hook;
 pub(crate) mod instance;
+pub(crate) mod metric;
 pub(crate) mod mixed;
 pub(crate) mod names;
 pub(crate) mod provider;

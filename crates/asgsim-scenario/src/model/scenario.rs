@@ -63,8 +63,10 @@ pub struct ScenarioFile {
     pub actions: Vec<Action>,
     /// Bounds on metrics. A run that breaks one exits with status 1.
     #[serde(default)]
-    #[schemars(with = "IndexMap<String, BoundKeys>", extend("propertyNames" = { "enum": Metric::ALL }))]
-    pub expect: IndexMap<Metric, BoundKeys>,
+    #[schemars(with = "IndexMap<String, BoundKeys>", extend("propertyNames" = crate::schema::metric_keys()))]
+    pub expect: IndexMap<MetricKey, BoundKeys>,
+    /// The length of the windows of `worst_wait_p99` and `worst_latency_p99`. Default: 5m.
+    pub percentile_window: Option<Span>,
     /// Limits on what `asgsim explore` adds.
     #[serde(default)]
     pub explore: Explore,
@@ -106,8 +108,10 @@ pub struct Scenario {
     pub scheduled_actions: Vec<ScheduledAction>,
     /// The actions, in file order.
     pub actions: Vec<Action>,
-    /// The bounds on metrics, in file order.
+    /// The bounds that are written, in file order. [`implied_expectations`](Self::implied_expectations) has the others.
     pub expect: Vec<Expectation>,
+    /// The length of the windows of `worst_wait_p99` and `worst_latency_p99`.
+    pub percentile_window: Span,
     /// Limits on what an explorer adds.
     pub explore: Explore,
     /// The memory that a run needs at t=0.
@@ -120,6 +124,11 @@ impl Scenario {
     /// The policies' alarms, and then the others.
     pub fn all_alarms(&self) -> impl Iterator<Item = &Alarm> {
         self.scaling_policies.iter().flat_map(|policy| policy.alarms()).chain(&self.alarms)
+    }
+
+    /// Every metric that one of its workloads has, workload by workload.
+    pub fn workload_metrics(&self) -> impl Iterator<Item = MetricKey> {
+        self.workloads.iter().flat_map(|it| Metric::all_for(it.kind).map(|metric| metric.of(it.name.clone())))
     }
 
     /// How each workload's trace or file of arrivals was read.

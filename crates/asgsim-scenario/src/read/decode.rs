@@ -85,6 +85,12 @@ fn is_top_level(key: &str) -> bool {
     read.err().is_none_or(|error| !matches!(error.kind, ErrorKind::UnknownKey(_)))
 }
 
+/// `wait_p95.reports`, if `typed` is a table that TOML has made of the second part of that key of `[expect]`.
+fn unquoted_metric_key(document: &Table, table: &[Step], typed: &str) -> Option<String> {
+    let [Step::Key(top), Step::Key(metric)] = table else { return None };
+    (top == "expect" && document.get(top)?.get(metric)?.get(typed)?.is_table()).then(|| format!("{metric}.{typed}"))
+}
+
 #[derive(Debug)]
 pub(super) struct DecodeError {
     pub problem: Problem,
@@ -147,6 +153,8 @@ impl DecodeError {
         let (help, meant) = if let Some((message, instead)) = unsupported_key_advice(document, &self.problem.path) {
             self.problem.message = message.into();
             (instead.into(), None)
+        } else if let Some(key) = unquoted_metric_key(document, table, typed) {
+            (format!("a metric of one workload goes in quotes: \"{key}\""), None)
         } else if is_top_level(typed) {
             let help = format!("move `{typed}` above the first [header]: TOML puts a key in the table above it");
             (help, Some(KeyPath::from(typed.as_str())))

@@ -1,47 +1,89 @@
 //! The `[expect]` table. A check must be able to fail, so one on a metric that has no value is an error.
 
 use super::Checker;
-use crate::read::KeyPath;
+use crate::read::{KeyPath, did_you_mean};
 use crate::*;
 
 impl Checker {
     pub(super) fn expectations(&mut self, file: &ScenarioFile, group: &Group) -> Vec<Expectation> {
-        let each = file.expect.iter().map(|(&metric, bounds)| {
-            let path = KeyPath::from("expect").to(metric.as_str());
-            let has = |kinds: &[WorkKind]| file.workloads.iter().any(|workload| kinds.contains(&workload.kind));
-            let counted = metric.unit() == Unit::Count && has(&[WorkKind::Connections]);
-            if metric.measures_work() && !counted && !has(&[WorkKind::Jobs, WorkKind::Requests]) {
-                self.report(path.clone(), "there is no work to measure, so this could never fail").help(
-                    "it needs a workload of jobs or requests; connections are counted but not timed, and a load is \
-                     neither",
-                );
+        let each = file.expect.iter().map(|(key, bounds)| {
+            let path = KeyPath::from("expect").to(key.to_string().as_str());
+            if let Some((message, help)) = why_unmeasured(key, file, group) {
+                self.report(path.clone(), message).help(help);
             }
-            if metric == Metric::Cost && !group.is_priced() {
-                self.report(path.clone(), "there is no price, so this could never fail")
-                    .help("set `group.hourly_price`");
-            }
-            let min = bounds.min.map(|amount| self.amount(amount, metric, path.to("min")));
-            let max = bounds.max.map(|amount| self.amount(amount, metric, path.to("max")));
+            let min = bounds.min.map(|amount| self.amount(amount, key.metric, path.to("min")));
+            let max = bounds.max.map(|amount| self.amount(amount, key.metric, path.to("max")));
             match (min, max) {
                 (None, None) => _ = self.report(path, "give `min`, `max` or both"),
                 (Some(min), Some(max)) if min > max => _ = self.report(path, "`min` is above `max`"),
                 _ => {}
             }
-            Expectation { metric, min, max }
+            Expectation { metric: key.clone(), min, max, implied: false }
         });
         each.collect()
     }
 
     fn amount(&mut self, amount: Amount, metric: Metric, path: KeyPath) -> f64 {
+        let value = match amount {
+            Amount::Number(number) => number,
+            Amount::Time(span) if metric.unit() == Unit::Hours => span.as_secs_f64() / Span::HOUR.as_secs_f64(),
+            Amount::Time(span) => span.as_secs_f64(),
+            // To divide by 100 would round a second time, and "0.7%" would then not admit 7 in 1,000.
+            Amount::Percent(percent) => format!("{percent}e-2").parse().unwrap_or(f64::NAN),
+        };
         match (amount, metric.unit()) {
-            (Amount::Number(number), _) => number,
-            (Amount::Time(span), Unit::Hours) => span.as_secs_f64() / Span::HOUR.as_secs_f64(),
-            (Amount::Time(span), unit) => {
-                if unit != Unit::Seconds {
-                    self.report(path, format!("`{metric}` is not a time: give a plain number"));
-                }
-                span.as_secs_f64()
+            (Amount::Number(number), Unit::Share) if number > 1.0 => {
+                self.report(path, format!("a share is from 0 to 1, not {number}"))
+                    .help(format!("for a percentage, write \"{number}%\""));
             }
+            (Amount::Number(_) | Amount::Percent(_), Unit::Share) if !(0.0..=1.0).contains(&value) => {
+                self.report(path, "a share is from 0% to 100%");
+            }
+            (Amount::Number(_), _) | (Amount::Percent(_), Unit::Share) => {}
+            (Amount::Time(_), Unit::Seconds | Unit::Hours) => {}
+            (Amount::Time(_), Unit::Share) => {
+                self.report(path, format!("`{metric}` is not a time: give a share, such as \"0.1%\""));
+            }
+            (Amount::Time(_), _) => _ = self.report(path, format!("`{metric}` is not a time: give a plain number")),
+            (Amount::Percent(_), Unit::Seconds) => {
+                self.report(path, format!("`{metric}` is not a share: give a time, such as \"10m\""));
+            }
+            (Amount::Percent(_), _) => _ = self.report(path, format!("`{metric}` is not a share: give a plain number")),
         }
+        value
+    }
+}
+
+/// Why no run of the scenario could give this metric a value, and what to do about it.
+fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option<(String, String)> {
+    const WHAT_KINDS_HAVE: &str = "connections are counted but not timed, and a load has only `unserved_share`";
+    let (metric, kinds) = (key.metric, key.metric.work_kinds());
+    let never = |why: &str, help: &str| Some((format!("{why}, so this could never fail"), help.into()));
+    match &key.workload {
+        Some(_) if kinds.is_empty() => {
+            Some((format!("`{metric}` is measured for the group, not for a workload"), format!("write `{metric}`")))
+        }
+        Some(name) if !file.workloads.is_empty() => match file.workloads.iter().find(|it| it.name == *name) {
+            Some(workload) if kinds.contains(&workload.kind) => None,
+            Some(workload) => {
+                never(&format!("{name} is of kind `{}` and has no `{metric}`", workload.kind), WHAT_KINDS_HAVE)
+            }
+            None => {
+                let names = file.workloads.iter().map(|workload| workload.name.as_str());
+                Some((format!("there is no workload named {name:?}"), did_you_mean(name.as_str(), names)))
+            }
+        },
+        _ if !kinds.is_empty() && !file.workloads.iter().any(|workload| kinds.contains(&workload.kind)) => {
+            never("there is no work to measure", &format!("it needs a workload of jobs or requests; {WHAT_KINDS_HAVE}"))
+        }
+        _ => match metric {
+            Metric::Cost if !group.is_priced() => never("there is no price", "set `group.hourly_price`"),
+            Metric::RolloutsFailed | Metric::RolloutsUnfinished | Metric::RolloutTime
+                if file.provider != Provider::Aws =>
+            {
+                never("only AWS has instance refreshes", "remove it")
+            }
+            _ => None,
+        },
     }
 }

@@ -31,6 +31,8 @@ const FORMAT: u32 = 1;
 /// A Monday at midnight, so that schedules are easy to reckon.
 const DEFAULT_START: Date = Date(jiff::Timestamp::constant(1_767_571_200, 0));
 
+const DEFAULT_PERCENTILE_WINDOW: Span = Span::from_secs(300);
+
 impl ScenarioFile {
     /// Checks a scenario that was built in code, and fills in its defaults. Paths start at the working directory.
     pub fn check(&self) -> Result<Scenario, Invalid> {
@@ -63,6 +65,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     checker.scheduled_actions(&file.scheduled_actions);
     checker.provider_specifics(file);
     let expect = checker.expectations(file, &group);
+    checker.within("percentile_window".into(), file.percentile_window, Span::SECOND..=limits::DURATION);
     checker.explore(file, &group);
     checker.finish(Scenario {
         provider: file.provider,
@@ -81,6 +84,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         scheduled_actions: file.scheduled_actions.clone(),
         actions: file.actions.clone(),
         expect,
+        percentile_window: file.percentile_window.unwrap_or(DEFAULT_PERCENTILE_WINDOW),
         explore: file.explore.clone(),
         footprint,
         ignored: Ignored::new(),

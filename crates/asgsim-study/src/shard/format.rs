@@ -11,7 +11,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use asgsim_scenario::Metric;
+use asgsim_scenario::MetricKey;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -70,7 +70,7 @@ pub(crate) struct Header {
     /// It is only ever compared with those of other shards, so a release is free to work it out in its own way.
     pub fingerprint: String,
     /// The order of the values in each record.
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<MetricKey>,
     pub plan: Plan,
 }
 
@@ -83,6 +83,7 @@ impl Header {
         };
         metrics.len() == self.metrics.len()
             && about.expected.iter().all(|metric| metrics.contains(metric))
+            && self.metrics.iter().filter(|key| key.workload.is_some()).eq(&self.plan.workload_metrics)
             && (1..=limits::POINTS).contains(&points.len())
             && (1..=limits::RUNS).contains(&about.runs)
             && points.iter().all(|point| point.labels.len() == about.keys.len() && point.values.keys().eq(&about.keys))
@@ -95,8 +96,8 @@ impl Header {
 pub(crate) struct Record(u64, bool, Vec<Option<f64>>, bool, Vec<String>);
 
 impl Record {
-    pub fn new(place: u64, row: Row) -> Self {
-        let values = row.metrics.iter().map(|(_, value)| value).collect();
+    pub fn new(place: u64, row: Row, header: &Header) -> Self {
+        let values = header.metrics.iter().map(|key| row.metrics.get_key(key)).collect();
         Self(place, row.passed, values, row.drained_past_end, row.findings)
     }
 
@@ -109,7 +110,7 @@ impl Record {
     pub fn into_row(self, header: &Header) -> Row {
         let Self(place, passed, values, drained_past_end, findings) = self;
         let (point, run, seed) = header.plan.locate(place);
-        let metrics = header.metrics.iter().copied().zip(values).collect();
+        let metrics = header.metrics.iter().cloned().zip(values).collect();
         Row { point, run, seed, passed, metrics, drained_past_end, findings }
     }
 }

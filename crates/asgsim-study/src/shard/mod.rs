@@ -11,7 +11,6 @@ use std::ops::{ControlFlow, Range};
 use std::str::FromStr;
 use std::{fmt, fs};
 
-use asgsim_scenario::Metric;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
@@ -71,12 +70,13 @@ impl From<Shard> for String {
 impl Grid {
     /// Makes one shard's runs and writes them for a [`Merger`](crate::Merger). Returns how many finished.
     pub fn shard(&self, shard: Shard, runner: &Runner<'_>, mut out: impl Write) -> Result<u64, Error> {
-        let (version, fingerprint, metrics) = (Version::current(), self.fingerprint()?, Metric::ALL.into());
+        let (version, fingerprint, metrics) = (Version::current(), self.fingerprint()?, self.metrics());
         let mut checksum = Checksum::default();
-        checksum.write(&mut out, &Header { version, shard, fingerprint, metrics, plan: self.plan.clone() })?;
+        let header = Header { version, shard, fingerprint, metrics, plan: self.plan.clone() };
+        checksum.write(&mut out, &header)?;
         let (places, mut finished) = (shard.places(self.total_runs()), 0);
         runner.run(self, places.clone(), |row| {
-            checksum.write(&mut out, &Record::new(places.start + finished, row))?;
+            checksum.write(&mut out, &Record::new(places.start + finished, row, &header))?;
             finished += 1;
             Ok(ControlFlow::Continue(()))
         })?;

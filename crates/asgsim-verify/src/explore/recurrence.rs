@@ -49,8 +49,8 @@ pub(super) fn measure(
     let (mut runner, mut recurrence) = (CaseRunner::new(search).caching(), Recurrence::default());
     let seeds = most.min(if search.approximation.is_some() { FEWER_SEEDS } else { SEEDS });
     for seed in (1..=seeds).map(|later| search.seed(case + later)).take_while(|_| !stop()) {
-        let Some(with) = runner.fails(found.check, seed, &found.added, stop) else { continue };
-        let Some(without) = runner.fails(found.check, seed, &[], stop) else { continue };
+        let Some(with) = runner.fails(&found.check, seed, &found.added, stop) else { continue };
+        let Some(without) = runner.fails(&found.check, seed, &[], stop) else { continue };
         recurrence.seeds += 1;
         recurrence.with_actions += u64::from(with);
         recurrence.without_actions += u64::from(without);

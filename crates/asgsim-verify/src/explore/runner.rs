@@ -40,7 +40,7 @@ impl<'a> CaseRunner<'a> {
         &mut self,
         case: u64,
         intents: &[Intent],
-        sought: Option<Check>,
+        sought: Option<&Check>,
         is_cancelled: IsCancelled<'_>,
     ) -> Option<Counterexample> {
         let seed = self.search.seed(case);
@@ -57,14 +57,14 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// Whether a check fails with just these actions, unless the run has no result.
-    pub fn fails(&mut self, check: Check, seed: u64, added: &[Action], is_cancelled: IsCancelled<'_>) -> Option<bool> {
+    pub fn fails(&mut self, check: &Check, seed: u64, added: &[Action], is_cancelled: IsCancelled<'_>) -> Option<bool> {
         self.run(None, seed, added, is_cancelled).map(|trial| trial.counterexample(Some(check), seed, added).is_some())
     }
 
     /// The counterexample that just these actions make, if the check fails with them.
     pub fn replay(
         &mut self,
-        check: Check,
+        check: &Check,
         seed: u64,
         added: &[Action],
         is_cancelled: IsCancelled<'_>,

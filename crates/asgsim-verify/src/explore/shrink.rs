@@ -27,7 +27,7 @@ pub(super) fn shrink(
         if !goes_on || stop() {
             break;
         }
-        let found = runner.try_case(case, &intents.current(), Some(best.check), stop);
+        let found = runner.try_case(case, &intents.current(), Some(&best.check), stop);
         goes_on = match found.filter(|found| found.added.len() <= best.added.len()) {
             Some(found) => {
                 best = found;
@@ -37,7 +37,7 @@ pub(super) fn shrink(
         };
     }
 
-    let check = best.check;
+    let check = &best.check.clone();
     let mut replay = |seed, added: &[Action]| {
         let in_order = added.is_sorted_by_key(|action| action.at);
         let allowed = in_order && added.iter().all(|action| search.window.contains(&action.at)) && !stop();

@@ -5,20 +5,20 @@ use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
 use asgsim_engine::{Event, EventKind, Observer, ObserverFactory, RunError, Verdict};
-use asgsim_scenario::{Action, Footprint, Metric, Scenario, Time};
+use asgsim_scenario::{Action, Expectation, Footprint, MetricKey, Scenario, Time};
 
 use super::Counterexample;
 use super::search::Search;
 use crate::{Checker, Invariant, Violation};
 
 /// Something that a run can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Check {
     /// The `min` that `[expect]` gives a metric.
-    Min(Metric),
+    Min(MetricKey),
     /// The `max` that `[expect]` gives a metric.
-    Max(Metric),
+    Max(MetricKey),
     /// A built-in invariant, by name. To break one is a bug in asgsim.
     Invariant(&'static str),
     /// An invariant that was given to the search, by name.
@@ -26,11 +26,13 @@ pub enum Check {
 }
 
 impl Check {
-    /// The bound that a verdict breaks, if it breaks one.
+    /// The written bound that a verdict breaks, if it breaks one. A search adds rollouts and faults of its own, so to judge
+    /// the implied ones would only find what it had put there.
     pub fn broken_in(verdict: &Verdict) -> Option<Self> {
-        let (metric, max) = (verdict.expectation.metric, verdict.expectation.max);
-        let too_high = verdict.value.zip(max).is_some_and(|(value, max)| value > max);
-        (!verdict.passed).then_some(if too_high { Self::Max(metric) } else { Self::Min(metric) })
+        let Expectation { metric, min, max, implied } = &verdict.expectation;
+        let too_low = min.is_some_and(|min| verdict.value.is_none_or(|value| value < min));
+        let check = if too_low || max.is_none() { Self::Min } else { Self::Max };
+        (!verdict.passed && !implied).then(|| check(metric.clone()))
     }
 }
 
@@ -53,9 +55,9 @@ pub(super) struct Trial {
 
 impl Trial {
     /// The run as a counterexample to the check that is `sought` or, if none is, to the first that it failed.
-    pub fn counterexample(&self, sought: Option<Check>, seed: u64, added: &[Action]) -> Option<Counterexample> {
-        let (check, violation) = self.failures.iter().find(|(check, _)| sought.is_none_or(|it| it == *check))?;
-        Some(Counterexample { check: *check, seed, added: added.to_vec(), violation: violation.clone() })
+    pub fn counterexample(&self, sought: Option<&Check>, seed: u64, added: &[Action]) -> Option<Counterexample> {
+        let (check, violation) = self.failures.iter().find(|(check, _)| sought.is_none_or(|it| it == check))?;
+        Some(Counterexample { check: check.clone(), seed, added: added.to_vec(), violation: violation.clone() })
     }
 }
 

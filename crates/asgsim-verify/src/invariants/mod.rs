@@ -11,6 +11,7 @@ mod machines;
 mod placement;
 mod protection;
 mod refresh;
+mod serving;
 mod settles;
 mod spot;
 mod suspension;
@@ -49,6 +50,7 @@ pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
         Box::new(refresh::RefreshStatusOrder),
         Box::new(spot::SpotNoticeHolds::default()),
         Box::new(draining::DrainsBeforeHook),
+        Box::new(serving::ServingAreAlive),
         Box::new(losses::LossesHaveCauses),
         Box::new(work::WorkAddsUp::default()),
         Box::new(end::DeparturesFinish),

@@ -50,7 +50,8 @@ impl Invariant for WorkAddsUp {
 }
 
 fn check_counts(counts: &WorkCounts, reported: Reported) -> Verdict {
-    let WorkCounts { workload, initial, arrived, retried, completed, lost, rejected, unfinished } = counts;
+    let WorkCounts { workload, initial, arrived, retried, completed, lost, rejected, unfinished, unstarted, .. } =
+        counts;
     let (came, went) = (initial + arrived + retried, completed + lost + rejected + unfinished);
     ensure!(came == went, "{came} of {workload} came, but {went} are accounted for");
     ensure!(*lost == reported.lost, "the counts of {workload} show {lost} lost, but its events show {}", reported.lost);
@@ -59,6 +60,7 @@ fn check_counts(counts: &WorkCounts, reported: Reported) -> Verdict {
         "the counts of {workload} show {rejected} rejected, its events {}",
         reported.rejected
     );
+    ensure!(*unstarted <= lost + unfinished, "{unstarted} of {workload} never started, but fewer were lost or left");
     ensure!(retried <= lost, "{retried} of {workload} came back, but only {lost} were lost");
     Ok(())
 }

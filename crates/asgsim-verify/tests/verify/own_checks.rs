@@ -81,7 +81,7 @@ fn a_search_shrinks_what_breaks_a_users_invariant_alike_on_any_number_of_threads
     let [one, many] = [1, 4].map(|jobs| explorer.clone().jobs(NonZeroUsize::new(jobs)).explore(50).unwrap());
     assert_eq!(one, many);
     let found = one.counterexample.unwrap();
-    assert_eq!((found.check, found.added.len()), (Check::UserInvariant("falls-once"), 2));
+    assert_eq!((found.check.clone(), found.added.len()), (Check::UserInvariant("falls-once"), 2));
     let mut checker = Checker::new().with_invariant(FallsOnce::default());
     asgsim_engine::run(&found.applied_to(&scenario), &mut checker).unwrap();
     assert_eq!(checker.finish(), [found.violation.unwrap()]);
@@ -94,7 +94,7 @@ fn a_search_asks_the_users_policy_in_place_of_the_model() {
     assert_eq!(Explorer::new(&scenario).explore(20).unwrap().counterexample, None);
     let everyone = |question: &Question| Reply::Offers(question.instances.iter().map(|it| it.id.clone()).collect());
     let found = Explorer::new(&scenario).with_policy(policy_fn(everyone)).explore(20).unwrap().counterexample.unwrap();
-    assert_eq!((found.check, found.added.len()), (Check::Max(Metric::Terminated), 1));
+    assert_eq!((found.check.clone(), found.added.len()), (Check::Max(Metric::Terminated.into()), 1));
     let replayed = asgsim_engine::run(&found.applied_to(&scenario), &mut (|_: &Event| {}, policy_fn(everyone)));
     assert!(!replayed.unwrap().passed());
 }

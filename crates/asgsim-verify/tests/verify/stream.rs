@@ -149,7 +149,7 @@ impl Stream {
 
     pub fn close(self, books: WorkCounts) -> Self {
         let workloads = vec![books];
-        let summary = WorkSummary { workloads, wait_mean: None, wait_p99: None, latency_p50: None, latency_p99: None };
+        let summary = WorkSummary { workloads, ..WorkSummary::default() };
         self.then(EventKind::Work(Box::new(summary))).phase(RunPhase::Finished)
     }
 

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_report::{html, spreadsheet};
-use asgsim_scenario::Metric;
+use asgsim_scenario::MetricKey;
 use asgsim_study::{Finished, Runner, Sweep, Watcher, limits};
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::RangedU64ValueParser;
 
 use super::exit::Failure;
 use super::out_file::OutFile;
@@ -85,16 +85,20 @@ impl Watcher for Watch<'_> {
 pub struct Shown {
     /// The metrics to show in text, and first in a report [default: those expected, lost work, the longest drain and the cost]
     #[arg(long = "metric", value_name = "NAME,...", value_delimiter = ',', display_order = 51)]
-    #[arg(value_parser = metric(), ignore_case = true, hide_possible_values = true)]
-    pub metrics: Vec<Metric>,
+    pub metrics: Vec<MetricKey>,
     /// Write the result as a web page with charts, in one file that needs no network
     #[arg(long, value_name = "OUT.html", display_order = 53)]
     pub report: Option<PathBuf>,
 }
 
-fn metric() -> impl TypedValueParser<Value = Metric> {
-    let names = PossibleValuesParser::new(Metric::ALL.iter().map(|metric| metric.as_str()));
-    names.try_map(|name| Metric::parse(&name).ok_or("no such metric"))
+impl Shown {
+    /// Refuses a metric of one workload that is not among those that the study `has`.
+    pub fn check(&self, has: &[MetricKey]) -> Result<(), Failure> {
+        let Some(missing) = self.metrics.iter().find(|key| !has.contains(key)) else { return Ok(()) };
+        let alike: Vec<_> = has.iter().filter(|key| key.metric == missing.metric).map(MetricKey::to_string).collect();
+        Err(Failure::bad_input(format!("--metric {missing} is not measured here"))
+            .help(format!("the study has {}", alike.join(", "))))
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -120,23 +124,25 @@ pub struct Output {
 /// A sweep's outputs, open and waiting for its runs.
 pub struct Writer<'a> {
     output: &'a Output,
+    metrics: Vec<MetricKey>,
     rows: Option<OutFile>,
     report: Option<OutFile>,
 }
 
 impl Output {
     /// Opens the files to write, none of which may be among the `inputs`.
-    pub fn open(&self, keys: &[String], inputs: &[PathBuf]) -> Result<Writer<'_>, Failure> {
+    pub fn open(&self, keys: &[String], metrics: Vec<MetricKey>, inputs: &[PathBuf]) -> Result<Writer<'_>, Failure> {
+        self.shown.check(&metrics)?;
         let [mut rows, report] = OutFile::create_all([&self.rows, &self.shown.report], inputs)?;
-        rows.iter_mut().for_each(|file| file.text(&spreadsheet::run_heading(keys)));
-        Ok(Writer { output: self, rows, report })
+        rows.iter_mut().for_each(|file| file.text(&spreadsheet::run_heading(keys, &metrics)));
+        Ok(Writer { output: self, metrics, rows, report })
     }
 }
 
 impl Writer<'_> {
     /// Writes a run's row, if rows were asked for, and breaks off once there is no use in more runs.
     pub fn row(&mut self, run: Finished<'_>) -> ControlFlow<()> {
-        self.rows.iter_mut().for_each(|file| file.text(&spreadsheet::run(run)));
+        self.rows.iter_mut().for_each(|file| file.text(&spreadsheet::run(run, &self.metrics)));
         if self.wants_more() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 

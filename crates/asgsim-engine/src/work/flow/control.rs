@@ -1,7 +1,5 @@
 //! What the engine asks of a workload, between pieces. None of it is in the hot loop.
 
-use std::collections::VecDeque;
-
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Footprint;
 
@@ -9,6 +7,7 @@ use super::Flow;
 use crate::event::{LossCause, WorkCounts};
 use crate::notice::{Response, Role};
 use crate::work::station::Piece;
+use crate::work::stopwatch::Stopwatch;
 use crate::work::{Ledger, Loss, Seat};
 
 impl Flow {
@@ -32,16 +31,19 @@ impl Flow {
     }
 
     pub fn cut(&mut self, seat: Seat, cause: LossCause, now: Time, ledger: &mut Ledger) {
+        let running = self.stations[seat.index()].running as usize;
         let cut = self.clear(seat, now, ledger);
         if cut.is_empty() {
             return;
         }
+        cut[..running].iter().for_each(|(piece, _)| self.forget(*piece, true, ledger));
+        cut[running..].iter().for_each(|(piece, _)| self.lose_unstarted(*piece, ledger));
         self.counts.lost += cut.len() as u64;
         ledger.losses.push(Loss { seat, workload: self.workload.name.clone(), count: cut.len() as u64, cause });
         for (number, (piece, left)) in (self.counts.lost - cut.len() as u64..).zip(cut) {
             if self.workload.retry {
                 self.counts.retried += 1;
-                self.admit(Piece { arrived: now, ..piece }, now, ledger);
+                self.arrive(piece.length, now, ledger);
             } else if let Some(pause) = self.workload.reconnect_after.as_ref().filter(|_| !self.stopped) {
                 let at = now + pause.sample(&mut self.seed.named("return").numbered(number).stream());
                 self.returning.insert((at, number), left);
@@ -63,28 +65,29 @@ impl Flow {
     pub fn stop(&mut self, now: Time, followed: impl Fn(Seat) -> bool, ledger: &mut Ledger) {
         (self.stopped, self.arrivals.next, self.next_return) = (true, Time::NEVER, Time::NEVER);
         ledger.rejections.append(&mut self.rejections);
-        self.time_unstarted(&self.queue, now, ledger);
+        self.leave_waiting(None, now, ledger);
         for seat in (0..self.stations.len() as u32).map(Seat) {
             self.report_lost(seat, ledger);
             self.stations[seat.index()].open = false;
             self.relist(seat);
             if !followed(seat) {
                 self.stations[seat.index()].reports_idle = false;
-                self.time_unstarted(&self.stations[seat.index()].queue, now, ledger);
+                self.leave_waiting(Some(seat), now, ledger);
                 self.counts.unfinished += self.clear(seat, now, ledger).len() as u64;
             }
         }
     }
 
-    /// Times work that is left waiting as if it started now. Left out, a queue that nobody serves would show no wait.
-    fn time_unstarted(&self, queue: &VecDeque<Piece>, now: Time, ledger: &mut Ledger) {
-        for piece in queue.iter().filter(|_| self.is_timed()) {
-            ledger.waits.record(now - piece.arrived);
-            ledger.latencies.record(now + piece.length - piece.arrived);
+    /// Counts and times what the end of the run leaves in a station's queue, or else in that of the jobs.
+    fn leave_waiting(&mut self, seat: Option<Seat>, now: Time, ledger: &mut Ledger) {
+        let queue = seat.map_or(&self.queue, |seat| &self.stations[seat.index()].queue);
+        self.counts.unstarted += queue.len() as u64;
+        if let Some(stopwatch) = &mut self.stopwatch {
+            queue.iter().for_each(|piece| stopwatch.assume_start(piece.arrived, piece.length, now, &mut ledger.pooled));
         }
     }
 
-    /// Takes everything off a station, each piece with the time that it had left.
+    /// Takes everything off a station, each piece with the time that it had left. Those in flight come first.
     fn clear(&mut self, seat: Seat, now: Time, ledger: &mut Ledger) -> Vec<(Piece, Span)> {
         let station = &mut self.stations[seat.index()];
         self.roster.set(seat, false, station.held());
@@ -118,12 +121,13 @@ impl Flow {
     }
 
     /// Brings its peak up to date. A piece that was cut leaves its ending behind until that is due, and may be waiting to
-    /// come back. Each of those takes about what a queued piece does.
+    /// come back. Each of those takes about what a queued piece does, and an open window what one in flight does.
     pub fn note_peak(&mut self) -> Footprint {
         let queued = self.waiting.count();
         let in_flight = self.held().saturating_sub(queued);
         let left_behind = (self.endings.len() as u64).saturating_sub(in_flight) + self.returning.len() as u64;
-        self.peak = self.peak.max(Footprint::of_work(in_flight, queued + left_behind));
+        let windows = self.stopwatch.as_ref().map_or(0, Stopwatch::windows_held);
+        self.peak = self.peak.max(Footprint::of_work(in_flight + windows, queued + left_behind));
         self.peak
     }
 
@@ -131,6 +135,7 @@ impl Flow {
     pub fn counts(&self) -> WorkCounts {
         let lying =
             self.queue.len() as u64 + self.stations.iter().map(|station| u64::from(station.held())).sum::<u64>();
-        WorkCounts { unfinished: self.counts.unfinished + lying, ..self.counts.clone() }
+        let times = self.stopwatch.as_ref().map(Stopwatch::times);
+        WorkCounts { unfinished: self.counts.unfinished + lying, times, ..self.counts.clone() }
     }
 }

@@ -12,6 +12,7 @@ use super::arrivals::Arrivals;
 use super::gauges::{Counter, Level};
 use super::roster::Roster;
 use super::station::{Piece, Station};
+use super::stopwatch::Stopwatch;
 use super::{Ledger, Seat};
 use crate::event::{RejectionReason, Rejections, WorkCounts};
 use crate::notice::Response;
@@ -37,6 +38,8 @@ pub(super) struct Flow {
     /// Whether a worker must hear of every instance's jobs, whichever workload they belong to.
     has_worker: bool,
     counts: WorkCounts,
+    /// Connections have none, since their length is their user's choice, and no measure of service.
+    pub stopwatch: Option<Stopwatch>,
     /// Those that have not been told yet, at most one for each reason.
     rejections: Vec<Rejections>,
     /// Slots in use on measured instances.
@@ -50,7 +53,14 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn new(workload: &Workload, algorithm: Algorithm, has_worker: bool, end: Time, seed: Seed) -> Self {
+    pub fn new(
+        workload: &Workload,
+        algorithm: Algorithm,
+        has_worker: bool,
+        end: Time,
+        window: Span,
+        seed: Seed,
+    ) -> Self {
         let algorithm = if workload.kind == WorkKind::Jobs { Algorithm::WeightedRandom } else { algorithm };
         Self {
             workload: workload.clone(),
@@ -66,6 +76,7 @@ impl Flow {
             stopped: false,
             has_worker,
             counts: WorkCounts::new(workload.name.clone()),
+            stopwatch: (workload.kind != WorkKind::Connections).then(|| Stopwatch::new(window)),
             rejections: Vec::new(),
             busy: Level::default(),
             waiting: Level::default(),
@@ -108,7 +119,7 @@ impl Flow {
                 self.arrivals.advance();
                 self.counts.arrived += 1;
                 let length = self.workload.service_time.sample(&mut self.lengths);
-                self.admit(Piece { arrived: now, length }, now, ledger);
+                self.arrive(length, now, ledger);
             } else {
                 self.reconnect(now, ledger);
             }
@@ -123,6 +134,15 @@ impl Flow {
         let (_, length) = self.returning.pop_first().expect("a return is due");
         self.next_return = self.returning.first_key_value().map_or(Time::NEVER, |((at, _), _)| *at);
         self.counts.retried += 1;
+        self.arrive(length, now, ledger);
+    }
+
+    /// Takes in a piece that is new, or has come back.
+    #[inline(always)]
+    fn arrive(&mut self, length: Span, now: Time, ledger: &mut Ledger) {
+        if let Some(stopwatch) = &mut self.stopwatch {
+            stopwatch.arrive(now, &mut ledger.pooled);
+        }
         self.admit(Piece { arrived: now, length }, now, ledger);
     }
 
@@ -135,7 +155,8 @@ impl Flow {
                 self.queue.push_back(piece);
                 self.waiting.shift(1, now);
             } else {
-                self.reject(if self.is_jobs() { RejectionReason::Full } else { RejectionReason::NoInstance }, now);
+                let reason = if self.is_jobs() { RejectionReason::Full } else { RejectionReason::NoInstance };
+                self.reject(piece, reason, now, ledger);
             }
             return;
         };
@@ -148,18 +169,20 @@ impl Flow {
                 station.queue.push_back(piece);
                 self.waiting.shift(1, now);
             }
-            Response::Served => return self.reject(RejectionReason::Full, now),
-            Response::Rejected => return self.reject(RejectionReason::NotStarted, now),
+            Response::Served => return self.reject(piece, RejectionReason::Full, now, ledger),
+            Response::Rejected => return self.reject(piece, RejectionReason::NotStarted, now, ledger),
             Response::Lost(_) => {
                 station.lost_unreported += 1;
-                return self.counts.lost += 1;
+                self.counts.lost += 1;
+                return self.lose_unstarted(piece, ledger);
             }
         }
         self.took_one(seat, held, ledger);
     }
 
     #[cold]
-    fn reject(&mut self, reason: RejectionReason, now: Time) {
+    fn reject(&mut self, piece: Piece, reason: RejectionReason, now: Time, ledger: &mut Ledger) {
+        self.forget(piece, false, ledger);
         self.counts.rejected += 1;
         match self.rejections.iter_mut().find(|spell| spell.reason == reason) {
             Some(spell) => (spell.count, spell.last) = (spell.count + 1, now),
@@ -170,10 +193,23 @@ impl Flow {
         }
     }
 
+    #[cold]
+    fn lose_unstarted(&mut self, piece: Piece, ledger: &mut Ledger) {
+        self.counts.unstarted += 1;
+        self.forget(piece, false, ledger);
+    }
+
+    /// Stops timing a piece that will not complete.
+    fn forget(&mut self, piece: Piece, has_started: bool, ledger: &mut Ledger) {
+        if let Some(stopwatch) = self.stopwatch.as_mut().filter(|_| piece.arrived != Time::NEVER) {
+            stopwatch.forget(piece.arrived, has_started, &mut ledger.pooled);
+        }
+    }
+
     #[inline(always)]
     fn start(&mut self, seat: Seat, piece: Piece, now: Time, ledger: &mut Ledger) {
-        if self.is_timed() {
-            ledger.waits.record(now - piece.arrived);
+        if let Some(stopwatch) = &mut self.stopwatch {
+            stopwatch.start(piece.arrived, now, &mut ledger.pooled);
         }
         self.occupy(seat, piece, now, now + piece.length);
     }
@@ -192,8 +228,8 @@ impl Flow {
         let takes_jobs = self.is_jobs() && self.stations[seat.index()].open;
         let Some(piece) = self.stations[seat.index()].release(slot, ends) else { return };
         self.counts.completed += 1;
-        if self.is_timed() && piece.arrived != Time::NEVER {
-            ledger.latencies.record(now - piece.arrived);
+        if let Some(stopwatch) = self.stopwatch.as_mut().filter(|_| piece.arrived != Time::NEVER) {
+            stopwatch.complete(piece.arrived, now, &mut ledger.pooled);
         }
         let station = &mut self.stations[seat.index()];
         self.busy.shift(-i64::from(station.measured), now);
@@ -241,10 +277,5 @@ impl Flow {
 
     fn is_jobs(&self) -> bool {
         self.workload.kind == WorkKind::Jobs
-    }
-
-    /// A connection's length is its user's choice, and no measure of service.
-    fn is_timed(&self) -> bool {
-        self.workload.kind != WorkKind::Connections
     }
 }

@@ -87,7 +87,7 @@ fn written(mut document: Document, found: &Counterexample, has_program: bool) ->
         1 => "The last action was added.".into(),
         many => format!("The last {many} actions were added."),
     };
-    let (release, check) = (env!("CARGO_PKG_VERSION"), found.check);
+    let (release, check) = (env!("CARGO_PKG_VERSION"), &found.check);
     let needs = if has_program { "\n# Run it with the --policy-command of the search." } else { "" };
     let header = format!("# A counterexample from asgsim {release}: it breaks {check}.{needs}\n# {added}");
     Ok(format!("{header} The comments below are those of the file that was explored.\n\n{}", document.to_toml()))
@@ -115,7 +115,8 @@ fn report_found(
 ) -> Result<Status, Failure> {
     let scenario = Document::parse("<counterexample>", text)?.runnable()?;
     let (mut story, mut checker) = (Story::new(&scenario), Checker::new());
-    let outcome = asgsim_engine::run(&scenario, &mut (story.by_ref(), checker.by_ref(), policy.clone()))?;
+    let mut outcome = asgsim_engine::run(&scenario, &mut (story.by_ref(), checker.by_ref(), policy.clone()))?;
+    outcome.expectations.retain(|verdict| !verdict.expectation.implied);
     policy.as_ref().map_or(Ok(()), Program::check)?;
     out.finish()?;
     let shown = path.display().to_string();
@@ -126,7 +127,9 @@ fn report_found(
     let file = if shown.starts_with('-') && shown != "-" { format!("./{shown}") } else { shown };
     let arguments: Vec<_> = ["run".into(), file].into_iter().chain(policy.as_ref().map(Program::option)).collect();
     let mut violations = checker.finish();
-    if violations.is_empty() && outcome.expectations.iter().all(|it| Check::broken_in(it) != Some(found.check)) {
+    if violations.is_empty()
+        && outcome.expectations.iter().all(|it| Check::broken_in(it).as_ref() != Some(&found.check))
+    {
         let message = format!("the search broke {}, but its file does not", found.check);
         if policy.is_some() {
             return Err(Failure::bad_input(message)

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use asgsim_scenario::Metric;
 use asgsim_study::{Error, Merger, ShardVersion};
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -37,9 +38,15 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     if !args.partial {
         merger.check_complete()?;
     }
-    let mut writer = args.output.open(merger.keys(), &args.paths)?;
+    let mut writer = args.output.open(merger.keys(), merger.metrics(), &args.paths)?;
     merger.version().into_iter().for_each(note_origin);
     let sweep = merger.finish_until(|run| writer.row(run))?;
+    // Shards from before drains were billed to their end have no `min_serving` either.
+    if sweep.points.iter().any(|point| point.drained_past_end > 0 && point.metrics[&Metric::MinServing].runs == 0) {
+        console::note(
+            "in these shards the bill stops at `duration`, but drains go on past it, so cost and hours are too low",
+        );
+    }
     writer.finish(&sweep)?;
     Ok(Status::Fine)
 }

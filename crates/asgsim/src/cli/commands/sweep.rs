@@ -38,7 +38,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         return write_shard(&grid, shard, &args.jobs);
     }
     let inputs: Vec<_> = args.source.files.paths.iter().chain(grid.input_files()).cloned().collect();
-    let mut writer = args.output.open(grid.keys(), &inputs)?;
+    let mut writer = args.output.open(grid.keys(), grid.metrics(), &inputs)?;
     let sweep = args
         .jobs
         .run(grid.total_runs(), policy.as_ref(), |runner| grid.sweep_until(runner, |run| writer.row(run)))??;

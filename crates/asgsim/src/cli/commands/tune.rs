@@ -50,6 +50,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let ample = || runs_to_show(args.pass_rate).saturating_mul(5).div_ceil(2).min(limits::RUNS).next_multiple_of(1000);
     let (study, policy) = args.policy.add_to(args.source.study(args.runs.unwrap_or_else(ample))?)?;
     let search = args.vary.clone().for_largest(args.largest);
+    args.shown.check(&study.metrics(&search)?)?;
     let traces = study.input_files(&search)?;
     let inputs: Vec<_> = args.source.files.paths.iter().cloned().chain(traces).collect();
     let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
