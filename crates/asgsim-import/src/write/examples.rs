@@ -60,7 +60,8 @@ impl Writer {
             self.example(&format!("kind = \"requests\"\nrate = {rate}\n{REQUESTS}"));
         } else {
             // This keeps two in three of the instances that are left busy, so a drain is likely to meet a job.
-            let source = if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 10 * plan.left) };
+            let source =
+                if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 10 * plan.left) };
             self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
         }
 
@@ -77,7 +78,9 @@ impl Writer {
         } else {
             ""
         };
-        self.paragraph(&format!("What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.{caveat}"));
+        self.paragraph(&format!(
+            "What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.{caveat}"
+        ));
         // A few jobs may still be queued when a run ends, and they count as unserved.
         let unserved = if joined.scenario.load_balancer.is_some() { "0%" } else { "25%" };
         self.example(&format!("[expect]\nwork_lost = {{ max = 0 }}\nunserved_share = {{ max = \"{unserved}\" }}"));
@@ -93,7 +96,9 @@ impl Writer {
         self.paragraph(rollout.about);
         rollout.commands.iter().for_each(|command| self.example(&super::action(Time::from_secs(60), command)));
         let length = rollout.refresh(scenario).length();
-        self.example(&format!("[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"));
+        self.example(&format!(
+            "[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"
+        ));
     }
 }
 

@@ -9,6 +9,7 @@ mod figures;
 pub mod gate;
 pub mod happenings;
 pub mod losses;
+pub mod notable;
 pub mod notes;
 pub mod phrases;
 mod quantity;

@@ -13,7 +13,6 @@ use crate::group::replacement::Replacement;
 use crate::instances::List;
 use crate::timer::{Timer, WakeReason};
 
-
 /// How long it may be actively replacing.
 const LONGEST: Span = Span::from_secs(14 * 86_400);
 

@@ -39,6 +39,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let ample = || ample_runs(args.pass_rate);
     let (study, policy) = args.policy.add_to(args.source.study(args.runs.unwrap_or_else(ample))?)?;
     let search = args.vary.clone().for_largest(args.largest);
+    args.shown.check(&study.metrics(&search)?)?;
     let traces = study.input_files(&search)?;
     let inputs: Vec<_> = args.source.files.paths.iter().cloned().chain(traces).collect();
     let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
