@@ -20,6 +20,7 @@ mod serve;
 mod shards;
 mod stories;
 mod study_reports;
+mod suggestions;
 mod sweep;
 mod tune;
 

@@ -88,7 +88,7 @@ fn a_key_that_was_never_put_to_the_test_has_no_answer() {
     assert!(out.starts_with("✗ Untested") && out.contains("action-after-end"), "{out}");
     assert!(tune_web("--vary timing.startup=1m..5m").exits(1).out.starts_with("✗ Untested"));
     // The hook holds the instance, but the one job comes too late to be lost.
-    let late = format!(r#"tune job.toml --vary {TIMEOUT}=30s..2h --set workloads.builds.arrivals=["150m"]"#);
+    let late = format!(r#"tune job.toml --vary {TIMEOUT}=30s..2h --set workloads.builds.arrivals=["4h"]"#);
     for more in ["lifecycle_hooks.drain.handler={}", "timing.notification=2s --set expect.hook_timeouts.max=0"] {
         let tuning =
             desk().asgsim(&format!("{late} --pass-rate 50% --runs 4 --set {more} --format json")).exits(1).json();

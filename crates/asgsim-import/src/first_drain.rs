@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::*;
 
 use crate::join::{Joined, Step};
-use crate::refresh_size::longest_timeout;
+use crate::refresh_size::{heaviest_weight, longest_timeout};
 
 const TAKE_OUT_AT: Time = Time::from_secs(60);
 /// After the slowest launch of the default timing, and before the shortest hook times out.
@@ -17,9 +17,9 @@ pub(crate) struct Plan {
     pub duration: Span,
     /// What the duration has room for.
     pub why: String,
-    /// How many instances serve at the start, unless they are weighted.
-    pub serving: Option<u32>,
-    /// The desired capacity after the steps.
+    /// How many instances serve at the start.
+    pub serving: u32,
+    /// How many the desired capacity calls for after the steps. Weights that are not known count as the heaviest.
     pub left: u32,
     /// The last takes an instance out; any before it get one into service.
     pub steps: Vec<Step>,
@@ -52,10 +52,10 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
         duration = duration + length;
         why += &format!(" It includes {length} for the instance refresh at the end of this file.");
     }
-    let serving = if has_generated_instances { group.desired_capacity } else { fleet.serving() };
-    let serving = fleet.is_unweighted().then_some(serving);
+    let in_instances = |capacity: u32| capacity.div_ceil(heaviest_weight(&joined.scenario));
+    let serving = if has_generated_instances { in_instances(group.desired_capacity) } else { fleet.serving() };
     let left = steps.iter().fold(group.desired_capacity, |desired, step| desired_after(desired, &step.action.command));
-    Plan { duration, why, serving, left, steps }
+    Plan { duration, why, serving, left: in_instances(left), steps }
 }
 
 /// How long a run must be to hold a drain, and why.

@@ -61,8 +61,7 @@ impl Refresh<'_> {
     /// A group that has scaled in can need more batches, since they are a share of its size and round down.
     fn most_batches(&self) -> u64 {
         let Scenario { group, instances, .. } = self.scenario;
-        let weights = group.instance_types().iter().filter_map(|listed| listed.weighted_capacity);
-        let heaviest = weights.chain(instances.iter().map(|instance| instance.weight)).max().unwrap_or(1);
+        let heaviest = heaviest_weight(self.scenario);
         let batches = |size: u32| {
             let (floor, ceiling) = self.band(size);
             size.div_ceil(((ceiling - floor) / heaviest).max(1))
@@ -84,4 +83,10 @@ impl Refresh<'_> {
 pub(crate) fn longest_timeout(scenario: &Scenario, transition: Transition) -> Span {
     let hooks = scenario.lifecycle_hooks.iter().filter(|hook| hook.transition == transition);
     hooks.map(|hook| hook.heartbeat_timeout).max().unwrap_or(Span::ZERO)
+}
+
+/// The most capacity that one of the group's instances may count for.
+pub(crate) fn heaviest_weight(Scenario { group, instances, .. }: &Scenario) -> u32 {
+    let weights = group.instance_types().iter().filter_map(|listed| listed.weighted_capacity);
+    weights.chain(instances.iter().map(|instance| instance.weight)).max().unwrap_or(1)
 }

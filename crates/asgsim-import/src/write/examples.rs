@@ -6,6 +6,7 @@ use super::Writer;
 use crate::first_drain::Plan;
 use crate::join::Joined;
 use crate::join::rollout::Rollout;
+use crate::refresh_size::heaviest_weight;
 
 const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
 slots = 50"#;
@@ -59,9 +60,9 @@ impl Writer {
             let rate = if is_emptied { r#"[["0s", "5/s"], ["1m", "0/s"]]"# } else { r#""5/s""# };
             self.example(&format!("kind = \"requests\"\nrate = {rate}\n{REQUESTS}"));
         } else {
-            // This keeps two in three of the instances that are left busy, so a drain is likely to meet a job.
+            // This keeps half of the instances that are left busy, so that a drain often meets a job.
             let source =
-                if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 10 * plan.left) };
+                if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 8 * plan.left) };
             self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
         }
 
@@ -73,7 +74,7 @@ impl Writer {
     }
 
     pub(super) fn expectations(&mut self, joined: &Joined, plan: &Plan) {
-        let caveat = if plan.serving == Some(0) {
+        let caveat = if plan.serving == 0 {
             " No instance serves at the start, so work goes unserved until your actions or policies bring one in."
         } else {
             ""
@@ -81,15 +82,20 @@ impl Writer {
         self.paragraph(&format!(
             "What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.{caveat}"
         ));
-        // A few jobs may still be queued when a run ends, and they count as unserved.
-        let unserved = if joined.scenario.load_balancer.is_some() { "0%" } else { "25%" };
+        let (scenario, fewest) = (&joined.scenario, fewest_serving(joined, plan));
+        let unserved = match scenario.load_balancer {
+            Some(_) if fewest > 0 || plan.left == 0 => "0%",
+            // Jobs that are still queued at the end count too, and in a small group one long job holds up many.
+            None if plan.left < 4 => "50%",
+            _ => "25%",
+        };
         self.example(&format!("[expect]\nwork_lost = {{ max = 0 }}\nunserved_share = {{ max = \"{unserved}\" }}"));
-        let can_scale = !joined.scenario.scaling_policies.is_empty() || !joined.scenario.scheduled_actions.is_empty();
-        match fewest_serving(joined, plan) {
-            Some(0) => self.example(r#"outage_time = { max = "10m" }  # the time to replace its only instance"#),
-            Some(fewest) if !can_scale => self.example(&format!("min_serving = {{ min = {fewest} }}")),
-            _ => self.example(r#"outage_time = { max = "0s" }"#),
-        }
+        let can_scale = !scenario.scaling_policies.is_empty() || !scenario.scheduled_actions.is_empty();
+        self.example(&match fewest {
+            0 => r#"outage_time = { max = "10m" }  # time to replace its only instance"#.into(),
+            _ if can_scale || heaviest_weight(scenario) > 1 => r#"outage_time = { max = "0s" }"#.into(),
+            _ => format!("min_serving = {{ min = {fewest} }}"),
+        });
     }
 
     pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario) {
@@ -102,9 +108,9 @@ impl Writer {
     }
 }
 
-/// How many instances the plan and any refresh should leave serving, unless they are weighted.
-fn fewest_serving(Joined { scenario, rollout, .. }: &Joined, plan: &Plan) -> Option<u32> {
-    let after_removal = plan.serving?.saturating_sub(1).min(plan.left);
+/// How many instances the plan and any refresh should leave serving.
+fn fewest_serving(Joined { scenario, rollout, .. }: &Joined, plan: &Plan) -> u32 {
+    let after_removal = plan.serving.saturating_sub(1).min(plan.left);
     let floor = rollout.as_ref().map(|rollout| rollout.refresh(scenario).band(plan.left).0);
-    Some(floor.map_or(after_removal, |floor| floor.min(after_removal)))
+    floor.map_or(after_removal, |floor| floor.min(after_removal))
 }

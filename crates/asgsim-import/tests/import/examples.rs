@@ -32,10 +32,17 @@ fn the_example_handler_waits_for_the_work_so_that_the_timeout_matters() {
 }
 
 #[test]
-fn behind_a_balancer_requests_that_are_turned_away_count_too() {
-    let scenario = filled_in(&[groups(json!({ "LoadBalancerNames": ["front"] }))]);
-    let expected: Vec<_> = scenario.expect.iter().map(|expectation| expectation.metric.clone()).collect();
-    assert_eq!(expected, [Metric::WorkLost, Metric::WorkRejected]);
+fn the_bound_on_capacity_fits_what_the_first_action_leaves() {
+    let bound = |files: &[Value]| {
+        let expect = filled_in(files).expect;
+        assert!(expect[0].metric == Metric::WorkLost && expect[1].metric == Metric::UnservedShare);
+        (expect[2].metric.metric, expect[2].min, expect[2].max)
+    };
+    assert_eq!(bound(&[groups(json!({}))]), (Metric::MinServing, Some(1.0), None));
+    let schedule = json!([{ "ScheduledActionName": "down", "Recurrence": "0 13 * * *", "DesiredCapacity": 1 }]);
+    assert_eq!(bound(&[groups(json!({})), schedule]), (Metric::OutageTime, None, Some(0.0)));
+    let alone = groups(json!({ "DesiredCapacity": 1, "Instances": [instance("i-a", json!({}))] }));
+    assert_eq!(bound(&[alone]), (Metric::OutageTime, None, Some(600.0)));
 }
 
 #[test]
