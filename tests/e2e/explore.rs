@@ -46,7 +46,9 @@ fn a_counterexample_is_one_action_in_the_users_own_file_and_fails_alike_under_ru
     let desk = desk_with(BUILDS);
     let found = desk.asgsim("explore s.toml --out found.toml --set group.max_size=5 --format json").exits(1).json();
     assert_eq!((&found["counterexample"], &found["added"]), (&"found.toml".into(), &1.into()));
-    assert_eq!(desk.asgsim("run found.toml --format json").exits(1).json()["expectations"], found["expectations"]);
+    let replayed = desk.asgsim("run found.toml --format json").exits(1).json();
+    let failed = replayed["expectations"].as_array().unwrap().iter().filter(|verdict| verdict["passed"] == false);
+    assert_eq!(Value::from_iter(failed.cloned()), found["expectations"]);
     let file = desk.read("found.toml");
     for part in
         [env!("CARGO_PKG_VERSION"), "# Build runners", "max_size = 5, desired_capacity = 4 }  # as in production"]
@@ -166,6 +168,21 @@ fn other_seeds_tell_a_harmful_action_from_bad_luck() {
 }
 
 #[test]
+fn only_what_is_written_is_judged_in_the_search_and_in_the_file_that_it_saves() {
+    let desk = trio(
+        "actions = [{ at = '1m', do = 'set-desired-capacity', desired_capacity = 9 }]
+         explore = { actions = ['enter-standby'], max_actions = 1 }
+         expect.min_in_service.min = 2",
+    );
+    desk.asgsim("run s.toml").exits(1);
+    desk.asgsim("explore s.toml --runs 20").exits(0);
+    let out = desk.asgsim("explore s.toml --runs 20 --set expect.min_in_service.min=3 --out found.toml").exits(1).out;
+    assert!(!out.contains("implied"), "{out}");
+    assert_has(&desk.read("found.toml"), "# expect.refused.max=1 was added");
+    desk.asgsim("run found.toml --set expect.min_in_service.min=2").exits(0);
+}
+
+#[test]
 fn other_seeds_that_refuse_an_added_action_are_counted_as_a_sweep_counts_them() {
     // The scale-in takes any of the three, and one that has gone cannot enter Standby.
     let desk = trio(
@@ -176,7 +193,10 @@ fn other_seeds_that_refuse_an_added_action_are_counted_as_a_sweep_counts_them() 
     );
     let explore = "explore s.toml --runs 30 --out found.toml";
     let found = desk.asgsim(&format!("{explore} --format json")).exits(1).json();
-    let sweep = format!("sweep found.toml --runs 30 --seed {} --format json", found["runs"].as_u64().unwrap() + 1);
+    let sweep = format!(
+        "sweep found.toml --runs 30 --seed {} --set expect.refused.max=1 --format json",
+        found["runs"].as_u64().unwrap() + 1
+    );
     let refused = desk.asgsim(&sweep).exits(0).json()["points"][0]["passed"].as_u64().unwrap();
     assert!(refused > 0 && found["recurrence"]["refused"] == refused, "{found}");
     let told = format!(

@@ -187,7 +187,7 @@ fn a_run_that_passes_still_tells_of_work_that_was_rejected_or_left_waiting() {
     let (requests, empty) =
         ("kind='requests',service_time=1,arrivals=[1,2,3,900]", "--set actions.in.desired_capacity=0");
     let out = run(requests, &format!("{empty} --report out.html"));
-    assert_has(&out, "1 expectation met; 1 piece of work rejected");
+    assert_has(&out, "3 expectations met; 1 piece of work rejected");
     assert_has(&out, "is rejected: no instance is ready for traffic\n  0:15:30  i-1");
     for told in [out, desk.read("out.html")] {
         assert_has(&told, "1 of 4 requests");
@@ -218,4 +218,30 @@ fn many_runs_are_referred_to_sweep() {
     let desk = Desk::new();
     desk.asgsim("run web.toml --runs 3").refuses(&["asgsim sweep FILE --runs 3"]);
     desk.asgsim("sweep web.toml --runs 3").exits(0);
+}
+
+#[test]
+fn a_broken_implied_expectation_says_how_to_allow_it() {
+    let (desk, run) = (Desk::new(), "run web.toml --set actions.in.desired_capacity=1");
+    let out = desk.asgsim(&format!("{run} --report out.html")).exits(1).out;
+    for told in [out, desk.read("out.html")] {
+        assert_has(&told, "implied: at most 0");
+        assert_has(&told, "--set expect.refused.max=1");
+    }
+    let verdict = &desk.asgsim(&format!("{run} --format json")).exits(1).json()["expectations"][1];
+    assert_eq!((&verdict["implied"], &verdict["allowed_by"]), (&true.into(), &"expect.refused.max=1".into()));
+    desk.asgsim(&format!("{run} --set expect.refused.max=1")).exits(0);
+}
+
+#[test]
+fn an_outage_and_dropped_load_are_named_beside_a_pass_unless_they_are_bounded() {
+    let load = "--set workloads=[{name='app',kind='load',rate='1/s',service_time=1}]";
+    let run = format!("run web.toml {load} --set actions.in={{at='50m',do='zone-outage',zone='a',lasts='1h'}}");
+    let (desk, run) =
+        (Desk::new(), format!("{run} --set group.availability_zones=['a'] --set expect={{launched={{max=9}}}}"));
+    assert_has(&desk.asgsim(&run).exits(0).out, "expectations met; no instance served for 10m; some load dropped");
+    let bounded = format!("{run} --set expect.outage_time.max=10m --set expect.unserved_share.max=17%");
+    let out = desk.asgsim(&bounded).exits(0).out;
+    assert!(!out.contains("no instance served") && !out.contains("some load"), "{out}");
+    assert_has(&out, "16.67% of workload app: dropped");
 }

@@ -9,7 +9,7 @@ use super::*;
 /// The terminal's report and the page's text, and the page itself.
 fn busy(desk: &Desk, options: &str) -> ([String; 2], String) {
     desk.write("busy.toml", include_str!("../browser/scenarios/busy.toml"));
-    let text = desk.asgsim(&format!("run busy.toml --report out.html {options}")).exits(0).out;
+    let text = desk.asgsim(&format!("run busy.toml --report out.html {options}")).exits(1).out;
     let page = desk.read("out.html");
     ([unwrapped(&text), text_of(&page)], page)
 }
@@ -34,7 +34,7 @@ fn a_refresh_that_fails_late_in_a_busy_day_is_told_with_the_instance_that_held_i
     let failure = "the instance refresh fails at 91%: for an hour it could replace nobody, as i-4 is protected from \
                    scale-in";
     for report in reports {
-        assert_has(&report, "1 expectation met; an instance refresh failed;");
+        assert_has(&report, "not met: rollouts_failed; an instance refresh failed;");
         assert_has(&report, &format!("20:06:03 {failure}"));
         assert_has(&report, "events of less important kinds");
     }

@@ -51,11 +51,14 @@ fn past_three_wordings_of_a_finding_the_other_points_are_named_without_figures()
 #[test]
 fn a_study_states_its_bounds_and_says_where_they_are_varied() {
     let sweep = "sweep web.toml --runs 2 --set expect.drain_time_max={min='1m',max='10m'}";
-    assert_both_have(sweep, &["A run passes if hook_timeouts is at most 0 and drain_time_max is 1m to 10m."]);
+    assert_both_have(sweep, &["A run passes if hook_timeouts is at most 0 and drain_time_max is 1m to 10m, and if"]);
     let varied = "sweep web.toml --runs 2 --vary expect.hook_timeouts.max=0,2";
-    assert_both_have(varied, &["hook_timeouts is at most 0 at one point and at most 2 at another."]);
+    assert_both_have(varied, &["hook_timeouts is at most 0 at one point and at most 2 at another,"]);
     let tune = format!("tune web.toml --runs 4 --pass-rate 50% --vary {TIMEOUT}=1m..9m:4m");
-    assert_both_have(&tune, &["A run passes if hook_timeouts is at most 0."]);
+    assert_both_have(
+        &tune,
+        &["A run passes if hook_timeouts is at most 0, and if, as is implied, refused is at most 0."],
+    );
     assert!(reports("sweep web.toml --runs 2 --set expect={}").iter().all(|report| !report.contains("A run passes")));
 }
 
@@ -76,6 +79,8 @@ fn a_point_that_the_provider_would_refuse_is_not_the_cheapest() {
     assert_both_have(&sweep, &["There is no point that the provider would accept and that passes every run."]);
     // Below min_size the call is refused, so nobody leaves and no hook times out.
     let sweep = format!("sweep web.toml --runs 2 --set {TIMEOUT}=1m --vary actions.in.desired_capacity=1,2");
+    assert_both_have(&sweep, &["There is no point that passes every run."]);
+    let sweep = format!("{sweep} --set expect.refused.max=1");
     assert_both_have(&sweep, &["There is no point that the provider would accept and that passes every run."]);
 }
 
@@ -145,7 +150,8 @@ fn the_largest_timeout_is_the_providers_limit_and_a_put_hook_has_that_limit_too(
 fn a_value_that_passes_because_its_call_is_refused_is_not_confirmed() {
     let tune =
         format!("tune web.toml --runs 4 --pass-rate 50% --set {TIMEOUT}=1m --vary actions.in.desired_capacity=0..4");
-    for report in reports_with_status(&tune, 1) {
+    assert_both_have(&tune, &["actions.in.desired_capacity = 4"]);
+    for report in reports_with_status(&format!("{tune} --set expect.refused.max=1"), 1) {
         assert!(report.starts_with("✗ Refused actions.in.desired_capacity = 0"), "{report}");
         assert_has(&report, "refused = { max = 0 }");
     }

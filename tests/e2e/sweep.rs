@@ -181,18 +181,46 @@ fn ctrl_c_keeps_the_finished_runs_and_says_so() {
 }
 
 #[test]
-fn a_price_that_leaves_out_the_end_of_a_drain_says_so() {
+fn a_drain_costs_the_same_whether_or_not_it_outlasts_the_duration() {
     // The drains end at 15m, and the shutdown that follows is never billed.
     let (desk, sweep) = (Desk::new(), "sweep web.toml --runs 3 --vary duration=899,900");
     let points = &desk.asgsim(&format!("{sweep} --format json")).exits(0).json()["points"];
     assert_eq!([&points[0]["drained_past_end"], &points[1]["drained_past_end"]], [3, 0]);
+    assert_eq!(points[1]["difference"]["metrics"]["draining_hours"]["mean"], 0.0);
+}
+
+#[test]
+fn a_metric_of_one_workload_is_in_every_output_and_survives_a_shard() {
+    let desk = Desk::new();
+    desk.write(
+        "two.toml",
+        r#"duration = "1h"
+        timing = { preset = "instant" }
+        group = { min_size = 1, max_size = 1 }
+        expect = { "wait_p95.v1.2 <b>" = { max = "90s" } }
+        workloads = [
+            { name = "v1.2 <b>", kind = "jobs", arrivals = [0, 0], service_time = "1m" },
+            { name = "web", kind = "load", rate = "10/s", service_time = "125ms" },
+        ]"#,
+    );
+    let sweep = "sweep two.toml --runs 2 --vary workloads.0.service_time=1m,2m";
+    let json = desk.asgsim(&format!("{sweep} --format json --rows rows.csv --report out.html")).exits(0).json();
+    let (key, points) = ("wait_p95.v1.2 <b>", &json["points"]);
+    assert_eq!([&points[0]["passed"], &points[1]["passed"]], [2, 0]);
+    assert_eq!(points[1]["difference"]["metrics"][key]["mean"], 60.0);
+    assert_eq!(points[0]["metrics"]["unserved_share.web"]["mean"], 0.2);
+    assert_has(&desk.read("out.html"), "Wait, p95 (v1.2 &lt;b&gt;)");
+    let rows = desk.read("rows.csv");
+    let place = rows.split(',').position(|name| name == key).unwrap();
+    assert_eq!(
+        Vec::from_iter(rows.lines().skip(1).map(|row| row.split(',').nth(place).unwrap())),
+        ["60", "120", "60", "120"]
+    );
+    assert_has(&desk.asgsim(&format!("{sweep} --format csv")).out, "wait_p95.v1.2 <b>_diff_high");
     desk.write("shard.jsonl", desk.asgsim(&format!("{sweep} --shard 1/1")).exits(0).out);
-    for told in [desk.asgsim("merge shard.jsonl --report out.html").exits(0).out, desk.read("out.html")] {
-        assert_has(
-            &unwrapped(&told.replace("<code>duration</code>", "`duration`")),
-            "instance_hours stops at `duration`, but drains go on past it in 3 of 3 runs at 899.",
-        );
-    }
+    assert_eq!(desk.asgsim("merge shard.jsonl --format json").exits(0).json(), json);
+    assert_has(&desk.asgsim("merge shard.jsonl --metric unserved_share.web").exits(0).out, "20%");
+    assert_has(&desk.asgsim(&format!("{sweep} --metric wait_p95.web")).exits(2).err, "wait_p95.web is not measured");
 }
 
 #[test]

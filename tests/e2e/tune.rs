@@ -69,12 +69,14 @@ fn an_answer_that_fresh_seeds_do_not_confirm_comes_with_one_that_they_do() {
 #[test]
 fn a_key_that_changes_nothing_keeps_its_answer_and_loses_its_tick() {
     for (slip, cause) in [("duration=5m", "action-after-end"), ("actions.in.desired_capacity=1", "action-refused")] {
-        let out = tune_web(&format!("--vary {TIMEOUT}=30s..2h --set {slip}")).exits(0).out;
+        let out = tune_web(&format!("--vary {TIMEOUT}=30s..2h --set {slip} --set expect.refused.max=1")).exits(0).out;
         assert!(out.starts_with("! Untested") && out.contains(cause), "{out}");
     }
     // With no handler the drain's length follows the key, but the one job comes too late to be lost.
     let late = r#"--set workloads.builds.arrivals=["150m"] --set lifecycle_hooks.drain.handler={}"#;
-    let tune = format!("tune job.toml --vary {TIMEOUT}=30s..2h --pass-rate 50% --runs 4 {late} --format json");
+    let tune = format!(
+        "tune job.toml --vary {TIMEOUT}=30s..2h --pass-rate 50% --runs 4 {late} --set expect.unserved_share.max=1 --format json"
+    );
     let tuning = desk().asgsim(&tune).exits(0).json();
     assert_eq!((&tuning["best"], &tuning["verdict"]), (&json!({ TIMEOUT: 30 }), &json!("untested")));
 }
@@ -90,9 +92,9 @@ fn a_range_that_is_ample_is_confirmed_only_if_today_shows_that_the_key_matters()
 #[test]
 fn an_answer_whose_drains_outlast_the_duration_is_not_shown_as_free() {
     let options = format!("--vary {TIMEOUT}=30s..2h --set {TIMEOUT}=1m");
-    let out = unwrapped(&tune_web(&format!("{options} --set duration=11m")).exits(0).out);
-    assert_has(&out, "! instance_hours stops at `duration`, but drains go on past it in 4 of 4 runs at 5m.");
-    assert!(!tune_web(&options).exits(0).out.contains("stops at"));
+    let tuning = tune_web(&format!("{options} --set duration=11m --format json")).exits(0).json();
+    let hours = |point: &str| tuning[point]["metrics"]["draining_hours"]["mean"].as_f64().unwrap();
+    assert_eq!([hours("today"), hours("confirmation")].map(|hours| (hours * 60.0).round()), [2.0, 10.0]);
 }
 
 #[test]

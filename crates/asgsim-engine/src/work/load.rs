@@ -16,8 +16,18 @@ pub(super) struct Load {
     pub per_second: f64,
     mean_seconds: f64,
     pub slots: u32,
-    totals: LoadTotals,
-    counted_until: Time,
+    /// The totals before `stretch`.
+    earlier: LoadTotals,
+    stretch: Stretch,
+}
+
+/// The latest time in which nothing changed. It is summed as one, so that how often the load is read adds no rounding.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    from: Time,
+    until: Time,
+    per_second: f64,
+    share_served: f64,
 }
 
 impl Load {
@@ -37,8 +47,8 @@ impl Load {
             per_second: 0.0,
             mean_seconds: workload.service_time.mean().as_secs_f64(),
             slots: workload.slots,
-            totals: LoadTotals { workload: workload.name.clone(), arrived: 0.0, dropped: 0.0 },
-            counted_until: Time::ZERO,
+            earlier: LoadTotals { workload: workload.name.clone(), arrived: 0.0, dropped: 0.0 },
+            stretch: Stretch::default(),
         }
     }
 
@@ -56,15 +66,22 @@ impl Load {
         (self.coming, self.per_second) = (Vec::new(), 0.0);
     }
 
-    /// Counts the stretch since the last call, in which neither its rate nor `sharing` has changed.
+    /// Counts the time since the last call, in which neither its rate nor `sharing` has changed.
     pub fn count_until(&mut self, now: Time, sharing: Sharing) {
-        let arrived = self.per_second * (now - std::mem::replace(&mut self.counted_until, now)).as_secs_f64();
-        self.totals.arrived += arrived;
-        self.totals.dropped += arrived * (1.0 - self.share_served(sharing));
+        let (last, per_second, share_served) = (self.stretch, self.per_second, self.share_served(sharing));
+        if now > last.until && (per_second, share_served) != (last.per_second, last.share_served) {
+            self.earlier = self.totals();
+            self.stretch = Stretch { from: last.until, until: now, per_second, share_served };
+        }
+        self.stretch.until = now;
     }
 
     pub fn totals(&self) -> LoadTotals {
-        self.totals.clone()
+        let Stretch { from, until, per_second, share_served } = self.stretch;
+        let (mut totals, arrived) = (self.earlier.clone(), per_second * (until - from).as_secs_f64());
+        totals.arrived += arrived;
+        totals.dropped += arrived * (1.0 - share_served);
+        totals
     }
 
     /// Each instance gets an equal part, and does as much of it as its slots hold, if it serves at all.

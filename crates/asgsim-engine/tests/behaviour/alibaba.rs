@@ -29,6 +29,8 @@ fn rollback_returns_an_instance_to_service_and_the_scale_in_comes_again() {
     assert_eq!(run.left(), [(600.0, "i-1", "scale-in"), (1200.0, "i-1", "scale-in")]);
     assert_eq!(run.times("state", &[("from", "Removing:Wait"), ("to", "InService")]), [1200.0, 1800.0]);
     assert_eq!((run.metric("terminated"), run.desired().last()), (0.0, Some(&(600.0, 1))));
+    // The second drain is billed until it is rolled back, five minutes after the end.
+    assert_eq!(run.seconds_of("instance_hours"), 1500.0 + 1800.0);
 }
 
 #[test]

@@ -41,6 +41,25 @@ fn an_hourly_instance_of_the_starting_fleet_pays_to_the_end_of_its_own_hour() {
 }
 
 #[test]
+fn past_the_duration_only_a_drain_is_billed_and_only_while_it_lasts() {
+    // i-1 leaves at 600 s and waits for ten minutes, and i-2 is billed for 1000 s.
+    let case = draining("heartbeat_timeout = 600").set("duration=1000");
+    let hours = |case: Case| {
+        let run = case.run();
+        [run.seconds_of("instance_hours") - 1000., run.seconds_of("draining_hours")]
+    };
+    let retained = case.set("group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon=retain");
+    assert_eq!(hours(retained), [1200., 600.]);
+    let aged = "instances=[{ id = 'i-1', age = '2h' }, { id = 'i-2', age = '1h' }]";
+    assert_eq!(hours(case.set("group.billing=hourly").set(aged)), [3600., 600.]);
+    let spot = group(1).set("duration=1000").set("instances=[{ id = 'i-1', market = 'spot' }]");
+    assert_eq!(
+        spot.hit(990, "spot-interruption", "i-1").set("timing.launch=60").run().seconds_of("instance_hours"),
+        1000.
+    );
+}
+
+#[test]
 fn drain_percentiles_are_times_that_occurred() {
     let keys = "handler = { completes_after = 100, concurrency = 1 }";
     let run = group(4).hook("drain", "terminating", keys).desire(60, 0).run();

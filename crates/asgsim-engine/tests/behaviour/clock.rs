@@ -22,11 +22,11 @@ fn actions_run_by_time_then_in_file_order_and_the_group_reacts_to_the_last() {
 }
 
 #[test]
-fn a_leaving_instance_is_followed_past_the_end_but_not_billed() {
+fn a_leaving_instance_is_followed_past_the_end_and_billed_to_its_own() {
     let run = draining("").set("duration=1000").set("timing.shutdown=30").run();
     assert_eq!(run.at("i-1", "Terminated"), 4230.);
     assert_eq!(["terminated", "hook_timeouts", "drain_time_max"].map(|name| run.metric(name)), [1., 1., 3630.]);
-    assert_eq!((run.seconds_of("instance_hours"), run.seconds_of("draining_hours")), (2000., 400.));
+    assert_eq!((run.seconds_of("instance_hours"), run.seconds_of("draining_hours")), (1000. + 4200., 3600.));
 }
 
 #[test]

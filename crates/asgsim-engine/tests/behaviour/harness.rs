@@ -2,7 +2,7 @@
 
 use asgsim_engine::{Engine, Event, Observer, Outcome, RunError};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Document, Metric, Scenario};
+use asgsim_scenario::{Document, Scenario};
 use asgsim_verify::Checker;
 use serde_json::Value;
 
@@ -199,7 +199,7 @@ impl Run {
 
     #[track_caller]
     pub fn metric(&self, name: &str) -> f64 {
-        self.outcome.metrics.get(Metric::parse(name).unwrap()).expect("the metric has a value")
+        self.outcome.metrics.get_key(&name.parse().unwrap()).expect("the metric has a value")
     }
 
     /// A metric in hours, as whole seconds.

@@ -322,3 +322,23 @@ fn a_failure_of_new_instances_names_the_last_problem() {
     let down = last(fleet(2).act(0, "zone-outage", "zone = 'a', lasts = '5h'"));
     assert_eq!(down, json!({ "kind": "launch-failed", "zone": "a", "reason": "zone-outage" }));
 }
+
+#[test]
+fn a_refresh_counts_as_failed_once_and_only_if_nobody_asked_it_to_stop() {
+    let counts = |case: Case| {
+        let run = case.run();
+        ["rollouts_failed", "rollouts_unfinished", "rollout_time"].map(|name| run.metric(name))
+    };
+    let plain = fleet(2).refresh(10, "");
+    assert_eq!(counts(plain.refresh(1000, "bake_time = 50")), [0., 0., 250.]);
+    assert_eq!(counts(plain.set("duration=60")), [0., 1., 50.]);
+    for stop in ["cancel-instance-refresh", "rollback-instance-refresh"] {
+        assert_eq!(counts(plain.act(50, stop, ""))[..2], [0., 0.]);
+    }
+    assert_eq!(counts(fleet(2).protecting("i-1", 0, true).refresh(10, ""))[..2], [1., 0.]);
+    let erring = fleet(10).erring_from(180).refresh(0, "auto_rollback = true, alarm_specification.alarms = ['errors']");
+    assert_eq!([counts(erring.clone()), counts(erring.set("duration=300"))], [[1., 0., 600.], [1., 1., 300.]]);
+    let stuck = erring.protecting("i-11", 200, true);
+    assert_eq!(course(&stuck.run()).last().unwrap().1, "RollbackFailed");
+    assert_eq!(counts(stuck)[..2], [1., 0.]);
+}

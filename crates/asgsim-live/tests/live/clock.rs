@@ -149,3 +149,18 @@ async fn a_panic_in_a_handler_fails_the_test() {
     simulation.group().send(desire(0)).await.unwrap();
     _ = simulation.finish().await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_call_breaks_no_implied_expectation_but_a_refused_action_or_an_unfinished_refresh_does() {
+    let failures = async |action_desires: u32, call| {
+        let action = format!("{{ at = 0, do = 'set-desired-capacity', desired_capacity = {action_desires} }}");
+        let simulation = Simulation::start(&scenario(1, &format!("actions = [{action}]\nexpect.launched.max = 9")));
+        _ = simulation.group().send(call).await;
+        let verdicts = simulation.stop().await.unwrap().expectations;
+        Vec::from_iter(verdicts.into_iter().filter(|it| !it.passed).map(|it| it.expectation.metric))
+    };
+    assert!(failures(1, desire(5)).await.is_empty());
+    assert_eq!(failures(5, desire(5)).await, [Metric::Refused]);
+    let refreshing = scenario(1, "actions = [{ at = 0, do = 'start-instance-refresh' }]");
+    assert_eq!(failures(1, refreshing.actions[0].command.clone()).await, [Metric::RolloutsUnfinished]);
+}

@@ -49,7 +49,7 @@ fn refused_call(tuning: &Tuning) -> Option<String> {
     let label = tuning.answer().filter(|_| tuning.has_refused_call())?.labels.concat();
     Some(format!(
         "At {label} the provider refuses a call that it accepts at other values, so runs may pass only because that call \
-         does nothing. Keep the range to what it accepts, or add `refused = {{ max = 0 }}` to [expect]."
+         does nothing. Keep the range to what it accepts, or set `refused = {{ max = 0 }}` in [expect]."
     ))
 }
 

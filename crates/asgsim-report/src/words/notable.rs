@@ -17,7 +17,9 @@ pub fn notable(scenario: &Scenario, outcome: &Outcome) -> Vec<(MetricKey, f64)> 
     let has_both_losses = is_any(WorkLostToDrain) && is_any(WorkLostToFaults);
     let tells = |metric| match metric {
         Launched | Terminated | MinServing | MaxRunning | InstanceHours | Cost | DrainTimeMax | RolloutTime => true,
-        WorkArrived | WorkCompleted | WorkLost | WaitP99 | LatencyP50 | LatencyP99 => true,
+        WorkArrived | WorkCompleted | WorkLost | WaitP99 => true,
+        // With nothing completed, a latency is only that assumed for what was left waiting.
+        LatencyP50 | LatencyP99 => is_any(WorkCompleted),
         HookTimeouts => !scenario.lifecycle_hooks.is_empty() || is_any(metric),
         Refused | HooksAbandoned | OutageTime | DrainingHours | RolloutsFailed | RolloutsUnfinished => is_any(metric),
         WorkRetried | WorkRejected | WorkUnfinished | LostShare | UnservedShare => is_any(metric),
@@ -25,7 +27,7 @@ pub fn notable(scenario: &Scenario, outcome: &Outcome) -> Vec<(MetricKey, f64)> 
         MinInService => differs(metric, MinServing),
         DrainTimeP50 => differs(metric, DrainTimeMax),
         WorstWaitP99 => differs(metric, WaitP99),
-        WorstLatencyP99 => differs(metric, LatencyP99),
+        WorstLatencyP99 => is_any(WorkCompleted) && differs(metric, LatencyP99),
         _ => false,
     };
     let mut keys: Vec<MetricKey> = Metric::ALL.iter().copied().filter(|it| tells(*it)).map(Into::into).collect();

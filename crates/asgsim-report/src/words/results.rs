@@ -2,7 +2,7 @@
 
 use asgsim_engine::{Outcome, Unmeasured, Verdict};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Expectation, Metric, Scenario};
+use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
 use super::{amount, clock, count, exact_amount, list, number, refresh};
 use crate::Story;
@@ -38,19 +38,39 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     if let Some(failure_summary) = refresh::failure_summary(story.timeline()) {
         text = text.then(plain("; ")).and(BAD, failure_summary);
     }
-    let harms =
-        [(Metric::WorkLost, Metric::LostShare, "lost"), (Metric::WorkRejected, Metric::UnservedShare, "rejected")];
-    for (metric, share, fate) in harms {
-        let mut written = outcome.expectations.iter().map(|it| &it.expectation).filter(|it| !it.implied);
-        let is_judged = written.any(|it| it.metric == metric || it.metric == share);
-        if let Some(value) = outcome.metrics.get(metric).filter(|value| *value > 0.0 && !is_judged) {
-            text = text.then(plain("; ")).and(WARNING, format!("{} of work {fate}", count(value, "piece")));
-        }
+    for harm in unjudged_harms(outcome) {
+        text = text.then(plain("; ")).and(WARNING, harm);
     }
     if !outcome.findings.is_empty() {
         text = text.then(plain("; ")).and(WARNING, count(outcome.findings.len(), "finding"));
     }
     (lead, text)
+}
+
+/// The outages and the work not done of which no written or broken expectation speaks.
+fn unjudged_harms(outcome: &Outcome) -> Vec<String> {
+    use Metric::*;
+    let unjudged = |metric: Metric, other: Metric| {
+        let mut spoken_of = outcome.expectations.iter().filter(|it| !it.expectation.implied || !it.passed);
+        let is_judged = spoken_of.any(|it| it.expectation.metric == metric || it.expectation.metric == other);
+        outcome.metrics.get(metric).filter(|value| *value > 0.0 && !is_judged)
+    };
+    // A little work is left waiting at the end of most runs, so only a load's share is named.
+    let is_load = |key: &MetricKey| {
+        key.workload.is_some() && outcome.metrics.get_key(&MetricKey { metric: WorkArrived, ..key.clone() }).is_none()
+    };
+    let is_bounded = |key: &MetricKey| {
+        outcome.expectations.iter().any(|it| it.expectation.metric == *key && !it.expectation.implied)
+    };
+    let mut shares = outcome.metrics.iter_keys().filter(|(key, _)| key.metric == UnservedShare);
+    let drops_load = shares.any(|(key, share)| share > Some(0.0) && is_load(&key) && !is_bounded(&key));
+    let harms = [
+        unjudged(OutageTime, MinServing).map(|time| format!("no instance served for {}", amount(time, Unit::Seconds))),
+        unjudged(WorkLost, LostShare).map(|lost| format!("{} of work lost", count(lost, "piece"))),
+        unjudged(WorkRejected, UnservedShare).map(|rejected| format!("{} of work rejected", count(rejected, "piece"))),
+        unjudged(UnservedShare, UnservedShare).filter(|_| drops_load).map(|_| "some load dropped".into()),
+    ];
+    harms.into_iter().flatten().collect()
 }
 
 /// What stands in place of the verdict of a run that was cut short.
@@ -98,7 +118,7 @@ pub fn explanation(verdict: &Verdict) -> Option<String> {
         let quoted =
             shlex::try_quote(&setting).ok().filter(|_| metric.workload.is_some()).unwrap_or(setting.as_str().into());
         return Some(format!(
-            "Any [expect] implies a bound on {metric}. To allow this, give it your own there, or add `--set {quoted}`"
+            "Any [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
         ));
     }
     let (never, remedy) = match verdict.unmeasured? {

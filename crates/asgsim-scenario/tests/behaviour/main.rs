@@ -4,6 +4,7 @@ mod harness;
 
 mod api_forms;
 mod defaults;
+mod expect;
 mod files;
 mod findings;
 mod messages;

@@ -186,6 +186,14 @@ fn a_violation_says_what_went_wrong_and_when() {
 }
 
 #[test]
+fn only_an_instance_that_is_in_service_and_alive_can_serve() {
+    let (both, serving) = (|| aws(&["a1", "a2"]), |to| asgsim_engine::EventKind::Serving { to });
+    both().then(serving(2)).machine("a1", Machine::Stopped).then(serving(1)).is_sound();
+    both().machine("a1", Machine::Stopped).then(serving(2)).breaks("serving-are-alive");
+    both().state("a1", Terminating).then(serving(2)).breaks("serving-are-alive");
+}
+
+#[test]
 fn the_books_balance_and_agree_with_the_losses() {
     let crashed = || aws(&["a1"]).machine("a1", Machine::Stopped).lose(LossCause::Crash);
     let books = WorkCounts { arrived: 5, retried: 1, completed: 4, lost: 2, ..WorkCounts::new("web".into()) };
@@ -193,6 +201,7 @@ fn the_books_balance_and_agree_with_the_losses() {
     crashed().close(WorkCounts { completed: 3, ..books.clone() }).breaks("work-adds-up");
     crashed().close(WorkCounts { arrived: 3, retried: 3, ..books.clone() }).breaks("work-adds-up");
     crashed().close(WorkCounts { arrived: 6, rejected: 1, ..books.clone() }).breaks("work-adds-up");
+    crashed().close(WorkCounts { unstarted: 3, ..books.clone() }).breaks("work-adds-up");
     crashed().lose(LossCause::Crash).close(books).breaks("work-adds-up");
     crashed().phase(RunPhase::Finished).breaks("work-adds-up");
 }

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use asgsim_engine::Observer;
+use asgsim_engine::{Observer, Outcome, Verdict};
 use asgsim_kernel::Seed;
 use asgsim_report::{Replay, Story};
 use asgsim_scenario::{Document, Scenario};
 use asgsim_study::{Watcher, limits};
-use asgsim_verify::Checker;
 use asgsim_verify::explore::{Check, Counterexample, Coverage, Exploration, Explorer};
+use asgsim_verify::{Checker, Violation};
 use serde_json::json;
 
 use crate::cli::console::{self, Format, Formatted};
@@ -60,11 +60,11 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     watch.finish()?;
 
     if let Some(found) = &exploration.counterexample {
-        let text = written(document, found, policy.is_some())?;
+        let (text, replayed) = text_and_replay(document, found, policy.as_ref())?;
         let path = args.out.clone().unwrap_or_else(|| free_name(&text));
         let mut out = out.map_or_else(|| OutFile::create(&path, &inputs), Ok)?;
         out.text(&text);
-        return report_found(&exploration, found, &text, (out, &path), policy, format);
+        return report_found(&exploration, found, replayed, (out, &path), policy, format);
     }
     if let Some(coverage) = &exploration.coverage {
         report_clean(&scenario, &exploration, coverage, format)?;
@@ -77,11 +77,49 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
 }
 
 /// The user's scenario, with all that is needed to fail in the same way from any folder.
-fn written(mut document: Document, found: &Counterexample, has_program: bool) -> Result<String, Failure> {
+fn amended(mut document: Document, found: &Counterexample) -> Result<Document, Failure> {
     let mut changes = document.absolute_paths().map_err(Failure::bad_input)?;
     changes.push(format!("seed={}", found.seed).parse().map_err(Failure::bad_input)?);
     document.set(&changes)?;
     document.add_actions(&found.added);
+    Ok(document)
+}
+
+/// A counterexample's run, made from the text of its file, so that what is reported is what `run` will show.
+struct Replayed {
+    scenario: Scenario,
+    story: Story,
+    outcome: Outcome,
+    violations: Vec<Violation>,
+}
+
+/// The text of a counterexample's file, and its run. The search judges no implied expectation, so the file allows what
+/// its run does to those, and fails only on what is written.
+fn text_and_replay(
+    document: Document,
+    found: &Counterexample,
+    policy: Option<&Program>,
+) -> Result<(String, Replayed), Failure> {
+    let mut document = amended(document, found)?;
+    let scenario = Document::parse("<counterexample>", &document.to_toml())?.runnable()?;
+    let (mut story, mut checker) = (Story::new(&scenario), Checker::new());
+    let mut outcome = asgsim_engine::run(&scenario, &mut (story.by_ref(), checker.by_ref(), policy.cloned()))?;
+    policy.map_or(Ok(()), Program::check)?;
+    let mut allowances: Vec<_> = outcome.expectations.iter().filter_map(Verdict::allowed_by).collect();
+    allowances.retain(|allowance| with_setting(&document, allowance).map(|allowed| document = allowed).is_some());
+    outcome.expectations.retain(|verdict| !verdict.expectation.implied);
+    let text = written(&document, found, policy.is_some(), &allowances);
+    Ok((text, Replayed { scenario, story, outcome, violations: checker.finish() }))
+}
+
+/// The document with one more setting, unless that names a workload in a way that `--set` cannot take.
+fn with_setting(document: &Document, setting: &str) -> Option<Document> {
+    let mut changed = document.clone();
+    changed.set(&[setting.parse().ok()?]).ok()?;
+    changed.runnable().is_ok().then_some(changed)
+}
+
+fn written(document: &Document, found: &Counterexample, has_program: bool, allowances: &[String]) -> String {
     let added = match found.added.len() {
         0 => "No action was added.".into(),
         1 => "The last action was added.".into(),
@@ -89,8 +127,12 @@ fn written(mut document: Document, found: &Counterexample, has_program: bool) ->
     };
     let (release, check) = (env!("CARGO_PKG_VERSION"), &found.check);
     let needs = if has_program { "\n# Run it with the --policy-command of the search." } else { "" };
-    let header = format!("# A counterexample from asgsim {release}: it breaks {check}.{needs}\n# {added}");
-    Ok(format!("{header} The comments below are those of the file that was explored.\n\n{}", document.to_toml()))
+    let allowed: String = allowances
+        .iter()
+        .map(|it| format!("\n# {it} was added, as a search judges only the bounds that are written."))
+        .collect();
+    let header = format!("# A counterexample from asgsim {release}: it breaks {check}.{needs}{allowed}\n# {added}");
+    format!("{header} The comments below are those of the file that was explored.\n\n{}", document.to_toml())
 }
 
 /// A name in the working directory that follows from the text, and that no other text has taken.
@@ -104,20 +146,14 @@ fn free_name(text: &str) -> PathBuf {
     }
 }
 
-/// Runs the text that was written, so that what is reported is what `run` will show.
 fn report_found(
     exploration: &Exploration,
     found: &Counterexample,
-    text: &str,
+    Replayed { scenario, story, outcome, mut violations }: Replayed,
     (out, path): (OutFile, &Path),
     policy: Option<Program>,
     format: Option<Format>,
 ) -> Result<Status, Failure> {
-    let scenario = Document::parse("<counterexample>", text)?.runnable()?;
-    let (mut story, mut checker) = (Story::new(&scenario), Checker::new());
-    let mut outcome = asgsim_engine::run(&scenario, &mut (story.by_ref(), checker.by_ref(), policy.clone()))?;
-    outcome.expectations.retain(|verdict| !verdict.expectation.implied);
-    policy.as_ref().map_or(Ok(()), Program::check)?;
     out.finish()?;
     let shown = path.display().to_string();
     if policy.is_some() && interrupt::asked() {
@@ -126,7 +162,6 @@ fn report_found(
     }
     let file = if shown.starts_with('-') && shown != "-" { format!("./{shown}") } else { shown };
     let arguments: Vec<_> = ["run".into(), file].into_iter().chain(policy.as_ref().map(Program::option)).collect();
-    let mut violations = checker.finish();
     if violations.is_empty()
         && outcome.expectations.iter().all(|it| Check::broken_in(it).as_ref() != Some(&found.check))
     {
@@ -135,7 +170,7 @@ fn report_found(
             return Err(Failure::bad_input(message)
                 .help("the policy command must give the same answer whenever it gets the same request"));
         }
-        violations.push(asgsim_verify::Violation { invariant: "replays", t: asgsim_kernel::Time::ZERO, message });
+        violations.push(Violation { invariant: "replays", t: asgsim_kernel::Time::ZERO, message });
     }
     if !violations.is_empty() {
         return Err(Failure::bug(&violations, found.seed, arguments.into_iter()));
