@@ -128,9 +128,9 @@ fn a_key_that_is_not_modelled_is_refused() {
 #[test]
 fn an_answer_whose_drains_outlast_the_duration_is_not_shown_as_free() {
     let options = format!("--vary {TIMEOUT}=30s..2h --set {TIMEOUT}=1m");
-    let out = unwrapped(&tune_web(&format!("{options} --set duration=11m")).exits(0).out);
-    assert_has(&out, "! instance_hours stops at `duration`, but drains go on past it in 4 of 4 runs at 5m.");
-    assert!(!tune_web(&options).exits(0).out.contains("stops at"));
+    let tuning = tune_web(&format!("{options} --set duration=11m --format json")).exits(0).json();
+    let hours = |point: &str| tuning[point]["metrics"]["draining_hours"]["mean"].as_f64().unwrap();
+    assert_eq!([hours("today"), hours("confirmation")].map(|hours| (hours * 60.0).round()), [2.0, 10.0]);
 }
 
 #[test]
