@@ -91,6 +91,7 @@ fn the_duration_holds_the_suggested_refresh_though_every_hook_times_out() {
                 let deployed = scenario.to_owned() + &filled_in(&format!("# [[actions]]{rollout}"));
                 let metrics = &Desk::new().pipe(&deployed, "run - --format json").exits(0).json()["metrics"];
                 assert_eq!(metrics["rollouts_unfinished"].as_f64(), Some(0.0), "{deployed}");
+                assert!(metrics["rollout_time"].as_f64() > Some(300.0), "{deployed}");
                 assert!(metrics["launched"].as_f64() >= Some(f64::from(sizes[1] - 1)), "{deployed}");
             }
         }

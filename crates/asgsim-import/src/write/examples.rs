@@ -98,9 +98,11 @@ impl Writer {
         });
     }
 
-    pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario) {
+    pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario, plan: &Plan) {
+        // The first action takes a lone instance out, and a refresh at that moment would find nothing to replace.
+        let at = Time::from_secs(if plan.serving > 1 { 60 } else { 300 });
         self.paragraph(rollout.about);
-        rollout.commands.iter().for_each(|command| self.example(&super::action(Time::from_secs(60), command)));
+        rollout.commands.iter().for_each(|command| self.example(&super::action(at, command)));
         let length = rollout.refresh(scenario).length();
         self.example(&format!(
             "[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"

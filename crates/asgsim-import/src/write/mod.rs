@@ -60,7 +60,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         out.paragraph(why);
         out.0.push_str(&action(step.at, &step.command));
     }
-    joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario));
+    joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario, plan));
     out.0
 }
 
