@@ -28,7 +28,7 @@ mod trace;
 mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
-pub use findings::{Finding, FindingText, findings};
+pub use findings::{Finding, FindingText, Fix, entry_key, findings, listed, overload};
 pub use footprint::Footprint;
 pub use model::action::{Action, Choice, Command, HookContext, PutHook, Target};
 pub use model::alarm::{
@@ -73,7 +73,7 @@ pub use model::trace::TraceSummary;
 pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
 };
-pub use printable::{printable, steers_terminal};
+pub use printable::{printable, shell_quoted, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;
 pub use thousands::with_commas;

@@ -14,6 +14,13 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// A word as a POSIX shell takes it. `shlex` alone would quote every `=`, which is safe after a word's first letter.
+pub fn shell_quoted(word: &str) -> String {
+    let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into);
+    let without = word.replace('=', "");
+    if !word.starts_with('=') && quote(&without) == without { word.into() } else { quote(word) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,9 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_engine::{Observer, ObserverFactory};
-use asgsim_scenario::{AlarmMetric, Document, Expectation, Finding, Metric, MetricKey, Override, Scenario, Source};
+use asgsim_scenario::{
+    AlarmMetric, Document, Expectation, Finding, Metric, MetricKey, Override, Scenario, Source, shell_quoted,
+};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
@@ -272,7 +274,7 @@ impl Plan {
     }
 
     pub fn replay(&self, point: usize, seed: u64) -> Replay {
-        let words = self.command.iter().map(|word| quoted(word)).chain(self.points[point].options());
+        let words = self.command.iter().map(|word| shell_quoted(word)).chain(self.points[point].options());
         let command = words.chain(iter::once(format!("--seed {seed}"))).collect::<Vec<_>>().join(" ");
         Replay { seed, command }
     }
@@ -281,13 +283,6 @@ impl Plan {
 impl Variant {
     /// A `--set` option for each of its settings, quoted for a shell.
     pub fn options(&self) -> impl Iterator<Item = String> {
-        self.settings.iter().map(|setting| format!("--set {}", quoted(setting)))
+        self.settings.iter().map(|setting| format!("--set {}", shell_quoted(setting)))
     }
-}
-
-/// A word as a shell takes it. `shlex` alone would quote every `=`, which is safe after a word's first letter.
-fn quoted(word: &str) -> String {
-    let quote = |word: &str| shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into);
-    let without = word.replace('=', "");
-    if !word.starts_with('=') && quote(&without) == without { word.into() } else { quote(word) }
 }

@@ -23,6 +23,7 @@
 pub mod cli;
 mod examples;
 
+pub use asgsim_check as check;
 pub use asgsim_engine::{self as engine, Event, Observer, Outcome, pick, policy_fn, run};
 pub use asgsim_import as import;
 pub use asgsim_kernel as kernel;

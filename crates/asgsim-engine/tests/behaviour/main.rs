@@ -15,7 +15,6 @@ mod events;
 mod faults;
 mod forks;
 mod handlers;
-mod hazards;
 mod health;
 mod hooks;
 mod maintenance;

@@ -1,6 +1,7 @@
 //! Views for a terminal.
 
 mod bars;
+mod check;
 mod departures;
 mod estimates;
 mod exploration;
@@ -13,13 +14,13 @@ mod tuning;
 
 use asgsim_engine::{Outcome, Picks};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Finding, Scenario, WorkKind};
+use asgsim_scenario::Scenario;
 
 use crate::Story;
-use crate::line::{BAD, FAINT, GOOD, Line, NAME, STRONG, WARNING, plain, styled};
+use crate::line::{FAINT, Line, NAME, plain, styled};
 use crate::words::notable::notable;
 use crate::words::results::{no_verdict, verdict, which_group, which_run};
-use crate::words::{count, unserved};
+use crate::words::unserved;
 pub use exploration::{Replay, caveats};
 use page::Page;
 
@@ -73,32 +74,6 @@ impl Terminal {
         setting(&mut page, scenario, [format!("seed {}", scenario.seed), picks::as_of(picks)]);
         picks::change(&mut page, picks);
         picks::reasons(&mut page, scenario, picks);
-        page.finish()
-    }
-
-    /// That a scenario is valid, and what in it is hazardous. If it is `denied`, its findings count as a failure.
-    pub fn check(self, scenario: &Scenario, findings: &[Finding], denied: bool) -> String {
-        let mut page = Page::new(self.width);
-        let found = if findings.is_empty() { "no findings".into() } else { count(findings.len(), "finding") };
-        let verdict = match (denied, findings) {
-            (true, _) => styled(BAD.bold(), "✗ Denied"),
-            (false, []) => styled(GOOD.bold(), "✓ Valid"),
-            (false, _) => styled(WARNING.bold(), "! Valid"),
-        };
-        page.wrap(Line::default(), verdict.and(STRONG, format!(", with {found}")));
-        let parts = [
-            (scenario.lifecycle_hooks.len(), "hook"),
-            (scenario.workloads.len(), "workload"),
-            (scenario.actions.len(), "action"),
-        ];
-        setting(&mut page, scenario, parts.map(|(how_many, noun)| count(how_many, noun)));
-        results::findings(&mut page, findings);
-        if scenario.workloads.iter().all(|workload| workload.kind == WorkKind::Load) {
-            let hint = "No jobs, requests or connections are described, so nothing was checked for lost work. Add \
-                        [[workloads]] with a `service_time`.";
-            page.blank();
-            page.wrap(Line::default(), styled(FAINT, hint));
-        }
         page.finish()
     }
 

@@ -71,7 +71,11 @@ pub fn findings(page: &mut Page, findings: &[Finding]) {
     }
     for alike in findings.chunk_by(|a, b| a.code == b.code) {
         page.line(styled(WARNING, format!("  ! {}", alike[0].code)));
-        alike.iter().for_each(|finding| finding_message(page, finding.text()));
+        for finding in alike {
+            finding_message(page, finding.text());
+            // It stays on one line, so that it can be copied.
+            finding.replay.iter().for_each(|command| page.line(styled(FAINT, format!("    See it: {command}"))));
+        }
     }
 }
 

@@ -47,7 +47,7 @@ pub fn kinds<'a>(points: &[&'a Point]) -> Vec<Kind<'a>> {
         Kind { code, wordings: wordings.into_iter().map(wording).collect() }
     };
     let mut kinds: Vec<_> = found.into_iter().map(kind).collect();
-    kinds.sort_by_key(|kind| Finding::CODES.iter().position(|code| *code == kind.code).unwrap_or(usize::MAX));
+    kinds.sort_by_key(|kind| Finding::rank(kind.code));
     kinds
 }
 

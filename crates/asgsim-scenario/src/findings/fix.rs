@@ -2,17 +2,19 @@
 
 use std::fmt::{self, Display};
 
-use crate::Span;
+use crate::{Span, shell_quoted};
 
-#[derive(Default)]
-pub(super) struct Fix {
+/// What to do about a hazard.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Fix {
     steps: Vec<String>,
-    options: Vec<String>,
+    changes: Vec<String>,
 }
 
 impl Fix {
     /// Adds a thing to do, as a clause.
-    pub fn advise(&mut self, step: impl Into<String>) -> &mut Self {
+    pub fn advise(mut self, step: impl Into<String>) -> Self {
         let step = step.into();
         if !self.steps.contains(&step) {
             self.steps.push(step);
@@ -20,51 +22,48 @@ impl Fix {
         self
     }
 
-    /// Adds an option. `value` holds no text of the user's, so single quotes make it safe for a shell.
-    pub fn set(&mut self, key: impl Display, value: impl Display) -> &mut Self {
-        let quote = if value.to_string().contains(['[', '{', ' ']) { "'" } else { "" };
-        self.options.push(format!("`--set {quote}{key}={value}{quote}`"));
+    /// Adds a key to set.
+    pub fn set(mut self, key: impl Display, value: impl Display) -> Self {
+        self.changes.push(format!("{key}={value}"));
         self
     }
 
-    pub fn set_time(&mut self, key: impl Display, time: Span) -> &mut Self {
-        self.set(key, compact(time))
+    /// Adds a key to set to a time, written without spaces so that it needs no quotes.
+    pub fn set_time(self, key: impl Display, time: Span) -> Self {
+        self.set(key, time.to_string().replace(' ', ""))
+    }
+
+    /// This fix, and then another.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.changes.extend_from_slice(&other.changes);
+        other.steps.iter().fold(self, Self::advise)
+    }
+
+    /// Each key to set, as `KEY=VALUE`.
+    pub fn changes(&self) -> &[String] {
+        &self.changes
     }
 }
 
 impl Display for Fix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.steps.join(", and "))?;
-        if self.options.is_empty() { Ok(()) } else { write!(f, ": {}", self.options.join(" ")) }
+        let options: Vec<_> = self.changes.iter().map(|change| format!("`--set {}`", shell_quoted(change))).collect();
+        if options.is_empty() { Ok(()) } else { write!(f, ": {}", options.join(" ")) }
     }
 }
 
-/// A time without spaces, such as `1h30m`, so that a shell takes it as one argument.
-pub(super) fn compact(time: Span) -> String {
-    time.to_string().replace(' ', "")
-}
-
-/// The key of a list's entry: by its name or, if that would need quoting, by its position.
-pub(super) fn entry(list: &str, name: &str, index: usize) -> String {
+/// The key by which `--set` reaches a list's entry: its name or, if that would need quoting, its position.
+pub fn entry_key(list: &str, name: &str, index: usize) -> String {
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     if is_plain { format!("{list}.{name}") } else { format!("{list}.{index}") }
 }
 
 /// `a`, `a and b`, or `a, b and c`.
-pub(super) fn listed(names: &[impl Display]) -> String {
+pub fn listed(names: &[impl Display]) -> String {
     match names.iter().map(ToString::to_string).collect::<Vec<_>>().split_last() {
         Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
         only => only.map(|(last, _)| last.clone()).unwrap_or_default(),
     }
-}
-
-/// A time that is at least as long, and that a person would type.
-pub(super) fn round_up(time: Span) -> Span {
-    time.ceil_to(if time > Span::MINUTE * 5 { Span::MINUTE } else { Span::SECOND })
-}
-
-/// A time that is at most as long, and that a person would type.
-pub(super) fn round_down(time: Span) -> Span {
-    time.floor_to(if time > Span::MINUTE * 2 { Span::MINUTE } else { Span::SECOND })
 }

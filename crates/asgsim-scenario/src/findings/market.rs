@@ -1,11 +1,9 @@
 //! What makes a run with Spot instances look better, or dearer, than it would be.
 
-use super::setup::Setup;
 use super::sizes::largest_fleet;
 use crate::*;
 
-pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
-    let Setup { scenario, groups, .. } = setup;
+pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
     let listed = scenario.instances.iter().filter(|instance| instance.market == Market::Spot);
     let mut spot: Vec<_> = listed.map(|instance| (&scenario.group, instance.instance_type.as_ref())).collect();
     for group in groups.iter().filter(|group| group.launches_spot()) {
@@ -13,7 +11,7 @@ pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
         spot.extend(group.instance_types().is_empty().then_some((group, None)));
     }
 
-    let mut found = Vec::from_iter(no_spot_to_interrupt(setup));
+    let mut found = Vec::from_iter(no_spot_to_interrupt(scenario, groups));
     let interrupted = scenario.faults.iter().any(|fault| fault.kind == FaultKind::SpotInterruption)
         || scenario.actions.iter().any(|action| matches!(action.command, Command::SpotInterruption { .. }));
     if !spot.is_empty() && !interrupted {
@@ -42,20 +40,20 @@ fn has_spot_at(group: &Group, capacity: u32) -> bool {
     Group { max_size: capacity, ..group.clone() }.launches_spot()
 }
 
-fn no_spot_to_interrupt(setup: &Setup<'_>) -> Option<Finding> {
-    let Scenario { group, instances, faults, .. } = setup.scenario;
+fn no_spot_to_interrupt(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
+    let Scenario { group, instances, faults, .. } = scenario;
     let is_for_spot =
         |kind: &FaultKind| matches!(kind, FaultKind::SpotInterruption | FaultKind::RebalanceRecommendation);
     let faults = faults.iter().map(|fault| fault.kind).filter(is_for_spot).map(|kind| (kind.as_str(), None));
-    let actions = setup.commands().filter_map(|command| match command {
+    let actions = scenario.commands().filter_map(|command| match command {
         Command::SpotInterruption { instance_id, .. } | Command::RebalanceRecommendation { instance_id, .. } => {
             Some((command.name(), instances.iter().find(|it| *instance_id == Target::Id(it.id.clone()))))
         }
         _ => None,
     });
     let lists_spot = instances.iter().any(|instance| instance.market == Market::Spot);
-    let most = largest_fleet(setup);
-    let launches_spot = setup.groups.iter().any(|group| has_spot_at(group, most));
+    let most = largest_fleet(scenario, groups);
+    let launches_spot = groups.iter().any(|group| has_spot_at(group, most));
     let should_have_spot = !instances.is_empty() && has_spot_at(group, group.desired_capacity);
     let mark =
         "give those that are Spot market = \"spot\", or import the group with the output of `ec2 describe-instances`";

@@ -1,32 +1,19 @@
-//! What is valid in a scenario but worth a warning, found without a run.
+//! What is valid in a scenario but worth a warning.
 //!
-//! `wait` and `departure` work out how long a leaving instance is kept, `in_flight` how long its work needs, `exposure`
-//! what can remove a busy instance, and `hook_fixes` what would keep it long enough. Each other file has the findings
-//! on one topic.
+//! Only plain lint is found here: bounds, and keys that have no effect. What the group would do is left to runs.
 
-mod departure;
-mod exposure;
 mod fix;
-mod fleet;
-mod hook_fixes;
-mod hooks;
-mod in_flight;
 mod market;
-mod queue;
 mod scaling;
 mod settings;
-mod setup;
 mod sizes;
-mod spot;
-mod stalls;
 mod traces;
-mod wait;
-mod work;
 
 use serde::Serialize;
 
 use crate::Scenario;
-use setup::Setup;
+pub use fix::{Fix, entry_key, listed};
+pub use sizes::overload;
 
 /// The label that joins a hazard to its fix in [`Finding::message`].
 const FIX_LABEL: &str = " Fix: ";
@@ -41,6 +28,9 @@ pub struct Finding {
     pub message: String,
     /// How to remove a hazard, which is also the end of `message`. Other kinds of finding have none.
     pub fix: Option<String>,
+    /// The command of a run that shows it, quoted for a POSIX shell, if a probe found it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
 }
 
 /// A finding's message in two parts, for a view that shows the fix apart.
@@ -74,12 +64,19 @@ impl Finding {
         "work-outlasts-deregistration",
         "zone-rebalance-cuts-work",
         "spot-outlasted-by-drain",
+        "work-cut-off",
         "heartbeat-too-slow",
         "global-timeout-too-short",
         "hook-never-completed",
         "handler-falls-behind",
         Self::ABOVE_API_LIMIT,
         "grace-shorter-than-startup",
+        "capacity-gap",
+        "rollout-cannot-finish",
+        "balancer-checks-off",
+        "stuck-at-zero",
+        "warmup-shorter-than-startup",
+        "scaling-flaps",
         "hook-stalls-simple-scaling",
         "all-instances-protected",
         "fleet-overloaded",
@@ -100,6 +97,7 @@ impl Finding {
         "spot-price-missing",
         Self::UNANSWERED_POLICY,
         "not-modelled",
+        "probe-incomplete",
         "action-refused",
         "custom-policy-failed",
         "price-missing",
@@ -109,13 +107,19 @@ impl Finding {
     /// A finding of this kind.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         debug_assert!(Self::CODES.contains(&code), "{code} is not listed");
-        Self { code, message: message.into(), fix: None }
+        Self { code, message: message.into(), fix: None, replay: None }
     }
 
-    fn hazard(code: &'static str, harm: &str, fix: impl std::fmt::Display) -> Self {
+    /// A finding with a way to remove it.
+    pub fn hazard(code: &'static str, harm: &str, fix: impl std::fmt::Display) -> Self {
         let fix = format!("{fix}.");
         let message = format!("{harm}{FIX_LABEL}{fix}");
         Self { fix: Some(fix), ..Self::new(code, message) }
+    }
+
+    /// The place of a code in [`CODES`](Self::CODES). One that another release gave comes last.
+    pub fn rank(code: &str) -> usize {
+        Self::CODES.iter().position(|listed| *listed == code).unwrap_or(usize::MAX)
     }
 
     /// Its message, with the fix apart.
@@ -124,19 +128,14 @@ impl Finding {
     }
 }
 
-/// Everything worth a warning that can be seen without running `scenario`, with lost work first.
+/// The lint of a scenario: everything worth a warning that can be seen without running it.
 pub fn findings(scenario: &Scenario) -> Vec<Finding> {
-    let setup = Setup::new(scenario);
-    let mut found = work::findings(&setup);
-    found.extend(spot::outlasted_by_drain(&setup));
-    found.extend(hooks::findings(&setup));
-    found.extend(fleet::findings(&setup));
-    found.extend(sizes::findings(&setup));
-    found.extend(stalls::of_simple_scaling(&setup));
-    found.extend(settings::findings(scenario, &setup.groups));
+    let groups = scenario.groups();
+    let mut found = sizes::findings(scenario, &groups);
+    found.extend(settings::findings(scenario, &groups));
     found.extend(traces::findings(scenario));
     found.extend(scaling::findings(scenario));
-    found.extend(market::findings(&setup));
-    found.sort_by_key(|finding| Finding::CODES.iter().position(|code| *code == finding.code));
+    found.extend(market::findings(scenario, &groups));
+    found.sort_by_key(|finding| Finding::rank(finding.code));
     found
 }

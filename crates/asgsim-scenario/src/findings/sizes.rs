@@ -1,27 +1,30 @@
 //! Sizes that the group cannot take, or that cannot carry its work.
 
-use super::fix::{Fix, entry};
-use super::setup::Setup;
+use super::fix::{Fix, entry_key};
 use crate::*;
 
 /// How busy a fix leaves the slots. Nearer to full, the queue grows without bound.
 const UTILISATION: f64 = 0.8;
 
-pub(super) fn findings(setup: &Setup<'_>) -> Vec<Finding> {
-    let overloads = setup.scenario.workloads.iter().enumerate().filter_map(|(at, it)| overload(setup, at, it));
-    overloads.chain(out_of_bounds(setup)).collect()
+pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
+    overload(scenario, largest_fleet(scenario, groups)).chain(out_of_bounds(scenario, groups)).collect()
+}
+
+/// A finding for each workload that a `fleet` of so many instances cannot carry.
+pub fn overload(scenario: &Scenario, fleet: u32) -> impl Iterator<Item = Finding> {
+    (0..scenario.workloads.len()).filter_map(move |index| overload_by(scenario, index, fleet))
 }
 
 /// The least `min_size` and the greatest `max_size` that the group ever has.
-fn widest_bounds(setup: &Setup<'_>) -> (u32, u32) {
-    let scheduled = setup.scenario.scheduled_actions.iter().map(|action| (action.min_size, action.max_size));
-    let all = setup.groups.iter().map(|group| (Some(group.min_size), Some(group.max_size))).chain(scheduled);
+fn widest_bounds(scenario: &Scenario, groups: &[Group]) -> (u32, u32) {
+    let scheduled = scenario.scheduled_actions.iter().map(|action| (action.min_size, action.max_size));
+    let all = groups.iter().map(|group| (Some(group.min_size), Some(group.max_size))).chain(scheduled);
     all.fold((u32::MAX, 0), |(least, most), (min, max)| (least.min(min.unwrap_or(least)), most.max(max.unwrap_or(0))))
 }
 
-fn out_of_bounds(setup: &Setup<'_>) -> Option<Finding> {
-    let (least, most) = widest_bounds(setup);
-    let (asked, side, key, bound) = setup.commands().find_map(|command| match *command {
+fn out_of_bounds(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
+    let (least, most) = widest_bounds(scenario, groups);
+    let (asked, side, key, bound) = scenario.commands().find_map(|command| match *command {
         Command::SetDesiredCapacity { desired_capacity: asked, .. } if asked < least => {
             Some((asked, "below", "min_size", least))
         }
@@ -31,78 +34,48 @@ fn out_of_bounds(setup: &Setup<'_>) -> Option<Finding> {
         _ => None,
     })?;
     let harm = format!("set-desired-capacity asks for {asked}, {side} the `{key}` of {bound}, and so is refused.");
-    let mut fix = Fix::default();
-    fix.advise("keep within the bounds, or move that one");
-    if setup.never_changes(|group| (group.min_size, group.max_size)) {
-        fix.set(format!("group.{key}"), asked);
-    }
+    let fix = Fix::default().advise("keep within the bounds, or move that one");
+    let bounds = |group: &Group| (group.min_size, group.max_size);
+    let are_fixed = groups.iter().all(|group| bounds(group) == bounds(&scenario.group));
+    let fix = if are_fixed { fix.set(format!("group.{key}"), asked) } else { fix };
     Some(Finding::hazard("capacity-out-of-bounds", &harm, fix))
 }
 
 /// No more instances than this are ever wanted.
-pub(super) fn largest_fleet(setup: &Setup<'_>) -> u32 {
-    let Scenario { scaling_policies, scheduled_actions, instances, .. } = setup.scenario;
-    let most = widest_bounds(setup).1;
-    let commanded = setup.commands().map(|command| match command {
+pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
+    let most = widest_bounds(scenario, groups).1;
+    let commanded = scenario.commands().map(|command| match command {
         Command::SetDesiredCapacity { desired_capacity, .. } => most.min(*desired_capacity),
         Command::AttachInstances { .. } | Command::ExitStandby { .. } => most,
         _ => 0,
     });
-    let scales = !scaling_policies.is_empty() || !scheduled_actions.is_empty();
-    let stated = setup.groups.iter().map(|group| group.desired_capacity);
-    commanded.chain(stated).chain(scales.then_some(most)).fold(instances.len() as u32, u32::max)
+    let scales = !scenario.scaling_policies.is_empty() || !scenario.scheduled_actions.is_empty();
+    let stated = groups.iter().map(|group| group.desired_capacity);
+    commanded.chain(stated).chain(scales.then_some(most)).fold(scenario.instances.len() as u32, u32::max)
 }
 
-/// The smallest number of instances, other than zero, that the group starts with or is set to.
-fn smallest_fleet(setup: &Setup<'_>) -> Option<u32> {
-    let (Scenario { group: start, scheduled_actions, .. }, weight) = (setup.scenario, setup.max_weight());
-    let commanded = setup.commands().scan(start.clone(), |group, command| {
-        let desired = group.desired_capacity;
-        let asked = match command {
-            Command::SetDesiredCapacity { desired_capacity, .. } => *desired_capacity,
-            Command::UpdateAutoScalingGroup(keys) => {
-                *group = group.updated(keys);
-                group.desired_capacity
-            }
-            Command::TerminateInstanceInAutoScalingGroup {
-                should_decrement_desired_capacity: None | Some(true),
-                ..
-            } => desired.saturating_sub(weight),
-            Command::EnterStandby { instance_ids, should_decrement_desired_capacity: None | Some(true) }
-            | Command::DetachInstances { instance_ids, should_decrement_desired_capacity: None | Some(true), .. } => {
-                desired.saturating_sub(weight.saturating_mul(instance_ids.len() as u32))
-            }
-            _ => desired,
-        };
-        group.desired_capacity = asked.max(group.min_size).min(group.max_size);
-        Some(group.desired_capacity)
-    });
-    let scheduled = scheduled_actions.iter().map(|action| start.updated(&action.keys()).desired_capacity);
-    let sizes = commanded.chain(scheduled).chain([start.desired_capacity]);
-    sizes.filter(|size| *size > 0).min().map(|size| size.div_ceil(weight))
-}
-
-/// Judged over the whole run, since a queue is there to even out a burst.
-fn overload(setup: &Setup<'_>, index: usize, workload: &Workload) -> Option<Finding> {
-    let Workload { name, kind, slots, source, service_time, .. } = workload;
-    let queues = matches!(kind, WorkKind::Jobs | WorkKind::Requests) && !matches!(source, Source::Arrivals(_));
-    let duration = setup.scenario.duration.filter(|_| queues)?;
-    let rate = source.expected_before(Time::ZERO + duration) / duration.as_secs_f64();
-    let (needed, fleet) = (rate * service_time.mean().as_secs_f64(), largest_fleet(setup));
-    let offered = u64::from(fleet) * u64::from(*slots);
+/// Work that queues is judged over the whole run, since a queue is there to even out a burst. A `load` has none.
+fn overload_by(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
+    let workload @ Workload { name, kind, slots, source, service_time, .. } = &scenario.workloads[index];
+    let end = Time::ZERO + scenario.duration.unwrap_or(limits::DURATION);
+    let (rate, when, fate) = match (kind, source) {
+        (WorkKind::Connections, _) | (_, Source::Arrivals(_)) => return None,
+        (WorkKind::Load, _) => (workload.peak_rate(end), "at its peak", "is dropped"),
+        _ => (source.expected_before(end) / end.as_secs_f64(), "on average", "waits or is turned away"),
+    };
+    let (needed, offered) = (rate * service_time.mean().as_secs_f64(), u64::from(fleet) * u64::from(*slots));
+    // A product of floats can pass the whole number that it stands for.
+    let needed = (needed * (1.0 - 1e-9)).ceil();
     if needed <= offered as f64 {
         return None;
     }
     let harm = format!(
-        "Workload {name} needs {} slots on average, but the group never has more than {offered}, at {slots} for each \
-         instance. The rest of the work waits or is turned away, which `work_lost` does not count.",
-        needed.ceil()
+        "Workload {name} needs {needed} slots {when}, but the group never has more than {offered}, at {slots} for each \
+         instance. The rest of the work {fate}, which `unserved_share` counts and `work_lost` does not."
     );
-    let mut fix = Fix::default();
-    fix.advise("check its rate and service time, grow the group, or say how many pieces an instance works on at once");
-    if let Some(fewest) = smallest_fleet(setup) {
-        let enough = (needed / UTILISATION / f64::from(fewest)).ceil() as u32;
-        fix.set(format!("{}.slots", entry("workloads", name.as_str(), index)), enough);
-    }
+    let fix = Fix::default()
+        .advise("check its rate and service time, grow the group, or say how many pieces an instance works on at once");
+    let key = format!("{}.slots", entry_key("workloads", name.as_str(), index));
+    let fix = if fleet > 0 { fix.set(key, (needed / UTILISATION / f64::from(fleet)).ceil() as u32) } else { fix };
     Some(Finding::hazard("fleet-overloaded", &harm, fix))
 }

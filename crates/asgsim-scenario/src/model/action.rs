@@ -264,6 +264,32 @@ commands! {
 }
 
 impl Command {
+    /// The same command, with `target` in place of whichever members of the group it names.
+    #[must_use]
+    pub fn aimed_at(mut self, target: Target) -> Self {
+        use Command::*;
+        match &mut self {
+            SetInstanceProtection { instance_ids, .. }
+            | EnterStandby { instance_ids, .. }
+            | ExitStandby { instance_ids }
+            | DetachInstances { instance_ids, .. }
+            | RemoveInstances { instance_ids, .. }
+            | TerminateInstances { instance_ids, .. } => *instance_ids = vec![target],
+            SetInstanceHealth { instance_id, .. }
+            | TerminateInstanceInAutoScalingGroup { instance_id, .. }
+            | CrashInstance { instance_id }
+            | SpotInterruption { instance_id }
+            | RebalanceRecommendation { instance_id }
+            | FailApp { instance_id, .. }
+            | ImpairInstance { instance_id, .. } => *instance_id = target,
+            CompleteLifecycleAction { instance_id, .. } | RecordLifecycleActionHeartbeat { instance_id, .. } => {
+                *instance_id = Some(target);
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// Whether it is a fault, rather than a call to the provider.
     pub const fn is_fault(&self) -> bool {
         matches!(

@@ -137,7 +137,8 @@ impl Group {
         Some((self.on_demand_base_capacity, percentage?))
     }
 
-    pub(crate) fn launches_spot(&self) -> bool {
+    /// Whether it launches any Spot instance at its greatest size.
+    pub fn launches_spot(&self) -> bool {
         let spot_at_most = |(base, percentage)| {
             u64::from(self.max_size.saturating_sub(base)) * u64::from(100_u32.saturating_sub(percentage)) / 100
         };

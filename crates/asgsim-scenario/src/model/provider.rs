@@ -61,10 +61,6 @@ pub struct ProviderRules {
     pub spot_free_within: Span,
     /// Whether instances in Standby count toward the desired capacity.
     pub standby_counts: bool,
-    /// Whether health checks apply to an instance that is protected from scale-in.
-    pub checks_health_of_protected: bool,
-    /// Whether a group can drain a Spot instance at its notice, with `capacity_rebalance`.
-    pub has_capacity_rebalance: bool,
     /// Whether every type of scaling policy waits for the activity in progress, and not only simple scaling.
     pub all_policies_wait_for_activity: bool,
     /// Whether removing an instance by hand is refused if that would leave fewer than `min_size`.
@@ -137,8 +133,6 @@ const AWS: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(120),
     spot_free_within: Span::HOUR,
     standby_counts: false,
-    checks_health_of_protected: true,
-    has_capacity_rebalance: true,
     all_policies_wait_for_activity: false,
     manual_removal_keeps_min_size: false,
     requires_explicit_arguments: true,
@@ -180,8 +174,6 @@ const ALIBABA: ProviderRules = ProviderRules {
     spot_notice: Span::from_secs(300),
     spot_free_within: Span::ZERO,
     standby_counts: true,
-    checks_health_of_protected: false,
-    has_capacity_rebalance: false,
     all_policies_wait_for_activity: true,
     manual_removal_keeps_min_size: true,
     requires_explicit_arguments: false,

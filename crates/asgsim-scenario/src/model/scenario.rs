@@ -152,6 +152,12 @@ impl Scenario {
         groups
     }
 
+    /// The commands of the actions that come before the end of `duration`, in file order.
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        let runs = |action: &&Action| self.duration.is_none_or(|duration| action.at.elapsed() < duration);
+        self.actions.iter().filter(runs).map(|action| &action.command)
+    }
+
     /// Whether the group has a custom termination policy, at the start or by an update.
     pub fn has_custom_policy(&self) -> bool {
         self.groups().iter().any(Group::has_custom_policy)

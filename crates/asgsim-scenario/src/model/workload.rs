@@ -189,6 +189,18 @@ impl Source {
 }
 
 impl Workload {
+    /// The most that arrive in a second before `end`. Listed arrivals are spread over the time that they span.
+    pub fn peak_rate(&self, end: Time) -> f64 {
+        let highest = |peak: f64, (from, rate): (Time, f64)| if from < end { peak.max(rate) } else { peak };
+        match &self.source {
+            Source::Rates(steps) => steps.iter().map(|(from, rate)| (*from, rate.per_second())).fold(0.0, highest),
+            Source::Counts(trace) => trace.counts.iter().copied().fold(0.0, highest) / trace.period.as_secs_f64(),
+            Source::Arrivals(times) => times.first().zip(times.last()).map_or(0.0, |(first, last)| {
+                times.len() as f64 / (*last - *first).max(self.service_time.mean()).max(Span::SECOND).as_secs_f64()
+            }),
+        }
+    }
+
     /// How much work would be in flight at t=0, on average, if there were slots for all of it.
     pub fn expected_in_flight(&self) -> f64 {
         match (&self.source, self.initial) {

@@ -120,6 +120,11 @@ impl Document {
         }
     }
 
+    /// The length of its text in bytes, to which the time that checking it takes is about proportional.
+    pub fn size(&self) -> usize {
+        self.text.len()
+    }
+
     /// Its text with every change made, and with the comments and layout of all the rest.
     pub fn to_toml(&self) -> String {
         super::rewrite::rewrite(&self.text, &self.table)

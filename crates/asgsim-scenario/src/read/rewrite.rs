@@ -68,7 +68,7 @@ fn push_on_a_line(list: &mut Array, entry: toml_edit::Value) {
 
 impl Action {
     /// Its entry in `[[actions]]`.
-    pub(super) fn entry(&self) -> Table {
+    pub fn entry(&self) -> Table {
         let names = [("name", &self.name), ("auto_scaling_group_name", &self.auto_scaling_group_name)];
         let names = names.into_iter().filter_map(|(key, name)| Some((key, name.as_ref()?.to_string())));
         let own = names.chain([("at", self.at.to_string()), ("do", self.command.name().into())]);

@@ -84,61 +84,32 @@ fn work_that_the_largest_fleet_cannot_carry_is_an_overload() {
 }
 
 #[test]
-fn the_fix_for_a_long_tail_reaches_far_past_its_99th_percentile_or_says_that_it_does_not() {
-    let work = "workloads.w={ kind = 'jobs', rate = '1/h', service_time = { p50 = '10m', p99 = '45m' } }";
-    let toml = in_hook("heartbeat_timeout = '5m', handler.completes_after = 'idle'");
-    let said = message(&toml, &[work], "work-outlasts-hook").unwrap();
-    assert!(said.ends_with("`--set lifecycle_hooks.drain.handler.heartbeat_every=2m`."), "{said}");
-    let said = message(&toml, &[work, "workloads.w.service_time.p99=2h"], "work-outlasts-hook").unwrap();
-    assert!(said.contains("expect up to 1% of departures to lose work even so"), "{said}");
+fn a_load_has_no_queue_and_so_overloads_a_fleet_at_its_peak() {
+    let toml = "duration = '1h'\ngroup = { min_size = 4, max_size = 4 }\n\
+                workloads = [{ name = 'w', kind = 'load', rate = '400/s', service_time = '100ms', slots = 10 }]";
+    assert_eq!(message(toml, &[], "fleet-overloaded"), None);
+    let said = message(toml, &["workloads.w.rate=[[0, '1/s'], ['59m', '500/s']]"], "fleet-overloaded").unwrap();
+    assert!(said.contains("needs 50 slots at its peak") && said.contains("is dropped"), "{said}");
+    assert_eq!(message(toml, &["workloads.w.rate=[[0, '1/s'], ['1h', '500/s']]"], "fleet-overloaded"), None);
 }
 
 #[test]
-fn a_startup_time_that_the_file_does_not_give_is_called_an_assumption() {
-    let (toml, code) = (in_group("health_check_type = 'ELB'\n[load_balancer]"), "grace-shorter-than-startup");
-    assert!(
-        message(&toml, &[], code).unwrap().contains("assumed to take 2m to start (the default of `timing.startup`)")
-    );
-    assert!(message(&toml, &["timing.startup=3m"], code).unwrap().contains("takes 3m to start (`timing.startup`)"));
-}
-
-#[test]
-fn a_protected_group_at_its_least_size_is_warned_of_what_it_adds() {
-    let toml = in_group("new_instances_protected_from_scale_in = true");
-    let said = message(&toml, &["group.min_size=3"], "all-instances-protected").unwrap();
-    assert!(said.contains("can grow to 4, but whatever it adds then stays"), "{said}");
-}
-
-#[test]
-fn the_slots_that_are_advised_leave_room_on_the_smallest_fleet() {
-    let toml = "duration = '1h'\ngroup = { min_size = 0, max_size = 5, desired_capacity = 4 }\n\
-                workloads = [{ name = 'w', kind = 'jobs', rate = '10/m', service_time = '10m' }]";
-    for (action, slots) in [
-        ("do = 'set-desired-capacity', desired_capacity = 5", 32),
-        ("do = 'set-desired-capacity', desired_capacity = 2", 63),
-        ("do = 'update-auto-scaling-group', max_size = 2", 63),
-        (
-            "do = 'terminate-instance-in-auto-scaling-group', instance_id = 'i-1', should_decrement_desired_capacity = true",
-            42,
-        ),
-    ] {
-        let said = message(toml, &[&format!("actions=[{{ at = 60, {action} }}]")], "fleet-overloaded").unwrap();
-        assert!(said.contains(&format!("slots={slots}`")), "{action}: {said}");
-    }
-}
-
-#[test]
-fn a_setting_that_an_action_overrides_is_not_offered_to_paste() {
-    let toml = in_group("health_check_type = 'ELB'\n[load_balancer]");
-    let update = "actions=[{ at = 1, do = 'update-auto-scaling-group', health_check_grace_period = 5 }]";
-    let said = message(&toml, &[update], "grace-shorter-than-startup").unwrap();
-    assert!(said.contains("in each action that sets it") && !said.contains("--set"), "{said}");
+fn a_spot_fault_is_warned_of_where_it_can_strike_nothing() {
+    let toml = with_group("faults = [{ do = 'spot-interruption', every = '10m' }]");
+    let split = "group.mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity=0";
+    let said = |changes: &[&str]| message(&toml, changes, "no-spot-to-interrupt");
+    assert!(said(&[]).unwrap().contains("has no Spot instance at any size"));
+    assert!(said(&[split, "instances=[{ id = 'a' }]"]).unwrap().contains("all are On-Demand"));
+    assert_eq!((said(&[split]), said(&["instances=[{ id = 'a', market = 'spot' }]"])), (None, None));
+    let aimed = "actions=[{ at = 60, do = 'rebalance-recommendation', instance_id = 'a' }]";
+    let mixed = "instances=[{ id = 'a' }, { id = 'b', market = 'spot' }]";
+    assert!(said(&[aimed, mixed]).unwrap().contains("names a, which is On-Demand"));
 }
 
 #[test]
 fn a_hazard_has_its_fix_apart_and_a_name_is_never_taken_for_one() {
     let toml = r#"group = { min_size = 0, max_size = 1 }
-        lifecycle_hooks = [{ name = "drain", transition = "terminating" }]
+        actions = [{ at = 1, do = "set-desired-capacity", desired_capacity = 2 }]
         scaling_policies = [{ name = "a Fix: b", adjustment_type = "ChangeInCapacity", scaling_adjustment = 1 }]"#;
     let [hazard, other] = &asgsim_scenario::findings(&toml.parse().unwrap())[..] else { panic!("not two findings") };
     assert_eq!(hazard.message, format!("{} Fix: {}", hazard.text().problem, hazard.fix.as_ref().unwrap()));

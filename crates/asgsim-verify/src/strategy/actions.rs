@@ -78,26 +78,8 @@ fn openings(provider: Provider) -> Vec<Vec<Command>> {
 }
 
 fn aimed_at(id: &InstanceId, mut command: Command) -> Command {
-    use Command::*;
-    let target = Target::Id(id.clone());
-    match &mut command {
-        SetInstanceProtection { instance_ids, .. }
-        | EnterStandby { instance_ids, .. }
-        | ExitStandby { instance_ids }
-        | DetachInstances { instance_ids, .. }
-        | TerminateInstances { instance_ids, .. } => *instance_ids = vec![target],
-        AttachInstances { instance_ids, .. } => *instance_ids = vec![id.clone()],
-        SetInstanceHealth { instance_id, .. }
-        | TerminateInstanceInAutoScalingGroup { instance_id, .. }
-        | CrashInstance { instance_id }
-        | SpotInterruption { instance_id }
-        | RebalanceRecommendation { instance_id }
-        | FailApp { instance_id, .. }
-        | ImpairInstance { instance_id, .. } => *instance_id = target,
-        CompleteLifecycleAction { instance_id, .. } | RecordLifecycleActionHeartbeat { instance_id, .. } => {
-            *instance_id = Some(target);
-        }
-        _ => {}
+    if let Command::AttachInstances { instance_ids, .. } = &mut command {
+        *instance_ids = vec![id.clone()];
     }
-    command
+    command.aimed_at(Target::Id(id.clone()))
 }

@@ -118,7 +118,7 @@ fn read(path: &Path) -> Result<Input, Failure> {
 
 impl Source {
     /// The scenario as TOML, overridden but not yet checked.
-    fn document(&self) -> Result<Document, Failure> {
+    pub fn document(&self) -> Result<Document, Failure> {
         let mut document = self.files.document()?;
         document.set(&self.overrides)?;
         Ok(document)
@@ -155,18 +155,23 @@ impl Source {
     /// The scenario as a study of so many runs at each point.
     pub fn study(&self, runs: u64) -> Result<Study, Failure> {
         let mut study = Study::new(self.document()?, runs);
+        (study.seed, study.command) = (self.seed, self.command());
+        Ok(study)
+    }
+
+    /// The words of the command that runs the scenario once, but for its seed.
+    pub fn command(&self) -> Vec<String> {
         let not_an_option = |path: &PathBuf| match path.display().to_string() {
             name if name.starts_with('-') && !is_dash(path) => format!("./{name}"),
             name => name,
         };
-        study.seed = self.seed;
-        study.command = ["asgsim", "run"].map(String::from).into();
-        study.command.extend(self.files.paths.iter().map(not_an_option));
-        study.command.extend(self.files.group.iter().map(|group| format!("--group={group}")));
-        study.command.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
-        study.command.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
-        study.command.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
-        Ok(study)
+        let mut words = Vec::from(["asgsim", "run"].map(String::from));
+        words.extend(self.files.paths.iter().map(not_an_option));
+        words.extend(self.files.group.iter().map(|group| format!("--group={group}")));
+        words.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
+        words.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
+        words.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
+        words
     }
 
     fn seeded(&self, mut scenario: Scenario) -> Scenario {

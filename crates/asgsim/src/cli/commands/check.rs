@@ -1,6 +1,6 @@
 //! `asgsim check`
 
-use asgsim_scenario::Finding;
+use asgsim_scenario::{Finding, shell_quoted};
 use clap::builder::PossibleValuesParser;
 
 use crate::cli::console::{self, Format, Formatted};
@@ -23,13 +23,14 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    let scenario = args.source.scenario()?;
-    let mut findings = asgsim_scenario::findings(&scenario);
-    findings.retain(|finding| !args.allow.iter().any(|code| code == finding.code));
-    let denied = args.deny && !findings.is_empty();
+    let document = args.source.document()?;
+    let command: Vec<_> = args.source.command().iter().map(|word| shell_quoted(word)).collect();
+    let mut report = asgsim_check::check(&document, &command.join(" "))?;
+    report.findings.retain(|finding| !args.allow.iter().any(|code| code == finding.code));
+    let denied = args.deny && !report.findings.is_empty();
     match args.output.format {
-        Format::Text => console::print(&console::terminal().check(&scenario, &findings, denied))?,
-        Format::Json => console::print_json(&serde_json::json!({ "findings": findings }))?,
+        Format::Text => console::print(&console::terminal().check(&report, denied))?,
+        Format::Json => console::print_json(&report)?,
     }
     Ok(if denied { Status::Unmet } else { Status::Fine })
 }

@@ -1,0 +1,211 @@
+//! A drain on its own: a few instances, one workload, and one reason to leave, given at a moment when one is busy.
+
+use asgsim_engine::{Engine, InstanceView};
+use asgsim_scenario::*;
+
+use crate::effort::Effort;
+use crate::subject::{SMALL_FLEET, Subject};
+use crate::variant::{Variant, list, written};
+use crate::way::{Way, markets};
+
+/// The size of a fleet that stands in for the scenario's own.
+const STAND_IN_FLEET: u32 = 4;
+/// How many instances a scale-out adds. It is odd, so that one of them takes the median time to start.
+const NEWCOMERS: u32 = 5;
+/// The most of its slots that an instance is given work for. A queue that grows without end is another finding.
+const BUSIEST: f64 = 0.8;
+/// Past these, more work on one instance makes a probe slower and shows little more.
+const MOST_IN_FLIGHT: f64 = 300.0;
+const MOST_PER_SECOND: f64 = 300.0;
+/// How often a probe looks for a busy instance before it makes do with an idle one.
+const MOST_LOOKS: u32 = 20;
+/// Enough for the longest wait of any hook.
+const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
+
+pub struct Drain {
+    pub variant: Variant,
+    /// The variant, with the actions that set the group up. Those that strike are added for each seed.
+    scenario: Scenario,
+    way: Way,
+    /// The workload that arrives. The others keep only their workers.
+    workload: Option<Workload>,
+    /// What a strike restores, where the group starts without it.
+    restored: GroupKeys,
+    /// Alibaba's call to rebalance, if the scenario makes it.
+    rebalances_by_call: bool,
+}
+
+impl Drain {
+    pub fn new(subject: &Subject, way: &Way, workload: Option<usize>) -> Option<Self> {
+        let (mut variant, given) = (subject.bare(), &subject.scenario);
+        variant.clear("scaling_policies", &given.scaling_policies);
+        variant.clear("scheduled_actions", &given.scheduled_actions);
+        let each_second = workload.map_or(0.0, |index| rate_for_each(subject, &given.workloads[index]));
+        let affordable = ((MOST_PER_SECOND / each_second) as u32).clamp(1, SMALL_FLEET);
+        let (size, restored) = set_fleet(&mut variant, given, way, affordable);
+        for (index, it) in given.workloads.iter().enumerate() {
+            let per_second = if workload == Some(index) { each_second * f64::from(size) } else { 0.0 };
+            subject.hold_rate(&mut variant, index, it.kind, per_second);
+        }
+        // Rebalancing waits for a new instance, so one that fails its health checks would hide what the old one loses.
+        if *way == Way::Rebalancing && workload.is_some() && given.group.health_check_type.heed_balancer() {
+            variant.set("timing.startup", 0);
+        }
+        variant.set_duration(LONGEST_DRAIN);
+        let mut scenario = variant.scenario()?;
+        scenario.actions = opening_actions(given);
+        let rebalances_by_call = given.commands().any(|command| matches!(command, Command::RebalanceInstances {}));
+        let workload = workload.map(|index| scenario.workloads[index].clone());
+        Some(Self { variant, scenario, way: way.clone(), workload, restored, rebalances_by_call })
+    }
+
+    /// The scenario of one seed, and the instances that should leave in it.
+    pub fn with_strike(&self, seed: u64, effort: &mut Effort) -> (Scenario, Vec<InstanceId>) {
+        let (at, fleet) = self.busy_moment(seed, effort);
+        let (commands, victims) = self.strike(&fleet, seed as usize);
+        let mut scenario = self.scenario.clone();
+        scenario.actions.extend(commands.into_iter().map(|command| Action::new(at, command)));
+        scenario.duration = Some(at.elapsed() + LONGEST_DRAIN);
+        (scenario, victims.iter().map(|victim| victim.id.clone()).collect())
+    }
+
+    /// The first moment at which work is in flight, once queues have had time to form, and who is in service then.
+    fn busy_moment(&self, seed: u64, effort: &mut Effort) -> (Time, Vec<InstanceView>) {
+        let mut engine = Engine::new(&self.scenario, seed);
+        let length = self.workload.as_ref().map_or(Span::ZERO, |workload| workload.service_time.mean());
+        let mut at = Time::ZERO + (length * 20).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
+        let mut looks = 0..MOST_LOOKS;
+        loop {
+            while engine.step(at) == Ok(true) && effort.spend_on_step(&self.scenario, engine.events().count()) {}
+            let mut fleet = engine.view().instances;
+            fleet.retain(|it| it.state.is_in_service() && (it.market == Market::Spot || !self.way.needs_spot()));
+            let awaits_work = self.workload.is_some() && fleet.iter().all(|it| it.work_in_flight == 0);
+            match engine.next_deadline().filter(|next| awaits_work && next.elapsed() < LONGEST_DRAIN) {
+                Some(next) if looks.next().is_some() => at = Time::ZERO + next.elapsed().ceil_to(Span::from_millis(1)),
+                _ => {
+                    effort.spend_on_work(&self.scenario, at);
+                    return (at, fleet);
+                }
+            }
+        }
+    }
+
+    /// The commands that make instances leave, and which ones may.
+    fn strike<'a>(&self, fleet: &'a [InstanceView], turn: usize) -> (Vec<Command>, Vec<&'a InstanceView>) {
+        let (group, everyone) = (&self.scenario.group, Vec::from_iter(fleet));
+        let busy: Vec<_> = fleet.iter().filter(|it| it.work_in_flight > 0).collect();
+        let candidates = if busy.is_empty() { &everyone } else { &busy };
+        let update = |keys| Command::UpdateAutoScalingGroup(Box::new(keys));
+        let resize = |size: u32| {
+            let (min_size, max_size) =
+                ((size < group.min_size).then_some(size), (size > group.max_size).then_some(size));
+            update(GroupKeys { min_size, max_size, desired_capacity: Some(size), ..GroupKeys::default() })
+        };
+        let mut command = match &self.way {
+            Way::ScaleOut => return (vec![resize(group.desired_capacity + NEWCOMERS)], Vec::new()),
+            // More than a handler takes at once would test its queue, which only the scenario's own sizes can.
+            Way::ScaleIn => {
+                let handlers = self.scenario.lifecycle_hooks.iter().filter_map(|hook| hook.handler.as_ref());
+                let at_once = handlers.filter_map(|handler| handler.concurrency).min().unwrap_or(u32::MAX);
+                return (vec![resize(group.desired_capacity.saturating_sub(at_once))], everyone);
+            }
+            Way::Rebalancing | Way::Lifetime => {
+                let call =
+                    (self.way == Way::Rebalancing && self.rebalances_by_call).then_some(Command::RebalanceInstances {});
+                return ([update(self.restored.clone())].into_iter().chain(call).collect(), everyone);
+            }
+            Way::Command(all @ (Command::StartInstanceRefresh { .. } | Command::DeleteAutoScalingGroup { .. })) => {
+                return (vec![all.clone()], everyone);
+            }
+            Way::Command(command) => command.clone(),
+            _ => Command::SetInstanceHealth {
+                instance_id: Target::Any(Choice::Busy),
+                health_status: Health::Unhealthy,
+                should_respect_grace_period: Some(false),
+            },
+        };
+        let Some(&victim) = candidates.get(turn % candidates.len().max(1)) else { return Default::default() };
+        if let Command::ZoneOutage { zone, .. } = &mut command {
+            zone.clone_from(&victim.zone);
+        }
+        // A call that lowers the desired capacity is refused at `min_size`.
+        let needs_room = matches!(self.way, Way::Command(_)) && !command.is_fault() && group.min_size > 0;
+        let room = needs_room.then(|| update(GroupKeys { min_size: Some(0), ..GroupKeys::default() }));
+        (room.into_iter().chain([command.aimed_at(victim.id.clone().into())]).collect(), vec![victim])
+    }
+}
+
+/// What one instance gets in a second when the workload is at its peak.
+fn rate_for_each(subject: &Subject, workload: &Workload) -> f64 {
+    let group = &subject.scenario.group;
+    let weights = group.instance_types().iter().filter_map(|it| it.weighted_capacity);
+    let fleet = group.desired_capacity.div_ceil(weights.max().unwrap_or(1)).max(1);
+    let room = (BUSIEST * f64::from(workload.slots)).min(MOST_IN_FLIGHT) / workload.service_time.mean().as_secs_f64();
+    (subject.peak_rate(workload) / f64::from(fleet)).min(room).min(MOST_PER_SECOND)
+}
+
+/// Keeps the scenario's starting fleet if it is small and shows everything, and otherwise lists a few instances in its
+/// place. Returns how many there are, and the settings that they start without.
+fn set_fleet(variant: &mut Variant, given: &Scenario, way: &Way, most: u32) -> (u32, GroupKeys) {
+    let (group, groups, markets) = (&given.group, given.groups(), markets(given));
+    let serving = || given.instances.iter().filter(|instance| instance.state.is_in_service());
+    let (own_size, shows_every_market) = match given.instances.len() {
+        0 => (
+            group.desired_capacity,
+            markets.len() == 1 && group.instance_types().iter().all(|it| it.weighted_capacity.is_none()),
+        ),
+        listed => (listed as u32, markets.iter().all(|market| serving().any(|it| it.market == *market))),
+    };
+    let is_kept = shows_every_market
+        && (1..=most).contains(&own_size)
+        && (serving().count() as u32 == group.desired_capacity || given.instances.is_empty())
+        && !matches!(way, Way::Rebalancing | Way::Lifetime);
+    let least = if *way == Way::Rebalancing { 2 } else { markets.len() as u32 };
+    let usual = if own_size == 0 { group.max_size.min(2) } else { own_size };
+    let size = if is_kept { own_size } else { usual.min(most).min(STAND_IN_FLEET).max(least) };
+    // Workers that quit when they are idle must not be gone before the first job comes.
+    let quits = given.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
+    let capacity = if is_kept { group.desired_capacity } else { size };
+    variant.change("group.min_size", group.min_size, if quits { capacity } else { group.min_size.min(capacity) });
+    let mut restored = GroupKeys::default();
+    if is_kept {
+        return (size, restored);
+    }
+    let (mut zones, mut age) = (&group.availability_zones[..], String::new());
+    if *way == Way::Rebalancing {
+        let widest = groups.iter().map(|it| &it.availability_zones).max_by_key(|zones| zones.len());
+        (zones, restored.availability_zones) = (&widest.expect("there is a group")[..1], widest.cloned());
+    } else if *way == Way::Lifetime {
+        restored.max_instance_lifetime = groups.iter().map(|it| it.max_instance_lifetime).max();
+        age = format!(r#",age="{}""#, restored.max_instance_lifetime.unwrap_or_default());
+        variant.set("group.max_instance_lifetime", 0);
+    }
+    let is_protected = |instance: &Instance| instance.protected || instance.state == State::Protected;
+    let protected = serving().map(is_protected).reduce(|all, one| all && one);
+    let protected =
+        if protected.unwrap_or(group.new_instances_protected_from_scale_in) { ",protected=true" } else { "" };
+    let instance = |index: usize| {
+        let (zone, market) = (written(&zones[index % zones.len()]), markets[index % markets.len()]);
+        let market = if market == Market::Spot { r#",market="spot""# } else { "" };
+        format!(r#"{{id="i-{}",zone={zone}{market}{protected}{age}}}"#, index + 1)
+    };
+    variant.set("instances", list((0..size as usize).map(instance)));
+    variant.set("group.availability_zones", written(zones));
+    variant.set("group.desired_capacity", size);
+    variant.change("group.max_size", group.max_size, group.max_size.max(size));
+    (size, restored)
+}
+
+/// The actions at the head of a scenario that only set the group up, moved to t=0.
+fn opening_actions(given: &Scenario) -> Vec<Action> {
+    let resumes = given.commands().any(|command| matches!(command, Command::ResumeProcesses { .. }));
+    let mut actions = Vec::from_iter(&given.actions);
+    actions.sort_by_key(|action| action.at);
+    let sets_up = |action: &&Action| match action.command {
+        Command::PutLifecycleHook(_) | Command::DeleteLifecycleHook { .. } => true,
+        Command::SuspendProcesses { .. } => action.at == Time::ZERO && !resumes,
+        _ => false,
+    };
+    let opening = actions.into_iter().take(given.commands().count()).take_while(sets_up);
+    opening.map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
+}

@@ -1,0 +1,102 @@
+//! Finds a scenario's hazards by asking the engine.
+//!
+//! For each way in which an instance can leave, a probe drains busy instances on fixed seeds and watches what is lost.
+//! Others run the scenario's own actions and its scaling policies. A fix is offered only after the same probes have run
+//! with it and shown no such harm.
+//!
+//! ```
+//! let document = asgsim_scenario::Document::parse("ci.toml", r#"
+//!     group = { min_size = 1, max_size = 4 }
+//!     workloads = [{ name = "builds", kind = "jobs", rate = "1/h", service_time = "40m" }]
+//! "#)?;
+//! let report = asgsim_check::check(&document, "asgsim run ci.toml")?;
+//! assert_eq!(report.findings[0].code, "no-terminating-hook");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod drain;
+mod effort;
+mod hazard;
+mod hook_remedies;
+mod probe;
+mod remedies;
+mod subject;
+mod variant;
+mod watch;
+mod way;
+
+use asgsim_scenario::{Document, Finding, Invalid, Scenario, Time, listed, overload};
+use serde::Serialize;
+
+use crate::effort::Effort;
+use crate::probe::{Probe, Results};
+use crate::subject::Subject;
+use crate::way::Way;
+
+/// What the scenario's own run may spend, and what all the other probes share. Together they take under a second.
+const OWN_EFFORT: u64 = 8_000_000;
+const PROBES_EFFORT: u64 = 6_000_000;
+
+/// What a check found, and how far it looked.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// What was checked.
+    #[serde(skip)]
+    pub scenario: Scenario,
+    /// The hazards and the lint, with lost work first.
+    pub findings: Vec<Finding>,
+    /// The ways in which the scenario was probed.
+    pub probed: Vec<&'static str>,
+    /// How many runs that took, without those that tried fixes.
+    pub runs: u64,
+    /// The share of the fleet and of its work that the scenario's own actions were run on.
+    pub own_share: f64,
+    /// Where those runs stopped, if the whole `duration` would have taken too long.
+    pub own_until: Option<Time>,
+}
+
+/// Lints and probes a scenario. `command` is what would run it, and starts the command that replays each hazard.
+pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
+    let subject = Subject::new(document.clone(), document.scenario()?);
+    let probes = Probe::all(&subject.scenario);
+    let run = |probe: &Probe| (probe.clone(), probe.run(&subject, &mut effort_for(probe, probes.len()), |_| false));
+    let results: Vec<_> = probes.iter().map(run).collect();
+
+    let mut findings = hazard::findings(document, &subject, &results, command);
+    findings.extend(asgsim_scenario::findings(&subject.scenario));
+    let (_, own) = results.iter().find(|(probe, _)| probe.way == Way::Own).expect("every scenario has its own run");
+    if findings.iter().all(|it| it.code != "fleet-overloaded") && own.cut_short_at.is_none() && subject.share() == 1.0 {
+        findings.extend(overload(&subject.scenario, own.most_running));
+    }
+    findings.extend(incomplete(&results));
+    findings.sort_by_key(|finding| Finding::rank(finding.code));
+    Ok(Report {
+        findings,
+        probed: way_names(results.iter().map(|(probe, _)| probe)),
+        runs: results.iter().map(|(_, results)| results.runs).sum(),
+        own_share: subject.share(),
+        own_until: own.cut_short_at,
+        scenario: subject.scenario,
+    })
+}
+
+/// What one of so many probes may spend.
+fn effort_for(probe: &Probe, among: usize) -> Effort {
+    Effort::of(if probe.way == Way::Own { OWN_EFFORT } else { PROBES_EFFORT / among as u64 })
+}
+
+fn way_names<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<&'static str> {
+    probes.map(|probe| probe.way.name()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+}
+
+/// Silence must not pass for safety where a drain was never seen to its end.
+fn incomplete(results: &[(Probe, Results)]) -> Option<Finding> {
+    let unfinished = results.iter().filter(|(_, results)| results.is_incomplete && results.sightings.is_empty());
+    let ways = way_names(unfinished.map(|(probe, _)| probe));
+    let message = format!(
+        "The probe of {} would take too long to finish, so it may hide a loss. Add such an action, and use `sweep`.",
+        listed(&ways)
+    );
+    (!ways.is_empty()).then(|| Finding::new("probe-incomplete", message))
+}

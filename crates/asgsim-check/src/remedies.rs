@@ -1,0 +1,224 @@
+//! Guesses at what would end each hazard, the smallest change first. None is offered until probes have tried it.
+
+use asgsim_scenario::*;
+
+use crate::hook_remedies::{self, ON_NOTICE};
+use crate::variant::list;
+use crate::watch::HarmKey;
+
+const LONGEST_DEREGISTRATION: Span = Span::HOUR;
+const LONGEST_WARMUP: Span = Span::HOUR;
+/// Work up to this long can be finished while the machine shuts down.
+const LONGEST_GRACE: Span = Span::from_secs(30);
+/// A fix lists at most this many instances.
+const MOST_NAMED: usize = 4;
+
+/// The fixes to try for harms that share a code and a culprit.
+pub fn guesses(given: &Scenario, harms: &[&HarmKey]) -> Vec<Fix> {
+    let HarmKey { code, culprit, .. } = harms[0];
+    let loses = |workload: &&Workload| harms.iter().any(|harm| harm.workload.as_ref() == Some(&workload.name));
+    let need = given.workloads.iter().filter(loses).map(|workload| nearly_longest(&workload.service_time)).max();
+    // Requests may have to queue first, for a time that only a run can tell.
+    let needs = || need.into_iter().flat_map(|need| [1, 2, 4, 16].map(|times| round_up(need * times)));
+    let graces = needs().filter(|need| *need <= LONGEST_GRACE).map(|need| {
+        advice("have the application finish its work as the machine shuts down").set_time("timing.shutdown_grace", need)
+    });
+    let holds = || needs().flat_map(|need| hook_remedies::hold_until_idle(given, need));
+    match *code {
+        "no-terminating-hook" => graces.chain(holds()).collect(),
+        "work-outlasts-hook" if need.is_some() => holds().chain(graces).collect(),
+        "work-outlasts-deregistration" => {
+            let delays = needs().filter(|need| *need < LONGEST_DEREGISTRATION).chain([LONGEST_DEREGISTRATION]);
+            let delays =
+                delays.map(|it| advice("lengthen the delay").set_time("load_balancer.deregistration_delay", it));
+            let open =
+                advice("use a balancer that leaves them open").set("load_balancer.connection_termination", false);
+            let held = holds().map(|hold| open.clone().and(&hold));
+            delays.chain(hook_remedies::close_in_time(given)).chain([open.clone()]).chain(held).collect()
+        }
+        "zone-rebalance-cuts-work" => {
+            let suspended = given.group.suspended_processes.iter().chain([&Process::AzRebalance]);
+            let suspended = list(suspended.map(|process| format!(r#""{process}""#)));
+            let fix = advice("keep the group from rebalancing");
+            vec![fix.clone().set("group.suspended_processes", suspended), fix.set("group.auto_rebalance", false)]
+        }
+        "spot-outlasted-by-drain" => against_spot(given),
+        "work-cut-off" => graces.chain(through_the_group(given)).collect(),
+        "grace-shorter-than-startup" => with_grace(given, &Fix::default()),
+        "balancer-checks-off" => ["ELB", "ECS,LOAD_BALANCER"]
+            .map(|checks| advice("have the group heed the balancer").set("group.health_check_type", checks))
+            .into_iter()
+            .flat_map(|fix| [vec![fix.clone()], with_grace(given, &fix)].concat())
+            .collect(),
+        "capacity-gap" => against_gap(given),
+        "warmup-shorter-than-startup" => with_warmup(given, &Fix::default()),
+        "rollout-cannot-finish" => refresh_keys(given)
+            .flat_map(|key| {
+                let leave = |whom, which: &str| {
+                    advice(format!("have it leave {whom} as they are")).set(format!("{key}.{which}"), "Ignore")
+                };
+                let (protected, standby) = (
+                    leave("protected instances", "scale_in_protected_instances"),
+                    leave("those in Standby", "standby_instances"),
+                );
+                [protected.clone(), standby.clone(), protected.and(&standby)]
+            })
+            .collect(),
+        "stuck-at-zero" => {
+            let fix = advice("keep one instance, or scale out on a metric that needs none, such as QueueLength");
+            vec![fix.set("group.min_size", 1).set("group.desired_capacity", given.group.desired_capacity.max(1))]
+        }
+        "scaling-flaps" => against_flapping(given),
+        "all-instances-protected" => vec![unprotected(given)],
+        _ => culprit.as_ref().map(|hook| hook_remedies::let_finish(given, hook)).unwrap_or_default(),
+    }
+}
+
+/// What to do about a hazard for which no key can be set, and so nothing can be tried.
+pub fn untried_advice(given: &Scenario, harm: &HarmKey) -> Option<&'static str> {
+    Some(match harm.code {
+        "work-cut-off" if harm.culprit == Some("crash".into()) => {
+            "no setting saves it, so make the work safe to repeat"
+        }
+        "spot-outlasted-by-drain" => "make the drain short enough, or run it On-Demand",
+        "hook-stalls-simple-scaling" if given.provider.rules().all_policies_wait_for_activity => {
+            "have the hook end sooner, since every kind of scaling rule waits for it"
+        }
+        "hook-stalls-simple-scaling" => {
+            "use target tracking or step scaling, which do not wait for a hook to scale out"
+        }
+        _ => return None,
+    })
+}
+
+pub fn advice(step: impl Into<String>) -> Fix {
+    Fix::default().advise(step)
+}
+
+/// The longest draw or, if the tail has no end, one far rarer than probes could show to be too short.
+pub fn nearly_longest(time: &Distribution) -> Span {
+    time.quantile(1.0 - 1e-7)
+}
+
+/// A time that is at least as long, and that a person would type.
+pub fn round_up(time: Span) -> Span {
+    time.ceil_to(if time > Span::MINUTE * 5 { Span::MINUTE } else { Span::SECOND }).max(Span::SECOND)
+}
+
+/// Ever longer times for a new instance to begin serving.
+fn startups(given: &Scenario) -> impl Iterator<Item = Span> {
+    let (startup, balancer) = (nearly_longest(&given.timing.startup), given.load_balancer.as_ref());
+    let probes = balancer.map_or(Span::ZERO, |it| it.health_check_interval * (it.first_healthy_threshold() + 1).into());
+    [1, 2].into_iter().map(move |times| round_up((startup + probes) * times))
+}
+
+fn with_grace(given: &Scenario, first: &Fix) -> Vec<Fix> {
+    let fix = first.clone().advise("give new instances a grace period in which to start");
+    startups(given).map(|time| fix.clone().set_time("group.health_check_grace_period", time)).collect()
+}
+
+/// Sets the group's warmup, and each shorter one that would take its place.
+fn with_warmup(given: &Scenario, first: &Fix) -> Vec<Fix> {
+    let policies = given.scaling_policies.iter().enumerate().map(|(index, policy)| {
+        let key = entry_key("scaling_policies", policy.name.as_str(), index);
+        (format!("{key}.estimated_instance_warmup"), policy.estimated_instance_warmup)
+    });
+    let refreshes = given.actions.iter().enumerate().filter_map(|(index, action)| match &action.command {
+        Command::StartInstanceRefresh { preferences, .. } => {
+            Some((format!("actions.{index}.preferences.instance_warmup"), preferences.instance_warmup))
+        }
+        _ => None,
+    });
+    let stated: Vec<_> = policies.chain(refreshes).collect();
+    let fixes = |time: Span| {
+        let shorter = stated.iter().filter(|(_, warmup)| warmup.is_some_and(|warmup| warmup < time));
+        let fix = first.clone().advise("make the warmup cover the startup");
+        let own = shorter.fold(fix, |fix, (key, _)| fix.set_time(key, time));
+        [own.clone(), own.set_time("group.default_instance_warmup", time.min(LONGEST_WARMUP))]
+    };
+    startups(given).flat_map(fixes).filter(|fix| fix.changes() != first.changes()).collect()
+}
+
+fn against_gap(given: &Scenario) -> Vec<Fix> {
+    let ahead = advice("launch each replacement before its instance goes");
+    let policy = "{min_healthy_percentage=100,max_healthy_percentage=200}";
+    let by_policy = ahead.clone().set("group.instance_maintenance_policy", policy);
+    let by_refresh = refresh_keys(given).fold(ahead, |fix, key| {
+        fix.set(format!("{key}.min_healthy_percentage"), 100).set(format!("{key}.max_healthy_percentage"), 200)
+    });
+    let by_refresh = Some(by_refresh).filter(|fix| !fix.changes().is_empty());
+    let bands = [Some(Fix::default()), by_refresh, Some(by_policy)].into_iter().flatten();
+    bands.flat_map(|band| [vec![band.clone()], with_warmup(given, &band)].concat()).collect()
+}
+
+fn refresh_keys(given: &Scenario) -> impl Iterator<Item = String> {
+    let starts = |index: &usize| matches!(given.actions[*index].command, Command::StartInstanceRefresh { .. });
+    (0..given.actions.len()).filter(starts).map(|index| format!("actions.{index}.preferences"))
+}
+
+fn against_flapping(given: &Scenario) -> Vec<Fix> {
+    let lowered = |share: f64| {
+        let lower = |fix: Fix, (index, policy): (usize, &ScalingPolicy)| {
+            let key = entry_key("scaling_policies", policy.name.as_str(), index);
+            let is_low =
+                |alarm: &&Alarm| matches!(alarm.comparison_operator, Comparison::Below | Comparison::AtOrBelow);
+            match (&policy.rule, policy.alarms().find(is_low)) {
+                (_, None) => fix,
+                (ScalingRule::TargetTracking { .. }, _) => fix.set(format!("{key}.scale_in_ratio"), share),
+                (_, Some(low)) => {
+                    fix.set(format!("{key}.alarm.threshold"), (low.threshold * share * 100.0).floor() / 100.0)
+                }
+            }
+        };
+        given.scaling_policies.iter().enumerate().fold(advice("scale in only at a lower load"), lower)
+    };
+    with_warmup(given, &Fix::default()).into_iter().take(2).chain([0.7, 0.5, 0.3].map(lowered)).collect()
+}
+
+fn against_spot(given: &Scenario) -> Vec<Fix> {
+    let drain = advice("have the group drain the instance at the notice");
+    let by_group =
+        ["capacity_rebalance", "spot_instance_remedy"].map(|key| drain.clone().set(format!("group.{key}"), true));
+    let by_handler = hook_remedies::with_handler(given, "start a handler at the notice", "starts_on", ON_NOTICE);
+    let by_both = by_group.clone().map(|fix| fix.and(&by_handler));
+    let listed: Vec<_> = given.instances.iter().enumerate().filter(|(_, it)| it.market == Market::Spot).collect();
+    let mut on_demand = advice("make the work short enough, or run it On-Demand");
+    if given.group.launches_spot() {
+        let table =
+            given.group.mixed_instances_policy.as_ref().map(|_| ".mixed_instances_policy.instances_distribution");
+        on_demand =
+            on_demand.set(format!("group{}.on_demand_percentage_above_base_capacity", table.unwrap_or_default()), 100);
+    }
+    let on_demand = listed.iter().take(MOST_NAMED).fold(on_demand, |fix, (index, instance)| {
+        fix.set(format!("{}.market", entry_key("instances", instance.id.as_str(), *index)), Market::OnDemand)
+    });
+    [by_handler].into_iter().chain(by_group).chain(by_both).chain([on_demand]).collect()
+}
+
+/// Turns each of EC2's terminate calls on one instance into the group's own, which runs the hooks.
+fn through_the_group(given: &Scenario) -> Option<Fix> {
+    let call = "terminate-instance-in-auto-scaling-group";
+    let replace = |fix: Fix, (index, action): (usize, &Action)| match &action.command {
+        Command::TerminateInstances { instance_ids, .. } if instance_ids.len() == 1 => {
+            let (instance_id, should_decrement_desired_capacity) = (instance_ids[0].clone(), Some(false));
+            let command =
+                Command::TerminateInstanceInAutoScalingGroup { instance_id, should_decrement_desired_capacity };
+            fix.set(format!("actions.{index}"), toml::Value::from(Action::new(action.at, command).entry()))
+        }
+        _ => fix,
+    };
+    Some(given.actions.iter().enumerate().fold(advice(format!("call {call}, which waits for the hooks")), replace))
+}
+
+fn unprotected(given: &Scenario) -> Fix {
+    let mut fix = advice("have idle instances lift their protection (`worker.protects_while_busy`), or protect fewer");
+    if given.group.new_instances_protected_from_scale_in {
+        fix = fix.set("group.new_instances_protected_from_scale_in", false);
+    }
+    if let Some((index, instance)) = given.instances.iter().enumerate().find(|(_, it)| it.state.is_in_service()) {
+        let key = entry_key("instances", instance.id.as_str(), index);
+        fix = if instance.state == State::Protected { fix.set(format!("{key}.state"), State::InService) } else { fix };
+        fix = fix.set(format!("{key}.protected"), false);
+    }
+    fix
+}

@@ -1,0 +1,108 @@
+//! Work that is cut off, and what let it be.
+
+use asgsim_engine::event::{Cause, EndedBy, LossCause, Machine, Member};
+use asgsim_engine::{Engine, EventKind};
+use asgsim_scenario::*;
+
+use super::{HarmKey, Harms, History, lengths, rounded};
+
+/// What let a machine shut down.
+#[derive(Clone)]
+pub(super) enum Release {
+    /// The group did, and it has no terminating hook.
+    NoHook,
+    /// The end of this hook's wait, in words.
+    Hook(Name, String),
+    /// It went down behind the group's back, or by a call that skips the hooks.
+    Bypass,
+}
+
+pub(super) fn observe(
+    event: &EventKind,
+    history: &mut History,
+    member: Member,
+    given: &Scenario,
+    engine: &Engine,
+    harms: &mut Harms,
+) {
+    match event {
+        EventKind::Machine { to: Machine::Running, .. } => history.release = None,
+        EventKind::Machine { .. } if history.release.is_none() => {
+            history.release = Some(release(history, member, engine));
+            drain_against_notice(history, member, given, harms);
+        }
+        EventKind::WorkLost { instance, workload, count, cause } => {
+            let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
+            let (code, culprit, reason) = explain(*cause, release, given);
+            let since = history.departure.map(|(left, _)| rounded(harms.now - left));
+            let account = || {
+                let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
+                let when =
+                    since.filter(|since| !since.is_zero()).map(|since| format!(", {since} after that starts to leave"));
+                let (kind, length, when) = (it.kind, lengths(&it.service_time), when.unwrap_or_default());
+                format!(
+                    "Workload {workload} has {kind} that last {length}, and loses {count} on {instance}{when}. {reason}"
+                )
+            };
+            let key = |code, culprit| HarmKey { code, culprit, workload: Some(workload.clone()) };
+            harms.add_by_key(key(code, culprit), account);
+            let is_drain = matches!(cause, LossCause::Deregistration | LossCause::Shutdown) && code != "work-cut-off";
+            if is_drain && history.departure.is_some_and(|(_, cause)| cause == Some(Cause::ZoneRebalance)) {
+                harms.add_by_key(key("zone-rebalance-cuts-work", None), || {
+                    format!(
+                        "When its zones are uneven, the group terminates a healthy instance, busy or not. That cuts off \
+                         work of {workload}, though nobody asked for a scale-in."
+                    )
+                });
+            }
+        }
+        _ => {}
+    }
+}
+
+fn release(history: &History, member: Member, engine: &Engine) -> Release {
+    let is_forced = history.departure.is_none_or(|(_, cause)| cause == Some(Cause::GroupDeleted));
+    let endings = history.waits.iter().filter_map(|wait| Some((wait, wait.ending?)));
+    let deciding = endings.filter(|(_, ending)| ending.by != EndedBy::Cancelled).max_by_key(|(_, ending)| ending.at);
+    match deciding {
+        _ if is_forced || !member.state.is_leaving() || history.waits.iter().any(|it| it.is_open()) => Release::Bypass,
+        Some((wait, _)) => Release::Hook(wait.hook.clone(), wait.describe_ending(history)),
+        None if engine.lifecycle_hooks().any(|hook| hook.transition == Transition::Terminating) => Release::Bypass,
+        None => Release::NoHook,
+    }
+}
+
+/// A loss's code, its culprit, and its reason as a sentence.
+fn explain(cause: LossCause, release: Release, given: &Scenario) -> (&'static str, Option<Name>, String) {
+    match (cause, release) {
+        (LossCause::Spot, _) => ("spot-outlasted-by-drain", None, taken_back(given)),
+        (LossCause::Deregistration, _) => {
+            let reason = "The balancer cuts them when its deregistration delay ends, before any hook's wait begins.";
+            ("work-outlasts-deregistration", None, reason.into())
+        }
+        (LossCause::Shutdown, Release::NoHook) => {
+            ("no-terminating-hook", None, "No terminating hook holds the instance.".into())
+        }
+        (LossCause::Shutdown, Release::Hook(hook, ending)) => ("work-outlasts-hook", Some(hook), ending),
+        (LossCause::Shutdown, Release::Bypass) => {
+            ("work-cut-off", Some("bypass".into()), "The machine is shut down without waiting for any hook.".into())
+        }
+        _ => ("work-cut-off", Some("crash".into()), "The machine stops dead.".into()),
+    }
+}
+
+pub(super) fn taken_back(given: &Scenario) -> String {
+    format!("A Spot machine is taken back {} after its notice, whatever holds it.", given.provider.rules().spot_notice)
+}
+
+/// Where no work is described, the time that a drain is given shows how long the work is expected to take.
+fn drain_against_notice(history: &History, member: Member, given: &Scenario, harms: &mut Harms) {
+    let has_work = given.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
+    let Some((left, _)) = history.departure.filter(|_| member.market == Market::Spot && !has_work) else { return };
+    let length = rounded(harms.now - left);
+    if length > given.provider.rules().spot_notice {
+        harms.add("spot-outlasted-by-drain", None, || {
+            format!("{} A drain takes {length}, and no work is described to say that it needs less.", taken_back(given))
+        });
+    }
+}

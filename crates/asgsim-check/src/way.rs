@@ -1,0 +1,161 @@
+//! The ways in which a scenario is put to the test. Most are ways in which an instance can leave.
+
+use asgsim_scenario::*;
+
+/// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
+const MOST_COMMANDS: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Way {
+    /// The scenario as it is written.
+    Own,
+    /// The same, but going on past `duration` until its rollout ends.
+    WholeRollout,
+    ScaleIn,
+    HealthReplacement,
+    Rebalancing,
+    Lifetime,
+    /// One of its calls or faults alone, aimed at a busy instance.
+    Command(Command),
+    ScaleOut,
+    /// Its policies, with work and no instances.
+    FromZero,
+    /// Its policies under a load that never changes.
+    Steady(Level),
+}
+
+/// Which of a workload's rates is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Mean,
+    Peak,
+}
+
+impl Way {
+    /// Those that bear on a scenario.
+    pub fn all(scenario: &Scenario) -> Vec<Self> {
+        let groups = scenario.groups();
+        let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
+        let has_rollout = scenario.commands().any(|command| matches!(command, Command::StartInstanceRefresh { .. }));
+        let follows_work = scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
+        let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
+        let ways = [
+            (Self::Own, true),
+            (Self::WholeRollout, has_rollout),
+            (Self::ScaleIn, true),
+            (Self::HealthReplacement, true),
+            (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
+            (Self::Lifetime, any_group(|group| !group.max_instance_lifetime.is_zero())),
+            (Self::ScaleOut, true),
+            (Self::FromZero, scenario.group.min_size == 0 && (follows_work || quits)),
+            (Self::Steady(Level::Mean), follows_work),
+            (Self::Steady(Level::Peak), follows_work),
+        ];
+        let ways = ways.into_iter().filter(|(_, applies)| *applies).map(|(way, _)| way);
+        ways.chain(commands(scenario).into_iter().map(Self::Command)).collect()
+    }
+
+    /// Whether it runs the scenario's own actions.
+    pub fn is_own(&self) -> bool {
+        matches!(self, Self::Own | Self::WholeRollout)
+    }
+
+    /// Whether it takes instances away, and so is tried with each workload in turn.
+    pub fn drains(&self) -> bool {
+        matches!(self, Self::ScaleIn | Self::HealthReplacement | Self::Rebalancing | Self::Lifetime | Self::Command(_))
+    }
+
+    /// Whether only a Spot instance can leave in this way.
+    pub fn needs_spot(&self) -> bool {
+        matches!(self, Self::Command(Command::SpotInterruption { .. } | Command::RebalanceRecommendation { .. }))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Own | Self::WholeRollout => "the scenario itself",
+            Self::ScaleIn => "a scale-in",
+            Self::HealthReplacement => "a health replacement",
+            Self::Rebalancing => "zone rebalancing",
+            Self::Lifetime => "the maximum lifetime",
+            Self::Command(command) => command.name(),
+            Self::ScaleOut => "a scale-out",
+            Self::FromZero => "a start from zero",
+            Self::Steady(_) => "a steady load",
+        }
+    }
+}
+
+pub fn watches_work(policy: &ScalingPolicy) -> bool {
+    policy.alarms().any(|alarm| matches!(alarm.metric, AlarmMetric::Work(_)))
+}
+
+/// The markets that the group has instances in, or can launch in.
+pub fn markets(scenario: &Scenario) -> Vec<Market> {
+    let groups = scenario.groups();
+    let has = |market: &Market| {
+        let launches = |group: &Group| match market {
+            Market::OnDemand => group.purchase_split() != Some((0, 0)) || !group.launches_spot(),
+            Market::Spot => group.launches_spot(),
+        };
+        scenario.instances.iter().any(|it| it.market == *market && !it.state.is_gone()) || groups.iter().any(launches)
+    };
+    Market::ALL.iter().copied().filter(has).collect()
+}
+
+/// The different calls and faults that can cost the scenario an instance. Spot can always be interrupted, and an
+/// application behind a balancer can always fail.
+fn commands(scenario: &Scenario) -> Vec<Command> {
+    let has_spot = markets(scenario).contains(&Market::Spot);
+    let implied = [(FaultKind::SpotInterruption, has_spot), (FaultKind::FailApp, scenario.load_balancer.is_some())];
+    let implied = implied.into_iter().filter(|(_, applies)| *applies).map(|(kind, _)| (kind, None));
+    let faults = implied.chain(scenario.faults.iter().map(|fault| (fault.kind, fault.lasts)));
+    let faults = faults.filter_map(|(kind, lasts)| command_of(kind, lasts));
+    let mut distinct = Vec::new();
+    for command in faults.chain(scenario.commands().filter(|it| removes(it)).cloned()).map(generalised) {
+        let is_possible = has_spot || !Way::Command(command.clone()).needs_spot();
+        if is_possible && distinct.len() < MOST_COMMANDS && !distinct.contains(&command) {
+            distinct.push(command);
+        }
+    }
+    distinct
+}
+
+fn command_of(fault: FaultKind, lasts: Option<Span>) -> Option<Command> {
+    let instance_id = Target::Any(Choice::Busy);
+    Some(match fault {
+        FaultKind::CrashInstance => Command::CrashInstance { instance_id },
+        FaultKind::ImpairInstance => Command::ImpairInstance { instance_id, lasts },
+        FaultKind::FailApp => Command::FailApp { instance_id, lasts },
+        FaultKind::SpotInterruption => Command::SpotInterruption { instance_id },
+        FaultKind::RebalanceRecommendation => Command::RebalanceRecommendation { instance_id },
+        FaultKind::ZoneOutage => Command::ZoneOutage { zone: "any".into(), lasts: lasts? },
+        _ => return None,
+    })
+}
+
+/// Whether a command can take an instance away. A call on an `"idle"` one says that its caller takes care not to hit
+/// work, so that is left to the scenario's own run.
+fn removes(command: &Command) -> bool {
+    use Command::*;
+    let may_be_busy = |target: &Target| *target != Target::Any(Choice::Idle);
+    match command {
+        TerminateInstanceInAutoScalingGroup { instance_id, .. } => may_be_busy(instance_id),
+        TerminateInstances { instance_ids, .. }
+        | RemoveInstances { instance_ids, .. }
+        | EnterStandby { instance_ids, .. }
+        | DetachInstances { instance_ids, .. } => instance_ids.iter().any(may_be_busy),
+        DeleteAutoScalingGroup { force_delete } => *force_delete,
+        StartInstanceRefresh { .. } => true,
+        other => other.is_fault(),
+    }
+}
+
+/// A command without what ties it to one moment of the scenario: its instance, its zone and the alarms that it watches.
+fn generalised(mut command: Command) -> Command {
+    match &mut command {
+        Command::StartInstanceRefresh { preferences, .. } => preferences.alarm_specification.alarms.clear(),
+        Command::ZoneOutage { zone, .. } => *zone = "any".into(),
+        _ => {}
+    }
+    command.aimed_at(Target::Any(Choice::Busy))
+}

@@ -1,0 +1,59 @@
+//! `check` is held to whole runs, on seeds that its probes never use.
+
+use crate::harness::*;
+use crate::random::random_scenario;
+
+#[derive(Debug, Default)]
+struct Tally {
+    warned: u32,
+    /// Of those, how many had a fix with options for each loss.
+    fixed: u32,
+    quiet: u32,
+    /// Those that were quiet, and lost work in at least 4 runs of 20.
+    missed: u32,
+    /// Those that were quiet, and lost work in any of the 20.
+    ever_lost: u32,
+}
+
+impl Tally {
+    /// Returns the scenario with the fixes for its losses, if it has losses and each has options to paste.
+    fn add(&mut self, case: &Case) -> Option<Case> {
+        let mut findings = case.check().findings;
+        assert!(findings.iter().all(|it| it.code != "probe-incomplete"), "{findings:#?}\n{}", case.text());
+        findings.retain(|finding| LOSSES.contains(&finding.code));
+        for finding in &findings {
+            let replay = case.replay(finding);
+            let is_of_handler = finding.message.contains("The handler of hook");
+            assert!(is_of_handler || replay.metric("work_lost") > 0.0, "{finding:#?}\n{}", case.text());
+        }
+        if findings.is_empty() {
+            let loses = |seed: &u32| case.set(&format!("seed={seed}")).metric("work_lost") > 0.0;
+            let losing_runs = (1000..1020).filter(loses).count();
+            if losing_runs >= 4 {
+                println!("Quiet, but {losing_runs} runs of 20 lose work:\n{}", case.text());
+            }
+            self.quiet += 1;
+            self.missed += u32::from(losing_runs >= 4);
+            self.ever_lost += u32::from(losing_runs > 0);
+            return None;
+        }
+        self.warned += 1;
+        findings.iter().all(|finding| finding.message.contains("--set")).then_some(())?;
+        self.fixed += 1;
+        Some(findings.iter().fold(case.clone(), |case, finding| case.fixed(finding)))
+    }
+}
+
+/// A scenario that has been fixed is only just safe, so it is judged again. `SCENARIOS=2000` measures the rates.
+#[test]
+fn where_no_loss_is_warned_of_runs_seldom_lose_work_and_each_warning_s_run_shows_its_loss() {
+    let count = std::env::var("SCENARIOS").map_or(40, |count| count.parse().unwrap());
+    let (mut drawn, mut fixed) = (Tally::default(), Tally::default());
+    for number in 0..count {
+        drawn.add(&random_scenario(number)).and_then(|case| fixed.add(&case));
+    }
+    println!("As drawn: {drawn:?}\nOnce fixed: {fixed:?}");
+    let quiet = drawn.quiet + fixed.quiet;
+    assert!(u64::from(quiet.min(drawn.warned)) > count / 4, "this is too lopsided to show much");
+    assert!((drawn.missed + fixed.missed) * 100 < quiet);
+}

@@ -1,0 +1,10 @@
+//! What `check` warns of happens in the run that it names, and the fix that it gives ends both the warning and the harm.
+
+mod agreement;
+mod fleet;
+mod harness;
+mod hooks;
+mod random;
+mod size;
+mod spot;
+mod work;

@@ -1,0 +1,171 @@
+//! Random scenarios of both providers, with every action and fault that removes an instance.
+
+use asgsim_kernel::{Seed, Stream};
+
+use crate::harness::*;
+
+struct Choices(Stream);
+
+impl Choices {
+    fn of<'a>(&mut self, choices: &[&'a str]) -> &'a str {
+        choices[self.0.below(choices.len())]
+    }
+
+    /// One of the choices, one time in `rarity`, and otherwise nothing.
+    fn seldom<'a>(&mut self, rarity: usize, choices: &[&'a str]) -> &'a str {
+        if self.0.below(rarity) == 0 { self.of(choices) } else { "" }
+    }
+}
+
+const LENGTHS: &[&str] = &[
+    "2",
+    "25",
+    "100",
+    "'8m'",
+    "'40m'",
+    "{ uniform = [1, 400] }",
+    "{ exponential = 20 }",
+    "{ exponential = '5m' }",
+    "{ p50 = 5, p99 = 90 }",
+    "{ p50 = '2m', p99 = '20m', max = '1h' }",
+];
+
+const SETTINGS: &[&str] = &[
+    "timing.preset=instant",
+    "timing.shutdown_grace=30",
+    "timing.startup=6m",
+    "group.availability_zones=['a','b']",
+    "group.availability_zones=['a','b','c']",
+    "group.custom_policy.returns=idle",
+    "group.termination_policies=['Custom']",
+    "group.new_instances_protected_from_scale_in=true",
+    "group.suspended_processes=['AZRebalance']",
+    "group.suspended_processes=['Terminate']",
+    "group.suspended_processes=['ScaleIn','HealthCheck']",
+    "group.mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity=50",
+    "group.capacity_rebalance=true",
+    "group.max_instance_lifetime=1d",
+    "group.default_instance_warmup=3m",
+    "group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon=retain",
+    "group.multi_az_policy=BALANCE",
+    "group.multi_az_policy=COST_OPTIMIZED",
+    "group.spot_instance_remedy=true",
+    "group.scaling_policy=forcerelease",
+    "scaling_policies.cpu={ policy_type = 'TargetTrackingScaling', metric = 'ASGAverageCPUUtilization', target_value = 60 }",
+    "scheduled_actions.night={ recurrence = '40 * * * *', desired_capacity = 1 }",
+    "faults=[{ do = 'spot-interruption', every = '3h' }]",
+    "faults=[{ do = 'impair-instance', every = '3h' }]",
+    "faults=[{ do = 'fail-app', every = '3h', lasts = '4m' }]",
+];
+
+const ACTIONS: &[(&str, &str)] = &[
+    ("set-desired-capacity", "desired_capacity = 1"),
+    ("set-desired-capacity", "desired_capacity = 2"),
+    ("set-desired-capacity", "desired_capacity = 8"),
+    ("update-auto-scaling-group", "availability_zones = ['c']"),
+    ("update-auto-scaling-group", "min_size = 0, max_size = 1, desired_capacity = 0"),
+    ("terminate-instance-in-auto-scaling-group", "instance_id = TARGET, should_decrement_desired_capacity = false"),
+    ("terminate-instance-in-auto-scaling-group", "instance_id = TARGET, should_decrement_desired_capacity = true"),
+    ("set-instance-health", "instance_id = TARGET, health_status = 'Unhealthy'"),
+    ("enter-standby", "instance_ids = [TARGET], should_decrement_desired_capacity = false"),
+    ("detach-instances", "instance_ids = [TARGET], should_decrement_desired_capacity = false"),
+    ("remove-instances", "instance_ids = [TARGET]"),
+    ("remove-instances", "instance_ids = [TARGET], lifecycle_hook_context.disable_lifecycle_hook = true"),
+    ("rebalance-instances", ""),
+    ("start-instance-refresh", ""),
+    (
+        "start-instance-refresh",
+        "preferences = { min_healthy_percentage = 0, scale_in_protected_instances = 'Refresh' }",
+    ),
+    ("delete-auto-scaling-group", "force_delete = true"),
+    ("delete-lifecycle-hook", "lifecycle_hook_name = 'drain'"),
+    ("resume-processes", ""),
+    ("terminate-instances", "instance_ids = [TARGET]"),
+    ("crash-instance", "instance_id = TARGET"),
+    ("impair-instance", "instance_id = TARGET"),
+    ("fail-app", "instance_id = TARGET"),
+    ("spot-interruption", "instance_id = TARGET"),
+    ("rebalance-recommendation", "instance_id = TARGET"),
+    ("zone-outage", "zone = 'a', lasts = '10m'"),
+];
+
+/// Whatever the provider does not accept is left out.
+pub fn random_scenario(number: u64) -> Case {
+    let mut pick = Choices(Seed::new(15).numbered(number).stream());
+    let (provider, size) = (pick.of(&["aws", "aws", "alibaba"]), pick.of(&["1", "2", "3", "4", "8", "20"]));
+    let group = format!("group = {{ min_size = 1, max_size = 24, desired_capacity = {size} }}");
+    let mut case = scenario(&format!("provider = '{provider}'\nduration = '2h'\n{group}"));
+    let mut add =
+        |change: &dyn Fn(&Case) -> Case| case = Some(change(&case)).filter(Case::is_valid).unwrap_or(case.clone());
+    for _ in 0..4 {
+        let setting = pick.of(SETTINGS);
+        add(&|case| case.set(setting));
+    }
+    for kind in [pick.of(&["jobs", "jobs", "requests", "connections"]), pick.seldom(4, &["jobs", "requests"])] {
+        let source = pick.of(&[
+            "rate = '3/h'",
+            "rate = '1/m'",
+            "rate = '6/m'",
+            "rate = [[0, '1/h'], ['20m', '4/m']]",
+            "arrivals = [590, 595, 1190, 1500]",
+        ]);
+        let worker = pick.seldom(
+            3,
+            &[
+                "worker.protects_while_busy = true,",
+                "worker.terminates_when_idle_for = 300,",
+                "worker = { protects_while_busy = true, protection_delay = 10 },",
+            ],
+        );
+        let worker = if kind == "jobs" { worker } else { "" };
+        let keys =
+            format!("{worker} service_time = {}, slots = {}, {source}", pick.of(LENGTHS), pick.of(&["1", "4", "50"]));
+        if !kind.is_empty() {
+            add(&|case| case.work(kind, &keys));
+        }
+    }
+    let (kind, delay) = (pick.of(&["", "application", "network", "classic"]), pick.of(&["0", "30", "300", "3600"]));
+    add(&|case| case.set(&format!("load_balancer={{ type = '{kind}', deregistration_delay = {delay} }}")));
+    for name in
+        [pick.of(&["drain", "drain", "drain", ""]), pick.seldom(6, &["logs"])].into_iter().filter(|it| !it.is_empty())
+    {
+        let handler = [
+            pick.of(&[
+                "completes_after = 'idle'",
+                "completes_after = 'idle'",
+                "completes_after = 'idle'",
+                "completes_after = 200",
+            ]),
+            pick.seldom(2, &[", heartbeat_every = 20", ", heartbeat_every = 400"]),
+            pick.seldom(
+                4,
+                &[", starts_on = ['terminating']", ", starts_on = ['wait', 'spot-notice']", ", runs_on = 'outside'"],
+            ),
+            pick.seldom(
+                4,
+                &[
+                    ", gives_up_after = 900",
+                    ", result = 'ABANDON'",
+                    ", closes_over = 80",
+                    ", concurrency = 1",
+                    ", miss_probability = 0.03",
+                    ", only_market = 'spot'",
+                ],
+            ),
+        ];
+        let keys = format!(
+            "heartbeat_timeout = {}, handler = {{ {} }}",
+            pick.of(&["60", "600", "3600", "7200"]),
+            handler.concat()
+        );
+        add(&|case| case.hook(name, "terminating", &keys));
+    }
+    for at in [600, 1200, 1300, 4000] {
+        let (command, keys) = ACTIONS[pick.0.below(ACTIONS.len())];
+        let keys = keys.replace("TARGET", pick.of(&["'i-1'", "'i-2'", "'busy'", "'random'", "'idle'"]));
+        if pick.0.below(3) > 0 {
+            add(&|case| case.act(at, command, &keys));
+        }
+    }
+    case
+}
