@@ -2,6 +2,8 @@
 
 use asgsim_scenario::{Scenario, Span, Time, WorkKind, Workload};
 
+use crate::way::Way;
+
 /// What each thing costs, where a piece of work that arrives and ends costs 1.
 const EVENT: u64 = 6;
 const STEP: u64 = 6;
@@ -10,24 +12,44 @@ const START: f64 = 200.0;
 /// The rest is kept for steps and events, which cannot be foreseen.
 const SHARE_FOR_WORK: f64 = 0.75;
 
+/// What all the probes share, and what the scenario's own run may spend. Its first seed may take more, to reach the end.
+const PROBES: u64 = 6_000_000;
+const OWN_RUNS: u64 = 2_000_000;
+const FIRST_OWN_RUN: u64 = 8_000_000;
+/// What the trials of all fixes may spend.
+const FIXES: u64 = 30_000_000;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {
-    left: u64,
+    allowed: u64,
+    /// What it may come to with a further seed.
+    allowed_for_repeats: u64,
+    spent: u64,
 }
 
 impl Effort {
-    pub const fn of(left: u64) -> Self {
-        Self { left }
+    pub const FOR_FIXES: Self = Self { allowed: FIXES, allowed_for_repeats: FIXES, spent: 0 };
+
+    /// The part of one probe, `among` so many.
+    pub fn for_probe(way: &Way, among: usize) -> Self {
+        let share = PROBES / among as u64;
+        let (allowed, allowed_for_repeats) = if *way == Way::Own { (FIRST_OWN_RUN, OWN_RUNS) } else { (share, share) };
+        Self { allowed, allowed_for_repeats, spent: 0 }
     }
 
-    pub fn left(self) -> u64 {
-        self.left
+    pub fn spent(self) -> u64 {
+        self.spent
+    }
+
+    /// Whether it has room for one more run like the `runs` so far.
+    pub fn affords_another(self, runs: u64) -> bool {
+        runs == 0 || self.spent + self.spent / runs <= self.allowed_for_repeats
     }
 
     /// Says whether any is left afterwards.
     pub fn spend(&mut self, cost: u64) -> bool {
-        self.left = self.left.saturating_sub(cost);
-        self.left > 0
+        self.spent = self.spent.saturating_add(cost);
+        self.spent < self.allowed
     }
 
     /// Pays for one step of the engine and its events. A step may have to go through every workload and datapoint.
@@ -43,7 +65,8 @@ impl Effort {
 
     /// How far it would take a run, if that is short of its `duration`.
     pub fn reach(self, scenario: &Scenario) -> Option<Time> {
-        let is_affordable = |until| cost_of_work(scenario, until) <= self.left as f64 * SHARE_FOR_WORK;
+        let is_affordable =
+            |until| cost_of_work(scenario, until) <= self.allowed.saturating_sub(self.spent) as f64 * SHARE_FOR_WORK;
         let (mut low, mut high) = (Time::ZERO, Time::ZERO + scenario.duration?);
         if is_affordable(high) {
             return None;

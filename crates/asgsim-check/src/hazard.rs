@@ -7,12 +7,10 @@ use crate::effort::Effort;
 use crate::probe::{Probe, Results, Sighting};
 use crate::subject::Subject;
 use crate::variant::changed;
-use crate::watch::{Harm, HarmKey};
+use crate::watch::HarmKey;
 use crate::way::Way;
-use crate::{effort_for, remedies, way_names};
+use crate::{remedies, way_names};
 
-/// What the trials of all fixes may spend.
-const FIXES_EFFORT: u64 = 40_000_000;
 /// What it costs to read a changed scenario, for each byte of its text, and to set a probe up.
 const READING_A_BYTE: u64 = 12;
 const SETTING_UP: u64 = 10_000;
@@ -32,7 +30,8 @@ pub fn findings(document: &Document, subject: &Subject, results: &[(Probe, Resul
     }
     // A handler that does not get to finish is the cause of any loss behind it, so its fix is sought first.
     hazards.sort_by_key(|(code, _), _| (!HANDLER_FLAWS.contains(code), Finding::rank(code)));
-    let mut trials = Trials { document, results, effort: Effort::of(FIXES_EFFORT), offered: IndexMap::new() };
+    let mut trials =
+        Trials { document, results, effort: Effort::FOR_FIXES, offered: IndexMap::new(), tried: Vec::new() };
     let finding = |hazard: &Hazard<'_>| {
         let (_, _, Sighting { harm, options, .. }) = hazard[0];
         let account = format!("{} {}", harm.account, frequency(hazard));
@@ -56,7 +55,8 @@ fn frequency(hazard: &Hazard<'_>) -> String {
         all => format!("{} of {all} runs", first.runs),
     };
     let mut told = format!("Seen in {how_often} of {}", probe.way.name());
-    if let [_, others @ ..] = &way_names(hazard.iter().map(|(probe, ..)| *probe))[..]
+    let drains = hazard.iter().map(|(probe, ..)| *probe).filter(|probe| probe.way.drains());
+    if let [_, others @ ..] = &way_names([probe].into_iter().chain(drains))[..]
         && !others.is_empty()
     {
         told += &format!(", and also in {}", listed(others));
@@ -76,6 +76,8 @@ struct Trials<'a> {
     effort: Effort,
     /// The fixes so far, by their changes.
     offered: IndexMap<Vec<String>, Fix>,
+    /// The harms that each probe showed in a trial that it passed, so that a fix that is shared need not run again.
+    tried: Vec<(Vec<String>, Probe, Vec<HarmKey>)>,
 }
 
 impl Trials<'_> {
@@ -101,9 +103,7 @@ impl Trials<'_> {
         let (fixed, results) = (Subject::new(document, scenario), self.results);
         let is_known = |key: &HarmKey| results.iter().any(|(_, results)| results.sightings.contains_key(key));
         // Any hook that saves long work holds simple scaling up, which is the lesser harm.
-        let is_bad = |Harm { key, .. }: &Harm| {
-            harms.contains(&key) || !is_known(key) && key.code != "hook-stalls-simple-scaling"
-        };
+        let is_bad = |key: &HarmKey| harms.contains(&key) || !is_known(key) && key.code != "hook-stalls-simple-scaling";
         let mut probes = Probe::all(&fixed.scenario);
         probes.retain(|probe| {
             let is_new = results.iter().all(|(old, _)| old != probe);
@@ -111,12 +111,16 @@ impl Trials<'_> {
         });
         // A drain is cheaper than the scenario's own run, and so the sooner way to reject a guess.
         probes.sort_by_key(|probe| (probe.way.is_own(), probe.way == Way::ScaleOut));
-        probes.iter().all(|probe| {
-            let mut effort = effort_for(probe, results.len());
-            let (allowed, seen) = (effort.left(), probe.run(&fixed, &mut effort, is_bad));
-            self.effort.spend(SETTING_UP + allowed - effort.left())
-                && !seen.is_incomplete
-                && !seen.sightings.values().any(|sighting| is_bad(&sighting.harm))
+        probes.into_iter().all(|probe| {
+            if let Some((.., seen)) = self.tried.iter().find(|(fix, tried, _)| fix == changes && *tried == probe) {
+                return !seen.iter().any(is_bad);
+            }
+            let mut effort = Effort::for_probe(&probe.way, results.len());
+            let Results { sightings, is_incomplete, .. } = probe.run(&fixed, &mut effort, is_bad);
+            let passes =
+                self.effort.spend(SETTING_UP + effort.spent()) && !is_incomplete && !sightings.keys().any(is_bad);
+            self.tried.extend(passes.then(|| (changes.to_vec(), probe, sightings.into_keys().collect())));
+            passes
         })
     }
 }

@@ -33,10 +33,6 @@ use crate::probe::{Probe, Results};
 use crate::subject::Subject;
 use crate::way::Way;
 
-/// What the scenario's own run may spend, and what all the other probes share. Together they take under a second.
-const OWN_EFFORT: u64 = 8_000_000;
-const PROBES_EFFORT: u64 = 6_000_000;
-
 /// What a check found, and how far it looked.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -60,7 +56,9 @@ pub struct Report {
 pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
     let subject = Subject::new(document.clone(), document.scenario()?);
     let probes = Probe::all(&subject.scenario);
-    let run = |probe: &Probe| (probe.clone(), probe.run(&subject, &mut effort_for(probe, probes.len()), |_| false));
+    let run = |probe: &Probe| {
+        (probe.clone(), probe.run(&subject, &mut Effort::for_probe(&probe.way, probes.len()), |_| false))
+    };
     let results: Vec<_> = probes.iter().map(run).collect();
 
     let mut findings = hazard::findings(document, &subject, &results, command);
@@ -79,11 +77,6 @@ pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
         own_until: own.cut_short_at,
         scenario: subject.scenario,
     })
-}
-
-/// What one of so many probes may spend.
-fn effort_for(probe: &Probe, among: usize) -> Effort {
-    Effort::of(if probe.way == Way::Own { OWN_EFFORT } else { PROBES_EFFORT / among as u64 })
 }
 
 fn way_names<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<&'static str> {

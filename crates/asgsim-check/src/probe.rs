@@ -65,11 +65,12 @@ impl Probe {
     }
 
     /// Runs it while the effort lasts, or until a run shows harm that `settles` the question.
-    pub fn run(&self, subject: &Subject, effort: &mut Effort, settles: impl Fn(&Harm) -> bool) -> Results {
+    pub fn run(&self, subject: &Subject, effort: &mut Effort, settles: impl Fn(&HarmKey) -> bool) -> Results {
         let Some(plan) = self.plan(subject) else { return Results { is_incomplete: true, ..Results::default() } };
-        let (mut results, mut departures, mut cost) = (Results::default(), 0, 0);
-        while self.wants_more(results.runs, departures) && effort.left() > cost {
-            let (seed, before) = (results.runs + 1, effort.left());
+        let (mut results, mut departures) = (Results::default(), 0);
+        while self.wants_more(results.runs, departures) && effort.affords_another(results.runs) {
+            results.runs += 1;
+            let seed = results.runs;
             let struck;
             let (variant, scenario, victims) = match &plan {
                 Plan::Fixed(variant, scenario) => (variant, &**scenario, Vec::new()),
@@ -84,7 +85,6 @@ impl Probe {
             if seed == 1 && !is_whole {
                 (results.cut_short_at, results.is_incomplete) = (Some(stopped_at), watch.missed_its_drain());
             }
-            (results.runs, cost) = (seed, before - effort.left());
             departures += watch.departures();
             results.most_running = results.most_running.max(watch.most_running());
             for harm in watch.into_harms() {
@@ -94,7 +94,7 @@ impl Probe {
                 };
                 results.sightings.entry(harm.key.clone()).or_insert_with(|| first(harm)).runs += 1;
             }
-            if results.sightings.values().any(|sighting| settles(&sighting.harm)) {
+            if results.sightings.keys().any(&settles) {
                 break;
             }
         }

@@ -39,6 +39,8 @@ impl Way {
         let has_rollout = scenario.commands().any(|command| matches!(command, Command::StartInstanceRefresh { .. }));
         let follows_work = scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
         let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
+        let Scenario { group, actions, scheduled_actions, .. } = scenario;
+        let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
         let ways = [
             (Self::Own, true),
             (Self::WholeRollout, has_rollout),
@@ -47,7 +49,7 @@ impl Way {
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
             (Self::Lifetime, any_group(|group| !group.max_instance_lifetime.is_zero())),
             (Self::ScaleOut, true),
-            (Self::FromZero, scenario.group.min_size == 0 && (follows_work || quits)),
+            (Self::FromZero, group.min_size == 0 && (follows_work || quits || is_left_empty)),
             (Self::Steady(Level::Mean), follows_work),
             (Self::Steady(Level::Peak), follows_work),
         ];

@@ -63,7 +63,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     let mut outcome = runtime.map_err(Failure::bad_input)?.block_on(serve(args, &scenario, &mut observers))?;
     let observed = observers.finish(scenario.seed)?;
 
-    // The hazards that `check` finds take a hook with no modelled handler to have none at all.
+    // The other lint takes the scenario's actions to be all the calls that there are.
     let applies =
         |finding: &Finding| matches!(finding.code, "not-modelled" | "action-after-end" | Finding::UNANSWERED_POLICY);
     outcome.findings.splice(..0, observed.findings(&scenario).into_iter().filter(applies));
