@@ -4,6 +4,7 @@ mod bad_input;
 mod events;
 mod examples;
 mod explore;
+mod gate;
 #[cfg(unix)]
 mod guide;
 mod importing;
@@ -19,6 +20,7 @@ mod serve;
 mod shards;
 mod stories;
 mod study_reports;
+mod suggestions;
 mod sweep;
 mod tune;
 

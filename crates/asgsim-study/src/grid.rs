@@ -50,6 +50,9 @@ pub(crate) struct Plan {
     /// The metrics that any point has for one workload. Shards of 0.1.0 have none.
     #[serde(default)]
     pub workload_metrics: Vec<MetricKey>,
+    /// The rate that each point must show. It is asked of a result, so shards leave it to their merge.
+    #[serde(skip)]
+    pub pass_rate: Option<f64>,
 }
 
 /// A point that has not been run.
@@ -123,7 +126,7 @@ impl Study {
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {
-            plan: Plan { about, command: self.command.clone(), points, workload_metrics },
+            plan: Plan { about, command: self.command.clone(), points, workload_metrics, pass_rate: None },
             scenarios,
             written,
             files,
@@ -219,6 +222,11 @@ impl Grid {
     /// Every metric that its results will have.
     pub fn metrics(&self) -> Vec<MetricKey> {
         self.plan.metrics()
+    }
+
+    /// Gives its sweep a [`Gate`](crate::Gate) at this pass rate. A point that expects nothing is refused.
+    pub fn require_pass_rate(&mut self, target: f64) -> Result<(), Error> {
+        self.plan.require_pass_rate(target)
     }
 
     /// Makes every run and sums them up. `each` gets them in order: run 0 of every point, then run 1.

@@ -20,7 +20,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod control;
 mod error;
+mod gate;
 mod grid;
 mod heartbeats;
 pub mod limits;
@@ -38,6 +40,7 @@ mod values;
 mod vary;
 
 pub use error::Error;
+pub use gate::{Gate, GateVerdict};
 pub use grid::{Finished, Grid, Study};
 pub use merge::Merger;
 pub use refusals::Refusals;

@@ -2,7 +2,7 @@
 //!
 //! A group may have a million of these, so whatever most of them lack is kept behind one pointer.
 
-use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId};
+use asgsim_kernel::{Seed, Span, Time, TimerId};
 use asgsim_scenario::{InstanceId, State};
 use thin_vec::ThinVec;
 
@@ -11,7 +11,6 @@ use super::departure::Departure;
 use super::health::Detection;
 use super::serving::Availability;
 use super::{FirstCheck, Risk, Spec, Status, Wait};
-use crate::cx::draw_latency;
 use crate::event::{LossCause, Machine, TargetState};
 use crate::keys::{HookKey, ZoneKey};
 use crate::notice::{Response, Role, Traffic};
@@ -201,11 +200,6 @@ impl Instance {
 
     pub(super) fn passes_probes(&self) -> bool {
         self.is_running() && self.app == App::Started && !self.app_failing
-    }
-
-    /// This instance's draw of one latency.
-    pub(super) fn draw(&self, concern: &str, latency: &Distribution) -> Span {
-        draw_latency(self.seed().named(concern), latency)
     }
 
     /// Takes a state, with all that begins or ends with it.

@@ -95,6 +95,7 @@ impl Recorder {
             expectations: self.judge.verdicts(&self.metrics, self.work.as_ref()),
             metrics: self.metrics,
             findings,
+            depends_on_seed: None,
         }
     }
 

@@ -114,7 +114,9 @@ impl Driver {
         run.follow_clock().await?;
         run.finish_drains()?;
         run.driver.recorder.excuse_refusals(run.driver.engine.refused_calls());
-        Ok(run.driver.recorder.finish())
+        let mut outcome = run.driver.recorder.finish();
+        outcome.depends_on_seed = Some(run.driver.engine.depends_on_seed());
+        Ok(outcome)
     }
 }
 

@@ -155,17 +155,18 @@ impl Source {
     /// The scenario as a study of so many runs at each point.
     pub fn study(&self, runs: u64) -> Result<Study, Failure> {
         let mut study = Study::new(self.document()?, runs);
-        (study.seed, study.command) = (self.seed, self.command());
+        study.seed = self.seed;
+        study.command = self.command("run");
         Ok(study)
     }
 
-    /// The words of the command that runs the scenario once, but for its seed.
-    pub fn command(&self) -> Vec<String> {
+    /// The words of a command that takes this scenario, apart from its seed.
+    pub fn command(&self, name: &str) -> Vec<String> {
         let not_an_option = |path: &PathBuf| match path.display().to_string() {
             name if name.starts_with('-') && !is_dash(path) => format!("./{name}"),
             name => name,
         };
-        let mut words = Vec::from(["asgsim", "run"].map(String::from));
+        let mut words = vec!["asgsim".into(), name.into()];
         words.extend(self.files.paths.iter().map(not_an_option));
         words.extend(self.files.group.iter().map(|group| format!("--group={group}")));
         words.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));

@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let document = args.source.document()?;
-    let command: Vec<_> = args.source.command().iter().map(|word| shell_quoted(word)).collect();
+    let command: Vec<_> = args.source.command("run").iter().map(|word| shell_quoted(word)).collect();
     let mut report = asgsim_check::check(&document, &command.join(" "))?;
     report.findings.retain(|finding| !args.allow.iter().any(|code| code == finding.code));
     let denied = args.deny && !report.findings.is_empty();

@@ -38,6 +38,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     if !args.partial {
         merger.check_complete()?;
     }
+    args.output.pass_rate.map_or(Ok(()), |rate| merger.require_pass_rate(rate))?;
     let mut writer = args.output.open(merger.keys(), merger.metrics(), &args.paths)?;
     merger.version().into_iter().for_each(note_origin);
     let sweep = merger.finish_until(|run| writer.row(run))?;
@@ -47,8 +48,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
             "in these shards the bill stops at `duration`, but drains go on past it, so cost and hours are too low",
         );
     }
-    writer.finish(&sweep)?;
-    Ok(Status::Fine)
+    writer.finish(&sweep)
 }
 
 /// Says what follows from shards being older, or newer, than this release.
