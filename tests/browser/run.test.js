@@ -71,7 +71,7 @@ test("findings show keys and commands as code, and cards have names in words", (
     assert.match(await command.innerText(), /^--set \S+heartbeat_timeout=20m --set \S+heartbeat_every=9m$/);
     await command.click();
     assert.equal(await page.evaluate(() => String(getSelection()).trim()), await command.innerText());
-    const names = ["Work lost", "Wait, p99", "Hook timeouts", "Longest drain", "Fewest in service", "Cost"];
+    const names = ["Work lost", "Wait, p99", "Share unserved", "Hook timeouts", "Longest drain", "Fewest serving", "Cost"];
     assert.deepEqual(await page.locator(".tile .label").allInnerTexts(), names);
   }));
 

@@ -124,3 +124,10 @@ fn control_characters_in_a_shard_are_shown_escaped() {
     }
     assert_eq!(merge(&hostile, "--format json").json()["group"], json!(text));
 }
+
+#[test]
+fn shards_whose_bill_stopped_short_of_a_drain_say_so() {
+    let cut_short = edited(|_| {}, |run| run[3] = json!(true));
+    assert_has(&merge(&cut_short, "").exits(0).err, "the bill stops at `duration`");
+    assert!(!merge(&FORMAT_1, "").err.contains("the bill stops"));
+}

@@ -34,8 +34,8 @@ const KEY_METRICS: [Metric; 9] = [
     Metric::HookTimeouts,
     Metric::DrainTimeMax,
     Metric::MinServing,
-    Metric::LatencyP99,
     Metric::Cost,
+    Metric::LatencyP99,
     Metric::InstanceHours,
 ];
 const TILES: usize = 6;
@@ -54,9 +54,9 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         )
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
-        .child(tiles(judged, &notable(scenario, outcome)))
-        .children(judged.iter().filter_map(results::explanation).map(|text| message(el("p"), &text)));
+        .child(tiles(judged, &notable(scenario, outcome)));
     let mut content = vec![header];
+    content.extend(explanations(judged));
     content.extend(lost_work(scenario, chronicle.story.losses()));
     content.extend(work_not_done(&unserved(scenario, chronicle.story.work(), &outcome.metrics)));
     content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[it.text()])).collect()));
@@ -81,8 +81,14 @@ fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)]) -> Element {
     let others = KEY_METRICS.into_iter().filter(|metric| judged.iter().all(|it| it.expectation.metric != *metric));
     let others = others.filter_map(|metric| notable.iter().find(|(key, _)| *key == metric));
     let others = others.map(|(key, value)| tile("plain", key, &amount(*value, key.unit()), ""));
-    let room = TILES.saturating_sub(verdicts.len());
+    // An implied expectation that was met tells little, so it crowds nothing out.
+    let room = TILES.saturating_sub(verdicts.iter().filter(|it| !(it.expectation.implied && it.passed)).count());
     el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(others.take(room)))
+}
+
+fn explanations(judged: &[Verdict]) -> Option<Element> {
+    let items: Vec<_> = judged.iter().filter_map(results::explanation).map(|text| message(el("li"), &text)).collect();
+    (!items.is_empty()).then(|| card("Why it failed", "").child(el("ul").class("findings").children(items)))
 }
 
 fn work_not_done(sentences: &[Line]) -> Option<Element> {

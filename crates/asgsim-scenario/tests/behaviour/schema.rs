@@ -46,3 +46,10 @@ fn tables_are_closed_and_know_their_keys_second_names() {
         }
     }
 }
+
+#[test]
+fn a_workloads_name_may_follow_a_metric_of_work_and_no_other() {
+    let schema = schema();
+    let pattern = schema["properties"]["expect"]["propertyNames"]["anyOf"][1]["pattern"].as_str().unwrap();
+    assert!(pattern.contains("|wait_p95|") && pattern.ends_with(r")\..+$") && !pattern.contains("cost"), "{pattern}");
+}
