@@ -41,7 +41,7 @@ mod vary;
 
 pub use error::Error;
 pub use gate::{Gate, GateVerdict};
-pub use grid::{Finished, Grid, Study, quoted};
+pub use grid::{Finished, Grid, Study};
 pub use merge::Merger;
 pub use refusals::Refusals;
 pub use results::*;

@@ -152,6 +152,12 @@ impl Scenario {
         groups
     }
 
+    /// The commands of the actions that come before the end of `duration`, in file order.
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        let runs = |action: &&Action| self.duration.is_none_or(|duration| action.at.elapsed() < duration);
+        self.actions.iter().filter(runs).map(|action| &action.command)
+    }
+
     /// Whether a dotted key, as `--set` takes it, is one of the scenario's that is read but not modelled.
     pub fn ignores(&self, key: &str) -> bool {
         let is_ignored = |step: &&str| self.ignored.contains_key(step) || *step == "warm_pool_configuration";

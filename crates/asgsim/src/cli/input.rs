@@ -118,7 +118,7 @@ fn read(path: &Path) -> Result<Input, Failure> {
 
 impl Source {
     /// The scenario as TOML, overridden but not yet checked.
-    fn document(&self) -> Result<Document, Failure> {
+    pub fn document(&self) -> Result<Document, Failure> {
         let mut document = self.files.document()?;
         document.set(&self.overrides)?;
         Ok(document)
