@@ -148,6 +148,16 @@ def sweep():
     table("Sweeps", ["Threads", "Runs/s", "Ratio"], rows)
 
 
+def check():
+    rows = []
+    for title, folder in (("The bundled scenarios", ROOT / "sim-configs"), ("Those of these benchmarks", HERE)):
+        files = sorted(folder.glob("*.toml"))
+        seconds = [result.seconds for result in timed([[ASGSIM, "check", file] for file in files], rounds=3)]
+        slowest = files[seconds.index(max(seconds))].name
+        rows.append([title, f"{statistics.median(seconds):.2f} s", f"{max(seconds):.2f} s, `{slowest}`"])
+    table("Checking", ["Scenarios", "Median", "Slowest"], rows)
+
+
 def importing():
     fixture = json.loads((ROOT / "crates/asgsim-import/tests/terraform/styles.plan.json").read_text())
 
@@ -175,7 +185,7 @@ def importing():
     table("Importing", ["Groups", "Plan", "Time", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, importing)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, check, importing)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

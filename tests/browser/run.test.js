@@ -64,13 +64,17 @@ test("the page opens on the time in which something happens, and says that it is
     assert.deepEqual([await text(page, "#shown"), await text(page, "#zoomed")], ["4, from 0:00:00 to 10d 00:00:00", ""]);
   }));
 
-test("findings show keys and commands as code, and cards have names in words", () =>
-  visit(report("day"), async (page) => {
+test("findings show keys and commands as code", () =>
+  visit(report("overloaded"), async (page) => {
     assert.doesNotMatch(await text(page, "main"), /`/);
     const command = page.locator(".findings code.command").first();
-    assert.match(await command.innerText(), /^--set \S+heartbeat_timeout=20m --set \S+heartbeat_every=9m$/);
+    assert.equal(await command.innerText(), "--set workloads.renders.slots=3");
     await command.click();
     assert.equal(await page.evaluate(() => String(getSelection()).trim()), await command.innerText());
+  }));
+
+test("cards have names in words", () =>
+  visit(report("day"), async (page) => {
     const names = ["Work lost", "Wait, p99", "Share unserved", "Hook timeouts", "Longest drain", "Fewest serving", "Cost"];
     assert.deepEqual(await page.locator(".tile .label").allInnerTexts(), names);
   }));

@@ -143,9 +143,14 @@ fn check_denies_the_findings_that_are_not_allowed() {
     desk.asgsim("check web.toml --deny").exits(0);
     let hazardous = "check web.toml --deny --set lifecycle_hooks.drain.handler.completes_after=never";
     let out = desk.asgsim(hazardous).exits(1).out;
-    ["✗ Denied, with 1 finding", "\n    Fix: have it call"].iter().for_each(|part| assert_has(&out, part));
+    let replay = "asgsim run web.toml --set lifecycle_hooks.drain.handler.completes_after=never --seed 1";
+    ["✗ Denied, with 1 finding", "\n    Fix: complete the hook", replay].iter().for_each(|part| assert_has(&out, part));
     let result = desk.asgsim(&format!("{hazardous} --format json")).exits(1).json();
     assert_eq!(result["findings"][0]["code"], "hook-never-completed");
+    assert_eq!(result["findings"][0]["replay"], replay);
+    // Only `check` probes.
+    let ran = desk.asgsim(&format!("{} --format json", &replay["asgsim ".len()..])).exits(1).json();
+    assert_eq!((&ran["findings"], &ran["metrics"]["hook_timeouts"]), (&serde_json::json!([]), &serde_json::json!(2)));
     assert_has(&desk.asgsim(&format!("{hazardous} --allow hook-never-completed")).exits(0).out, "no findings");
     desk.asgsim(&format!("{hazardous} --allow hook-never-complete")).refuses(&["similar", "hook-never-completed"]);
 }

@@ -24,28 +24,28 @@ fn assert_both_have(arguments: &str, parts: &[&str]) {
 
 #[test]
 fn a_finding_names_only_the_points_whose_figures_it_gives() {
-    let sweep = format!("sweep job.toml --runs 2 --vary {TIMEOUT}=5m,10m --vary group.hourly_price=1,2");
+    let sweep = format!("sweep job.toml --runs 2 --vary {TIMEOUT}=3h,4h --vary group.hourly_price=1,2");
     for report in reports(&sweep) {
-        let findings: Vec<_> = report.split("work-outlasts-hook ").skip(1).collect();
+        let findings: Vec<_> = report.split("heartbeat-timeout-above-api-limit ").skip(1).collect();
         assert_eq!(findings.len(), 2, "{report}");
-        for (finding, timeout) in findings.into_iter().zip(["5m", "10m"]) {
+        for (finding, timeout) in findings.into_iter().zip(["3h", "4h"]) {
             assert!(finding.starts_with(&format!("at {timeout} × 1 and {timeout} × 2")), "{finding}");
-            assert_has(finding, &format!("times out after {timeout},"));
+            assert_has(finding, &format!("a heartbeat timeout of {timeout},"));
         }
     }
     assert_both_have(
-        "sweep job.toml --runs 2 --set lifecycle_hooks.drain.heartbeat_timeout=5m --vary group.max_size=8,9",
-        &["work-outlasts-hook at every point"],
+        "sweep job.toml --runs 2 --set lifecycle_hooks.drain.heartbeat_timeout=3h --vary group.max_size=8,9",
+        &["heartbeat-timeout-above-api-limit at every point"],
     );
 }
 
 #[test]
 fn past_three_wordings_of_a_finding_the_other_points_are_named_without_figures() {
-    let [text, page] = reports(&format!("sweep job.toml --runs 2 --vary {TIMEOUT}=1m..5m:1m"));
+    let [text, page] = reports(&format!("sweep job.toml --runs 2 --vary {TIMEOUT}=3h..7h:1h"));
     for report in [&text, &page] {
-        assert_has(report, "at 4m and 5m, with other figures");
+        assert_has(report, "at 6h and 7h, with other figures");
     }
-    assert_eq!([&text, &page].map(|report| report.contains("times out after 5m,")), [false, true]);
+    assert_eq!([&text, &page].map(|report| report.contains("a heartbeat timeout of 7h,")), [false, true]);
 }
 
 #[test]

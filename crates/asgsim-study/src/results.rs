@@ -63,7 +63,7 @@ pub struct Point {
     pub difference: Option<Difference>,
     /// The first run that missed `[expect]`.
     pub first_failure: Option<Replay>,
-    /// What is hazardous at this point.
+    /// The lint at this point, and what its runs showed.
     pub findings: Vec<Note>,
 }
 

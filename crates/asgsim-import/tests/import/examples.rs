@@ -1,34 +1,41 @@
-use asgsim_scenario::{Completion, Metric, Moment, Span, Transition, findings};
+use asgsim_scenario::{Completion, Metric, Moment, Span, Transition};
 
 use crate::*;
 
 /// The imported scenario with every commented line of TOML put to use.
 fn filled_in(files: &[Value]) -> Scenario {
+    uncommented(files).parse().unwrap()
+}
+
+fn uncommented(files: &[Value]) -> String {
     let is_toml = |line: &&str| line.parse::<toml::Table>().is_ok();
     let toml = imported(files).toml;
     let lines: Vec<_> = toml.lines().map(|line| line.strip_prefix("# ").filter(is_toml).unwrap_or(line)).collect();
-    lines.join("\n").parse().unwrap()
+    lines.join("\n")
 }
 
-fn codes(scenario: &Scenario) -> Vec<&'static str> {
-    findings(scenario).iter().map(|finding| finding.code).collect()
+fn codes(toml: &str) -> Vec<&'static str> {
+    let report = asgsim_check::check(&Document::parse("imported", toml).unwrap(), "").unwrap();
+    report.findings.iter().map(|finding| finding.code).collect()
 }
 
 #[test]
 fn a_group_with_no_terminating_hook_is_offered_one_that_saves_the_example_work() {
-    let scenario = filled_in(&[groups(json!({})), hook("web", "drain", "LAUNCHING", 300)]);
+    let toml = uncommented(&[groups(json!({})), hook("web", "drain", "LAUNCHING", 300)]);
+    let scenario: Scenario = toml.parse().unwrap();
     let offered = &scenario.lifecycle_hooks[1];
     assert_eq!((offered.name.as_str(), offered.transition), ("drain-2", Transition::Terminating));
-    assert_eq!((scenario.workloads.len(), codes(&scenario)), (1, vec![]));
+    assert_eq!((scenario.workloads.len(), codes(&toml)), (1, vec![]));
 }
 
 #[test]
 fn the_example_handler_waits_for_the_work_so_that_the_timeout_matters() {
-    let scenario = filled_in(&[groups(json!({})), hook("web", "drain", "TERMINATING", 300)]);
+    let toml = uncommented(&[groups(json!({})), hook("web", "drain", "TERMINATING", 300)]);
+    let scenario: Scenario = toml.parse().unwrap();
     let [hook] = &scenario.lifecycle_hooks[..] else { panic!("{:?}", scenario.lifecycle_hooks) };
     let handler = hook.handler.as_ref().unwrap();
     assert_eq!((&handler.completes_after, handler.heartbeat_every), (&Completion::When(Moment::Idle), None));
-    assert_eq!(codes(&scenario), ["work-outlasts-hook"]);
+    assert_eq!(codes(&toml), ["work-outlasts-hook", "zone-rebalance-cuts-work"]);
 }
 
 #[test]
@@ -65,7 +72,7 @@ fn with_only_a_balancer_the_run_is_sized_to_its_delay() {
 #[test]
 fn a_launch_hook_is_warned_of_though_the_import_completes_one_wait() {
     let empty = groups(json!({ "MinSize": 0, "DesiredCapacity": 0, "Instances": [] }));
-    let Outcome { scenario, toml, .. } = imported(&[empty, hook("web", "boot", "LAUNCHING", 600)]);
+    let Outcome { toml, .. } = imported(&[empty, hook("web", "boot", "LAUNCHING", 600)]);
     assert_has(&toml, &["complete-lifecycle-action"]);
-    assert!(codes(&scenario).contains(&"hook-never-completed"));
+    assert!(codes(&toml).contains(&"hook-never-completed"));
 }

@@ -74,7 +74,7 @@ fn work_that_the_largest_fleet_cannot_carry_is_an_overload() {
                 workloads = [{ name = 'w', kind = 'jobs', rate = '27/h', service_time = '10m' }]";
     let said = message(toml, &[], "fleet-overloaded").unwrap();
     assert!(said.contains("needs 5 slots on average, but the group never has more than 2"), "{said}");
-    assert!(said.contains("--set workloads.w.slots=3"), "{said}");
+    assert!(said.contains("--set workloads.w.slots=4"), "{said}");
     let policy = "scaling_policies.up={ adjustment_type = 'ChangeInCapacity', scaling_adjustment = 1 }";
     for relief in
         ["workloads.w.slots=3", "group.desired_capacity=5", policy, "workloads.w.rate=[[0, '27/h'], ['20m', '0/h']]"]
@@ -100,7 +100,10 @@ fn a_spot_fault_is_warned_of_where_it_can_strike_nothing() {
     let said = |changes: &[&str]| message(&toml, changes, "no-spot-to-interrupt");
     assert!(said(&[]).unwrap().contains("has no Spot instance at any size"));
     assert!(said(&[split, "instances=[{ id = 'a' }]"]).unwrap().contains("all are On-Demand"));
-    assert_eq!((said(&[split]), said(&["instances=[{ id = 'a', market = 'spot' }]"])), (None, None));
+    assert_eq!(
+        (said(&[split, "group.desired_capacity=1"]), said(&["instances=[{ id = 'a', market = 'spot' }]"])),
+        (None, None)
+    );
     let aimed = "actions=[{ at = 60, do = 'rebalance-recommendation', instance_id = 'a' }]";
     let mixed = "instances=[{ id = 'a' }, { id = 'b', market = 'spot' }]";
     assert!(said(&[aimed, mixed]).unwrap().contains("names a, which is On-Demand"));
@@ -111,7 +114,7 @@ fn a_hazard_has_its_fix_apart_and_a_name_is_never_taken_for_one() {
     let toml = r#"group = { min_size = 0, max_size = 1 }
         actions = [{ at = 1, do = "set-desired-capacity", desired_capacity = 2 }]
         scaling_policies = [{ name = "a Fix: b", adjustment_type = "ChangeInCapacity", scaling_adjustment = 1 }]"#;
-    let [hazard, other] = &asgsim_scenario::findings(&toml.parse().unwrap())[..] else { panic!("not two findings") };
+    let [other, hazard] = &asgsim_scenario::findings(&toml.parse().unwrap())[..] else { panic!("not two findings") };
     assert_eq!(hazard.message, format!("{} Fix: {}", hazard.text().problem, hazard.fix.as_ref().unwrap()));
     assert_eq!((other.text().problem, other.text().fix), (other.message.as_str(), None));
 }

@@ -213,7 +213,8 @@ fn arrivals_are_sorted_and_keep_their_repeats_and_fractions() {
 
 #[test]
 fn gaps_and_a_poor_fit_with_the_run_are_findings() {
-    let found = |text| findings(&read(TRACE, text).unwrap());
+    let of_trace = |finding: &asgsim_scenario::Finding| finding.code.starts_with("trace-");
+    let found = |text| Vec::from_iter(findings(&read(TRACE, text).unwrap()).into_iter().filter(of_trace));
     let [gaps] = &found("t,n\n0,1\n60,1\n120,\n180,1\n240,1\n600,1")[..] else { panic!("not one finding") };
     assert_eq!(gaps.code, "trace-gaps");
     assert!(gaps.message.contains("2 gaps, 6m in all; the first is 1m long, at 2m"), "{}", gaps.message);

@@ -21,7 +21,7 @@ pub enum Command {
     Run(run::Args),
     /// Say which instances a scale-in would take next, and why
     Pick(pick::Args),
-    /// Validate a scenario, and list what in it is hazardous
+    /// Validate a scenario, and probe it for hazards
     Check(check::Args),
     /// Show how results move with a setting, over many seeds
     Sweep(sweep::Args),
