@@ -49,7 +49,7 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     let mut why = why.to_owned();
     if let Some(rollout) = &joined.rollout {
         let length = rollout.refresh(&joined.scenario).length();
-        duration = duration + length;
+        duration += length;
         why += &format!(" It includes {length} for the instance refresh at the end of this file.");
     }
     let in_instances = |capacity: u32| capacity.div_ceil(heaviest_weight(&joined.scenario));

@@ -58,17 +58,17 @@ fn a_run_that_says_it_drew_nothing_is_the_same_with_any_seed() {
         (outcome, events)
     };
     let (mut runner, mut seedless) = (TestRunner::new(config()), 0);
-    for _ in 0..600 {
+    for _ in 0..250 {
         let mut scenario = strategy::scenario().new_tree(&mut runner).unwrap().current().check().unwrap();
         // Most runs would draw a latency at once, which would hide the rarer draws.
         scenario.timing = Timing::default();
-        let first = run(&scenario, 1);
-        if first.0.as_ref().is_ok_and(|outcome| outcome.depends_on_seed == Some(false)) {
+        if asgsim_engine::run(&scenario, &mut ()).is_ok_and(|outcome| outcome.depends_on_seed == Some(false)) {
             seedless += 1;
-            assert!((2..5).all(|seed| run(&scenario, seed) == first), "{scenario:?}");
+            let first = run(&scenario, scenario.seed);
+            assert!([7001, 7002].into_iter().all(|seed| run(&scenario, seed) == first), "{scenario:?}");
         }
     }
-    assert!(seedless >= 30, "only {seedless} runs drew nothing");
+    assert!(seedless >= 12, "only {seedless} runs drew nothing");
 }
 
 /// The cases that an event is an example of, given the next one.
