@@ -4,9 +4,9 @@ use asgsim_engine::{Engine, InstanceView};
 use asgsim_scenario::*;
 
 use crate::effort::Effort;
-use crate::subject::{SMALL_FLEET, Subject};
+use crate::original::{Original, SMALL_FLEET};
 use crate::variant::{Variant, list, written};
-use crate::way::{Way, markets};
+use crate::way::Way;
 
 /// The size of a fleet that stands in for the scenario's own.
 const STAND_IN_FLEET: u32 = 4;
@@ -24,29 +24,31 @@ const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
 
 pub struct Drain {
     pub variant: Variant,
-    /// The variant, with the actions that set the group up. Those that strike are added for each seed.
+    /// The variant, with the actions that set the group up. The trigger is added for each seed.
     scenario: Scenario,
     way: Way,
-    /// The workload that arrives. The others keep only their workers.
-    workload: Option<Workload>,
-    /// What a strike restores, where the group starts without it.
+    /// That of the pieces that arrive, if any do.
+    mean_length: Option<Span>,
+    /// What the trigger restores, where the group starts without it.
     restored: GroupKeys,
     /// Alibaba's call to rebalance, if the scenario makes it.
     rebalances_by_call: bool,
 }
 
 impl Drain {
-    pub fn new(subject: &Subject, way: &Way, workload: Option<usize>) -> Option<Self> {
-        let (mut variant, given) = (subject.bare(), &subject.scenario);
+    pub fn new(original: &Original, way: &Way, workload: Option<usize>) -> Option<Self> {
+        let (mut variant, given) = (original.bare(), &original.scenario);
         variant.clear("scaling_policies", &given.scaling_policies);
         variant.clear("scheduled_actions", &given.scheduled_actions);
-        let each_second = workload.map_or(0.0, |index| rate_for_each(subject, &given.workloads[index]));
+        let each_second = workload.map_or(0.0, |index| rate_for_each(original, &given.workloads[index]));
         let affordable = ((MOST_PER_SECOND / each_second) as u32).clamp(1, SMALL_FLEET);
-        let (size, restored) = set_fleet(&mut variant, given, way, affordable);
-        for (index, it) in given.workloads.iter().enumerate() {
-            let per_second = if workload == Some(index) { each_second * f64::from(size) } else { 0.0 };
-            subject.hold_rate(&mut variant, index, it.kind, per_second);
-        }
+        let (size, restored) = set_fleet(&mut variant, original, way, affordable);
+        let workload = workload.map(|index| &given.workloads[index]);
+        // An instance has one worker, which minds the jobs of every workload, whichever of them describes it.
+        original.hold_rates(&mut variant, |it| match workload.filter(|arriving| arriving.name == it.name) {
+            Some(_) => Some((it.kind, each_second * f64::from(size))),
+            None => (it.worker != Worker::default()).then_some((it.kind, 0.0)),
+        });
         // Rebalancing waits for a new instance, so one that fails its health checks would hide what the old one loses.
         if *way == Way::Rebalancing && workload.is_some() && given.group.health_check_type.heed_balancer() {
             variant.set("timing.startup", 0);
@@ -55,14 +57,14 @@ impl Drain {
         let mut scenario = variant.scenario()?;
         scenario.actions = opening_actions(given);
         let rebalances_by_call = given.commands().any(|command| matches!(command, Command::RebalanceInstances {}));
-        let workload = workload.map(|index| scenario.workloads[index].clone());
-        Some(Self { variant, scenario, way: way.clone(), workload, restored, rebalances_by_call })
+        let mean_length = workload.map(|workload| workload.service_time.mean());
+        Some(Self { variant, scenario, way: way.clone(), mean_length, restored, rebalances_by_call })
     }
 
     /// The scenario of one seed, and the instances that should leave in it.
-    pub fn with_strike(&self, seed: u64, effort: &mut Effort) -> (Scenario, Vec<InstanceId>) {
+    pub fn with_trigger(&self, seed: u64, effort: &mut Effort) -> (Scenario, Vec<InstanceId>) {
         let (at, fleet) = self.busy_moment(seed, effort);
-        let (commands, victims) = self.strike(&fleet, seed as usize);
+        let (commands, victims) = self.trigger(&fleet, seed as usize);
         let mut scenario = self.scenario.clone();
         scenario.actions.extend(commands.into_iter().map(|command| Action::new(at, command)));
         scenario.duration = Some(at.elapsed() + LONGEST_DRAIN);
@@ -72,14 +74,14 @@ impl Drain {
     /// The first moment at which work is in flight, once queues have had time to form, and who is in service then.
     fn busy_moment(&self, seed: u64, effort: &mut Effort) -> (Time, Vec<InstanceView>) {
         let mut engine = Engine::new(&self.scenario, seed);
-        let length = self.workload.as_ref().map_or(Span::ZERO, |workload| workload.service_time.mean());
+        let length = self.mean_length.unwrap_or_default();
         let mut at = Time::ZERO + (length * 20).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
         let mut looks = 0..MOST_LOOKS;
         loop {
             while engine.step(at) == Ok(true) && effort.spend_on_step(&self.scenario, engine.events().count()) {}
             let mut fleet = engine.view().instances;
             fleet.retain(|it| it.state.is_in_service() && (it.market == Market::Spot || !self.way.needs_spot()));
-            let awaits_work = self.workload.is_some() && fleet.iter().all(|it| it.work_in_flight == 0);
+            let awaits_work = self.mean_length.is_some() && fleet.iter().all(|it| it.work_in_flight == 0);
             match engine.next_deadline().filter(|next| awaits_work && next.elapsed() < LONGEST_DRAIN) {
                 Some(next) if looks.next().is_some() => at = Time::ZERO + next.elapsed().ceil_to(Span::from_millis(1)),
                 _ => {
@@ -91,7 +93,7 @@ impl Drain {
     }
 
     /// The commands that make instances leave, and which ones may.
-    fn strike<'a>(&self, fleet: &'a [InstanceView], turn: usize) -> (Vec<Command>, Vec<&'a InstanceView>) {
+    fn trigger<'a>(&self, fleet: &'a [InstanceView], turn: usize) -> (Vec<Command>, Vec<&'a InstanceView>) {
         let (group, everyone) = (&self.scenario.group, Vec::from_iter(fleet));
         let busy: Vec<_> = fleet.iter().filter(|it| it.work_in_flight > 0).collect();
         let candidates = if busy.is_empty() { &everyone } else { &busy };
@@ -103,7 +105,7 @@ impl Drain {
         };
         let mut command = match &self.way {
             Way::ScaleOut => return (vec![resize(group.desired_capacity + NEWCOMERS)], Vec::new()),
-            // More than a handler takes at once would test its queue, which only the scenario's own sizes can.
+            // No more leave than a handler takes at once. Whether its queue is too long depends on the real scale-in.
             Way::ScaleIn => {
                 let handlers = self.scenario.lifecycle_hooks.iter().filter_map(|hook| hook.handler.as_ref());
                 let at_once = handlers.filter_map(|handler| handler.concurrency).min().unwrap_or(u32::MAX);
@@ -118,7 +120,8 @@ impl Drain {
                 return (vec![all.clone()], everyone);
             }
             Way::Command(command) => command.clone(),
-            _ => Command::SetInstanceHealth {
+            Way::Own | Way::WholeRollout | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
+            Way::HealthReplacement => Command::SetInstanceHealth {
                 instance_id: Target::Any(Choice::Busy),
                 health_status: Health::Unhealthy,
                 should_respect_grace_period: Some(false),
@@ -136,18 +139,18 @@ impl Drain {
 }
 
 /// What one instance gets in a second when the workload is at its peak.
-fn rate_for_each(subject: &Subject, workload: &Workload) -> f64 {
-    let group = &subject.scenario.group;
+fn rate_for_each(original: &Original, workload: &Workload) -> f64 {
+    let group = &original.scenario.group;
     let weights = group.instance_types().iter().filter_map(|it| it.weighted_capacity);
     let fleet = group.desired_capacity.div_ceil(weights.max().unwrap_or(1)).max(1);
     let room = (BUSIEST * f64::from(workload.slots)).min(MOST_IN_FLIGHT) / workload.service_time.mean().as_secs_f64();
-    (subject.peak_rate(workload) / f64::from(fleet)).min(room).min(MOST_PER_SECOND)
+    (original.peak_rate(workload) / f64::from(fleet)).min(room).min(MOST_PER_SECOND)
 }
 
 /// Keeps the scenario's starting fleet if it is small and shows everything, and otherwise lists a few instances in its
 /// place. Returns how many there are, and the settings that they start without.
-fn set_fleet(variant: &mut Variant, given: &Scenario, way: &Way, most: u32) -> (u32, GroupKeys) {
-    let (group, groups, markets) = (&given.group, given.groups(), markets(given));
+fn set_fleet(variant: &mut Variant, original: &Original, way: &Way, most: u32) -> (u32, GroupKeys) {
+    let Original { scenario: given @ Scenario { group, .. }, markets, .. } = original;
     let serving = || given.instances.iter().filter(|instance| instance.state.is_in_service());
     let (own_size, shows_every_market) = match given.instances.len() {
         0 => (
@@ -167,10 +170,14 @@ fn set_fleet(variant: &mut Variant, given: &Scenario, way: &Way, most: u32) -> (
     let quits = given.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
     let capacity = if is_kept { group.desired_capacity } else { size };
     variant.change("group.min_size", group.min_size, if quits { capacity } else { group.min_size.min(capacity) });
+    (size, if is_kept { GroupKeys::default() } else { list_fleet(variant, original, way, size) })
+}
+
+/// Lists instances of each market, which are protected if the scenario's are. For rebalancing they start in one zone, and
+/// for a lifetime as old as it allows. Returns the settings that are left for the trigger to restore.
+fn list_fleet(variant: &mut Variant, original: &Original, way: &Way, size: u32) -> GroupKeys {
+    let Original { scenario: Scenario { group, instances, .. }, groups, markets, .. } = original;
     let mut restored = GroupKeys::default();
-    if is_kept {
-        return (size, restored);
-    }
     let (mut zones, mut age) = (&group.availability_zones[..], String::new());
     if *way == Way::Rebalancing {
         let widest = groups.iter().map(|it| &it.availability_zones).max_by_key(|zones| zones.len());
@@ -181,7 +188,8 @@ fn set_fleet(variant: &mut Variant, given: &Scenario, way: &Way, most: u32) -> (
         variant.set("group.max_instance_lifetime", 0);
     }
     let is_protected = |instance: &Instance| instance.protected || instance.state == State::Protected;
-    let protected = serving().map(is_protected).reduce(|all, one| all && one);
+    let protected =
+        instances.iter().filter(|it| it.state.is_in_service()).map(is_protected).reduce(|all, one| all && one);
     let protected =
         if protected.unwrap_or(group.new_instances_protected_from_scale_in) { ",protected=true" } else { "" };
     let instance = |index: usize| {
@@ -193,19 +201,20 @@ fn set_fleet(variant: &mut Variant, given: &Scenario, way: &Way, most: u32) -> (
     variant.set("group.availability_zones", written(zones));
     variant.set("group.desired_capacity", size);
     variant.change("group.max_size", group.max_size, group.max_size.max(size));
-    (size, restored)
+    restored
 }
 
 /// The actions at the head of a scenario that only set the group up, moved to t=0.
 fn opening_actions(given: &Scenario) -> Vec<Action> {
     let resumes = given.commands().any(|command| matches!(command, Command::ResumeProcesses { .. }));
-    let mut actions = Vec::from_iter(&given.actions);
+    let runs = |action: &&Action| given.duration.is_none_or(|end| action.at.elapsed() < end);
+    let mut actions: Vec<_> = given.actions.iter().filter(runs).collect();
     actions.sort_by_key(|action| action.at);
     let sets_up = |action: &&Action| match action.command {
         Command::PutLifecycleHook(_) | Command::DeleteLifecycleHook { .. } => true,
         Command::SuspendProcesses { .. } => action.at == Time::ZERO && !resumes,
         _ => false,
     };
-    let opening = actions.into_iter().take(given.commands().count()).take_while(sets_up);
+    let opening = actions.into_iter().take_while(sets_up);
     opening.map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
 }

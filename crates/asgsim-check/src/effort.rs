@@ -33,7 +33,11 @@ impl Effort {
     /// The part of one probe, `among` so many.
     pub fn for_probe(way: &Way, among: usize) -> Self {
         let share = PROBES / among as u64;
-        let (allowed, allowed_for_repeats) = if *way == Way::Own { (FIRST_OWN_RUN, OWN_RUNS) } else { (share, share) };
+        let (allowed, allowed_for_repeats) = match way {
+            Way::Own => (FIRST_OWN_RUN, OWN_RUNS),
+            Way::WholeRollout | Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
+            _ => (share, share),
+        };
         Self { allowed, allowed_for_repeats, spent: 0 }
     }
 
@@ -64,7 +68,7 @@ impl Effort {
     }
 
     /// How far it would take a run, if that is short of its `duration`.
-    pub fn reach(self, scenario: &Scenario) -> Option<Time> {
+    pub fn affordable_until(self, scenario: &Scenario) -> Option<Time> {
         let is_affordable =
             |until| cost_of_work(scenario, until) <= self.allowed.saturating_sub(self.spent) as f64 * SHARE_FOR_WORK;
         let (mut low, mut high) = (Time::ZERO, Time::ZERO + scenario.duration?);

@@ -10,7 +10,7 @@ const NOTIFICATION: Span = Span::from_secs(90);
 
 /// A hook, and the keys by which `--set` reaches it and its handler.
 #[derive(Clone)]
-struct Keyed {
+struct HookWithKeys {
     hook: Hook,
     key: String,
     handler_key: String,
@@ -58,10 +58,10 @@ pub fn with_handler(given: &Scenario, step: &str, key: &str, value: &str) -> Fix
 }
 
 /// Each hook as the last action that puts it leaves it.
-fn hooks(given: &Scenario) -> Vec<Keyed> {
+fn hooks(given: &Scenario) -> Vec<HookWithKeys> {
     let listed = |(index, hook): (usize, &Hook)| {
         let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
-        Keyed { hook: hook.clone(), handler_key: format!("{key}.handler"), key }
+        HookWithKeys { hook: hook.clone(), handler_key: format!("{key}.handler"), key }
     };
     let mut hooks: Vec<_> = given.lifecycle_hooks.iter().enumerate().map(listed).collect();
     for (index, action) in given.actions.iter().enumerate() {
@@ -70,16 +70,16 @@ fn hooks(given: &Scenario) -> Vec<Keyed> {
         let hook = Hook::put(&put.keys(), old.as_ref().map(|old| &old.hook), given.provider);
         let key = format!("actions.{index}");
         let handler_key = old.filter(|_| put.handler.is_none()).map_or(format!("{key}.handler"), |old| old.handler_key);
-        hooks.extend(hook.map(|hook| Keyed { hook, key, handler_key }));
+        hooks.extend(hook.map(|hook| HookWithKeys { hook, key, handler_key }));
     }
     hooks
 }
 
 /// The terminating hook that is nearest to holding an instance until it is idle, or a new one and the fix that adds it.
-fn holder(given: &Scenario) -> (Keyed, Fix) {
+fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
     let all = hooks(given);
     let terminating = all.iter().filter(|keyed| keyed.hook.transition == Transition::Terminating);
-    let suitability = |keyed: &&Keyed| {
+    let suitability = |keyed: &&HookWithKeys| {
         let completion = keyed.hook.handler.as_ref().map(|handler| &handler.completes_after);
         (completion == Some(&Completion::When(Moment::Idle)), keyed.hook.heartbeat_timeout)
     };
@@ -100,7 +100,7 @@ fn holder(given: &Scenario) -> (Keyed, Fix) {
         (Hook::put(&keys, None, given.provider).expect("it has a transition"), format!("lifecycle_hooks.{name}"));
     let fix = advice("add a hook whose handler stops taking work and completes it when idle")
         .set(&key, r#"{transition="terminating",handler={completes_after="idle"}}"#);
-    (Keyed { hook, handler_key: format!("{key}.handler"), key }, fix)
+    (HookWithKeys { hook, handler_key: format!("{key}.handler"), key }, fix)
 }
 
 fn idle_handler() -> Handler {
@@ -109,7 +109,7 @@ fn idle_handler() -> Handler {
 
 /// Gives a hook a handler that starts, keeps going for `need`, and completes it. One that `awaits_work` does so on every
 /// instance, and only once that is idle.
-fn mend_handler(mut keyed: Keyed, mut fix: Fix, awaits_work: bool, need: Span) -> (Keyed, Fix) {
+fn mend_handler(mut keyed: HookWithKeys, mut fix: Fix, awaits_work: bool, need: Span) -> (HookWithKeys, Fix) {
     let (name, key) = (&keyed.hook.name, &keyed.handler_key);
     let Some(handler) = keyed.hook.handler.as_ref().filter(|it| !awaits_work || it.only_market.is_none()) else {
         let (when, value) = match keyed.hook.transition {
@@ -141,8 +141,8 @@ fn mend_handler(mut keyed: Keyed, mut fix: Fix, awaits_work: bool, need: Span) -
 
 /// `fix` with each setting of the timeout and heartbeats that has room for `need`, alone and then with the other hooks
 /// kept from ending the wait.
-fn with_longer_waits(given: &Scenario, keyed: &Keyed, fix: &Fix, need: Span) -> Vec<Fix> {
-    let (rules, Keyed { hook, key, handler_key }) = (given.provider.rules(), keyed);
+fn with_longer_waits(given: &Scenario, keyed: &HookWithKeys, fix: &Fix, need: Span) -> Vec<Fix> {
+    let (rules, HookWithKeys { hook, key, handler_key }) = (given.provider.rules(), keyed);
     let (own, most, need) = (hook.heartbeat_timeout, rules.longest_heartbeat_timeout, round_up(need + NOTIFICATION));
     let own_every = hook.handler.as_ref().and_then(|handler| handler.heartbeat_every);
     let timed = |timeout: Span| match timeout == own {
@@ -186,7 +186,7 @@ fn with_longer_waits(given: &Scenario, keyed: &Keyed, fix: &Fix, need: Span) -> 
     fixes.into_iter().flat_map(|fix| [fix.clone(), fix.and(&continuing)]).collect()
 }
 
-fn end_with_continue(fix: Fix, other: Keyed) -> Fix {
+fn end_with_continue(fix: Fix, other: HookWithKeys) -> Fix {
     let by_handler = other.hook.handler.as_ref().map(|it| (it.result, format!("{}.result", other.handler_key)));
     let results = by_handler.into_iter().chain([(other.hook.default_result, format!("{}.default_result", other.key))]);
     results.filter(|(result, _)| *result != HookResult::Continue).fold(fix, |fix, (_, key)| {

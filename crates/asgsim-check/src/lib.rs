@@ -16,11 +16,12 @@
 
 mod drain;
 mod effort;
+mod findings;
 mod hazard;
 mod hook_remedies;
+mod original;
 mod probe;
 mod remedies;
-mod subject;
 mod variant;
 mod watch;
 mod way;
@@ -29,8 +30,8 @@ use asgsim_scenario::{Document, Finding, Invalid, Scenario, Time, listed, overlo
 use serde::Serialize;
 
 use crate::effort::Effort;
+use crate::original::Original;
 use crate::probe::{Probe, Results};
-use crate::subject::Subject;
 use crate::way::Way;
 
 /// What a check found, and how far it looked.
@@ -47,25 +48,29 @@ pub struct Report {
     /// How many runs that took, without those that tried fixes.
     pub runs: u64,
     /// The share of the fleet and of its work that the scenario's own actions were run on.
-    pub own_share: f64,
+    pub fleet_share: f64,
     /// Where those runs stopped, if the whole `duration` would have taken too long.
-    pub own_until: Option<Time>,
+    pub stopped_at: Option<Time>,
 }
 
 /// Lints and probes a scenario. `command` is what would run it, and starts the command that replays each hazard.
 pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
-    let subject = Subject::new(document.clone(), document.scenario()?);
-    let probes = Probe::all(&subject.scenario);
+    let original = Original::new(document.clone(), document.scenario()?);
+    let probes = Probe::all(&original);
     let run = |probe: &Probe| {
-        (probe.clone(), probe.run(&subject, &mut Effort::for_probe(&probe.way, probes.len()), |_| false))
+        (probe.clone(), probe.run(&original, &mut Effort::for_probe(&probe.way, probes.len()), |_| false))
     };
     let results: Vec<_> = probes.iter().map(run).collect();
 
-    let mut findings = hazard::findings(document, &subject, &results, command);
-    findings.extend(asgsim_scenario::findings(&subject.scenario));
+    let mut findings = findings::findings(document, &original, &results, command);
+    findings.extend(asgsim_scenario::findings(&original.scenario));
     let (_, own) = results.iter().find(|(probe, _)| probe.way == Way::Own).expect("every scenario has its own run");
-    if findings.iter().all(|it| it.code != "fleet-overloaded") && own.cut_short_at.is_none() && subject.share() == 1.0 {
-        findings.extend(overload(&subject.scenario, own.most_running));
+    if findings.iter().all(|it| it.code != "fleet-overloaded")
+        && own.stopped_at.is_none()
+        && own.failure.is_none()
+        && original.share == 1.0
+    {
+        findings.extend(overload(&original.scenario, own.most_running));
     }
     findings.extend(incomplete(&results));
     findings.sort_by_key(|finding| Finding::rank(finding.code));
@@ -73,9 +78,9 @@ pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
         findings,
         probed: way_names(results.iter().map(|(probe, _)| probe)),
         runs: results.iter().map(|(_, results)| results.runs).sum(),
-        own_share: subject.share(),
-        own_until: own.cut_short_at,
-        scenario: subject.scenario,
+        fleet_share: original.share,
+        stopped_at: own.stopped_at,
+        scenario: original.scenario,
     })
 }
 
@@ -83,13 +88,11 @@ fn way_names<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<&'static str> {
     probes.map(|probe| probe.way.name()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
-/// Silence must not pass for safety where a drain was never seen to its end.
+/// Silence must not pass for safety where a probe did not come to its end.
 fn incomplete(results: &[(Probe, Results)]) -> Option<Finding> {
-    let unfinished = results.iter().filter(|(_, results)| results.is_incomplete && results.sightings.is_empty());
-    let ways = way_names(unfinished.map(|(probe, _)| probe));
-    let message = format!(
-        "The probe of {} would take too long to finish, so it may hide a loss. Add such an action, and use `sweep`.",
-        listed(&ways)
-    );
-    (!ways.is_empty()).then(|| Finding::new("probe-incomplete", message))
+    let failure = results.iter().find_map(|(_, results)| results.failure.as_ref())?;
+    let ways = way_names(results.iter().filter(|(_, results)| results.failure.is_some()).map(|(probe, _)| probe));
+    let others = if ways.len() > 1 { format!(" Nor did that of {} end.", listed(&ways[1..])) } else { String::new() };
+    let message = format!("The probe of {} {failure}.{others} A hazard may be hidden there.", ways[0]);
+    Some(Finding::new("probe-incomplete", message))
 }

@@ -1,21 +1,24 @@
 //! One way of putting a scenario to the test, run on fixed seeds.
 
-use asgsim_engine::Engine;
 use asgsim_engine::event::RunPhase;
+use asgsim_engine::{Engine, RunError};
 use asgsim_scenario::*;
 use indexmap::IndexMap;
 
 use crate::drain::Drain;
 use crate::effort::Effort;
-use crate::subject::{Subject, unlist};
+use crate::hazard::Harm;
+use crate::original::{Original, drop_expectations, unlist};
 use crate::variant::Variant;
-use crate::watch::{Harm, HarmKey, Watch};
+use crate::watch::{Evidence, Watch};
 use crate::way::{Level, Way, watches_work};
 
 /// A drain is repeated until so many instances have left, which shows 19 in 20 losses that hit 1.5% of departures.
 const DEPARTURES: usize = 200;
 /// If nobody has left after so many runs, nobody leaves in this way.
 const FRUITLESS_RUNS: u64 = 8;
+/// How much work comes to an empty group before it is called stuck.
+const ARRIVALS_AT_ZERO: f64 = 200.0;
 /// The time after which the provider gives a rollout up, with some to spare for its rollback.
 const LONGEST_ROLLOUT: Span = Span::from_secs(30 * 86_400);
 
@@ -30,20 +33,26 @@ pub struct Probe {
 #[derive(Default)]
 pub struct Results {
     pub runs: u64,
-    pub sightings: IndexMap<HarmKey, Sighting>,
-    /// Where the effort ran out before any run was whole, the time that the first reached.
-    pub cut_short_at: Option<Time>,
-    /// Whether that left an instance that was about to leave unobserved.
-    pub is_incomplete: bool,
+    pub sightings: IndexMap<Harm, Sighting>,
+    /// Where the effort ran out in the first run, if it did.
+    pub stopped_at: Option<Time>,
+    /// Why its silence would say nothing, as the end of a sentence.
+    pub failure: Option<String>,
     pub most_running: u32,
 }
 
 /// One kind of harm, as the first run that showed it did.
 pub struct Sighting {
-    pub harm: Harm,
+    pub account: String,
     pub runs: u64,
     /// What follows the scenario's name in the command of that run.
     pub options: String,
+}
+
+enum Ending {
+    Whole,
+    OutOfEffort,
+    Failed(RunError),
 }
 
 enum Plan {
@@ -54,45 +63,54 @@ enum Plan {
 
 impl Probe {
     /// Each way, and each drain both with no work and with each workload whose pieces can be lost.
-    pub fn all(scenario: &Scenario) -> Vec<Self> {
+    pub fn all(original: &Original) -> Vec<Self> {
+        let scenario = &original.scenario;
         let counted = (0..scenario.workloads.len()).filter(|index| scenario.workloads[*index].kind != WorkKind::Load);
         let probes = |way: Way| {
             let workloads: Vec<_> =
                 [None].into_iter().chain(counted.clone().filter(|_| way.drains()).map(Some)).collect();
             workloads.into_iter().map(move |workload| Self { way: way.clone(), workload })
         };
-        Way::all(scenario).into_iter().flat_map(probes).collect()
+        Way::all(original).into_iter().flat_map(probes).collect()
     }
 
     /// Runs it while the effort lasts, or until a run shows harm that `settles` the question.
-    pub fn run(&self, subject: &Subject, effort: &mut Effort, settles: impl Fn(&HarmKey) -> bool) -> Results {
-        let Some(plan) = self.plan(subject) else { return Results { is_incomplete: true, ..Results::default() } };
+    pub fn run(&self, original: &Original, effort: &mut Effort, settles: impl Fn(&Harm) -> bool) -> Results {
+        let Some(plan) = self.plan(original) else {
+            return Results { failure: Some("could not be set up".into()), ..Results::default() };
+        };
         let (mut results, mut departures) = (Results::default(), 0);
         while self.wants_more(results.runs, departures) && effort.affords_another(results.runs) {
             results.runs += 1;
             let seed = results.runs;
-            let struck;
+            let triggered;
             let (variant, scenario, victims) = match &plan {
                 Plan::Fixed(variant, scenario) => (variant, &**scenario, Vec::new()),
                 Plan::Drain(drain) => {
                     let victims;
-                    (struck, victims) = drain.with_strike(seed, effort);
-                    (&drain.variant, &struck, victims)
+                    (triggered, victims) = drain.with_trigger(seed, effort);
+                    (&drain.variant, &triggered, victims)
                 }
             };
-            let mut watch = Watch::new(subject, self, victims);
-            let (stopped_at, is_whole) = run_once(scenario, seed, &mut watch, effort);
-            if seed == 1 && !is_whole {
-                (results.cut_short_at, results.is_incomplete) = (Some(stopped_at), watch.missed_its_drain());
+            let mut watch = Watch::new(original, self, victims);
+            let (stopped_at, ending) = run_once(scenario, seed, &mut watch, effort);
+            match ending {
+                Ending::Failed(error) => results.failure = Some(format!("fails with seed {seed}, as {error}")),
+                Ending::OutOfEffort if seed == 1 => {
+                    results.stopped_at = Some(stopped_at);
+                    results.failure = watch.missed_its_point().then(|| "would take too long to finish".into());
+                }
+                Ending::OutOfEffort | Ending::Whole => {}
             }
             departures += watch.departures();
             results.most_running = results.most_running.max(watch.most_running());
-            for harm in watch.into_harms() {
-                let first = |harm: Harm| {
-                    let options = self.options(subject, variant, scenario, harm.at.min(stopped_at), seed);
-                    Sighting { harm, runs: 0, options }
-                };
-                results.sightings.entry(harm.key.clone()).or_insert_with(|| first(harm)).runs += 1;
+            for Evidence { harm, at, account } in watch.into_evidence() {
+                let options = || self.options(original, variant, scenario, at.min(stopped_at), seed);
+                results
+                    .sightings
+                    .entry(harm)
+                    .or_insert_with(|| Sighting { account, runs: 0, options: options() })
+                    .runs += 1;
             }
             if results.sightings.keys().any(&settles) {
                 break;
@@ -111,99 +129,99 @@ impl Probe {
         }
     }
 
-    fn plan(&self, subject: &Subject) -> Option<Plan> {
-        let given = &subject.scenario;
-        let mut variant = if self.way.is_own() { subject.whole() } else { subject.bare() };
+    fn plan(&self, original: &Original) -> Option<Plan> {
+        let given = &original.scenario;
+        let mut variant = if self.way.is_own() { original.whole() } else { original.bare() };
         match self.way {
-            Way::Own if given.duration.is_none() => variant.set_duration(subject.duration()),
+            Way::Own if given.duration.is_none() => variant.set_duration(original.duration),
             Way::Own => {}
-            Way::WholeRollout => variant.set_duration((subject.duration() + LONGEST_ROLLOUT).min(limits::DURATION)),
-            Way::FromZero => start_from_zero(&mut variant, subject),
-            Way::Steady(level) => hold_load(&mut variant, subject, level),
-            _ => return Drain::new(subject, &self.way, self.workload).map(|drain| Plan::Drain(drain.into())),
+            Way::WholeRollout => extend(&mut variant, original),
+            Way::FromZero => start_from_zero(&mut variant, original),
+            Way::Steady(level) => hold_load(&mut variant, original, level),
+            _ => return Drain::new(original, &self.way, self.workload).map(|drain| Plan::Drain(drain.into())),
         }
         variant.scenario().map(|scenario| Plan::Fixed(variant, scenario.into()))
     }
 
     /// The options of a run that goes on just past the moment `at` which there is something to see.
-    fn options(&self, subject: &Subject, variant: &Variant, scenario: &Scenario, at: Time, seed: u64) -> String {
+    fn options(&self, original: &Original, variant: &Variant, scenario: &Scenario, at: Time, seed: u64) -> String {
         let mut variant = variant.clone();
         if !self.way.is_own() && !scenario.actions.is_empty() {
             variant.set_actions(&scenario.actions);
         }
-        if self.way != Way::Own || at.elapsed() * 10 < subject.duration() && subject.duration() > Span::DAY {
+        if self.way != Way::Own || at.elapsed() * 10 < original.duration && original.duration > Span::DAY {
             variant.set_duration(at.elapsed().floor_to(Span::MINUTE) + Span::MINUTE * 2);
         }
         variant.options().chain([format!("--seed {seed}")]).collect::<Vec<_>>().join(" ")
     }
 }
 
-/// Runs a scenario until the watch has seen enough, and follows the instances that are leaving then. Returns that time,
-/// and whether the effort lasted.
-fn run_once(scenario: &Scenario, seed: u64, watch: &mut Watch<'_>, effort: &mut Effort) -> (Time, bool) {
-    let (mut engine, reach) = (Engine::new(scenario, seed), effort.reach(scenario));
-    let (mut events, mut stopped_at, mut is_whole) = (Vec::new(), Time::ZERO, true);
-    loop {
+/// Runs a scenario until the watch has seen enough, and follows the instances that are leaving then. Returns that time.
+fn run_once(scenario: &Scenario, seed: u64, watch: &mut Watch<'_>, effort: &mut Effort) -> (Time, Ending) {
+    let (mut engine, affordable) = (Engine::new(scenario, seed), effort.affordable_until(scenario));
+    let (mut events, mut stopped_at, mut ending) = (Vec::new(), Time::ZERO, Ending::Whole);
+    let ending = loop {
         events.extend(engine.events());
         events.iter().for_each(|event| watch.observe(event, &engine));
         let is_on = engine.phase() == RunPhase::Started;
         if !effort.spend_on_step(scenario, events.drain(..).len()) {
-            is_whole = false;
-            break;
+            break Ending::OutOfEffort;
         } else if is_on && watch.has_seen_enough(&engine, scenario) {
             engine.stop();
             continue;
         }
-        match engine.step(reach.filter(|_| is_on).unwrap_or(Time::NEVER)) {
+        match engine.step(affordable.filter(|_| is_on).unwrap_or(Time::NEVER)) {
             Ok(true) => {}
-            Ok(false) if !is_on => break,
-            Ok(false) => {
-                is_whole = false;
+            Ok(false) if is_on => {
+                ending = Ending::OutOfEffort;
                 watch.note_cut_short();
                 engine.stop();
             }
-            Err(_) => {
-                is_whole = false;
-                break;
-            }
+            Ok(false) => break ending,
+            Err(error) => break Ending::Failed(error),
         }
         stopped_at = if is_on { engine.now() } else { stopped_at };
-    }
+    };
     effort.spend_on_work(scenario, stopped_at);
-    (stopped_at, is_whole)
+    (stopped_at, ending)
 }
 
-/// An empty group, to which each workload comes at its peak rate, or at one that is cheap to follow for hours.
-fn start_from_zero(variant: &mut Variant, subject: &Subject) {
-    let (given, mut rates) = (&subject.scenario, 0.0);
-    subject.resize(variant);
-    unlist(variant, given);
-    variant.set("group.desired_capacity", 0);
-    for (index, workload) in given.workloads.iter().enumerate() {
-        let per_second = subject.peak_rate(workload).min(1.0);
-        subject.hold_rate(variant, index, workload.kind, per_second);
-        rates += per_second;
+/// Requests hold no rollout up, so they are carried as averages, which cost nothing however long it takes.
+fn extend(variant: &mut Variant, original: &Original) {
+    if original.scenario.workloads.iter().any(|workload| workload.kind == WorkKind::Requests) {
+        drop_expectations(variant, &original.scenario);
+        original.hold_rates(variant, |it| {
+            let kind = if it.kind == WorkKind::Requests { WorkKind::Load } else { it.kind };
+            Some((kind, original.mean_rate(it) * original.share))
+        });
     }
+    variant.set_duration((original.duration + LONGEST_ROLLOUT).min(limits::DURATION));
+}
+
+/// An empty group, to which each workload comes at its peak rate, or at one that is cheap to follow for a day.
+fn start_from_zero(variant: &mut Variant, original: &Original) {
+    let given = &original.scenario;
+    unlist(variant, given);
+    original.resize(variant);
+    variant.set("group.desired_capacity", 0);
+    let rate = |workload: &Workload| original.peak_rate(workload).min(1.0 / given.workloads.len() as f64);
+    original.hold_rates(variant, |workload| Some((workload.kind, rate(workload))));
     let to_alarm = given.all_alarms().map(|alarm| alarm.period * alarm.evaluation_periods.into()).max();
-    let to_arrive = Span::from_secs_f64(200.0 / rates.max(1e-4));
+    let to_arrive = Span::from_secs_f64(ARRIVALS_AT_ZERO / given.workloads.iter().map(rate).sum::<f64>().max(1e-4));
     variant.set_duration(Span::DAY + to_alarm.unwrap_or_default() + to_arrive.ceil_to(Span::HOUR));
 }
 
 /// Work is carried as averages, so that only the policies themselves can move the group to and fro.
-fn hold_load(variant: &mut Variant, subject: &Subject, level: Level) {
-    let given = &subject.scenario;
-    subject.resize(variant);
+fn hold_load(variant: &mut Variant, original: &Original, level: Level) {
+    let given = &original.scenario;
+    original.resize(variant);
     variant.clear("scheduled_actions", &given.scheduled_actions);
     for (index, policy) in given.scaling_policies.iter().enumerate().filter(|(_, policy)| !watches_work(policy)) {
         variant.set(format!("{}.enabled", entry_key("scaling_policies", policy.name.as_str(), index)), false);
     }
-    for (index, workload) in given.workloads.iter().enumerate() {
-        let (kind, per_second) = match (workload.kind, level) {
-            (WorkKind::Connections, _) => (WorkKind::Connections, 0.0),
-            (_, Level::Mean) => (WorkKind::Load, subject.mean_rate(workload)),
-            (_, Level::Peak) => (WorkKind::Load, subject.peak_rate(workload)),
-        };
-        subject.hold_rate(variant, index, kind, per_second * subject.share());
-    }
+    original.hold_rates(variant, |it| {
+        let per_second = if level == Level::Peak { original.peak_rate(it) } else { original.mean_rate(it) };
+        (it.kind != WorkKind::Connections).then_some((WorkKind::Load, per_second * original.share))
+    });
     variant.set_duration(Span::DAY);
 }

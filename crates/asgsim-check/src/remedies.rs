@@ -2,9 +2,9 @@
 
 use asgsim_scenario::*;
 
+use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
 use crate::variant::list;
-use crate::watch::HarmKey;
 
 const LONGEST_DEREGISTRATION: Span = Span::HOUR;
 const LONGEST_WARMUP: Span = Span::HOUR;
@@ -13,9 +13,8 @@ const LONGEST_GRACE: Span = Span::from_secs(30);
 /// A fix lists at most this many instances.
 const MOST_NAMED: usize = 4;
 
-/// The fixes to try for harms that share a code and a culprit.
-pub fn guesses(given: &Scenario, harms: &[&HarmKey]) -> Vec<Fix> {
-    let HarmKey { code, culprit, .. } = harms[0];
+/// The fixes to try for the harms of one hazard.
+pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
     let loses = |workload: &&Workload| harms.iter().any(|harm| harm.workload.as_ref() == Some(&workload.name));
     let need = given.workloads.iter().filter(loses).map(|workload| nearly_longest(&workload.service_time)).max();
     // Requests may have to queue first, for a time that only a run can tell.
@@ -24,10 +23,10 @@ pub fn guesses(given: &Scenario, harms: &[&HarmKey]) -> Vec<Fix> {
         advice("have the application finish its work as the machine shuts down").set_time("timing.shutdown_grace", need)
     });
     let holds = || needs().flat_map(|need| hook_remedies::hold_until_idle(given, need));
-    match *code {
-        "no-terminating-hook" => graces.chain(holds()).collect(),
-        "work-outlasts-hook" if need.is_some() => holds().chain(graces).collect(),
-        "work-outlasts-deregistration" => {
+    match &harms[0].hazard {
+        Hazard::NoHook => graces.chain(holds()).collect(),
+        Hazard::OutlastsHook(_) if need.is_some() => holds().chain(graces).collect(),
+        Hazard::OutlastsDeregistration => {
             let delays = needs().filter(|need| *need < LONGEST_DEREGISTRATION).chain([LONGEST_DEREGISTRATION]);
             let delays =
                 delays.map(|it| advice("lengthen the delay").set_time("load_balancer.deregistration_delay", it));
@@ -36,23 +35,23 @@ pub fn guesses(given: &Scenario, harms: &[&HarmKey]) -> Vec<Fix> {
             let held = holds().map(|hold| open.clone().and(&hold));
             delays.chain(hook_remedies::close_in_time(given)).chain([open.clone()]).chain(held).collect()
         }
-        "zone-rebalance-cuts-work" => {
+        Hazard::Rebalancing => {
             let suspended = given.group.suspended_processes.iter().chain([&Process::AzRebalance]);
             let suspended = list(suspended.map(|process| format!(r#""{process}""#)));
             let fix = advice("keep the group from rebalancing");
             vec![fix.clone().set("group.suspended_processes", suspended), fix.set("group.auto_rebalance", false)]
         }
-        "spot-outlasted-by-drain" => against_spot(given),
-        "work-cut-off" => graces.chain(through_the_group(given)).collect(),
-        "grace-shorter-than-startup" => with_grace(given, &Fix::default()),
-        "balancer-checks-off" => ["ELB", "ECS,LOAD_BALANCER"]
+        Hazard::Spot => against_spot(given),
+        Hazard::SkipsHooks => graces.chain(through_the_group(given)).collect(),
+        Hazard::ShortGrace => with_grace(given, &Fix::default()),
+        Hazard::BalancerChecksOff => ["ELB", "ECS,LOAD_BALANCER"]
             .map(|checks| advice("have the group heed the balancer").set("group.health_check_type", checks))
             .into_iter()
             .flat_map(|fix| [vec![fix.clone()], with_grace(given, &fix)].concat())
             .collect(),
-        "capacity-gap" => against_gap(given),
-        "warmup-shorter-than-startup" => with_warmup(given, &Fix::default()),
-        "rollout-cannot-finish" => refresh_keys(given)
+        Hazard::CapacityGap(_) => against_gap(given),
+        Hazard::ShortWarmup(_) => with_warmup(given, &Fix::default()),
+        Hazard::RolloutFails => refresh_keys(given)
             .flat_map(|key| {
                 let leave = |whom, which: &str| {
                     advice(format!("have it leave {whom} as they are")).set(format!("{key}.{which}"), "Ignore")
@@ -64,29 +63,30 @@ pub fn guesses(given: &Scenario, harms: &[&HarmKey]) -> Vec<Fix> {
                 [protected.clone(), standby.clone(), protected.and(&standby)]
             })
             .collect(),
-        "stuck-at-zero" => {
+        Hazard::StuckAtZero => {
             let fix = advice("keep one instance, or scale out on a metric that needs none, such as QueueLength");
             vec![fix.set("group.min_size", 1).set("group.desired_capacity", given.group.desired_capacity.max(1))]
         }
-        "scaling-flaps" => against_flapping(given),
-        "all-instances-protected" => vec![unprotected(given)],
-        _ => culprit.as_ref().map(|hook| hook_remedies::let_finish(given, hook)).unwrap_or_default(),
+        Hazard::Flapping => against_flapping(given),
+        Hazard::AllProtected => vec![unprotected(given)],
+        Hazard::OutlastsHook(hook)
+        | Hazard::SlowHeartbeat(hook)
+        | Hazard::GlobalTimeout(hook)
+        | Hazard::NeverCompleted(hook)
+        | Hazard::FallsBehind(hook) => hook_remedies::let_finish(given, hook),
+        Hazard::Crash | Hazard::StallsScaling(_) => Vec::new(),
     }
 }
 
 /// What to do about a hazard for which no key can be set, and so nothing can be tried.
-pub fn untried_advice(given: &Scenario, harm: &HarmKey) -> Option<&'static str> {
-    Some(match harm.code {
-        "work-cut-off" if harm.culprit == Some("crash".into()) => {
-            "no setting saves it, so make the work safe to repeat"
-        }
-        "spot-outlasted-by-drain" => "make the drain short enough, or run it On-Demand",
-        "hook-stalls-simple-scaling" if given.provider.rules().all_policies_wait_for_activity => {
+pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str> {
+    Some(match hazard {
+        Hazard::Crash => "no setting saves it, so make the work safe to repeat",
+        Hazard::Spot => "make the drain short enough, or run it On-Demand",
+        Hazard::StallsScaling(_) if given.provider.rules().all_policies_wait_for_activity => {
             "have the hook end sooner, since every kind of scaling rule waits for it"
         }
-        "hook-stalls-simple-scaling" => {
-            "use target tracking or step scaling, which do not wait for a hook to scale out"
-        }
+        Hazard::StallsScaling(_) => "use target tracking or step scaling, which do not wait for a hook to scale out",
         _ => return None,
     })
 }

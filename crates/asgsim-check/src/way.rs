@@ -2,6 +2,8 @@
 
 use asgsim_scenario::*;
 
+use crate::original::Original;
+
 /// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
 const MOST_COMMANDS: usize = 16;
 
@@ -9,7 +11,7 @@ const MOST_COMMANDS: usize = 16;
 pub enum Way {
     /// The scenario as it is written.
     Own,
-    /// The same, but going on past `duration` until its rollout ends.
+    /// The same, but going on until its last rollout ends, even if that is past `duration`.
     WholeRollout,
     ScaleIn,
     HealthReplacement,
@@ -33,17 +35,17 @@ pub enum Level {
 
 impl Way {
     /// Those that bear on a scenario.
-    pub fn all(scenario: &Scenario) -> Vec<Self> {
-        let groups = scenario.groups();
+    pub fn all(original: &Original) -> Vec<Self> {
+        let Original { scenario, groups, .. } = original;
         let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
-        let has_rollout = scenario.commands().any(|command| matches!(command, Command::StartInstanceRefresh { .. }));
+
         let follows_work = scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
         let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
         let ways = [
             (Self::Own, true),
-            (Self::WholeRollout, has_rollout),
+            (Self::WholeRollout, last_rollout(scenario).is_some()),
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
@@ -54,7 +56,7 @@ impl Way {
             (Self::Steady(Level::Peak), follows_work),
         ];
         let ways = ways.into_iter().filter(|(_, applies)| *applies).map(|(way, _)| way);
-        ways.chain(commands(scenario).into_iter().map(Self::Command)).collect()
+        ways.chain(commands(original).into_iter().map(Self::Command)).collect()
     }
 
     /// Whether it runs the scenario's own actions.
@@ -87,27 +89,21 @@ impl Way {
     }
 }
 
+/// When the last of the scenario's rollouts starts.
+pub fn last_rollout(scenario: &Scenario) -> Option<Time> {
+    let starts =
+        scenario.actions.iter().filter(|action| matches!(action.command, Command::StartInstanceRefresh { .. }));
+    starts.map(|action| action.at).filter(|at| scenario.duration.is_none_or(|end| at.elapsed() < end)).max()
+}
+
 pub fn watches_work(policy: &ScalingPolicy) -> bool {
     policy.alarms().any(|alarm| matches!(alarm.metric, AlarmMetric::Work(_)))
 }
 
-/// The markets that the group has instances in, or can launch in.
-pub fn markets(scenario: &Scenario) -> Vec<Market> {
-    let groups = scenario.groups();
-    let has = |market: &Market| {
-        let launches = |group: &Group| match market {
-            Market::OnDemand => group.purchase_split() != Some((0, 0)) || !group.launches_spot(),
-            Market::Spot => group.launches_spot(),
-        };
-        scenario.instances.iter().any(|it| it.market == *market && !it.state.is_gone()) || groups.iter().any(launches)
-    };
-    Market::ALL.iter().copied().filter(has).collect()
-}
-
 /// The different calls and faults that can cost the scenario an instance. Spot can always be interrupted, and an
 /// application behind a balancer can always fail.
-fn commands(scenario: &Scenario) -> Vec<Command> {
-    let has_spot = markets(scenario).contains(&Market::Spot);
+fn commands(Original { scenario, markets, .. }: &Original) -> Vec<Command> {
+    let has_spot = markets.contains(&Market::Spot);
     let implied = [(FaultKind::SpotInterruption, has_spot), (FaultKind::FailApp, scenario.load_balancer.is_some())];
     let implied = implied.into_iter().filter(|(_, applies)| *applies).map(|(kind, _)| (kind, None));
     let faults = implied.chain(scenario.faults.iter().map(|fault| (fault.kind, fault.lasts)));

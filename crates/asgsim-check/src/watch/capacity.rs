@@ -5,6 +5,7 @@ use asgsim_engine::{ById, Engine};
 use asgsim_scenario::*;
 
 use super::{Harms, lengths, rounded};
+use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::way::Way;
 
@@ -22,7 +23,7 @@ pub(super) struct Capacity {
     /// The instances that have been launched, each with when it entered service, until it is healthy.
     newcomers: ById<Option<Time>>,
     /// The Spot machines under notice, which no setting can keep.
-    doomed: ById<()>,
+    under_notice: ById<()>,
     /// When newcomers entered service, and when more began to serve.
     entries: Vec<Time>,
     starts: Vec<Time>,
@@ -40,7 +41,7 @@ impl Capacity {
             EventKind::State(StateChange { instance, to, cause, details, .. }) => {
                 self.heaviest = self.heaviest.max(details.as_ref().map_or(1, |details| details.weight));
                 let replaced = cause.filter(|it| replacement_name(*it).is_some() && to.is_leaving());
-                if let Some(cause) = replaced.filter(|_| self.doomed.swap_remove(instance).is_none()) {
+                if let Some(cause) = replaced.filter(|_| self.under_notice.swap_remove(instance).is_none()) {
                     self.replacement = Some((now, cause));
                 } else if is_scale_out && *cause == Some(Cause::ScaleOut) {
                     self.newcomers.insert(instance.clone(), None);
@@ -49,7 +50,9 @@ impl Capacity {
                     self.entries.push(now);
                 }
             }
-            EventKind::Spot { instance, phase: SpotPhase::Notice } => _ = self.doomed.insert(instance.clone(), ()),
+            EventKind::Spot { instance, phase: SpotPhase::Notice } => {
+                _ = self.under_notice.insert(instance.clone(), ())
+            }
             EventKind::Serving { to } => {
                 let before = std::mem::replace(&mut self.serving, *to);
                 self.starts.extend((before..*to).filter(|_| !self.entries.is_empty()).map(|_| now));
@@ -59,7 +62,7 @@ impl Capacity {
             }
             EventKind::Refresh(it) => self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage)),
             EventKind::RefreshFailure(failure) if probe.way.is_own() => {
-                harms.add("rollout-cannot-finish", None, || {
+                harms.add(Hazard::RolloutFails, || {
                     format!("The instance refresh fails at {}: {}.", rounded(now.elapsed()), describe_failure(failure))
                 });
             }
@@ -67,7 +70,7 @@ impl Capacity {
             EventKind::Target { to: TargetState::Unhealthy, .. } => self.is_failing_unnoticed = true,
             EventKind::Health { instance, cause: HealthCause::LoadBalancer, .. } => {
                 if let Some(Some(entered)) = self.newcomers.get(instance) {
-                    harms.add("grace-shorter-than-startup", None, || {
+                    harms.add(Hazard::ShortGrace, || {
                         let (grace, after) = (engine.group().health_check_grace_period, rounded(now - *entered));
                         format!(
                             "{} With a grace period of {grace}, a new instance is marked Unhealthy {after} after \
@@ -94,8 +97,7 @@ impl Capacity {
 
     /// A replacement has just taken away an instance that was serving.
     fn judge_gap(&self, cause: Cause, given: &Scenario, probe: &Probe, group: &Group, harms: &mut Harms) {
-        let policy = group.instance_maintenance_policy.map(|it| (it.min_healthy_percentage, it.max_healthy_percentage));
-        let policy = policy.and_then(|(min, max)| Some((u32::try_from(min).ok()?, u32::try_from(max).ok()?)));
+        let policy = group.instance_maintenance_policy.and_then(MaintenancePolicy::percentages);
         let (min, max) = self.rollout.filter(|_| cause == Cause::InstanceRefresh).or(policy).unwrap_or_default();
         let share = u64::from(group.desired_capacity / self.heaviest.max(1)) * u64::from(min);
         // With no room to launch ahead, the provider takes one instance even if that breaks the rounded-up floor.
@@ -105,12 +107,14 @@ impl Capacity {
         let counts_none = group.desired_capacity > 0 && (cause != Cause::Unhealthy || probe.way.is_own());
         if probe.workload.is_none() && self.serving < promised.max(counts_none.into()) {
             let what = replacement_name(cause).expect("it is a replacement");
-            harms.add("capacity-gap", Some(&cause.as_str().into()), || {
+            harms.add(Hazard::CapacityGap(cause), || {
                 let (serving, desired) = (self.serving, group.desired_capacity);
                 let promise =
                     if promised > 0 { format!(", though it is to keep {min}% healthy") } else { String::new() };
                 let startup = describe_startup(given);
-                format!("{what} leaves {serving} serving of a desired capacity of {desired}{promise}. {startup}")
+                let whose =
+                    if probe.way.is_own() || desired == given.group.desired_capacity { "a" } else { "the probe's" };
+                format!("{what} leaves {serving} serving of {whose} desired capacity of {desired}{promise}. {startup}")
             });
         }
     }
@@ -123,7 +127,7 @@ impl Capacity {
             Way::ScaleIn
                 if self.is_blocked && departures == 0 && probe.workload.is_none() && stays_protected(given) =>
             {
-                harms.add("all-instances-protected", None, || {
+                harms.add(Hazard::AllProtected, || {
                     "Every instance is protected from scale-in, and nothing in the scenario lifts that. The desired \
                      capacity can fall, but the instances stay, and are billed."
                         .into()
@@ -132,7 +136,7 @@ impl Capacity {
             Way::Command(Command::FailApp { lasts: None, .. })
                 if self.is_failing_unnoticed && departures == 0 && !group.health_check_type.heed_balancer() =>
             {
-                harms.add("balancer-checks-off", None, || {
+                harms.add(Hazard::BalancerChecksOff, || {
                     format!(
                         "An instance whose application has failed is never replaced: the balancer finds it unhealthy, \
                          but the group's `health_check_type` of {} does not ask the balancer.",
@@ -141,7 +145,7 @@ impl Capacity {
                 });
             }
             Way::FromZero if self.desired == 0 && given.workloads.iter().any(|it| it.peak_rate(Time::NEVER) > 0.0) => {
-                harms.add("stuck-at-zero", None, || {
+                harms.add(Hazard::StuckAtZero, || {
                     format!(
                         "`min_size` is 0, and a group that is at zero stays there: nothing scales it out in {} of \
                          arriving work. A metric that is per instance has no data without one.",
@@ -149,7 +153,7 @@ impl Capacity {
                     )
                 });
             }
-            Way::Steady(_) if self.is_flapping() => harms.add("scaling-flaps", None, || {
+            Way::Steady(_) if self.is_flapping() => harms.add(Hazard::Flapping, || {
                 format!(
                     "Under a load that never changes, the policies turn the desired capacity round {FLAPPING} times in \
                      {}: each scale-out leads to a scale-in, and each scale-in to a scale-out.",
@@ -170,7 +174,7 @@ impl Capacity {
             let stated = policy.estimated_instance_warmup.or(group.default_instance_warmup.0);
             let warmup = stated.unwrap_or(group.default_cooldown);
             if lag > warmup + slack {
-                harms.add("warmup-shorter-than-startup", Some(&policy.name), || {
+                harms.add(Hazard::ShortWarmup(policy.name.clone()), || {
                     format!(
                         "Policy {} counts a new instance as warm {warmup} after InService, but it serves only after \
                          {lag}. Meanwhile the policy adds more for the same load. {}",

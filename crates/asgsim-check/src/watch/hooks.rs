@@ -6,9 +6,11 @@ use asgsim_scenario::*;
 
 use super::losses::taken_back;
 use super::{Harms, History, lengths, rounded};
+use crate::hazard::Hazard;
 
 /// A handler that misses no more instances than this share is taken to work.
 const RARELY: f64 = 0.01;
+const NO_HANDLER: &str = "has no handler in this scenario";
 /// A wait that is no longer than this, or than the cooldown, is part of simple scaling's usual pace.
 const ORDINARY_WAIT: Span = Span::from_secs(300);
 
@@ -97,7 +99,7 @@ pub(super) fn observe(
             let hook = engine.lifecycle_hooks().find(|hook| hook.name == *name);
             if let Some(hook) = hook.filter(|_| wait.handler != Some(HandlerPhase::Died)) {
                 let unfinished = unfinished(hook, wait, history, given.provider.rules(), engine.group());
-                unfinished.into_iter().for_each(|(code, account)| harms.add(code, Some(name), || account));
+                unfinished.into_iter().for_each(|(hazard, account)| harms.add(hazard, || account));
                 stalls_scaling(hook, wait.length(), given, harms);
             }
         }
@@ -112,63 +114,67 @@ fn unfinished(
     history: &History,
     rules: &ProviderRules,
     group: &Group,
-) -> Option<(&'static str, String)> {
-    let (Hook { name, heartbeat_timeout: timeout, .. }, Ending { by, result, .. }) = (hook, wait.ending?);
+) -> Option<(Hazard, String)> {
+    let (name, Ending { by, result, .. }) = (&hook.name, wait.ending?);
+    let (hazard, flaw) = match (by, &hook.handler) {
+        (EndedBy::Cancelled, None) => {
+            return Some((Hazard::NeverCompleted(name.clone()), format!("Hook {name} {NO_HANDLER}.")));
+        }
+        (EndedBy::Cancelled, Some(handler)) if wait.handler == Some(HandlerPhase::Started) => {
+            let ends_all = |it: &&Wait| it.ending.is_some_and(|it| it.by != by && it.result != HookResult::Continue);
+            let (other, time) = (history.waits.iter().find(ends_all)?.describe_ending(history), own_time(handler)?);
+            return Some((
+                Hazard::OutlastsHook(name.clone()),
+                format!("The handler of hook {name} needs {time}. {other}"),
+            ));
+        }
+        (EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout, _) => why_it_timed_out(hook, wait, rules)?,
+        _ => return None,
+    };
     let retains = group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon == Retention::Retain;
     let is_kept = result == HookResult::Rollback || (result == HookResult::Abandon && retains);
-    let fate = match (hook.transition, result) {
-        (Transition::Launching, HookResult::Continue) => "enters service, ready or not",
-        (Transition::Launching, _) => "is terminated and replaced without ever serving",
-        _ if is_kept => "is kept, and billed",
-        _ => "is shut down",
-    };
-    let then = format!("The wait times out after {}, and the instance {fate} ({result}).", wait.length());
-    let never = |flaw: &str| Some(("hook-never-completed", format!("Hook {name} {flaw}. {then}")));
-    let Some(handler) = &hook.handler else {
-        let flaw = "has no handler in this scenario";
-        return if by == EndedBy::Cancelled {
-            Some(("hook-never-completed", format!("Hook {name} {flaw}.")))
-        } else {
-            never(flaw).filter(|_| by != EndedBy::Action)
-        };
-    };
-    let own_time = if let Completion::After(time) = &handler.completes_after { Some(lengths(time)) } else { None };
-    if by == EndedBy::Cancelled && wait.handler == Some(HandlerPhase::Started) {
-        let ends_all = |other: &&Wait| other.ending.is_some_and(|it| it.by != by && it.result != HookResult::Continue);
-        let (other, time) = (history.waits.iter().find(ends_all)?, own_time?);
-        let account = format!("The handler of hook {name} needs {time}. {}", other.describe_ending(history));
-        return Some(("work-outlasts-hook", account));
-    }
-    let is_at_limit = by == EndedBy::GlobalTimeout || Some(wait.heartbeats) == rules.most_heartbeats;
-    let (code, flaw) = match (wait.handler, handler.heartbeat_every) {
-        _ if !matches!(by, EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout) => return None,
+    // Where no wait could be longer and the machine runs on, there is nothing to advise.
+    let is_best_possible = is_kept && wait.length() + hook.heartbeat_timeout >= rules.longest_wait;
+    let account = format!("Hook {name} {flaw}. Its wait times out after {}, with {result}.", wait.length());
+    (!is_best_possible || hazard != Hazard::GlobalTimeout(name.clone())).then_some((hazard, account))
+}
+
+/// The hazard behind a timeout, and what to say of the hook. A handler that awaits work is judged by what is lost.
+fn why_it_timed_out(hook: &Hook, wait: &Wait, rules: &ProviderRules) -> Option<(Hazard, String)> {
+    let (name, timeout) = (hook.name.clone(), hook.heartbeat_timeout);
+    let Some(handler) = &hook.handler else { return Some((Hazard::NeverCompleted(name), NO_HANDLER.into())) };
+    let is_at_limit = wait.ending?.by == EndedBy::GlobalTimeout || Some(wait.heartbeats) == rules.most_heartbeats;
+    let (hazard, flaw): (fn(Name) -> Hazard, _) = match (wait.handler, handler.heartbeat_every) {
         (Some(HandlerPhase::Missed), _) if handler.miss_probability <= RARELY => return None,
         (Some(HandlerPhase::Missed), _) => {
-            return never(&format!("has a handler that misses {:.0}% of instances", handler.miss_probability * 100.0));
+            (Hazard::NeverCompleted, format!("misses {:.0}% of instances", handler.miss_probability * 100.0))
         }
         _ if handler.completes_after == Completion::When(Moment::Never) => {
-            return never("has a handler that never completes it");
+            (Hazard::NeverCompleted, "never completes it".into())
         }
-        (Some(HandlerPhase::GaveUp), _) => return never("has a handler that gives up before it is done"),
+        (Some(HandlerPhase::GaveUp), _) => (Hazard::NeverCompleted, "gives up before it is done".into()),
         (None, _) if handler.starts_on == [Trigger::SpotNotice] => {
-            return never("has a handler that starts only on a Spot notice");
+            (Hazard::NeverCompleted, "starts only on a Spot notice".into())
         }
-        _ if wait.was_queued && !is_at_limit => {
-            let at_once = handler.concurrency?;
-            ("handler-falls-behind", format!("works on {at_once} at a time, and the rest queue with no heartbeats"))
-        }
-        // No wait can be longer, and the machine runs on, so there is nothing to advise.
-        _ if is_at_limit && is_kept && wait.length() + *timeout >= rules.longest_wait => return None,
         _ if is_at_limit => (
-            "global-timeout-too-short",
-            format!("needs longer than {} lets heartbeats stretch a timeout of {timeout}", rules.title),
+            Hazard::GlobalTimeout,
+            format!("needs longer than heartbeats can stretch a timeout of {timeout} on {}", rules.title),
+        ),
+        _ if wait.was_queued => (
+            Hazard::FallsBehind,
+            format!("works on {} at a time, while the rest queue with no heartbeats", handler.concurrency?),
         ),
         (_, Some(every)) => {
-            ("heartbeat-too-slow", format!("sends a heartbeat every {every}, counted from when it starts"))
+            (Hazard::SlowHeartbeat, format!("sends a heartbeat every {every}, counted from when it starts"))
         }
-        (_, None) => ("work-outlasts-hook", format!("needs {} and sends no heartbeats", own_time?)),
+        (_, None) => (Hazard::OutlastsHook, format!("needs {} and sends no heartbeats", own_time(handler)?)),
     };
-    Some((code, format!("The handler of hook {name} {flaw}. {then}")))
+    Some((hazard(name), format!("has a handler that {flaw}")))
+}
+
+/// How long a handler's own work takes, if it does not wait for the instance's.
+fn own_time(handler: &Handler) -> Option<String> {
+    if let Completion::After(time) = &handler.completes_after { Some(lengths(time)) } else { None }
 }
 
 /// A handler whose own work does not fit in the time that it had when a Spot machine was taken back.
@@ -178,13 +184,14 @@ fn cut_by_reclaim(hook: &Hook, history: &History, market: Market, given: &Scenar
     let had = wait.and_then(|wait| wait.handler_started).map_or(Span::ZERO, |started| harms.now - started);
     let handles = hook.transition == Transition::Terminating && only_market.is_none_or(|only| only == market);
     if handles && wait.is_none_or(|wait| wait.ending.is_none()) && had < time.quantile(1.0 - RARELY) {
-        harms.add("spot-outlasted-by-drain", Some(&hook.name), || {
+        harms.add(Hazard::Spot, || {
             let had = if had.is_zero() { "has not started by then".into() } else { format!("has {}", rounded(had)) };
             format!("{} The handler of hook {} needs {}, and {had}.", taken_back(given), hook.name, lengths(time))
         });
     }
 }
 
+/// The wait is measured, and the policies are held against it: a probe cannot know what would set their alarms off.
 fn stalls_scaling(hook: &Hook, held: Span, given: &Scenario, harms: &mut Harms) {
     let (all_wait, usual) = (given.provider.rules().all_policies_wait_for_activity, given.group.default_cooldown);
     // Behind AWS's balancers, a scale-in's cooldown does not wait for hooks.
@@ -203,9 +210,9 @@ fn stalls_scaling(hook: &Hook, held: Span, given: &Scenario, harms: &mut Harms) 
     let stalled: Vec<_> =
         acting().filter(|it| only_shrinks(it) != grows).filter(is_stalled).map(|it| &it.name).collect();
     if !stalled.is_empty() {
-        harms.add("hook-stalls-simple-scaling", Some(&hook.name), || {
+        harms.add(Hazard::StallsScaling(hook.name.clone()), || {
             let (hook, policies) = (&hook.name, listed(&stalled));
-            format!("Hook {hook} holds an instance for {held}, and the alarm of {policies} goes unanswered meanwhile.")
+            format!("Hook {hook} holds an instance for {held}. An alarm of {policies} would go unanswered meanwhile.")
         });
     }
 }

@@ -4,7 +4,8 @@ use asgsim_engine::event::{Cause, EndedBy, LossCause, Machine, Member};
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
-use super::{HarmKey, Harms, History, lengths, rounded};
+use super::{Harms, History, lengths, rounded};
+use crate::hazard::{Harm, Hazard};
 
 /// What let a machine shut down.
 #[derive(Clone)]
@@ -33,7 +34,7 @@ pub(super) fn observe(
         }
         EventKind::WorkLost { instance, workload, count, cause } => {
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
-            let (code, culprit, reason) = explain(*cause, release, given);
+            let (hazard, reason) = explain(*cause, release, given);
             let since = history.departure.map(|(left, _)| rounded(harms.now - left));
             let account = || {
                 let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
@@ -44,11 +45,11 @@ pub(super) fn observe(
                     "Workload {workload} has {kind} that last {length}, and loses {count} on {instance}{when}. {reason}"
                 )
             };
-            let key = |code, culprit| HarmKey { code, culprit, workload: Some(workload.clone()) };
-            harms.add_by_key(key(code, culprit), account);
-            let is_drain = matches!(cause, LossCause::Deregistration | LossCause::Shutdown) && code != "work-cut-off";
+            let harm = |hazard| Harm { hazard, workload: Some(workload.clone()) };
+            let is_drain = matches!(hazard, Hazard::NoHook | Hazard::OutlastsHook(_) | Hazard::OutlastsDeregistration);
+            harms.add_harm(harm(hazard), account);
             if is_drain && history.departure.is_some_and(|(_, cause)| cause == Some(Cause::ZoneRebalance)) {
-                harms.add_by_key(key("zone-rebalance-cuts-work", None), || {
+                harms.add_harm(harm(Hazard::Rebalancing), || {
                     format!(
                         "When its zones are uneven, the group terminates a healthy instance, busy or not. That cuts off \
                          work of {workload}, though nobody asked for a scale-in."
@@ -72,22 +73,20 @@ fn release(history: &History, member: Member, engine: &Engine) -> Release {
     }
 }
 
-/// A loss's code, its culprit, and its reason as a sentence.
-fn explain(cause: LossCause, release: Release, given: &Scenario) -> (&'static str, Option<Name>, String) {
+/// A loss's hazard, and its reason as a sentence.
+fn explain(cause: LossCause, release: Release, given: &Scenario) -> (Hazard, String) {
     match (cause, release) {
-        (LossCause::Spot, _) => ("spot-outlasted-by-drain", None, taken_back(given)),
+        (LossCause::Spot, _) => (Hazard::Spot, taken_back(given)),
         (LossCause::Deregistration, _) => {
             let reason = "The balancer cuts them when its deregistration delay ends, before any hook's wait begins.";
-            ("work-outlasts-deregistration", None, reason.into())
+            (Hazard::OutlastsDeregistration, reason.into())
         }
-        (LossCause::Shutdown, Release::NoHook) => {
-            ("no-terminating-hook", None, "No terminating hook holds the instance.".into())
-        }
-        (LossCause::Shutdown, Release::Hook(hook, ending)) => ("work-outlasts-hook", Some(hook), ending),
+        (LossCause::Shutdown, Release::NoHook) => (Hazard::NoHook, "No terminating hook holds the instance.".into()),
+        (LossCause::Shutdown, Release::Hook(hook, ending)) => (Hazard::OutlastsHook(hook), ending),
         (LossCause::Shutdown, Release::Bypass) => {
-            ("work-cut-off", Some("bypass".into()), "The machine is shut down without waiting for any hook.".into())
+            (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into())
         }
-        _ => ("work-cut-off", Some("crash".into()), "The machine stops dead.".into()),
+        _ => (Hazard::Crash, "The machine stops dead.".into()),
     }
 }
 
@@ -101,7 +100,7 @@ fn drain_against_notice(history: &History, member: Member, given: &Scenario, har
     let Some((left, _)) = history.departure.filter(|_| member.market == Market::Spot && !has_work) else { return };
     let length = rounded(harms.now - left);
     if length > given.provider.rules().spot_notice {
-        harms.add("spot-outlasted-by-drain", None, || {
+        harms.add(Hazard::Spot, || {
             format!("{} A drain takes {length}, and no work is described to say that it needs less.", taken_back(given))
         });
     }

@@ -4,53 +4,43 @@ mod capacity;
 mod hooks;
 mod losses;
 
-use asgsim_engine::event::{Cause, Fleet, Machine, RunPhase};
+use asgsim_engine::event::{Cause, Fleet, Machine, RunPhase, Subject};
 use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_scenario::*;
 
 use self::capacity::Capacity;
 use self::hooks::Wait;
 use self::losses::Release;
+use crate::hazard::{Harm, Hazard};
+use crate::original::Original;
 use crate::probe::Probe;
-use crate::subject::Subject;
-use crate::way::Way;
+use crate::way::{Way, last_rollout};
 
 /// A drain probe takes a dozen instances at most, so one in which this many have left is going round in a loop.
 const LOOPING: usize = 24;
 
-/// One cause of harm.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct HarmKey {
-    pub code: &'static str,
-    /// The hook that is at fault or, where the code has several causes, a word for this one.
-    pub culprit: Option<Name>,
-    /// The workload that lost work.
-    pub workload: Option<Name>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Harm {
-    pub key: HarmKey,
+/// The first time that a run showed some harm.
+pub struct Evidence {
+    pub harm: Harm,
     pub at: Time,
     /// What happened, in whole sentences.
     pub account: String,
 }
 
-/// The first harm of each kind in a run.
 #[derive(Default)]
 struct Harms {
     now: Time,
-    found: Vec<Harm>,
+    found: Vec<Evidence>,
 }
 
 impl Harms {
-    fn add(&mut self, code: &'static str, culprit: Option<&Name>, account: impl FnOnce() -> String) {
-        self.add_by_key(HarmKey { code, culprit: culprit.cloned(), workload: None }, account);
+    fn add(&mut self, hazard: Hazard, account: impl FnOnce() -> String) {
+        self.add_harm(Harm { hazard, workload: None }, account);
     }
 
-    fn add_by_key(&mut self, key: HarmKey, account: impl FnOnce() -> String) {
-        if self.found.iter().all(|harm| harm.key != key) {
-            self.found.push(Harm { key, at: self.now, account: account() });
+    fn add_harm(&mut self, harm: Harm, account: impl FnOnce() -> String) {
+        if self.found.iter().all(|evidence| evidence.harm != harm) {
+            self.found.push(Evidence { harm, at: self.now, account: account() });
         }
     }
 }
@@ -68,11 +58,11 @@ struct History {
 pub struct Watch<'a> {
     given: &'a Scenario,
     probe: &'a Probe,
-    own_end: Time,
+    last_rollout: Option<Time>,
     fleet: Fleet<History>,
     capacity: Capacity,
     harms: Harms,
-    /// The instances that a drain is aimed at, until their fate is sealed.
+    /// The instances that a drain is aimed at, until nothing that arrives could change what becomes of them.
     victims: Vec<InstanceId>,
     victims_at_first: usize,
     departures: usize,
@@ -81,11 +71,11 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(subject: &'a Subject, probe: &'a Probe, victims: Vec<InstanceId>) -> Self {
+    pub fn new(original: &'a Original, probe: &'a Probe, victims: Vec<InstanceId>) -> Self {
         Self {
-            given: &subject.scenario,
+            given: &original.scenario,
             probe,
-            own_end: Time::ZERO + subject.duration(),
+            last_rollout: (probe.way == Way::WholeRollout).then(|| last_rollout(&original.scenario)).flatten(),
             fleet: Fleet::default(),
             capacity: Capacity::default(),
             harms: Harms::default(),
@@ -104,7 +94,7 @@ impl<'a> Watch<'a> {
             self.capacity.conclude(self.given, self.probe, self.departures, &mut self.harms);
         }
         let takes_jobs = self.probe.workload.is_some_and(|index| self.given.workloads[index].kind == WorkKind::Jobs);
-        let Some(asgsim_engine::event::Subject { before, after, data: history, .. }) = self.fleet.apply(kind) else {
+        let Some(Subject { before, after, data: history, .. }) = self.fleet.apply(kind) else {
             return;
         };
         let was_serving = before.is_some_and(|it| it.state.is_in_service() && it.machine == Machine::Running);
@@ -122,12 +112,12 @@ impl<'a> Watch<'a> {
         hooks::observe(kind, history, after.market, self.given, engine, &mut self.harms);
         losses::observe(kind, history, after, self.given, engine, &mut self.harms);
         // Only jobs can still reach an instance that is leaving, and the engine follows it after arrivals have stopped.
-        let is_sealed = match after.state {
+        let is_settled = match after.state {
             _ if after.machine != Machine::Running => before.is_some_and(|it| it.machine == Machine::Running),
             state if state.is_leaving() => !takes_jobs,
             state => was_leaving || matches!(state, State::Standby | State::Detached),
         };
-        if is_sealed {
+        if is_settled {
             self.victims.retain(|victim| Some(victim) != kind.instance());
         }
         self.most_running = self.most_running.max(self.fleet.totals().running);
@@ -135,14 +125,16 @@ impl<'a> Watch<'a> {
 
     /// Whether the rest of the run's duration has nothing to show.
     pub fn has_seen_enough(&self, engine: &Engine, scenario: &Scenario) -> bool {
-        // A worker that lifts its protection sets no timer until its job ends.
+        // With no timer left but the end, nothing more will happen, unless a worker lifts its protection when a job ends.
         let awaits_worker = self.probe.workload.is_some()
             && self.probe.way != Way::Rebalancing
             && scenario.workloads.iter().any(|workload| workload.worker.protects_while_busy);
         let is_quiet = engine.next_timer().map(Time::elapsed) == scenario.duration && !awaits_worker;
         match self.probe.way {
             Way::Own => false,
-            Way::WholeRollout => engine.instance_refresh().is_none() && (is_quiet || engine.now() >= self.own_end),
+            Way::WholeRollout => {
+                engine.instance_refresh().is_none() && (is_quiet || Some(engine.now()) > self.last_rollout)
+            }
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
@@ -154,9 +146,16 @@ impl<'a> Watch<'a> {
         self.is_cut_short = true;
     }
 
-    /// Whether a run that was cut short saw none of its victims to the end, though they had begun to leave.
-    pub fn missed_its_drain(&self) -> bool {
-        self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first
+    /// Whether a run that was cut short ended before what it was for. A drain needs to see one of its victims through.
+    pub fn missed_its_point(&self) -> bool {
+        let has_shown = |test: fn(&Harm) -> bool| self.harms.found.iter().any(|evidence| test(&evidence.harm));
+        match self.probe.way {
+            Way::Own => false,
+            Way::WholeRollout => !has_shown(|harm| harm.hazard == Hazard::RolloutFails),
+            Way::FromZero | Way::Steady(_) => true,
+            _ if has_shown(|harm| harm.workload.is_some()) => false,
+            _ => self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first,
+        }
     }
 
     pub fn departures(&self) -> usize {
@@ -167,7 +166,7 @@ impl<'a> Watch<'a> {
         self.most_running as u32
     }
 
-    pub fn into_harms(self) -> Vec<Harm> {
+    pub fn into_evidence(self) -> Vec<Evidence> {
         self.harms.found
     }
 }

@@ -23,8 +23,11 @@ impl Tally {
         findings.retain(|finding| LOSSES.contains(&finding.code));
         for finding in &findings {
             let replay = case.replay(finding);
-            let is_of_handler = finding.message.contains("The handler of hook");
-            assert!(is_of_handler || replay.metric("work_lost") > 0.0, "{finding:#?}\n{}", case.text());
+            // A handler's own work is no piece of work, so its loss shows as a wait or a machine that ends early.
+            let is_of_handler = finding.message.contains("that needs") || finding.message.contains("The handler of");
+            let signs: &[_] =
+                if is_of_handler { &["hook_timeouts", "hooks_abandoned", "terminated"] } else { &["work_lost"] };
+            assert!(signs.iter().any(|sign| replay.metric(sign) > 0.0), "{finding:#?}\n{}", case.text());
         }
         if findings.is_empty() {
             let loses = |seed: &u32| case.set(&format!("seed={seed}")).metric("work_lost") > 0.0;

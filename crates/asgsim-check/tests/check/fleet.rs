@@ -124,7 +124,7 @@ fn a_held_instance_stalls_simple_scaling_except_behind_a_balancer() {
     let case = group(2).drained("heartbeat_timeout = '2h', handler.completes_after = '1h'");
     let case = case.set("signals.load.points=[[0, 10], [900, 90]]").desire(600, 1).set("duration=1h");
     let case = simple(&case, "out", 1, "metric = 'load', comparison_operator = '>', threshold = 70");
-    case.warning("hook-stalls-simple-scaling", &["for 1h", "alarm of out", "step scaling"]);
+    case.warning("hook-stalls-simple-scaling", &["for 1h", "alarm of out would", "step scaling"]);
     case.balancer("").assert_quiet();
     assert!(case.metric("launched") == 0.0 && case.balancer("").metric("launched") > 0.0);
 }

@@ -49,7 +49,7 @@ fn a_hook_that_nothing_completes_is_given_a_handler_that_does() {
         draining(keys).assert_cured("hook-never-completed", &[words], TIMEOUTS);
     }
     let launching = group(1).hook("boot", "launching", "heartbeat_timeout = 30");
-    launching.assert_cured("hook-never-completed", &["without ever serving"], TIMEOUTS);
+    launching.assert_cured("hook-never-completed", &["Hook boot", "with ABANDON"], TIMEOUTS);
     draining("").set("lifecycle_hooks.drain.name=7/ci").assert_cured("hook-never-completed", &[], TIMEOUTS);
 }
 

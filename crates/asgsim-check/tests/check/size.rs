@@ -8,7 +8,7 @@ fn a_huge_fleet_is_scaled_down_with_its_work_and_its_handler() {
     let case = group(1).set("group.max_size=1000000").set("group.desired_capacity=1000000").desire(60, 0);
     let case = case.drained(&format!("heartbeat_timeout = '10m', {handler}"));
     let report = case.check();
-    assert_eq!((report.own_share, report.findings[0].code), (0.001, "handler-falls-behind"));
+    assert_eq!((report.fleet_share, report.findings[0].code), (0.001, "handler-falls-behind"));
     assert_eq!(case.replay(&report.findings[0]).metric("hook_timeouts"), 800.0);
 }
 
@@ -16,7 +16,7 @@ fn a_huge_fleet_is_scaled_down_with_its_work_and_its_handler() {
 fn a_late_action_of_a_run_that_is_cut_short_is_probed_on_its_own() {
     let case = group(4).set("duration=300d").work("requests", "service_time = 2, rate = '300/s', slots = 1000");
     let report = case.balancer("").act(20_000_000, "crash-instance", "instance_id = 'i-1'").check();
-    assert!(report.own_until.is_some_and(|until| until.as_secs_f64() < 1e6));
+    assert!(report.stopped_at.is_some_and(|until| until.as_secs_f64() < 1e6));
     assert_eq!(report.findings.iter().map(|finding| finding.code).collect::<Vec<_>>(), ["work-cut-off"]);
 }
 
@@ -32,4 +32,11 @@ fn a_drain_that_cannot_be_followed_to_its_end_is_never_passed_in_silence() {
 fn the_scenario_s_seed_changes_nothing() {
     let case = group(4).set("timing.preset=typical").work("jobs", "service_time = { exponential = 5 }, rate = '3/m'");
     assert_eq!(case.check().findings, case.set("seed=9").check().findings);
+}
+
+#[test]
+fn a_scenario_that_cannot_be_run_is_not_called_free_of_hazards() {
+    let case =
+        group(2).hook("boot", "launching", "handler = { completes_after = 0, result = 'ABANDON' }").desire(60, 3);
+    case.warning("probe-incomplete", &["the scenario itself fails with seed 1", "loops at 1m"]);
 }

@@ -64,7 +64,7 @@ impl Recorder {
 
     /// Says how many refusals were of [the driver's own calls](crate::Engine::refused_calls). Their caller was told, and
     /// could deal with them as a modelled handler does, so they count in `refused` but break no implied expectation.
-    pub fn excuse_refusals(&mut self, count: u64) {
+    pub fn note_refused_calls(&mut self, count: u64) {
         self.judge.refused_calls = count;
     }
 

@@ -113,7 +113,7 @@ impl Driver {
         let mut run = Run { clock: Clock::new(self.speed, Time::ZERO), driver: self, sampler, observer };
         run.follow_clock().await?;
         run.finish_drains()?;
-        run.driver.recorder.excuse_refusals(run.driver.engine.refused_calls());
+        run.driver.recorder.note_refused_calls(run.driver.engine.refused_calls());
         let mut outcome = run.driver.recorder.finish();
         outcome.depends_on_seed = Some(run.driver.engine.depends_on_seed());
         Ok(outcome)

@@ -37,12 +37,12 @@ fn coverage(report: &Report) -> impl Iterator<Item = String> {
     let has_work = report.scenario.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
     let no_work = "No jobs, requests or connections are described, so nothing was checked for lost work. Add \
                    [[workloads]] with a `service_time`.";
-    let smaller = format!("The scenario itself ran with {} of its fleet and its work.", percent(report.own_share));
-    let shorter = report.own_until.map(|until| {
+    let smaller = format!("The scenario itself ran with {} of its fleet and its work.", percent(report.fleet_share));
+    let shorter = report.stopped_at.map(|until| {
         format!("The scenario itself ran only to {}; `sweep` runs all of it.", until.elapsed().floor_to(Span::SECOND))
     });
     let probed = format!("Probed in {}: {}.", count(report.runs, "run"), listed(&report.probed));
-    [Some(probed), (report.own_share < 1.0).then_some(smaller), shorter, (!has_work).then(|| no_work.into())]
+    [Some(probed), (report.fleet_share < 1.0).then_some(smaller), shorter, (!has_work).then(|| no_work.into())]
         .into_iter()
         .flatten()
 }

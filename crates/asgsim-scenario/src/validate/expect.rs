@@ -83,6 +83,11 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             {
                 never("only AWS has instance refreshes", "remove it")
             }
+            Metric::RolloutTime
+                if !file.actions.iter().any(|it| matches!(it.command, Command::StartInstanceRefresh { .. })) =>
+            {
+                never("no action starts a rollout", "add a start-instance-refresh action")
+            }
             _ => None,
         },
     }

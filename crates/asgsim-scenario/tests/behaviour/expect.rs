@@ -41,5 +41,6 @@ fn a_bound_that_could_never_fail_or_is_in_the_wrong_unit_is_refused() {
     }
     assert_eq!(faulty_keys(&with_group("expect.unserved_share.max = 0")), ["expect.unserved_share"]);
     assert_eq!(faulty_keys(&with_group("provider = 'alibaba'\nexpect.rollout_time.max = 1")), ["expect.rollout_time"]);
+    assert_eq!(faulty_keys(&with_group("expect.rollout_time.max = 1")), ["expect.rollout_time"]);
     assert_eq!(faulty_keys(&with_group("percentile_window = 0")), ["percentile_window"]);
 }

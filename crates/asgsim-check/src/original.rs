@@ -1,0 +1,187 @@
+//! The scenario that is checked, and the smaller ones that stand in for it.
+
+use asgsim_scenario::*;
+
+use crate::variant::{Variant, list, written};
+
+/// A fleet up to this size is drained as it is.
+pub const SMALL_FLEET: u32 = 12;
+/// A scenario's own run is scaled down until it asks for no more instances than this, and starts with no more work.
+const MOST_INSTANCES: u32 = 1000;
+const MOST_IN_FLIGHT: f64 = 50_000.0;
+
+pub struct Original {
+    pub scenario: Scenario,
+    /// The group's settings at the start, and after each action that changes them.
+    pub groups: Vec<Group>,
+    /// The markets that it has instances in, or can launch in.
+    pub markets: Vec<Market>,
+    /// How long its own run lasts. A scenario that does not say is followed for some hours after its last action.
+    pub duration: Span,
+    /// What its own run keeps of the fleet and the work.
+    pub share: f64,
+    whole: Variant,
+    /// Without actions, faults, a long list of instances, or expectations.
+    bare: Variant,
+}
+
+impl Original {
+    pub fn new(document: Document, scenario: Scenario) -> Self {
+        let (whole, groups) = (Variant::of(document), scenario.groups());
+        let mut bare = whole.clone();
+        bare.clear("actions", &scenario.actions);
+        bare.clear("faults", &scenario.faults);
+        bare.clear("alarms", &scenario.alarms);
+        if scenario.instances.len() > SMALL_FLEET as usize {
+            unlist(&mut bare, &scenario);
+        }
+        drop_expectations(&mut bare, &scenario);
+        let last_action = scenario.actions.iter().map(|action| action.at.elapsed()).max().unwrap_or_default();
+        Self {
+            markets: Market::ALL.iter().copied().filter(|market| has_market(&scenario, &groups, *market)).collect(),
+            duration: scenario.duration.unwrap_or((last_action + Span::HOUR * 6).min(limits::DURATION)),
+            share: affordable_share(&scenario, &groups),
+            bare: bare.applied().expect("these keys have a place in every scenario"),
+            whole,
+            groups,
+            scenario,
+        }
+    }
+
+    pub fn bare(&self) -> Variant {
+        self.bare.clone()
+    }
+
+    /// The scenario as written, but with its fleet and its work scaled down alike if it is large.
+    pub fn whole(&self) -> Variant {
+        let (mut variant, mut actions) = (self.whole.clone(), self.scenario.actions.clone());
+        self.resize(&mut variant);
+        for action in &mut actions {
+            let sizes = match &mut action.command {
+                Command::SetDesiredCapacity { desired_capacity, .. } => [Some(desired_capacity), None, None],
+                Command::UpdateAutoScalingGroup(it) => {
+                    [&mut it.min_size, &mut it.max_size, &mut it.desired_capacity].map(Option::as_mut)
+                }
+                _ => continue,
+            };
+            sizes.into_iter().flatten().for_each(|size| *size = self.scaled(*size));
+        }
+        if actions != self.scenario.actions {
+            variant.set_actions(&actions);
+        }
+        if self.share < 1.0 {
+            self.hold_rates(&mut variant, |workload| Some((workload.kind, self.mean_rate(workload) * self.share)));
+        }
+        variant
+    }
+
+    /// Scales every size outside the actions down.
+    pub fn resize(&self, variant: &mut Variant) {
+        let Scenario { group, scheduled_actions, lifecycle_hooks, .. } = &self.scenario;
+        if self.share < 1.0 {
+            unlist(variant, &self.scenario);
+            drop_expectations(variant, &self.scenario);
+        }
+        let mut scale = |key: String, size: Option<u32>| size.map(|size| variant.change(key, size, self.scaled(size)));
+        let start = ("group".into(), [group.min_size, group.max_size, group.desired_capacity].map(Some));
+        let scheduled = scheduled_actions.iter().map(|it| [it.min_size, it.max_size, it.desired_capacity]);
+        for (table, sizes) in (0..).map(|index| format!("scheduled_actions.{index}")).zip(scheduled).chain([start]) {
+            for (key, size) in ["min_size", "max_size", "desired_capacity"].into_iter().zip(sizes) {
+                scale(format!("{table}.{key}"), size);
+            }
+        }
+        for (index, handler) in lifecycle_hooks.iter().map(|hook| hook.handler.as_ref()).enumerate() {
+            scale(format!("lifecycle_hooks.{index}.handler.concurrency"), handler.and_then(|it| it.concurrency));
+        }
+    }
+
+    fn scaled(&self, size: u32) -> u32 {
+        // A policy can take a group to its `max_size` in one step, which no limit on effort could interrupt.
+        let most = if self.scenario.scaling_policies.is_empty() { u32::MAX } else { 10 * MOST_INSTANCES };
+        most.min((f64::from(size) * self.share).ceil() as u32)
+    }
+
+    pub fn mean_rate(&self, workload: &Workload) -> f64 {
+        workload.source.expected_before(Time::ZERO + self.duration) / self.duration.as_secs_f64()
+    }
+
+    pub fn peak_rate(&self, workload: &Workload) -> f64 {
+        workload.peak_rate(Time::ZERO + self.duration)
+    }
+
+    /// Keeps the workloads for which `choose` gives a kind and a number a second, as if that rate had always held.
+    pub fn hold_rates(&self, variant: &mut Variant, choose: impl Fn(&Workload) -> Option<(WorkKind, f64)>) {
+        let is_unchanged = |it: &Workload| match (&it.source, choose(it)) {
+            (Source::Rates(steps), Some((kind, per_second))) if kind == it.kind && it.initial == Initial::Steady => {
+                matches!(steps[..], [(Time::ZERO, own)] if rate(own.per_second()) == rate(per_second))
+            }
+            _ => false,
+        };
+        if !self.scenario.workloads.iter().all(is_unchanged) {
+            let held = self.scenario.workloads.iter().filter_map(|it| choose(it).map(|chosen| steady(it, chosen)));
+            variant.set("workloads", list(held));
+        }
+    }
+}
+
+fn steady(workload: &Workload, (kind, per_second): (WorkKind, f64)) -> toml::Value {
+    let Workload { name, service_time, slots, queue_limit, worker, .. } = workload;
+    let queues = matches!(kind, WorkKind::Jobs | WorkKind::Requests) && *queue_limit < u32::MAX;
+    let keys = [
+        ("name", Some(written(name))),
+        ("kind", Some(written(kind))),
+        ("rate", Some(rate(per_second).into())),
+        ("service_time", Some(written(service_time))),
+        ("slots", (*slots < u32::MAX).then(|| written(slots))),
+        ("queue_limit", queues.then(|| written(queue_limit))),
+        ("worker", (kind == WorkKind::Jobs && *worker != Worker::default()).then(|| written(worker))),
+    ];
+    keys.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect::<toml::Table>().into()
+}
+
+/// A rate as a person would write it, to about three digits.
+fn rate(per_second: f64) -> String {
+    let units = [(1.0, "s"), (60.0, "m"), (3600.0, "h"), (86_400.0, "d")];
+    let (secs, unit) = units.into_iter().find(|(secs, _)| per_second * secs >= 1.0).unwrap_or((86_400_000.0, "1000d"));
+    if per_second == 0.0 { "0/s".into() } else { format!("{}/{unit}", (per_second * secs * 100.0).round() / 100.0) }
+}
+
+fn has_market(scenario: &Scenario, groups: &[Group], market: Market) -> bool {
+    let launches = |group: &Group| match market {
+        Market::OnDemand => group.purchase_split() != Some((0, 0)) || !group.launches_spot(),
+        Market::Spot => group.launches_spot(),
+    };
+    scenario.instances.iter().any(|it| it.market == market && !it.state.is_gone()) || groups.iter().any(launches)
+}
+
+fn affordable_share(scenario: &Scenario, groups: &[Group]) -> f64 {
+    let asked = scenario.commands().filter_map(|command| match command {
+        Command::SetDesiredCapacity { desired_capacity, .. } => Some(*desired_capacity),
+        _ => None,
+    });
+    let scheduled = scenario.scheduled_actions.iter().filter_map(|it| it.desired_capacity.max(it.min_size));
+    let sizes = asked.chain(scheduled).chain(groups.iter().map(|group| group.desired_capacity));
+    let fleet = sizes.fold(scenario.instances.len() as u32, u32::max);
+    let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
+    let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
+    (f64::from(MOST_INSTANCES) / f64::from(fleet)).min(MOST_IN_FLIGHT / (in_flight + 1.0)).min(1.0)
+}
+
+/// Lets the group make its own starting fleet. The keys that default to what is listed must then be given.
+pub fn unlist(variant: &mut Variant, scenario: &Scenario) {
+    if !scenario.instances.is_empty() {
+        variant.set("instances", "[]");
+        variant.set("group.availability_zones", written(&scenario.group.availability_zones));
+        variant.set("group.desired_capacity", scenario.group.desired_capacity);
+    }
+}
+
+/// Removes `[expect]` and `[explore]`, which other sizes or other work can make invalid.
+pub fn drop_expectations(variant: &mut Variant, scenario: &Scenario) {
+    if !scenario.expect.is_empty() {
+        variant.set("expect", "{}");
+    }
+    if scenario.explore != Explore::default() {
+        variant.set("explore", "{}");
+    }
+}
