@@ -35,7 +35,7 @@ fn the_example_handler_waits_for_the_work_so_that_the_timeout_matters() {
     let [hook] = &scenario.lifecycle_hooks[..] else { panic!("{:?}", scenario.lifecycle_hooks) };
     let handler = hook.handler.as_ref().unwrap();
     assert_eq!((&handler.completes_after, handler.heartbeat_every), (&Completion::When(Moment::Idle), None));
-    assert_eq!(codes(&toml), ["work-outlasts-hook", "zone-rebalance-cuts-work"]);
+    assert_eq!(codes(&toml), ["work-outlasts-hook"]);
 }
 
 #[test]
