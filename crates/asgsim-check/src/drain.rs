@@ -124,7 +124,7 @@ impl Drain {
             Way::HealthReplacement => Command::SetInstanceHealth {
                 instance_id: Target::Any(Choice::Busy),
                 health_status: Health::Unhealthy,
-                should_respect_grace_period: Some(false),
+                should_respect_grace_period: None,
             },
         };
         let Some(&victim) = candidates.get(turn % candidates.len().max(1)) else { return Default::default() };

@@ -80,12 +80,18 @@ impl Trials<'_> {
     /// The first fix that works. One that has been offered already comes first, so that one cause gets one fix.
     fn find_fix(&mut self, original: &Original, seen: &Sightings<'_>) -> Option<Fix> {
         let harms: Vec<_> = seen.iter().map(|(.., harm)| *harm).collect();
-        let together = self.offered.values().fold(Fix::default(), Fix::and);
-        let together = (harms[0].hazard == Hazard::Rebalancing).then_some(together);
+        let earlier = self.offered.values().fold(Fix::default(), Fix::and);
+        let together = (harms[0].hazard == Hazard::Rebalancing).then(|| earlier.clone());
         let guesses =
             self.offered.values().cloned().chain(together).chain(remedies::guesses(&original.scenario, &harms));
         let distinct: IndexMap<_, _> = guesses.map(|fix| (fix.changes().to_vec(), fix)).collect();
-        let (changes, fix) = distinct.into_iter().find(|(changes, _)| self.works(changes, seen, &harms))?;
+        // A drain that cuts work off before the notice runs out would pass for a fix, so it is tried with that mended too.
+        let needs_both = harms[0].hazard == Hazard::Spot && !earlier.changes().is_empty();
+        let works = |(changes, fix): &(Vec<_>, Fix)| {
+            self.works(changes, seen, &harms)
+                && (!needs_both || self.works(earlier.clone().and(fix).changes(), seen, &harms))
+        };
+        let (changes, fix) = distinct.into_iter().find(works)?;
         Some(self.offered.entry(changes).or_insert(fix).clone())
     }
 

@@ -152,6 +152,7 @@ impl Probe {
         if self.way != Way::Own || at.elapsed() * 10 < original.duration && original.duration > Span::DAY {
             variant.set_duration(at.elapsed().floor_to(Span::MINUTE) + Span::MINUTE * 2);
         }
+        debug_assert!(variant.scenario().is_some(), "{:?} is not valid", variant.options().collect::<Vec<_>>());
         variant.options().chain([format!("--seed {seed}")]).collect::<Vec<_>>().join(" ")
     }
 }

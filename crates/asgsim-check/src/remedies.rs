@@ -78,10 +78,14 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
     }
 }
 
-/// What to do about a hazard for which no key can be set, and so nothing can be tried.
+/// What to do about a hazard that no setting ends.
 pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str> {
     Some(match hazard {
         Hazard::Crash => "no setting saves it, so make the work safe to repeat",
+        Hazard::SkipsHooks => "remove instances by a call that runs the hooks",
+        Hazard::OutlastsDeregistration => {
+            "lengthen the delay, which is at most 1h, and keep the longest work within it"
+        }
         Hazard::Spot => "make the drain short enough, or run it On-Demand",
         Hazard::StallsScaling(_) if given.provider.rules().all_policies_wait_for_activity => {
             "have the hook end sooner, since every kind of scaling rule waits for it"
@@ -114,7 +118,21 @@ fn startups(given: &Scenario) -> impl Iterator<Item = Span> {
 
 fn with_grace(given: &Scenario, first: &Fix) -> Vec<Fix> {
     let fix = first.clone().advise("give new instances a grace period in which to start");
-    startups(given).map(|time| fix.clone().set_time("group.health_check_grace_period", time)).collect()
+    let graces = startups(given).map(|time| fix.clone().set_time("group.health_check_grace_period", time));
+    graces.chain([with_launching_hook(given, first)]).collect()
+}
+
+/// Alibaba has neither a grace period nor a warmup for the group.
+fn with_launching_hook(given: &Scenario, first: &Fix) -> Fix {
+    let time = round_up(nearly_longest(&given.timing.startup));
+    let hook = format!(
+        r#"{{transition="launching",heartbeat_timeout="{}",handler={{completes_after="{time}"}}}}"#,
+        time + Span::MINUTE * 5
+    );
+    first
+        .clone()
+        .advise("hold new instances with a hook until they have started")
+        .set("lifecycle_hooks.await-startup", hook)
 }
 
 /// Sets the group's warmup, and each shorter one that would take its place.
@@ -136,7 +154,8 @@ fn with_warmup(given: &Scenario, first: &Fix) -> Vec<Fix> {
         let own = shorter.fold(fix, |fix, (key, _)| fix.set_time(key, time));
         [own.clone(), own.set_time("group.default_instance_warmup", time.min(LONGEST_WARMUP))]
     };
-    startups(given).flat_map(fixes).filter(|fix| fix.changes() != first.changes()).collect()
+    let warmups = startups(given).flat_map(fixes).filter(|fix| fix.changes() != first.changes());
+    warmups.chain([with_launching_hook(given, first)]).collect()
 }
 
 fn against_gap(given: &Scenario) -> Vec<Fix> {

@@ -137,11 +137,8 @@ impl Capacity {
                 if self.is_failing_unnoticed && departures == 0 && !group.health_check_type.heed_balancer() =>
             {
                 harms.add(Hazard::BalancerChecksOff, || {
-                    format!(
-                        "An instance whose application has failed is never replaced: the balancer finds it unhealthy, \
-                         but the group's `health_check_type` of {} does not ask the balancer.",
-                        group.health_check_type
-                    )
+                    "An instance whose application has failed is never replaced: the balancer finds it unhealthy, but the \
+                     group's `health_check_type` does not ask the balancer.".into()
                 });
             }
             Way::FromZero if self.desired == 0 && given.workloads.iter().any(|it| it.peak_rate(Time::NEVER) > 0.0) => {

@@ -74,12 +74,11 @@ fn a_rollout_that_cannot_finish_is_found_even_if_the_run_ends_first() {
 #[test]
 fn a_failed_application_stays_unless_the_group_heeds_the_balancer() {
     let case = group(2).set("timing.startup=4m").set("load_balancer={}");
-    for case in [case.clone(), case.on_alibaba()] {
-        let finding = case.warning("balancer-checks-off", &[]);
+    for (case, words) in [(case.clone(), "health_check_grace_period"), (case.on_alibaba(), "with a hook")] {
+        let finding = case.warning("balancer-checks-off", &[words]);
         assert_eq!(case.replay(&finding).metric("min_serving"), 1.0);
+        case.fixed(&finding).assert_quiet();
     }
-    let fixed = case.fixed(&case.warning("balancer-checks-off", &["health_check_grace_period"]));
-    fixed.assert_quiet();
 }
 
 #[test]

@@ -66,3 +66,9 @@ fn alibaba_s_remedy_is_no_false_alarm() {
     case.warning(CODE, &["5m after its notice"]);
     case.set("group.spot_instance_remedy=true").assert_quiet();
 }
+
+#[test]
+fn a_hook_that_would_cut_the_work_off_first_is_no_fix() {
+    let case = working("connections", "10m").set("lifecycle_hooks.drain.heartbeat_timeout=30");
+    case.warning(CODE, &["On-Demand"]);
+}
