@@ -94,6 +94,9 @@ fn a_key_that_was_never_put_to_the_test_has_no_answer() {
             desk().asgsim(&format!("{late} --pass-rate 50% --runs 4 --set {more} --format json")).exits(1).json();
         assert_eq!((&tuning["best"], &tuning["verdict"]), (&Value::Null, &json!("untested")));
     }
+    // A shorter wait is cheaper, which says nothing of the work.
+    let priced = "--set lifecycle_hooks.drain.handler={} --set expect.instance_hours.max=99 --pass-rate 50% --runs 4";
+    assert_has(&unwrapped(&desk().asgsim(&format!("{late} {priced}")).exits(1).out), "put [expect] at risk");
     assert_has(&unwrapped(&tune_web(&format!("--vary {TIMEOUT}=1m..2m")).exits(1).out), "changed what [expect] judges");
 }
 

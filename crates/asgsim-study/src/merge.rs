@@ -160,7 +160,15 @@ impl<S: Read + Write + Seek> Merger<S> {
 
     /// As [`Grid::require_pass_rate`](crate::Grid::require_pass_rate), once a shard has been added.
     pub fn require_pass_rate(&mut self, target: f64) -> Result<(), Error> {
-        self.first.as_mut().ok_or_else(no_shard)?.1.plan.require_pass_rate(target)
+        let (_, header) = self.first.as_mut().ok_or_else(no_shard)?;
+        if !header.metrics.iter().any(|key| *key == asgsim_scenario::Metric::UnservedShare) {
+            let message = "these shards' runs were judged without the implied expectations, so they cannot pass a gate";
+            return Err(Error::refused(
+                message,
+                "merge them without --pass-rate, or make them again with this release",
+            ));
+        }
+        header.plan.require_pass_rate(target)
     }
 
     /// The varied keys.

@@ -258,6 +258,24 @@ impl Tuning {
             && self.today.iter().zip(&self.confirmation).all(|(today, best)| alike(today, best))
     }
 
+    /// Whether the preferred end of the range comes nearer to breaking `[expect]` than another value does, or today's value
+    /// fails more often than the answer. A metric that only gains there, as `cost` does by a shorter drain, shows nothing of what is risked.
+    pub(crate) fn shows_risk(&self) -> bool {
+        let is_worse = |one: &Point, other: &Point| {
+            let is_nearer = |bound: &Expectation| {
+                let mean = |point: &Point| point.metrics.get(&bound.metric)?.mean;
+                mean(one).zip(mean(other)).is_some_and(|(one, other)| {
+                    bound.max.is_some() && one > other || bound.min.is_some() && one < other
+                })
+            };
+            one.passed != other.passed || one.expect.iter().any(is_nearer)
+        };
+        let fails_more = |(today, best): (&Point, &Point)| today.passed < best.passed;
+        !self.fell_short.is_empty()
+            || self.trials.iter().any(|trial| is_worse(&self.trials[0], trial))
+            || self.today.iter().zip(&self.confirmation).any(fails_more)
+    }
+
     /// The first of the trials with the highest pass rate.
     pub fn closest(&self) -> Option<&Point> {
         self.trials.iter().rev().max_by_key(|trial| trial.passed)

@@ -117,7 +117,7 @@ impl Tuner<'_> {
         let (values, pass_rate) = (best.values.clone(), best.pass_rate);
         (tuning.confirmation, tuning.today) = (Some(best), today);
         tuning.trials = self.trials.values().cloned().collect();
-        if tuning.changed_nothing() {
+        if !tuning.shows_risk() {
             tuning.control = self.control(hook)?;
             if !tuning.control.as_ref().is_some_and(|control| control.shows_effect) {
                 return Ok(Verdict::Untested);

@@ -131,3 +131,8 @@ fn shards_whose_bill_stopped_short_of_a_drain_say_so() {
     assert_has(&merge(&cut_short, "").exits(0).err, "the bill stops at `duration`");
     assert!(!merge(&FORMAT_1, "").err.contains("the bill stops"));
 }
+
+#[test]
+fn runs_that_were_judged_without_the_implied_expectations_cannot_pass_a_gate() {
+    merge(&FORMAT_1, "--pass-rate 10%").refuses(&["without the implied expectations"]);
+}

@@ -115,6 +115,10 @@ impl Recorder {
                         ..RunningPeriod::default()
                     };
                 }
+                // These drain from the balancer too, though they are not leaving by a termination.
+                if matches!(change.from, Some(State::Detaching | State::EnteringStandby)) {
+                    usage.period.drained_until = now;
+                }
                 if change.to.is_leaving() {
                     usage.leaving_since.get_or_insert(now);
                 } else if let Some(since) = usage.leaving_since.take() {

@@ -89,10 +89,12 @@ fn set_unserved(metrics: &mut Metrics, workload: &Name, share: Option<f64>) {
     }
 }
 
-/// Work that was there at the start can come back and go unserved too, so more can than arrived. The share stops at 1.
+/// Jobs that were there at the start can come back and go unserved too, so more can than arrived. The share stops at 1.
 fn unserved_share(counts: &WorkCounts) -> Option<f64> {
     let unserved = counts.rejected + counts.unstarted;
-    Some(counts.arrived.max(unserved)).filter(|all| *all > 0).map(|all| unserved as f64 / all as f64)
+    // Only connections are not timed. One that comes back arrives at the balancer as a new one does.
+    let arrived = counts.arrived + if counts.times.is_none() { counts.retried } else { 0 };
+    Some(arrived.max(unserved)).filter(|all| *all > 0).map(|all| unserved as f64 / all as f64)
 }
 
 /// It is rounded, so that the sums of many stretches still give the round figure that a bound names.

@@ -194,7 +194,8 @@ impl Work {
         self.loads.iter_mut().for_each(Load::stop);
         self.plan_load_change();
         let followed: Vec<_> = self.occupants.iter().map(|occupant| is_followed(occupant.key)).collect();
-        self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], ledger));
+        let longest = self.flows.iter().filter_map(|flow| flow.stopwatch.as_ref()?.longest_latency()).max();
+        self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], longest, ledger));
     }
 
     /// Does the work that is due by `until`. Returns the time at which it broke off, if it did: for the other parts to

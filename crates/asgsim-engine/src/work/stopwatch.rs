@@ -16,7 +16,9 @@ pub(super) struct Stopwatch {
     latencies: Histogram,
     windows: Windows,
     /// How many pieces were still waiting at the end, and were timed as if they started then.
-    assumed: u64,
+    assumed_starts: u64,
+    /// Those, and the pieces in flight at the end that were timed as if they went on.
+    assumed_completions: u64,
 }
 
 #[derive(Clone)]
@@ -46,7 +48,13 @@ impl Windows {
 
 impl Stopwatch {
     pub fn new(window: Span) -> Self {
-        Self { waits: Histogram::default(), latencies: Histogram::default(), windows: Windows::new(window), assumed: 0 }
+        Self {
+            waits: Histogram::default(),
+            latencies: Histogram::default(),
+            windows: Windows::new(window),
+            assumed_starts: 0,
+            assumed_completions: 0,
+        }
     }
 
     #[inline(always)]
@@ -78,9 +86,19 @@ impl Stopwatch {
 
     /// Times a piece that is left waiting as if it started now. Left out, a queue that nobody serves would show no wait.
     pub fn assume_start(&mut self, arrived: Time, length: Span, now: Time, pooled: &mut Option<Windows>) {
-        self.assumed += 1;
+        self.assumed_starts += 1;
         self.start(arrived, now, pooled);
-        self.complete(arrived, now + length, pooled);
+        self.assume_completion(arrived, now + length, pooled);
+    }
+
+    /// Times a piece as if the run went on until it `ends`.
+    pub fn assume_completion(&mut self, arrived: Time, ends: Time, pooled: &mut Option<Windows>) {
+        self.assumed_completions += 1;
+        self.complete(arrived, ends, pooled);
+    }
+
+    pub fn longest_latency(&self) -> Option<Span> {
+        self.latencies.nth_longest(1)
     }
 
     /// A piece has been turned away or cut off.
@@ -101,8 +119,8 @@ impl Stopwatch {
         let [wait_p50, wait_p90, wait_p95, wait_p99, wait_p999] = self.waits.quantiles(PERCENTILES);
         let [latency_p50, latency_p90, latency_p95, latency_p99, latency_p999] = self.latencies.quantiles(PERCENTILES);
         WorkTimes {
-            timed_starts: self.waits.count() - self.assumed,
-            timed_completions: self.latencies.count() - self.assumed,
+            timed_starts: self.waits.count() - self.assumed_starts,
+            timed_completions: self.latencies.count() - self.assumed_completions,
             wait_mean: self.waits.mean(),
             wait_p50,
             wait_p90,
@@ -121,11 +139,18 @@ impl Stopwatch {
 
     /// One that has timed the work of all of these, given the windows that they pooled.
     pub fn merged<'a>(each: impl Iterator<Item = &'a Self>, windows: Windows) -> Self {
-        let mut all = Self { waits: Histogram::default(), latencies: Histogram::default(), windows, assumed: 0 };
+        let mut all = Self {
+            waits: Histogram::default(),
+            latencies: Histogram::default(),
+            windows,
+            assumed_starts: 0,
+            assumed_completions: 0,
+        };
         for one in each {
             all.waits.merge(&one.waits);
             all.latencies.merge(&one.latencies);
-            all.assumed += one.assumed;
+            all.assumed_starts += one.assumed_starts;
+            all.assumed_completions += one.assumed_completions;
         }
         all
     }

@@ -50,6 +50,10 @@ fn past_the_duration_only_a_drain_is_billed_and_only_while_it_lasts() {
     };
     let retained = case.set("group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon=retain");
     assert_eq!(hours(retained), [1200., 600.]);
+    for call in ["detach-instances", "enter-standby"] {
+        let balanced = group(2).set("duration=1000").balancer("deregistration_delay = 600");
+        assert_eq!(hours(balanced.withdraw(600, call, "i-1", true))[0], 1200., "{call}");
+    }
     let aged = "instances=[{ id = 'i-1', age = '2h' }, { id = 'i-2', age = '1h' }]";
     assert_eq!(hours(case.set("group.billing=hourly").set(aged)), [3600., 600.]);
     let spot = group(1).set("duration=1000").set("instances=[{ id = 'i-1', market = 'spot' }]");

@@ -61,3 +61,20 @@ fn a_time_cannot_meet_its_bound_if_no_arrival_got_that_far() {
         assert_eq!([why(&idle("1"), "wait_mean"), why(&idle(""), "wait_mean")], [Some(Unmeasured::NoneStarted), None]);
     }
 }
+
+#[test]
+fn work_too_long_to_end_within_the_run_is_not_hidden_by_quick_work() {
+    let quick = group(1).work("requests", "arrivals = [1, 7199], service_time = 2");
+    assert_eq!(quick.run().metric("latency_p99"), 2.);
+    let run = quick.work("jobs", "arrivals = [10], service_time = '3h'").run();
+    assert_eq!(
+        ["latency_p50", "latency_p99", "worst_latency_p99"].map(|name| run.metric(name)),
+        [2., 10_800., 10_800.]
+    );
+}
+
+#[test]
+fn a_connection_that_comes_back_and_is_rejected_counts_as_an_arrival_too() {
+    let case = group(1).work("connections", "arrivals = [1, 2, 3], service_time = '10h', reconnect_after = 1");
+    assert_eq!(case.desire(600, 0).run().metric("unserved_share"), 0.5);
+}

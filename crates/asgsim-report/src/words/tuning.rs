@@ -17,7 +17,10 @@ pub fn verdict(tuning: &Tuning) -> (Line, Line) {
     let answer = |point: &Point| plain(format!("{key} = ")).and(STRONG, point.labels.concat()).then(in_seconds(point));
     let no_effect = format!("no value of {key} changed what [expect] judges");
     match (tuning.verdict, tuning.answer()) {
-        (Verdict::Untested, _) => (styled(BAD.bold(), "✗ Untested"), plain(no_effect)),
+        (Verdict::Untested, _) if tuning.changed_nothing() => (styled(BAD.bold(), "✗ Untested"), plain(no_effect)),
+        (Verdict::Untested, _) => {
+            (styled(BAD.bold(), "✗ Untested"), plain(format!("no value of {key} put [expect] at risk")))
+        }
         (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
         (_, Some(point)) if tuning.has_refused_call() => (styled(BAD.bold(), "✗ Refused"), answer(point)),
         _ if let Some(settable) = &tuning.settable => (styled(GOOD.bold(), "✓ Take"), in_its_place(&key, settable)),

@@ -59,6 +59,10 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
     const WHAT_KINDS_HAVE: &str = "connections are counted but not timed, and a load has only `unserved_share`";
     let (metric, kinds) = (key.metric, key.metric.work_kinds());
     let never = |why: &str, help: &str| Some((format!("{why}, so this could never fail"), help.into()));
+    let starts_rollout = |action: &Action| {
+        matches!(action.command, Command::StartInstanceRefresh { .. })
+            && file.duration.is_none_or(|end| action.at.elapsed() < end)
+    };
     match &key.workload {
         Some(_) if kinds.is_empty() => {
             Some((format!("`{metric}` is measured for the group, not for a workload"), format!("write `{metric}`")))
@@ -83,10 +87,8 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             {
                 never("only AWS has instance refreshes", "remove it")
             }
-            Metric::RolloutTime
-                if !file.actions.iter().any(|it| matches!(it.command, Command::StartInstanceRefresh { .. })) =>
-            {
-                never("no action starts a rollout", "add a start-instance-refresh action")
+            Metric::RolloutTime if !file.actions.iter().any(starts_rollout) => {
+                never("no action starts a rollout within `duration`", "add a start-instance-refresh action")
             }
             _ => None,
         },

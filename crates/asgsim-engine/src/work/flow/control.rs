@@ -63,7 +63,14 @@ impl Flow {
         closing.into_iter().for_each(|(slot, ends)| self.complete(seat, slot, ends, now, ledger));
     }
 
-    pub fn stop(&mut self, now: Time, followed: impl Fn(Seat) -> bool, ledger: &mut Ledger) {
+    /// Ends arrivals. `longest_latency` is that of all the work that has completed, in any workload.
+    pub fn stop(
+        &mut self,
+        now: Time,
+        followed: impl Fn(Seat) -> bool,
+        longest_latency: Option<Span>,
+        ledger: &mut Ledger,
+    ) {
         (self.stopped, self.arrivals.next, self.next_return) = (true, Time::NEVER, Time::NEVER);
         ledger.rejections.append(&mut self.rejections);
         self.leave_waiting(None, now, ledger);
@@ -74,8 +81,20 @@ impl Flow {
             if !followed(seat) {
                 self.stations[seat.index()].reports_idle = false;
                 self.leave_waiting(Some(seat), now, ledger);
-                self.counts.unfinished += self.clear(seat, now, ledger).len() as u64;
+                let running = self.stations[seat.index()].running as usize;
+                let unfinished = self.clear(seat, now, ledger);
+                self.counts.unfinished += unfinished.len() as u64;
+                self.time_overdue(&unfinished[..running], now, longest_latency, ledger);
             }
+        }
+    }
+
+    /// Times the pieces in flight that are already slower than any that completed. Left out, work that is too long to
+    /// end within the run would leave the percentiles to the quick work.
+    fn time_overdue(&mut self, in_flight: &[(Piece, Span)], now: Time, longest: Option<Span>, ledger: &mut Ledger) {
+        let Some((stopwatch, longest)) = self.stopwatch.as_mut().zip(longest) else { return };
+        for (piece, left) in in_flight.iter().filter(|(piece, _)| now - piece.arrived > longest) {
+            stopwatch.assume_completion(piece.arrived, now + *left, &mut ledger.pooled);
         }
     }
 
