@@ -5,6 +5,7 @@ use asgsim_scenario::*;
 
 use crate::effort::Effort;
 use crate::original::{Original, SMALL_FLEET};
+use crate::probe::Probe;
 use crate::variant::{Variant, list, written};
 use crate::way::Way;
 
@@ -14,8 +15,7 @@ const STAND_IN_FLEET: u32 = 4;
 const NEWCOMERS: u32 = 5;
 /// The most of its slots that an instance is given work for. A queue that grows without end is another finding.
 const BUSIEST: f64 = 0.8;
-/// Past these, more work on one instance makes a probe slower and shows little more.
-const MOST_IN_FLIGHT: f64 = 300.0;
+/// Past this, more work makes a probe slower and shows little more.
 const MOST_PER_SECOND: f64 = 300.0;
 /// How often a probe looks for a busy instance before it makes do with an idle one.
 const MOST_LOOKS: u32 = 20;
@@ -36,14 +36,17 @@ pub struct Drain {
 }
 
 impl Drain {
-    pub fn new(original: &Original, way: &Way, workload: Option<usize>) -> Option<Self> {
+    pub fn new(original: &Original, Probe { way, workload, as_of }: &Probe, effort: Effort) -> Option<Self> {
         let (mut variant, given) = (original.bare(), &original.scenario);
         variant.clear("scaling_policies", &given.scaling_policies);
         variant.clear("scheduled_actions", &given.scheduled_actions);
-        let each_second = workload.map_or(0.0, |index| rate_for_each(original, &given.workloads[index]));
-        let affordable = ((MOST_PER_SECOND / each_second) as u32).clamp(1, SMALL_FLEET);
-        let (size, restored) = set_fleet(&mut variant, original, way, affordable);
         let workload = workload.map(|index| &given.workloads[index]);
+        let mean_length = workload.map(|workload| workload.service_time.mean());
+        let most_per_second =
+            MOST_PER_SECOND.min(effort.most_in_flight() / mean_length.unwrap_or_default().as_secs_f64());
+        let each_second = workload.map_or(0.0, |workload| rate_for_each(original, workload).min(most_per_second));
+        let affordable = ((most_per_second / each_second) as u32).clamp(1, SMALL_FLEET);
+        let (size, restored) = set_fleet(&mut variant, original, way, affordable);
         // An instance has one worker, which minds the jobs of every workload, whichever of them describes it.
         original.hold_rates(&mut variant, |it| match workload.filter(|arriving| arriving.name == it.name) {
             Some(_) => Some((it.kind, each_second * f64::from(size))),
@@ -55,9 +58,9 @@ impl Drain {
         }
         variant.set_duration(LONGEST_DRAIN);
         let mut scenario = variant.scenario()?;
-        scenario.actions = opening_actions(given);
+        let in_force = original.changes.iter().take_while(|action| action.at <= *as_of);
+        scenario.actions = in_force.map(|action| Action::new(Time::ZERO, action.command.clone())).collect();
         let rebalances_by_call = given.commands().any(|command| matches!(command, Command::RebalanceInstances {}));
-        let mean_length = workload.map(|workload| workload.service_time.mean());
         Some(Self { variant, scenario, way: way.clone(), mean_length, restored, rebalances_by_call })
     }
 
@@ -120,7 +123,7 @@ impl Drain {
                 return (vec![all.clone()], everyone);
             }
             Way::Command(command) => command.clone(),
-            Way::Own | Way::WholeRollout | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
+            Way::Own | Way::Whole | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
             Way::HealthReplacement => Command::SetInstanceHealth {
                 instance_id: Target::Any(Choice::Busy),
                 health_status: Health::Unhealthy,
@@ -143,8 +146,8 @@ fn rate_for_each(original: &Original, workload: &Workload) -> f64 {
     let group = &original.scenario.group;
     let weights = group.instance_types().iter().filter_map(|it| it.weighted_capacity);
     let fleet = group.desired_capacity.div_ceil(weights.max().unwrap_or(1)).max(1);
-    let room = (BUSIEST * f64::from(workload.slots)).min(MOST_IN_FLIGHT) / workload.service_time.mean().as_secs_f64();
-    (original.peak_rate(workload) / f64::from(fleet)).min(room).min(MOST_PER_SECOND)
+    let room = BUSIEST * f64::from(workload.slots) / workload.service_time.mean().as_secs_f64();
+    (original.peak_rate(workload) / f64::from(fleet)).min(room)
 }
 
 /// Keeps the scenario's starting fleet if it is small and shows everything, and otherwise lists a few instances in its
@@ -202,19 +205,4 @@ fn list_fleet(variant: &mut Variant, original: &Original, way: &Way, size: u32) 
     variant.set("group.desired_capacity", size);
     variant.change("group.max_size", group.max_size, group.max_size.max(size));
     restored
-}
-
-/// The actions at the head of a scenario that only set the group up, moved to t=0.
-fn opening_actions(given: &Scenario) -> Vec<Action> {
-    let resumes = given.commands().any(|command| matches!(command, Command::ResumeProcesses { .. }));
-    let runs = |action: &&Action| given.duration.is_none_or(|end| action.at.elapsed() < end);
-    let mut actions: Vec<_> = given.actions.iter().filter(runs).collect();
-    actions.sort_by_key(|action| action.at);
-    let sets_up = |action: &&Action| match action.command {
-        Command::PutLifecycleHook(_) | Command::DeleteLifecycleHook { .. } => true,
-        Command::SuspendProcesses { .. } => action.at == Time::ZERO && !resumes,
-        _ => false,
-    };
-    let opening = actions.into_iter().take_while(sets_up);
-    opening.map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
 }

@@ -2,12 +2,13 @@
 
 use asgsim_scenario::{Scenario, Span, Time, WorkKind, Workload};
 
+use crate::original::Original;
 use crate::way::Way;
 
 /// What each thing costs, where a piece of work that arrives and ends costs 1.
 const EVENT: u64 = 6;
 const STEP: u64 = 6;
-const PIECE_AT_THE_START: f64 = 20.0;
+const PIECE_AT_THE_START: f64 = 30.0;
 const START: f64 = 200.0;
 /// The rest is kept for steps and events, which cannot be foreseen.
 const SHARE_FOR_WORK: f64 = 0.75;
@@ -35,7 +36,7 @@ impl Effort {
         let share = PROBES / among as u64;
         let (allowed, allowed_for_repeats) = match way {
             Way::Own => (FIRST_OWN_RUN, OWN_RUNS),
-            Way::WholeRollout | Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
+            Way::Whole | Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
             _ => (share, share),
         };
         Self { allowed, allowed_for_repeats, spent: 0 }
@@ -43,6 +44,17 @@ impl Effort {
 
     pub fn spent(self) -> u64 {
         self.spent
+    }
+
+    /// How much work a drain may have in flight, and still be repeated several times.
+    pub fn most_in_flight(self) -> f64 {
+        (self.allowed as f64 / (30.0 * PIECE_AT_THE_START)).max(1.0)
+    }
+
+    /// Whether a scenario's own run, as it is scaled down, has more work than this pays for.
+    pub fn is_short_of(self, original: &Original) -> bool {
+        let cost = cost_of_work(&original.scenario, Time::ZERO + original.duration) * original.work_share;
+        cost > self.allowed as f64 * SHARE_FOR_WORK
     }
 
     /// Whether it has room for one more run like the `runs` so far.

@@ -27,7 +27,9 @@ pub fn findings(document: &Document, original: &Original, results: &[(Probe, Res
     }
     let mut trials =
         Trials { document, results, effort: Effort::FOR_FIXES, offered: IndexMap::new(), tried: Vec::new() };
-    let finding = |(hazard, seen): (&Hazard, Sightings<'_>)| {
+    let finding = |(hazard, mut seen): (&Hazard, Sightings<'_>)| {
+        // Where work is lost, the run to replay is one that loses it.
+        seen.sort_by_key(|(.., harm)| harm.workload.is_none());
         let Sighting { account, options, .. } = &seen[0].1.sightings[seen[0].2];
         let (code, account) = (hazard.code(), format!("{account} {}", frequency(&seen)));
         let mut finding = match (trials.find_fix(original, &seen), remedies::untried_advice(&original.scenario, hazard))
@@ -50,7 +52,7 @@ fn frequency(seen: &Sightings<'_>) -> String {
         (some, all) if some == all => format!("all {all} runs"),
         (some, all) => format!("{some} of {all} runs"),
     };
-    let mut told = format!("Seen in {how_often} of {}", probe.way.name());
+    let mut told = format!("Seen in {how_often} of {}", probe.describe());
     let drains = seen.iter().map(|(probe, ..)| *probe).filter(|probe| probe.way.drains());
     if let [_, others @ ..] = &way_names([probe].into_iter().chain(drains))[..]
         && !others.is_empty()
@@ -104,9 +106,10 @@ impl Trials<'_> {
         let Ok(scenario) = document.scenario() else { return false };
         let (fixed, results) = (Original::new(document, scenario), self.results);
         let is_known = |key: &Harm| results.iter().any(|(_, results)| results.sightings.contains_key(key));
-        // Any hook that saves long work holds simple scaling up, which is the lesser harm.
-        let is_bad =
-            |key: &Harm| harms.contains(&key) || !is_known(key) && !matches!(key.hazard, Hazard::StallsScaling(_));
+        // A longer drain can hold simple scaling up, or last until a Spot notice runs out. Neither is worse than before.
+        let is_bad = |key: &Harm| {
+            harms.contains(&key) || !is_known(key) && !matches!(key.hazard, Hazard::StallsScaling(_) | Hazard::Spot)
+        };
         let mut probes = Probe::all(&fixed);
         probes.retain(|probe| {
             let is_new = results.iter().all(|(old, _)| old != probe);

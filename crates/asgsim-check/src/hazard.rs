@@ -27,6 +27,7 @@ pub enum Hazard {
     Flapping,
     StallsScaling(Name),
     AllProtected,
+    Overloaded,
 }
 
 /// A hazard, and the workload that lost work to it if one did.
@@ -57,6 +58,7 @@ impl Hazard {
             Self::ShortWarmup(_) => "warmup-shorter-than-startup",
             Self::Flapping => "scaling-flaps",
             Self::StallsScaling(_) => "hook-stalls-simple-scaling",
+            Self::Overloaded => "fleet-overloaded",
             Self::AllProtected => "all-instances-protected",
         }
     }

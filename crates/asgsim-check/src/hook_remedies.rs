@@ -168,7 +168,7 @@ fn with_longer_waits(given: &Scenario, keyed: &HookWithKeys, fix: &Fix, need: Sp
         rules.global_timeout(*timeout).min(by_count) >= need.min(rules.longest_wait)
     };
     let doubling = std::iter::successors(Some(own.min(most)), |it| (*it < most).then(|| most.min(*it * 2)));
-    let stretched = doubling.filter(stretches).take(2);
+    let stretched = doubling.filter(stretches).take(4);
     let mut fixes = Vec::from_iter((own >= need || own_every.is_some() && stretches(&own)).then(|| timed(own)));
     fixes.extend((own_every.is_none() && own < need && need <= most).then(|| timed(need)));
     fixes.extend(stretched.flat_map(|timeout| [own_every.map(|_| timed(timeout)), Some(beating(timeout))]).flatten());

@@ -26,7 +26,7 @@ mod variant;
 mod watch;
 mod way;
 
-use asgsim_scenario::{Document, Finding, Invalid, Scenario, Time, listed, overload};
+use asgsim_scenario::{Document, Finding, Invalid, Scenario, Time, listed};
 use serde::Serialize;
 
 use crate::effort::Effort;
@@ -47,9 +47,11 @@ pub struct Report {
     pub probed: Vec<&'static str>,
     /// How many runs that took, without those that tried fixes.
     pub runs: u64,
-    /// The share of the fleet and of its work that the scenario's own actions were run on.
+    /// The share of the fleet that the scenario's own actions were run on.
     pub fleet_share: f64,
-    /// Where those runs stopped, if the whole `duration` would have taken too long.
+    /// The share of the work that it was given.
+    pub work_share: f64,
+    /// How far those runs counted every request, if the whole `duration` would have taken too long.
     pub stopped_at: Option<Time>,
 }
 
@@ -63,22 +65,19 @@ pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
     let results: Vec<_> = probes.iter().map(run).collect();
 
     let mut findings = findings::findings(document, &original, &results, command);
-    findings.extend(asgsim_scenario::findings(&original.scenario));
+    let lint = asgsim_scenario::findings(&original.scenario);
+    // The lint has the plainer account of an overload, where it sees one.
+    findings.retain(|finding| lint.iter().all(|it| it.code != finding.code));
+    findings.extend(lint);
     let (_, own) = results.iter().find(|(probe, _)| probe.way == Way::Own).expect("every scenario has its own run");
-    if findings.iter().all(|it| it.code != "fleet-overloaded")
-        && own.stopped_at.is_none()
-        && own.failure.is_none()
-        && original.share == 1.0
-    {
-        findings.extend(overload(&original.scenario, own.most_running));
-    }
     findings.extend(incomplete(&results));
     findings.sort_by_key(|finding| Finding::rank(finding.code));
     Ok(Report {
         findings,
         probed: way_names(results.iter().map(|(probe, _)| probe)),
         runs: results.iter().map(|(_, results)| results.runs).sum(),
-        fleet_share: original.share,
+        fleet_share: original.fleet_share,
+        work_share: original.work_share,
         stopped_at: own.stopped_at,
         scenario: original.scenario,
     })

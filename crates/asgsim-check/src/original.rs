@@ -18,8 +18,11 @@ pub struct Original {
     pub markets: Vec<Market>,
     /// How long its own run lasts. A scenario that does not say is followed for some hours after its last action.
     pub duration: Span,
-    /// What its own run keeps of the fleet and the work.
-    pub share: f64,
+    /// What its own run keeps of the fleet, and of the work.
+    pub fleet_share: f64,
+    pub work_share: f64,
+    /// The actions that change how instances come and go, in time order, with only the keys that do so.
+    pub changes: Vec<Action>,
     whole: Variant,
     /// Without actions, faults, a long list of instances, or expectations.
     bare: Variant,
@@ -37,15 +40,24 @@ impl Original {
         }
         drop_expectations(&mut bare, &scenario);
         let last_action = scenario.actions.iter().map(|action| action.at.elapsed()).max().unwrap_or_default();
+        let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
+        let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
+        let fleet_share = (f64::from(MOST_INSTANCES) / f64::from(largest_request(&scenario, &groups))).min(1.0);
         Self {
             markets: Market::ALL.iter().copied().filter(|market| has_market(&scenario, &groups, *market)).collect(),
             duration: scenario.duration.unwrap_or((last_action + Span::HOUR * 6).min(limits::DURATION)),
-            share: affordable_share(&scenario, &groups),
+            fleet_share,
+            work_share: fleet_share.min(MOST_IN_FLIGHT / (in_flight + 1.0)),
+            changes: changes_of_settings(&scenario),
             bare: bare.applied().expect("these keys have a place in every scenario"),
             whole,
             groups,
             scenario,
         }
+    }
+
+    pub fn has_rollout(&self) -> bool {
+        self.scenario.commands().any(|command| matches!(command, Command::StartInstanceRefresh { .. }))
     }
 
     pub fn bare(&self) -> Variant {
@@ -69,8 +81,9 @@ impl Original {
         if actions != self.scenario.actions {
             variant.set_actions(&actions);
         }
-        if self.share < 1.0 {
-            self.hold_rates(&mut variant, |workload| Some((workload.kind, self.mean_rate(workload) * self.share)));
+        if self.work_share < 1.0 {
+            drop_expectations(&mut variant, &self.scenario);
+            self.hold_rates(&mut variant, |workload| Some((workload.kind, self.mean_rate(workload) * self.work_share)));
         }
         variant
     }
@@ -78,9 +91,8 @@ impl Original {
     /// Scales every size outside the actions down.
     pub fn resize(&self, variant: &mut Variant) {
         let Scenario { group, scheduled_actions, lifecycle_hooks, .. } = &self.scenario;
-        if self.share < 1.0 {
+        if self.fleet_share < 1.0 {
             unlist(variant, &self.scenario);
-            drop_expectations(variant, &self.scenario);
         }
         let mut scale = |key: String, size: Option<u32>| size.map(|size| variant.change(key, size, self.scaled(size)));
         let start = ("group".into(), [group.min_size, group.max_size, group.desired_capacity].map(Some));
@@ -98,7 +110,7 @@ impl Original {
     fn scaled(&self, size: u32) -> u32 {
         // A policy can take a group to its `max_size` in one step, which no limit on effort could interrupt.
         let most = if self.scenario.scaling_policies.is_empty() { u32::MAX } else { 10 * MOST_INSTANCES };
-        most.min((f64::from(size) * self.share).ceil() as u32)
+        most.min((f64::from(size) * self.fleet_share).ceil() as u32)
     }
 
     pub fn mean_rate(&self, workload: &Workload) -> f64 {
@@ -154,17 +166,37 @@ fn has_market(scenario: &Scenario, groups: &[Group], market: Market) -> bool {
     scenario.instances.iter().any(|it| it.market == market && !it.state.is_gone()) || groups.iter().any(launches)
 }
 
-fn affordable_share(scenario: &Scenario, groups: &[Group]) -> f64 {
+/// The most instances that the scenario starts with or asks for.
+fn largest_request(scenario: &Scenario, groups: &[Group]) -> u32 {
     let asked = scenario.commands().filter_map(|command| match command {
         Command::SetDesiredCapacity { desired_capacity, .. } => Some(*desired_capacity),
         _ => None,
     });
     let scheduled = scenario.scheduled_actions.iter().filter_map(|it| it.desired_capacity.max(it.min_size));
     let sizes = asked.chain(scheduled).chain(groups.iter().map(|group| group.desired_capacity));
-    let fleet = sizes.fold(scenario.instances.len() as u32, u32::max);
-    let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
-    let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
-    (f64::from(MOST_INSTANCES) / f64::from(fleet)).min(MOST_IN_FLIGHT / (in_flight + 1.0)).min(1.0)
+    sizes.fold(scenario.instances.len() as u32, u32::max)
+}
+
+fn changes_of_settings(scenario: &Scenario) -> Vec<Action> {
+    let change = |action: &Action| {
+        let mut command = action.command.clone();
+        match &mut command {
+            Command::PutLifecycleHook(_) | Command::DeleteLifecycleHook { .. } => {}
+            Command::SuspendProcesses { .. } | Command::ResumeProcesses { .. } => {}
+            // The keys that are left out would move instances by themselves, which is the trigger's job.
+            Command::UpdateAutoScalingGroup(keys) => {
+                (keys.min_size, keys.max_size, keys.desired_capacity) = (None, None, None);
+                (keys.launch_template, keys.launch_configuration, keys.mixed_instances_policy) = (None, None, None);
+                (keys.availability_zones, keys.max_instance_lifetime) = (None, None);
+                (**keys != GroupKeys::default()).then_some(())?;
+            }
+            _ => return None,
+        }
+        scenario.duration.is_none_or(|end| action.at.elapsed() < end).then(|| Action::new(action.at, command))
+    };
+    let mut changes: Vec<_> = scenario.actions.iter().filter_map(change).collect();
+    changes.sort_by_key(|action| action.at);
+    changes
 }
 
 /// Lets the group make its own starting fleet. The keys that default to what is listed must then be given.

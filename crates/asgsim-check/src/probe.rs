@@ -15,6 +15,10 @@ use crate::way::{Level, Way, watches_work};
 
 /// A drain is repeated until so many instances have left, which shows 19 in 20 losses that hit 1.5% of departures.
 const DEPARTURES: usize = 200;
+/// Actions up to this time only set the group up, so the settings before them are not probed.
+const SET_UP_BY: Time = Time::from_secs(60);
+/// Of the later moments at which settings change, the last so many are probed.
+const MOST_CHANGES: usize = 3;
 /// If nobody has left after so many runs, nobody leaves in this way.
 const FRUITLESS_RUNS: u64 = 8;
 /// How much work comes to an empty group before it is called stuck.
@@ -27,6 +31,8 @@ pub struct Probe {
     pub way: Way,
     /// For a drain, the place of the workload that keeps instances busy.
     pub workload: Option<usize>,
+    /// For a probe with a trigger, the time whose hooks and settings it has.
+    pub as_of: Time,
 }
 
 /// What a probe's runs showed.
@@ -38,7 +44,6 @@ pub struct Results {
     pub stopped_at: Option<Time>,
     /// Why its silence would say nothing, as the end of a sentence.
     pub failure: Option<String>,
-    pub most_running: u32,
 }
 
 /// One kind of harm, as the first run that showed it did.
@@ -62,21 +67,33 @@ enum Plan {
 }
 
 impl Probe {
-    /// Each way, and each drain both with no work and with each workload whose pieces can be lost.
+    /// Each way. A drain comes with no work and with each workload whose pieces can be lost, before and after each change.
     pub fn all(original: &Original) -> Vec<Self> {
         let scenario = &original.scenario;
         let counted = (0..scenario.workloads.len()).filter(|index| scenario.workloads[*index].kind != WorkKind::Load);
-        let probes = |way: Way| {
-            let workloads: Vec<_> =
-                [None].into_iter().chain(counted.clone().filter(|_| way.drains()).map(Some)).collect();
-            workloads.into_iter().map(move |workload| Self { way: way.clone(), workload })
-        };
-        Way::all(original).into_iter().flat_map(probes).collect()
+        let mut times: Vec<_> = original.changes.iter().map(|action| action.at).filter(|at| *at > SET_UP_BY).collect();
+        times.dedup();
+        let later = &times[times.len().saturating_sub(MOST_CHANGES)..];
+        let mut probes = Vec::new();
+        for way in Way::all(original) {
+            for &as_of in [SET_UP_BY].iter().chain(later.iter().filter(|_| way.has_trigger())) {
+                let workloads = [None].into_iter().chain(counted.clone().filter(|_| way.drains()).map(Some));
+                probes.extend(workloads.map(|workload| Self { way: way.clone(), workload, as_of }));
+            }
+        }
+        probes
+    }
+
+    /// Its way, and which settings it has if they are not the first.
+    pub fn describe(&self) -> String {
+        let when =
+            if self.as_of > SET_UP_BY { format!(" with the settings as of {}", self.as_of) } else { String::new() };
+        format!("{}{when}", self.way.name())
     }
 
     /// Runs it while the effort lasts, or until a run shows harm that `settles` the question.
     pub fn run(&self, original: &Original, effort: &mut Effort, settles: impl Fn(&Harm) -> bool) -> Results {
-        let Some(plan) = self.plan(original) else {
+        let Some(plan) = self.plan(original, *effort) else {
             return Results { failure: Some("could not be set up".into()), ..Results::default() };
         };
         let (mut results, mut departures) = (Results::default(), 0);
@@ -103,7 +120,6 @@ impl Probe {
                 Ending::OutOfEffort | Ending::Whole => {}
             }
             departures += watch.departures();
-            results.most_running = results.most_running.max(watch.most_running());
             for Evidence { harm, at, account } in watch.into_evidence() {
                 let options = || self.options(original, variant, scenario, at.min(stopped_at), seed);
                 results
@@ -122,23 +138,23 @@ impl Probe {
     fn wants_more(&self, runs: u64, departures: usize) -> bool {
         match self.way {
             Way::Own => runs < 40,
-            Way::ScaleOut => runs < 20,
-            Way::WholeRollout | Way::FromZero | Way::Steady(_) => runs < 1,
+            Way::Whole | Way::ScaleOut => runs < 20,
+            Way::FromZero | Way::Steady(_) => runs < 1,
             _ if departures == 0 => runs < FRUITLESS_RUNS,
             _ => departures < DEPARTURES && runs < DEPARTURES as u64,
         }
     }
 
-    fn plan(&self, original: &Original) -> Option<Plan> {
+    fn plan(&self, original: &Original, effort: Effort) -> Option<Plan> {
         let given = &original.scenario;
         let mut variant = if self.way.is_own() { original.whole() } else { original.bare() };
         match self.way {
             Way::Own if given.duration.is_none() => variant.set_duration(original.duration),
             Way::Own => {}
-            Way::WholeRollout => extend(&mut variant, original),
+            Way::Whole => extend(&mut variant, original),
             Way::FromZero => start_from_zero(&mut variant, original),
             Way::Steady(level) => hold_load(&mut variant, original, level),
-            _ => return Drain::new(original, &self.way, self.workload).map(|drain| Plan::Drain(drain.into())),
+            _ => return Drain::new(original, self, effort).map(|drain| Plan::Drain(drain.into())),
         }
         variant.scenario().map(|scenario| Plan::Fixed(variant, scenario.into()))
     }
@@ -187,16 +203,16 @@ fn run_once(scenario: &Scenario, seed: u64, watch: &mut Watch<'_>, effort: &mut 
     (stopped_at, ending)
 }
 
-/// Requests hold no rollout up, so they are carried as averages, which cost nothing however long it takes.
+/// Requests hold nothing up but a drain, which other probes try. As averages they cost nothing, however long the run.
 fn extend(variant: &mut Variant, original: &Original) {
-    if original.scenario.workloads.iter().any(|workload| workload.kind == WorkKind::Requests) {
+    for (index, workload) in
+        original.scenario.workloads.iter().enumerate().filter(|(_, it)| it.kind == WorkKind::Requests)
+    {
         drop_expectations(variant, &original.scenario);
-        original.hold_rates(variant, |it| {
-            let kind = if it.kind == WorkKind::Requests { WorkKind::Load } else { it.kind };
-            Some((kind, original.mean_rate(it) * original.share))
-        });
+        variant.set(format!("{}.kind", entry_key("workloads", workload.name.as_str(), index)), WorkKind::Load);
     }
-    variant.set_duration((original.duration + LONGEST_ROLLOUT).min(limits::DURATION));
+    let for_rollout = if original.has_rollout() { LONGEST_ROLLOUT } else { Span::ZERO };
+    variant.set_duration((original.duration + for_rollout).min(limits::DURATION));
 }
 
 /// An empty group, to which each workload comes at its peak rate, or at one that is cheap to follow for a day.
@@ -204,6 +220,7 @@ fn start_from_zero(variant: &mut Variant, original: &Original) {
     let given = &original.scenario;
     unlist(variant, given);
     original.resize(variant);
+    variant.change("group.min_size", given.group.min_size, 0);
     variant.set("group.desired_capacity", 0);
     let rate = |workload: &Workload| original.peak_rate(workload).min(1.0 / given.workloads.len() as f64);
     original.hold_rates(variant, |workload| Some((workload.kind, rate(workload))));
@@ -221,8 +238,17 @@ fn hold_load(variant: &mut Variant, original: &Original, level: Level) {
         variant.set(format!("{}.enabled", entry_key("scaling_policies", policy.name.as_str(), index)), false);
     }
     original.hold_rates(variant, |it| {
-        let per_second = if level == Level::Peak { original.peak_rate(it) } else { original.mean_rate(it) };
-        (it.kind != WorkKind::Connections).then_some((WorkKind::Load, per_second * original.share))
+        let per_second = match (level, &it.source) {
+            (Level::Peak, _) => original.peak_rate(it),
+            (Level::Lowest, Source::Rates(steps)) => steps
+                .iter()
+                .map(|(_, rate)| rate.per_second())
+                .filter(|rate| *rate > 0.0)
+                .reduce(f64::min)
+                .unwrap_or(0.0),
+            _ => original.mean_rate(it),
+        };
+        (it.kind != WorkKind::Connections).then_some((WorkKind::Load, per_second * original.fleet_share))
     });
     variant.set_duration(Span::DAY);
 }

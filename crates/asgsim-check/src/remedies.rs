@@ -74,7 +74,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         | Hazard::GlobalTimeout(hook)
         | Hazard::NeverCompleted(hook)
         | Hazard::FallsBehind(hook) => hook_remedies::let_finish(given, hook),
-        Hazard::Crash | Hazard::StallsScaling(_) => Vec::new(),
+        Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded => Vec::new(),
     }
 }
 
@@ -82,6 +82,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
 pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str> {
     Some(match hazard {
         Hazard::Crash => "no setting saves it, so make the work safe to repeat",
+        Hazard::Overloaded => "keep the group larger, or have it grow sooner",
         Hazard::SkipsHooks => "remove instances by a call that runs the hooks",
         Hazard::OutlastsDeregistration => {
             "lengthen the delay, which is at most 1h, and keep the longest work within it"
@@ -185,7 +186,7 @@ fn against_flapping(given: &Scenario) -> Vec<Fix> {
                 (_, None) => fix,
                 (ScalingRule::TargetTracking { .. }, _) => fix.set(format!("{key}.scale_in_ratio"), share),
                 (_, Some(low)) => {
-                    fix.set(format!("{key}.alarm.threshold"), (low.threshold * share * 100.0).floor() / 100.0)
+                    fix.set(format!("{key}.alarm.threshold"), (low.threshold * share * 100.0).round() / 100.0)
                 }
             }
         };

@@ -2,6 +2,7 @@
 
 use asgsim_scenario::*;
 
+use crate::effort::Effort;
 use crate::original::Original;
 
 /// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
@@ -11,8 +12,8 @@ const MOST_COMMANDS: usize = 16;
 pub enum Way {
     /// The scenario as it is written.
     Own,
-    /// The same, but going on until its last rollout ends, even if that is past `duration`.
-    WholeRollout,
+    /// The same, but with requests carried as averages so that it reaches its end, and going on until its rollouts do.
+    Whole,
     ScaleIn,
     HealthReplacement,
     Rebalancing,
@@ -29,6 +30,7 @@ pub enum Way {
 /// Which of a workload's rates is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
+    Lowest,
     Mean,
     Peak,
 }
@@ -43,15 +45,17 @@ impl Way {
         let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
+        let may_empty = any_group(|it| it.min_size == 0) || scheduled_actions.iter().any(|it| it.min_size == Some(0));
         let ways = [
             (Self::Own, true),
-            (Self::WholeRollout, last_rollout(scenario).is_some()),
+            (Self::Whole, original.has_rollout() || Effort::for_probe(&Self::Own, 1).is_short_of(original)),
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
             (Self::Lifetime, any_group(|group| !group.max_instance_lifetime.is_zero())),
             (Self::ScaleOut, true),
-            (Self::FromZero, group.min_size == 0 && (follows_work || quits || is_left_empty)),
+            (Self::FromZero, may_empty && (follows_work || quits || is_left_empty)),
+            (Self::Steady(Level::Lowest), follows_work),
             (Self::Steady(Level::Mean), follows_work),
             (Self::Steady(Level::Peak), follows_work),
         ];
@@ -61,7 +65,12 @@ impl Way {
 
     /// Whether it runs the scenario's own actions.
     pub fn is_own(&self) -> bool {
-        matches!(self, Self::Own | Self::WholeRollout)
+        matches!(self, Self::Own | Self::Whole)
+    }
+
+    /// Whether it is one trigger on a few instances, with nothing else going on.
+    pub fn has_trigger(&self) -> bool {
+        self.drains() || *self == Self::ScaleOut
     }
 
     /// Whether it takes instances away, and so is tried with each workload in turn.
@@ -76,7 +85,7 @@ impl Way {
 
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Own | Self::WholeRollout => "the scenario itself",
+            Self::Own | Self::Whole => "the scenario itself",
             Self::ScaleIn => "a scale-in",
             Self::HealthReplacement => "a health replacement",
             Self::Rebalancing => "zone rebalancing",
@@ -87,13 +96,6 @@ impl Way {
             Self::Steady(_) => "a steady load",
         }
     }
-}
-
-/// When the last of the scenario's rollouts starts.
-pub fn last_rollout(scenario: &Scenario) -> Option<Time> {
-    let starts =
-        scenario.actions.iter().filter(|action| matches!(action.command, Command::StartInstanceRefresh { .. }));
-    starts.map(|action| action.at).filter(|at| scenario.duration.is_none_or(|end| at.elapsed() < end)).max()
 }
 
 pub fn watches_work(policy: &ScalingPolicy) -> bool {

@@ -28,7 +28,7 @@ mod trace;
 mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
-pub use findings::{Finding, FindingText, Fix, entry_key, findings, listed, overload};
+pub use findings::{Finding, FindingText, Fix, entry_key, findings, listed};
 pub use footprint::Footprint;
 pub use model::action::{Action, Choice, Command, HookContext, PutHook, Target};
 pub use model::alarm::{

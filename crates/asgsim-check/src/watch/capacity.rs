@@ -11,6 +11,9 @@ use crate::way::Way;
 
 /// An overshoot that dies down turns the desired capacity round two or three times, and never this often.
 const FLAPPING: u32 = 8;
+/// A fleet that scales out for a burst leaves some work unserved, but less than this share of a whole run's.
+const OVERLOADED: f64 = 0.25;
+const ENOUGH_ARRIVALS: f64 = 100.0;
 
 #[derive(Default)]
 pub(super) struct Capacity {
@@ -18,6 +21,7 @@ pub(super) struct Capacity {
     heaviest: u32,
     /// The healthy percentages of the latest rollout.
     rollout: Option<(u32, u32)>,
+    is_rolling_out: bool,
     /// The latest departure that was a replacement.
     replacement: Option<(Time, Cause)>,
     /// The instances that have been launched, each with when it entered service, until it is healthy.
@@ -28,6 +32,7 @@ pub(super) struct Capacity {
     entries: Vec<Time>,
     starts: Vec<Time>,
     desired: u32,
+    has_been_emptied: bool,
     is_rising: Option<bool>,
     reversals: u32,
     is_blocked: bool,
@@ -60,7 +65,10 @@ impl Capacity {
                     self.judge_gap(cause, given, probe, engine.group(), harms);
                 }
             }
-            EventKind::Refresh(it) => self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage)),
+            EventKind::Refresh(it) => {
+                self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage));
+                self.is_rolling_out = !it.to.has_ended();
+            }
             EventKind::RefreshFailure(failure) if probe.way.is_own() => {
                 harms.add(Hazard::RolloutFails, || {
                     format!("The instance refresh fails at {}: {}.", rounded(now.elapsed()), describe_failure(failure))
@@ -82,6 +90,7 @@ impl Capacity {
             }
             EventKind::Desired { to, cause, .. } => {
                 let is_rising = *to > std::mem::replace(&mut self.desired, *to);
+                self.has_been_emptied |= *to == 0;
                 if *cause == DesiredCause::Policy && matches!(probe.way, Way::Steady(_)) {
                     self.reversals += u32::from(self.is_rising.replace(is_rising) == Some(!is_rising));
                 }
@@ -93,6 +102,28 @@ impl Capacity {
 
     pub fn is_flapping(&self) -> bool {
         self.reversals >= FLAPPING
+    }
+
+    pub fn is_rolling_out(&self) -> bool {
+        self.is_rolling_out
+    }
+
+    /// Work that goes unserved is an overload, unless the group was meant to be empty or there is too little to tell.
+    pub fn judge_load(&self, work: &WorkSummary, harms: &mut Harms) {
+        let pieces = work
+            .workloads
+            .iter()
+            .map(|it| (&it.workload, (it.rejected + it.unstarted) as f64, (it.arrived + it.retried) as f64));
+        for (name, unserved, arrived) in
+            pieces.chain(work.loads.iter().map(|it| (&it.workload, it.dropped, it.arrived)))
+        {
+            if !self.has_been_emptied && arrived >= ENOUGH_ARRIVALS && unserved > OVERLOADED * arrived {
+                let percent = 100.0 * unserved / arrived;
+                harms.add(Hazard::Overloaded, || {
+                    format!("{percent:.0}% of workload {name} is dropped, turned away or never started.")
+                });
+            }
+        }
     }
 
     /// A replacement has just taken away an instance that was serving.
@@ -120,9 +151,15 @@ impl Capacity {
     }
 
     /// Judges what has not happened by the end.
-    pub fn conclude(&self, given: &Scenario, probe: &Probe, departures: usize, harms: &mut Harms) {
-        let (group, now) = (&given.group, harms.now);
+    pub fn conclude(&self, given: &Scenario, probe: &Probe, group: &Group, departures: usize, harms: &mut Harms) {
+        let now = harms.now;
         match &probe.way {
+            Way::Whole if self.is_rolling_out => harms.add(Hazard::RolloutFails, || {
+                format!(
+                    "The instance refresh is still under way at {}. A suspended process can hold it for ever.",
+                    now.elapsed()
+                )
+            }),
             Way::ScaleOut if departures == 0 => self.judge_warmup(given, harms),
             Way::ScaleIn
                 if self.is_blocked && departures == 0 && probe.workload.is_none() && stays_protected(given) =>

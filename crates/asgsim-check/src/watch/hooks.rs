@@ -54,7 +54,8 @@ impl Wait {
         let (hook, length) = (&self.hook, self.length());
         let Ending { by, result, .. } = self.ending.expect("it has ended");
         let how = match (by, self.handler_started) {
-            (EndedBy::Handler | EndedBy::Action, _) => format!("is completed after {length}"),
+            (EndedBy::Handler, _) => format!("is completed after {length}"),
+            (EndedBy::Action, _) => format!("is ended by an action after {length}"),
             (_, None) => format!("times out after {length}, before any handler has started"),
             _ => format!("times out after {length}"),
         };

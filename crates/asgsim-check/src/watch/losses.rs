@@ -1,6 +1,6 @@
 //! Work that is cut off, and what let it be.
 
-use asgsim_engine::event::{Cause, EndedBy, LossCause, Machine, Member};
+use asgsim_engine::event::{Cause, EndedBy, LossCause, Machine, Member, SpotPhase};
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
@@ -27,6 +27,7 @@ pub(super) fn observe(
     harms: &mut Harms,
 ) {
     match event {
+        EventKind::Spot { phase: SpotPhase::Notice, .. } => history.is_under_notice = true,
         EventKind::Machine { to: Machine::Running, .. } => history.release = None,
         EventKind::Machine { .. } if history.release.is_none() => {
             history.release = Some(release(history, member, engine));
@@ -36,8 +37,8 @@ pub(super) fn observe(
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
             let (hazard, reason) = explain(*cause, release, given);
             let since = history.departure.map(|(left, _)| rounded(harms.now - left));
+            let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
             let account = || {
-                let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
                 let when =
                     since.filter(|since| !since.is_zero()).map(|since| format!(", {since} after that starts to leave"));
                 let (kind, length, when) = (it.kind, lengths(&it.service_time), when.unwrap_or_default());
@@ -48,6 +49,16 @@ pub(super) fn observe(
             let harm = |hazard| Harm { hazard, workload: Some(workload.clone()) };
             let is_drain = matches!(hazard, Hazard::NoHook | Hazard::OutlastsHook(_) | Hazard::OutlastsDeregistration);
             harms.add_harm(harm(hazard), account);
+            // A drain that cuts the work off first must not hide that the notice is too short for it as well.
+            if is_drain
+                && history.is_under_notice
+                && it.service_time.quantile(0.99) > given.provider.rules().spot_notice
+            {
+                let (kind, length) = (it.kind, lengths(&it.service_time));
+                harms.add_harm(harm(Hazard::Spot), || {
+                    format!("Workload {workload} has {kind} that last {length}. {}", taken_back(given))
+                });
+            }
             if is_drain && history.departure.is_some_and(|(_, cause)| cause == Some(Cause::ZoneRebalance)) {
                 harms.add_harm(harm(Hazard::Rebalancing), || {
                     format!(

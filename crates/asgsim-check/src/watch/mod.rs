@@ -14,7 +14,7 @@ use self::losses::Release;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
-use crate::way::{Way, last_rollout};
+use crate::way::Way;
 
 /// A drain probe takes a dozen instances at most, so one in which this many have left is going round in a loop.
 const LOOPING: usize = 24;
@@ -53,12 +53,13 @@ struct History {
     waits: Vec<Wait>,
     /// What let its machine go, once that is down.
     release: Option<Release>,
+    is_under_notice: bool,
 }
 
 pub struct Watch<'a> {
     given: &'a Scenario,
     probe: &'a Probe,
-    last_rollout: Option<Time>,
+    own_end: Time,
     fleet: Fleet<History>,
     capacity: Capacity,
     harms: Harms,
@@ -66,7 +67,7 @@ pub struct Watch<'a> {
     victims: Vec<InstanceId>,
     victims_at_first: usize,
     departures: usize,
-    most_running: u64,
+    stopped_at: Option<Time>,
     is_cut_short: bool,
 }
 
@@ -75,14 +76,14 @@ impl<'a> Watch<'a> {
         Self {
             given: &original.scenario,
             probe,
-            last_rollout: (probe.way == Way::WholeRollout).then(|| last_rollout(&original.scenario)).flatten(),
+            own_end: Time::ZERO + original.duration,
             fleet: Fleet::default(),
             capacity: Capacity::default(),
             harms: Harms::default(),
             victims_at_first: victims.len(),
             victims,
             departures: 0,
-            most_running: 0,
+            stopped_at: None,
             is_cut_short: false,
         }
     }
@@ -90,8 +91,17 @@ impl<'a> Watch<'a> {
     pub fn observe(&mut self, Event { t, kind }: &Event, engine: &Engine) {
         self.harms.now = *t;
         self.capacity.observe(kind, self.given, self.probe, engine, &mut self.harms);
-        if *kind == (EventKind::Run { phase: RunPhase::Stopped }) && !self.is_cut_short {
-            self.capacity.conclude(self.given, self.probe, self.departures, &mut self.harms);
+        match kind {
+            EventKind::Run { phase: RunPhase::Stopped } => {
+                self.stopped_at = Some(*t);
+                if !self.is_cut_short {
+                    self.capacity.conclude(self.given, self.probe, engine.group(), self.departures, &mut self.harms);
+                }
+            }
+            EventKind::Work(work) if self.probe.way.is_own() && !self.is_cut_short => {
+                self.capacity.judge_load(work, &mut self.harms)
+            }
+            _ => {}
         }
         let takes_jobs = self.probe.workload.is_some_and(|index| self.given.workloads[index].kind == WorkKind::Jobs);
         let Some(Subject { before, after, data: history, .. }) = self.fleet.apply(kind) else {
@@ -120,7 +130,6 @@ impl<'a> Watch<'a> {
         if is_settled {
             self.victims.retain(|victim| Some(victim) != kind.instance());
         }
-        self.most_running = self.most_running.max(self.fleet.totals().running);
     }
 
     /// Whether the rest of the run's duration has nothing to show.
@@ -132,9 +141,7 @@ impl<'a> Watch<'a> {
         let is_quiet = engine.next_timer().map(Time::elapsed) == scenario.duration && !awaits_worker;
         match self.probe.way {
             Way::Own => false,
-            Way::WholeRollout => {
-                engine.instance_refresh().is_none() && (is_quiet || Some(engine.now()) > self.last_rollout)
-            }
+            Way::Whole => engine.instance_refresh().is_none() && (is_quiet || engine.now() >= self.own_end),
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
@@ -151,7 +158,11 @@ impl<'a> Watch<'a> {
         let has_shown = |test: fn(&Harm) -> bool| self.harms.found.iter().any(|evidence| test(&evidence.harm));
         match self.probe.way {
             Way::Own => false,
-            Way::WholeRollout => !has_shown(|harm| harm.hazard == Hazard::RolloutFails),
+            Way::Whole => {
+                let is_missed =
+                    |action: &Action| (self.stopped_at.unwrap_or(self.harms.now)..self.own_end).contains(&action.at);
+                self.capacity.is_rolling_out() || self.given.actions.iter().any(is_missed)
+            }
             Way::FromZero | Way::Steady(_) => true,
             _ if has_shown(|harm| harm.workload.is_some()) => false,
             _ => self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first,
@@ -160,10 +171,6 @@ impl<'a> Watch<'a> {
 
     pub fn departures(&self) -> usize {
         self.departures
-    }
-
-    pub fn most_running(&self) -> u32 {
-        self.most_running as u32
     }
 
     pub fn into_evidence(self) -> Vec<Evidence> {

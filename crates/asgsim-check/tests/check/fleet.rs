@@ -66,6 +66,8 @@ fn a_maintenance_policy_and_a_lifetime_are_held_to_their_promise_with_no_action(
 fn a_rollout_that_cannot_finish_is_found_even_if_the_run_ends_first() {
     let protect = "instance_ids = ['i-3'], protected_from_scale_in = true";
     let case = refreshing(4, "instance_warmup = '4m'").act(1, "set-instance-protection", protect);
+    let suspended = refreshing(4, "").set("group.suspended_processes=['Launch']");
+    assert_eq!(suspended.replay(&suspended.warning("rollout-cannot-finish", &[])).metric("rollouts_unfinished"), 1.0);
     for case in [case.clone(), case.set("duration=6m")] {
         case.assert_cured("rollout-cannot-finish", &["i-3 is protected"], "rollouts_failed");
     }
@@ -106,7 +108,7 @@ fn thresholds_too_close_together_flap_and_a_load_that_changes_does_not() {
     let case = simple(&simple(&group(4).set("group.min_size=1"), "up", 1, &cpu(">")), "down", -1, &cpu("<"));
     let case = case.work("load", "service_time = '100ms', slots = 10, rate = '360/s'");
     let fixed = case.assert_cured("scaling-flaps", &["down.alarm.threshold"], "terminated");
-    let steps: Vec<_> = (0..20).map(|hour| format!("['{hour}h', '{}/s']", 100 + hour % 2 * 400)).collect();
+    let steps: Vec<_> = (0..20).map(|hour| format!("['{hour}h', '{}/s']", 300 + hour % 2 * 400)).collect();
     fixed.set("duration=20h").set(&format!("workloads.load.rate=[{}]", steps.join(","))).assert_quiet();
 }
 
@@ -115,7 +117,7 @@ fn a_fleet_that_never_grows_to_its_max_size_is_overloaded_all_the_same() {
     let case =
         simple(&group(4), "up", 1, "metric = 'ASGAverageCPUUtilization', comparison_operator = '>', threshold = 200");
     let case = case.set("group.min_size=1").work("load", "service_time = 1, rate = '40/s'");
-    case.warning("fleet-overloaded", &["needs 40 slots at its peak", "never has more than 4"]);
+    case.warning("fleet-overloaded", &["90% of workload load"]);
 }
 
 #[test]

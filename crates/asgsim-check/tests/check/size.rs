@@ -40,3 +40,23 @@ fn a_scenario_that_cannot_be_run_is_not_called_free_of_hazards() {
         group(2).hook("boot", "launching", "handler = { completes_after = 0, result = 'ABANDON' }").desire(60, 3);
     case.warning("probe-incomplete", &["the scenario itself fails with seed 1", "loops at 1m"]);
 }
+
+#[test]
+fn heavy_traffic_does_not_keep_the_scenario_s_own_run_from_its_late_actions() {
+    let hook = "heartbeat_timeout = '10m', handler = { completes_after = '4m', concurrency = 1 }";
+    let case = group(10).drained(hook).set("duration=30d").desire(2_000_000, 1);
+    let web = case.balancer("").work("requests", "service_time = '10ms', rate = '200/s', slots = 9");
+    assert_eq!(web.codes(), ["handler-falls-behind"]);
+}
+
+#[test]
+fn thinning_the_work_leaves_the_fleet_as_it_is() {
+    let case = group(20).work("connections", "service_time = '3h', rate = '100/s'").set("duration=5m");
+    let report =
+        case.act(60, "start-instance-refresh", "preferences.instance_warmup = 60").set("timing.startup=60").check();
+    assert!(
+        report.work_share < 0.05 && report.findings.iter().all(|it| it.code != "capacity-gap"),
+        "{:#?}",
+        report.findings
+    );
+}

@@ -72,3 +72,10 @@ fn a_hook_that_would_cut_the_work_off_first_is_no_fix() {
     let case = working("connections", "10m").set("lifecycle_hooks.drain.heartbeat_timeout=30");
     case.warning(CODE, &["On-Demand"]);
 }
+
+#[test]
+fn a_drain_with_no_hook_does_not_hide_that_the_notice_is_too_short() {
+    let case = working("jobs", "10m").set("lifecycle_hooks=[]").set("group.capacity_rebalance=true");
+    case.warning("no-terminating-hook", &["add a hook"]);
+    case.warning(CODE, &["On-Demand"]);
+}

@@ -128,3 +128,16 @@ fn a_call_that_skips_the_hooks_cuts_work_off_even_if_its_own_instance_happens_to
     }
     safe.act(60, "terminate-instances", "instance_ids = ['idle']").assert_quiet();
 }
+
+#[test]
+fn drains_are_probed_before_and_after_each_change_of_settings() {
+    let (case, put) =
+        (busy("jobs", "'40m'"), format!("lifecycle_hook_name = 'drain', transition = 'terminating', {IDLE}"));
+    for (case, words) in [
+        (case.drained(IDLE).act(1800, "delete-lifecycle-hook", "lifecycle_hook_name = 'drain'"), "as of 30m"),
+        (case.set("group.suspended_processes=['Terminate']").act(1800, "resume-processes", ""), "as of 30m"),
+        (case.act(1800, "put-lifecycle-hook", &put), "runs of a scale-in,"),
+    ] {
+        assert!(case.replay(&case.warning("no-terminating-hook", &[words])).metric(LOST) > 0.0);
+    }
+}

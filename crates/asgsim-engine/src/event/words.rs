@@ -245,3 +245,11 @@ words! {
         Died = "died",
     }
 }
+
+impl RefreshStatus {
+    /// Whether the refresh is over, well or not.
+    pub const fn has_ended(self) -> bool {
+        use RefreshStatus::*;
+        matches!(self, Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed)
+    }
+}

@@ -102,13 +102,10 @@ impl Journal {
     }
 
     fn refresh(&mut self, t: Time, change: RefreshChange) {
-        use RefreshStatus::*;
         match self.refreshes.back_mut() {
-            Some(refresh) if change.to != Pending => {
+            Some(refresh) if change.to != RefreshStatus::Pending => {
                 refresh.last = RefreshChange { reason: change.reason.or(refresh.last.reason), ..change };
-                let is_over =
-                    matches!(change.to, Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed);
-                refresh.ended = is_over.then_some(t);
+                refresh.ended = change.to.has_ended().then_some(t);
             }
             last => {
                 let number = last.map_or(0, |refresh| refresh.number + 1);

@@ -37,12 +37,14 @@ fn coverage(report: &Report) -> impl Iterator<Item = String> {
     let has_work = report.scenario.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
     let no_work = "No jobs, requests or connections are described, so nothing was checked for lost work. Add \
                    [[workloads]] with a `service_time`.";
-    let smaller = format!("The scenario itself ran with {} of its fleet and its work.", percent(report.fleet_share));
+    let (fleet, work) = (percent(report.fleet_share), percent(report.work_share));
+    let smaller = format!("The scenario itself ran with {fleet} of its fleet and {work} of its work.");
     let shorter = report.stopped_at.map(|until| {
-        format!("The scenario itself ran only to {}; `sweep` runs all of it.", until.elapsed().floor_to(Span::SECOND))
+        let until = until.elapsed().floor_to(Span::SECOND);
+        format!("The scenario itself ran with all its work only to {until}; `sweep` runs all of it.")
     });
     let probed = format!("Probed in {}: {}.", count(report.runs, "run"), listed(&report.probed));
-    [Some(probed), (report.fleet_share < 1.0).then_some(smaller), shorter, (!has_work).then(|| no_work.into())]
+    [Some(probed), (report.work_share < 1.0).then_some(smaller), shorter, (!has_work).then(|| no_work.into())]
         .into_iter()
         .flatten()
 }

@@ -13,7 +13,6 @@ use serde::Serialize;
 
 use crate::Scenario;
 pub use fix::{Fix, entry_key, listed};
-pub use sizes::overload;
 
 /// The label that joins a hazard to its fix in [`Finding::message`].
 const FIX_LABEL: &str = " Fix: ";

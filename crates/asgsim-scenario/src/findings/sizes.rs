@@ -7,12 +7,9 @@ use crate::*;
 const UTILISATION: f64 = 0.8;
 
 pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
-    overload(scenario, largest_fleet(scenario, groups)).chain(out_of_bounds(scenario, groups)).collect()
-}
-
-/// A finding for each workload that a `fleet` of so many instances cannot carry.
-pub fn overload(scenario: &Scenario, fleet: u32) -> impl Iterator<Item = Finding> {
-    (0..scenario.workloads.len()).filter_map(move |index| overload_by(scenario, index, fleet))
+    let fleet = largest_fleet(scenario, groups);
+    let overloads = (0..scenario.workloads.len()).filter_map(|index| overload(scenario, index, fleet));
+    overloads.chain(out_of_bounds(scenario, groups)).collect()
 }
 
 /// The least `min_size` and the greatest `max_size` that the group ever has.
@@ -55,7 +52,7 @@ pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
 }
 
 /// Work that queues is judged over the whole run, since a queue is there to even out a burst. A `load` has none.
-fn overload_by(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
+fn overload(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
     let workload @ Workload { name, kind, slots, source, service_time, .. } = &scenario.workloads[index];
     let end = Time::ZERO + scenario.duration.unwrap_or(limits::DURATION);
     let (rate, when, fate) = match (kind, source) {

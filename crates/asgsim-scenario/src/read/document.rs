@@ -102,7 +102,10 @@ impl Document {
             }
         }
         for (applied, added) in self.overrides[first_new..].iter().filter_map(|a| Some((a, a.added.as_ref()?))) {
-            if added.required_keys.iter().all(|key| self.value_at(&added.path.to(*key)).is_none()) {
+            // A later override may have replaced the whole list.
+            let mut later = self.overrides.iter().rev().take_while(|other| !std::ptr::eq(*other, applied));
+            let is_replaced = later.any(|other| other.path.0.len() == 1 && added.path.starts_with(&other.path));
+            if !is_replaced && added.required_keys.iter().all(|key| self.value_at(&added.path.to(*key)).is_none()) {
                 let BadKey { message, help } = added.otherwise.clone();
                 let adding = format!("to add one, set its `{}` too", added.required_keys.join("` or `"));
                 let help = Some(help.map_or(adding.clone(), |help| format!("{help}\n{adding}")));

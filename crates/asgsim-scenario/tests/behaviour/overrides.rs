@@ -61,3 +61,9 @@ fn a_malformed_override_says_how_to_write_one() {
         assert!(change.parse::<Override>().unwrap_err().contains(words), "{change}");
     }
 }
+
+#[test]
+fn an_entry_that_was_added_can_be_removed_with_its_list() {
+    let added = "lifecycle_hooks.drain={ transition = 'terminating' }";
+    assert_eq!(read(GROUP, &[added, "lifecycle_hooks=[]"]).unwrap().lifecycle_hooks, []);
+}
