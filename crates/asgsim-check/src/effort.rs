@@ -35,8 +35,8 @@ impl Effort {
     pub fn for_probe(way: &Way, among: usize) -> Self {
         let share = PROBES / among as u64;
         let (allowed, allowed_for_repeats) = match way {
-            Way::Own => (FIRST_OWN_RUN, OWN_RUNS),
-            Way::Whole | Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
+            Way::Own | Way::Whole => (FIRST_OWN_RUN, OWN_RUNS),
+            Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
             _ => (share, share),
         };
         Self { allowed, allowed_for_repeats, spent: 0 }
