@@ -8,6 +8,7 @@ use crate::join::{Joined, Step};
 use crate::refresh_size::{heaviest_weight, longest_timeout};
 
 const TAKE_OUT_AT: Time = Time::from_secs(60);
+const NEWCOMER_OUT_AT: Time = Time::from_secs(180);
 /// After the slowest launch of the default timing, and before the shortest hook times out.
 const ADMIT_AT: Time = Time::from_secs(30);
 /// Room for everything but the hooks and the deregistration delay.
@@ -44,6 +45,11 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     }
     if let Some(lower) = fleet.lower_min_size(steps.last()) {
         steps.insert(steps.len() - 1, lower);
+    }
+    // An instance that has to be launched first must have started before it is worth draining.
+    if !has_generated_instances && fleet.take_one_out().is_none() {
+        let removals = steps.iter_mut().filter(|step| step.action.at == TAKE_OUT_AT);
+        removals.for_each(|step| step.action.at = NEWCOMER_OUT_AT);
     }
     let (mut duration, why) = room_for_a_drain(&joined.scenario);
     let mut why = why.to_owned();

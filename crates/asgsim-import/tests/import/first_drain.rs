@@ -56,18 +56,18 @@ fn an_empty_group_first_gets_an_instance_into_service() {
         "0s resume-processes [Launch]",
         "0s update-auto-scaling-group 1 1",
         "30s complete-lifecycle-action boot i-1 CONTINUE",
-        "1m set-desired-capacity 0",
+        "3m set-desired-capacity 0",
     ];
     assert_eq!(actions(&[groups(empty.clone()), hook("web", "boot", "LAUNCHING", 3600)]), expected);
     let protected = with(empty, json!({ "NewInstancesProtectedFromScaleIn": true }));
-    assert_eq!(actions(&[groups(protected)]).last().unwrap(), "1m terminate i-1 true");
+    assert_eq!(actions(&[groups(protected)]).last().unwrap(), "3m terminate i-1 true");
 }
 
 #[test]
 fn a_group_that_has_yet_to_launch_starts_empty() {
     let files = [groups(json!({ "Instances": [] }))];
     assert_eq!(imported(&files).scenario.group.desired_capacity, 0);
-    assert_eq!(actions(&files), ["0s update-auto-scaling-group 1 2", "1m terminate i-1 true"]);
+    assert_eq!(actions(&files), ["0s update-auto-scaling-group 1 2", "3m terminate i-1 true"]);
 }
 
 #[test]
