@@ -19,6 +19,8 @@ const BUSIEST: f64 = 0.8;
 const MOST_PER_SECOND: f64 = 300.0;
 /// How often a probe looks for a busy instance before it makes do with an idle one.
 const MOST_LOOKS: u32 = 20;
+/// Queues are given so many mean service times to form.
+const LENGTHS_TO_SETTLE: u64 = 20;
 /// Enough for the longest wait of any hook.
 const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
 
@@ -78,7 +80,7 @@ impl Drain {
     fn busy_moment(&self, seed: u64, effort: &mut Effort) -> (Time, Vec<InstanceView>) {
         let mut engine = Engine::new(&self.scenario, seed);
         let length = self.mean_length.unwrap_or_default();
-        let mut at = Time::ZERO + (length * 20).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
+        let mut at = Time::ZERO + (length * LENGTHS_TO_SETTLE).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
         let mut looks = 0..MOST_LOOKS;
         loop {
             while engine.step(at) == Ok(true) && effort.spend_on_step(&self.scenario, engine.events().count()) {}
@@ -123,7 +125,7 @@ impl Drain {
                 return (vec![all.clone()], everyone);
             }
             Way::Command(command) => command.clone(),
-            Way::Own | Way::Whole | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
+            Way::Own | Way::Extended | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
             Way::HealthReplacement => Command::SetInstanceHealth {
                 instance_id: Target::Any(Choice::Busy),
                 health_status: Health::Unhealthy,

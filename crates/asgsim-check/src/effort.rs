@@ -13,6 +13,9 @@ const START: f64 = 200.0;
 /// The rest is kept for steps and events, which cannot be foreseen.
 const SHARE_FOR_WORK: f64 = 0.75;
 
+/// A drain's effort must pay for starting its work so many times.
+const STARTS_PER_DRAIN: f64 = 30.0;
+
 /// What all the probes share, and what the scenario's own run may spend. Its first seed may take more, to reach the end.
 const PROBES: u64 = 6_000_000;
 const OWN_RUNS: u64 = 2_000_000;
@@ -35,7 +38,7 @@ impl Effort {
     pub fn for_probe(way: &Way, among: usize) -> Self {
         let share = PROBES / among as u64;
         let (allowed, allowed_for_repeats) = match way {
-            Way::Own | Way::Whole => (FIRST_OWN_RUN, OWN_RUNS),
+            Way::Own | Way::Extended => (FIRST_OWN_RUN, OWN_RUNS),
             Way::FromZero | Way::Steady(_) => (OWN_RUNS, OWN_RUNS),
             _ => (share, share),
         };
@@ -48,7 +51,7 @@ impl Effort {
 
     /// How much work a drain may have in flight, and still be repeated several times.
     pub fn most_in_flight(self) -> f64 {
-        (self.allowed as f64 / (30.0 * PIECE_AT_THE_START)).max(1.0)
+        (self.allowed as f64 / (STARTS_PER_DRAIN * PIECE_AT_THE_START)).max(1.0)
     }
 
     /// Whether a scenario's own run, as it is scaled down, has more work than this pays for.

@@ -19,6 +19,7 @@ mod effort;
 mod findings;
 mod hazard;
 mod hook_remedies;
+mod long_runs;
 mod original;
 mod probe;
 mod remedies;

@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use crate::drain::Drain;
 use crate::effort::Effort;
 use crate::hazard::Harm;
-use crate::original::{Original, drop_expectations, unlist};
+use crate::long_runs::{extend, hold_load, start_from_zero};
+use crate::original::Original;
 use crate::variant::Variant;
 use crate::watch::{Evidence, Watch};
-use crate::way::{Level, Way, watches_work};
+use crate::way::Way;
 
 /// A drain is repeated until so many instances have left, which shows 19 in 20 losses that hit 1.5% of departures.
 const DEPARTURES: usize = 200;
@@ -21,10 +22,6 @@ const SET_UP_BY: Time = Time::from_secs(60);
 const MOST_CHANGES: usize = 3;
 /// If nobody has left after so many runs, nobody leaves in this way.
 const FRUITLESS_RUNS: u64 = 8;
-/// How much work comes to an empty group before it is called stuck.
-const ARRIVALS_AT_ZERO: f64 = 200.0;
-/// The time after which the provider gives a rollout up, with some to spare for its rollback.
-const LONGEST_ROLLOUT: Span = Span::from_secs(30 * 86_400);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
@@ -55,7 +52,7 @@ pub struct Sighting {
 }
 
 enum Ending {
-    Whole,
+    Finished,
     OutOfEffort,
     Failed(RunError),
 }
@@ -117,7 +114,7 @@ impl Probe {
                     results.stopped_at = Some(stopped_at);
                     results.failure = watch.missed_its_point().then(|| "would take too long to finish".into());
                 }
-                Ending::OutOfEffort | Ending::Whole => {}
+                Ending::OutOfEffort | Ending::Finished => {}
             }
             departures += watch.departures();
             for Evidence { harm, at, account } in watch.into_evidence() {
@@ -138,7 +135,7 @@ impl Probe {
     fn wants_more(&self, runs: u64, departures: usize) -> bool {
         match self.way {
             Way::Own => runs < 40,
-            Way::Whole | Way::ScaleOut => runs < 20,
+            Way::Extended | Way::ScaleOut => runs < 20,
             Way::FromZero | Way::Steady(_) => runs < 1,
             _ if departures == 0 => runs < FRUITLESS_RUNS,
             _ => departures < DEPARTURES && runs < DEPARTURES as u64,
@@ -151,7 +148,7 @@ impl Probe {
         match self.way {
             Way::Own if given.duration.is_none() => variant.set_duration(original.duration),
             Way::Own => {}
-            Way::Whole => extend(&mut variant, original),
+            Way::Extended => extend(&mut variant, original),
             Way::FromZero => start_from_zero(&mut variant, original),
             Way::Steady(level) => hold_load(&mut variant, original, level),
             _ => return Drain::new(original, self, effort).map(|drain| Plan::Drain(drain.into())),
@@ -176,7 +173,7 @@ impl Probe {
 /// Runs a scenario until the watch has seen enough, and follows the instances that are leaving then. Returns that time.
 fn run_once(scenario: &Scenario, seed: u64, watch: &mut Watch<'_>, effort: &mut Effort) -> (Time, Ending) {
     let (mut engine, affordable) = (Engine::new(scenario, seed), effort.affordable_until(scenario));
-    let (mut events, mut stopped_at, mut ending) = (Vec::new(), Time::ZERO, Ending::Whole);
+    let (mut events, mut stopped_at, mut ending) = (Vec::new(), Time::ZERO, Ending::Finished);
     let ending = loop {
         events.extend(engine.events());
         events.iter().for_each(|event| watch.observe(event, &engine));
@@ -201,54 +198,4 @@ fn run_once(scenario: &Scenario, seed: u64, watch: &mut Watch<'_>, effort: &mut 
     };
     effort.spend_on_work(scenario, stopped_at);
     (stopped_at, ending)
-}
-
-/// Requests hold nothing up but a drain, which other probes try. As averages they cost nothing, however long the run.
-fn extend(variant: &mut Variant, original: &Original) {
-    for (index, workload) in
-        original.scenario.workloads.iter().enumerate().filter(|(_, it)| it.kind == WorkKind::Requests)
-    {
-        drop_expectations(variant, &original.scenario);
-        variant.set(format!("{}.kind", entry_key("workloads", workload.name.as_str(), index)), WorkKind::Load);
-    }
-    let for_rollout = if original.has_rollout() { LONGEST_ROLLOUT } else { Span::ZERO };
-    variant.set_duration((original.duration + for_rollout).min(limits::DURATION));
-}
-
-/// An empty group, to which each workload comes at its peak rate, or at one that is cheap to follow for a day.
-fn start_from_zero(variant: &mut Variant, original: &Original) {
-    let given = &original.scenario;
-    unlist(variant, given);
-    original.resize(variant);
-    variant.change("group.min_size", given.group.min_size, 0);
-    variant.set("group.desired_capacity", 0);
-    let rate = |workload: &Workload| original.peak_rate(workload).min(1.0 / given.workloads.len() as f64);
-    original.hold_rates(variant, |workload| Some((workload.kind, rate(workload))));
-    let to_alarm = given.all_alarms().map(|alarm| alarm.period * alarm.evaluation_periods.into()).max();
-    let to_arrive = Span::from_secs_f64(ARRIVALS_AT_ZERO / given.workloads.iter().map(rate).sum::<f64>().max(1e-4));
-    variant.set_duration(Span::DAY + to_alarm.unwrap_or_default() + to_arrive.ceil_to(Span::HOUR));
-}
-
-/// Work is carried as averages, so that only the policies themselves can move the group to and fro.
-fn hold_load(variant: &mut Variant, original: &Original, level: Level) {
-    let given = &original.scenario;
-    original.resize(variant);
-    variant.clear("scheduled_actions", &given.scheduled_actions);
-    for (index, policy) in given.scaling_policies.iter().enumerate().filter(|(_, policy)| !watches_work(policy)) {
-        variant.set(format!("{}.enabled", entry_key("scaling_policies", policy.name.as_str(), index)), false);
-    }
-    original.hold_rates(variant, |it| {
-        let per_second = match (level, &it.source) {
-            (Level::Peak, _) => original.peak_rate(it),
-            (Level::Lowest, Source::Rates(steps)) => steps
-                .iter()
-                .map(|(_, rate)| rate.per_second())
-                .filter(|rate| *rate > 0.0)
-                .reduce(f64::min)
-                .unwrap_or(0.0),
-            _ => original.mean_rate(it),
-        };
-        (it.kind != WorkKind::Connections).then_some((WorkKind::Load, per_second * original.fleet_share))
-    });
-    variant.set_duration(Span::DAY);
 }

@@ -42,7 +42,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
             vec![fix.clone().set("group.suspended_processes", suspended), fix.set("group.auto_rebalance", false)]
         }
         Hazard::Spot => against_spot(given),
-        Hazard::SkipsHooks => graces.chain(through_the_group(given)).collect(),
+        Hazard::SkipsHooks => graces.chain([through_the_group(given)]).collect(),
         Hazard::ShortGrace => with_grace(given, &Fix::default()),
         Hazard::BalancerChecksOff => ["ELB", "ECS,LOAD_BALANCER"]
             .map(|checks| advice("have the group heed the balancer").set("group.health_check_type", checks))
@@ -216,7 +216,7 @@ fn against_spot(given: &Scenario) -> Vec<Fix> {
 }
 
 /// Turns each of EC2's terminate calls on one instance into the group's own, which runs the hooks.
-fn through_the_group(given: &Scenario) -> Option<Fix> {
+fn through_the_group(given: &Scenario) -> Fix {
     let call = "terminate-instance-in-auto-scaling-group";
     let replace = |fix: Fix, (index, action): (usize, &Action)| match &action.command {
         Command::TerminateInstances { instance_ids, .. } if instance_ids.len() == 1 => {
@@ -227,7 +227,7 @@ fn through_the_group(given: &Scenario) -> Option<Fix> {
         }
         _ => fix,
     };
-    Some(given.actions.iter().enumerate().fold(advice(format!("call {call}, which waits for the hooks")), replace))
+    given.actions.iter().enumerate().fold(advice(format!("call {call}, which waits for the hooks")), replace)
 }
 
 fn unprotected(given: &Scenario) -> Fix {

@@ -13,7 +13,7 @@ pub enum Way {
     /// The scenario as it is written.
     Own,
     /// The same, but with requests carried as averages so that it reaches its end, and going on until its rollouts do.
-    Whole,
+    Extended,
     ScaleIn,
     HealthReplacement,
     Rebalancing,
@@ -48,7 +48,7 @@ impl Way {
         let may_empty = any_group(|it| it.min_size == 0) || scheduled_actions.iter().any(|it| it.min_size == Some(0));
         let ways = [
             (Self::Own, true),
-            (Self::Whole, original.has_rollout() || Effort::for_probe(&Self::Own, 1).is_short_of(original)),
+            (Self::Extended, original.has_rollout() || Effort::for_probe(&Self::Own, 1).is_short_of(original)),
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
@@ -65,7 +65,7 @@ impl Way {
 
     /// Whether it runs the scenario's own actions.
     pub fn is_own(&self) -> bool {
-        matches!(self, Self::Own | Self::Whole)
+        matches!(self, Self::Own | Self::Extended)
     }
 
     /// Whether it is one trigger on a few instances, with nothing else going on.
@@ -85,7 +85,7 @@ impl Way {
 
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Own | Self::Whole => "the scenario itself",
+            Self::Own | Self::Extended => "the scenario itself",
             Self::ScaleIn => "a scale-in",
             Self::HealthReplacement => "a health replacement",
             Self::Rebalancing => "zone rebalancing",
@@ -121,16 +121,10 @@ fn commands(Original { scenario, markets, .. }: &Original) -> Vec<Command> {
 }
 
 fn command_of(fault: FaultKind, lasts: Option<Span>) -> Option<Command> {
-    let instance_id = Target::Any(Choice::Busy);
-    Some(match fault {
-        FaultKind::CrashInstance => Command::CrashInstance { instance_id },
-        FaultKind::ImpairInstance => Command::ImpairInstance { instance_id, lasts },
-        FaultKind::FailApp => Command::FailApp { instance_id, lasts },
-        FaultKind::SpotInterruption => Command::SpotInterruption { instance_id },
-        FaultKind::RebalanceRecommendation => Command::RebalanceRecommendation { instance_id },
-        FaultKind::ZoneOutage => Command::ZoneOutage { zone: "any".into(), lasts: lasts? },
-        _ => return None,
-    })
+    match fault {
+        FaultKind::ZoneOutage => Some(Command::ZoneOutage { zone: "any".into(), lasts: lasts? }),
+        _ => fault.on_instance(Target::Any(Choice::Busy), lasts),
+    }
 }
 
 /// Whether a command can take an instance away. A call on an `"idle"` one says that its caller takes care not to hit

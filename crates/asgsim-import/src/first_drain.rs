@@ -32,12 +32,14 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     let fleet = Fleet { provider: *provider, group, hooks, instances, dead: &joined.dead, is_resized };
     let has_generated_instances =
         instances.is_empty() && joined.file.group.desired_capacity != Some(0) && group.desired_capacity > 0;
-    let mut steps = if has_generated_instances {
+    let removal = if has_generated_instances {
         let obstacle = group.new_instances_protected_from_scale_in.then_some("instances are protected from scale-in");
-        vec![fleet.take_out(group.desired_capacity, obstacle, Target::Id("i-1".into()), fleet.is_unweighted())]
+        Some(fleet.take_out(group.desired_capacity, obstacle, Target::Id("i-1".into()), fleet.is_unweighted()))
     } else {
-        fleet.take_one_out().map_or_else(|| fleet.launch_then_take_out(), |step| vec![step])
+        fleet.take_one_out()
     };
+    let launches_first = removal.is_none();
+    let mut steps = removal.map_or_else(|| fleet.launch_then_take_out(), |step| vec![step]);
     if group.suspended_processes.contains(&Process::ScaleIn) {
         let resume = Command::ResumeProcesses { scaling_processes: vec![Process::ScaleIn] };
         let why = "ScaleIn is suspended, which stops even a removal by hand.";
@@ -47,7 +49,7 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
         steps.insert(steps.len() - 1, lower);
     }
     // An instance that has to be launched first must have started before it is worth draining.
-    if !has_generated_instances && fleet.take_one_out().is_none() {
+    if launches_first {
         let removals = steps.iter_mut().filter(|step| step.action.at == TAKE_OUT_AT);
         removals.for_each(|step| step.action.at = NEWCOMER_OUT_AT);
     }

@@ -73,7 +73,7 @@ pub use model::trace::TraceSummary;
 pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
 };
-pub use printable::{printable, shell_quoted, steers_terminal};
+pub use printable::{printable, shell_line, shell_quoted, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;
 pub use thousands::with_commas;

@@ -21,6 +21,11 @@ pub fn shell_quoted(word: &str) -> String {
     if !word.starts_with('=') && quote(&without) == without { word.into() } else { quote(word) }
 }
 
+/// Words as one line for a POSIX shell.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| shell_quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

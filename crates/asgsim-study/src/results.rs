@@ -160,7 +160,7 @@ pub struct Tuning {
     pub today: Option<Point>,
     /// The values that sufficed in the search but not on the fresh seeds, with their results on those, in order.
     pub fell_short: Vec<Point>,
-    /// Where no value changed anything: one from beyond the range, run to see whether the key matters at all.
+    /// Where no value in the range risks anything: one from beyond it, run to see whether the key matters at all.
     pub control: Option<Control>,
     /// Where the answer is above `provider_limit`: what the provider accepts in its place, if that reaches the target.
     pub settable: Option<Settable>,
@@ -209,7 +209,7 @@ pub enum Verdict {
     Unconfirmed,
     /// No value that was tried reaches the target.
     NoValue,
-    /// Every value did just the same, and nothing shows that the runs put the key to the test.
+    /// No value came nearer to breaking `[expect]` than another, and nothing shows that the runs put the key to the test.
     Untested,
     /// So few runs cannot show the target, so none was made.
     TooFewRuns,
@@ -258,8 +258,9 @@ impl Tuning {
             && self.today.iter().zip(&self.confirmation).all(|(today, best)| alike(today, best))
     }
 
-    /// Whether the preferred end of the range comes nearer to breaking `[expect]` than another value does, or today's value
-    /// fails more often than the answer. A metric that only gains there, as `cost` does by a shorter drain, shows nothing of what is risked.
+    /// Whether the preferred end of the range comes nearer to breaking `[expect]` than another value does, or today's
+    /// value fails more often than the answer. A metric that only gains there, as `cost` does by a shorter drain, shows
+    /// nothing of what is risked.
     pub(crate) fn shows_risk(&self) -> bool {
         let is_worse = |one: &Point, other: &Point| {
             let is_nearer = |bound: &Expectation| {

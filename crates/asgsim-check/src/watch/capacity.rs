@@ -154,7 +154,7 @@ impl Capacity {
     pub fn conclude(&self, given: &Scenario, probe: &Probe, group: &Group, departures: usize, harms: &mut Harms) {
         let now = harms.now;
         match &probe.way {
-            Way::Whole if self.is_rolling_out => harms.add(Hazard::RolloutFails, || {
+            Way::Extended if self.is_rolling_out => harms.add(Hazard::RolloutFails, || {
                 format!(
                     "The instance refresh is still under way at {}. A suspended process can hold it for ever.",
                     now.elapsed()

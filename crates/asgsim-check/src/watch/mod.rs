@@ -1,4 +1,5 @@
-//! Reads harm from a run's events. Nothing here predicts: it only names what the engine did.
+//! Reads harm from a run's events. For a stall or a short warmup, a time that the run shows is compared with the
+//! policy's settings. Every other harm is something that the engine did.
 
 mod capacity;
 mod hooks;
@@ -141,7 +142,7 @@ impl<'a> Watch<'a> {
         let is_quiet = engine.next_timer().map(Time::elapsed) == scenario.duration && !awaits_worker;
         match self.probe.way {
             Way::Own => false,
-            Way::Whole => engine.instance_refresh().is_none() && (is_quiet || engine.now() >= self.own_end),
+            Way::Extended => engine.instance_refresh().is_none() && (is_quiet || engine.now() >= self.own_end),
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
@@ -155,16 +156,15 @@ impl<'a> Watch<'a> {
 
     /// Whether a run that was cut short ended before what it was for. A drain needs to see one of its victims through.
     pub fn missed_its_point(&self) -> bool {
-        let has_shown = |test: fn(&Harm) -> bool| self.harms.found.iter().any(|evidence| test(&evidence.harm));
         match self.probe.way {
             Way::Own => false,
-            Way::Whole => {
+            Way::Extended => {
                 let is_missed =
                     |action: &Action| (self.stopped_at.unwrap_or(self.harms.now)..self.own_end).contains(&action.at);
                 self.capacity.is_rolling_out() || self.given.actions.iter().any(is_missed)
             }
             Way::FromZero | Way::Steady(_) => true,
-            _ if has_shown(|harm| harm.workload.is_some()) => false,
+            _ if self.harms.found.iter().any(|evidence| evidence.harm.workload.is_some()) => false,
             _ => self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first,
         }
     }

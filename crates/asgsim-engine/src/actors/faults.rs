@@ -64,7 +64,8 @@ impl Faults {
             FaultTimer::Instance { key, index, strikes } => {
                 self.timers[key][index as usize] = self.plan_strike(cx, view.fleet, key, index, strikes + 1);
                 let id = &view.fleet[key].id;
-                let command = command_for(&self.of_instances[index as usize], Target::Id(id.clone()));
+                let Fault { kind, lasts, .. } = self.of_instances[index as usize];
+                let command = kind.on_instance(Target::Id(id.clone()), lasts).expect("outages are in the other list");
                 Act::Call(Some(key), command, Caller::Fault(Some(id.clone())))
             }
             FaultTimer::Zone { zone, index, strikes } => {
@@ -97,17 +98,4 @@ fn gap(cx: &Cx, faults: &[Fault], index: u32, subject: Seed, strikes: u32) -> Sp
     let earlier_of_its_kind = earlier.iter().filter(|other| other.kind == fault.kind).count();
     let seed = subject.named(fault.kind.as_str()).numbered(earlier_of_its_kind as u64).numbered(strikes.into());
     Span::from_secs_f64(fault.every.as_secs_f64() * cx.dice().exponential(seed)).ceil_to(Span::from_millis(1))
-}
-
-#[deny(clippy::wildcard_enum_match_arm, reason = "every fault must have its command")]
-fn command_for(fault: &Fault, instance_id: Target) -> Command {
-    match fault.kind {
-        FaultKind::CrashInstance => Command::CrashInstance { instance_id },
-        FaultKind::ImpairInstance => Command::ImpairInstance { instance_id, lasts: fault.lasts },
-        FaultKind::FailApp => Command::FailApp { instance_id, lasts: fault.lasts },
-        FaultKind::SpotInterruption => Command::SpotInterruption { instance_id },
-        FaultKind::RebalanceRecommendation => Command::RebalanceRecommendation { instance_id },
-        FaultKind::ZoneOutage => unreachable!("an outage strikes zones"),
-        _ => unreachable!("the engine does not know this fault"),
-    }
 }

@@ -46,11 +46,12 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         Some(at) => (results::no_verdict(at), &[][..]),
         None => (results::verdict(&chronicle.story, outcome), &outcome.expectations[..]),
     };
-    let luck = results::luck(&chronicle.story, outcome).filter(|_| chronicle.interrupted_at().is_none());
+    let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| chronicle.interrupted_at().is_none());
     let header = el("header")
         .child(el("h1").line(&verdict).text(" ").child(el("small").line(&explanation)))
         .children(
-            luck.map(|(sentence, sweep)| el("p").class("faint").text(sentence).text(" ").child(el("code").text(sweep))),
+            seed_caveat
+                .map(|(sentence, sweep)| el("p").class("faint").text(sentence).text(" ").child(el("code").text(sweep))),
         )
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))

@@ -19,7 +19,7 @@ use asgsim_scenario::Scenario;
 use crate::Story;
 use crate::line::{FAINT, Line, NAME, plain, styled};
 use crate::words::notable::notable;
-use crate::words::results::{luck, no_verdict, verdict, which_group, which_run};
+use crate::words::results::{no_verdict, seed_caveat, verdict, which_group, which_run};
 use crate::words::unserved;
 pub use exploration::{Replay, caveats};
 use page::Page;
@@ -52,7 +52,7 @@ impl Terminal {
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(story, outcome)]);
-        if let Some((sentence, command)) = luck(story, outcome) {
+        if let Some((sentence, command)) = seed_caveat(story, outcome) {
             page.with_command(styled(FAINT, sentence), command);
         }
         account(&mut page, scenario, story, outcome);

@@ -74,7 +74,7 @@ fn unjudged_harms(outcome: &Outcome) -> Vec<String> {
 }
 
 /// That another seed could give another result, if one could, and the command that tries many.
-pub fn luck<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static str, &'a str)> {
+pub fn seed_caveat<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static str, &'a str)> {
     let command = story.sweep_command().filter(|_| outcome.depends_on_seed == Some(true))?;
     Some(("This result depends on the seed, so sweep many:", command))
 }

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Zone};
+use crate::{Command, Name, Target, Zone};
 
 /// A fault that strikes each instance at random, again and again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,5 +33,19 @@ keyword_enum! {
         SpotInterruption = "spot-interruption",
         RebalanceRecommendation = "rebalance-recommendation",
         ZoneOutage = "zone-outage",
+    }
+}
+
+impl FaultKind {
+    /// The command by which it strikes one instance. An outage has none, as it strikes a zone.
+    pub fn on_instance(self, instance_id: Target, lasts: Option<Span>) -> Option<Command> {
+        match self {
+            Self::CrashInstance => Some(Command::CrashInstance { instance_id }),
+            Self::ImpairInstance => Some(Command::ImpairInstance { instance_id, lasts }),
+            Self::FailApp => Some(Command::FailApp { instance_id, lasts }),
+            Self::SpotInterruption => Some(Command::SpotInterruption { instance_id }),
+            Self::RebalanceRecommendation => Some(Command::RebalanceRecommendation { instance_id }),
+            Self::ZoneOutage => None,
+        }
     }
 }

@@ -57,7 +57,7 @@ impl Failure {
         for violation in violations.iter().take(SHOWN) {
             message += &format!("\n  {}", printable(&violation.to_string()));
         }
-        let command = arguments.map(|word| asgsim_scenario::shell_quoted(&word)).collect::<Vec<_>>().join(" ");
+        let command = asgsim_scenario::shell_line(arguments);
         Self::new(Status::Bug, &message)
             .help("this is a bug in asgsim, not in the scenario; please report it, with the scenario")
             .help(format!("to replay it with the engine's decisions: asgsim {command} -vv"))

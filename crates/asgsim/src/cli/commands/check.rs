@@ -1,6 +1,6 @@
 //! `asgsim check`
 
-use asgsim_scenario::{Finding, shell_quoted};
+use asgsim_scenario::{Finding, shell_line};
 use clap::builder::PossibleValuesParser;
 
 use crate::cli::console::{self, Format, Formatted};
@@ -24,8 +24,7 @@ pub struct Args {
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let document = args.source.document()?;
-    let command: Vec<_> = args.source.command("run").iter().map(|word| shell_quoted(word)).collect();
-    let mut report = asgsim_check::check(&document, &command.join(" "))?;
+    let mut report = asgsim_check::check(&document, &shell_line(args.source.command("run")))?;
     report.findings.retain(|finding| !args.allow.iter().any(|code| code == finding.code));
     let denied = args.deny && !report.findings.is_empty();
     match args.output.format {

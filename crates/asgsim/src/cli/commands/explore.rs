@@ -177,8 +177,7 @@ fn report_found(
     }
     match format {
         Some(Format::Text) => {
-            let quoted = arguments.iter().map(|word| asgsim_scenario::shell_quoted(word));
-            let command = format!("asgsim {}", quoted.collect::<Vec<_>>().join(" "));
+            let command = format!("asgsim {}", asgsim_scenario::shell_line(&arguments));
             let replay = Replay { scenario: &scenario, story: &story, outcome: &outcome, command: &command };
             console::print(&console::terminal().counterexample(exploration, found, &replay))?;
         }

@@ -111,7 +111,7 @@ fn sweep_command(source: &Source, scenario: &Scenario, policy: Option<&Program>)
     if !scenario.expect.is_empty() {
         words.extend(["--pass-rate", "0.99"].map(String::from));
     }
-    words.iter().map(|word| asgsim_scenario::shell_quoted(word)).collect::<Vec<_>>().join(" ")
+    asgsim_scenario::shell_line(words)
 }
 
 /// What came of the run, and how its traces were read.
