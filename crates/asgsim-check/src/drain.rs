@@ -58,6 +58,10 @@ impl Drain {
         if *way == Way::Rebalancing && workload.is_some() && given.group.health_check_type.heed_balancer() {
             variant.set("timing.startup", 0);
         }
+        // A run fits an assumed startup to the health checks, which would hide that they allow less than is usual.
+        if *way == Way::ScaleOut && given.shortened_startup().is_some() {
+            variant.set("timing.startup", Timing::ASSUMED_STARTUP);
+        }
         variant.set_duration(LONGEST_DRAIN);
         let mut scenario = variant.scenario()?;
         let in_force = original.changes.iter().take_while(|action| action.at <= *as_of);

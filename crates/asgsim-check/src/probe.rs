@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::drain::Drain;
 use crate::effort::Effort;
-use crate::hazard::Harm;
+use crate::hazard::{Harm, Hazard};
 use crate::long_runs::{extend, hold_load, start_from_zero};
 use crate::original::Original;
 use crate::variant::Variant;
@@ -22,6 +22,8 @@ const SET_UP_BY: Time = Time::from_secs(60);
 const MOST_CHANGES: usize = 3;
 /// If nobody has left after so many runs, nobody leaves in this way.
 const FRUITLESS_RUNS: u64 = 8;
+/// The run that replays a replacement loop has time for so many rounds of it.
+const ROUNDS_OF_A_LOOP: u64 = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
@@ -118,7 +120,10 @@ impl Probe {
             }
             departures += watch.departures();
             for Evidence { harm, at, account } in watch.into_evidence() {
-                let options = || self.options(original, variant, scenario, at.min(stopped_at), seed);
+                // A loop shows only once the replacements have met the same end.
+                let rounds = if harm.hazard == Hazard::ShortGrace { ROUNDS_OF_A_LOOP } else { 1 };
+                let until = Time::ZERO + at.min(stopped_at).elapsed() * rounds;
+                let options = || self.options(original, variant, scenario, until, seed);
                 results
                     .sightings
                     .entry(harm)

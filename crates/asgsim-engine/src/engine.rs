@@ -399,6 +399,11 @@ impl Engine {
             Timer::Stop => self.stop(),
             Timer::Instance(key, timer) => self.with_instance(key, |instance| instance.fire(timer)),
             Timer::React => self.react(),
+            Timer::DelayOver(delayed) => {
+                if self.group.end_delay(&mut self.cx, delayed) {
+                    self.react();
+                }
+            }
             Timer::Wake(_) => {}
             Timer::Scaling(timer) => {
                 let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));

@@ -14,10 +14,20 @@ pub(crate) enum Timer {
     Instance(Key, InstanceTimer),
     /// The group's reaction time is over, and it does whatever needs doing.
     React,
+    /// The wait before a move is over, and the group makes it with no further reaction time.
+    DelayOver(DelayedMove),
     Scaling(ScalingTimer),
     Actor(ActorTimer),
     /// It only makes the engine take a step. The group and scaling look at the clock after every step.
     Wake(WakeReason),
+}
+
+/// What the group waits before doing. Each has a key in `[timing]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DelayedMove {
+    Launch,
+    RefreshTermination,
+    RebalanceTermination,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +142,7 @@ impl Timer {
             Self::Action(_)
             | Self::Scaling(ScalingTimer::ScheduledActionsDue)
             | Self::Actor(ActorTimer::Fault(_) | ActorTimer::Worker(_, WorkerTimer::TerminateSelf)) => Priority::Action,
-            Self::React => Priority::Reaction,
+            Self::React | Self::DelayOver(_) => Priority::Reaction,
             Self::Scaling(ScalingTimer::EvaluateAlarms) => Priority::Alarms,
             Self::Instance(..) | Self::Wake(_) | Self::Actor(ActorTimer::Worker(..)) => Priority::Progress,
         };
@@ -163,7 +173,7 @@ impl Timer {
             }
             Self::Actor(ActorTimer::Fault(FaultTimer::Instance { key, .. })) => Some(key),
             Self::Actor(ActorTimer::Fault(FaultTimer::Zone { .. })) => None,
-            Self::Action(_) | Self::Stop | Self::React | Self::Scaling(_) | Self::Wake(_) => None,
+            Self::Action(_) | Self::Stop | Self::React | Self::DelayOver(_) | Self::Scaling(_) | Self::Wake(_) => None,
         }
     }
 }

@@ -96,6 +96,16 @@ impl Distribution {
         length.min(self.max)
     }
 
+    /// A length that no draw is below.
+    pub fn shortest(&self) -> Span {
+        let length = match &self.shape {
+            Shape::Fixed(low) | Shape::Uniform(low, _) => *low,
+            Shape::Exponential { .. } | Shape::LogNormal { .. } => Span::ZERO,
+            Shape::Samples(lengths) => lengths[0],
+        };
+        length.min(self.max)
+    }
+
     /// The one length that every draw has, if it is stated as one.
     #[inline]
     pub fn as_fixed(&self) -> Option<Span> {

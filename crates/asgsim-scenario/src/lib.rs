@@ -68,7 +68,7 @@ pub use model::schedule::{ScheduledAction, TimeZone};
 pub use model::termination::{
     CustomPolicy, InstanceKind, ListedPolicy, MultiAzPolicy, RemovalPolicy, Returns, TerminationPolicy, ZoneTies,
 };
-pub use model::timing::{Preset, Timing, TimingKeys};
+pub use model::timing::{Preset, Timing, TimingKeys, startup_allowed};
 pub use model::trace::TraceSummary;
 pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,

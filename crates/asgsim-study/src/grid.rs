@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::tally::Tally;
-use crate::{About, Axis, Error, Note, Replay, Row, Runner, Sweep, limits, values};
+use crate::{About, Axis, Error, Note, Replay, Row, Runner, Sweep, limits, startup, values};
 
 /// A scenario, and how often to run each variant of it.
 #[derive(Clone, Debug)]
@@ -108,6 +108,7 @@ impl Study {
             points.push(Variant { settings, labels, values, findings, expect });
             scenarios.push(scenario);
         }
+        startup::require_if_health_checks_vary(axes, &scenarios)?;
         if self.policy.is_some() && !scenarios.iter().any(Scenario::has_custom_policy) {
             return Err(Error::refused(
                 "the group has no custom policy at any point, so the one that was given would never be asked",

@@ -33,6 +33,7 @@ mod refusals;
 mod results;
 mod runner;
 mod shard;
+mod startup;
 mod statistics;
 mod tally;
 mod tune;

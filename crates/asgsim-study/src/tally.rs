@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use asgsim_scenario::{MetricKey, Unit};
+use asgsim_scenario::{Finding, MetricKey, Unit};
 use indexmap::IndexMap;
 
 use crate::grid::Plan;
@@ -94,7 +94,11 @@ impl<'a> Tally<'a> {
         let (variant, sums) = (&self.plan.points[index], &self.points[index]);
         let in_runs = sums.findings.iter().map(|(code, (seed, runs))| Note {
             code: code.clone(),
-            message: format!("In {runs} of {} runs, such as `{}`", sums.runs, self.plan.replay(index, *seed).command),
+            message: if code == Finding::STARTUP_ASSUMED {
+                "The application's startup is assumed. Set `timing.startup` to yours.".into()
+            } else {
+                format!("In {runs} of {} runs, such as `{}`", sums.runs, self.plan.replay(index, *seed).command)
+            },
             fix: None,
         });
         Point {

@@ -252,7 +252,7 @@ fn stays_protected(given: &Scenario) -> bool {
 
 fn describe_startup(given: &Scenario) -> String {
     let time = lengths(&given.timing.startup);
-    if given.timing.preset == Preset::Typical && given.timing.startup == Timing::new(&TimingKeys::default()).startup {
+    if given.startup_is_assumed() {
         format!("The application is assumed to take {time} to start (the default of `timing.startup`).")
     } else {
         format!("The application takes {time} to start (`timing.startup`).")

@@ -120,6 +120,13 @@ pub enum EventKind {
         /// What set it.
         cause: HealthCause,
     },
+    /// The warmup that an instance's policy or its group states began, or ran to its end with the instance in service.
+    Warmup {
+        /// Which.
+        instance: InstanceId,
+        /// What happened to it.
+        phase: WarmupPhase,
+    },
     /// A hook's wait began, was extended or ended.
     Hook {
         /// The instance that waits.
@@ -225,6 +232,7 @@ impl EventKind {
             | Self::Protection { instance, .. }
             | Self::Weight { instance, .. }
             | Self::Health { instance, .. }
+            | Self::Warmup { instance, .. }
             | Self::Spot { instance, .. }
             | Self::Target { instance, .. }
             | Self::WorkLost { instance, .. }

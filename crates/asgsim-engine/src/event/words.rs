@@ -131,6 +131,14 @@ words! {
         Unused = "unused",
     }
 
+    /// One end of an instance's warmup.
+    pub enum WarmupPhase {
+        /// The instance is about to enter service.
+        Started = "started",
+        /// It is warm.
+        Ended = "ended",
+    }
+
     /// A step toward a Spot machine's interruption.
     #[non_exhaustive]
     pub enum SpotPhase {

@@ -1,21 +1,25 @@
-//! Whether a launch may be tried: the backoff after failures, and the suspension after a day of them.
+//! Whether a launch may be tried: the delay after its decision, the backoff after failures, and the suspension after a
+//! day of them.
 
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Process;
 
 use super::View;
+use super::delay::Delay;
 use crate::cx::Cx;
 use crate::event::LaunchProblem;
 use crate::order::Order;
-use crate::timer::{Timer, WakeReason};
+use crate::timer::{DelayedMove, Timer, WakeReason};
 
 const LONGEST_BACKOFF: Span = Span::HOUR;
 
 /// After this long of nothing but failures, the provider suspends launches itself.
 const SUSPEND_AFTER: Span = Span::DAY;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Launcher {
+    /// The launches that have been decided on, and have yet to start.
+    pub delay: Delay,
     failures: Option<Failures>,
     not_before: Time,
 }
@@ -26,6 +30,12 @@ struct Failures {
     since: Time,
     count: u32,
     last: LaunchProblem,
+}
+
+impl Default for Launcher {
+    fn default() -> Self {
+        Self { delay: Delay::new(DelayedMove::Launch), failures: None, not_before: Time::ZERO }
+    }
 }
 
 impl Launcher {
@@ -72,6 +82,11 @@ impl Launcher {
             group.suspended_processes.insert(Process::Launch);
             Order::update_group(group)
         })
+    }
+
+    /// Ends the backoff, so that the next failure is a first one.
+    pub fn forget_failures(&mut self) {
+        (self.failures, self.not_before) = (None, Time::ZERO);
     }
 
     pub fn note_success(&mut self) {

@@ -1,12 +1,14 @@
 //! What the group decides by itself: when to launch, when to remove, and whom.
 //!
 //! This file is the control loop. After every step it sees whether anything needs doing and, a reaction time later, makes
-//! one move after another until nothing does. It reads the fleet and the settings, and returns orders.
+//! one move after another until nothing does. Some moves first wait out a `delay`. It reads the fleet and the settings,
+//! and returns orders.
 
 mod band;
 mod base;
 mod candidates;
 mod custom;
+mod delay;
 mod launcher;
 mod market;
 mod moves;
@@ -21,7 +23,7 @@ mod tests;
 mod unhealthy;
 mod view;
 
-use asgsim_kernel::{Seed, Time};
+use asgsim_kernel::{Seed, Time, TimerId};
 use asgsim_scenario::Name;
 
 use self::base::OnDemandBase;
@@ -47,13 +49,15 @@ use crate::notice::{Change, HeldWork};
 use crate::order::{GroupOrder, Order};
 use crate::scaling::GroupActivity;
 use crate::settings::Changed;
-use crate::timer::{Timer, WakeReason};
+use crate::timer::{DelayedMove, Timer, WakeReason};
 use crate::{Question, Reply};
 
 #[derive(Clone)]
 pub(crate) struct ControlLoop {
     /// Whether there is something to do, from when that is seen until the last move has been made.
     is_reacting: bool,
+    /// The end of the latest reaction time.
+    reaction_timer: Option<TimerId>,
     launcher: Launcher,
     base: OnDemandBase,
     surplus: Surplus,
@@ -69,6 +73,8 @@ pub(crate) struct ControlLoop {
 enum Move {
     /// Retires up to this much of what a replacement wants gone.
     Retire(Replacement, u64),
+    /// Starts the delay before this much capacity is launched.
+    DecideToLaunch(u64),
     Launch(Cause),
     /// Removes up to this much capacity.
     ScaleIn(u64),
@@ -82,6 +88,7 @@ impl ControlLoop {
     pub fn new(seed: Seed) -> Self {
         Self {
             is_reacting: false,
+            reaction_timer: None,
             launcher: Launcher::default(),
             base: OnDemandBase::default(),
             surplus: Surplus::default(),
@@ -133,7 +140,7 @@ impl ControlLoop {
         self.rebalance.follow_settings(changed);
         // New settings, or a resumed process, are worth a fresh attempt.
         if changed.launches {
-            self.launcher = Launcher::default();
+            self.launcher.forget_failures();
         }
     }
 
@@ -154,7 +161,8 @@ impl ControlLoop {
 
     /// After each step: moves a refresh on. After any orders, it must be called again.
     pub fn review_rollout(&mut self, cx: &mut Cx, view: View<'_>, is_in_alarm: &dyn Fn(&Name) -> bool) -> Vec<Order> {
-        let inputs = Inputs { is_in_alarm, is_reacting: self.is_reacting, launch_problem: self.launcher.problem() };
+        let inputs =
+            Inputs { is_in_alarm, is_reacting: self.is_about_to_act(), launch_problem: self.launcher.problem() };
         self.rollout.review(cx, view, inputs)
     }
 
@@ -163,19 +171,41 @@ impl ControlLoop {
         self.surplus.review(view);
         self.unhealthy.review(view);
         self.base.review(cx, view);
+        self.rebalance.review(cx, view);
+        if self.launcher.delay.waiting() > 0 {
+            let wanted = self.wanted_launch(view, self.with_greatest_surge(view));
+            self.launcher.delay.keep_at_most(wanted.map_or(0, |(_, capacity)| capacity));
+        }
         if self.is_reacting {
             return;
         }
         if self.next_move(view).is_some() {
             self.is_reacting = true;
-            let seed = cx.seed().named("reaction").numbered(view.now.as_nanos());
-            cx.set_timer_after(cx.dice().latency(seed, &view.settings.timing().reaction), Timer::React);
+            self.reaction_timer = Some(cx.set_timer_after(delay::reaction_time(cx, view), Timer::React));
+            return;
+        }
+        if self.is_about_to_act() {
             return;
         }
         self.launcher.note_nothing_to_do(view);
-        if !view.totals().has_activity() && self.rebalance.end_request() {
+        if !view.totals().has_activity() && !self.rollout.is_delaying() && self.rebalance.end_request() {
             cx.set_timer(view.now, Timer::Wake(WakeReason::RebalanceOver));
         }
+    }
+
+    /// The wait before a move is over. Says whether the group reacts now, which it does unless the move was called off.
+    pub fn end_delay(&mut self, cx: &mut Cx, delayed: DelayedMove) -> bool {
+        let is_due = match delayed {
+            DelayedMove::Launch => self.launcher.delay.end(cx.now()),
+            DelayedMove::RefreshTermination => self.rollout.end_delay(cx.now()),
+            DelayedMove::RebalanceTermination => self.rebalance.delay.end(cx.now()),
+        };
+        if is_due {
+            // This reaction does whatever a later one was to do.
+            cx.cancel(self.reaction_timer.take());
+            self.is_reacting = true;
+        }
+        is_due
     }
 
     /// Makes the next move of a reaction, and returns its orders. There is none once the reaction is over, or while it
@@ -193,6 +223,12 @@ impl ControlLoop {
     /// Whatever is left to do waits for another reaction time.
     pub fn end_reaction(&mut self) {
         self.is_reacting = false;
+        self.launcher.delay.use_up(u64::MAX);
+    }
+
+    /// Whether a reaction, or a launch that has been decided on, is still to come.
+    fn is_about_to_act(&self) -> bool {
+        self.is_reacting || self.launcher.delay.waiting() > 0
     }
 
     /// What the group would do now. It reads only totals. Every move must remove its own cause, or a reaction would
@@ -201,38 +237,60 @@ impl ControlLoop {
         if view.is_blocked_by_scaling {
             return None;
         }
-        let (desired, capacity) = (view.desired(), view.totals().capacity);
-        let (mut surge, mut cause_of_surge, mut retirement) = (0, Cause::ScaleOut, None);
+        let surge_of = |replacement: Option<Replacement>| replacement.map_or(0, |it| it.surge(view.desired()));
+        let (mut leading, mut retirement, mut is_retirement_delayed) = (None, None, false);
         for replacement in self.replacements(view) {
-            match replacement.room() {
+            match replacement.due_room() {
                 Some(room) if !replacement.can_wait => return Some(Move::Retire(replacement, room)),
-                Some(room) if retirement.is_none() && self.custom_policy.may_ask(view, replacement.cause) => {
+                // A less urgent replacement must not take the room that this one waits to use.
+                _ if retirement.is_some() || is_retirement_delayed => {}
+                Some(room) if self.custom_policy.may_ask(view, replacement.cause) => {
                     retirement = Some(Move::Retire(replacement, room));
                 }
-                _ => {}
+                Some(_) => {}
+                None => is_retirement_delayed = replacement.room().is_some(),
             }
-            if replacement.surge(desired) > surge {
-                (surge, cause_of_surge) = (replacement.surge(desired), replacement.cause);
+            if surge_of(Some(replacement)) > surge_of(leading) {
+                leading = Some(replacement);
             }
         }
+        let surge = surge_of(leading);
         if retirement.is_some() {
             // A scale-in goes first. Otherwise the replacement would retire the surplus, and count that as its progress.
             return self.scale_in_move(view, Reserved { surge, keeps_launches: true }).or(retirement);
         }
-        let launch_cause = if capacity < desired {
-            Some(Cause::ScaleOut)
-        } else if capacity < desired + surge {
-            Some(cause_of_surge)
-        } else if self.rebalance.needs_on_demand(view) {
-            Some(Cause::ZoneRebalance)
-        } else {
-            self.base.needs_launch(view).then_some(Cause::ScaleOut)
-        };
-        if let Some(cause) = launch_cause.filter(|_| self.launcher.may_launch(view)) {
-            return Some(Move::Launch(cause));
+        if let Some((cause, capacity)) = self.wanted_launch(view, leading) {
+            return self.launch_move(view, cause, capacity);
         }
-        let reserved = Reserved { surge, keeps_launches: self.rebalance.is_moving_base(view) };
-        self.scale_in_move(view, reserved).or_else(|| self.rebalancing_move(view))
+        let reserved = Reserved { surge, keeps_launches: is_retirement_delayed || self.rebalance.is_moving_base(view) };
+        self.scale_in_move(view, reserved).or_else(|| self.rebalancing_move(view, is_retirement_delayed))
+    }
+
+    /// Why the group would launch if it may, and the least capacity that it needs. The `leading` replacement is the one
+    /// that launches furthest above the desired capacity.
+    fn wanted_launch(&self, view: View<'_>, leading: Option<Replacement>) -> Option<(Cause, u64)> {
+        let (desired, capacity) = (view.desired(), view.totals().capacity);
+        let lacking = (desired + leading.map_or(0, |it| it.surge(desired))).saturating_sub(capacity);
+        let cause = if capacity < desired {
+            Cause::ScaleOut
+        } else if let Some(leading) = leading.filter(|_| lacking > 0) {
+            leading.cause
+        } else if self.rebalance.needs_on_demand(view) {
+            Cause::ZoneRebalance
+        } else {
+            self.base.needs_launch(view).then_some(Cause::ScaleOut)?
+        };
+        self.launcher.may_launch(view).then_some((cause, lacking.max(1)))
+    }
+
+    /// Once one decision's delay is over, the group launches all but what later decisions are waiting to launch.
+    fn launch_move(&self, view: View<'_>, cause: Cause, capacity: u64) -> Option<Move> {
+        let delay = &self.launcher.delay;
+        match capacity.saturating_sub(delay.waiting()) {
+            0 => None,
+            _ if delay.due(view) > 0 => Some(Move::Launch(cause)),
+            undecided => Some(Move::DecideToLaunch(undecided)),
+        }
     }
 
     /// Every replacement that is under way, the most urgent first.
@@ -262,12 +320,15 @@ impl ControlLoop {
         }
     }
 
-    /// A round begins only in a group that is at its desired capacity, with nothing launching.
-    fn rebalancing_move(&self, view: View<'_>) -> Option<Move> {
+    /// A round begins only in a group that is at its desired capacity, with nothing launching or about to be retired.
+    fn rebalancing_move(&self, view: View<'_>, is_retirement_delayed: bool) -> Option<Move> {
         if self.rebalance.is_stuck(view) {
             return Some(Move::AbandonRebalance);
         }
-        if view.shortage() + view.totals().pending > 0 || !self.surplus.is_too_small_to_remove(view) {
+        if view.shortage() + view.totals().pending > 0
+            || is_retirement_delayed
+            || !self.surplus.is_too_small_to_remove(view)
+        {
             return None;
         }
         let imbalance = self.rebalance.next_imbalance(view)?;
@@ -337,7 +398,7 @@ impl ControlLoop {
 
     pub fn activity(&self, view: View<'_>) -> GroupActivity {
         GroupActivity {
-            is_reacting: self.is_reacting,
+            is_reacting: self.is_about_to_act(),
             is_rebalancing: self.rebalance.is_under_way(),
             is_replacing_spot: replacement::of_interrupted_and_serving(view).is_some(),
             kept_surplus: if self.surplus.is_too_small_to_remove(view) { view.surplus() } else { 0 },

@@ -37,6 +37,7 @@ impl ControlLoop {
                     Cause::ScaleIn,
                 );
             }
+            Move::DecideToLaunch(capacity) => self.launcher.delay.begin(cx, view, capacity),
             Move::Launch(cause) => planned.orders.extend(self.launch(cx, view, cause)),
             Move::ReportProtection => self.surplus.report(cx, view, Obstacle::Protection),
             Move::BeginRebalance(imbalance) => {
@@ -94,7 +95,7 @@ impl ControlLoop {
     }
 
     /// The replacement that launches furthest above the desired capacity.
-    fn with_greatest_surge(&self, view: View<'_>) -> Option<Replacement> {
+    pub(super) fn with_greatest_surge(&self, view: View<'_>) -> Option<Replacement> {
         self.replacements(view).max_by_key(|replacement| replacement.surge(view.desired()))
     }
 
@@ -133,8 +134,10 @@ impl ControlLoop {
             }
             Targets::SomeOf(_) => {
                 let planned = self.remove_by_policy(view, capacity, &scope, cause);
-                if cause == Cause::Unhealthy {
-                    self.unhealthy.note_batch(planned.capacity);
+                match cause {
+                    Cause::Unhealthy => self.unhealthy.note_batch(planned.capacity),
+                    Cause::InstanceRefresh => self.rollout.note_retired(planned.capacity),
+                    _ => {}
                 }
                 planned
             }

@@ -29,6 +29,8 @@ pub(super) struct Replacement {
     /// The capacity that counts toward the floor.
     pub ready: u64,
     pub band: Band,
+    /// The capacity that has waited out the replacement's delay, if it has one.
+    pub due: u64,
     /// Whether it can wait: a custom termination policy has a say, and a scale-in goes first.
     pub can_wait: bool,
 }
@@ -60,6 +62,7 @@ impl Replacement {
             most_at_once: u64::MAX,
             ready: counted_as_ready(view),
             band: band(step),
+            due: u64::MAX,
             can_wait: false,
         })
     }
@@ -69,11 +72,16 @@ impl Replacement {
         Self::of_lists(view, cause, lists, |_| Band::NONE).map(|all| Self { targets: Targets::AllOf(lists), ..all })
     }
 
-    /// How much may be retired now, if any instance may.
+    /// How much the band lets it retire, if that is any instance.
     pub fn room(&self) -> Option<u64> {
         // With no floor there is nothing to keep, however little is ready.
         let spare = if self.band.floor == 0 { u64::MAX } else { self.ready.saturating_sub(self.band.floor) };
         Some(self.wanted.min(spare).min(self.most_at_once)).filter(|room| *room >= self.step)
+    }
+
+    /// The part of that which may be retired now.
+    pub fn due_room(&self) -> Option<u64> {
+        Some(self.room()?.min(self.due)).filter(|room| *room >= self.step)
     }
 
     /// How far above the desired capacity the group launches for it.

@@ -29,6 +29,7 @@ impl Lifecycle<'_> {
 
     /// The group's checks or its grace period have changed, so even a countdown for the same symptom may move.
     pub(super) fn follow_health_checks(&mut self) {
+        self.fit_assumed_startup();
         self.plan_detection();
         // Which checks are on decides whether the first check has a result, and any update records that.
         self.update(|_| {});
@@ -63,7 +64,10 @@ impl Lifecycle<'_> {
             (status.unhealthy != Some(HealthCause::NotRunning)).then_some((HealthCause::NotRunning, self.now()))
         } else if status.unhealthy.is_some() {
             None
-        } else if instance.target == Some(TargetState::Unhealthy) && checks.heed_balancer() {
+        } else if instance.target == Some(TargetState::Unhealthy)
+            && checks.heed_balancer()
+            && !self.is_excused_by_assumed_startup()
+        {
             Some((HealthCause::LoadBalancer, self.now()))
         } else {
             instance.impaired_from.map(|from| (HealthCause::StatusCheck, from))
@@ -98,7 +102,7 @@ impl Lifecycle<'_> {
 
     /// Makes the balancer's probes of the instance fail, for a while or for good.
     pub(super) fn fail_app(&mut self, lasts: Option<Span>) {
-        self.update(|instance| instance.app_failing = true);
+        self.update(|instance| (instance.app_failing, instance.progress.has_app_failed) = (true, true));
         if let Some(lasts) = lasts {
             self.set_timer_after(lasts, InstanceTimer::AppRecovered);
         }

@@ -75,6 +75,8 @@ pub(super) struct Progress {
     /// Whether launching hooks are to run as it is attached.
     pub joins_through_hooks: bool,
     pub in_shutdown_grace: bool,
+    /// Whether a fault has struck its application since its machine started.
+    pub has_app_failed: bool,
     /// Whether the group is done with it, and waits only for its machine to be gone.
     pub disposed_of: bool,
     /// How it was last counted among those that could take work.
@@ -107,6 +109,7 @@ impl Instance {
             entrusted: false,
             joins_through_hooks: false,
             in_shutdown_grace: false,
+            has_app_failed: false,
             disposed_of: false,
             counted_as: Availability::default(),
             departure: None,

@@ -17,7 +17,7 @@ impl Lifecycle<'_> {
 
     /// Starts a machine that was stopped and kept for the next scale-out.
     pub(super) fn restart(&mut self, policy_warmup: Option<Span>) {
-        self.progress().policy_warmup = policy_warmup;
+        (self.progress().policy_warmup, self.progress().has_app_failed) = (policy_warmup, false);
         self.progress().prepare_reentry();
         self.move_to(State::Pending, Some(Cause::ScaleOut));
         self.update(|instance| {
@@ -93,6 +93,7 @@ impl Lifecycle<'_> {
         self.register();
         self.move_to(State::InService, None);
         self.begin_warmups();
+        self.fit_assumed_startup();
         self.notify(Change::EnteredService);
     }
 }

@@ -129,6 +129,9 @@ impl<'a> Lifecycle<'a> {
     /// Moves the instance to a state, and drops whatever it was waiting for in the last one.
     pub(super) fn move_to(&mut self, state: State, cause: Option<Cause>) {
         self.cancel(|progress| &mut progress.state_timer);
+        if state == State::InService {
+            self.announce_warmup();
+        }
         self.announce_state(state, cause);
         let now = self.now();
         self.update(|instance| instance.enter(state, now));

@@ -1,9 +1,8 @@
 //! The machine beneath an instance. It can die without the group knowing, and outlive the group's interest in it.
 
-use asgsim_kernel::Span;
 use asgsim_scenario::WorkKind;
 
-use super::{App, Lifecycle};
+use super::Lifecycle;
 use crate::event::{EventKind, LossCause, Machine};
 use crate::notice::Change;
 use crate::timer::InstanceTimer;
@@ -11,21 +10,13 @@ use crate::timer::InstanceTimer;
 impl Lifecycle<'_> {
     pub(super) fn start_machine(&mut self) {
         self.set_running();
-        match self.draw("startup", &self.settings.timing().startup) {
-            Span::ZERO => self.finish_starting_app(),
-            delay => self.progress().machine_timer = Some(self.set_timer_after(delay, InstanceTimer::AppStarted)),
-        }
+        self.start_app();
     }
 
     /// The machine has started, or has joined the group while running.
     pub(super) fn set_running(&mut self) {
         self.set_machine(Machine::Running);
         self.notify(Change::MachineRunning);
-    }
-
-    pub(super) fn finish_starting_app(&mut self) {
-        self.update(|instance| instance.app = App::Started);
-        self.notify(Change::AppStarted);
     }
 
     pub(super) fn crash(&mut self) {

@@ -18,6 +18,7 @@ mod serving;
 mod spec;
 mod spot;
 mod start;
+mod startup;
 mod status;
 #[cfg(test)]
 mod tests;

@@ -21,8 +21,6 @@ pub(crate) struct Totals {
     pub pending_on_demand: u64,
     /// In service, and still new to scaling policies.
     pub warming: u64,
-    /// In service, and not kept out of the CPU metric by a warmup.
-    pub measured: u64,
     pub terminating: u64,
     /// Terminating, and still being drained by the load balancer.
     pub draining: u64,
@@ -184,7 +182,6 @@ impl Totals {
         add(&mut self.pending, state.is_pending(), weight);
         add(&mut self.pending_on_demand, state.is_pending() && on_demand, weight);
         add(&mut self.warming, in_service && status.warming.is_some(), weight);
-        add(&mut self.measured, in_service && status.warming != Some(Warming::Stated), weight);
         add(&mut self.terminating, state.is_leaving(), weight);
         add(&mut self.draining, state.is_leaving() && status.draining, weight);
         add(&mut self.checked, standing_by || status.first_check != FirstCheck::Awaited, weight);

@@ -4,11 +4,19 @@ use asgsim_kernel::Span;
 use asgsim_scenario::State;
 
 use super::{Lifecycle, Warming};
+use crate::event::{EventKind, WarmupPhase};
 use crate::notice::Change;
 use crate::settings::ScalingModel;
 use crate::timer::{InstanceTimer, Warmup};
 
 impl Lifecycle<'_> {
+    /// Tells of a stated warmup, as the instance is about to enter service.
+    pub(super) fn announce_warmup(&mut self) {
+        if self.stated_warmup().is_some_and(|length| !length.is_zero()) {
+            self.emit(EventKind::Warmup { instance: self.id(), phase: WarmupPhase::Started });
+        }
+    }
+
     /// Starts the readiness and metrics warmups. One that takes no time is over at once.
     pub(super) fn begin_warmups(&mut self) {
         match self.settings.readiness_warmup() {
@@ -23,19 +31,18 @@ impl Lifecycle<'_> {
 
     /// Starts the policies' warmup for an instance that is in service, and drops it for one that is not.
     pub(super) fn restart_policy_warmup(&mut self) {
-        if !self.settings.has_scaling_policies() {
-            return;
-        }
         self.cancel(|progress| &mut progress.warming_timer);
         let (length, warming) = match (self.stated_warmup(), self.settings.dialect().scaling) {
             (Some(stated), _) => (stated, Warming::Stated),
-            (None, ScalingModel::Policies) => {
+            (None, ScalingModel::Policies) if self.settings.has_scaling_policies() => {
                 (self.settings.group().default_cooldown, Warming::Unstated { since: self.now() })
             }
-            (None, ScalingModel::Activities) => (Span::ZERO, Warming::Stated),
+            (None, _) => (Span::ZERO, Warming::Stated),
         };
         let warming = Some(warming).filter(|_| self.state() == State::InService && !length.is_zero());
-        self.update(|instance| instance.status.warming = warming);
+        if warming != self.instance().status.warming {
+            self.update(|instance| instance.status.warming = warming);
+        }
         if warming.is_some() {
             let timer = self.set_timer_after(length, InstanceTimer::WarmupOver(Warmup::Policies));
             self.progress().warming_timer = Some(timer);
@@ -48,11 +55,16 @@ impl Lifecycle<'_> {
     pub(super) fn end_warmup(&mut self, warmup: Warmup) {
         match warmup {
             Warmup::Readiness => self.update(|instance| instance.is_past_readiness_warmup = true),
-            Warmup::Policies => self.update(|instance| instance.status.warming = None),
+            Warmup::Policies => {
+                if self.instance().status.warming == Some(Warming::Stated) {
+                    self.emit(EventKind::Warmup { instance: self.id(), phase: WarmupPhase::Ended });
+                }
+                self.update(|instance| instance.status.warming = None);
+            }
             Warmup::Metrics => {
                 // The group's warmup may have grown, or the instance entered service again, since the timer was set.
                 let since = self.instance().in_service_since.unwrap_or(self.now());
-                let ends = since + self.stated_warmup().unwrap_or_default();
+                let ends = self.stated_warmup().map_or(since, |length| self.settings.measured_from(since + length));
                 if ends > self.now() {
                     self.set_timer(ends, InstanceTimer::WarmupOver(Warmup::Metrics));
                 } else {

@@ -1,7 +1,8 @@
 //! What a run shows that is worth a warning.
 
-use asgsim_scenario::{Finding, InstanceId};
+use asgsim_scenario::{Finding, InstanceId, Scenario};
 
+use super::startup::AssumedStartup;
 use crate::event::Unknown;
 use crate::{Event, EventKind};
 
@@ -18,10 +19,18 @@ pub(super) struct RunFindings {
     unpriced: Option<InstanceId>,
     /// The first pick that a template's real version could have changed.
     pick_without_version: Option<String>,
+    assumed_startup: Option<AssumedStartup>,
 }
 
 impl RunFindings {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { assumed_startup: AssumedStartup::of(scenario), ..Self::default() }
+    }
+
     pub fn observe(&mut self, Event { t, kind }: &Event) {
+        if let Some(startup) = &mut self.assumed_startup {
+            startup.observe(kind);
+        }
         match kind {
             EventKind::Refused { .. } if self.refusals.len() == REFUSALS_LISTED => self.unlisted_refusals += 1,
             EventKind::Refused { action, reason } => {
@@ -65,6 +74,7 @@ impl RunFindings {
             );
             findings.push(Finding::new("version-unknown", message));
         }
+        findings.extend(self.assumed_startup.and_then(|startup| startup.finding()));
         findings
     }
 }

@@ -5,6 +5,7 @@ mod findings;
 mod metrics;
 mod recorder;
 mod service;
+mod startup;
 mod verdict;
 mod work;
 

@@ -51,7 +51,7 @@ impl Recorder {
             metrics,
             service: Service::default(),
             work: None,
-            findings: RunFindings::default(),
+            findings: RunFindings::new(scenario),
             fleet: Fleet::default(),
             bill: Bill::new(scenario),
             fleet_is_listed: !scenario.instances.is_empty(),

@@ -1,4 +1,7 @@
 //! One alarm through time: its metric's samples, its evaluations and its calls on its policy.
+//!
+//! Samples are taken at ticks, which all alarms share, but each alarm sees a period its own delay after the end. So an
+//! evaluation is worked out at the last tick before it is due, and takes effect when the delay is over.
 
 use std::sync::Arc;
 
@@ -7,11 +10,9 @@ use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Reading, Scenario, WorkMet
 
 use super::evaluation;
 use super::series::Series;
+use crate::cx::Cx;
 use crate::event::AlarmState;
 use crate::work::{Gauge, Gauges};
-
-/// The time between evaluations of an alarm whose period is under a minute.
-const HIGH_RESOLUTION: Span = Span::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct AlarmRun {
@@ -23,11 +24,13 @@ pub(super) struct AlarmRun {
     pub sample_interval: Span,
     /// The time between its evaluations.
     evaluation_interval: Span,
-    /// How old its newest datapoint is when it is evaluated.
-    lag: Span,
+    /// From the end of a period to this alarm seeing it.
+    delay: Span,
     pub state: AlarmState,
     since: Time,
     newest: Option<f64>,
+    /// The state and the newest datapoint that the last tick has worked out.
+    coming: (AlarmState, Option<f64>),
 }
 
 #[derive(Clone)]
@@ -58,7 +61,7 @@ pub(super) struct Invocation {
 }
 
 impl AlarmRun {
-    pub fn new(policy: Option<usize>, alarm: &Alarm, scenario: &Scenario, metric_delay: Span) -> Self {
+    pub fn new(cx: &Cx, policy: Option<usize>, alarm: &Alarm, scenario: &Scenario) -> Self {
         let source = match alarm.metric {
             AlarmMetric::Signal(ref signal) => Source::Script(signal.points.clone()),
             AlarmMetric::Work(metric) if metric.is_fed(&scenario.workloads) => {
@@ -66,11 +69,8 @@ impl AlarmRun {
             }
             AlarmMetric::Work(_) => Source::Script(Arc::default()),
         };
-        let sample_interval = match alarm.period {
-            period if period >= Span::MINUTE => Span::MINUTE,
-            period if falls_on(period, HIGH_RESOLUTION) => HIGH_RESOLUTION,
-            period => period,
-        };
+        let sample_interval = alarm.sample_interval();
+        let seed = cx.seed().named("metric-delay").named(alarm.name.as_str());
         Self {
             policy,
             alarm: alarm.clone(),
@@ -81,10 +81,12 @@ impl AlarmRun {
             } else {
                 sample_interval
             },
-            lag: metric_delay.ceil_to(sample_interval),
+            // One draw serves the whole run, so that datapoints arrive in order.
+            delay: cx.dice().latency(seed, &scenario.timing.metric_delay),
             state: AlarmState::InsufficientData,
             since: Time::ZERO,
             newest: None,
+            coming: (AlarmState::InsufficientData, None),
         }
     }
 
@@ -101,7 +103,7 @@ impl AlarmRun {
 
     /// How long ago its newest datapoint can have begun.
     pub fn staleness(&self) -> Span {
-        self.evaluation_interval + self.lag + self.alarm.period
+        self.evaluation_interval + self.delay + self.alarm.period
     }
 
     /// Makes up for the samples that it slept through.
@@ -113,22 +115,35 @@ impl AlarmRun {
 
     /// For how long a change in its metric can affect its state.
     pub fn reach(&self) -> Span {
-        self.lag + evaluation::look_back(&self.alarm) + self.evaluation_interval
+        self.delay + evaluation::look_back(&self.alarm) + self.evaluation_interval
     }
 
-    /// Samples its metric and evaluates it, if either is due. Returns whether its state changed.
-    pub fn tick(&mut self, now: Time, gauges: &Gauges) -> bool {
+    /// Samples its metric and works out its next evaluation, if either is due.
+    pub fn tick(&mut self, now: Time, gauges: &Gauges) {
+        if !falls_on(now.elapsed(), self.sample_interval) {
+            return;
+        }
         let forgotten = now - self.reach();
-        if let Source::Meter(meter) = &mut self.source
-            && falls_on(now.elapsed(), self.sample_interval)
-        {
+        if let Source::Meter(meter) = &mut self.source {
             meter.sample(now, gauges, forgotten);
         }
-        if !falls_on(now.elapsed(), self.evaluation_interval) {
-            return false;
+        let end = now - self.delay.floor_to(self.sample_interval);
+        if falls_on(end.elapsed(), self.evaluation_interval) {
+            self.coming = evaluation::evaluate(&self.alarm, self.state, self.series(), end);
         }
+    }
+
+    /// When what it worked out at this tick takes effect, unless nothing could come of that.
+    pub fn due_after(&self, tick: Time) -> Option<Time> {
+        let matters = self.coming.0 != self.state || (self.state == AlarmState::Alarm && self.policy.is_some());
+        (matters && falls_on(tick.elapsed(), self.sample_interval))
+            .then(|| tick + (self.delay - self.delay.floor_to(self.sample_interval)))
+    }
+
+    /// Takes on what the last tick has worked out. Returns whether its state changed.
+    pub fn see_datapoint(&mut self, now: Time) -> bool {
         let before = self.state;
-        (self.state, self.newest) = evaluation::evaluate(&self.alarm, before, self.series(), now - self.lag);
+        (self.state, self.newest) = self.coming;
         if self.state != before {
             self.since = now;
         }
@@ -146,7 +161,7 @@ impl AlarmRun {
             operator: self.alarm.comparison_operator,
             threshold: self.alarm.threshold,
             value: self.newest,
-            measured_from: now.floor_to(self.evaluation_interval) - self.lag - self.alarm.period,
+            measured_from: (now - self.delay).floor_to(self.evaluation_interval) - self.alarm.period,
         })
     }
 }

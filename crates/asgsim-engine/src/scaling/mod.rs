@@ -29,7 +29,7 @@ pub(crate) use self::adjustment::step_for;
 use self::alarm::Invocation;
 use self::alarms::Alarms;
 use self::cooldown::Cooldown;
-use self::history::{History, Sizes};
+use self::history::History;
 use self::policies::{Policies, Proposal};
 use self::schedule::Schedule;
 pub(crate) use self::schedule::refusal_of;
@@ -53,7 +53,7 @@ pub(crate) struct View<'a> {
 /// What the group is doing by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct GroupActivity {
-    /// It has something to do, and its reaction time is not over.
+    /// It has something to do, and its reaction time or the delay of a launch is not over.
     pub is_reacting: bool,
     pub is_rebalancing: bool,
     /// It has launched ahead, or is about to, for a Spot instance that is under notice.
@@ -76,12 +76,9 @@ pub(crate) struct Scaling {
 
 impl Scaling {
     pub fn new(cx: &Cx, scenario: &Scenario) -> Self {
-        // One draw serves the whole run, so that datapoints arrive in order.
-        let draw = |_| cx.dice().latency(cx.seed().named("metric-delay"), &scenario.timing.metric_delay);
-        let metric_delay = scenario.all_alarms().next().map_or(Span::ZERO, draw);
         Self {
             policies: scenario.scaling_policies.as_slice().into(),
-            alarms: Alarms::new(scenario, metric_delay),
+            alarms: Alarms::new(cx, scenario),
             cooldown: Cooldown::default(),
             activities: Activities::default(),
             history: History::default(),
@@ -120,7 +117,7 @@ impl Scaling {
             ScalingTimer::EvaluateAlarms => {
                 let invocations = self.alarms.evaluate(cx, meters);
                 let orders = self.invoke_policies(cx.now(), view, &invocations);
-                self.alarms.plan_next_tick(cx, meters, !orders.is_empty(), self.history.last_change());
+                self.alarms.plan_next_step(cx, meters, !orders.is_empty(), self.history.last_change());
                 orders
             }
             ScalingTimer::ScheduledActionsDue => self.schedule.run_due(cx, view.settings, self.exclusive(view)),
@@ -159,18 +156,17 @@ impl Scaling {
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>, meters: &mut impl Meters) {
         let (totals, desired) = (view.totals, view.settings.desired());
         self.scale_out.take_if(|(to, _)| *to != desired || totals.capacity - totals.pending >= desired);
-        self.cooldown.review(cx, view, totals.capacity < self.history.latest.capacity);
-        let sizes = Sizes { capacity: totals.capacity, measured: totals.measured };
-        if sizes != self.history.latest {
-            self.history.record(cx.now(), sizes, self.alarms.staleness());
+        self.cooldown.review(cx, view, totals.capacity < self.history.latest);
+        if totals.capacity != self.history.latest {
+            self.history.record(cx.now(), totals.capacity, self.alarms.staleness());
         }
         if view.settings.dialect().scaling == ScalingModel::Activities {
             self.activities.review_cooldown(cx, view);
         }
-        self.alarms.wake_for_next_tick(cx, meters);
+        self.alarms.stay_awake(cx, meters);
     }
 
-    /// Of the policies that alarms invoke at one tick, the one that leaves the most capacity wins.
+    /// Of the policies that alarms invoke at one instant, the one that leaves the most capacity wins.
     fn invoke_policies(&mut self, now: Time, view: View<'_>, invocations: &[Invocation]) -> Vec<Order> {
         if invocations.is_empty() || view.settings.suspends(Process::AlarmNotification) {
             return Vec::new();

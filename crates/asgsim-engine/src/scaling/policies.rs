@@ -1,7 +1,7 @@
 //! From the policies that are invoked together to one new desired capacity. Nothing here changes anything.
 
 use asgsim_kernel::Time;
-use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Process, ScalingPolicy, ScalingRule, WorkMetric};
+use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Process, ScalingPolicy, ScalingRule};
 
 use super::adjustment::{Baseline, step_for};
 use super::{Alarms, Cooldown, History, Invocation, View};
@@ -44,11 +44,18 @@ impl Policies<'_> {
 
     /// Target tracking scales in only when every such policy that may agrees, and then by the least that any would.
     pub fn tracking_scale_in(&self, invocations: &[Invocation]) -> Option<Proposal> {
+        // Each alarm has its own second of the minute. The first policy's sets the pace, and the others need only be on.
+        let scales_in =
+            |it: &ScalingPolicy| it.enabled && matches!(it.rule, ScalingRule::TargetTracking { low: Some(_), .. });
+        let pacing = self.all.iter().position(scales_in)?;
+        if !invocations.iter().any(|call| call.policy == pacing && call.operator == Comparison::Below) {
+            return None;
+        }
         let mut proposals = Vec::new();
         for (index, policy) in self.all.iter().enumerate().filter(|(_, policy)| policy.enabled) {
             if let ScalingRule::TargetTracking { high, low: Some(_), max_scale_in_percent } = &policy.rule {
                 let low = self.alarms.low_alarm(index, self.now)?;
-                let (base, value) = (self.tracking_base(policy, high, &low), low.value?);
+                let (base, value) = (self.scale_in_base(policy, high, &low), low.value?);
                 let lightest = self.view.totals.lightest_removable().unwrap_or(1);
                 if lightest > 1 && !base.can_spare(lightest, value, high.threshold) {
                     return None;
@@ -57,10 +64,7 @@ impl Policies<'_> {
                 proposals.push(Proposal { policy: index, to });
             }
         }
-        // One alarm's minutes set the pace, in case the alarms went on at different seconds.
-        let pacing = proposals.first()?.policy;
-        let is_due = invocations.iter().any(|call| call.policy == pacing && call.operator == Comparison::Below);
-        largest(proposals.into_iter()).filter(|least| is_due && least.to < self.desired() && !self.holds_scale_in())
+        largest(proposals.into_iter()).filter(|least| least.to < self.desired() && !self.holds_scale_in())
     }
 
     pub fn desired(&self) -> u64 {
@@ -78,7 +82,8 @@ impl Policies<'_> {
                 self.execute(call.policy, step_for(steps, call.value?, call.threshold, call.operator)?)
             }
             ScalingRule::TargetTracking { high, .. } if call.operator == Comparison::Above => {
-                Some(self.tracking_base(policy, high, call).tracking_up(call.value?, high.threshold))
+                // The datapoint can date from before the newcomers took any load, and the group then overshoots, as AWS does.
+                Some(self.dynamic_base(policy).tracking_up(call.value?, high.threshold))
             }
             _ => None,
         }
@@ -113,16 +118,11 @@ impl Policies<'_> {
         totals.warming - own.map_or(0, |own| totals.unstated_warming_entered_by(self.now - own))
     }
 
-    /// Target tracking multiplies a datapoint by a capacity, and the datapoint may date from a group of another size.
-    /// Taking it for today's would overshoot after every change.
-    fn tracking_base(&self, policy: &ScalingPolicy, alarm: &Alarm, call: &Invocation) -> Baseline {
+    /// A low datapoint of the work may date from a larger group. Taking it for today's would scale in past the target.
+    fn scale_in_base(&self, policy: &ScalingPolicy, alarm: &Alarm, call: &Invocation) -> Baseline {
         let mut base = self.dynamic_base(policy);
-        let AlarmMetric::Work(metric) = alarm.metric else { return base };
-        for sizes in self.history.since(call.measured_from) {
-            base.shrinking = base.shrinking.max(sizes.capacity);
-            if metric == WorkMetric::Cpu {
-                base.growing = base.growing.min(sizes.measured);
-            }
+        if let AlarmMetric::Work(_) = alarm.metric {
+            base.shrinking = base.shrinking.max(self.history.greatest_since(call.measured_from));
         }
         base
     }

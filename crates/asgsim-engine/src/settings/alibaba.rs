@@ -28,6 +28,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     limits_manual_changes: true,
     bounds_move_desired: false,
     rebalances_as_one_activity: true,
+    measures_whole_periods: false,
     scaling: ScalingModel::Activities,
 };
 

@@ -30,6 +30,7 @@ pub(super) static DIALECT: Dialect = Dialect {
     limits_manual_changes: false,
     bounds_move_desired: true,
     rebalances_as_one_activity: false,
+    measures_whole_periods: true,
     scaling: ScalingModel::Policies,
 };
 

@@ -40,6 +40,8 @@ pub(crate) struct Dialect {
     pub bounds_move_desired: bool,
     /// A rebalance needs both launches and terminations, and its allowance above `max_size` is rounded up.
     pub rebalances_as_one_activity: bool,
+    /// An instance joins the CPU metric with the first whole period after its warmup, rather than at the warmup's end.
+    pub measures_whole_periods: bool,
     pub scaling: ScalingModel,
 }
 

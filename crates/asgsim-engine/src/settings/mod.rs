@@ -11,8 +11,11 @@ mod strategy;
 mod tests;
 mod versions;
 
-use asgsim_kernel::Span;
-use asgsim_scenario::{Group, GroupKeys, LoadBalancer, Name, Origin, Process, Retention, Scenario, Timing, Zone};
+use asgsim_kernel::{Span, Time};
+use asgsim_scenario::{
+    Alarm, AlarmMetric, Group, GroupKeys, LoadBalancer, Name, Origin, Process, Retention, Scenario, Timing, WorkMetric,
+    Zone,
+};
 
 pub(crate) use self::allocation::{Allocation, Per, TypeOrder, vcpu_price};
 pub(crate) use self::configuration::Configuration;
@@ -30,7 +33,10 @@ pub(crate) struct Settings {
     dialect: &'static Dialect,
     timing: Timing,
     balancer: Option<LoadBalancer>,
+    startup_is_assumed: bool,
     has_scaling_policies: bool,
+    /// How often the CPU metric is published: every minute, unless an alarm reads it more often.
+    cpu_period: Span,
     current: Configuration,
     refresh: Option<Box<RefreshSettings>>,
     hooks: Hooks,
@@ -74,11 +80,14 @@ impl Changed {
 impl Settings {
     pub fn new(scenario: &Scenario) -> Self {
         let dialect = Dialect::of(scenario.provider);
+        let cpu_alarms = scenario.all_alarms().filter(|alarm| alarm.metric == AlarmMetric::Work(WorkMetric::Cpu));
         let mut settings = Self {
             dialect,
             timing: scenario.timing.clone(),
             balancer: scenario.load_balancer.clone(),
+            startup_is_assumed: scenario.startup_is_assumed(),
             has_scaling_policies: !scenario.scaling_policies.is_empty(),
+            cpu_period: cpu_alarms.map(Alarm::sample_interval).min().unwrap_or(Span::MINUTE),
             current: Configuration::new(scenario.group.clone(), dialect),
             refresh: None,
             hooks: Hooks::new(&scenario.lifecycle_hooks),
@@ -184,6 +193,16 @@ impl Settings {
 
     pub fn balancer(&self) -> Option<&LoadBalancer> {
         self.balancer.as_ref()
+    }
+
+    /// Whether `timing.startup` is only the default.
+    pub fn startup_is_assumed(&self) -> bool {
+        self.startup_is_assumed
+    }
+
+    /// When an instance joins the CPU metric, if its stated warmup ends at this time.
+    pub fn measured_from(&self, warm: Time) -> Time {
+        if self.dialect.measures_whole_periods { Time::ZERO + warm.elapsed().ceil_to(self.cpu_period) } else { warm }
     }
 
     pub fn has_scaling_policies(&self) -> bool {

@@ -56,6 +56,9 @@ impl Finding {
     /// The code for a heartbeat timeout that can be simulated, but that the provider's API would refuse.
     pub const ABOVE_API_LIMIT: &str = "heartbeat-timeout-above-api-limit";
 
+    /// The code for a run whose results can depend on a `timing.startup` that the scenario does not give.
+    pub const STARTUP_ASSUMED: &str = "startup-assumed";
+
     /// Every code, those that only a run gives included, in the order in which findings are listed.
     pub const CODES: &[&str] = &[
         "no-terminating-hook",
@@ -101,6 +104,7 @@ impl Finding {
         "custom-policy-failed",
         "price-missing",
         "version-unknown",
+        Self::STARTUP_ASSUMED,
     ];
 
     /// A finding of this kind.

@@ -60,6 +60,18 @@ pub struct Alarm {
     pub treat_missing_data: MissingData,
 }
 
+impl Alarm {
+    /// The time between the samples of its metric: a minute, or less for a high-resolution alarm.
+    pub fn sample_interval(&self) -> Span {
+        const HIGH_RESOLUTION: Span = Span::from_secs(10);
+        match self.period {
+            period if period >= Span::MINUTE => Span::MINUTE,
+            period if period.floor_to(HIGH_RESOLUTION) == period => HIGH_RESOLUTION,
+            period => period,
+        }
+    }
+}
+
 /// What an alarm watches.
 #[derive(Clone, Debug, PartialEq)]
 pub enum AlarmMetric {

@@ -118,9 +118,25 @@ pub struct Scenario {
     pub footprint: Footprint,
     /// The providers' keys that were written and that a run ignores.
     pub(crate) ignored: Ignored,
+    /// Whether `timing.startup` was written.
+    pub(crate) gives_startup: bool,
 }
 
 impl Scenario {
+    /// Whether its `timing.startup` is only the default. A run then shortens it to what the health checks allow.
+    pub fn startup_is_assumed(&self) -> bool {
+        !self.gives_startup && self.timing.startup.as_fixed() == Some(Timing::ASSUMED_STARTUP)
+    }
+
+    /// The shortest that its health checks, at the start or after an action, cut an assumed startup to. There is none if
+    /// the startup is given, or if they always allow all of it.
+    pub fn shortened_startup(&self) -> Option<Span> {
+        let balancer = self.load_balancer.as_ref().filter(|_| self.startup_is_assumed())?;
+        let allowed =
+            self.groups().into_iter().filter_map(|group| startup_allowed(&group, Some(balancer), &self.timing));
+        allowed.min().filter(|allowed| *allowed < Timing::ASSUMED_STARTUP)
+    }
+
     /// The policies' alarms, and then the others.
     pub fn all_alarms(&self) -> impl Iterator<Item = &Alarm> {
         self.scaling_policies.iter().flat_map(|policy| policy.alarms()).chain(&self.alarms)

@@ -88,6 +88,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         explore: file.explore.clone(),
         footprint,
         ignored: Ignored::new(),
+        gives_startup: file.timing.startup.is_some(),
     })
 }
 

@@ -35,7 +35,7 @@ pub fn latency() -> impl Strategy<Value = Distribution> {
 /// Either preset, with some latencies overridden. Failed launches always back off, so no run loops in zero time.
 pub fn timing() -> impl Strategy<Value = TimingKeys> {
     let presets = select(&[Preset::Instant, Preset::Typical]);
-    (presets, span(), proptest::array::uniform9(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
+    (presets, span(), proptest::array::uniform13(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
         let [
             reaction,
             launch,
@@ -46,6 +46,10 @@ pub fn timing() -> impl Strategy<Value = TimingKeys> {
             shutdown,
             startup,
             shutdown_grace,
+            launch_delay,
+            refresh_delay,
+            rebalance_delay,
+            metric_delay,
         ] = latencies;
         TimingKeys {
             preset: Some(preset),
@@ -59,7 +63,10 @@ pub fn timing() -> impl Strategy<Value = TimingKeys> {
             shutdown,
             startup,
             shutdown_grace,
-            ..TimingKeys::default()
+            launch_delay,
+            refresh_delay,
+            rebalance_delay,
+            metric_delay,
         }
     })
 }

@@ -13,11 +13,14 @@ use asgsim_scenario::{Market, Process};
 use self::split::NewSplit;
 pub(crate) use self::zones::are_uneven as zones_are_uneven;
 use super::band::Band;
+use super::delay::Delay;
 use super::replacement::{Replacement, Targets, counted_as_ready};
 use super::{Candidates, Chooser, Scope, View, base};
+use crate::cx::Cx;
 use crate::event::Cause;
 use crate::keys::Key;
 use crate::settings::{Changed, ZoneChoice};
+use crate::timer::DelayedMove;
 
 /// What a rebalance evens out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +47,10 @@ impl Imbalance {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Rebalance {
+    /// The wait before each termination of a round that evens out the zones.
+    pub delay: Delay,
     /// The round under way. Without it, what it has launched would look like a surplus.
     round: Option<Round>,
     new_split: Option<NewSplit>,
@@ -62,7 +67,20 @@ struct Round {
     base_to_move: u64,
 }
 
+impl Default for Rebalance {
+    fn default() -> Self {
+        Self { delay: Delay::new(DelayedMove::RebalanceTermination), round: None, new_split: None, requested: None }
+    }
+}
+
 impl Rebalance {
+    /// After each step: starts the wait of whatever the round has become free to retire.
+    pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
+        if self.round.is_some_and(|round| round.imbalance == Imbalance::Zones) {
+            self.delay.follow(cx, view, self.replacement(view));
+        }
+    }
+
     pub fn follow_settings(&mut self, changed: Changed) {
         if changed.split {
             self.new_split = Some(NewSplit::default());
@@ -144,6 +162,7 @@ impl Rebalance {
             most_at_once,
             ready: counted_as_ready(view),
             band: band(view, step),
+            due: if imbalance == Imbalance::Zones { self.delay.due(view) } else { u64::MAX },
             can_wait: true,
         })
     }
@@ -190,6 +209,8 @@ impl Rebalance {
         let is_hopeless = capacity == 0 && !view.has_custom_policy();
         let unfinished = self.round.filter(|round| round.left > capacity && !is_hopeless);
         self.round = unfinished.map(|round| Round { left: round.left - capacity, base_to_move: 0, ..round });
+        self.delay.use_up(capacity);
+        self.delay.keep_at_most(self.round.map_or(0, |round| round.left));
     }
 
     /// Whether there is a round that is no longer allowed, or that no instance fits in.
@@ -207,6 +228,7 @@ impl Rebalance {
             self.new_split = self.new_split.map(|_| NewSplit::default());
         }
         self.round = None;
+        self.delay.keep_at_most(0);
     }
 
     fn allowed_round(&self, view: View<'_>) -> Option<Round> {

@@ -4,7 +4,7 @@
 mod refresh;
 mod stall;
 
-use asgsim_kernel::Span;
+use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{DesiredConfiguration, Group, Name, Origin, RefreshPreferences};
 
 use self::refresh::Refresh;
@@ -78,6 +78,20 @@ impl Rollout {
         } else {
             Candidates::Listed(lists, u64::MAX)
         }
+    }
+
+    /// Whether it is free to terminate something, and waits before it does.
+    pub(super) fn is_delaying(&self) -> bool {
+        self.refresh.as_ref().is_some_and(|refresh| refresh.delay.waiting() > 0)
+    }
+
+    /// Ends the wait that is over now. Says whether there still was one.
+    pub(super) fn end_delay(&mut self, now: Time) -> bool {
+        self.refresh.as_mut().is_some_and(|refresh| refresh.delay.end(now))
+    }
+
+    pub(super) fn note_retired(&mut self, capacity: u64) {
+        self.refresh().delay.use_up(capacity);
     }
 
     /// A launch has failed, or a new instance has failed its health check.

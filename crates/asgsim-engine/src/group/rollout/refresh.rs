@@ -9,9 +9,10 @@ use crate::cx::Cx;
 use crate::event::{Cause, EventKind, RefreshChange, RefreshFailure, RefreshStatus};
 use crate::group::View;
 use crate::group::band::{Band, First};
+use crate::group::delay::Delay;
 use crate::group::replacement::Replacement;
 use crate::instances::List;
-use crate::timer::{Timer, WakeReason};
+use crate::timer::{DelayedMove, Timer, WakeReason};
 
 /// How long it may be actively replacing.
 const LONGEST: Span = Span::from_secs(14 * 86_400);
@@ -24,6 +25,8 @@ pub(super) struct Refresh {
     pub desired: Option<(GroupKeys, Group)>,
     pub began: Time,
     pub stall: StallWatch,
+    /// The wait before each termination of an instance in service.
+    pub delay: Delay,
     status: RefreshStatus,
     /// The least and the most healthy percentage.
     percentages: (u32, u32),
@@ -54,6 +57,7 @@ impl Refresh {
             desired,
             began: view.now,
             stall: StallWatch::default(),
+            delay: Delay::new(DelayedMove::RefreshTermination),
             status: RefreshStatus::Pending,
             percentages: (min, max.unwrap_or(100)),
             first: if max.is_some() { First::Launch } else { First::Terminate },
@@ -79,6 +83,7 @@ impl Refresh {
         self.goals = if checkpoints.is_empty() { vec![100] } else { checkpoints.iter().rev().copied().collect() };
         (self.total, self.paused_until, self.idle_since) = (self.left(view), view.now, None);
         self.stall.note_progress(cx);
+        self.delay.keep_at_most(0);
         self.deadline = cx.set_timer_after(LONGEST, Timer::Wake(WakeReason::RefreshDeadline)).at();
         self.set_status(cx, view, status, reason);
         self.total
@@ -95,6 +100,7 @@ impl Refresh {
 
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>, inputs: Inputs<'_>) -> Option<Ending> {
         self.move_deadline(cx, view);
+        self.delay.follow(cx, view, self.replacement(view).filter(|replacement| replacement.can_wait));
         let watches_alarms = matches!(self.status, RefreshStatus::InProgress | RefreshStatus::Baking);
         let watched = self.preferences.alarm_specification.alarms.iter();
         let alarms: Vec<_> = watched.filter(|alarm| watches_alarms && (inputs.is_in_alarm)(alarm)).cloned().collect();
@@ -118,7 +124,7 @@ impl Refresh {
                 self.review(cx, view, inputs)
             }
             _ => {
-                let is_under_way = totals.checked < totals.capacity || inputs.is_reacting;
+                let is_under_way = totals.checked < totals.capacity || inputs.is_reacting || self.delay.waiting() > 0;
                 let has_stalled = self.stall.review(cx, self.left(view), totals.ready, is_under_way);
                 has_stalled.then(|| Ending::Failed(stall::explain(view, self, inputs.launch_problem)))
             }
@@ -181,7 +187,13 @@ impl Refresh {
         match Replacement::of_lists(view, Cause::InstanceRefresh, self.lists(), band) {
             Some(all) => {
                 let wanted = all.wanted.min(quota).max(all.step);
-                Some(Replacement { wanted, ready: view.totals().ready, can_wait: true, ..all })
+                Some(Replacement {
+                    wanted,
+                    ready: view.totals().ready,
+                    due: self.delay.due(view),
+                    can_wait: true,
+                    ..all
+                })
             }
             // Instances in Standby are no part of the capacity, so they go last, and nothing replaces them.
             None if self.preferences.standby_instances == StandbyInstances::Terminate => {
