@@ -31,14 +31,14 @@ fn a_refresh_that_fails_late_in_a_busy_day_is_told_with_the_instance_that_held_i
         "{name='keep',at='17h',do='set-instance-protection',instance_ids=['oldest'],protected_from_scale_in=true}";
     let calm = "--set signals.error-rate.points=[[0,0.1]] --set actions.deploy.preferences.auto_rollback=false";
     let (reports, page) = busy(&Desk::new(), &format!("--seed 10 {calm} --set actions.keep={keep}"));
-    let failure = "the instance refresh fails at 91%: for an hour it could replace nobody, as i-4 is protected from \
+    let failure = "the instance refresh fails at 92%: for an hour it could replace nobody, as i-4 is protected from \
                    scale-in";
     for report in reports {
         assert_has(&report, "not met: rollouts_failed; an instance refresh failed;");
-        assert_has(&report, &format!("20:06:03 {failure}"));
+        assert_has(&report, &format!("22:44:53 {failure}"));
         assert_has(&report, "events of less important kinds");
     }
-    assert_eq!(remarks(&page), [(20 * 3600 + 363, failure.into())]);
+    assert_eq!(remarks(&page), [(22 * 3600 + 44 * 60 + 53, failure.into())]);
 }
 
 #[test]
@@ -49,16 +49,16 @@ fn a_busy_week_tells_its_rollback_with_the_alarm_and_counts_each_crashed_instanc
     let events = events.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let crashes = events.filter(|event| event["event"] == "work-lost" && event["cause"] == "crash");
     let instances: Vec<_> = crashes.map(|event| event["instance"].to_string()).collect();
-    assert_eq!((instances.len(), BTreeSet::from_iter(&instances).len()), (36, 18));
+    assert_eq!((instances.len(), BTreeSet::from_iter(&instances).len()), (35, 18));
     let rollback = "the instance refresh starts to roll back from 7%: alarm errors is in ALARM (error-rate is above 1 \
                     for 3m)";
     for report in reports {
-        assert_has(&report, "i-17, i-75 and 16 more lose 736 requests of workload api, cut off by the crash (36 times");
-        for part in ["an instance refresh was rolled back;", rollback, "18:31:56 the instance refresh is rolled back"] {
+        assert_has(&report, "i-17, i-60 and 16 more lose 758 requests of workload api, cut off by the crash (35 times");
+        for part in ["an instance refresh was rolled back;", rollback, "18:28:58 the instance refresh is rolled back"] {
             assert_has(&report, part);
         }
     }
-    assert_eq!(remarks(&page), [(18 * 3600 + 900, rollback.into())]);
+    assert_eq!(remarks(&page), [(18 * 3600 + 785, rollback.into())]);
 }
 
 #[test]

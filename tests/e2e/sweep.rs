@@ -230,3 +230,25 @@ fn a_grid_whose_scenarios_would_not_fit_in_memory_is_refused() {
     desk.write("web.toml", desk.read("web.toml") + &instances);
     desk.asgsim("sweep web.toml --vary timing.startup=1..10000").refuses(&["10000 points with 401 entries", "3000000"]);
 }
+
+#[test]
+fn a_study_of_the_health_checks_needs_a_startup_that_is_given() {
+    let desk = desk();
+    let typical =
+        "job.toml --runs 2 --set timing.preset=typical --set group.health_check_type=ELB --set load_balancer={}";
+    for varied in [
+        "group.health_check_grace_period=10m,20m",
+        "group.health_check_type=EC2,ELB",
+        "load_balancer.health_check_interval_seconds=10,30",
+        "load_balancer={unhealthy_threshold=9},{unhealthy_threshold=10}",
+        "load_balancer.type=application,classic",
+        "timing.health_detection=5m,6m",
+    ] {
+        desk.asgsim(&format!("sweep {typical} --vary {varied}")).refuses(&["give `timing.startup`"]);
+        for given in ["--set timing.startup=2m", "--vary timing.startup=1m,2m", "--set timing.preset=instant"] {
+            desk.asgsim(&format!("sweep {typical} --vary {varied} {given}")).exits(0);
+        }
+    }
+    desk.asgsim(&format!("tune {typical} --vary group.health_check_grace_period=0s..10m")).refuses(&["timing.startup"]);
+    desk.asgsim(&format!("sweep {typical} --vary load_balancer.deregistration_delay=10,30")).exits(0);
+}

@@ -2,7 +2,7 @@
 
 use asgsim_scenario::{MaintenancePolicy, RefreshPreferences, Scenario, Span, State, Transition};
 
-/// Room for an instance to launch and start under the default timing.
+/// Room for an instance to launch and start under the default timing, and for the wait before the old one goes.
 const START: Span = Span::from_secs(300);
 /// A refresh that can replace nobody fails after this long.
 const STALL: Span = Span::HOUR;

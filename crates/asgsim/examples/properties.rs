@@ -88,6 +88,7 @@ mod tests {
         let scenario = r#"
             duration = "2h"
             group = { min_size = 2, max_size = 6, desired_capacity = 4 }
+            timing = { preset = "instant" }  # otherwise a scale-in during a launch can leave fewer
             explore = { actions = ["set-desired-capacity"] }
         "#;
         let two_serve = invariant_fn("two-serve", |moment| match moment.view.serving() {

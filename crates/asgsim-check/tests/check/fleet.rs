@@ -41,7 +41,13 @@ fn a_replacement_loop_is_foretold_exactly_when_a_run_has_one() {
 
 #[test]
 fn a_startup_time_that_the_file_does_not_give_is_called_an_assumption() {
-    group(1).set("timing.preset=typical").balancer("").warning("grace-shorter-than-startup", &["assumed to take 2m"]);
+    let case = group(1).set("timing.preset=typical").balancer("health_check_interval = 10");
+    let finding = case.warning("grace-shorter-than-startup", &["assumed to take 2m"]);
+    assert_eq!(case.desire(60, 2).metric("terminated"), 0.0);
+    // The probe launches five, so some of these are their replacements.
+    assert!(case.replay(&finding).metric("terminated") > 5.0);
+    case.fixed(&finding).assert_quiet();
+    case.set("timing.startup=2m").warning("grace-shorter-than-startup", &["takes 2m"]);
 }
 
 #[test]

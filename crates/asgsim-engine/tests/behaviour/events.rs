@@ -65,3 +65,19 @@ fn an_instance_listed_as_terminating_has_a_cause() {
     assert_eq!(listed("").left(), [(0.0, "i-1", "scale-in")]);
     assert_eq!(listed(", health_status = 'Unhealthy'").left(), [(0.0, "i-1", "unhealthy")]);
 }
+
+#[test]
+fn a_stated_warmup_is_told_of_just_before_service_and_as_it_ends() {
+    let launched = group(1).desire(65, 2);
+    let phases = |case: &Case| ["started", "ended"].map(|phase| case.run().times("warmup", &[("phase", phase)]));
+    let case = launched.set("group.default_instance_warmup=100");
+    assert_eq!(phases(&case), [[65.], [165.]]);
+    let events = case.run().events;
+    let next = events.iter().skip_while(|event| event["event"] != "warmup").nth(1).unwrap();
+    assert_eq!((text(next, "instance"), text(next, "to")), ("i-2", "InService"));
+
+    assert_eq!(phases(&case.terminate(100, "i-2", true)), [vec![65.], vec![]]);
+    for unstated in [&launched, &launched.set("group.default_instance_warmup=0")] {
+        assert_eq!(phases(unstated), [[0.; 0]; 2]);
+    }
+}

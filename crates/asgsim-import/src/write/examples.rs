@@ -1,6 +1,6 @@
 //! The commented parts of a scenario, for what no imported file says. Each works once its `#` marks are removed.
 
-use asgsim_scenario::{Scenario, Time, Timing, TimingKeys, Transition};
+use asgsim_scenario::{Scenario, Time, Timing, Transition};
 
 use super::Writer;
 use crate::first_drain::Plan;
@@ -66,9 +66,10 @@ impl Writer {
             self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
         }
 
-        let startup = Timing::new(&TimingKeys::default()).startup.mean();
+        let startup = Timing::ASSUMED_STARTUP;
         self.paragraph(&format!(
-            "How long your application takes to start on a new machine. {startup} is only the default."
+            "How long your application takes to start on a new machine. Unless you say, it is assumed to be {startup}, or \
+             less if the health checks allow no more."
         ));
         self.example(&format!("[timing]\nstartup = \"{startup}\""));
     }

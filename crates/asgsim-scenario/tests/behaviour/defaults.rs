@@ -48,10 +48,7 @@ fn a_hook_waits_an_hour_and_abandons_and_its_handler_never_completes() {
 fn timing_keys_lie_over_their_preset() {
     let timing = |keys| read(&with_group(&format!("timing = {{ {keys} }}")), &[]).unwrap().timing;
     let (typical, instant) = (timing("launch = 9"), timing("launch = 9, preset = 'instant'"));
-    assert_eq!(
-        [typical.launch, typical.startup, typical.metric_delay],
-        [9, 120, 75].map(|s| Span::from_secs(s).into())
-    );
+    assert_eq!([typical.launch, typical.startup, typical.launch_delay], [9, 120, 2].map(|s| Span::from_secs(s).into()));
     assert_eq!([instant.launch, instant.startup, instant.reaction], [9, 0, 0].map(|s| Span::from_secs(s).into()));
 }
 

@@ -69,10 +69,11 @@ fn openings(provider: Provider) -> Vec<Vec<Command>> {
     };
     vec![
         vec![],
-        vec![terminate],
+        vec![terminate.clone()],
         vec![Command::SpotInterruption { instance_id: InstanceId::from("i-1").into() }],
         vec![stand_by.clone()],
-        vec![stand_by, Command::ExitStandby { instance_ids: Vec::new() }],
+        vec![stand_by.clone(), Command::ExitStandby { instance_ids: Vec::new() }],
+        vec![stand_by, Command::ExitStandby { instance_ids: Vec::new() }, terminate],
         vec![detach, Command::AttachInstances { instance_ids: Vec::new(), entrusted: false, lifecycle_hook: false }],
     ]
 }

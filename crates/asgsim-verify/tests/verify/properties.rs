@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::*;
 use asgsim_engine::{Event, EventKind};
-use asgsim_scenario::{Command, ProtectedInstances, Provider, Scenario, ScenarioFile, Timing};
+use asgsim_scenario::{Action, Command, ProtectedInstances, Provider, Scenario, ScenarioFile, Time, Timing};
 use asgsim_verify::strategy;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -167,19 +167,29 @@ fn with_rollbacks_that_wait(mut file: ScenarioFile) -> ScenarioFile {
     file
 }
 
+/// Asks for a rebalance before anything has evened out the starting fleet.
+fn with_a_rebalance_first(mut file: ScenarioFile) -> ScenarioFile {
+    file.actions.insert(0, Action::new(Time::ZERO, Command::RebalanceInstances {}));
+    file
+}
+
 #[test]
 fn random_scenarios_sometimes_reach_every_rare_case() {
     const SCENARIOS: usize = 1000;
     const OFTEN_ENOUGH: usize = 2;
     let (mut runner, scenarios) = (TestRunner::deterministic(), strategy::scenario());
     let mut counts = BTreeMap::new();
-    // Few refreshes get as far as a rollback that fails, so some more scenarios are drawn from those that could.
-    let undoing = strategy::scenario_for(Provider::Aws).prop_map(with_rollbacks_that_wait);
-    for drawn in 0..SCENARIOS + SCENARIOS / 10 {
+    // Few refreshes get as far as a rollback that fails, and few calls to rebalance are accepted, so some more scenarios are
+    // drawn from those that could.
+    let likelier = prop_oneof![
+        strategy::scenario_for(Provider::Aws).prop_map(with_rollbacks_that_wait),
+        strategy::scenario_for(Provider::Alibaba).prop_map(with_a_rebalance_first),
+    ];
+    for drawn in 0..SCENARIOS + SCENARIOS / 2 {
         let file = if drawn < SCENARIOS {
             scenarios.new_tree(&mut runner).unwrap().current()
         } else {
-            undoing.new_tree(&mut runner).unwrap().current()
+            likelier.new_tree(&mut runner).unwrap().current()
         };
         let events = events_of(&file);
         let cases: BTreeSet<_> = events.windows(2).filter_map(|pair| case(&pair[0], &pair[1])).collect();

@@ -108,12 +108,6 @@ fn a_mean_that_is_the_threshold_but_for_rounding_is_not_above_it() {
 }
 
 #[test]
-fn a_late_datapoint_is_seen_on_the_next_whole_minute() {
-    let run = watching("").blip(90.0).set("timing.metric_delay=75").run();
-    assert_eq!(run.alarm("a"), [(180, "OK"), (780, "ALARM"), (840, "OK")]);
-}
-
-#[test]
 fn a_metric_that_no_workload_feeds_has_no_data() {
     let case = group(3).simple("a", "metric = 'QueueLength', comparison_operator = '<', threshold = 1", CHANGE, -1);
     assert_eq!(case.averaged_load("'1/s'").run().alarm("a"), []);
@@ -136,4 +130,22 @@ fn an_alarm_that_is_still_on_counts_once_its_notifications_resume() {
 fn a_change_names_its_policy() {
     let run = group(1).step_out().blip(90.0).run();
     assert_eq!(run.times("desired", &[("cause", "policy"), ("by", "out")]), [660.0]);
+}
+
+#[test]
+fn an_alarm_sees_a_period_exactly_its_delay_after_the_end_and_repeats_from_then() {
+    for delay in [1, 26, 60, 75, 200] {
+        let case = group(1).step_out().signal("[0, 30], [600, 90], [720, 30]").set("group.default_instance_warmup=0");
+        assert_eq!(case.set(&format!("timing.metric_delay={delay}")).moves(), [(660 + delay, 2), (720 + delay, 3)]);
+    }
+}
+
+#[test]
+fn each_alarm_draws_a_delay_that_no_other_alarm_changes() {
+    let add = |case: &Case, name: &str| case.set(&format!("alarms.{name}={{ {HIGH} }}"));
+    let times = |case: &Case, name: &str| case.run().times("alarm", &[("name", name)]);
+    let start = group(1).blip(90.0).set("timing={}");
+    let (alone, both) = (add(&start, "b"), add(&add(&start, "a"), "b"));
+    assert_eq!(times(&alone, "b"), times(&both, "b"));
+    assert_ne!(times(&both, "a"), times(&both, "b"));
 }

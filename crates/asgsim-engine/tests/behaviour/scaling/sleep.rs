@@ -20,7 +20,7 @@ fn a_quiet_year_costs_what_a_quiet_hour_does() {
     for rate in ["'2250/s'", "'10/s'", "'4500/s'"] {
         let case = fleet.tracking(CPU, 50.0).averaged_load(rate);
         let [hour, year] = ["1h", "365d"].map(|length| steps_and_events(&case.set(&format!("duration={length}"))).0);
-        assert!(hour == year && year < 30, "{rate}: {hour} steps for an hour, {year} for a year");
+        assert!(hour == year && year < 50, "{rate}: {hour} steps for an hour, {year} for a year");
     }
 }
 
@@ -92,6 +92,9 @@ impl Dice {
     fn case(&mut self) -> Case {
         let mut case = group(4).set("duration=7h").set("group.max_size=8");
         case = case.set(self.one_of(&["timing.preset=instant", "timing.preset=typical"]));
+        if self.0.chance(0.5) {
+            case = case.set(&format!("timing.metric_delay={}", self.one_of(&["25", "{ exponential = 90 }", "200"])));
+        }
         case = case.signal(&self.points(&["0", "30", "45", "90", "'missing'"]));
         case = case.averaged_load(&format!("[{}]", self.points(&["'0/s'", "'5/s'", "'18/s'", "'40/s'"])));
         let (kind, arrivals) = (self.one_of(&["jobs", "requests"]), self.times(12));
@@ -128,4 +131,14 @@ fn sleeping_gives_the_same_events_as_staying_awake() {
     }
     assert!(asleep_steps * 3 < awake_steps * 2, "{asleep_steps} steps asleep, {awake_steps} awake");
     assert!(by_policy > 100, "policies acted in only {by_policy} scenarios");
+}
+
+#[test]
+fn an_alarm_that_has_nothing_to_say_costs_no_step_of_its_own() {
+    let restless: String = (0..120).map(|minute| format!("[{}, {}],", minute * 60, minute % 2)).collect();
+    let start = group(1).signal(&restless).set("timing={}");
+    let with =
+        |count| (0..count).fold(start.clone(), |case, number| case.set(&format!("alarms.a{number}={{ {HIGH} }}")));
+    // Each has one step, in which it turns OK.
+    assert_eq!(steps_and_events(&with(21)).0, steps_and_events(&with(1)).0 + 20);
 }

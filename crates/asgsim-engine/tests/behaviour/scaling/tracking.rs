@@ -21,9 +21,33 @@ fn late_metrics_do_not_take_a_scale_in_past_the_target() {
 }
 
 #[test]
-fn late_metrics_do_not_repeat_a_scale_out_when_its_warmup_ends() {
-    let case = group(4).tracking(CPU, 50.0).averaged_load("'36/s'").set("timing.preset=typical");
-    assert_eq!(case.set("group.default_instance_warmup=180").moves(), [(300, 8)]);
+fn a_scale_out_repeats_only_if_the_newcomers_have_taken_no_load_by_the_end_of_their_warmup() {
+    let case = group(4).tracking(CPU, 50.0).averaged_load("'36/s'").set("group.default_instance_warmup=180");
+    let case = case.set("timing.metric_delay=20").set("duration=10m");
+    assert_eq!(case.set("timing.startup=30").moves(), [(200, 8)]);
+    // Eight are warm, and the datapoint is still that of the four that carry everything.
+    assert_eq!(case.set("timing.startup=180").moves(), [(200, 8), (380, 15)]);
+}
+
+#[test]
+fn a_newcomer_is_in_the_metric_from_the_first_whole_period_after_its_warmup() {
+    // The newcomer never starts, so it halves the CPU of any period that counts it.
+    let case = group(1).averaged_load("'8/s'").set("timing.startup=9h").set("group.default_instance_warmup=100");
+    for (period, first_counted_ends) in [(60, 180), (10, 120)] {
+        let alarm = format!("metric = '{CPU}', comparison_operator = '<', threshold = 80, period = {period}");
+        let run = case.desire(5, 2).set(&format!("alarms.idle={{ {alarm} }}")).run();
+        assert_eq!(run.alarm("idle")[1], (first_counted_ends, "ALARM"));
+    }
+}
+
+#[test]
+fn policies_whose_alarms_have_different_delays_scale_in_once_a_minute_together() {
+    let case = tracking_m(10, "[0, 1]").tracking("n", 50.0).set("signals.n.points=[[0, 1]]").set("timing={}");
+    for seed in 1..10 {
+        let moves = case.seeded(seed).moves();
+        assert!((903..1010).contains(&moves[0].0), "{moves:?}");
+        assert_eq!(moves[1..3], [(moves[0].0 + 60, 8), (moves[0].0 + 120, 7)]);
+    }
 }
 
 #[test]
