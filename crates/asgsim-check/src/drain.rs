@@ -58,6 +58,10 @@ impl Drain {
         if *way == Way::Rebalancing && workload.is_some() && given.group.health_check_type.heed_balancer() {
             variant.set("timing.startup", 0);
         }
+        // The trigger comes while work is in flight, and work that is short and rare would be done by the end of a delay.
+        if let Some((key, delay)) = delay_before_termination(way, &given.timing).filter(|_| workload.is_some()) {
+            variant.change(key, delay.mean(), Span::ZERO);
+        }
         // A run fits an assumed startup to the health checks, which would hide that they allow less than is usual.
         if *way == Way::ScaleOut && given.shortened_startup().is_some() {
             variant.set("timing.startup", Timing::ASSUMED_STARTUP);
@@ -144,6 +148,15 @@ impl Drain {
         let needs_room = matches!(self.way, Way::Command(_)) && !command.is_fault() && group.min_size > 0;
         let room = needs_room.then(|| update(GroupKeys { min_size: Some(0), ..GroupKeys::default() }));
         (room.into_iter().chain([command.aimed_at(victim.id.clone().into())]).collect(), vec![victim])
+    }
+}
+
+/// The key of the wait that comes before an instance leaves in this way, and its length.
+fn delay_before_termination<'a>(way: &Way, timing: &'a Timing) -> Option<(&'static str, &'a Distribution)> {
+    match way {
+        Way::Rebalancing => Some(("timing.rebalance_delay", &timing.rebalance_delay)),
+        Way::Command(Command::StartInstanceRefresh { .. }) => Some(("timing.refresh_delay", &timing.refresh_delay)),
+        _ => None,
     }
 }
 

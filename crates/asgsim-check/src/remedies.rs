@@ -5,6 +5,7 @@ use asgsim_scenario::*;
 use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
 use crate::variant::list;
+use crate::way::adds_by_warmup;
 
 const LONGEST_DEREGISTRATION: Span = Span::HOUR;
 const LONGEST_WARMUP: Span = Span::HOUR;
@@ -50,7 +51,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
             .flat_map(|fix| [vec![fix.clone()], with_grace(given, &fix)].concat())
             .collect(),
         Hazard::CapacityGap(_) => against_gap(given),
-        Hazard::ShortWarmup(_) => with_warmup(given, &Fix::default()),
+        Hazard::ShortWarmup(_) => with_warmup(given, &Fix::default(), time_to_show_in_metrics(given)),
         Hazard::RolloutFails => refresh_keys(given)
             .flat_map(|key| {
                 let leave = |whom, which: &str| {
@@ -136,8 +137,15 @@ fn with_launching_hook(given: &Scenario, first: &Fix) -> Fix {
         .set("lifecycle_hooks.await-startup", hook)
 }
 
-/// Sets the group's warmup, and each shorter one that would take its place.
-fn with_warmup(given: &Scenario, first: &Fix) -> Vec<Fix> {
+/// From a newcomer serving until every policy has seen a whole period of that. One that counts it as warm sooner can
+/// still add more for the same load.
+fn time_to_show_in_metrics(given: &Scenario) -> Span {
+    let alarms = given.scaling_policies.iter().filter(|policy| adds_by_warmup(policy)).flat_map(ScalingPolicy::alarms);
+    alarms.map(|alarm| alarm.period).max().unwrap_or_default() + nearly_longest(&given.timing.metric_delay)
+}
+
+/// Sets the group's warmup to cover the startup and a `margin`, and each shorter one that would take its place.
+fn with_warmup(given: &Scenario, first: &Fix, margin: Span) -> Vec<Fix> {
     let policies = given.scaling_policies.iter().enumerate().map(|(index, policy)| {
         let key = entry_key("scaling_policies", policy.name.as_str(), index);
         (format!("{key}.estimated_instance_warmup"), policy.estimated_instance_warmup)
@@ -155,7 +163,8 @@ fn with_warmup(given: &Scenario, first: &Fix) -> Vec<Fix> {
         let own = shorter.fold(fix, |fix, (key, _)| fix.set_time(key, time));
         [own.clone(), own.set_time("group.default_instance_warmup", time.min(LONGEST_WARMUP))]
     };
-    let warmups = startups(given).flat_map(fixes).filter(|fix| fix.changes() != first.changes());
+    let warmups = startups(given).map(|time| round_up(time + margin));
+    let warmups = warmups.flat_map(fixes).filter(|fix| fix.changes() != first.changes());
     warmups.chain([with_launching_hook(given, first)]).collect()
 }
 
@@ -168,7 +177,7 @@ fn against_gap(given: &Scenario) -> Vec<Fix> {
     });
     let by_refresh = Some(by_refresh).filter(|fix| !fix.changes().is_empty());
     let bands = [Some(Fix::default()), by_refresh, Some(by_policy)].into_iter().flatten();
-    bands.flat_map(|band| [vec![band.clone()], with_warmup(given, &band)].concat()).collect()
+    bands.flat_map(|band| [vec![band.clone()], with_warmup(given, &band, Span::ZERO)].concat()).collect()
 }
 
 fn refresh_keys(given: &Scenario) -> impl Iterator<Item = String> {
@@ -192,7 +201,11 @@ fn against_flapping(given: &Scenario) -> Vec<Fix> {
         };
         given.scaling_policies.iter().enumerate().fold(advice("scale in only at a lower load"), lower)
     };
-    with_warmup(given, &Fix::default()).into_iter().take(2).chain([0.7, 0.5, 0.3].map(lowered)).collect()
+    with_warmup(given, &Fix::default(), time_to_show_in_metrics(given))
+        .into_iter()
+        .take(2)
+        .chain([0.7, 0.5, 0.3].map(lowered))
+        .collect()
 }
 
 fn against_spot(given: &Scenario) -> Vec<Fix> {

@@ -98,6 +98,14 @@ impl Way {
     }
 }
 
+/// Whether a policy scales out from the capacity that is warm.
+pub fn adds_by_warmup(policy: &ScalingPolicy) -> bool {
+    match &policy.rule {
+        ScalingRule::Step { alarm, steps, .. } => alarm.is_some() && steps.iter().any(|it| it.scaling_adjustment > 0),
+        rule => matches!(rule, ScalingRule::TargetTracking { .. }),
+    }
+}
+
 pub fn watches_work(policy: &ScalingPolicy) -> bool {
     policy.alarms().any(|alarm| matches!(alarm.metric, AlarmMetric::Work(_)))
 }

@@ -7,7 +7,7 @@ use asgsim_scenario::*;
 use super::{Harms, lengths, rounded};
 use crate::hazard::Hazard;
 use crate::probe::Probe;
-use crate::way::Way;
+use crate::way::{Way, adds_by_warmup};
 
 /// An overshoot that dies down turns the desired capacity round two or three times, and never this often.
 const FLAPPING: u32 = 8;
@@ -230,13 +230,6 @@ fn replacement_name(cause: Cause) -> Option<&'static str> {
         Cause::CapacityRebalance => "Capacity Rebalancing",
         _ => return None,
     })
-}
-
-fn adds_by_warmup(policy: &ScalingPolicy) -> bool {
-    match &policy.rule {
-        ScalingRule::Step { alarm, steps, .. } => alarm.is_some() && steps.iter().any(|it| it.scaling_adjustment > 0),
-        rule => matches!(rule, ScalingRule::TargetTracking { .. }),
-    }
 }
 
 /// Whether the group has protected instances to spare, and no action or worker that would let one go.

@@ -108,6 +108,24 @@ fn a_warmup_is_held_against_the_time_that_a_newcomer_takes_to_serve() {
 }
 
 #[test]
+fn the_warmup_that_is_offered_ends_the_overshoot() {
+    let case = tracking("ASGAverageCPUUtilization").work("load", "service_time = 1, slots = 10, rate = '36/s'");
+    let case = case.set("timing={ startup = '4m' }").set("group.default_instance_warmup=1m");
+    let fixed = case.fixed(&case.warning("warmup-shorter-than-startup", &[]));
+    for seed in (1..=20).map(|seed| format!("seed={seed}")) {
+        assert!(case.set(&seed).metric("max_running") > 8.0);
+        assert_eq!(fixed.set(&seed).metric("max_running"), 8.0, "{seed}");
+    }
+}
+
+#[test]
+fn the_wait_before_a_rebalance_terminates_hides_no_loss_of_short_and_rare_work() {
+    let case = group(2).set("timing={}").set("group.availability_zones=['a', 'b']");
+    let case = case.work("jobs", "rate = '4/d', service_time = '25s'");
+    assert!(case.replay(&case.warning("zone-rebalance-cuts-work", &[])).metric("work_lost") > 0.0);
+}
+
+#[test]
 fn thresholds_too_close_together_flap_and_a_load_that_changes_does_not() {
     let cpu =
         |operator| format!("metric = 'ASGAverageCPUUtilization', comparison_operator = '{operator}', threshold = 80");

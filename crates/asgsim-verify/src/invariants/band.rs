@@ -1,7 +1,7 @@
 //! A replacement terminates only above its floor, and launches ahead only below its ceiling.
 //!
-//! Events do not tell when a warmup ends, so every healthy instance in service is taken to be ready. Nor do they tell
-//! which instance a band was widened for, so it is taken to be the heaviest.
+//! Events do not tell when a refresh's warmup ends, so every healthy instance in service is taken to be ready. Nor do
+//! they tell which instance a band was widened for, so it is taken to be the heaviest.
 
 use asgsim_engine::event::Cause;
 use asgsim_scenario::{Process, Provider};

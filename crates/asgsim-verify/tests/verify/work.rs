@@ -57,6 +57,10 @@ fn waiting_for_idle(heartbeat_every: Option<Span>) -> impl Strategy<Value = Scen
                     | DeleteAutoScalingGroup { .. }
             )
         });
+        // Alibaba runs no hook for a pending instance, which can still hold work if it is coming back into service.
+        if file.provider == Provider::Alibaba {
+            file.actions.retain(|action| !matches!(action.command, ExitStandby { .. } | AttachInstances { .. }));
+        }
         // On Alibaba each heartbeat says how long it lasts.
         let heartbeat_timeout = heartbeat_every.filter(|_| file.provider == Provider::Alibaba).map(|every| every * 2);
         let handler = Handler {

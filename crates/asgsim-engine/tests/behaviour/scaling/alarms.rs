@@ -141,6 +141,14 @@ fn an_alarm_sees_a_period_exactly_its_delay_after_the_end_and_repeats_from_then(
 }
 
 #[test]
+fn policies_whose_alarms_share_a_name_act_at_one_instant_and_the_largest_wins() {
+    let shared = format!("name = 'high', {HIGH}");
+    let case =
+        group(1).simple("one", &shared, CHANGE, 1).simple("three", &shared, CHANGE, 3).blip(90.0).set("timing={}");
+    assert!((1..10).all(|seed| matches!(case.seeded(seed).moves()[..], [(663..=709, 4)])));
+}
+
+#[test]
 fn each_alarm_draws_a_delay_that_no_other_alarm_changes() {
     let add = |case: &Case, name: &str| case.set(&format!("alarms.{name}={{ {HIGH} }}"));
     let times = |case: &Case, name: &str| case.run().times("alarm", &[("name", name)]);
