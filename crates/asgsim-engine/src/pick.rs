@@ -89,6 +89,21 @@ pub struct PickStep {
     pub unknown: Option<&'static str>,
 }
 
+impl PickStep {
+    /// A step of the selector's, given the ids of the instances that it numbers.
+    pub fn new(step: &asgsim_select::Step, ids: impl Fn(&[usize]) -> Vec<InstanceId>) -> Self {
+        Self {
+            rule: step.rule,
+            in_default: step.in_default,
+            kept: step.instances.as_ref().map_or_else(Vec::new, |instances| ids(&instances.kept)),
+            dropped: step.instances.as_ref().map_or_else(Vec::new, |instances| ids(&instances.dropped)),
+            kept_count: step.kept,
+            dropped_count: step.saw - step.kept,
+            unknown: step.unknown.map(Unknown::name),
+        }
+    }
+}
+
 /// Chooses `count` instances from a scenario's starting fleet, whatever `min_size` and suspended processes say.
 ///
 /// The first `explained` picks name every instance that each rule kept and dropped, which costs a pass over the fleet
@@ -122,15 +137,7 @@ pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: 
     let (keys, selection) = select_at(Time::ZERO);
     let change = first_change(view, &keys, &selection, |now| select_at(now).1);
     let ids = |indices: &[usize]| indices.iter().map(|&index| fleet[keys[index]].id.clone()).collect::<Vec<_>>();
-    let step = |step: &asgsim_select::Step| PickStep {
-        rule: step.rule,
-        in_default: step.in_default,
-        kept: step.instances.as_ref().map_or_else(Vec::new, |instances| ids(&instances.kept)),
-        dropped: step.instances.as_ref().map_or_else(Vec::new, |instances| ids(&instances.dropped)),
-        kept_count: step.kept,
-        dropped_count: step.saw - step.kept,
-        unknown: step.unknown.map(Unknown::name),
-    };
+    let step = |step| PickStep::new(step, ids);
     let picks = selection.picks.iter().map(|pick| Pick {
         instance: fleet[keys[pick.instance]].id.clone(),
         zone: view.settings.zone(fleet[keys[pick.instance]].status.zone).clone(),

@@ -27,6 +27,8 @@ pub(crate) struct Description {
     pub balancer_kinds: Vec<BalancerKind>,
     /// Balancers that are attached apart from their group.
     pub attachments: Vec<FromFile<GroupPart<Vec<Attached>>>>,
+    /// Scaling activities and hooks' notices, if any file is of those.
+    pub records: Option<asgsim_history::Records>,
     /// The lists that a file gives as empty. An empty list shows that there are none, whereas a missing one shows
     /// nothing.
     pub empty_lists: BTreeSet<&'static str>,

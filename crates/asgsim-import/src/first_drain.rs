@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::*;
 
-use crate::join::{Joined, Step};
+use crate::join::Joined;
+use crate::plan::{Plan, Purpose, Step};
 use crate::refresh_size::{heaviest_weight, longest_timeout};
 
 const TAKE_OUT_AT: Time = Time::from_secs(60);
@@ -13,18 +14,6 @@ const NEWCOMER_OUT_AT: Time = Time::from_secs(180);
 const ADMIT_AT: Time = Time::from_secs(30);
 /// Room for everything but the hooks and the deregistration delay.
 const MARGIN: Span = Span::from_secs(600);
-
-pub(crate) struct Plan {
-    pub duration: Span,
-    /// What the duration has room for.
-    pub why: String,
-    /// How many instances serve at the start.
-    pub serving: u32,
-    /// How many the desired capacity calls for after the steps. Weights that are not known count as the heaviest.
-    pub left: u32,
-    /// The last takes an instance out; any before it get one into service.
-    pub steps: Vec<Step>,
-}
 
 pub(crate) fn plan(joined: &Joined) -> Plan {
     let Scenario { provider, group, lifecycle_hooks: hooks, instances, .. } = &joined.scenario;
@@ -63,7 +52,7 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     let in_instances = |capacity: u32| capacity.div_ceil(heaviest_weight(&joined.scenario));
     let serving = if has_generated_instances { in_instances(group.desired_capacity) } else { fleet.serving() };
     let left = steps.iter().fold(group.desired_capacity, |desired, step| desired_after(desired, &step.action.command));
-    Plan { duration, why, serving, left: in_instances(left), steps }
+    Plan { purpose: Purpose::FirstDrain, duration, why, serving, left: in_instances(left), steps }
 }
 
 /// How long a run must be to hold a drain, and why.

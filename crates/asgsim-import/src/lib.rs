@@ -3,6 +3,7 @@
 //! Each file is recognised by its content and read into one description. The chosen group is then joined with its
 //! hooks, machines, balancers, policies and schedules, given an action that shows a drain, and written as commented
 //! TOML. Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
+//! If the files hold the group's scaling activities, its fleet, its actions and its timing come from those.
 //!
 //! ```
 //! use asgsim_import::{Input, Options, import};
@@ -20,11 +21,13 @@ mod declared;
 mod description;
 mod error;
 mod first_drain;
+mod history;
 mod join;
 mod json;
 mod missing;
 mod notes;
 mod ownership;
+mod plan;
 mod recognise;
 mod refresh_size;
 mod terraform;
@@ -32,6 +35,7 @@ mod write;
 
 use std::collections::BTreeMap;
 
+use asgsim_history::{History, Known, Window};
 pub use aws::commands::describe_machines;
 pub use error::Error;
 pub use ownership::Ownership;
@@ -64,6 +68,8 @@ pub struct Options {
     pub owners: Vec<Ownership>,
     /// The present, from which instances' ages count.
     pub now: jiff::Timestamp,
+    /// The part of a history to take.
+    pub window: Window,
 }
 
 impl Options {
@@ -80,16 +86,64 @@ pub struct Imported {
     pub toml: String,
     /// What was assumed, missing or passed over. Each is one line, safe to print, and also a comment in the scenario.
     pub notes: Vec<String>,
+    /// What a run of it should come to, if it repeats a history.
+    pub repeats: Option<Repeated>,
+}
+
+/// The instances of a history that a scenario repeats, whether or not each one's activity ended well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Repeated {
+    /// How many were launched.
+    pub launched: u64,
+    /// How many were terminated.
+    pub terminated: u64,
+}
+
+/// A group's history, and what the other files say of the group.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// The history.
+    pub history: History,
+    /// The group's settings, as a scenario with no instances and no actions.
+    pub settings: String,
+    /// Which of those the files give.
+    pub known: Known,
+    /// What was assumed, missing or passed over. Each is one line, safe to print.
+    pub notes: Vec<String>,
 }
 
 /// Joins `inputs`, given in any order, into a scenario for one group.
 pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
+    let mut description = describe(inputs, options)?;
+    let (joined, plan, repeats) = match description.records.take() {
+        Some(records) => {
+            let (joined, plan, repeats) = history::repeat(history::join(records, description, options)?)?;
+            (joined, plan, Some(repeats))
+        }
+        None if options.window != Window::default() => return Err(history::none_in(&description)),
+        None => {
+            let joined = join::join(description, options)?;
+            let plan = first_drain::plan(&joined);
+            (joined, plan, None)
+        }
+    };
+    Ok(Imported { toml: write::scenario(&joined, &plan), notes: joined.notes.into_vec(), repeats })
+}
+
+/// Finds one group's history in `inputs`, and its settings as far as they give them.
+pub fn recorded(inputs: &[Input], options: &Options) -> Result<Recorded, Error> {
+    let mut description = describe(inputs, options)?;
+    let records = description.records.take().ok_or_else(|| history::none_in(&description))?;
+    let history::JoinedHistory { history, joined, known, .. } = history::join(records, description, options)?;
+    Ok(Recorded { settings: write::settings(&joined.file), notes: joined.notes.into_vec(), history, known })
+}
+
+fn describe(inputs: &[Input], options: &Options) -> Result<description::Description, Error> {
     let (mut description, mut templates) = (description::Description::default(), Vec::new());
     for input in inputs {
         recognise::read(input, &mut templates, &mut description)?;
     }
     cloudformation::read(&templates, &options.parameters, &mut description)?;
-    let joined = join::join(description, options)?;
-    let plan = first_drain::plan(&joined);
-    Ok(Imported { toml: write::scenario(&joined, &plan), notes: joined.notes.into_vec() })
+    Ok(description)
 }

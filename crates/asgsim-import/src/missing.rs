@@ -17,6 +17,10 @@ impl MissingParts {
         self.commands.insert(command.into());
     }
 
+    pub fn lacks(&self, part: &str) -> bool {
+        self.parts.contains(part)
+    }
+
     /// One note for them all, which names each command without its options.
     pub fn note(&self) -> Option<String> {
         let names: IndexSet<_> = self.commands.iter().filter_map(|command| command.split(' ').nth(2)).collect();

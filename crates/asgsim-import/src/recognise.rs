@@ -1,11 +1,12 @@
 //! Tells what a file is by its content, and hands it to its reader.
 
+use asgsim_history::Records;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use crate::cloudformation::Template;
 use crate::description::Description;
-use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
+use crate::{Error, Input, alibaba, aws, cloudformation, history, terraform};
 
 const MAX_VALUES: usize = 8_000_000;
 /// The depth of nesting at which serde_json stops.
@@ -65,6 +66,7 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
             _ if cloudformation::is_template(&value) => cloudformation::add(file, value, templates)?,
             _ if terraform::is_output(&value) => terraform::read(file, &value, description)?,
             _ if alibaba::is_output(&value) => alibaba::read(file, value, description)?,
+            _ if Records::recognises(&value) => history::read(file, value, description)?,
             _ => aws::read(file, value, description)?,
         }
     }

@@ -35,7 +35,7 @@ function select(lane) {
     element("h2", {}, lane.id),
     element("p", { className: "faint" }, lane.about),
     ...(lane.departure ? departureParts(lane) : []),
-    ...part("What happened to it", lane.log.length ? log : element("p", {}, "Nothing changed for it in this run.")),
+    ...part("What happened to it", lane.log.length ? log : element("p", {}, "Nothing changed for it.")),
   );
   view.repaint();
 }

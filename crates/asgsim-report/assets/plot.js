@@ -48,8 +48,8 @@ function addAxis() {
   view.painters.push(() => {
     const pen = Object.assign(blank(canvas, 22), { textAlign: "center", fillStyle: colour("faint") });
     for (const tick of view.ticks()) {
-      const half = pen.measureText(length(tick)).width / 2;
-      pen.fillText(length(tick), Math.min(view.x(tick), plots.clientWidth - half), 11);
+      const half = pen.measureText(tickLabel(tick)).width / 2;
+      pen.fillText(tickLabel(tick), Math.min(view.x(tick), plots.clientWidth - half), 11);
     }
   });
 }

@@ -42,8 +42,10 @@ const view = {
     const least = ((this.to - this.from) / (this.right - this.left)) * 90;
     const days = [2, 5, 10, 20, 50, 100, 200, 500, 1000].map((n) => n * 86400);
     const step = [...run.roundSeconds, ...days].find((round) => round >= least) ?? least;
-    const first = Math.ceil(this.from / step);
-    return Array.from({ length: Math.floor(this.to / step) - first + 1 }, (_, n) => (first + n) * step);
+    // A history's ticks fall on round times of day.
+    const start = run.calendar?.start ?? 0;
+    const first = Math.ceil((start + this.from) / step);
+    return Array.from({ length: Math.floor((start + this.to) / step) - first + 1 }, (_, n) => (first + n) * step - start);
   },
 
   repaint() {

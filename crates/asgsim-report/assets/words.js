@@ -12,8 +12,21 @@ function element(tag, properties, ...content) {
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+/** A time in a real history, in UTC: 18:21:39, or Nov 14 18:21:39. */
+function calendarTime(t) {
+  const date = new Date((run.calendar.start + t) * 1000);
+  const day = run.calendar.showsDay ? `${MONTHS[date.getUTCMonth()]} ${date.getUTCDate()} ` : "";
+  return day + date.toUTCString().slice(-12, -4);
+}
+
+/** An axis's label: the time since a run's start, or the time of day without seconds that are zero. */
+const tickLabel = (t) => (run.calendar ? calendarTime(t).replace(/:00$/, "") : length(t));
+
 /** A time in the run as a stopwatch shows it: 0:10:07, or 12d 03:00:00. */
 function clock(t) {
+  if (run.calendar) return calendarTime(t);
   const seconds = Math.round(t);
   const two = (n) => String(Math.floor(n)).padStart(2, "0");
   const hours = Math.floor(seconds / 3600);

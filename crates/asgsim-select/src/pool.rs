@@ -21,6 +21,8 @@ pub(crate) struct Entries<'s, 'a> {
     pub requested: Option<&'s dyn Fn(usize) -> bool>,
     /// Whether a custom function returned an entry.
     pub returned: &'s dyn Fn(usize) -> bool,
+    /// Whether an entry wins any tie that it is in.
+    pub preferred: &'s dyn Fn(usize) -> bool,
 }
 
 /// The members of every bucket, in the order in which they queue.
@@ -58,6 +60,7 @@ pub(crate) struct Bucket {
     pub zone: usize,
     pub market: Market,
     pub weight: u64,
+    pub is_preferred: bool,
     /// For each ranking, the bounds that stand in for an exact rank. It is empty if every rank is exact.
     bounds: Vec<Option<Bounds>>,
     /// How many members have not been picked.
@@ -105,7 +108,7 @@ pub(crate) struct Pool {
 impl Pool {
     /// The pool has no leaders until [`find_leaders`](Self::find_leaders) is called for each bucket.
     pub fn new(policy: &Policy<'_>, plan: &Plan, entries: Entries<'_, '_>) -> (Self, Candidates) {
-        let Entries { instances, count, returned, .. } = entries;
+        let Entries { instances, count, returned, preferred, .. } = entries;
         let (zones, on_demand) = count_zones(plan, entries);
         let (gates, passed) = apply_gates(plan, entries);
         let ranker = Ranker::new(policy, plan, instances);
@@ -124,11 +127,12 @@ impl Pool {
                 }
             }
             let zone = find_zone(&zones, instance.zone).expect("a candidate counts toward its zone");
-            groups.entry((zone, instance.market, instance.units(), bounds)).or_default().push(entry);
+            groups.entry((zone, instance.market, instance.units(), bounds, preferred(entry))).or_default().push(entry);
         }
 
-        let buckets = groups.into_iter().map(|((zone, market, weight, bounds), members)| {
-            (Bucket { zone, market, weight, bounds, len: members.iter().copied().map(count).sum() }, members)
+        let buckets = groups.into_iter().map(|((zone, market, weight, bounds, is_preferred), members)| {
+            let len = members.iter().copied().map(count).sum();
+            (Bucket { zone, market, weight, is_preferred, bounds, len }, members)
         });
         let zone_sizes: Vec<_> = zones.iter().map(|(_, size)| *size).collect();
         let (buckets, by_bucket): (Vec<_>, _) = buckets.unzip();
@@ -192,7 +196,7 @@ fn find_zone(zones: &[(&str, u64)], name: &str) -> Result<usize, usize> {
 
 /// The gates, and the entries that pass them all.
 fn apply_gates(plan: &Plan, entries: Entries<'_, '_>) -> (Vec<Gate>, Vec<usize>) {
-    let Entries { instances, count, requested, returned } = entries;
+    let Entries { instances, count, requested, returned, .. } = entries;
     let mut passed: Vec<_> = (0..instances.len()).collect();
     passed.retain(|&entry| instances[entry].standing != Standing::NotCounted);
     let mut gates = Vec::new();

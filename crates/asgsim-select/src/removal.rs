@@ -92,7 +92,10 @@ impl<'p, Q: Queues> Removal<'p, Q> {
             return Err(branch.round.into_steps());
         }
 
-        let (bucket, offset) = branch.round.locate(draw(branch.round.len()));
+        let (bucket, offset) = match branch.round.preferred() {
+            Some(bucket) => (bucket, 0),
+            None => branch.round.locate(draw(branch.round.len())),
+        };
         let steps = branch.round.into_steps();
         if let Some(filtered) = filtered {
             *filtered = branch.filtered;
@@ -152,5 +155,6 @@ fn draw_branch<'r>(mut branches: Vec<Branch<'r>>, draw: &mut impl FnMut(usize) -
         return branches.swap_remove(0);
     }
     branches.retain(|branch| branch.round.len() > 0);
-    branches.swap_remove(draw(branches.len()))
+    let preferred = branches.iter().position(|branch| branch.round.preferred().is_some());
+    branches.swap_remove(preferred.unwrap_or_else(|| draw(branches.len())))
 }

@@ -76,6 +76,11 @@ impl<'a> Round<'a> {
         self.steps.iter().any(|step| step.unknown == Some(Unknown::Age))
     }
 
+    /// The first bucket whose survivors are preferred, if any is.
+    pub fn preferred(&self) -> Option<usize> {
+        self.survivors.iter().map(|prefix| prefix.bucket).find(|bucket| self.pool.buckets[*bucket].is_preferred)
+    }
+
     /// The bucket of the `nth` survivor, and its offset there.
     pub fn locate(&self, mut nth: usize) -> (usize, usize) {
         for prefix in &self.survivors {

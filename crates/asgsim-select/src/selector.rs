@@ -75,7 +75,7 @@ impl<'a> Selector<'a> {
     fn with_entries<T>(&self, returned: &[usize], select: impl FnOnce(Entries<'_, 'a>) -> T) -> T {
         let (requested, returned) = (self.only.map(|only| self.membership(only)), self.membership(returned));
         let requested = requested.as_ref().map(|requested| requested as _);
-        select(Entries { instances: self.fleet, count: &|_| 1, requested, returned: &returned })
+        select(Entries { instances: self.fleet, count: &|_| 1, requested, returned: &returned, preferred: &|_| false })
     }
 
     fn membership(&self, indices: &[usize]) -> impl Fn(usize) -> bool + use<> {

@@ -25,9 +25,11 @@ mod examples;
 
 pub use asgsim_check as check;
 pub use asgsim_engine::{self as engine, Event, Observer, Outcome, pick, policy_fn, run};
+pub use asgsim_history as history;
 pub use asgsim_import as import;
 pub use asgsim_kernel as kernel;
 pub use asgsim_live as live;
+pub use asgsim_replay as replay;
 pub use asgsim_report as report;
 pub use asgsim_scenario::{self as scenario, Scenario};
 pub use asgsim_select as select;

@@ -220,6 +220,14 @@ pub enum EventKind {
         /// What it did.
         phase: HandlerPhase,
     },
+    /// A real history says something that no other event can. No run has it.
+    Recorded {
+        /// The instance that it is about, if any.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        instance: Option<InstanceId>,
+        /// What it says.
+        text: String,
+    },
 }
 
 impl EventKind {
@@ -237,6 +245,7 @@ impl EventKind {
             | Self::Target { instance, .. }
             | Self::WorkLost { instance, .. }
             | Self::Fault { instance: Some(instance), .. }
+            | Self::Recorded { instance: Some(instance), .. }
             | Self::Hook { instance, .. }
             | Self::Handler { instance, .. } => Some(instance),
             _ => None,

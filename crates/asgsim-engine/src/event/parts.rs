@@ -341,6 +341,12 @@ pub struct Step {
     pub unknown: Option<Unknown>,
 }
 
+impl From<&asgsim_select::Step> for Step {
+    fn from(step: &asgsim_select::Step) -> Self {
+        Self { rule: step.rule, in_default: step.in_default, saw: step.saw, kept: step.kept, unknown: step.unknown }
+    }
+}
+
 fn by_name<S: Serializer>(unknown: &Option<Unknown>, serializer: S) -> Result<S::Ok, S::Error> {
     unknown.map(Unknown::name).serialize(serializer)
 }

@@ -67,12 +67,14 @@ words! {
         CapacityRebalance = "capacity-rebalance",
         /// The group was deleted by force.
         GroupDeleted = "group-deleted",
+        /// A real history gives a reason that no run has, or gives none.
+        Other = "other",
     }
 
     /// What changed the desired capacity.
     #[non_exhaustive]
     pub enum DesiredCause {
-        /// It is the starting value.
+        /// It is the starting value or, after a gap in a real history, the value that is found.
         Start = "start",
         /// A call.
         User = "user",
@@ -157,6 +159,8 @@ words! {
         ZoneOutage = "zone-outage",
         /// None of its instance types is available in the market that it needs.
         NoCapacity = "no-capacity",
+        /// In a real history, EC2 refused it.
+        Refused = "refused",
     }
 
     /// Where an instance refresh stands.

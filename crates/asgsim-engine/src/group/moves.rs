@@ -180,14 +180,8 @@ impl ControlLoop {
                 self.rollout.note_scaled_in(&instance.status);
             }
             planned.takes_on_demand |= view.fleet.spec_of(key).market == Market::OnDemand;
-            let steps = pick.steps.iter().map(|it| Step {
-                rule: it.rule,
-                in_default: it.in_default,
-                saw: it.saw,
-                kept: it.kept,
-                unknown: it.unknown,
-            });
-            let picked = EventKind::Picked { instance: instance.id.clone(), steps: steps.collect(), ties: pick.ties };
+            let steps = pick.steps.iter().map(Step::from).collect();
+            let picked = EventKind::Picked { instance: instance.id.clone(), steps, ties: pick.ties };
             planned.orders.extend([Order::announce(picked), Order::Instance(key, InstanceOrder::Terminate(cause))]);
         }
         planned

@@ -56,7 +56,7 @@ fn strategy(group: &Group) -> Strategy {
         },
         shutdown: Shutdown::default(),
         policies: TerminationPolicies::Termination(
-            group.termination_policies.iter().map(|it| policy(it.policy)).collect(),
+            group.termination_policies.iter().map(|it| selector_policy(it.policy)).collect(),
         ),
     }
 }
@@ -80,8 +80,9 @@ fn type_orders(group: &Group) -> (TypeOrder, TypeOrder) {
     (on_demand, spot)
 }
 
+/// A scenario's termination policy as the selector names it.
 #[deny(clippy::wildcard_enum_match_arm, reason = "every value must be translated")]
-fn policy(listed: TerminationPolicy) -> select::TerminationPolicy {
+pub fn selector_policy(listed: TerminationPolicy) -> select::TerminationPolicy {
     use select::TerminationPolicy as To;
     match listed {
         TerminationPolicy::Default => To::Default,

@@ -5,6 +5,14 @@ use asgsim_scenario::Name;
 pub(crate) const SAVE_GROUPS: &str =
     "save the group with `aws autoscaling describe-auto-scaling-groups --output json > group.json`";
 
+pub(crate) const SAVE_ACTIVITIES: &str = "save the history with `aws autoscaling describe-scaling-activities \
+    --auto-scaling-group-name NAME --output json > activities.json`";
+
+/// The command that describes one group.
+pub(crate) fn describe_group(group: &Name) -> String {
+    describe("auto-scaling-groups", group).replacen("-group-name", "-group-names", 1)
+}
+
 /// An `aws autoscaling` command that lists a part of one group.
 pub(crate) fn describe(part: &str, group: &Name) -> String {
     // Only after `=` can a value begin with a hyphen.

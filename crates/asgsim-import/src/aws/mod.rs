@@ -62,7 +62,6 @@ pub(crate) use balancers::attachment;
 
 /// Outputs that are easily saved by mistake, by the member that holds their list.
 const OTHER_OUTPUTS: &[(&str, &str)] = &[
-    ("Activities", "describe-scaling-activities"),
     ("AutoScalingInstances", "describe-auto-scaling-instances"),
     ("InstanceRefreshes", "describe-instance-refreshes"),
     ("InstanceStatuses", "ec2 describe-instance-status"),
@@ -155,7 +154,7 @@ fn unknown_output(file: &str, value: &Value) -> Error {
         _ => "is a list of plain values, as --query may leave".into(),
     };
     Error::new(format!("{file}: {cause}"))
-        .help("import reads what the AWS and Alibaba CLIs say of a group, `terraform show -json` and CloudFormation templates")
+        .help("import reads what the AWS and Alibaba CLIs say of a group and its activities, `terraform show -json` and CloudFormation templates")
         .help(commands::SAVE_GROUPS)
 }
 
@@ -177,13 +176,17 @@ pub(crate) fn not_json(text: &str) -> Option<(String, &'static str)> {
         let cause = format!("holds an error from the AWS CLI in place of its output: {}", excerpt(first));
         return Some((cause, "put that right, and save the command's output again"));
     }
-    let format = if OUTPUTS.iter().any(|output| first.starts_with(&format!("{}\t", output.list.to_uppercase()))) {
+    if first.starts_with("<?xml") || first.starts_with("<Describe") {
+        return Some(("is the API's XML, not JSON".into(), "make the same call with the AWS CLI and `--output json`"));
+    }
+    let lists = || OUTPUTS.iter().map(|output| output.list).chain(["Activities"]);
+    let format = if lists().any(|list| first.starts_with(&format!("{}\t", list.to_uppercase()))) {
         "text"
     } else if first.starts_with("-----") {
         "table"
     } else {
         let first = text.trim_start().trim_start_matches(['-', ' ', '\r', '\n']);
-        OUTPUTS.iter().any(|output| first.starts_with(&format!("{}:", output.list))).then_some("yaml")?
+        lists().any(|list| first.starts_with(&format!("{list}:"))).then_some("yaml")?
     };
     Some((format!("is the AWS CLI's `--output {format}`, not JSON"), "run the same command with `--output json`"))
 }

@@ -10,13 +10,18 @@ use crate::notes::{Notes, all_of, some_of};
 
 /// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
 /// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.
-pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Notes) -> Option<LoadBalancerKeys> {
+/// Also says whether the files give its delay.
+pub(super) fn join(
+    description: &mut Description,
+    group: &Group,
+    notes: &mut Notes,
+) -> Option<(LoadBalancerKeys, bool)> {
     let described = |attached: &Attached| description.balancers.iter().find(|found| found.is_named(&attached.id));
     let under_one_id =
         |attached: &Attached| described(attached).map_or(attached.clone(), |found| found.item.attached());
     let attached: BTreeSet<_> = group.attached.iter().map(under_one_id).collect();
     let each: Vec<_> = attached.iter().map(|one| (name(one), settings(one, description, group, notes))).collect();
-    let Some((slowest, (keys, _))) =
+    let Some((slowest, settings)) =
         each.iter().max_by_key(|(_, (keys, is_given))| (is_given, keys.deregistration_delay))
     else {
         if !description.drain_settings.is_empty() {
@@ -36,7 +41,7 @@ pub(super) fn join(description: &mut Description, group: &Group, notes: &mut Not
             "If a function picks only some of those, which a plan does not show, give the others as --owner PART=none.",
         );
     }
-    Some(keys.clone())
+    Some(settings.clone())
 }
 
 /// The balancer's name. An ARN ends in `targetgroup/NAME/ID`, and the rest is left out because it reveals the account

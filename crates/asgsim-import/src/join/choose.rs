@@ -9,7 +9,7 @@ use crate::description::{Description, FromFile, Group, GroupPart, SwitchedOff};
 use crate::notes::{Notes, at_most, some_of};
 
 /// Takes the wanted group out of `description`, and leaves the others.
-pub(super) fn group(description: &mut Description, wanted: Option<&str>) -> Result<FromFile<Group>, Error> {
+pub(crate) fn group(description: &mut Description, wanted: Option<&str>) -> Result<FromFile<Group>, Error> {
     let label = label(wanted.map(str::trim), description)
         .map_err(|error| description.truncated.iter().fold(error, Error::help))?;
     let chosen = description.groups.extract_if(.., |group| *group.item.label() == label);
@@ -58,7 +58,7 @@ fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error>
 }
 
 /// The groups that `word` may mean. It is tried as an address, then as a name, and then as the last part of an address.
-pub(super) fn groups_named<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
+pub(crate) fn groups_named<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
     let ways: [&dyn Fn(&Group) -> bool; 3] =
         [&|group| *group.label() == word, &|group| group.name == word, &|group| ends_in(group.label().as_str(), word)];
     let each = ways.iter().map(|fits| groups.iter().copied().filter(|group| fits(group)).collect::<Vec<_>>());

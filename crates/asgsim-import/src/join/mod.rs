@@ -1,7 +1,7 @@
 //! Chooses the group, and joins to it what the other files say.
 
 mod balancer;
-mod choose;
+pub(crate) mod choose;
 mod markets;
 mod owner_options;
 mod owners;
@@ -11,8 +11,7 @@ mod scaling;
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::{
-    Action, Command, Date, GroupKeys, HookKeys, HookResult, InstanceId, InstanceKeys, Name, Scenario, ScenarioFile,
-    State, Time,
+    Command, Date, GroupKeys, HookKeys, HookResult, InstanceId, InstanceKeys, Name, Scenario, ScenarioFile, State, Time,
 };
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
 
@@ -21,6 +20,7 @@ use crate::aws::{self, commands};
 use crate::description::{Description, FromFile, Group, GroupPart, MachineState, Source};
 use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
+use crate::plan::Step;
 use crate::{Error, Options, alibaba};
 
 /// One group, whole and valid.
@@ -35,24 +35,22 @@ pub(crate) struct Joined {
     pub dead: BTreeSet<InstanceId>,
     /// How a deployment replaces the instances.
     pub rollout: Option<Rollout>,
+    /// Whether the deregistration delay is only assumed.
+    pub assumes_delay: bool,
     pub notes: Notes,
     pub missing: MissingParts,
 }
 
-/// An action, and why it is there.
-pub(crate) struct Step {
-    pub why: String,
-    pub action: Action,
-}
-
-impl Step {
-    pub fn new(at: Time, why: impl Into<String>, command: Command) -> Self {
-        Self { why: why.into(), action: Action::new(at, command) }
-    }
-}
-
 pub(crate) fn join(mut description: Description, options: &Options) -> Result<Joined, Error> {
-    let mut chosen = choose::group(&mut description, options.group.as_deref())?;
+    let chosen = choose::group(&mut description, options.group.as_deref())?;
+    join_to(chosen, description, options)
+}
+
+pub(crate) fn join_to(
+    mut chosen: FromFile<Group>,
+    mut description: Description,
+    options: &Options,
+) -> Result<Joined, Error> {
     owners::resolve(&mut description, &mut chosen, &options.owners)?;
     let FromFile { file: origin, item: mut group, notes: own, .. } = chosen;
     name_watched_alarms(&mut group, &description);
@@ -66,12 +64,14 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         alibaba::assume_zones(&mut group, &mut notes);
     }
     let is_listed = group.instances.is_some();
+    let lifecycle_hooks = hooks(&mut description, &group, &mut notes)?;
+    let (load_balancer, is_delay_given) = balancer::join(&mut description, &group, &mut notes).unzip();
     let mut file = ScenarioFile {
         provider: group.source.provider(),
         group: group.settings.clone(),
         instances: group.instances.take().unwrap_or_default(),
-        lifecycle_hooks: hooks(&mut description, &group, &mut notes)?,
-        load_balancer: balancer::join(&mut description, &group, &mut notes),
+        lifecycle_hooks,
+        load_balancer,
         ..ScenarioFile::default()
     };
     scaling::join(&mut description, &group, &mut file, &mut notes)?;
@@ -86,10 +86,7 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
     if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
         file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
     }
-    let scenario = file.check().map_err(|invalid| {
-        let error = Error::new(format!("{origin}: group {} cannot be simulated as described", group.name));
-        invalid.problems().fold(error, |error, problem| error.help(problem.to_string()))
-    })?;
+    let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
 
     let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
     if file.instances.is_empty() && scenario.group.desired_capacity > 0 {
@@ -107,8 +104,16 @@ pub(crate) fn join(mut description: Description, options: &Options) -> Result<Jo
         opening,
         dead: down.into_keys().collect(),
         rollout: rollout::of(&group),
+        assumes_delay: is_delay_given == Some(false),
         notes,
         missing,
+    })
+}
+
+pub(crate) fn checked(file: &ScenarioFile, what: &str) -> Result<Scenario, Error> {
+    file.check().map_err(|invalid| {
+        let error = Error::new(format!("{what} cannot be simulated as described"));
+        invalid.problems().fold(error, |error, problem| error.help(problem.to_string()))
     })
 }
 

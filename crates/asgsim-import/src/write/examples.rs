@@ -1,11 +1,11 @@
 //! The commented parts of a scenario, for what no imported file says. Each works once its `#` marks are removed.
 
-use asgsim_scenario::{Scenario, Time, Timing, Transition};
+use asgsim_scenario::{Scenario, Time, Timing, TimingKeys, Transition};
 
 use super::Writer;
-use crate::first_drain::Plan;
 use crate::join::Joined;
 use crate::join::rollout::Rollout;
+use crate::plan::{Plan, Purpose};
 use crate::refresh_size::heaviest_weight;
 
 const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
@@ -65,16 +65,30 @@ impl Writer {
                 if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 8 * plan.left) };
             self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
         }
+    }
 
+    pub(super) fn timing(&mut self, measured: &TimingKeys) {
+        let is_measured = measured.given().next().is_some();
+        if is_measured {
+            self.paragraph(
+                "As the history measures them, in seconds. The notes say how each activity's length was divided.",
+            );
+            self.0.push_str("[timing]\n");
+            super::table(measured).iter().for_each(|(key, value)| self.key(key, value));
+        }
         let startup = Timing::ASSUMED_STARTUP;
         self.paragraph(&format!(
             "How long your application takes to start on a new machine. Unless you say, it is assumed to be {startup}, or \
              less if the health checks allow no more."
         ));
-        self.example(&format!("[timing]\nstartup = \"{startup}\""));
+        self.example(&format!("{}startup = \"{startup}\"", if is_measured { "" } else { "[timing]\n" }));
     }
 
     pub(super) fn expectations(&mut self, joined: &Joined, plan: &Plan) {
+        if plan.purpose == Purpose::History {
+            self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.");
+            return self.example("[expect]\nwork_lost = { max = 0 }");
+        }
         let caveat = if plan.serving == 0 {
             " No instance serves at the start, so work goes unserved until your actions or policies bring one in."
         } else {

@@ -2,12 +2,14 @@
 
 mod examples;
 
-use asgsim_scenario::{Command, GroupKeys, InstanceKeys, Provider, ScalingPolicyKeys, Span, Time, printable};
+use asgsim_scenario::{
+    Command, GroupKeys, Handler, InstanceKeys, Provider, ScalingPolicyKeys, ScenarioFile, Span, Time, printable,
+};
 use serde::Serialize;
 use toml::{Table, Value};
 
-use crate::first_drain::Plan;
-use crate::join::{Joined, Step};
+use crate::join::Joined;
+use crate::plan::{Plan, Purpose, Step};
 
 const WIDTH: usize = 100;
 
@@ -36,7 +38,10 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     out.comment(&plan.why);
     out.key("duration", &value(&plan.duration));
     if let Some(start) = file.start {
-        out.comment("The time of the import. Instances' ages count up to it, and schedules run from it.");
+        out.comment(match plan.purpose {
+            Purpose::FirstDrain => "The time of the import. Instances' ages count up to it, and schedules run from it.",
+            Purpose::History => "The start of the history. Instances' ages count up to it.",
+        });
         out.key("start", &value(&start));
     }
     out.table("group", table(&file.group));
@@ -50,17 +55,32 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     }
     file.scheduled_actions.iter().for_each(|action| out.entry("scheduled_actions", &table(action), |_, _| false));
     for hook in &file.lifecycle_hooks {
-        out.entry("lifecycle_hooks", &table(hook), |_, _| false);
-        out.handler(hook.transition);
+        out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
+        match &hook.handler {
+            Some(handler) => out.measured_handler(handler),
+            None => out.handler(hook.transition),
+        }
     }
     out.drain_hook(&joined.scenario);
     out.application(&joined.scenario, plan);
+    out.timing(&file.timing);
     out.expectations(joined, plan);
     for Step { why, action: step } in joined.opening.iter().chain(&plan.steps) {
         out.paragraph(why);
         out.0.push_str(&action(step.at, &step.command));
     }
     joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario, plan));
+    out.0
+}
+
+/// Only the keys that a replay reads, with no comments.
+pub(crate) fn settings(file: &ScenarioFile) -> String {
+    let mut out = Writer::default();
+    out.table("group", table(&file.group));
+    file.load_balancer.iter().for_each(|keys| out.table("load_balancer", table(keys)));
+    file.scaling_policies.iter().for_each(|keys| out.policy(keys));
+    file.signals.iter().for_each(|signal| out.entry("signals", &table(signal), |key, _| key == "points"));
+    file.lifecycle_hooks.iter().for_each(|hook| out.entry("lifecycle_hooks", &table(hook), |_, _| false));
     out.0
 }
 
@@ -162,6 +182,16 @@ impl Writer {
             ("market", Some("on-demand")) => !shows_market,
             _ => value.as_bool() == Some(false),
         });
+    }
+
+    fn measured_handler(&mut self, handler: &Handler) {
+        self.comment(
+            "Your code behind the hook, as the history measures it. If it waits for work, and you add work, write \
+             `completes_after = \"idle\"`.",
+        );
+        let (mut keys, defaults) = (table(handler), table(&Handler::default()));
+        keys.retain(|key, value| key == "completes_after" || defaults.get(key) != Some(value));
+        self.key("handler", &keys.into());
     }
 
     fn policy(&mut self, keys: &ScalingPolicyKeys) {

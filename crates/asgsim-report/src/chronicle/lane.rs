@@ -15,6 +15,7 @@ pub(crate) enum Phase {
     Aside,
     Launching,
     ShuttingDown,
+    Terminating,
     Deregistering,
     Held,
     Down,
@@ -30,11 +31,12 @@ pub(crate) enum Mark {
 }
 
 impl Phase {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::InService,
         Self::Aside,
         Self::Launching,
         Self::ShuttingDown,
+        Self::Terminating,
         Self::Deregistering,
         Self::Held,
         Self::Down,
@@ -46,7 +48,7 @@ impl Phase {
             Self::InService => "service",
             Self::Aside => "aside",
             Self::Launching => "launching",
-            Self::ShuttingDown => "shutdown",
+            Self::ShuttingDown | Self::Terminating => "shutdown",
             Self::Deregistering => "deregistering",
             Self::Held => "held",
             Self::Down => "down",
@@ -60,21 +62,22 @@ impl Phase {
             Self::Aside => "set aside",
             Self::Launching => "launching",
             Self::ShuttingDown => phrases::stage(Stage::ShuttingDown),
+            Self::Terminating => phrases::stage(Stage::Undivided),
             Self::Deregistering => phrases::stage(Stage::Deregistering),
             Self::Held => phrases::stage(Stage::Waiting),
             Self::Down => "down, but still InService",
         }
     }
 
-    /// The phase that an instance is in, unless it has left the group.
-    pub(super) fn of_member(member: &Member) -> Option<Self> {
+    /// The phase that an instance is in, unless it has left the group. A leaving one that nothing holds is in its `last_stage`.
+    pub(super) fn of_member(member: &Member, last_stage: Stage) -> Option<Self> {
         let is_down = !matches!(member.machine, Machine::Pending | Machine::Running);
         Some(match member.state {
             state if state.is_gone() => return None,
             State::PendingWait | State::TerminatingWait | State::RemovingWait => Self::Held,
             state if state.is_in_service() && is_down => Self::Down,
             _ if member.target == TargetState::Draining => Self::Deregistering,
-            state if state.is_leaving() => Self::ShuttingDown,
+            state if state.is_leaving() => Self::of(last_stage),
             state if state.is_pending() => Self::Launching,
             state if state.is_in_service() => Self::InService,
             _ => Self::Aside,
@@ -86,6 +89,7 @@ impl Phase {
             Stage::Deregistering => Self::Deregistering,
             Stage::Waiting => Self::Held,
             Stage::ShuttingDown => Self::ShuttingDown,
+            Stage::Undivided => Self::Terminating,
         }
     }
 }

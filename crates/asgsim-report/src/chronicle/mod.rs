@@ -8,7 +8,8 @@ mod tracks;
 use asgsim_engine::event::{Fleet, Member, RunPhase, StateChange};
 use asgsim_engine::{ById, Event, EventKind, Observer, Sample};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Scenario, State};
+use asgsim_replay::Replay;
+use asgsim_scenario::{InstanceId, Scenario, State};
 
 use crate::Story;
 use crate::picture::round_span;
@@ -42,6 +43,7 @@ pub struct Chronicle {
     duration: Option<Span>,
     /// How many instances there was no room for.
     pub(crate) without_lane: u64,
+    asked_for: Option<InstanceId>,
     heartbeats: u64,
     details: u64,
 }
@@ -76,6 +78,11 @@ impl Chronicle {
         Self::of(Story::live(scenario), None)
     }
 
+    /// A chronicle of a [real history](Story::recorded). Its page opens on the instance that is asked for, if any is.
+    pub fn recorded(replay: &Replay<'_>) -> Self {
+        Self { asked_for: replay.instance.cloned(), ..Self::of(Story::recorded(replay), None) }
+    }
+
     /// As [`Story::with_sweep_command`].
     #[must_use]
     pub fn with_sweep_command(self, command: &str) -> Self {
@@ -95,6 +102,7 @@ impl Chronicle {
             fleet: Fleet::default(),
             duration,
             without_lane: 0,
+            asked_for: None,
             heartbeats: 0,
             details: 0,
         }
@@ -127,7 +135,7 @@ impl Chronicle {
         let lanes = || self.lanes.values();
         let is_used = |phase: &Phase| lanes().any(|lane| lane.stretches(self.end).any(|it| it.2 == *phase));
         (
-            [Launching, InService, Aside, Down, Deregistering, Held, ShuttingDown]
+            [Launching, InService, Aside, Down, Deregistering, Held, ShuttingDown, Terminating]
                 .into_iter()
                 .filter(is_used)
                 .collect(),
@@ -138,7 +146,7 @@ impl Chronicle {
     fn change_state(&mut self, t: Time, change: &StateChange) {
         if let Some(lane) = self.lanes.get_mut(&change.instance) {
             lane.departure = self.story.ended_by(t, change).or(lane.departure.take());
-        } else if self.lanes.len() < MOST_LANES {
+        } else if self.lanes.len() < MOST_LANES || self.asked_for.as_ref() == Some(&change.instance) {
             self.lanes.insert(change.instance.clone(), Lane::new(change.instance.clone(), about(change)));
         } else if change.from.is_none() {
             self.without_lane += 1;
@@ -167,8 +175,9 @@ fn is_departing(member: &Member) -> bool {
 }
 
 fn about(change: &StateChange) -> String {
-    let mut parts = vec![format!("zone {}", change.zone), change.market.to_string()];
+    let mut parts = vec![format!("zone {}", change.zone)];
     if let Some(details) = &change.details {
+        parts.push(change.market.to_string());
         parts.extend(details.instance_type.iter().map(ToString::to_string));
         parts.extend(details.launched_from.iter().map(ToString::to_string));
         parts.extend((details.weight != 1).then(|| format!("weight {}", details.weight)));
@@ -200,7 +209,7 @@ impl Observer for Chronicle {
         };
         let is_departing = member.as_ref().is_some_and(is_departing);
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
-            lane.set_phase(*t, member.as_ref().and_then(Phase::of_member));
+            lane.set_phase(*t, member.and_then(|member| Phase::of_member(&member, self.story.last_stage)));
         }
         if *t > self.stopped && !is_departing {
             lane.set_phase(*t, None);

@@ -36,7 +36,7 @@ impl Document<'_> {
             // Without an icon, a browser asks the server for one.
             .child(el("link").set("rel", "icon").set("href", "data:,"))
             .child(el("style").code(&style));
-        let footer = el("footer").text(format!("Simulated by asgsim {}", env!("CARGO_PKG_VERSION")));
+        let footer = el("footer").text(format!("Written by asgsim {}", env!("CARGO_PKG_VERSION")));
         let body = el("body")
             .child(el("main").children(self.content).child(footer))
             .children((!script.is_empty()).then(|| el("script").set("type", "module").code(&script)));

@@ -1,13 +1,16 @@
 //! Reports as web pages. Each is one file, which loads nothing.
 
 mod charts;
+mod chronicle;
 mod document;
 mod heat_map;
 mod losses;
 mod points;
+mod replay;
 mod run;
 mod run_data;
 mod study;
 
+pub use replay::replay;
 pub use run::run;
 pub use study::{sweep, tuning};

@@ -11,14 +11,18 @@ use crate::chronicle::{Lane, Load, Mark, Phase, Steps};
 use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry};
-use crate::words::{departures, happenings, phrases};
+use crate::words::{Clock, departures, happenings, phrases};
 
 pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
     let mut sentences = Sentences::default();
-    let lanes: Vec<_> = chronicle.lanes.values().map(|it| lane(scenario, it, chronicle.end, &mut sentences)).collect();
+    let lanes: Vec<_> = chronicle.lanes.values().map(|it| lane(scenario, it, chronicle, &mut sentences)).collect();
     let mark = |mark: Mark| json!({ "colour": mark.colour(), "name": mark.name(), "shape": mark.shape(), "edge": mark.edge() });
     let strips = strips(scenario, chronicle, &mut sentences);
     json!({
+        "calendar": match chronicle.story.clock {
+            Clock::Stopwatch => Value::Null,
+            Clock::Calendar { start, shows_day } => json!({ "start": start.0.as_second(), "showsDay": shows_day }),
+        },
         "stopped": seconds(chronicle.stopped),
         "end": seconds(chronicle.end),
         "roundSeconds": ROUND_SECONDS,
@@ -59,9 +63,10 @@ impl Sentences {
     }
 }
 
-fn lane(scenario: &Scenario, lane: &Lane, end: Time, sentences: &mut Sentences) -> Value {
+fn lane(scenario: &Scenario, lane: &Lane, chronicle: &Chronicle, sentences: &mut Sentences) -> Value {
+    let (end, clock) = (chronicle.end, chronicle.story.clock);
     let log = lane.happenings.iter().map(|(t, happening)| {
-        let sentence = happenings::in_full(&Entry::once(*t, happening.clone(), Some(&lane.instance)), scenario);
+        let sentence = happenings::in_full(&Entry::once(*t, happening.clone(), Some(&lane.instance)), scenario, clock);
         json!([seconds(*t), sentences.number(lane, &sentence)])
     });
     json!({
@@ -124,7 +129,8 @@ fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences)
             json!({ "name": printable(name), "turns": turns })
         });
         let remarks = chronicle.tracks.remarks_on(title).iter().map(|(t, happening)| {
-            let sentence = happenings::in_full(&Entry::once(*t, happening.clone(), None), scenario);
+            let sentence =
+                happenings::in_full(&Entry::once(*t, happening.clone(), None), scenario, chronicle.story.clock);
             json!([seconds(*t), sentences.add(sentence.tones())])
         });
         json!({ "title": title, "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })

@@ -7,7 +7,7 @@ use super::{palette, round_span, shortened};
 use crate::Chronicle;
 use crate::chronicle::{Lane, Mark, Phase};
 use crate::markup::{Element, el, tenths};
-use crate::words::count;
+use crate::words::{Clock, count};
 
 const WIDTH: f64 = 880.0;
 const MARGIN: f64 = 20.0;
@@ -41,8 +41,11 @@ pub fn timeline_svg(scenario: &Scenario, chronicle: &Chronicle) -> String {
     let frame = Frame { left, row, end: chronicle.end };
     let bottom = TOP + row * lanes as f64 + 4.0;
     let (legend, height) = legend(chronicle, bottom + 24.0);
-    let title =
-        format!("{} · {} · seed {}", shortened(&scenario.group.name, 60), count(lanes, "instance"), scenario.seed);
+    let which = match chronicle.story.clock {
+        Clock::Stopwatch => format!("seed {}", scenario.seed),
+        Clock::Calendar { start, .. } => format!("from {start}"),
+    };
+    let title = format!("{} · {} · {which}", shortened(&scenario.group.name, 60), count(lanes, "instance"));
     let placed = || chronicle.lanes.values().enumerate().map(|(place, lane)| (lane, TOP + row * (place as f64 + 0.5)));
     el("svg")
         .set("xmlns", "http://www.w3.org/2000/svg")

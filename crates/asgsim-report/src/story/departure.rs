@@ -49,6 +49,8 @@ pub enum Stage {
     Waiting,
     /// Only its machine's shutdown.
     ShuttingDown,
+    /// Any of those, in a real history, which does not say.
+    Undivided,
 }
 
 /// A time spent in one stage.
@@ -152,8 +154,8 @@ impl Departure {
         endings().rfind(|ending| ending.by != EndedBy::Cancelled).or(endings().next_back())
     }
 
-    /// An instance is on its way to shutdown until an event tells of something that holds it.
-    pub(super) fn begin(place: u64, t: Time, change: &StateChange, choice: Option<Choice>) -> Self {
+    /// An instance is in this `stage` until an event tells of something that holds it.
+    pub(super) fn begin(place: u64, t: Time, change: &StateChange, choice: Option<Choice>, stage: Stage) -> Self {
         Self {
             place,
             instance: change.instance.clone(),
@@ -164,7 +166,7 @@ impl Departure {
             began: t,
             ended: t,
             state: change.to,
-            stretches: vec![Stretch { stage: Stage::ShuttingDown, from: t, to: Time::NEVER }],
+            stretches: vec![Stretch { stage, from: t, to: Time::NEVER }],
             waits: Vec::new(),
         }
     }

@@ -69,6 +69,8 @@ pub enum Happening {
     Checkpoint(u32),
     /// The custom termination policy gave no usable answer, for this reason.
     PolicyFailed(String),
+    /// A real history says this.
+    Recorded(String),
     /// The duration ended while instances were leaving.
     DurationOver,
 }
@@ -231,6 +233,7 @@ fn of_replacement(event: &EventKind) -> Option<Happening> {
         EventKind::LaunchFailed { zone, reason } => Happening::LaunchFailed { zone: zone.clone(), reason: *reason },
         EventKind::Checkpoint { percentage } => Happening::Checkpoint(*percentage),
         EventKind::PolicyFailed { reason } => Happening::PolicyFailed(reason.clone()),
+        EventKind::Recorded { text, .. } => Happening::Recorded(text.clone()),
         _ => return None,
     })
 }

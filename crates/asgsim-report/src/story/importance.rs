@@ -50,6 +50,7 @@ impl Happening {
             | Self::Alarm { to: AlarmState::Alarm, .. }
             | Self::Leaving(_)
             | Self::Spot(_)
+            | Self::Recorded(_)
             | Self::DurationOver => Notable,
             Self::Alarm { .. }
             | Self::Arriving(_)
@@ -69,7 +70,7 @@ impl Happening {
             (Self::Refresh(one, _), Self::Refresh(other, _)) => one.to == other.to,
             (Self::Outage { zone, .. }, Self::Outage { zone: other, .. }) => zone == other,
             (Self::Refused { action, .. }, Self::Refused { action: other, .. }) => action == other,
-            (Self::PolicyFailed(_), Self::PolicyFailed(_)) => true,
+            (Self::PolicyFailed(_), Self::PolicyFailed(_)) | (Self::Recorded(_), Self::Recorded(_)) => true,
             _ => false,
         }
     }

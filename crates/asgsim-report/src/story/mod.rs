@@ -13,7 +13,8 @@ mod tracker;
 use asgsim_engine::event::{Fleet, HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{InstanceId, Scenario, State};
+use asgsim_replay::Replay;
+use asgsim_scenario::{Date, InstanceId, Scenario, State};
 
 pub use departure::{Choice, Departure, Ending, Stage, TimeoutReason, Wait};
 pub use departures::{Departures, Tally};
@@ -24,6 +25,8 @@ use losses::LossLog;
 pub use losses::{ALWAYS_LISTED, Loss, LossReason, Losses};
 pub use timeline::Timeline;
 use tracker::DepartureTracker;
+
+use crate::words::Clock;
 
 /// What happened in a run, and how each instance left. Make it the run's observer, and give it to a view afterwards.
 ///
@@ -39,6 +42,9 @@ pub struct Story {
     filter: HappeningFilter,
     tracker: DepartureTracker,
     sweep_command: Option<String>,
+    /// The stage of a leaving instance that nothing is known to hold.
+    pub(crate) last_stage: Stage,
+    pub(crate) clock: Clock,
 }
 
 impl Story {
@@ -52,6 +58,12 @@ impl Story {
         Self::of(scenario, DepartureTracker::new(scenario, TimeoutReason::Unfinished))
     }
 
+    /// The story of a real history, which [`Replay::tell`] is about to give it.
+    pub fn recorded(replay: &Replay<'_>) -> Self {
+        let clock = Clock::between(Date(replay.history.start), Date(replay.history.end));
+        Self { last_stage: Stage::Undivided, clock, ..Self::live(&replay.settings.scenario) }
+    }
+
     fn of(scenario: &Scenario, tracker: DepartureTracker) -> Self {
         Self {
             timeline: Timeline::with_room(timeline::ROOM),
@@ -63,6 +75,8 @@ impl Story {
             filter: HappeningFilter::default(),
             tracker,
             sweep_command: None,
+            last_stage: Stage::ShuttingDown,
+            clock: Clock::Stopwatch,
         }
     }
 
@@ -116,7 +130,10 @@ impl Story {
             EventKind::Action { action } => self.timeline.call(t, action, None),
             EventKind::Fault { fault, instance } => self.timeline.call(t, fault, instance.as_ref()),
             EventKind::Picked { instance, steps, ties } => tracker.pick(instance, Choice::new(steps, *ties)),
-            EventKind::State(change) if change.to.is_leaving() => tracker.leave(t, change, is_deregistering),
+            EventKind::State(change) if change.to.is_leaving() => {
+                // An instance on its way to Standby may be deregistering already.
+                tracker.leave(t, change, if is_deregistering { Stage::Deregistering } else { self.last_stage });
+            }
             EventKind::State(change) => {
                 tracker.finish_departure(t, change).into_iter().for_each(|it| self.departures.add(it))
             }

@@ -96,18 +96,15 @@ impl DepartureTracker {
         }
     }
 
-    /// Takes a change to a leaving state. An instance on its way to Standby may be deregistering already.
-    pub fn leave(&mut self, t: Time, change: &StateChange, is_deregistering: bool) {
+    /// Takes a change to a leaving state, and the stage that the instance is then in.
+    pub fn leave(&mut self, t: Time, change: &StateChange, stage: Stage) {
         let tracked = self.tracked.entry(change.instance.clone()).or_default();
         let choice = match &tracked.progress {
             Progress::Staying => None,
             Progress::Picked(choice) => Some(choice.clone()),
             Progress::Leaving(_) => return,
         };
-        tracked.progress = Progress::Leaving(Departure::begin(self.departures_begun, t, change, choice));
-        if is_deregistering {
-            tracked.enter(t, Stage::Deregistering);
-        }
+        tracked.progress = Progress::Leaving(Departure::begin(self.departures_begun, t, change, choice, stage));
         self.departures_begun += 1;
     }
 

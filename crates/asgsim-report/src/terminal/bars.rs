@@ -6,7 +6,7 @@ use asgsim_kernel::{Span, Time};
 use super::page::Page;
 use crate::line::{BAD, FAINT, Line, NAME, PLAIN, plain, styled, widest};
 use crate::story::{Departure, Departures, Stage};
-use crate::words::{clock, length, phrases};
+use crate::words::{Clock, length, phrases};
 
 /// Bars stand at their times in the run only if the longest then fills this share of the axis.
 const LEAST_SHARE: u64 = 4;
@@ -27,9 +27,9 @@ impl Axis {
         (offset.as_secs_f64() / self.span.as_secs_f64() * self.cells as f64).round() as usize
     }
 
-    fn ruler(&self) -> Line {
+    fn ruler(&self, clock: Clock) -> Line {
         let (left, right) = match self.origin {
-            Some(origin) => (clock(origin), clock(origin + self.span)),
+            Some(origin) => (clock.show(origin), clock.show(origin + self.span)),
             None => ("0s".into(), format!("+{}", length(self.span))),
         };
         let between = "─".repeat(self.cells.saturating_sub(left.len() + right.len() + 2));
@@ -56,11 +56,11 @@ fn look(stage: Stage) -> (Style, char) {
     match stage {
         Stage::Deregistering => (AnsiColor::Cyan.on_default(), '░'),
         Stage::Waiting => (AnsiColor::Blue.on_default(), '▒'),
-        Stage::ShuttingDown => (AnsiColor::Magenta.on_default(), '█'),
+        Stage::ShuttingDown | Stage::Undivided => (AnsiColor::Magenta.on_default(), '█'),
     }
 }
 
-pub fn bars(page: &mut Page, departures: &Departures) {
+pub fn bars(page: &mut Page, departures: &Departures, clock: Clock) {
     let sample = departures.sample();
     let (Some(first), Some(slowest)) = (sample.first(), departures.slowest()) else { return };
     if slowest.length().is_zero() {
@@ -70,7 +70,7 @@ pub fn bars(page: &mut Page, departures: &Departures) {
     let origin = (slowest.length() * LEAST_SHARE >= window).then_some(first.began);
 
     let label = |departure: &&Departure| {
-        let began = if origin.is_some() { String::new() } else { format!(" from {}", clock(departure.began)) };
+        let began = if origin.is_some() { String::new() } else { format!(" from {}", clock.show(departure.began)) };
         plain("  ").and(NAME, &departure.instance).and(FAINT, began).and(PLAIN, "  ")
     };
     let labels: Vec<_> = sample.iter().map(label).collect();
@@ -81,7 +81,7 @@ pub fn bars(page: &mut Page, departures: &Departures) {
     let indent = if beside { widest(&labels) } else { 2 };
     let axis = Axis { origin, span: if origin.is_some() { window } else { slowest.length() }, cells: room - indent };
 
-    page.line(Line::default().pad(indent).then(axis.ruler()));
+    page.line(Line::default().pad(indent).then(axis.ruler(clock)));
     for ((departure, mut label), length) in sample.iter().zip(labels).zip(lengths) {
         if !beside {
             page.line(std::mem::take(&mut label));

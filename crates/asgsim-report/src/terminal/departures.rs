@@ -5,12 +5,12 @@ use super::page::Page;
 use crate::line::{FAINT, Line, NAME, PLAIN, WARNING, plain, styled};
 use crate::story::{Departure, Departures, Tally};
 use crate::words::departures::{how_it_ended, rule_in_words, where_time_went, why_picked};
-use crate::words::{count, length, number, phrases};
+use crate::words::{Clock, count, length, number, phrases};
 
 /// Up to this many departures are told one by one. More are summed up.
 const TOLD: u64 = 8;
 
-pub fn departures(page: &mut Page, departures: &Departures) {
+pub fn departures(page: &mut Page, departures: &Departures, clock: Clock) {
     let Some(slowest) = departures.slowest() else { return };
     let sample = departures.sample();
     let mut remark = count(departures.instances, "instance");
@@ -23,7 +23,7 @@ pub fn departures(page: &mut Page, departures: &Departures) {
         remark += &format!("; the bars are a sample of {}, with the slowest", sample.len());
     }
     page.heading("Departures", &remark);
-    bars::bars(page, departures);
+    bars::bars(page, departures, clock);
     if departures.count <= TOLD {
         sample.into_iter().for_each(|departure| one(page, departure, ""));
     } else {

@@ -45,7 +45,7 @@ impl Terminal {
             page.heading("Added", if exploration.interrupted { "interrupted, so fewer may do" } else { "" });
             added(&mut page, found);
         }
-        timeline::timeline(&mut page, replay.scenario, replay.story.timeline());
+        timeline::timeline(&mut page, replay.scenario, replay.story);
         let failed: Vec<_> =
             replay.outcome.expectations.iter().filter(|it| Check::broken_in(it).is_some()).cloned().collect();
         results::expectations(&mut page, &failed);

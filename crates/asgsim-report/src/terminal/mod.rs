@@ -7,6 +7,7 @@ mod estimates;
 mod exploration;
 mod page;
 mod picks;
+mod replay;
 mod results;
 mod sweep;
 mod timeline;
@@ -94,8 +95,8 @@ impl Terminal {
 fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcome) {
     page.wrap(Line::default(), styled(FAINT, which_run(scenario)));
     scenario.traces().for_each(|trace| page.wrap(Line::default(), styled(FAINT, trace)));
-    timeline::timeline(page, scenario, story.timeline());
-    departures::departures(page, story.departures());
+    timeline::timeline(page, scenario, story);
+    departures::departures(page, story.departures(), story.clock);
     results::losses(page, scenario, story.losses());
     results::unserved(page, unserved(scenario, story.work(), &outcome.metrics));
     results::metrics(page, &notable(scenario, outcome));

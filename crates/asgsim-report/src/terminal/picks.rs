@@ -4,16 +4,14 @@ use std::collections::BTreeSet;
 
 use asgsim_engine::event::Rule;
 use asgsim_engine::{Pick, PickStep, Picks};
-use asgsim_kernel::Span;
-use asgsim_scenario::{Date, InstanceId, Scenario};
+use asgsim_scenario::{Date, Scenario};
 
 use super::Terminal;
 use super::page::Page;
 use crate::line::{BAD, FAINT, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
+use crate::words::picks::{NAMED, age, funnel, ids};
 use crate::words::{count, length, list, number};
 
-/// How many instances a list names before it counts the rest.
-const NAMED: usize = 6;
 /// How many picks are shown at all.
 const LISTED: usize = 30;
 
@@ -66,7 +64,7 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
     let (explained, others) = picks.picks.split_at(picks.picks.len().min(Terminal::PICKS_EXPLAINED));
     for (place, pick) in (1..).zip(explained) {
         page.heading(&format!("{place}. {}", pick.instance), &about(picks, pick));
-        let mut rows = funnel(scenario, picks, &pick.steps);
+        let mut rows = funnel(&picks.ages, &pick.steps, |step| why_none(scenario, step));
         if pick.ties > 1 {
             let tie = format!("any of {} could go; this seed draws {}", ids(&pick.tied, pick.ties), pick.instance);
             rows.push((styled(WARNING, "tie"), plain(tie)));
@@ -87,7 +85,7 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
     }
     if picks.shortfall > 0 {
         page.heading("Shortfall", &format!("{} cannot be picked", count(picks.shortfall, "instance")));
-        page.table(3, funnel(scenario, picks, &picks.blocked));
+        page.table(3, funnel(&picks.ages, &picks.blocked, |step| why_none(scenario, step)));
     }
     if !picks.notes.is_empty() {
         page.heading("Notes", "");
@@ -95,74 +93,9 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
     }
 }
 
-fn ids(instances: &[InstanceId], total: usize) -> String {
-    list(instances.iter().take(NAMED), total)
-}
-
 /// `zone a, 2h 10m old`
 fn about(picks: &Picks, pick: &Pick) -> String {
     format!("zone {}, {}", pick.zone, age(picks.ages[&pick.instance]))
-}
-
-fn age(age: Option<Span>) -> String {
-    age.map_or("age unknown".into(), |age| format!("{} old", length(age)))
-}
-
-/// Some of the instances that a rule kept or spared, each with its age if the rule goes by that. Those that came
-/// closest to going are named first.
-fn with_ages(picks: &Picks, rule: Rule, instances: &[InstanceId]) -> String {
-    let left_in_hour = |age: Span| age.until_next(Span::HOUR);
-    let rank: &dyn Fn(Span) -> Span = match rule {
-        Rule::OldestInstance | Rule::OldestFirst => &|age| Span::LONGEST - age,
-        Rule::NewestInstance => &|age| age,
-        Rule::ClosestToNextInstanceHour => &left_in_hour,
-        _ => return ids(instances, instances.len()),
-    };
-    let mut ranked: Vec<_> = instances.iter().map(|id| (id, picks.ages[id])).collect();
-    ranked.sort_by_key(|(_, known)| known.map(rank));
-    let told = ranked.into_iter().take(NAMED).map(|(id, known)| match known {
-        Some(exact) if rule == Rule::ClosestToNextInstanceHour => {
-            format!("{id} ({}, {} to go)", age(known), length(left_in_hour(exact)))
-        }
-        _ => format!("{id} ({})", age(known)),
-    });
-    list(told, instances.len())
-}
-
-/// A row for each rule that had a choice to make, and for the candidates that it left and those that it spared.
-fn funnel(scenario: &Scenario, picks: &Picks, steps: &[PickStep]) -> Vec<(Line, Line)> {
-    let mut rows = Vec::new();
-    for step in steps {
-        let (saw, keeps) = (step.kept_count + step.dropped_count, step.rule.keeps());
-        if saw == 1 && step.dropped_count == 0 && step.rule != Rule::Eligible {
-            continue;
-        }
-        let name = plain(step.rule).and(FAINT, if step.in_default { " (Default)" } else { "" });
-        let mut text = match (step.kept_count, step.dropped_count) {
-            (0, 0) => plain("there is no instance left"),
-            (0, _) => {
-                let all = if saw == 1 { "the only one".into() } else { format!("all {}", number(saw)) };
-                styled(BAD, format!("spares {all}")).and(PLAIN, format!(": {}", why_none(scenario, step)))
-            }
-            (1, 0) => styled(FAINT, "1 candidate"),
-            (_, 0) => styled(FAINT, format!("spares none of {}", number(saw))),
-            (kept, _) => {
-                styled(STRONG, format!("narrows {} to {}", number(saw), number(kept))).and(PLAIN, format!(": {keeps}"))
-            }
-        };
-        if let Some(fact) = step.unknown {
-            text = text.and(WARNING, format!(" ({fact}s not known)"));
-        }
-        rows.push((name, text));
-        if step.dropped_count > 0 {
-            let sides = [("candidates", &step.kept, NAME), ("spared", &step.dropped, FAINT)];
-            let sides = sides.into_iter().filter(|(_, instances, _)| !instances.is_empty());
-            rows.extend(sides.map(|(side, them, style)| {
-                (styled(FAINT, format!("  {side}")), styled(style, with_ages(picks, step.rule, them)))
-            }));
-        }
-    }
-    rows
 }
 
 fn why_none(scenario: &Scenario, step: &PickStep) -> String {

@@ -6,7 +6,7 @@ use asgsim_engine::event::{
 };
 use asgsim_scenario::{Health, Scenario, State};
 
-use super::{clock, count, ids, list, losses, number, phrases, refresh};
+use super::{Clock, count, ids, list, losses, number, phrases, refresh};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 use crate::story::{Entry, Happening, Timeline};
 
@@ -22,11 +22,11 @@ pub fn omission(timeline: &Timeline) -> Option<String> {
 }
 
 /// An entry's sentence, with the call behind it, how often it happened, and until when.
-pub fn in_full(entry: &Entry, scenario: &Scenario) -> Line {
-    sentence(entry, scenario).then(aside(entry))
+pub fn in_full(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
+    sentence(entry, scenario, clock).then(aside(entry, clock))
 }
 
-fn aside(entry: &Entry) -> Line {
+fn aside(entry: &Entry, clock: Clock) -> Line {
     let is_named = matches!(entry.happening, Happening::Refused { .. });
     let mut parts: Vec<String> = entry.call.filter(|_| !is_named).map(Into::into).into_iter().collect();
     if entry.times - entry.similar > entry.instances.max(1) {
@@ -35,15 +35,15 @@ fn aside(entry: &Entry) -> Line {
     if entry.similar > 0 {
         parts.push(format!("and {} more with other details", number(entry.similar)));
     }
-    if clock(entry.last) != clock(entry.first) {
+    if clock.show(entry.last) != clock.show(entry.first) {
         // An outage has an "until" of its own, which is when the zone is back.
         let word = if matches!(entry.happening, Happening::Outage { .. }) { "last at" } else { "until" };
-        parts.push(format!("{word} {}", clock(entry.last)));
+        parts.push(format!("{word} {}", clock.show(entry.last)));
     }
     if parts.is_empty() { Line::default() } else { Line::default().aside(parts.join(", ")) }
 }
 
-fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
+fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
     let total = entry.instances;
     let who = ids(if total > entry.named.len() as u64 { &entry.named[..2] } else { &entry.named }, total);
     let (s, is) = if total > 1 { ("", "are") } else { ("s", "is") };
@@ -60,9 +60,14 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
             styled(BAD, format!("{action} is refused")).and(PLAIN, format!(": {reason}"))
         }
         Happening::Desired { from, to, range, cause, by, suspended } => {
-            let kind = if *cause == DesiredCause::Schedule { "scheduled action" } else { "policy" };
+            let by = match (cause, by) {
+                (DesiredCause::Schedule, Some(by)) => format!(", by scheduled action {by}"),
+                (DesiredCause::Schedule, None) => ", by a scheduled action".into(),
+                (DesiredCause::Start, _) => " by now, through changes that the history lacks".into(),
+                (_, by) => by.as_ref().map_or(String::new(), |by| format!(", by policy {by}")),
+            };
             styled(STRONG, format!("desired capacity {}", movement(*from, *to, *range)))
-                .and(PLAIN, by.as_ref().map_or(String::new(), |by| format!(", by {kind} {by}")))
+                .and(PLAIN, by)
                 .and(WARNING, suspended.map_or(String::new(), |process| format!(", but {process} is suspended")))
         }
         Happening::Alarm { name, to } => plain(format!("alarm {name} ")).then(match to {
@@ -77,7 +82,7 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
         Happening::Arriving(Cause::Attached) => who.and(PLAIN, format!(" {is} attached")),
         Happening::Arriving(Cause::User) => who.and(PLAIN, format!(" leave{s} Standby")),
         Happening::Restarted => who.and(PLAIN, format!(" {is} restarted")),
-        Happening::Arriving(Cause::ScaleOut) => who.and(PLAIN, format!(" {is} launched")),
+        Happening::Arriving(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} launched")),
         Happening::Arriving(cause) => who.and(PLAIN, format!(" {is} launched {}", phrases::purpose(*cause))),
         Happening::Leaving(cause) => who.and(PLAIN, format!(" start{s} to leave: {}", phrases::cause(*cause))),
         Happening::Reached(state) if state.is_in_service() => who.and(PLAIN, format!(" {is} ")).and(GOOD, "in service"),
@@ -110,7 +115,7 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
         Happening::Spot(SpotPhase::Reclaimed) => who.and(BAD, format!(" {is} taken back: the Spot notice has run out")),
         Happening::Spot(other) => who.and(WARNING, format!(" get{s} a Spot {other}")),
         Happening::Outage { zone, until } => {
-            styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock(*until)))
+            styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock.show(*until)))
         }
         Happening::LaunchFailed { zone, reason } => {
             let why = phrases::launch_failure(*reason);
@@ -126,6 +131,8 @@ fn sentence(entry: &Entry, scenario: &Scenario) -> Line {
             let what = format!("{} of workload {workload} {is} rejected", losses::pieces(scenario, workload, *count));
             styled(BAD, what).and(PLAIN, format!(": {}", what_rejects(*reason)))
         }
+        Happening::Recorded(text) if total > 0 => who.and(PLAIN, format!(": {text}")),
+        Happening::Recorded(text) => plain(text),
         Happening::DurationOver => styled(FAINT, "the duration is over; leaving instances are followed to their end"),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod cheapest;
+mod clock;
 pub mod code;
 pub mod departures;
 pub mod expected;
@@ -12,13 +13,16 @@ pub mod losses;
 pub mod notable;
 pub mod notes;
 pub mod phrases;
+pub mod picks;
 mod quantity;
 pub mod refresh;
+pub mod replay;
 pub mod results;
 pub mod sweep;
 pub mod tuning;
 mod unserved;
 
+pub use clock::Clock;
 pub use figures::{amount, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent};
 pub use quantity::Quantity;
 pub use unserved::unserved;

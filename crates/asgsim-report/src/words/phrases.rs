@@ -17,6 +17,7 @@ pub fn cause(cause: Option<Cause>) -> &'static str {
         Some(Cause::InstanceRefresh) => "instance refresh",
         Some(Cause::MaxLifetime) => "maximum lifetime reached",
         Some(Cause::CapacityRebalance) => "Spot capacity at risk",
+        Some(Cause::Other) => "a reason that asgsim does not know",
         Some(other) => other.as_str(),
     }
 }
@@ -36,7 +37,11 @@ pub fn purpose(cause: Cause) -> &'static str {
 
 /// Why a launch could not be made.
 pub fn launch_failure(reason: LaunchFailure) -> &'static str {
-    if reason == LaunchFailure::ZoneOutage { "the zone is down" } else { reason.as_str() }
+    match reason {
+        LaunchFailure::ZoneOutage => "the zone is down",
+        LaunchFailure::Refused => "EC2 refuses it",
+        other => other.as_str(),
+    }
 }
 
 /// `: not running`, if there is more to say of why an instance is Unhealthy.
@@ -71,6 +76,7 @@ pub fn stage(stage: Stage) -> &'static str {
         Stage::Deregistering => "deregistering",
         Stage::Waiting => "held by hooks",
         Stage::ShuttingDown => "shutting down",
+        Stage::Undivided => "terminating",
     }
 }
 

@@ -24,12 +24,13 @@ pub struct IndexSelector<'s, K, D> {
     describe: D,
     only: Option<&'s dyn Fn(&K) -> bool>,
     returned: Option<&'s dyn Fn(&K) -> bool>,
+    preferred: Option<&'s dyn Fn(&K) -> bool>,
     explained: usize,
 }
 
 impl<'s, 'a, K: Ord + Clone, D: Fn(&K) -> Instance<'a>> IndexSelector<'s, K, D> {
     pub(super) fn new(index: &'s mut FleetIndex<K>, policy: Policy<'s>, now: i64, describe: D) -> Self {
-        Self { index, policy, now, describe, only: None, returned: None, explained: 0 }
+        Self { index, policy, now, describe, only: None, returned: None, preferred: None, explained: 0 }
     }
 
     /// Picks only among the kinds that pass a test. The others still count toward zone sizes and the split.
@@ -40,6 +41,12 @@ impl<'s, 'a, K: Ord + Clone, D: Fn(&K) -> Instance<'a>> IndexSelector<'s, K, D> 
     /// Says which kinds a custom function returned. Without this, a [custom](Policy::is_custom) policy removes nothing.
     pub fn returned(self, was_returned: &'s dyn Fn(&K) -> bool) -> Self {
         Self { returned: Some(was_returned), ..self }
+    }
+
+    /// Gives any tie that these kinds are in to one of them, with no draw. So a pick is of such a kind exactly if some
+    /// draw could have chosen one, which checks a real group's choice without listing the ties.
+    pub fn preferring(self, is_preferred: &'s dyn Fn(&K) -> bool) -> Self {
+        Self { preferred: Some(is_preferred), ..self }
     }
 
     /// Lists, for the first few picks, the instances that tied and that each rule kept and dropped.
@@ -64,7 +71,7 @@ impl<'s, 'a, K: Ord + Clone, D: Fn(&K) -> Instance<'a>> IndexSelector<'s, K, D> 
     }
 
     fn select_by_kind(self, amount: u64, draw: impl FnMut(usize) -> usize) -> Selection {
-        let Self { index, policy, now, describe, only, returned, .. } = self;
+        let Self { index, policy, now, describe, only, returned, preferred, .. } = self;
         let plan = policy.plan();
         let sorted = index.sort(|kind| Order::new(plan.rankings_for(describe(kind).source)));
 
@@ -84,6 +91,7 @@ impl<'s, 'a, K: Ord + Clone, D: Fn(&K) -> Instance<'a>> IndexSelector<'s, K, D> 
             count: &|entry| sorted.forest.len(kinds[entry].tree),
             requested: requested.as_ref().map(|requested| requested as _),
             returned: &|entry| returned.is_some_and(|returned| returned(names[entry])),
+            preferred: &|entry| preferred.is_some_and(|preferred| preferred(names[entry])),
         };
         let most_picks = amount.try_into().unwrap_or(usize::MAX);
         let merge =
@@ -107,6 +115,7 @@ impl<'s, 'a, K: Ord + Clone, D: Fn(&K) -> Instance<'a>> IndexSelector<'s, K, D> 
             count: &|_| 1,
             requested: requested.as_ref().map(|requested| requested as _),
             returned: &|entry| self.returned.is_some_and(|returned| passes(returned, entry)),
+            preferred: &|entry| self.preferred.is_some_and(|preferred| passes(preferred, entry)),
         })
     }
 }

@@ -169,6 +169,7 @@ impl<'a> Reachability<'a> {
             "exit-standby",
         ];
         match cause {
+            Cause::Other => false,
             Cause::Attached => {
                 self.is_scripted("attach-instances")
                     || (self.can_call("attach-instances") && self.can_reach(State::Detached))

@@ -195,16 +195,22 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         let cases: BTreeSet<_> = events.windows(2).filter_map(|pair| case(&pair[0], &pair[1])).collect();
         cases.into_iter().for_each(|case| *counts.entry(case).or_insert(0) += 1);
     }
+    // Only a real history has a refused launch, or a cause that is none of the model's.
     let wanted = (RARE.iter().map(|case| case.to_string()))
         .chain(Command::NAMES.iter().map(|name| format!("accepted {name}")))
         .chain(EndedBy::ALL.iter().map(|by| format!("ended by {by}")))
         .chain(HandlerPhase::ALL.iter().map(|phase| format!("handler {phase}")))
         .chain(RefreshStatus::ALL.iter().map(|status| format!("refresh {status}")))
         .chain(SpotPhase::ALL.iter().map(|phase| format!("spot {phase}")))
-        .chain(LaunchFailure::ALL.iter().map(|reason| format!("launch failed for {reason}")))
+        .chain(
+            LaunchFailure::ALL
+                .iter()
+                .filter(|it| **it != LaunchFailure::Refused)
+                .map(|reason| format!("launch failed for {reason}")),
+        )
         .chain([format!("machine {}", Machine::Stopped)]);
     let missed: Vec<_> = wanted.filter(|case| counts.get(case).is_none_or(|count| *count < OFTEN_ENOUGH)).collect();
     let is_reached = |cause: &&Cause| counts.keys().any(|case| case.ends_with(&format!(" for {cause}")));
-    assert_eq!(Cause::ALL.iter().find(|cause| !is_reached(cause)), None);
+    assert_eq!(Cause::ALL.iter().find(|cause| **cause != Cause::Other && !is_reached(cause)), None);
     assert!(missed.is_empty(), "seldom or never reached: {missed:#?}\nreached: {counts:#?}");
 }

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use asgsim_import::{Input, Options, Ownership};
-use asgsim_scenario::{Document, Invalid, Override, Scenario, read_text};
+use asgsim_history::{History, Settings, Window};
+use asgsim_import::{Input, Options, Ownership, Repeated};
+use asgsim_scenario::{Date, Document, Invalid, Metric, Override, Scenario, read_text};
 use asgsim_study::Study;
 
 use super::console;
@@ -26,6 +27,12 @@ pub struct Files {
     /// Whose a hook, policy, alarm or target group is, where the files do not say; repeatable
     #[arg(long = "owner", value_name = "PART=OWNER", display_order = 42)]
     owners: Vec<Ownership>,
+    /// Of a history, take the activities that began then or later, as in 2026-11-14T18:20Z
+    #[arg(long, value_name = "DATE", display_order = 43)]
+    since: Option<Date>,
+    /// Of a history, take the activities that began then or earlier
+    #[arg(long, value_name = "DATE", display_order = 44)]
+    until: Option<Date>,
 }
 
 fn parameter(text: &str) -> Result<(String, String), &'static str> {
@@ -72,6 +79,10 @@ impl Files {
                     Err(Failure::bad_input(format!("{name} is a scenario, so all its parts are its group's"))
                         .help("leave out --owner, which is for files to import"))
                 }
+                None if self.since.or(self.until).is_some() => {
+                    Err(Failure::bad_input(format!("{name} is a scenario, and not a history"))
+                        .help("leave out --since and --until, which narrow scaling activities"))
+                }
                 None => Ok(Document::parse(name, text)?.in_folder(self.folder())),
                 Some(_) => Err(Failure::bad_input(format!("{name} is a scenario, so it holds only one group"))
                     .help("leave out --group, which chooses among the groups in files to import")),
@@ -93,15 +104,46 @@ impl Files {
     }
 
     fn join(&self, inputs: &[Input]) -> Result<String, Failure> {
+        let imported = asgsim_import::import(inputs, &self.options())?;
+        imported.notes.iter().for_each(|note| console::note(note));
+        if let Some(note) = imported.repeats.and_then(|history| how_run_differs(&imported.toml, history)) {
+            console::note(&note);
+        }
+        Ok(imported.toml)
+    }
+
+    /// The history in the files, and the group's settings with these changes.
+    pub fn history(&self, overrides: &[Override]) -> Result<(History, Settings), Failure> {
+        let recorded = asgsim_import::recorded(&self.read()?, &self.options())?;
+        recorded.notes.iter().for_each(|note| console::note(note));
+        let mut document = Document::parse("<imported settings>", &recorded.settings)?;
+        document.set(overrides)?;
+        Ok((recorded.history, Settings { scenario: document.scenario()?, known: recorded.known }))
+    }
+
+    fn options(&self) -> Options {
         #[expect(clippy::disallowed_methods, reason = "real instances' ages count from the real present")]
         let mut options = Options::new(jiff::Timestamp::now());
         options.group.clone_from(&self.group);
         options.parameters.extend(self.parameters.iter().cloned());
         options.owners.clone_from(&self.owners);
-        let imported = asgsim_import::import(inputs, &options)?;
-        imported.notes.iter().for_each(|note| console::note(note));
-        Ok(imported.toml)
+        options.window = Window { since: self.since.map(|date| date.0), until: self.until.map(|date| date.0) };
+        options
     }
+}
+
+/// Runs a scenario that repeats a history, and says so if it does not.
+fn how_run_differs(toml: &str, history: Repeated) -> Option<String> {
+    let metrics = asgsim_engine::run(&toml.parse().ok()?, &mut ()).ok()?.metrics;
+    let [launched, terminated, refused] =
+        [Metric::Launched, Metric::Terminated, Metric::Refused].map(|metric| metrics.get(metric).unwrap_or(0.0) as u64);
+    (Repeated { launched, terminated } != history || refused > 0).then(|| {
+        format!(
+            "Run as it is, the scenario does not repeat the history exactly: it launches {launched} and terminates \
+             {terminated}, against {} and {}, and {refused} of its actions are refused. `asgsim replay` shows any gaps.",
+            history.launched, history.terminated
+        )
+    })
 }
 
 fn read(path: &Path) -> Result<Input, Failure> {
@@ -171,6 +213,8 @@ impl Source {
         words.extend(self.files.group.iter().map(|group| format!("--group={group}")));
         words.extend(self.files.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
         words.extend(self.files.owners.iter().map(|owner| format!("--owner={owner}")));
+        words.extend(self.files.since.iter().map(|date| format!("--since={date}")));
+        words.extend(self.files.until.iter().map(|date| format!("--until={date}")));
         words.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
         words
     }

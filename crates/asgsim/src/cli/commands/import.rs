@@ -4,7 +4,7 @@ use crate::cli::console;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Files;
 
-const FILES: &str = "The JSON that the AWS or Alibaba CLI gives for a group and its parts, `terraform show -json`, or a \
+const FILES: &str = "The JSON that the AWS or Alibaba CLI gives for a group, its parts and its activities, `terraform show -json`, or a \
     CloudFormation template; in any order; - is stdin";
 
 #[derive(clap::Args)]

@@ -7,6 +7,7 @@ mod explore;
 mod import;
 mod merge;
 mod pick;
+mod replay;
 mod run;
 mod schema;
 mod serve;
@@ -21,6 +22,8 @@ pub enum Command {
     Run(run::Args),
     /// Say which instances a scale-in would take next, and why
     Pick(pick::Args),
+    /// Tell a real group's history: what happened, why that instance, and whether the model fits
+    Replay(replay::Args),
     /// Validate a scenario, and probe it for hazards
     Check(check::Args),
     /// Show how results move with a setting, over many seeds
@@ -33,7 +36,7 @@ pub enum Command {
     Serve(serve::Args),
     /// Join the shards of a sweep
     Merge(merge::Args),
-    /// Turn CLI output, a Terraform plan or a CloudFormation template into a scenario
+    /// Turn CLI output, a history, a Terraform plan or a CloudFormation template into a scenario
     Import(import::Args),
     /// List the bundled scenarios, or print one
     Example(example::Args),
@@ -48,6 +51,7 @@ impl Command {
         match self {
             Self::Run(args) => run::execute(&args),
             Self::Pick(args) => pick::execute(&args),
+            Self::Replay(args) => replay::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Sweep(args) => sweep::execute(&args),
             Self::Tune(args) => tune::execute(&args),

@@ -1,0 +1,204 @@
+//! A history as the events of a run. It gives only those that the activities bear out: a termination is one stretch from
+//! Terminating to Terminated, with no event for its draining or its hooks.
+
+use asgsim_engine::event::{
+    Cause, DesiredCause, HealthCause, LaunchFailure, Obstacle, RunPhase, SpotPhase, StateChange,
+};
+use asgsim_engine::{ById, Event, EventKind, Observer};
+use asgsim_history::wording::{Description, Purpose, Reason, Trigger};
+use asgsim_history::{Activity, DesiredChange, Effect, Fleet, History, Notice, Status, Why};
+use asgsim_scenario::{Health, InstanceId, Market, Provider, State, Time, Zone};
+
+use crate::moments::{self, Moment};
+use crate::{Fit, Pick};
+
+pub(crate) fn tell(history: &History, picks: &[Pick], observer: &mut impl Observer) {
+    // A run's report calls a tie a draw, which a tie for want of facts is not.
+    let picks = picks.iter().filter(|pick| matches!(pick.fit, Fit::OnlyChoice | Fit::Tied));
+    let picks = picks.map(|pick| (pick.instance.clone(), pick)).collect();
+    let (states, capacity, desired) = Default::default();
+    let mut teller = Teller { history, observer, picks, now: Time::ZERO, states, capacity, desired };
+    teller.start();
+    for (at, moment) in moments::in_order(history) {
+        teller.now = history.time(at);
+        match moment {
+            Moment::Desired(place) => teller.change_desired(&history.desired[place]),
+            Moment::Begins(place) => teller.begin(&history.activities[place]),
+            Moment::Ends(place) => teller.end(&history.activities[place]),
+            Moment::Notice(place) => teller.notice(&history.notices[place]),
+        }
+    }
+    teller.emit(EventKind::Run { phase: RunPhase::Finished });
+}
+
+struct Teller<'a, O> {
+    history: &'a History,
+    observer: &'a mut O,
+    picks: ById<&'a Pick>,
+    now: Time,
+    /// The state of each instance that is in the group.
+    states: ById<State>,
+    /// How many of those count toward the desired capacity.
+    capacity: u64,
+    desired: Option<u32>,
+}
+
+impl<O: Observer> Teller<'_, O> {
+    fn emit(&mut self, kind: EventKind) {
+        self.observer.observe(&Event { t: self.now, kind });
+    }
+
+    fn remark(&mut self, instance: Option<&InstanceId>, text: String) {
+        self.emit(EventKind::Recorded { instance: instance.cloned(), text });
+    }
+
+    fn move_to(&mut self, id: &InstanceId, to: State, cause: Option<Cause>) {
+        let from = if to.is_gone() { self.states.swap_remove(id) } else { self.states.insert(id.clone(), to) };
+        let counts = |state: State| u64::from(state.counts(Provider::Aws));
+        self.capacity = self.capacity + counts(to) - from.map_or(0, counts);
+        let zone = zone_or_unknown(self.history.member(id).and_then(|member| member.zone.as_ref()));
+        let (instance, protected, market, details) = (id.clone(), false, Market::default(), None);
+        self.emit(EventKind::State(StateChange { instance, from, to, cause, zone, protected, market, details }));
+    }
+
+    fn start(&mut self) {
+        if let Some(to) = self.history.desired_at_start {
+            self.find_desired(to);
+        }
+        for member in &self.history.fleet.named {
+            self.move_to(&member.id, if member.in_standby { State::Standby } else { State::InService }, None);
+        }
+        (0..self.history.fleet.unnamed).for_each(|nth| self.move_to(&Fleet::stand_in(nth), State::InService, None));
+        self.emit(EventKind::Run { phase: RunPhase::Started });
+    }
+
+    fn find_desired(&mut self, to: u32) {
+        if self.desired.replace(to) != Some(to) {
+            self.emit(EventKind::Desired { to, cause: DesiredCause::Start, by: None });
+        }
+    }
+
+    fn change_desired(&mut self, change: &DesiredChange) {
+        self.find_desired(change.from);
+        let (cause, by) = match &change.trigger {
+            Some(Trigger::Alarm { policy, .. } | Trigger::Executed { policy }) => {
+                (DesiredCause::Policy, policy.parse().ok())
+            }
+            Some(Trigger::Scheduled { .. }) => (DesiredCause::Schedule, None),
+            _ => (DesiredCause::User, None),
+        };
+        let call = match change.trigger {
+            Some(Trigger::Created) => Some("create-auto-scaling-group"),
+            Some(Trigger::Set) => Some("set-desired-capacity"),
+            Some(Trigger::Updated { .. }) => Some("update-auto-scaling-group"),
+            _ => None,
+        };
+        call.into_iter().for_each(|action| self.emit(EventKind::Action { action }));
+        self.desired = Some(change.to);
+        self.emit(EventKind::Desired { to: change.to, cause, by });
+    }
+
+    fn begin(&mut self, activity: &Activity) {
+        match activity.effect() {
+            Some((id, Effect::Launch)) => {
+                self.move_to(id, State::Pending, Some(cause(activity.why(), Cause::ScaleOut)))
+            }
+            Some((id, Effect::Attach)) => self.move_to(id, State::Pending, Some(Cause::Attached)),
+            Some((id, Effect::ExitStandby)) => self.move_to(id, State::Pending, Some(Cause::User)),
+            Some((id, Effect::EnterStandby)) => self.move_to(id, State::EnteringStandby, Some(Cause::User)),
+            Some((id, Effect::Detach)) => self.move_to(id, State::Detaching, Some(Cause::User)),
+            Some((id, Effect::Terminate)) => self.begin_termination(id, activity.why()),
+            None if activity.is_failed_launch() => {
+                let zone = zone_or_unknown(activity.zone.as_ref());
+                self.emit(EventKind::LaunchFailed { zone, reason: LaunchFailure::Refused });
+            }
+            None if activity.is_blocked_scale_in() => self.block_scale_in(&activity.description),
+            None if matches!(activity.description, Description::Unknown { .. }) => {}
+            None => self.remark(None, activity.description.to_string()),
+        }
+        let instance = activity.effect().map(|(id, _)| id);
+        activity.unknown_words().for_each(|words| self.remark(instance, format!("AWS says \"{words}\"")));
+    }
+
+    fn begin_termination(&mut self, id: &InstanceId, why: Why<'_>) {
+        if !self.states.contains_key(id) {
+            // Its way into the group is missing, but it was there.
+            self.move_to(id, State::InService, None);
+        }
+        let instance = id.clone();
+        match why {
+            Why::TakenOut(Reason::SpotNotice) => self.emit(EventKind::Spot { instance, phase: SpotPhase::Notice }),
+            Why::TakenOut(reason) => match symptom(reason) {
+                Some(cause) => self.emit(EventKind::Health { instance, to: Health::Unhealthy, cause }),
+                None if reason.is_unhealthy() => self.remark(Some(id), format!("taken out for {reason}")),
+                None => {}
+            },
+            _ => {}
+        }
+        if let Some(pick) = self.picks.get(id).filter(|_| why == Why::Capacity) {
+            self.emit(EventKind::Picked { instance: id.clone(), steps: pick.applied.clone(), ties: pick.ties });
+        }
+        self.move_to(id, State::Terminating, Some(cause(why, Cause::ScaleIn)));
+    }
+
+    fn block_scale_in(&mut self, description: &Description) {
+        let reason =
+            if *description == Description::NoneReturned { Obstacle::CustomPolicy } else { Obstacle::Protection };
+        match self.desired.map(|desired| self.capacity.saturating_sub(desired.into())).filter(|surplus| *surplus > 0) {
+            Some(surplus) => self.emit(EventKind::Blocked { surplus, reason }),
+            None => self.remark(None, description.to_string()),
+        }
+    }
+
+    fn end(&mut self, activity: &Activity) {
+        let Some((id, effect)) = activity.effect() else { return };
+        let (from, to) = match effect {
+            Effect::Launch | Effect::Attach | Effect::ExitStandby => (State::Pending, State::InService),
+            Effect::EnterStandby => (State::EnteringStandby, State::Standby),
+            Effect::Detach => (State::Detaching, State::Detached),
+            Effect::Terminate => (State::Terminating, State::Terminated),
+        };
+        if activity.status != Status::Successful {
+            let what = if effect == Effect::Launch { "its launch" } else { "its activity" };
+            let how = if activity.status == Status::Failed { "fails" } else { "is cancelled" };
+            self.remark(Some(id), format!("{what} {how}"));
+        } else if self.states.get(id) == Some(&from) {
+            self.move_to(id, to, None);
+        }
+    }
+
+    fn notice(&mut self, notice: &Notice) {
+        self.remark(Some(&notice.instance), format!("hook {} begins its wait", notice.hook));
+    }
+}
+
+fn zone_or_unknown(zone: Option<&Zone>) -> Zone {
+    zone.cloned().unwrap_or_else(|| "unknown".into())
+}
+
+/// The model's cause for an activity, given the one that it has if it only follows the desired capacity.
+fn cause(why: Why<'_>, for_capacity: Cause) -> Cause {
+    match why {
+        Why::Capacity => for_capacity,
+        Why::Request if for_capacity == Cause::ScaleIn => Cause::User,
+        Why::Zones => Cause::ZoneRebalance,
+        Why::Launched(Purpose::Unhealthy) => Cause::Unhealthy,
+        Why::TakenOut(reason) if reason.is_unhealthy() => Cause::Unhealthy,
+        Why::Launched(Purpose::Refresh) | Why::TakenOut(Reason::Refresh) => Cause::InstanceRefresh,
+        Why::Launched(Purpose::SpotAtRisk) | Why::TakenOut(Reason::SpotAtRisk | Reason::SpotNotice) => {
+            Cause::CapacityRebalance
+        }
+        Why::TakenOut(Reason::LaunchFailure) => Cause::LaunchAbandoned,
+        Why::Request | Why::Launched(_) | Why::TakenOut(_) | Why::Unknown => Cause::Other,
+    }
+}
+
+fn symptom(reason: &Reason) -> Option<HealthCause> {
+    match reason {
+        Reason::Balancer => Some(HealthCause::LoadBalancer),
+        Reason::NotRunning => Some(HealthCause::NotRunning),
+        Reason::MarkedByUser => Some(HealthCause::User),
+        Reason::StatusCheck | Reason::StatusChecks => Some(HealthCause::StatusCheck),
+        _ => None,
+    }
+}

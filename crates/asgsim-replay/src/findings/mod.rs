@@ -1,0 +1,180 @@
+//! What a post-mortem looks for. Each finding says what the history shows, and no more than that.
+
+mod churn;
+mod failures;
+mod gaps;
+mod hooks;
+
+use std::fmt;
+
+use asgsim_history::{History, Settings};
+use asgsim_scenario::{FindingText, InstanceId, Span, listed, shell_quoted, with_commas};
+use jiff::Timestamp;
+use serde::{Serialize, Serializer};
+
+use crate::Pick;
+use crate::picks::BetterSetting;
+
+/// How many cases a finding names before it counts the rest.
+const NAMED: usize = 3;
+
+/// Something in a history that is worth a look.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub code: Code,
+    /// What was found.
+    pub message: String,
+    /// What to do about it, if there is anything.
+    pub fix: Option<String>,
+    /// All the instances that it is about, where the message names only the first few.
+    pub instances: Vec<InstanceId>,
+}
+
+/// A kind of finding. It prints and serializes as a stable name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Code {
+    /// A termination lasted a whole hook timeout.
+    HookTimeoutReached,
+    /// Replacements were themselves replaced, one after another.
+    ReplacementLoop,
+    /// EC2 refused launches, or a hook abandoned them.
+    LaunchesFailed,
+    /// A scale-in could remove nobody.
+    ScaleInBlocked,
+    /// The desired capacity kept turning back.
+    ScalingFlaps,
+    /// Instances were replaced only to even out zones, or to leave Spot capacity at risk.
+    RebalanceChurn,
+    /// A scale-in took an instance that the model would not have.
+    PickOutsideTies,
+    /// Activities are missing.
+    HistoryGap,
+    /// An activity has words that are not known.
+    UnknownWording,
+}
+
+impl Code {
+    /// Every one, in the order in which findings are listed.
+    pub const ALL: &[Self] = &[
+        Self::HookTimeoutReached,
+        Self::ReplacementLoop,
+        Self::LaunchesFailed,
+        Self::ScaleInBlocked,
+        Self::ScalingFlaps,
+        Self::RebalanceChurn,
+        Self::PickOutsideTies,
+        Self::HistoryGap,
+        Self::UnknownWording,
+    ];
+
+    /// Its name.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::HookTimeoutReached => "hook-timeout-reached",
+            Self::ReplacementLoop => "replacement-loop",
+            Self::LaunchesFailed => "launches-failed",
+            Self::ScaleInBlocked => "scale-in-blocked",
+            Self::ScalingFlaps => "scaling-flaps",
+            Self::RebalanceChurn => "rebalance-churn",
+            Self::PickOutsideTies => "pick-outside-ties",
+            Self::HistoryGap => "history-gap",
+            Self::UnknownWording => "unknown-wording",
+        }
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl Finding {
+    fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), fix: None, instances: Vec::new() }
+    }
+
+    fn with_fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    fn about<'a>(self, instances: impl IntoIterator<Item = &'a InstanceId>) -> Self {
+        Self { instances: instances.into_iter().cloned().collect(), ..self }
+    }
+
+    /// Its message and its fix, as views take them.
+    pub fn text(&self) -> FindingText<'_> {
+        FindingText { problem: &self.message, fix: self.fix.as_deref() }
+    }
+}
+
+pub(crate) fn all(
+    history: &History,
+    settings: &Settings,
+    picks: &[Pick],
+    better: Option<&BetterSetting>,
+) -> Vec<Finding> {
+    let mut found = Vec::from_iter(hooks::timeouts(history, settings));
+    found.extend(churn::replacement_loop(history));
+    found.extend(failures::launches(history));
+    found.extend(failures::blocked_scale_ins(history));
+    found.extend(churn::flapping(history));
+    found.extend(churn::rebalancing(history));
+    found.extend(disagreement(picks, better));
+    found.extend(gaps::gaps(history));
+    found.extend(gaps::unknown_wording(history));
+    found
+}
+
+fn disagreement(picks: &[Pick], better: Option<&BetterSetting>) -> Option<Finding> {
+    let misses: Vec<_> = picks.iter().filter(|pick| !pick.agrees).collect();
+    let who = some_of(&misses, |pick| format!("{} at {}", pick.instance, when(pick.time.0)))?;
+    let (missed, all) = (with_commas(misses.len()), count(picks.len(), "instance"));
+    let message = format!("Of {all} that scale-ins took, the model would have kept {missed}: {who}.");
+    let finding = Finding::new(Code::PickOutsideTies, message).about(misses.iter().map(|pick| &pick.instance));
+    Some(match better {
+        None => finding,
+        Some(BetterSetting { setting, agrees_with }) => finding.with_fix(format!(
+            "see whether the group had another setting then. The model agrees with {} of them under --set {}",
+            with_commas(agrees_with),
+            shell_quoted(setting)
+        )),
+    })
+}
+
+/// The first few cases and how many more there are, if there are any.
+fn some_of<T>(cases: &[T], describe: impl Fn(&T) -> String) -> Option<String> {
+    let mut named: Vec<_> = cases.iter().take(NAMED).map(describe).collect();
+    named.extend((cases.len() > NAMED).then(|| format!("{} more", with_commas(cases.len() - NAMED))));
+    (!named.is_empty()).then(|| listed(&named))
+}
+
+/// `1 launch` or `3 launches`.
+fn count(how_many: usize, noun: &str) -> String {
+    let ending = match (how_many, noun.ends_with("ch")) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{} {noun}{ending}", with_commas(how_many))
+}
+
+/// A time as a cause gives it, so that it can be searched for in the files and given to `--since`.
+fn when(at: Timestamp) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "{at:.0}"))
+}
+
+/// `at` one time, or `from` one `to` another.
+fn period(first: Timestamp, last: Timestamp) -> String {
+    match first.as_second() == last.as_second() {
+        true => format!("at {}", when(first)),
+        false => format!("from {} to {}", when(first), when(last)),
+    }
+}
+
+fn to_the_second(length: Span) -> Span {
+    length.round_to(Span::SECOND)
+}

@@ -1,0 +1,115 @@
+//! Walks through a history, and asks the selector about each instance that a scale-in took.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use asgsim_history::wording::Sentence;
+use asgsim_history::{Effect, History, Status};
+use asgsim_scenario::{InstanceId, Zone};
+use asgsim_select::{self as select, Policy};
+use jiff::Timestamp;
+
+use super::fleet::RebuiltFleet;
+use crate::moments::{self, Moment};
+
+/// One victim, and the fleet as it was just before it went.
+pub(super) struct Removal<'f, 'a> {
+    pub at: Timestamp,
+    pub victim: InstanceId,
+    /// What the policies choose. It is the victim if any draw could have been.
+    pub choice: select::Pick,
+    pub agrees: bool,
+    /// How many more instances the fleet has than the scale-in's cause says.
+    pub excess: usize,
+    pub fleet: &'f mut RebuiltFleet<'a>,
+    zone_for_unknown: Option<&'a Zone>,
+}
+
+impl Removal<'_, '_> {
+    /// The same choice, with every instance that each rule kept and dropped.
+    pub fn explained(&mut self, policy: &Policy<'_>) -> select::Pick {
+        self.fleet.select(policy, self.at, self.zone_for_unknown, true)
+    }
+}
+
+pub(super) struct Walk<'a> {
+    history: &'a History,
+    moments: Vec<(Timestamp, Moment)>,
+    /// The places of each scale-in's activities, under that of its first.
+    scale_ins: BTreeMap<usize, Vec<usize>>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(history: &'a History) -> Self {
+        let batches = history.batches().into_iter().filter(|batch| history.activities[batch[0]].is_scale_in());
+        Self {
+            history,
+            moments: moments::in_order(history),
+            scale_ins: batches.map(|batch| (batch[0], batch)).collect(),
+        }
+    }
+
+    /// How many instances the scale-ins' activities terminate.
+    pub fn victims(&self) -> usize {
+        self.scale_ins.values().map(Vec::len).sum()
+    }
+
+    pub fn each_removal(&self, policy: &Policy<'_>, mut visit: impl FnMut(Removal<'_, 'a>)) {
+        let (activities, mut fleet) = (&self.history.activities, RebuiltFleet::at_start(self.history));
+        for &(at, moment) in &self.moments {
+            match moment {
+                Moment::Begins(place) => match (self.scale_ins.get(&place), activities[place].effect()) {
+                    (Some(batch), _) => self.scale_in(&mut fleet, policy, batch, &mut visit),
+                    (None, Some((id, effect))) if effect.adds() => fleet.join(id, at, effect == Effect::Attach),
+                    (None, Some((id, _))) => fleet.leave(id),
+                    (None, None) => {}
+                },
+                Moment::Ends(place) => match activities[place].effect().filter(|(_, effect)| effect.adds()) {
+                    Some((id, _)) if activities[place].status == Status::Successful => fleet.enter_service(id),
+                    Some((id, _)) => fleet.leave(id),
+                    None => {}
+                },
+                Moment::Desired(_) | Moment::Notice(_) => {}
+            }
+        }
+    }
+
+    /// A batch's victims are listed in no telling order, so each pick takes whichever of them it can.
+    fn scale_in(
+        &self,
+        fleet: &mut RebuiltFleet<'a>,
+        policy: &Policy<'_>,
+        batch: &[usize],
+        visit: &mut impl FnMut(Removal<'_, 'a>),
+    ) {
+        let (history, first) = (self.history, &self.history.activities[batch[0]]);
+        let mut victims: VecDeque<_> =
+            batch.iter().filter_map(|place| history.activities[*place].instance_if(Effect::Terminate)).collect();
+        for id in &victims {
+            if !fleet.contains(id) {
+                fleet.join(id, first.start, false);
+            }
+        }
+        // The cause can name a victim whose own activity is not in the files.
+        victims.extend(first.cause.sentences().filter_map(|sentence| match sentence {
+            Sentence::Selected { instance } => Some(instance),
+            _ => None,
+        }));
+        victims.iter().for_each(|id| fleet.mark_victim(id));
+        let stated = first.resize().map(|resize| resize.from).filter(|_| !history.is_weighted);
+        stated.into_iter().for_each(|capacity| fleet.fill_to(capacity));
+        let excess = stated.map_or(0, |capacity| fleet.len().saturating_sub(capacity as usize));
+
+        while let Some(&next) = victims.front() {
+            if !fleet.contains(next) {
+                victims.pop_front();
+                continue;
+            }
+            let zone_for_unknown = history.member(next).and_then(|member| member.zone.as_ref());
+            let choice = fleet.select(policy, first.start, zone_for_unknown, false);
+            let agrees = fleet.is_victim(choice.instance);
+            let victim = if agrees { fleet.id(choice.instance) } else { next }.clone();
+            visit(Removal { at: first.start, victim: victim.clone(), choice, agrees, excess, fleet, zone_for_unknown });
+            fleet.leave(&victim);
+        }
+    }
+}
