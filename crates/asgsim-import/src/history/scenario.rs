@@ -17,11 +17,15 @@ const MARGIN: Span = Span::from_secs(600);
 
 pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated), Error> {
     let JoinedHistory { history, mut joined, known, min_size } = recorded;
-    let (settings, file) = (Settings { scenario: joined.scenario.clone(), known }, &mut joined.file);
+    let (file, what) = (&mut joined.file, format!("the history of group {}", history.group));
     // The note on missing files is followed by their commands, so it stays last.
     let (missing, mut notes) = (joined.missing.note(), Notes::default());
     joined.notes.iter().filter(|note| Some(*note) != missing.as_ref()).for_each(|note| notes.add(note));
 
+    if !known.hooks {
+        add_notified_hooks(&history, file, &mut notes);
+    }
+    let settings = Settings { scenario: checked(file, &what)?, known };
     leave_to_the_history(file, &settings.scenario.group, &mut notes);
     timing::measure(&history, &settings, file, &mut notes);
     let zones = zones(&history, &settings);
@@ -40,7 +44,7 @@ pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated)
     let duration = (last.elapsed() + MARGIN).ceil_to(Span::MINUTE);
     file.duration = Some(duration);
 
-    joined.scenario = checked(file, &format!("the history of group {}", history.group))?;
+    joined.scenario = checked(file, &what)?;
     missing.into_iter().for_each(|note| notes.add(note));
     (joined.notes, joined.rollout) = (notes, None);
     let why =
@@ -55,6 +59,18 @@ pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated)
     };
     let [launched, terminated] = [Effect::Launch, Effect::Terminate].map(|it| history.with_effect(it).count() as u64);
     Ok((joined, plan, Repeated { launched, terminated }))
+}
+
+/// A notice gives a hook's name and kind, though not its timeout.
+fn add_notified_hooks(history: &History, file: &mut ScenarioFile, notes: &mut Notes) {
+    let hooks: BTreeMap<_, _> = history.notices.iter().map(|notice| (&notice.hook, notice.transition)).collect();
+    for (name, transition) in hooks {
+        notes.add(format!("Hook {name} is known only from its notices, so its timeout and result are AWS's defaults."));
+        let (heartbeat_timeout, default_result, notification_metadata, handler) = Default::default();
+        let (name, transition) = (name.clone(), Some(transition));
+        let keys = HookKeys { name, transition, heartbeat_timeout, default_result, notification_metadata, handler };
+        file.lifecycle_hooks.push(keys);
+    }
 }
 
 /// Takes out whatever would make the run launch, terminate or hold back by itself. The actions have its real effects.

@@ -1,7 +1,8 @@
 //! A scenario's latencies from a history's. An activity's length includes hooks, warmup and draining, which a run adds
 //! by itself, so each is taken out of the length or given its share of it.
 
-use asgsim_history::{History, Latency, Settings};
+use asgsim_history::wording::Reason;
+use asgsim_history::{History, Latency, Settings, Why};
 use asgsim_scenario::{
     Completion, Distribution, Handler, Moment, RunsOn, ScenarioFile, Span, Timing, TimingKeys, Transition,
 };
@@ -18,14 +19,15 @@ const LONGEST_SHUTDOWN: Span = Span::from_secs(330);
 /// Sets the file's `[timing]` and its hooks' handlers.
 pub(super) fn measure(history: &History, settings: &Settings, file: &mut ScenarioFile, notes: &mut Notes) {
     let lengths = |latency| history.samples(latency).into_iter().map(|(length, _)| length);
+    let has_dead_machines = history.activities.iter().any(|it| it.why() == Why::TakenOut(&Reason::NotRunning));
     file.timing = TimingKeys {
         reaction: distribution(lengths(Latency::Reaction)),
         launch_delay: distribution(lengths(Latency::LaunchDelay)),
         refresh_delay: distribution(lengths(Latency::RefreshDelay)),
         rebalance_delay: distribution(lengths(Latency::RebalanceDelay)),
         rejoin: distribution(lengths(Latency::Rejoin)),
-        // A history tells when a failure was noticed and not when it began, so its action comes at that moment.
-        health_detection: Some(Distribution::ZERO),
+        // A history tells when a dead machine was noticed and not when it died, so its action comes at that moment.
+        health_detection: has_dead_machines.then_some(Distribution::ZERO),
         // A handler's measured time includes its wait for the notice.
         notification: (!file.lifecycle_hooks.is_empty()).then_some(Some(Distribution::ZERO)),
         ..TimingKeys::default()

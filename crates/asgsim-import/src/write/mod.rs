@@ -3,7 +3,8 @@
 mod examples;
 
 use asgsim_scenario::{
-    Command, GroupKeys, Handler, InstanceKeys, Provider, ScalingPolicyKeys, ScenarioFile, Span, Time, printable,
+    Command, GroupKeys, Handler, InstanceKeys, Provider, ScalingPolicyKeys, ScenarioFile, Span, Time, Transition,
+    printable,
 };
 use serde::Serialize;
 use toml::{Table, Value};
@@ -57,7 +58,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     for hook in &file.lifecycle_hooks {
         out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
         match &hook.handler {
-            Some(handler) => out.measured_handler(handler),
+            Some(handler) => out.measured_handler(handler, hook.transition),
             None => out.handler(hook.transition),
         }
     }
@@ -184,11 +185,12 @@ impl Writer {
         });
     }
 
-    fn measured_handler(&mut self, handler: &Handler) {
-        self.comment(
-            "Your code behind the hook, as the history measures it. If it waits for work, and you add work, write \
-             `completes_after = \"idle\"`.",
-        );
+    fn measured_handler(&mut self, handler: &Handler, transition: Option<Transition>) {
+        let advice = match transition {
+            Some(Transition::Launching) => "",
+            _ => " If it waits for the work to end, write `completes_after = \"idle\"` once you add work.",
+        };
+        self.comment(&format!("Your code behind the hook, as the history measures it in seconds.{advice}"));
         let (mut keys, defaults) = (table(handler), table(&Handler::default()));
         keys.retain(|key, value| key == "completes_after" || defaults.get(key) != Some(value));
         self.key("handler", &keys.into());

@@ -40,6 +40,7 @@ pub struct Driver {
     duration: Span,
     speed: Speed,
     runs_on: RunsOn,
+    on_step: Box<StepListener>,
     notices: NoticeQueue,
     group: Group,
     requests: mpsc::UnboundedReceiver<Request>,
@@ -67,6 +68,7 @@ impl Driver {
             recorder: Recorder::new(scenario),
             duration: scenario.duration.unwrap_or(limits::DURATION),
             speed: Speed::REAL,
+            on_step: Box::new(|_| {}),
             runs_on: RunsOn::Instance,
             notices: NoticeQueue::default(),
             group: Group { requests: sender, events: events.downgrade() },
@@ -98,6 +100,12 @@ impl Driver {
         self.stop.clone()
     }
 
+    /// Gives `listener` the events of each step together, before the observer and the handlers hear any of them.
+    #[cfg(feature = "server")]
+    pub(crate) fn on_step(self, listener: impl FnMut(&[Event]) + Send + Sync + 'static) -> Self {
+        Self { on_step: Box::new(listener), ..self }
+    }
+
     /// Runs in the background.
     pub fn start(self) -> Simulation {
         Simulation::of(self)
@@ -119,6 +127,8 @@ impl Driver {
         Ok(outcome)
     }
 }
+
+type StepListener = dyn FnMut(&[Event]) + Send + Sync;
 
 struct Run<'a, O> {
     driver: Driver,
@@ -256,8 +266,10 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn publish(&mut self) {
-        let Driver { engine, recorder, notices, events, runs_on, .. } = &mut self.driver;
-        for event in engine.events().collect::<Vec<_>>() {
+        let Driver { engine, recorder, notices, events, runs_on, on_step, .. } = &mut self.driver;
+        let step: Vec<_> = engine.events().collect();
+        on_step(&step);
+        for event in step {
             recorder.observe(&event);
             let before = matches!(event.kind, EventKind::Sample(_)).then(|| self.observer.sample_periods());
             self.observer.observe(&event);

@@ -1,9 +1,13 @@
 //! Builds scaling activities from events. It keeps those in progress, and a bounded number that have ended.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use asgsim_engine::event::{Cause, EndedBy, HookPhase, LaunchFailure, Obstacle, StateChange, TargetState, Token};
+use asgsim_engine::event::{
+    Cause, EndedBy, HookPhase, LaunchFailure, Obstacle, StateChange, TargetState, Token, WarmupPhase,
+};
 use asgsim_engine::{ById, Event, EventKind};
+use asgsim_history::wording::Description;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, InstanceId, Name, Scenario, State, Zone};
 use serde::Serialize;
@@ -24,7 +28,7 @@ pub enum Kind {
     Attach,
     Detach,
     /// A scale-in that found nobody to remove.
-    Blocked,
+    Blocked(Obstacle),
 }
 
 impl Kind {
@@ -52,6 +56,7 @@ pub enum Status {
     MidTerminatingLifecycleAction,
     #[serde(rename = "WaitingForELBConnectionDraining")]
     Draining,
+    WaitingForInstanceWarmup,
     Successful,
     Failed,
     Cancelled,
@@ -62,7 +67,7 @@ impl Status {
         match self {
             Self::PreInService => 30,
             Self::MidLifecycleAction => 40,
-            Self::InProgress | Self::Draining => 50,
+            Self::InProgress | Self::Draining | Self::WaitingForInstanceWarmup => 50,
             Self::MidTerminatingLifecycleAction => 60,
             Self::Successful | Self::Failed | Self::Cancelled => 100,
         }
@@ -75,7 +80,7 @@ pub struct Activity {
     pub kind: Kind,
     pub instance: Option<InstanceId>,
     zone: Option<Zone>,
-    pub cause: String,
+    pub cause: Arc<str>,
     pub began: Time,
     pub ended: Option<Time>,
     pub status: Status,
@@ -92,24 +97,29 @@ impl Activity {
     }
 
     pub fn description(&self) -> String {
-        let doing = match self.kind {
-            Kind::Launch => "Launching a new EC2 instance",
-            Kind::Terminate => "Terminating EC2 instance",
-            Kind::EnterStandby => "Moving EC2 instance to Standby",
-            Kind::ExitStandby => "Moving EC2 instance out of Standby",
-            Kind::Attach => "Attaching an existing EC2 instance",
-            Kind::Detach => "Detaching EC2 instance",
-            Kind::Blocked => return self.message.clone().unwrap_or_default(),
+        let description = match (self.kind, self.instance.clone()) {
+            (Kind::Blocked(Obstacle::CustomPolicy), _) => Description::NoneReturned,
+            (Kind::Blocked(_), _) => Description::AllProtected,
+            (_, None) => Description::FailedLaunch,
+            (Kind::Launch, Some(instance)) => Description::Launch { instance },
+            (Kind::Terminate, Some(instance)) if self.status == Status::Draining => Description::Draining { instance },
+            (Kind::Terminate, Some(instance)) => Description::Terminate { instance },
+            (Kind::EnterStandby, Some(instance)) => Description::EnterStandby { instance },
+            (Kind::ExitStandby, Some(instance)) => Description::ExitStandby { instance },
+            (Kind::Attach, Some(instance)) => Description::Attach { instance },
+            (Kind::Detach, Some(instance)) => Description::Detach { instance },
         };
-        let whom = self.instance.as_ref().map(|id| format!(": {id}")).unwrap_or_default();
-        let why = self.message.as_ref().map(|message| format!(".  Status Reason: {message}")).unwrap_or_default();
-        format!("{doing}{whom}{why}")
+        description.write(self.message.as_deref())
     }
 
     /// A scenario has no subnets and no zone ids, so those are made from the zone's name.
     pub fn details(&self) -> Value {
         let of = |zone| json!({ "Subnet ID": format!("subnet-{zone}"), "Availability Zone": zone, "Availability Zone ID": zone });
         self.zone.as_ref().map_or_else(|| json!({}), of)
+    }
+
+    fn is_warming_up(&self) -> bool {
+        self.status == Status::WaitingForInstanceWarmup
     }
 
     fn follow_wait(&mut self, hook: &Name, phase: &HookPhase) {
@@ -129,6 +139,10 @@ impl Activity {
             _ => {}
         }
     }
+}
+
+fn succeeded(activity: Activity) -> Activity {
+    Activity { status: Status::Successful, ..activity }
 }
 
 pub struct Activities {
@@ -153,12 +167,28 @@ impl Activities {
         self.begun
     }
 
-    /// Takes the next event, and returns the activity that it ends, if any.
-    pub fn observe(&mut self, event: &Event) -> Option<Activity> {
-        let t = event.t;
+    /// Takes the events of one step, and returns for each the activity that it ends, if any. A batch's cause names all
+    /// its instances, so no event can be taken alone.
+    pub fn observe(&mut self, step: &[Event]) -> Vec<Option<Activity>> {
+        self.causes.begin_step();
+        (0..step.len()).map(|place| self.observe_first(&step[place..])).collect()
+    }
+
+    fn observe_first(&mut self, events: &[Event]) -> Option<Activity> {
+        let (event, t) = (&events[0], events[0].t);
         let open = event.kind.instance().and_then(|id| self.open.get_mut(id));
         let ended = match (&event.kind, open) {
-            (EventKind::State(change), _) => self.change_state(t, change),
+            (EventKind::State(change), _) => self.change_state(t, change, events),
+            // A launch ends only after its instance's warmup, which begins just before the instance is in service.
+            (EventKind::Warmup { phase: WarmupPhase::Started, .. }, Some(activity))
+                if activity.kind == Kind::Launch =>
+            {
+                activity.status = Status::WaitingForInstanceWarmup;
+                None
+            }
+            (EventKind::Warmup { instance, .. }, Some(activity)) if activity.is_warming_up() => {
+                self.open.swap_remove(instance).map(succeeded)
+            }
             (EventKind::Target { to: TargetState::Draining, .. }, Some(activity)) => {
                 activity.status = Status::Draining;
                 None
@@ -176,14 +206,8 @@ impl Activities {
                 Some(Activity { zone: Some(zone.clone()), status: Status::Failed, message: Some(message), ..activity })
             }
             (EventKind::Blocked { reason, .. }, _) => {
-                let message = match reason {
-                    Obstacle::CustomPolicy => "No terminable instances returned from the Lambda function",
-                    _ => {
-                        "Could not scale to desired capacity because all remaining instances are protected from scale-in."
-                    }
-                };
-                let activity = self.begin(t, Kind::Blocked, self.causes.of_blocked_scale_in(t));
-                Some(Activity { status: Status::Cancelled, message: Some(message.into()), ..activity })
+                let activity = self.begin(t, Kind::Blocked(*reason), self.causes.of_blocked_scale_in(t));
+                Some(Activity { status: Status::Cancelled, ..activity })
             }
             _ => None,
         };
@@ -194,7 +218,7 @@ impl Activities {
         Some(ended)
     }
 
-    fn begin(&mut self, began: Time, kind: Kind, cause: String) -> Activity {
+    fn begin(&mut self, began: Time, kind: Kind, cause: Arc<str>) -> Activity {
         self.begun += 1;
         Activity {
             number: self.begun,
@@ -212,16 +236,20 @@ impl Activities {
         }
     }
 
-    fn change_state(&mut self, t: Time, change: &StateChange) -> Option<Activity> {
+    fn change_state(&mut self, t: Time, change: &StateChange, rest: &[Event]) -> Option<Activity> {
         let id = &change.instance;
         let cancelled = |activity: Activity| {
             let message = activity.abandoned.clone().unwrap_or_else(|| "The instance was terminated first.".into());
             Activity { status: Status::Cancelled, message: Some(message), ..activity }
         };
         let superseded = Kind::of(change).and_then(|kind| {
-            let activity = self.begin(t, kind, self.causes.of(t, kind, change));
+            let cause = self.causes.of(t, kind, change, rest);
+            let activity = self.begin(t, kind, cause);
             let activity = Activity { instance: Some(id.clone()), zone: Some(change.zone.clone()), ..activity };
-            self.open.insert(id.clone(), activity).map(cancelled)
+            // An instance that has been in service was launched, however soon it leaves.
+            self.open
+                .insert(id.clone(), activity)
+                .map(|it| if it.is_warming_up() { succeeded(it) } else { cancelled(it) })
         });
         let activity = self.open.get_mut(id)?;
         activity.was_held |= change.to == State::TerminatingWait;
@@ -233,7 +261,8 @@ impl Activities {
                 Status::InProgress
             }
             State::TerminatingRetained => return self.open.swap_remove(id).map(cancelled),
-            _ => return self.open.swap_remove(id).map(|done| Activity { status: Status::Successful, ..done }),
+            State::InService if activity.is_warming_up() => Status::WaitingForInstanceWarmup,
+            _ => return self.open.swap_remove(id).map(succeeded),
         };
         superseded
     }
@@ -254,7 +283,9 @@ mod tests {
             ]"#;
         let scenario = toml.parse().unwrap();
         let mut activities = Activities::new(&scenario);
-        asgsim_engine::run(&scenario, &mut |event: &Event| _ = activities.observe(event)).unwrap();
+        let mut events = Vec::new();
+        asgsim_engine::run(&scenario, &mut events).unwrap();
+        events.chunk_by(|a, b| a.t == b.t).for_each(|step| _ = activities.observe(step));
         assert!(activities.begun > KEPT as u64 + 1000);
         assert_eq!(activities.ended.len(), KEPT);
         assert!(activities.open.len() <= 20 && activities.causes.remembered() <= 20);

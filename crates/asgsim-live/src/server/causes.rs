@@ -1,31 +1,39 @@
-//! The sentences in which an activity gives its cause.
+//! The cause that AWS would give each activity.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, SpotPhase, StateChange};
 use asgsim_engine::{ById, Event, EventKind};
-use asgsim_kernel::Time;
+use asgsim_history::wording::{self, Purpose, Reason, Sentence, Statement, Trigger, Way};
+use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Name, Provider, Scenario, Zone};
 
 use super::account::Account;
 use super::activities::Kind;
 
-const MAX_CAUSE_CHARS: usize = 1023;
-const DIFFERENCE: &str = "a difference between desired and actual capacity";
+/// A cause is cut off before it has named this many victims.
+const MOST_NAMED: usize = 20;
 
 pub struct Causes {
     account: Account,
+    /// How long before a launch the group decided on it, if that is always the same.
+    launch_delay: Span,
     members: ById<Member>,
-    capacity: u64,
+    capacity: u32,
     /// The instances that count, in each zone that the group launches in or has any in.
-    zones: BTreeMap<Zone, u64>,
+    zones: BTreeMap<Zone, u32>,
     alarms: Vec<Alarm>,
     bounds: (u32, u32),
     desired: u32,
-    /// The desired capacity before the call that is being carried out.
-    before_call: u32,
+    /// The call that is being carried out, if it came from outside, and the desired capacity before it.
+    call: (Option<&'static str>, u32),
     /// What last changed the desired capacity, until the group has caught up with it.
-    trigger: Option<String>,
+    trigger: Option<Statement>,
+    /// Why each instance left that the group has yet to replace.
+    unreplaced: VecDeque<Purpose>,
+    /// The causes of this step's batches, which all their activities share.
+    batches: Vec<((Kind, Cause), Arc<str>)>,
 }
 
 struct Alarm {
@@ -36,9 +44,9 @@ struct Alarm {
 
 #[derive(Default)]
 struct Member {
-    weight: u64,
+    weight: u32,
     counts: bool,
-    health_reason: Option<&'static str>,
+    failure: Option<Reason>,
 }
 
 impl Causes {
@@ -48,20 +56,28 @@ impl Causes {
         });
         Self {
             account: Account::new(scenario),
+            launch_delay: scenario.timing.launch_delay.as_fixed().unwrap_or_default(),
             members: ById::default(),
             capacity: 0,
             zones: BTreeMap::new(),
             alarms: alarms.collect(),
             bounds: (0, 0),
             desired: 0,
-            before_call: 0,
+            call: (None, 0),
             trigger: None,
+            unreplaced: VecDeque::new(),
+            batches: Vec::new(),
         }
     }
 
     #[cfg(test)]
     pub fn remembered(&self) -> usize {
         self.members.len()
+    }
+
+    pub fn begin_step(&mut self) {
+        self.call = (None, self.desired);
+        self.batches.clear();
     }
 
     pub fn observe(&mut self, event: &Event) {
@@ -76,21 +92,23 @@ impl Causes {
                 let named = self.alarms.iter_mut().filter(|alarm| alarm.name == *name);
                 named.for_each(|alarm| alarm.is_on = *to == AlarmState::Alarm);
             }
-            (EventKind::Action { .. }, _) => self.before_call = self.desired,
-            (EventKind::Desired { to, cause, by }, _) => {
-                self.trigger = Some(self.at(event.t, &self.change_of_desired(*to, *cause, by.as_ref())));
-                self.desired = *to;
+            (EventKind::Action { action }, _) => self.call = (Some(action), self.desired),
+            (&EventKind::Desired { to, cause, ref by }, _) => {
+                let from = std::mem::replace(&mut self.desired, to);
+                let trigger = self.trigger_of(cause, by.as_ref());
+                self.trigger = trigger.map(|trigger| self.at(event.t, Sentence::Desired { trigger, from, to }));
+                self.forget_what_is_met();
             }
             (EventKind::State(change), _) => self.count(change),
             (EventKind::Weight { to, .. }, Some(member)) => {
                 if member.counts {
-                    self.capacity = self.capacity - member.weight + u64::from(*to);
+                    self.capacity = self.capacity - member.weight + to;
                 }
-                member.weight = (*to).into();
+                member.weight = *to;
             }
-            (EventKind::Health { cause, .. }, Some(member)) => member.health_reason = Some(health_reason(*cause)),
+            (EventKind::Health { cause, .. }, Some(member)) => member.failure = Some(failure(*cause)),
             (EventKind::Spot { phase: SpotPhase::Notice, .. }, Some(member)) => {
-                member.health_reason = Some("an EC2 Spot Instance interruption notice");
+                member.failure = Some(Reason::SpotNotice)
             }
             _ => {}
         }
@@ -101,126 +119,180 @@ impl Causes {
         let member = self.members.entry(change.instance.clone()).or_default();
         let counted = std::mem::replace(&mut member.counts, change.to.counts(Provider::Aws));
         member.weight = weight;
-        self.capacity = self.capacity + weight * u64::from(member.counts) - weight * u64::from(counted);
+        self.capacity = self.capacity + weight * u32::from(member.counts) - weight * u32::from(counted);
         let in_zone = self.zones.entry(change.zone.clone()).or_default();
-        *in_zone = *in_zone + u64::from(member.counts) - u64::from(counted);
+        *in_zone = *in_zone + u32::from(member.counts) - u32::from(counted);
+        if let (Some(Kind::Terminate), Some(cause @ (Cause::Unhealthy | Cause::InstanceRefresh))) =
+            (Kind::of(change), change.cause)
+        {
+            self.unreplaced.push_back(purpose(cause));
+        }
         if change.to.is_gone() {
             self.members.swap_remove(&change.instance);
         }
-        if self.capacity == u64::from(self.desired) {
-            self.trigger = None;
+        self.forget_what_is_met();
+    }
+
+    fn forget_what_is_met(&mut self) {
+        self.trigger.take_if(|_| self.capacity == self.desired);
+        self.unreplaced.truncate(self.desired.saturating_sub(self.capacity) as usize);
+    }
+
+    fn weight_of(&self, change: &StateChange) -> u32 {
+        let known = self.members.get(&change.instance).map(|member| member.weight);
+        known.or(change.details.as_ref().map(|details| details.weight)).unwrap_or(1)
+    }
+
+    /// A call that names instances, or deletes the group, changes the desired capacity with no sentence of this kind.
+    fn trigger_of(&self, cause: DesiredCause, by: Option<&Name>) -> Option<Trigger> {
+        let ((min, max), desired) = (self.bounds, self.desired);
+        Some(match (cause, by, self.call.0) {
+            (DesiredCause::Start, ..) => Trigger::Created,
+            (DesiredCause::Policy, Some(policy), call) => {
+                let alarm = self.alarms.iter().find(|alarm| call.is_none() && alarm.is_on && alarm.policy == *policy);
+                match (alarm, policy.to_string()) {
+                    (Some(alarm), policy) => Trigger::Alarm { alarm: alarm.name.to_string(), policy },
+                    (None, policy) => Trigger::Executed { policy },
+                }
+            }
+            (DesiredCause::Schedule, ..) => Trigger::Scheduled { min, max, desired },
+            (.., Some("set-desired-capacity")) => Trigger::Set,
+            (.., Some("update-auto-scaling-group")) => Trigger::Updated { min, max, desired },
+            _ => return None,
+        })
+    }
+
+    /// The cause of the activity that a change begins. It is asked before that change is observed, and `rest` is the
+    /// step's events from that one on.
+    pub fn of(&mut self, t: Time, kind: Kind, change: &StateChange, rest: &[Event]) -> Arc<str> {
+        let failure = self.members.get(&change.instance).and_then(|member| member.failure.clone());
+        let is_in_batch = self.batches.iter().any(|(batch, _)| *batch == (Kind::Launch, Cause::ScaleOut));
+        let sentence = match (kind, change.cause) {
+            (Kind::EnterStandby, _) => self.by_request(change, Way::ToStandby),
+            (Kind::ExitStandby, _) => self.by_request(change, Way::FromStandby),
+            (Kind::Detach, _) => self.by_request(change, Way::Detached),
+            (Kind::Terminate, Some(Cause::User)) => self.by_request(change, Way::Terminated),
+            (Kind::Attach, _) => Sentence::Added { to: self.desired },
+            (Kind::Launch, Some(Cause::ScaleOut)) => match self.unreplaced.pop_front_if(|_| !is_in_batch) {
+                Some(purpose) => Sentence::Launched { purpose },
+                None => return self.of_batch(t, (kind, Cause::ScaleOut), rest),
+            },
+            (Kind::Terminate, Some(cause @ (Cause::ScaleIn | Cause::ZoneRebalance | Cause::GroupDeleted))) => {
+                return self.of_batch(t, (kind, cause), rest);
+            }
+            (Kind::Launch, Some(Cause::ZoneRebalance)) => return self.of_batch(t, (kind, Cause::ZoneRebalance), rest),
+            (Kind::Launch, Some(cause)) => Sentence::Launched { purpose: purpose(cause) },
+            (_, Some(cause)) => Sentence::TakenOut { reason: reason(cause, failure) },
+            (_, None) => Sentence::Unknown {
+                words: format!("instance {} was {} when the run began", change.instance, change.to),
+            },
+        };
+        written([self.decided(t, kind, sentence)])
+    }
+
+    pub fn of_failed_launch(&self, t: Time) -> Arc<str> {
+        let started = Sentence::Started { from: self.capacity, to: self.desired.max(self.capacity + 1) };
+        written(self.trigger.iter().cloned().chain([self.decided(t, Kind::Launch, started)]))
+    }
+
+    pub fn of_blocked_scale_in(&self, t: Time) -> Arc<str> {
+        written(self.trigger.iter().cloned().chain([self.at(t, Sentence::Equilibrium)]))
+    }
+
+    /// One cause for all that this step launches, or terminates, for one reason. It has the whole batch's sizes and victims.
+    fn of_batch(&mut self, t: Time, batch: (Kind, Cause), rest: &[Event]) -> Arc<str> {
+        if let Some((_, cause)) = self.batches.iter().find(|(earlier, _)| *earlier == batch) {
+            return cause.clone();
+        }
+        let changes = rest.iter().filter_map(|event| match &event.kind {
+            EventKind::State(change) if Kind::of(change).zip(change.cause) == Some(batch) => Some(change),
+            _ => None,
+        });
+        let (from, size) = (self.capacity, changes.clone().map(|change| self.weight_of(change)).sum());
+        let opening = match batch {
+            (Kind::Launch, Cause::ZoneRebalance) => None,
+            (_, Cause::ZoneRebalance) => Some(self.at(t, Sentence::Rebalanced { zones: self.zone_names() })),
+            _ => self.trigger.clone(),
+        };
+        let sentences = match batch {
+            (Kind::Launch, Cause::ZoneRebalance) => {
+                let counts = self.zones.values().map(u32::to_string).collect::<Vec<_>>().join(" ");
+                vec![Sentence::UnevenZones { zones: self.zone_names(), counts }]
+            }
+            (Kind::Launch, _) => vec![Sentence::Started { from, to: from + size }],
+            _ => {
+                let victims = changes.take(MOST_NAMED).map(|it| Sentence::Selected { instance: it.instance.clone() });
+                [Sentence::Shrinking { from, to: from.saturating_sub(size) }].into_iter().chain(victims).collect()
+            }
+        };
+        let cause = written(opening.into_iter().chain(sentences.into_iter().map(|it| self.decided(t, batch.0, it))));
+        self.batches.push((batch, cause.clone()));
+        cause
+    }
+
+    fn zone_names(&self) -> String {
+        self.zones.keys().map(Zone::as_str).collect::<Vec<_>>().join(" ")
+    }
+
+    fn by_request(&self, change: &StateChange, way: Way) -> Sentence {
+        let (instance, from, to) = (change.instance.clone(), self.call.1, self.desired);
+        match to.cmp(&from) {
+            std::cmp::Ordering::Less => Sentence::MovedAndShrunk { instance, way, from, to },
+            std::cmp::Ordering::Equal => Sentence::Moved { instance, way },
+            std::cmp::Ordering::Greater => Sentence::MovedAndGrown { instance, way, from, to },
         }
     }
 
-    fn weight_of(&self, change: &StateChange) -> u64 {
-        let known = self.members.get(&change.instance).map(|member| member.weight);
-        known.or(change.details.as_ref().map(|details| details.weight.into())).unwrap_or(1)
+    /// A sentence at the time of the decision behind an activity that begins at `t`.
+    fn decided(&self, t: Time, kind: Kind, sentence: Sentence) -> Statement {
+        let mut statement = self.at(if kind == Kind::Launch { t - self.launch_delay } else { t }, sentence);
+        // What is decided while a launch waits to start is launched with it.
+        statement.at = statement.at.max(self.trigger.as_ref().and_then(|trigger| trigger.at));
+        statement
     }
 
-    fn change_of_desired(&self, to: u32, cause: DesiredCause, by: Option<&Name>) -> String {
-        let (min, max) = self.bounds;
-        let update = format!("update of AutoScalingGroup constraints to min: {min}, max: {max}, desired: {to}");
-        let what = match (cause, by) {
-            (DesiredCause::Start, _) => "a user request created an AutoScalingGroup".into(),
-            (DesiredCause::Policy, Some(policy)) => {
-                match self.alarms.iter().find(|alarm| alarm.is_on && alarm.policy == *policy) {
-                    Some(Alarm { name, .. }) => {
-                        format!("a monitor alarm {name} in state ALARM triggered policy {policy}")
-                    }
-                    None => format!("a user request executed policy {policy}"),
-                }
-            }
-            (DesiredCause::Schedule, _) => format!("a scheduled action {update}"),
-            _ => format!("a user request {update}"),
-        };
-        format!("{what} changing the desired capacity from {} to {to}", self.desired)
-    }
-
-    /// The cause of the activity that a change begins. It is asked before that change is observed.
-    pub fn of(&self, t: Time, kind: Kind, change: &StateChange) -> String {
-        let (id, from, weight) = (&change.instance, self.capacity, self.weight_of(change));
-        let taken_out = |why: &str| format!("an instance was taken out of service in response to {why}");
-        let health_reason = self.members.get(id).and_then(|member| member.health_reason);
-        let sentence = match (kind, change.cause) {
-            (Kind::EnterStandby, _) => self.by_request(&format!("instance {id} was moved to standby")),
-            (Kind::ExitStandby, _) => self.by_request(&format!("instance {id} was moved out of standby")),
-            (Kind::Attach, _) => self.by_request(&format!("instance {id} was attached")),
-            (Kind::Detach, _) => self.by_request(&format!("instance {id} was detached")),
-            (Kind::Terminate, Some(Cause::User)) => self.by_request(&format!("instance {id} was taken out of service")),
-            (Kind::Launch, Some(Cause::ScaleOut)) => return self.after_trigger(t, &[&started(from, from + weight)]),
-            (Kind::Terminate, Some(Cause::ScaleIn)) => {
-                let why =
-                    format!("{DIFFERENCE}, shrinking the capacity from {from} to {}", from.saturating_sub(weight));
-                return self
-                    .after_trigger(t, &[&taken_out(&why), &format!("instance {id} was selected for termination")]);
-            }
-            (Kind::Launch, Some(Cause::ZoneRebalance)) => self.imbalance(),
-            (Kind::Launch, Some(cause)) => format!("an instance was launched in response to {}", reason(cause)),
-            (_, Some(cause @ (Cause::Unhealthy | Cause::CapacityRebalance))) => {
-                taken_out(health_reason.unwrap_or(reason(cause)))
-            }
-            (_, Some(cause)) => taken_out(reason(cause)),
-            (_, None) => format!("instance {id} was {} when the run began", change.to),
-        };
-        self.at(t, &sentence)
-    }
-
-    pub fn of_failed_launch(&self, t: Time) -> String {
-        self.after_trigger(t, &[&started(self.capacity, self.capacity + 1)])
-    }
-
-    pub fn of_blocked_scale_in(&self, t: Time) -> String {
-        self.after_trigger(t, &["group reached equilibrium"])
-    }
-
-    fn imbalance(&self) -> String {
-        let zones = self.zones.keys().map(Zone::as_str).collect::<Vec<_>>().join(" ");
-        let counts = self.zones.values().map(u64::to_string).collect::<Vec<_>>().join(" ");
-        format!(
-            "availability zones {zones} had {counts} instances respectively. An instance was launched to aid in \
-             balancing the group's zones"
-        )
-    }
-
-    fn by_request(&self, what: &str) -> String {
-        let (from, to) = (self.before_call, self.desired);
-        let way = if to < from { "shrinking" } else { "increasing" };
-        let change = if to == from { String::new() } else { format!(", {way} the capacity from {from} to {to}") };
-        format!("{what} in response to a user request{change}")
-    }
-
-    fn at(&self, t: Time, sentence: &str) -> String {
-        format!("At {} {sentence}.", self.account.short_date(t))
-    }
-
-    fn after_trigger(&self, t: Time, sentences: &[&str]) -> String {
-        let all: Vec<_> = self.trigger.iter().cloned().chain(sentences.iter().map(|it| self.at(t, it))).collect();
-        all.join("  ").chars().take(MAX_CAUSE_CHARS).collect()
+    fn at(&self, t: Time, sentence: Sentence) -> Statement {
+        Statement { at: Some(self.account.timestamp(t)), sentence }
     }
 }
 
-fn started(from: u64, to: u64) -> String {
-    format!("an instance was started in response to {DIFFERENCE}, increasing the capacity from {from} to {to}")
+fn written(statements: impl IntoIterator<Item = Statement>) -> Arc<str> {
+    wording::Cause::new(statements.into_iter().collect()).as_str().into()
 }
 
-fn health_reason(cause: HealthCause) -> &'static str {
+fn failure(cause: HealthCause) -> Reason {
     match cause {
-        HealthCause::NotRunning => "an EC2 health check indicating it has been terminated or stopped",
-        HealthCause::StatusCheck => "an EC2 instance status check failure",
-        HealthCause::LoadBalancer => "an ELB system health check failure",
-        _ => "a user health-check",
+        HealthCause::NotRunning => Reason::NotRunning,
+        HealthCause::StatusCheck => Reason::StatusChecks,
+        HealthCause::LoadBalancer => Reason::Balancer,
+        _ => Reason::MarkedByUser,
     }
 }
 
-fn reason(cause: Cause) -> &'static str {
+fn purpose(cause: Cause) -> Purpose {
     match cause {
-        Cause::Unhealthy => "an unhealthy instance needing to be replaced",
-        Cause::CapacityRebalance => "an EC2 instance rebalance recommendation",
-        Cause::LaunchAbandoned => "a launch failure",
-        Cause::ZoneRebalance => "an imbalance between the group's zones",
-        Cause::InstanceRefresh => "an instance refresh",
-        Cause::MaxLifetime => "the maximum instance lifetime",
-        Cause::GroupDeleted => "the deletion of the group",
-        _ => DIFFERENCE,
+        Cause::Unhealthy => Purpose::Unhealthy,
+        Cause::InstanceRefresh => Purpose::Refresh,
+        Cause::CapacityRebalance => Purpose::SpotAtRisk,
+        other => Purpose::Unknown { words: assumed_words(other) },
+    }
+}
+
+fn reason(cause: Cause, failure: Option<Reason>) -> Reason {
+    match cause {
+        Cause::Unhealthy => failure.unwrap_or(Reason::MarkedByUser),
+        Cause::CapacityRebalance => failure.unwrap_or(Reason::SpotAtRisk),
+        Cause::LaunchAbandoned => Reason::LaunchFailure,
+        Cause::InstanceRefresh => Reason::Refresh,
+        other => Reason::Unknown { words: assumed_words(other) },
+    }
+}
+
+/// Words for what no recording shows.
+fn assumed_words(cause: Cause) -> String {
+    match cause {
+        Cause::MaxLifetime => "the maximum instance lifetime".into(),
+        Cause::ScaleIn => "a change in the split between On-Demand and Spot".into(),
+        other => other.to_string(),
     }
 }

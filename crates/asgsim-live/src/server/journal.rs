@@ -8,7 +8,7 @@ use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, Name, Scenario};
 
 use super::account::Account;
-use super::activities::Activities;
+use super::activities::{Activities, Activity};
 use super::event_bridge::{self, Message};
 use super::feed::Feed;
 use crate::Notice;
@@ -57,7 +57,13 @@ impl Journal {
         }
     }
 
-    pub fn observe(&mut self, event: &Event) {
+    /// Takes the events of one step.
+    pub fn observe(&mut self, step: &[Event]) {
+        let ended = self.activities.observe(step);
+        step.iter().zip(ended).for_each(|(event, ended)| self.record(event, ended));
+    }
+
+    fn record(&mut self, event: &Event, ended: Option<Activity>) {
         match &event.kind {
             EventKind::Run { phase: RunPhase::Started } => self.has_started = true,
             EventKind::Refresh(change) => self.refresh(event.t, *change),
@@ -81,7 +87,6 @@ impl Journal {
             }
             _ => {}
         }
-        let ended = self.activities.observe(event);
         let outcome = ended.and_then(|activity| event_bridge::outcome(&self.account, &activity));
         for message in event_bridge::of_machine(event).filter(|_| self.has_started).into_iter().chain(outcome) {
             self.send(message, false);

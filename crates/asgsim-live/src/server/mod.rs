@@ -34,7 +34,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use asgsim_engine::{Event, Observer, Outcome, RunError};
+use asgsim_engine::{Observer, Outcome, RunError};
 use asgsim_scenario::{Command, Name, Provider, RunsOn, Scenario};
 use axum::Router;
 use axum::routing::{get, post, put};
@@ -151,13 +151,14 @@ impl Server {
         let serving = axum::serve(listener, routes(&shared)).with_graceful_shutdown(stop.clone().cancelled_owned());
         tasks.spawn(serving.into_future());
 
-        let journal = |event: &Event| {
+        let recording = shared.clone();
+        let driver = driver.on_step(move |events| {
             // After a stop, the driver finishes the remaining drains at once. Clients must not see those events.
             if !stop.is_cancelled() {
-                shared.journal().observe(event);
+                recording.journal().observe(events);
             }
-        };
-        let outcome = driver.run(&mut (journal, observer.by_ref())).await;
+        });
+        let outcome = driver.run(observer).await;
         shared.journal().feed.close();
         tasks.close();
         if tokio::time::timeout(SHUTDOWN_GRACE, tasks.wait()).await.is_err() {

@@ -42,7 +42,7 @@ pub(super) fn blocked_scale_ins(history: &History) -> Vec<Finding> {
         (
             Description::AllProtected,
             "every instance that was left was protected",
-            "have whatever protects an instance lift that once the instance is idle.",
+            "lift each instance's protection as soon as its work is done.",
         ),
         (
             Description::NoneReturned,
@@ -52,8 +52,8 @@ pub(super) fn blocked_scale_ins(history: &History) -> Vec<Finding> {
     ];
     let found = kinds.into_iter().filter_map(|(description, why, fix)| {
         let blocked: Vec<_> = history.activities.iter().filter(|it| it.description == description).collect();
-        let message =
-            || format!("A scale-in was blocked {}, {}: {why}.", count(blocked.len(), "time"), period_of(&blocked));
+        let how_often = if blocked.len() == 1 { "once".into() } else { count(blocked.len(), "time") };
+        let message = || format!("A scale-in was blocked {how_often}, {}: {why}.", period_of(&blocked));
         (!blocked.is_empty()).then(|| Finding::new(Code::ScaleInBlocked, message()).with_fix(fix))
     });
     found.collect()

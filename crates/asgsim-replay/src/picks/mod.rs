@@ -9,7 +9,7 @@ use asgsim_engine::event::Step;
 use asgsim_engine::{ById, PickStep, selector_policy};
 use asgsim_history::{History, Settings};
 use asgsim_scenario::{Date, InstanceId, Span, Zone, ZoneTies};
-use asgsim_select::{self as select, Policy, TerminationPolicy};
+use asgsim_select::{self as select, Policy, Rule, TerminationPolicy};
 use serde::Serialize;
 
 use self::scale_ins::{Removal, Walk};
@@ -98,10 +98,11 @@ pub(crate) fn judge(
         if explains {
             removal.choice = removal.explained(&policy);
         }
-        let lacks_facts = removal.choice.unknown_ages
-            || (removal.fleet.lacks_zones() && !has_one_zone && removal.fleet.len() > 1)
-            || policy.is_custom();
-        picks.push(pick(history, &removal, lacks_facts));
+        let lacks_zones = removal.fleet.lacks_zones() && !has_one_zone && removal.fleet.len() > 1;
+        let mut pick = pick(history, &removal, removal.choice.unknown_ages || lacks_zones || policy.is_custom());
+        let zone_steps = pick.steps.iter_mut().filter(|step| lacks_zones && step.rule == Rule::ZoneBalance);
+        zone_steps.for_each(|step| step.unknown = Some("zone"));
+        picks.push(pick);
     });
     let better = if misses > 0 { try_other_settings(&walk, &policy, &mut picks) } else { None };
     (picks, better)

@@ -96,7 +96,7 @@ pub fn latencies(replay: &Replay<'_>) -> Vec<[Line; 5]> {
         let verdict = match fits {
             Some(true) => styled(GOOD, " ✓"),
             Some(false) => styled(BAD, if median? > model_max { " ✗ slower here" } else { " ✗ quicker here" }),
-            None => styled(WARNING, format!(" ? and {}", unknown_parts(latency))),
+            None => styled(WARNING, format!(", plus {}", unknown_parts(latency))),
         };
         let model = plain(range(model_min, model_max)).then(verdict);
         Some([
