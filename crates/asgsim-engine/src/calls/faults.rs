@@ -24,7 +24,7 @@ impl Call<'_> {
     }
 
     pub(super) fn crash_instance(&self, target: &Target) -> Plan {
-        let key = self.resolve(target, 0, |key| self.fleet[key].is_up())?;
+        let key = self.resolve_to_fail(target)?;
         require!(self.fleet[key].is_up(), "The instance {} is already down.", self.fleet[key].id);
         Ok(vec![Order::Instance(key, InstanceOrder::Crash)])
     }

@@ -5,7 +5,6 @@ use asgsim_scenario::{Health, State, Target};
 use super::membership::MOST_MOVED;
 use super::{Call, Plan, for_each, require};
 use crate::RefusalCode;
-use crate::keys::Key;
 use crate::order::{InstanceOrder, Order};
 
 const MOST_PROTECTED: usize = 50;
@@ -36,10 +35,7 @@ impl Call<'_> {
     }
 
     pub(super) fn set_instance_health(&self, target: &Target, health: Health, respects_grace: bool) -> Plan {
-        // A choice such as "random" fails an instance that has not failed yet, if there is one.
-        let is_sound = |key: Key| self.fleet[key].is_up() && self.fleet[key].status.unhealthy.is_none();
-        let key = self.resolve(target, 0, |key| health == Health::Healthy || is_sound(key));
-        let key = key.or_else(|_| self.resolve_one(target))?;
+        let key = if health == Health::Healthy { self.resolve_one(target) } else { self.resolve_to_fail(target) }?;
         let (instance, state) = (&self.fleet[key], self.fleet[key].state());
         if state.is_leaving() || state == State::TerminatingRetained {
             require!(health == Health::Unhealthy, "The instance {} is already terminating.", instance.id);

@@ -11,6 +11,13 @@ impl Call<'_> {
         self.resolve(target, 0, |_| true)
     }
 
+    /// The instance that is to fail. A choice such as "random" is made among those that have not failed yet, if there
+    /// are any, so that two failures at once take two instances.
+    pub(super) fn resolve_to_fail(&self, target: &Target) -> Answer<Key> {
+        let is_sound = |key: Key| self.fleet[key].is_up() && self.fleet[key].status.unhealthy.is_none();
+        self.resolve(target, 0, is_sound).or_else(|_| self.resolve_one(target))
+    }
+
     /// The distinct instances that a list means, if it has from one to `most` entries.
     pub(super) fn resolve_all(&self, targets: &[Target], most: usize, too_many: RefusalCode) -> Answer<Vec<Key>> {
         require!(!targets.is_empty(), "The call names no instance.");

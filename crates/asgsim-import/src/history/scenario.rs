@@ -30,9 +30,8 @@ pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated)
     timing::measure(&history, &settings, file, &mut notes);
     let zones = zones(&history, &settings);
     file.instances = starting_fleet(&history, &zones, &mut notes);
-    let Script { steps, sizes: (least, most), has_spot_notices } =
-        script::write(&history, &file.instances, timing::pace(file));
-    if has_spot_notices {
+    let Script { steps, sizes: (least, most) } = script::write(&history, &file.instances, timing::pace(file));
+    if steps.iter().any(|step| matches!(step.action.command, Command::SpotInterruption { .. })) {
         make_spot(file, &mut notes);
     }
     let serving = history.fleet.capacity();

@@ -29,7 +29,6 @@ pub(super) struct Script {
     pub steps: Vec<Step>,
     /// The least and the greatest desired capacity.
     pub sizes: (u32, u32),
-    pub has_spot_notices: bool,
 }
 
 pub(super) fn write(history: &History, fleet: &[InstanceKeys], pace: Pace) -> Script {
@@ -39,7 +38,7 @@ pub(super) fn write(history: &History, fleet: &[InstanceKeys], pace: Pace) -> Sc
     let mut writer = Writer {
         history,
         pace,
-        script: Script { steps: Vec::new(), sizes: (held, held), has_spot_notices: false },
+        script: Script { steps: Vec::new(), sizes: (held, held) },
         held,
         counted: fleet.iter().filter(|keys| !in_standby(keys)).map(known).collect(),
         aside: fleet.iter().filter(in_standby).map(|keys| (keys.id.clone(), Aside::Standby(known(keys).1))).collect(),
@@ -48,6 +47,7 @@ pub(super) fn write(history: &History, fleet: &[InstanceKeys], pace: Pace) -> Sc
         joining: VecDeque::new(),
         grown_by: Time::ZERO,
         shrunk_by: Time::ZERO,
+        failures_gone_by: Time::ZERO,
     };
     for next in moves::of(history) {
         match next {
@@ -82,6 +82,7 @@ struct Writer<'a> {
     /// in the other direction waits until then, or the two would cancel out.
     grown_by: Time,
     shrunk_by: Time,
+    failures_gone_by: Time,
 }
 
 /// An instance of the run.
@@ -128,19 +129,21 @@ impl Writer<'_> {
             return batch.iter().for_each(|batch| self.launch(batch));
         }
         at = at.max(if replacement.is_some() { self.shrunk_by } else { self.grown_by });
-        let counterpart = self.counted.remove(instance);
+        let (counterpart, is_failure) = (self.counted.remove(instance), is_failure(activity.why()));
         at = match &counterpart {
             Some(counterpart) => at.max(counterpart.settled),
-            None => self.once_in_service(at, 1),
+            // A fault at random passes over instances that have failed. A call does not, so it waits until they have left.
+            None => self.once_in_service(if is_failure { at } else { at.max(self.failures_gone_by) }, 1),
         };
         let target = counterpart.as_ref().map_or(Target::Any(Choice::Random), |it| it.id.clone().into());
         let decrements = replacement.is_none();
         let withdrawn = counterpart.clone().map(|it| Counterpart { settled: at + self.pace.to_withdraw, ..it });
         let (instance_ids, should_decrement_desired_capacity) = (vec![target.clone()], Some(decrements));
         let command = match (effect, withdrawn) {
-            (Effect::Terminate, _) => {
-                self.failure(activity.why(), target.clone()).unwrap_or(terminate(target, decrements))
-            }
+            (Effect::Terminate, _) => match activity.why() {
+                Why::TakenOut(reason) if is_failure => fault(reason, target),
+                _ => terminate(target, decrements),
+            },
             (Effect::EnterStandby, Some(withdrawn)) => {
                 self.aside.insert(instance.clone(), Aside::Standby(withdrawn));
                 Command::EnterStandby { instance_ids, should_decrement_desired_capacity }
@@ -150,7 +153,9 @@ impl Writer<'_> {
                 Command::DetachInstances { instance_ids, should_decrement_desired_capacity, lifecycle_hook: false }
             }
         };
-        let is_failure = command.is_fault() || matches!(command, Command::SetInstanceHealth { .. });
+        if is_failure {
+            self.failures_gone_by = at + self.pace.to_act;
+        }
         self.script.steps.push(Step::new(at, why, command));
         if counterpart.is_none() {
             self.counted.clear();
@@ -164,21 +169,6 @@ impl Writer<'_> {
                     self.set_desired(at, "No launch replaced it at once.".into());
                 }
             }
-        }
-    }
-
-    /// The fault that leads to a termination for this reason, if one does.
-    fn failure(&mut self, why: Why<'_>, instance_id: Target) -> Option<Command> {
-        let Why::TakenOut(reason) = why else { return None };
-        self.script.has_spot_notices |= *reason == Reason::SpotNotice;
-        match reason {
-            Reason::NotRunning => Some(Command::CrashInstance { instance_id }),
-            Reason::SpotNotice => Some(Command::SpotInterruption { instance_id }),
-            _ => reason.is_unhealthy().then_some(Command::SetInstanceHealth {
-                instance_id,
-                health_status: Health::Unhealthy,
-                should_respect_grace_period: Some(false),
-            }),
         }
     }
 
@@ -269,6 +259,23 @@ fn cause_in_brief(activity: &Activity) -> String {
     let statements = activity.cause.statements();
     let decision = statements.iter().find(|it| !matches!(it.sentence, Sentence::Desired { .. })).or(statements.first());
     decision.map_or_else(|| format!("At {:.0}, with no cause given.", activity.start), ToString::to_string)
+}
+
+fn is_failure(why: Why<'_>) -> bool {
+    matches!(why, Why::TakenOut(reason) if reason.is_unhealthy() || *reason == Reason::SpotNotice)
+}
+
+/// The fault that has the group take an instance out at once, for this reason.
+fn fault(reason: &Reason, instance_id: Target) -> Command {
+    match reason {
+        Reason::NotRunning => Command::CrashInstance { instance_id },
+        Reason::SpotNotice => Command::SpotInterruption { instance_id },
+        _ => Command::SetInstanceHealth {
+            instance_id,
+            health_status: Health::Unhealthy,
+            should_respect_grace_period: Some(false),
+        },
+    }
 }
 
 fn terminate(instance_id: Target, decrements: bool) -> Command {

@@ -3,13 +3,19 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use asgsim_history::wording::Sentence;
-use asgsim_history::{Effect, History, Status};
-use asgsim_scenario::{InstanceId, Zone};
+use asgsim_history::{Effect, History, Status, between};
+use asgsim_scenario::{InstanceId, Span, Zone};
 use asgsim_select::{self as select, Policy};
 use jiff::Timestamp;
 
 use super::fleet::RebuiltFleet;
 use crate::moments::{self, Moment};
+
+/// A termination begins within a second of its decision.
+const SAME_PASS: Span = Span::from_secs(2);
+
+/// No more than so many activities are searched for those of the same pass.
+const MOST_NEARBY: usize = 100;
 
 /// One victim, and the fleet as it was just before it went.
 pub(super) struct Removal<'f, 'a> {
@@ -96,6 +102,16 @@ impl<'a> Walk<'a> {
         }));
         victims.iter().for_each(|id| fleet.mark_victim(id));
         let stated = first.resize().map(|resize| resize.from).filter(|_| !history.is_weighted);
+        // The group may have taken others out in the same pass, whose activities begin a moment later.
+        let nearby = history.activities[batch[0]..]
+            .iter()
+            .take(batch.len() + MOST_NEARBY)
+            .take_while(|it| between(first.start, it.start) <= SAME_PASS);
+        for id in nearby.filter(|it| !it.is_scale_in()).filter_map(|it| it.instance_if(Effect::Terminate)) {
+            if stated.is_some_and(|capacity| fleet.len() > capacity as usize) && !victims.contains(&id) {
+                fleet.leave(id);
+            }
+        }
         stated.into_iter().for_each(|capacity| fleet.fill_to(capacity));
         let excess = stated.map_or(0, |capacity| fleet.len().saturating_sub(capacity as usize));
 
