@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | memory | quiet | sweep | importing]...    (default: all)
+usage: run.py [requests | drain | growth | memory | quiet | sweep | importing | replay]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
 import json
+import random
 import re
 import statistics
 import subprocess
 import sys
 import time
+from datetime import datetime, timezone
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -185,7 +187,51 @@ def importing():
     table("Importing", ["Groups", "Plan", "Time", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, check, importing)}
+def replay():
+    def history(size):
+        """A fleet of a fiftieth of `size`, which launches one instance and terminates one every minute."""
+        at = lambda seconds: datetime.fromtimestamp(1_790_000_000 + seconds, timezone.utc)
+        difference = "in response to a difference between desired and actual capacity"
+        pick, fleet, activities = random.Random(1), [], []
+        for n in range(size):
+            start, before = 30 * n, len(fleet)
+            grows = before < size // 50 or n % 2
+            instance, zone = (f"i-{n:017x}", "abc"[n % 3]) if grows else fleet.pop(pick.randrange(before))
+            fleet += [(instance, zone)] * grows
+            sentences = [f"a user request explicitly set group desired capacity changing the desired capacity from {before} to {len(fleet)}"]
+            if grows:
+                sentences += [f"an instance was started {difference}, increasing the capacity from {before} to {len(fleet)}"]
+            else:
+                sentences += [f"an instance was taken out of service {difference}, shrinking the capacity from {before} to {len(fleet)}"]
+                sentences += [f"instance {instance} was selected for termination"]
+            activities.append({
+                "ActivityId": f"{n:08x}-0000-4000-8000-000000000000",
+                "AutoScalingGroupName": "web",
+                "Description": f"{'Launching a new' if grows else 'Terminating'} EC2 instance: {instance}",
+                "Cause": "  ".join(f"At {at(start):%FT%TZ} {sentence}." for sentence in sentences),
+                "StartTime": at(start + 2.25).isoformat(),
+                "EndTime": at(start + (7 if grows else 42)).isoformat(),
+                "StatusCode": "Successful",
+                "Progress": 100,
+                "Details": json.dumps({"Subnet ID": f"subnet-{zone * 17}", "Availability Zone": f"us-east-1{zone}"}),
+                "AutoScalingGroupARN": f"arn:aws:autoscaling:us-east-1:123456789012:autoScalingGroup:{'0' * 36}:autoScalingGroupName/web",
+            })
+        path = WORK / f"activities-{size}.json"
+        path.write_text(json.dumps({"Activities": activities[::-1]}, indent=4))
+        return path
+
+    small, large = history(10_000), history(100_000)
+    ways = {"`replay`": ["replay"], "with `--format json`": ["replay", "--format", "json"]}
+    ways |= {"with `--report`": ["replay", "--report", WORK / "history.html"], "`import`": ["import"]}
+    rows = []
+    for label, words in ways.items():
+        few, many = timed([[ASGSIM, *words, path] for path in (small, large)], rounds=3)
+        peak = peak_bytes([ASGSIM, *words, large])
+        rows.append([label, f"{few.seconds:.2f} s", f"{many.seconds:.2f} s", f"{many.seconds / few.seconds:.1f}", f"{peak / 1e6:.0f} MB"])
+    table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
+
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, check, importing, replay)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

@@ -13,6 +13,7 @@ mod interrupt;
 mod pick;
 #[cfg(unix)]
 mod policy;
+mod replay;
 mod reports;
 mod run;
 #[cfg(unix)]

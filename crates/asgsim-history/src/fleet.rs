@@ -1,12 +1,12 @@
 //! Works out who was in the group as a history begins.
 
-use asgsim_scenario::{InstanceId, Zone};
+use asgsim_scenario::{InstanceId, Span, Zone};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use rustc_hash::FxBuildHasher;
 
 use crate::wording::Description;
-use crate::{Activity, Effect, Status};
+use crate::{Activity, Effect, Status, between};
 
 /// More instances than this are not made up for a cause's sizes. No real group comes near it.
 pub const MOST_UNNAMED: u32 = 100_000;
@@ -18,7 +18,7 @@ pub struct Member {
     pub id: InstanceId,
     /// Its zone.
     pub zone: Option<Zone>,
-    /// When its machine was launched.
+    /// When its machine was launched. The launches of one batch share a time.
     pub launched: Option<Timestamp>,
     /// Whether it is in Standby, and so no part of the capacity.
     pub in_standby: bool,
@@ -52,6 +52,7 @@ pub(crate) type Members = IndexMap<InstanceId, Member, FxBuildHasher>;
 /// Everything that is known of each instance that the activities name or that is `listed`.
 pub(crate) fn known(activities: &[Activity], listed: &[Member]) -> Members {
     let mut known: Members = listed.iter().map(|member| (member.id.clone(), member.clone())).collect();
+    let mut last_launch: Option<(&Activity, Timestamp)> = None;
     for activity in activities {
         let Some(id) = activity.description.instance() else { continue };
         let member = known.entry(id.clone()).or_insert_with(|| Member {
@@ -65,7 +66,11 @@ pub(crate) fn known(activities: &[Activity], listed: &[Member]) -> Members {
             member.zone.clone_from(&activity.zone);
         }
         if matches!(activity.description, Description::Launch { .. } | Description::LaunchIntoPool { .. }) {
-            member.launched.get_or_insert(activity.start);
+            // EC2's own launch time is within a second of the activity's, so the order inside a batch is not known.
+            let sibling = last_launch
+                .filter(|(it, _)| it.cause == activity.cause && between(it.start, activity.start) <= Span::SECOND);
+            let launched = sibling.map_or(activity.start, |(_, launched)| launched);
+            (member.launched, last_launch) = (Some(launched), Some((activity, launched)));
         }
     }
     known

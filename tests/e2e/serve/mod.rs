@@ -1,6 +1,7 @@
 //! `asgsim serve`, over real sockets on loopback.
 
 mod api;
+mod causes;
 mod events;
 mod guards;
 

@@ -38,3 +38,12 @@ fn faults_stop_at_the_end_and_spare_a_detached_machine() {
     let draining = case.hook("drain", "terminating", "").desire(100, 0).set("duration=600");
     assert!((100. ..600.).contains(&last(draining)));
 }
+
+#[test]
+fn failures_at_random_at_one_instant_take_an_instance_each() {
+    let marked = "instance_id = 'random', health_status = 'Unhealthy'";
+    let failing = (0..4).fold(group(8), |case, _| {
+        case.act(60, "crash-instance", "instance_id = 'random'").act(60, "set-instance-health", marked)
+    });
+    assert_eq!(failing.run().metric("terminated"), 8.);
+}

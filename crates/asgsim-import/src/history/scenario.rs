@@ -18,6 +18,11 @@ const MARGIN: Span = Span::from_secs(600);
 pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated), Error> {
     let JoinedHistory { history, mut joined, known, min_size } = recorded;
     let (file, what) = (&mut joined.file, format!("the history of group {}", history.group));
+    if history.time(history.end).elapsed() > limits::DURATION {
+        let dates = format!("from {} to {}", history.start, history.end);
+        return Err(Error::new(format!("{what} runs {dates}, which is past the limit of ten years"))
+            .help("narrow it with --since and --until"));
+    }
     // The note on missing files is followed by their commands, so it stays last.
     let (missing, mut notes) = (joined.missing.note(), Notes::default());
     joined.notes.iter().filter(|note| Some(*note) != missing.as_ref()).for_each(|note| notes.add(note));

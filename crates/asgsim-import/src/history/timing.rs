@@ -109,7 +109,9 @@ fn divide_terminations(mut lengths: Vec<Span>, settings: &Settings, file: &mut S
     let how = match timed_out.len() {
         0 => String::new(),
         some => format!(
-            " The {some} that lasted its whole timeout are taken as never completed, since the history cannot tell what they needed."
+            " {some} of {} lasted its whole timeout. The history cannot tell what they needed, so in that share the \
+             handler never completes.",
+            rests.len()
         ),
     };
     notes.add(format!(

@@ -188,7 +188,9 @@ impl Writer {
     fn measured_handler(&mut self, handler: &Handler, transition: Option<Transition>) {
         let advice = match transition {
             Some(Transition::Launching) => "",
-            _ => " If it waits for the work to end, write `completes_after = \"idle\"` once you add work.",
+            _ => {
+                " If it waits for the work to end, make it `handler = { completes_after = \"idle\" }` once you add work."
+            }
         };
         self.comment(&format!("Your code behind the hook, as the history measures it in seconds.{advice}"));
         let (mut keys, defaults) = (table(handler), table(&Handler::default()));

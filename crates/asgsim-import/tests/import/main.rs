@@ -96,7 +96,7 @@ fn imported(files: &[Value]) -> Outcome {
 /// Checks what holds of every import: it runs, and each note is one line.
 #[track_caller]
 fn checked(result: Result<Imported, Error>) -> Outcome {
-    let Imported { toml, notes } = result.unwrap_or_else(|error| panic!("{error}"));
+    let Imported { toml, notes, .. } = result.unwrap_or_else(|error| panic!("{error}"));
     let scenario = Document::parse("imported", &toml).and_then(|document| document.runnable());
     let scenario = scenario.unwrap_or_else(|invalid| panic!("{invalid}\n{toml}"));
     assert!(!notes.concat().contains(char::is_control), "{notes:?}");

@@ -45,7 +45,8 @@ fn aside(entry: &Entry, clock: Clock) -> Line {
 
 fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
     let total = entry.instances;
-    let who = ids(if total > entry.named.len() as u64 { &entry.named[..2] } else { &entry.named }, total);
+    let most_named = if total > entry.named.len() as u64 { 2 } else { usize::MAX };
+    let who = ids(&entry.named[..most_named.min(entry.named.len())], total);
     let (s, is) = if total > 1 { ("", "are") } else { ("s", "is") };
     match &entry.happening {
         Happening::Began { in_service, others: 0 } => plain(format!("{} in service", count(in_service, "instance"))),

@@ -282,3 +282,27 @@ fn a_fleet_in_which_every_instance_is_its_own_kind_leaves_in_order() {
     let picks = index.selector(&policy, 0, describe).select(20_000, |n| panic!("{n} tied")).picks;
     assert!(picks.iter().map(|pick| pick.instance).eq((0..20_000).rev()));
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_preferred_member_is_picked_exactly_if_it_is_among_the_ties(
+        case in case(),
+        members in vec((0..3_usize, 0..4_i64, any::<bool>()), 1..80),
+        preferred in any::<prop::sample::Index>(),
+    ) {
+        let (policy, preferred) = (case.policy(), preferred.index(members.len()));
+        let member = |(number, &(zone, age, is_known)): (usize, &(usize, i64, bool))| {
+            let born = -age * 25 * MINUTE;
+            (number, (zone, number == preferred), if is_known { Birth::At(born) } else { Birth::NoLaterThan(born) })
+        };
+        let mut index: FleetIndex<_> = members.iter().enumerate().map(member).collect();
+        let describe = |&(zone, _): &(usize, bool)| Instance::new(["a", "b", "c"][zone], Age::UNKNOWN);
+        let listed = index.selector(&policy, 0, describe).returned(&|_| true).explain_first(1).select(1, |_| 0);
+        let asked = index.selector(&policy, 0, describe).returned(&|_| true).preferring(&|kind| kind.1).select(1, |_| 0);
+        let (listed, asked) = (&listed.picks[0], &asked.picks[0]);
+        prop_assert_eq!(asked.instance == preferred, listed.tied.as_ref().unwrap().contains(&preferred));
+        prop_assert_eq!(asked.ties, listed.ties);
+    }
+}

@@ -1,0 +1,123 @@
+//! A history as a scenario.
+
+use super::*;
+
+/// The imported scenario, which repeats the history on every seed, and the metrics of its runs.
+#[track_caller]
+fn repeated(text: &str, [launched, terminated]: [u32; 2]) -> (String, Value) {
+    let desk = Desk::new();
+    let imported = desk.pipe(text, "import -").exits(0);
+    assert!(!imported.err.contains("does not repeat"), "{}{}", imported.err, imported.out);
+    let metrics =
+        desk.pipe(&imported.out, "sweep - --runs 40 --format json").exits(0).json()["points"][0]["metrics"].take();
+    let means = ["launched", "terminated", "refused"].map(|name| metrics[name]["mean"].as_f64().unwrap());
+    assert_eq!(means, [launched, terminated, 0].map(f64::from), "{}", imported.out);
+    (imported.out, metrics)
+}
+
+#[test]
+fn changes_of_capacity_and_failures_become_actions() {
+    let (toml, _) = repeated(&morning().text(), [3, 2]);
+    assert_has(&toml, "at = \"10s\"\ndo = \"set-desired-capacity\"\ndesired_capacity = 2");
+    assert_has(&toml, "at = \"20m\"\ndo = \"crash-instance\"\ninstance_id = \"i-1\"");
+    assert_has(&toml, "reaction = 7\n");
+}
+
+#[test]
+fn a_measured_termination_is_not_counted_again_as_draining_or_a_hook() {
+    let [group, attributes] = balanced(300);
+    let (drain, none) = (hook("TERMINATING", 600), json!({ "LifecycleHooks": [] }));
+    for (length, others, timeouts) in [
+        (342, vec![], 0),
+        (342, vec![group.clone(), attributes.clone(), none], 0),
+        (42, vec![group.clone()], 0),
+        (500, vec![drain.clone()], 0),
+        (641, vec![drain.clone()], 1),
+        (5000, vec![drain.clone()], 0),
+        (500, vec![group.clone(), attributes.clone(), drain.clone()], 0),
+        (941, vec![group, attributes, drain], 1),
+    ] {
+        let log = Log::of(3).taking(5, length);
+        for log in [log.clone().scale_in(0, &["i-1a"]), log.take_out(0, "i-1a", DEAD)] {
+            let (toml, metrics) = repeated(&log.with(&others), [0, 1]);
+            let means = ["drain_time_max", "hook_timeouts"].map(|name| metrics[name]["mean"].as_f64().unwrap());
+            assert_eq!(means, [length, timeouts].map(f64::from), "{toml}");
+        }
+    }
+}
+
+#[test]
+fn a_measured_launch_is_not_counted_again_as_a_warmup_or_a_hook() {
+    let (log, warm) =
+        (Log::of(0).taking(125, 41).scale_out(0, &["i-1a"]), group(json!({ "DefaultInstanceWarmup": 60 })));
+    assert_has(&repeated(&log.with(std::slice::from_ref(&warm)), [1, 0]).0, "launch = 65\n");
+    let (toml, _) = repeated(&log.with(&[warm, hook("LAUNCHING", 30)]), [1, 0]);
+    assert_has(&toml, "launch = 5.5\n");
+    assert_has(&toml, "completes_after = 59.5, heartbeat_every = 15");
+}
+
+#[test]
+fn the_fleet_at_the_start_is_worked_back_and_todays_settings_do_not_act_again() {
+    let listed = |id: &str| json!({ "InstanceId": id, "AvailabilityZone": "a", "LifecycleState": "InService" });
+    let today = group(json!({
+        "MinSize": 4, "MaxSize": 4, "Instances": [listed("i-0a"), listed("i-2a")],
+        "NewInstancesProtectedFromScaleIn": true, "SuspendedProcesses": [{ "ProcessName": "Terminate" }],
+    }));
+    let log = Log::of(3).scale_out(0, &["i-2a", "i-3a"]).scale_in(600, &["i-1a", "i-3a"]);
+    let (toml, _) = repeated(&log.with(&[today]), [2, 2]);
+    let ids: Vec<_> = toml.lines().filter_map(|line| line.strip_prefix("id = ")).collect();
+    assert_eq!(ids, ["\"i-1a\"", "\"i-0a\"", "\"unnamed-1\""]);
+}
+
+#[test]
+fn whatever_launched_or_terminated_is_repeated() {
+    let (refresh, spot) = ("an instance refresh", "an EC2 Spot Instance interruption notice");
+    let log = Log::of(0).scale_out(0, &["i-1a", "i-2a", "i-3a", "i-4a"]).scale_in(300, &["i-4a"]);
+    let log = log.rebalance(600, "i-5b", "i-1a").launch_for(900, "i-6a", refresh).take_out(982, "i-2a", refresh);
+    let log = log.replace(1200, "i-3a", DEAD, "i-7a").replace(1200, "i-6a", FAILS_PROBES, "i-8a");
+    let log = log.replace(1500, "i-5b", spot, "i-9b").take_out(1800, "i-7a", FAILS_PROBES);
+    repeated(&log.text(), [9, 7]);
+}
+
+#[test]
+fn changes_that_follow_closely_do_not_cancel_out() {
+    let slow_to_react = format!("an instance was started {DIFFERENCE}, increasing the capacity from 0 to 1");
+    let log = Log::of(0).launched(16.0, "i-0a", cause(&[Log::of(0).trigger(0, 1), (14, slow_to_react)]));
+    repeated(&log.scale_in(60, &["i-0a"]).scale_out(68, &["i-1a"]).scale_in(83, &["i-1a"]).text(), [2, 2]);
+}
+
+#[test]
+fn standby_and_detachment_are_repeated_whether_or_not_the_run_has_the_same_instance() {
+    let moves = |log: Log| {
+        let by_request = |what| format!("instance i-1a was {what} in response to a user request");
+        [
+            ("Moving EC2 instance to Standby", by_request("moved to standby") + ", shrinking the capacity from 2 to 1"),
+            (
+                "Moving EC2 instance out of Standby",
+                by_request("moved out of standby") + ", increasing the capacity from 1 to 2",
+            ),
+            ("Detaching EC2 instance", by_request("detached") + ", shrinking the capacity from 2 to 1"),
+            (
+                "Attaching an existing EC2 instance",
+                "an instance was added in response to user request. Keeping the capacity at the new 2".into(),
+            ),
+        ]
+        .into_iter()
+        .zip((600..).step_by(8))
+        .fold(log, |log, ((doing, why), t)| log.add(t.into(), 6, format!("{doing}: i-1a"), cause(&[(t, why)])))
+        .scale_in(900, &["i-1a", "i-2a"])
+        .text()
+    };
+    let certain = moves(Log::of(0).scale_out(0, &["i-1a", "i-2a"]));
+    assert_has(&repeated(&certain, [2, 2]).0, "do = \"exit-standby\"\ninstance_ids = [\"i-1\"]");
+    assert_eq!(each(&replayed(&certain, "")["desired"], "from"), json!([0, 2, 1, 2, 1, 2]));
+    repeated(&moves(Log::of(0).scale_out(0, &["i-1a", "i-2a", "i-3a"]).scale_in(300, &["i-3a"])), [3, 3]);
+}
+
+#[test]
+fn a_history_that_cannot_be_repeated_says_so() {
+    let mut twice = Log::of(1).scale_in(0, &["i-1a"]);
+    twice.capacity = 1;
+    let err = Desk::new().pipe(&twice.scale_in(600, &["i-1a"]).text(), "import -").exits(0).err;
+    assert_has(&err, "launches 0 and terminates 1, against 0 and 2");
+}
