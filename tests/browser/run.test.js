@@ -25,6 +25,13 @@ async function colourAt(page, share, lane) {
   );
 }
 
+test("a history's page tells the time of day, and opens on the instance that is asked for", () =>
+  visit(write("replay ../../../docs/examples/history/activities.json --instance i-0a11 --report"), async (page) => {
+    assert.match(await text(page, "#shown"), /from 09:02:00 to 10:47:19/);
+    assert.match(await text(page, "#instance"), /i-0a11[^]*2m 43s terminating[^]*10:44:36/);
+    assert.equal(await scrollsSideways(page), false);
+  }));
+
 for (const colorScheme of ["light", "dark"]) {
   test(`a lane is coloured by state, with its timeout marked, in the ${colorScheme} scheme`, () =>
     visit(

@@ -35,7 +35,7 @@ pub use fleet::{Fleet, MOST_UNNAMED, Member};
 pub use history::{Counts, Described, History, NoActivity, Window};
 use jiff::Timestamp;
 pub use latencies::Latency;
-pub use read::Records;
+pub use read::{Content, Records, Sifted};
 pub use settings::{Known, Settings};
 
 /// The time from one date to another, or none if they are the other way round.

@@ -1,12 +1,14 @@
 //! Tells what a file is by its content, and hands it to its reader.
 
-use asgsim_history::Records;
+use std::borrow::Cow;
+
+use asgsim_history::{Content, Sifted};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use crate::cloudformation::Template;
 use crate::description::Description;
-use crate::{Error, Input, alibaba, aws, cloudformation, history, terraform};
+use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
 
 const MAX_VALUES: usize = 8_000_000;
 /// The depth of nesting at which serde_json stops.
@@ -25,14 +27,14 @@ pub fn recognises(text: &str) -> bool {
 }
 
 /// The text without the `//` comments or Markdown fence that it was pasted in. Its lines keep their numbers.
-fn unwrapped(text: &str) -> String {
+fn unwrapped(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches('\u{feff}').trim_end().trim_end_matches("```").trim_end();
     let wraps = |line: &&str| line.trim().is_empty() || ["//", "```"].iter().any(|mark| line.trim().starts_with(mark));
     let (lines, bytes) = text
         .split_inclusive('\n')
         .take_while(wraps)
         .fold((0, 0), |(lines, bytes), line| (lines + 1, bytes + line.len()));
-    "\n".repeat(lines) + &text[bytes..]
+    if lines == 0 { text.into() } else { ("\n".repeat(lines) + &text[bytes..]).into() }
 }
 
 /// A TOML file may open with `[` too, but a name follows it.
@@ -45,7 +47,7 @@ fn is_json(text: &str) -> bool {
 /// Reads a file into `description` or, if it is a template, adds it to `templates`.
 pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &mut Description) -> Result<(), Error> {
     let (file, text) = (input.name.as_str(), &unwrapped(&input.text));
-    if cloudformation::is_yaml_template(text) && !is_json(text) {
+    if !is_json(text) && cloudformation::is_yaml_template(text) {
         return cloudformation::add(file, cloudformation::yaml::parse(file, text)?, templates);
     }
     if !is_json(text) {
@@ -58,19 +60,29 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
             .help("describe one group, or plan one module with -target"));
     }
     // Several outputs may follow each other in one file, as `>>` or a pipe leaves them.
-    for value in Deserializer::from_str(text).into_iter::<Value>() {
-        let value = value.map_err(|error| broken_json(file, text, &error))?;
+    for value in Deserializer::from_str(text).into_iter::<Sifted>() {
+        let value = match value.map_err(|error| broken_json(file, text, &error))?.content() {
+            Content::Other(value) => value,
+            Content::History(records) => {
+                description.records.get_or_insert_default().append(records.map_err(|why| unreadable(file, &why))?);
+                continue;
+            }
+        };
         match &value["TemplateBody"] {
             Value::String(body) => read(&Input::new(file, body), templates, description)?,
             body @ Value::Object(_) => cloudformation::add(file, body.clone(), templates)?,
             _ if cloudformation::is_template(&value) => cloudformation::add(file, value, templates)?,
             _ if terraform::is_output(&value) => terraform::read(file, &value, description)?,
             _ if alibaba::is_output(&value) => alibaba::read(file, value, description)?,
-            _ if Records::recognises(&value) => history::read(file, value, description)?,
             _ => aws::read(file, value, description)?,
         }
     }
     Ok(())
+}
+
+fn unreadable(file: &str, why: &str) -> Error {
+    Error::new(format!("{file}: {why}"))
+        .help("save the activities again with no --query, or with one that keeps StartTime, Description and Cause")
 }
 
 fn not_json(file: &str, text: &str) -> Error {

@@ -1,6 +1,7 @@
 //! Finds the activities and hook notices in JSON, however they are wrapped.
 
 mod members;
+mod sift;
 
 use std::collections::BTreeSet;
 
@@ -8,6 +9,7 @@ use asgsim_scenario::{Name, Transition};
 use serde_json::{Map, Value};
 
 use self::members::Members;
+pub use self::sift::{Content, Sifted};
 use crate::{Activity, Notice, Status};
 
 /// The members under which the CLI, SNS, Lambda, SQS and CloudWatch Logs put a record, or a list of them.
@@ -32,14 +34,23 @@ pub struct Records {
 }
 
 impl Records {
-    /// Whether a value is one for [`read`](Self::read).
-    pub fn recognises(value: &Value) -> bool {
-        is_history(value, 0)
-    }
-
     /// Adds what a value holds. The error says which activity cannot be read, and why.
     pub fn read(&mut self, value: Value) -> Result<(), String> {
         self.unwrap(value, 0)
+    }
+
+    /// Adds the records of another file.
+    pub fn append(&mut self, mut other: Self) {
+        // A long list is moved, and not copied.
+        if other.activities.len() > self.activities.len() {
+            std::mem::swap(&mut self.activities, &mut other.activities);
+        }
+        self.activities.append(&mut other.activities);
+        self.notices.append(&mut other.notices);
+        self.passed_over.extend(other.passed_over);
+        self.lacks_status |= other.lacks_status;
+        self.pages += other.pages;
+        self.pages_with_more += other.pages_with_more;
     }
 
     /// Whether every page of `describe-scaling-activities` says that more remain, so that the oldest are missing.

@@ -8,7 +8,6 @@ mod timing;
 
 use asgsim_history::{Described, History, Known, Member, NoActivity, Records, Window};
 use asgsim_scenario::{GroupKeys, Name, State};
-use serde_json::Value;
 
 pub(crate) use self::scenario::repeat;
 use crate::aws::{self, commands};
@@ -24,13 +23,6 @@ pub(crate) struct JoinedHistory {
     pub known: Known,
     /// The group's own `min_size`.
     pub min_size: u32,
-}
-
-pub(crate) fn read(file: &str, value: Value, description: &mut Description) -> Result<(), Error> {
-    description.records.get_or_insert_default().read(value).map_err(|why| {
-        let help = "save the activities again with no --query, or with one that keeps StartTime, Description and Cause";
-        Error::new(format!("{file}: {why}")).help(help)
-    })
 }
 
 /// The error for files that were to hold a history.

@@ -137,9 +137,10 @@ fn disagreement(picks: &[Pick], better: Option<&BetterSetting>) -> Option<Findin
     let finding = Finding::new(Code::PickOutsideTies, message).about(misses.iter().map(|pick| &pick.instance));
     Some(match better {
         None => finding,
-        Some(BetterSetting { setting, agrees_with }) => finding.with_fix(format!(
-            "see whether the group had another setting then. The model agrees with {} of them under --set {}",
+        Some(BetterSetting { setting, agrees_with, of }) => finding.with_fix(format!(
+            "see whether the group had another setting then. The model agrees with {} of {} under --set {}",
             with_commas(agrees_with),
+            if *of < picks.len() { format!("the first {}", with_commas(of)) } else { "them".into() },
             shell_quoted(setting)
         )),
     })

@@ -17,6 +17,9 @@ use self::scale_ins::{Removal, Walk};
 /// Picks are explained until their fleets add up to this many instances, since each lists its whole fleet.
 const MOST_LISTED: usize = 50_000;
 
+/// Other settings are tried on this many of the first picks, and on as many of those outside the model's ties.
+const MOST_RETRIED: usize = 1000;
+
 /// One instance that a scale-in took.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -72,6 +75,8 @@ impl Pick {
 pub(crate) struct BetterSetting {
     pub setting: &'static str,
     pub agrees_with: usize,
+    /// How many of the first picks it was tried on.
+    pub of: usize,
 }
 
 pub(crate) fn judge(
@@ -88,23 +93,27 @@ pub(crate) fn judge(
     let (walk, policy) = (Walk::new(history), Policy { zone_ties, ..Policy::aws(&policies) });
     let has_one_zone = settings.known.group && group.availability_zones.len() == 1;
     let (mut picks, mut listed, mut misses, victims) = (Vec::new(), 0, 0, walk.victims());
-    walk.each_removal(&policy, |mut removal| {
-        listed += removal.fleet.len();
-        misses += usize::from(!removal.agrees);
-        let explains = listed <= MOST_LISTED
-            || wanted == Some(&removal.victim)
-            || (!removal.agrees && misses <= Pick::ALWAYS_EXPLAINED)
-            || picks.len() + Pick::ALWAYS_EXPLAINED >= victims;
-        if explains {
-            removal.choice = removal.explained(&policy);
-        }
-        let lacks_zones = removal.fleet.lacks_zones() && !has_one_zone && removal.fleet.len() > 1;
-        let mut pick = pick(history, &removal, removal.choice.unknown_ages || lacks_zones || policy.is_custom());
-        let zone_steps = pick.steps.iter_mut().filter(|step| lacks_zones && step.rule == Rule::ZoneBalance);
-        zone_steps.for_each(|step| step.unknown = Some("zone"));
-        picks.push(pick);
-    });
-    let better = if misses > 0 { try_other_settings(&walk, &policy, &mut picks) } else { None };
+    walk.each_removal(
+        &policy,
+        |_| true,
+        |mut removal| {
+            listed += removal.fleet.len();
+            misses += usize::from(!removal.agrees);
+            let explains = listed <= MOST_LISTED
+                || wanted == Some(&removal.victim)
+                || (!removal.agrees && misses <= Pick::ALWAYS_EXPLAINED)
+                || picks.len() + Pick::ALWAYS_EXPLAINED >= victims;
+            if explains {
+                removal.choice = removal.explained(&policy);
+            }
+            let lacks_zones = removal.fleet.lacks_zones() && !has_one_zone && removal.fleet.len() > 1;
+            let mut pick = pick(history, &removal, removal.choice.unknown_ages || lacks_zones || policy.is_custom());
+            let zone_steps = pick.steps.iter_mut().filter(|step| lacks_zones && step.rule == Rule::ZoneBalance);
+            zone_steps.for_each(|step| step.unknown = Some("zone"));
+            picks.push(pick);
+        },
+    );
+    let better = if misses > 0 { try_other_settings(&walk, &policy, wanted, &mut picks) } else { None };
     (picks, better)
 }
 
@@ -146,24 +155,33 @@ fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick
 
 /// Tells each pick outside the model's ties which other settings allow it, and returns the best of them if it beats the
 /// group's own.
-fn try_other_settings(walk: &Walk<'_>, own: &Policy<'_>, picks: &mut [Pick]) -> Option<BetterSetting> {
+fn try_other_settings(
+    walk: &Walk<'_>,
+    own: &Policy<'_>,
+    wanted: Option<&InstanceId>,
+    picks: &mut [Pick],
+) -> Option<BetterSetting> {
     let others = [
         ("group.zone_ties=random", Policy { zone_ties: select::ZoneTies::Random, ..*own }),
         ("group.termination_policies=[\"Default\"]", Policy::aws(&[TerminationPolicy::Default])),
         ("group.termination_policies=[\"NewestInstance\"]", Policy::aws(&[TerminationPolicy::NewestInstance])),
         ("group.termination_policies=[\"OldestInstance\"]", Policy::aws(&[TerminationPolicy::OldestInstance])),
     ];
-    let mut best = None;
-    let mut most = picks.iter().filter(|pick| pick.agrees).count();
+    let sample = &picks[..picks.len().min(MOST_RETRIED)];
+    let (of, mut most, mut best) = (sample.len(), sample.iter().filter(|pick| pick.agrees).count(), None);
+    let misses = picks.iter().filter(|pick| !pick.agrees).take(MOST_RETRIED);
+    let retried: ById<()> =
+        sample.iter().chain(misses).map(|it| &it.instance).chain(wanted).map(|id| (id.clone(), ())).collect();
     for (setting, policy) in others.iter().filter(|(_, policy)| policy != own) {
         let mut allowed = BTreeSet::new();
-        walk.each_removal(policy, |removal| allowed.extend(removal.agrees.then_some(removal.victim)));
+        let is_retried = |id: &InstanceId| retried.contains_key(id);
+        walk.each_removal(policy, is_retried, |removal| allowed.extend(removal.agrees.then_some(removal.victim)));
         for pick in picks.iter_mut().filter(|pick| !pick.agrees && allowed.contains(&pick.instance)) {
             pick.could_explain.insert(0, format!("the setting {setting}, under which the model could take it"));
         }
-        if allowed.len() > most {
-            most = allowed.len();
-            best = Some(BetterSetting { setting, agrees_with: most });
+        let agrees_with = picks[..of].iter().filter(|pick| allowed.contains(&pick.instance)).count();
+        if agrees_with > most {
+            (most, best) = (agrees_with, Some(BetterSetting { setting, agrees_with, of }));
         }
     }
     best

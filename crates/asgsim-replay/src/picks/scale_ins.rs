@@ -59,15 +59,23 @@ impl<'a> Walk<'a> {
         self.scale_ins.values().map(Vec::len).sum()
     }
 
-    pub fn each_removal(&self, policy: &Policy<'_>, mut visit: impl FnMut(Removal<'_, 'a>)) {
+    /// Visits every removal of the scale-ins that took an instance which `is_wanted`.
+    pub fn each_removal(
+        &self,
+        policy: &Policy<'_>,
+        is_wanted: impl Fn(&InstanceId) -> bool,
+        mut visit: impl FnMut(Removal<'_, 'a>),
+    ) {
         let (activities, mut fleet) = (&self.history.activities, RebuiltFleet::at_start(self.history));
         for &(at, moment) in &self.moments {
             match moment {
                 Moment::Begins(place) => match (self.scale_ins.get(&place), activities[place].effect()) {
-                    (Some(batch), _) => self.scale_in(&mut fleet, policy, batch, &mut visit),
-                    (None, Some((id, effect))) if effect.adds() => fleet.join(id, at, effect == Effect::Attach),
-                    (None, Some((id, _))) => fleet.leave(id),
-                    (None, None) => {}
+                    (Some(batch), _) if self.victims_of(batch).any(&is_wanted) => {
+                        self.scale_in(&mut fleet, policy, batch, &mut visit)
+                    }
+                    (_, Some((id, effect))) if effect.adds() => fleet.join(id, at, effect == Effect::Attach),
+                    (_, Some((id, _))) => fleet.leave(id),
+                    (_, None) => {}
                 },
                 Moment::Ends(place) => match activities[place].effect().filter(|(_, effect)| effect.adds()) {
                     Some((id, _)) if activities[place].status == Status::Successful => fleet.enter_service(id),
@@ -79,6 +87,10 @@ impl<'a> Walk<'a> {
         }
     }
 
+    fn victims_of(&self, batch: &[usize]) -> impl Iterator<Item = &'a InstanceId> {
+        batch.iter().filter_map(|place| self.history.activities[*place].instance_if(Effect::Terminate))
+    }
+
     /// A batch's victims are listed in no telling order, so each pick takes whichever of them it can.
     fn scale_in(
         &self,
@@ -88,8 +100,7 @@ impl<'a> Walk<'a> {
         visit: &mut impl FnMut(Removal<'_, 'a>),
     ) {
         let (history, first) = (self.history, &self.history.activities[batch[0]]);
-        let mut victims: VecDeque<_> =
-            batch.iter().filter_map(|place| history.activities[*place].instance_if(Effect::Terminate)).collect();
+        let mut victims: VecDeque<_> = self.victims_of(batch).collect();
         for id in &victims {
             if !fleet.contains(id) {
                 fleet.join(id, first.start, false);

@@ -39,7 +39,7 @@ pub fn print(text: &str) -> Result<(), Failure> {
 
 /// Writes JSON, indented.
 pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let result = serde_json::to_writer_pretty(SafeJson(&mut out), value).map_err(io::Error::from);
     written("stdout", result.and_then(|()| writeln!(out)).and_then(|()| out.flush()))
 }
@@ -49,13 +49,21 @@ struct SafeJson<W>(W);
 
 impl<W: Write> Write for SafeJson<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if bytes.iter().all(|byte| *byte <= b'~') {
+            return self.0.write_all(bytes);
+        }
         // The serialiser has escaped the controls below the space, and never splits a character between two writes.
         let mut rest = std::str::from_utf8(bytes).map_err(io::Error::other)?;
         while let Some((at, steering)) = rest.char_indices().find(|(_, c)| *c > '~' && steers_terminal(*c)) {
             write!(self.0, "{}\\u{:04x}", &rest[..at], u32::from(steering))?;
             rest = &rest[at + steering.len_utf8()..];
         }
-        self.0.write_all(rest.as_bytes()).map(|()| bytes.len())
+        self.0.write_all(rest.as_bytes())
     }
 
     fn flush(&mut self) -> io::Result<()> {
