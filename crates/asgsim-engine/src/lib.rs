@@ -56,7 +56,7 @@ pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
 pub use question::{LazyQuestion, Question, Reply, Suggestion, ask_policy};
 pub use run::{run, run_seeded};
 pub use sample::{Sample, Sampler};
-pub use settings::selector_policy;
+pub use settings::{selector_policy, selector_zone_ties};
 pub use view::{GroupView, InstanceView, RefreshView, WaitView};
 
 /// A map from instance ids that is quick, and iterates alike on every run.

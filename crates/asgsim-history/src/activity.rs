@@ -81,7 +81,7 @@ impl Effect {
     }
 }
 
-/// Why an activity began, as its cause's first telling sentence says.
+/// Why an activity began, by the first sentence of its cause that gives a reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Why<'a> {
     /// The actual capacity differed from the desired one.

@@ -47,11 +47,11 @@ impl Fleet {
     }
 }
 
-pub(crate) type Members = IndexMap<InstanceId, Member, FxBuildHasher>;
+pub(crate) type MembersById = IndexMap<InstanceId, Member, FxBuildHasher>;
 
 /// Everything that is known of each instance that the activities name or that is `listed`.
-pub(crate) fn known(activities: &[Activity], listed: &[Member]) -> Members {
-    let mut known: Members = listed.iter().map(|member| (member.id.clone(), member.clone())).collect();
+pub(crate) fn known(activities: &[Activity], listed: &[Member]) -> MembersById {
+    let mut known: MembersById = listed.iter().map(|member| (member.id.clone(), member.clone())).collect();
     let mut last_launch: Option<(&Activity, Timestamp)> = None;
     for activity in activities {
         let Some(id) = activity.description.instance() else { continue };
@@ -77,7 +77,7 @@ pub(crate) fn known(activities: &[Activity], listed: &[Member]) -> Members {
 }
 
 /// The fleet just before the activity at `first`, which the activities on both sides of it tell of.
-pub(crate) fn before(activities: &[Activity], first: usize, known: &Members, is_weighted: bool) -> Fleet {
+pub(crate) fn before(activities: &[Activity], first: usize, known: &MembersById, is_weighted: bool) -> Fleet {
     // An instance is where its last earlier activity left it, or else where its first later one finds it.
     let mut places = IndexMap::<_, _, FxBuildHasher>::default();
     for (index, activity) in activities.iter().enumerate() {

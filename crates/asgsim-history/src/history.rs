@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use crate::fleet::{self, Members};
+use crate::fleet::{self, MembersById};
 use crate::{Activity, DesiredChange, Effect, Fleet, Member, Notice, Records, Status, between, desired};
 
 /// What a real group did.
@@ -35,7 +35,7 @@ pub struct History {
     pub is_cut_short: bool,
     /// Whether the group's instances are known to weigh more than one unit, so that its sizes are not their number.
     pub is_weighted: bool,
-    members: Members,
+    members: MembersById,
 }
 
 /// The stretch of time in which an activity must have begun. Both ends belong to it.

@@ -36,7 +36,7 @@ pub use history::{Counts, Described, History, NoActivity, Window};
 use jiff::Timestamp;
 pub use latencies::Latency;
 pub use read::{Content, Records, Sifted};
-pub use settings::{Known, Settings};
+pub use settings::{Known, Settings, Wait};
 
 /// The time from one date to another, or none if they are the other way round.
 pub fn between(earlier: Timestamp, later: Timestamp) -> Span {

@@ -1,6 +1,6 @@
 //! AWS's own wording, typed out here in full so that a slip in a pattern cannot hide in both the reader and the writer.
 
-use asgsim_history::wording::{Cause, Description, Purpose, Reason, Sentence, Trigger, Way};
+use asgsim_history::wording::{Cause, Description, Purpose, Reason, Request, Sentence, Trigger};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -94,23 +94,23 @@ fn sentences() -> Vec<(&'static str, Sentence)> {
         ),
         (
             "instance i-0a1b was taken out of service in response to a user request",
-            Moved { instance: instance(), way: Way::Terminated },
+            Moved { instance: instance(), request: Request::Terminated },
         ),
         (
             "instance i-0a1b was taken out of service in response to a user request, shrinking the capacity from 8 to 6",
-            MovedAndShrunk { instance: instance(), way: Way::Terminated, from, to },
+            MovedAndShrunk { instance: instance(), request: Request::Terminated, from, to },
         ),
         (
             "instance i-0a1b was moved to standby in response to a user request, shrinking the capacity from 8 to 6",
-            MovedAndShrunk { instance: instance(), way: Way::ToStandby, from, to },
+            MovedAndShrunk { instance: instance(), request: Request::ToStandby, from, to },
         ),
         (
             "instance i-0a1b was detached in response to a user request, shrinking the capacity from 8 to 6",
-            MovedAndShrunk { instance: instance(), way: Way::Detached, from, to },
+            MovedAndShrunk { instance: instance(), request: Request::Detached, from, to },
         ),
         (
             "instance i-0a1b was moved out of standby in response to a user request, increasing the capacity from 6 to 8",
-            MovedAndGrown { instance: instance(), way: Way::FromStandby, from: 6, to: 8 },
+            MovedAndGrown { instance: instance(), request: Request::FromStandby, from: 6, to: 8 },
         ),
         ("an instance was added in response to user request. Keeping the capacity at the new 6", Added { to }),
         (

@@ -43,6 +43,11 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
                 .into(),
         ),
         (
+            history.activities.iter().any(|it| it.end.is_none() && !it.status.is_open()),
+            "Where EndTime is missing, a termination is shown without its end, and anything else as if it took no time."
+                .into(),
+        ),
+        (
             has(Effect::Terminate),
             "A termination is shown whole. How it divides into draining, hooks and shutdown is not recorded, nor \
              whether work was lost."

@@ -16,22 +16,22 @@ pub(crate) fn tell(history: &History, picks: &[Pick], observer: &mut impl Observ
     // A run's report calls a tie a draw, which a tie for want of facts is not.
     let picks = picks.iter().filter(|pick| matches!(pick.fit, Fit::OnlyChoice | Fit::Tied));
     let picks = picks.map(|pick| (pick.instance.clone(), pick)).collect();
-    let (states, capacity, desired) = Default::default();
-    let mut teller = Teller { history, observer, picks, now: Time::ZERO, states, capacity, desired };
-    teller.start();
+    let mut writer =
+        EventWriter { history, observer, picks, now: Time::ZERO, states: ById::default(), capacity: 0, desired: None };
+    writer.start();
     for (at, moment) in moments::in_order(history) {
-        teller.now = history.time(at);
+        writer.now = history.time(at);
         match moment {
-            Moment::Desired(place) => teller.change_desired(&history.desired[place]),
-            Moment::Begins(place) => teller.begin(&history.activities[place]),
-            Moment::Ends(place) => teller.end(&history.activities[place]),
-            Moment::Notice(place) => teller.notice(&history.notices[place]),
+            Moment::Desired(place) => writer.change_desired(&history.desired[place]),
+            Moment::Begins(place) => writer.begin(&history.activities[place]),
+            Moment::Ends(place) => writer.end(&history.activities[place]),
+            Moment::Notice(place) => writer.notice(&history.notices[place]),
         }
     }
-    teller.emit(EventKind::Run { phase: RunPhase::Finished });
+    writer.emit(EventKind::Run { phase: RunPhase::Finished });
 }
 
-struct Teller<'a, O> {
+struct EventWriter<'a, O> {
     history: &'a History,
     observer: &'a mut O,
     picks: ById<&'a Pick>,
@@ -43,7 +43,7 @@ struct Teller<'a, O> {
     desired: Option<u32>,
 }
 
-impl<O: Observer> Teller<'_, O> {
+impl<O: Observer> EventWriter<'_, O> {
     fn emit(&mut self, kind: EventKind) {
         self.observer.observe(&Event { t: self.now, kind });
     }
@@ -63,7 +63,7 @@ impl<O: Observer> Teller<'_, O> {
 
     fn start(&mut self) {
         if let Some(to) = self.history.desired_at_start {
-            self.find_desired(to);
+            self.catch_up_to_desired(to);
         }
         for member in &self.history.fleet.named {
             self.move_to(&member.id, if member.in_standby { State::Standby } else { State::InService }, None);
@@ -72,19 +72,21 @@ impl<O: Observer> Teller<'_, O> {
         self.emit(EventKind::Run { phase: RunPhase::Started });
     }
 
-    fn find_desired(&mut self, to: u32) {
+    /// The desired capacity is found at this value, by changes that are not recorded if it was at another.
+    fn catch_up_to_desired(&mut self, to: u32) {
         if self.desired.replace(to) != Some(to) {
             self.emit(EventKind::Desired { to, cause: DesiredCause::Start, by: None });
         }
     }
 
     fn change_desired(&mut self, change: &DesiredChange) {
-        self.find_desired(change.from);
+        self.catch_up_to_desired(change.from);
         let (cause, by) = match &change.trigger {
             Some(Trigger::Alarm { policy, .. } | Trigger::Executed { policy }) => {
                 (DesiredCause::Policy, policy.parse().ok())
             }
             Some(Trigger::Scheduled { .. }) => (DesiredCause::Schedule, None),
+            Some(Trigger::Unknown { .. }) => (DesiredCause::Other, None),
             _ => (DesiredCause::User, None),
         };
         let call = match change.trigger {
@@ -162,7 +164,7 @@ impl<O: Observer> Teller<'_, O> {
             let what = if effect == Effect::Launch { "its launch" } else { "its activity" };
             let how = if activity.status == Status::Failed { "fails" } else { "is cancelled" };
             self.remark(Some(id), format!("{what} {how}"));
-        } else if self.states.get(id) == Some(&from) {
+        } else if self.states.get(id) == Some(&from) && (activity.end.is_some() || effect != Effect::Terminate) {
             self.move_to(id, to, None);
         }
     }
@@ -188,6 +190,8 @@ fn cause(why: Why<'_>, for_capacity: Cause) -> Cause {
         Why::Launched(Purpose::SpotAtRisk) | Why::TakenOut(Reason::SpotAtRisk | Reason::SpotNotice) => {
             Cause::CapacityRebalance
         }
+        Why::Launched(Purpose::MaxLifetime) | Why::TakenOut(Reason::MaxLifetime) => Cause::MaxLifetime,
+        Why::Launched(Purpose::NewSplit) => Cause::ScaleIn,
         Why::TakenOut(Reason::LaunchFailure) => Cause::LaunchAbandoned,
         Why::Request | Why::Launched(_) | Why::TakenOut(_) | Why::Unknown => Cause::Other,
     }

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::{Finding, Measured, Pick, Replay};
 
 #[derive(Serialize)]
-struct Members<'a> {
+struct Output<'a> {
     group: &'a Name,
     start: Date,
     end: Date,
@@ -57,7 +57,7 @@ impl Serialize for Replay<'_> {
             launch_time: member.launched.map(Date),
             activities: self.activities_asked_for().map(listed).collect(),
         });
-        let members = Members {
+        let output = Output {
             group: &history.group,
             start: Date(history.start),
             end: Date(history.end),
@@ -69,7 +69,7 @@ impl Serialize for Replay<'_> {
             assumptions: &self.assumptions,
             instance,
         };
-        members.serialize(serializer)
+        output.serialize(serializer)
     }
 }
 

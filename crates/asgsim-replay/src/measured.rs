@@ -40,8 +40,8 @@ fn measure(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings)
     lengths.sort_unstable();
     let n = lengths.len();
     let median = (n > 0).then(|| Span::from_nanos(lengths[(n - 1) / 2].as_nanos().midpoint(lengths[n / 2].as_nanos())));
-    let ((model_min, model_max), is_known) = modelled(latency, samples, settings);
-    let fits = median.filter(|median| is_known || *median <= model_max + PRECISION);
+    let Modelled { least: model_min, most: model_max, is_whole } = modelled(latency, samples, settings);
+    let fits = median.filter(|median| is_whole || *median <= model_max + PRECISION);
     let fits = fits.map(|median| model_min <= median + PRECISION && median <= model_max + PRECISION);
     Measured {
         latency,
@@ -55,30 +55,44 @@ fn measure(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings)
     }
 }
 
-/// The least and the most that the model takes over a step, and whether the files give all the settings that add to it.
-fn modelled(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings) -> ((Span, Span), bool) {
+/// How long the model takes over a step.
+struct Modelled {
+    least: Span,
+    most: Span,
+    /// Whether the files give all the settings that add to it.
+    is_whole: bool,
+}
+
+impl Modelled {
+    /// A time with no longest draw is taken to end at its 99th percentile.
+    fn of(time: &Distribution) -> Self {
+        Self { least: time.shortest(), most: time.longest().unwrap_or_else(|| time.quantile(0.99)), is_whole: true }
+    }
+
+    fn plus(self, least: Span, most: Span, is_whole: bool) -> Self {
+        Self { least: self.least + least, most: self.most + most, is_whole }
+    }
+}
+
+fn modelled(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings) -> Modelled {
     let (timing, known) = (&settings.scenario.timing, settings.known);
     let timeout = |transition| settings.longest_hook(transition).map_or(Span::ZERO, |hook| hook.heartbeat_timeout);
-    let plus = |own: &Distribution, least: Span, most: Span| {
-        // A time with no longest draw is taken to end at its 99th percentile.
-        (own.quantile(f64::MIN_POSITIVE) + least, own.longest().unwrap_or_else(|| own.quantile(0.99)) + most)
-    };
-    let alone = |own| (plus(own, Span::ZERO, Span::ZERO), true);
     match latency {
-        Latency::Reaction => alone(&timing.reaction),
-        Latency::LaunchDelay => alone(&timing.launch_delay),
-        Latency::Rejoin => alone(&timing.rejoin),
-        Latency::RefreshDelay => alone(&timing.refresh_delay),
-        Latency::RebalanceDelay => alone(&timing.rebalance_delay),
+        Latency::Reaction => Modelled::of(&timing.reaction),
+        Latency::LaunchDelay => Modelled::of(&timing.launch_delay),
+        Latency::Rejoin => Modelled::of(&timing.rejoin),
+        Latency::RefreshDelay => Modelled::of(&timing.refresh_delay),
+        Latency::RebalanceDelay => Modelled::of(&timing.rebalance_delay),
         Latency::Launch => {
             let warmups = || samples.iter().map(|(_, launch)| settings.warmup_of(launch));
             let [least, most] = [warmups().min(), warmups().max()].map(Option::unwrap_or_default);
-            (plus(&timing.launch, least, most + timeout(Transition::Launching)), known.group && known.hooks)
+            Modelled::of(&timing.launch).plus(least, most + timeout(Transition::Launching), known.group && known.hooks)
         }
         Latency::Termination => {
             let delay = settings.deregistration_delay();
-            let least = if known.draining { delay } else { Span::ZERO };
-            (plus(&timing.shutdown, least, delay + timeout(Transition::Terminating)), known.hooks && known.draining)
+            let (least, most) =
+                (if known.draining { delay } else { Span::ZERO }, delay + timeout(Transition::Terminating));
+            Modelled::of(&timing.shutdown).plus(least, most, known.hooks && known.draining)
         }
     }
 }

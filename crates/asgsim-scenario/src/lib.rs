@@ -76,4 +76,4 @@ pub use model::workload::{
 pub use printable::{printable, shell_line, shell_quoted, steers_terminal};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;
-pub use thousands::with_commas;
+pub use thousands::{count, with_commas};

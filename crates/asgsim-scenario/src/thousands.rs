@@ -1,4 +1,4 @@
-//! Large numbers, made easy to read.
+//! Numbers and counts, made easy to read.
 
 use std::fmt::Display;
 
@@ -8,4 +8,14 @@ pub fn with_commas(whole: impl Display) -> String {
     let first = usize::from(digits.starts_with('-'));
     (first + 1..digits.len().saturating_sub(2)).rev().step_by(3).for_each(|at| digits.insert(at, ','));
     digits
+}
+
+/// `1 zone`, `3 launches` or `1,200 activities`.
+pub fn count(how_many: impl Display, noun: &str) -> String {
+    let how_many = with_commas(how_many);
+    match noun.strip_suffix("ty") {
+        _ if how_many == "1" => format!("1 {noun}"),
+        Some(stem) => format!("{how_many} {stem}ties"),
+        None => format!("{how_many} {noun}{}", if noun.ends_with("ch") { "es" } else { "s" }),
+    }
 }

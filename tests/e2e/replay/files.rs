@@ -58,6 +58,7 @@ fn every_shape_gives_the_same_replay() {
         lines(&|it| json!({ "events": [{ "timestamp": 1, "message": event_bridge(it).to_string() }] })),
         list(&event_bridge) + &morning().text(),
         list(&local),
+        list(&Value::clone).replace(" EC2 ", "\u{a0}EC2\u{a0}"),
         list(&renamed),
         list(&renamed) + &morning().text(),
         list(&row),

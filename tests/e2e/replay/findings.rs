@@ -21,6 +21,10 @@ fn a_termination_is_held_against_the_hook_timeout_and_any_delay_that_is_known() 
     assert_found(&lasting(941, &all), code, "the 5m deregistration delay and the whole 10m timeout");
     assert_eq!(finding(&lasting(850, &all), code), None);
     assert_found(&lasting(650, &[group, hook("TERMINATING", 600)]), code, "i-1a (10m 50s");
+    assert_eq!(finding(&lasting(342, &[balanced(0)[0].clone(), hook("TERMINATING", 300)]), code), None);
+    let as_it_was =
+        replayed(&lasting(641, &[hook("TERMINATING", 600)]), "--set load_balancer.deregistration_delay=300");
+    assert_eq!(as_it_was["findings"], json!([]));
     assert_found(&lasting(3641, &[]), code, "default timeout");
     assert_eq!(finding(&lasting(3641, &[json!({ "LifecycleHooks": [] })]), code), None);
     let open = Log::of(1).scale_in(0, &["i-1a"]).but("StatusCode", "MidTerminatingLifecycleAction");

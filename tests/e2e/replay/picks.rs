@@ -51,6 +51,23 @@ fn instances_that_no_file_names_leave_a_pick_undecided_unless_it_is_wrong_wherev
 }
 
 #[test]
+fn without_zones_no_pick_is_outside_unless_the_group_has_only_one() {
+    let mut log = three().scale_in(4200, &["i-1a"]);
+    log.activities.iter_mut().for_each(|activity| activity["Details"] = Value::Null);
+    let pick = &picks(&log, "")[0];
+    assert_eq!((&pick["fit"], &pick["tied"]), (&"undecided".into(), &json!(["i-2a", "i-1a"])));
+    let one_zone = group(json!({ "AvailabilityZones": ["a"] }));
+    assert_eq!(replayed(&log.with(&[one_zone]), "")["picks"][0]["fit"], "outside");
+}
+
+#[test]
+fn an_instance_is_a_rival_during_a_warmup_that_the_files_give() {
+    let log = Log::of(0).taking(305, 41).scale_out(0, &["i-1a"]).scale_out(1000, &["i-2a"]).scale_in(1100, &["i-1a"]);
+    let described = group(json!({ "DefaultInstanceWarmup": 300, "TerminationPolicies": ["NewestInstance"] }));
+    assert_eq!(replayed(&log.with(&[described]), "")["picks"][0]["tied"], json!(["i-2a"]));
+}
+
+#[test]
 fn the_description_names_the_instances_that_the_history_does_not_and_says_who_is_protected() {
     let listed = |id: &str, protected| json!({ "InstanceId": id, "AvailabilityZone": "a", "LifecycleState": "InService", "ProtectedFromScaleIn": protected });
     let described = group(json!({ "Instances": [listed("i-0a", false), listed("i-1a", true)] }));

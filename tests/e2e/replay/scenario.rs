@@ -53,7 +53,56 @@ fn a_measured_launch_is_not_counted_again_as_a_warmup_or_a_hook() {
     assert_has(&repeated(&log.with(std::slice::from_ref(&warm)), [1, 0]).0, "launch = 65\n");
     let (toml, _) = repeated(&log.with(&[warm, hook("LAUNCHING", 30)]), [1, 0]);
     assert_has(&toml, "launch = 5.5\n");
-    assert_has(&toml, "completes_after = 59.5, heartbeat_every = 15");
+    assert_has(&toml, "completes_after = 59.5, heartbeat_every = 29");
+}
+
+#[test]
+fn a_timeout_stays_one_beside_heartbeats_a_longer_hook_or_a_launch_that_went_on() {
+    let lasting = |lengths: &[u32]| {
+        let each = (0..).zip(lengths);
+        each.fold(Log::of(9), |log, (n, length)| log.taking(5, *length).scale_in(n * 2000, &[&format!("i-{n}a")]))
+    };
+    let (toml, _) = repeated(&lasting(&[641, 641, 641, 1500]).with(&[hook("TERMINATING", 600)]), [0, 4]);
+    assert_has(&toml, r#"completes_after = 1459, heartbeat_every = 599, runs_on = "outside", miss_probability = 0.75"#);
+
+    let mut longer = hook("TERMINATING", 3600);
+    longer["LifecycleHooks"][0]["LifecycleHookName"] = "logs".into();
+    let mut going_on = hook("LAUNCHING", 600);
+    going_on["LifecycleHooks"][0]["DefaultResult"] = "CONTINUE".into();
+    let two_hooks = lasting(&[641, 641]).with(&[hook("TERMINATING", 600), longer]);
+    let slow_launches = Log::of(0).taking(605, 41).scale_out(0, &["i-1a", "i-2a"]).with(&[going_on]);
+    for (text, counts) in [(two_hooks, [0, 2]), (slow_launches, [2, 0])] {
+        assert_eq!(repeated(&text, counts).1["hook_timeouts"]["mean"], 2.0);
+        assert_has(replayed(&text, "")["findings"][0]["message"].as_str().unwrap(), "2 of 2");
+    }
+}
+
+#[test]
+fn an_abandoned_launch_never_serves() {
+    let abandoned = |log: Log, t: u32, id| log.but("StatusCode", "Cancelled").take_out(t + 600, id, "a launch failure");
+    let log = abandoned(Log::of(0).taking(600, 41).scale_out(0, &["i-1a"]), 9, "i-1a");
+    let log = abandoned(log.launch_for(610, "i-2a", "a launch failure"), 612, "i-2a");
+    let log = log.taking(100, 41).launch_for(1220, "i-3a", "a launch failure");
+    for others in [vec![hook("LAUNCHING", 600)], vec![]] {
+        let (_, metrics) = repeated(&log.with(&others), [3, 2]);
+        // The third is let in at 22m 2s, and its application is assumed to have started 2 minutes after it booted.
+        assert!((1322.0..1350.0).contains(&metrics["outage_time"]["mean"].as_f64().unwrap()), "{metrics}");
+        assert_eq!(metrics["hooks_abandoned"]["mean"], 2.0);
+    }
+}
+
+#[test]
+fn a_change_that_the_group_could_not_follow_is_made_with_a_process_suspended() {
+    let started = format!("an instance was started {DIFFERENCE}, increasing the capacity from 0 to 1");
+    let refused = "Launching a new EC2 instance.  Status Reason: No capacity. Launching EC2 instance failed.";
+    let log = Log::of(0).add(9.0, 0, refused.into(), cause(&[Log::of(0).trigger(0, 1), (7, started.clone())]));
+    let log = log.but("StatusCode", "Failed").launched(3602.0, "i-1a", cause(&[(3600, started)]));
+    let blocked = "Could not scale to desired capacity because all remaining instances are protected from scale-in.";
+    let why = cause(&[log.trigger(5000, 0), (5007, "group reached equilibrium".into())]);
+    let log = log.add(5007.0, 0, blocked.into(), why).but("StatusCode", "Cancelled");
+    let (toml, metrics) = repeated(&log.text(), [1, 0]);
+    assert_has(&toml, "at = \"1h 23m 20s\"\ndo = \"set-desired-capacity\"\ndesired_capacity = 0");
+    assert!(metrics["outage_time"]["mean"].as_f64() > Some(3600.0), "{metrics}");
 }
 
 #[test]

@@ -29,6 +29,13 @@ fn an_instance_s_story_has_the_notices_of_its_hooks() {
 }
 
 #[test]
+fn a_termination_with_no_end_time_is_not_said_to_have_ended() {
+    let told = Desk::new().pipe(&morning().but("EndTime", Value::Null).text(), "replay -").exits(0).out;
+    assert!(told.contains("i-3a starts to leave") && !told.contains("i-3a is Terminated"), "{told}");
+    assert_has(&told, "Where EndTime is missing");
+}
+
+#[test]
 fn the_page_the_picture_and_the_events_claim_no_stage_of_a_termination() {
     let desk = Desk::new();
     let arguments = "replay - --instance i-3a --report out.html --timeline out.svg --events out.jsonl";

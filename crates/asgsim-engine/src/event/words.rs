@@ -82,6 +82,8 @@ words! {
         Policy = "policy",
         /// A scheduled action.
         Schedule = "schedule",
+        /// In a real history, something that no run has.
+        Other = "other",
     }
 
     /// The state of an alarm.

@@ -61,6 +61,11 @@ impl Delay {
         self.due = self.due.saturating_sub(capacity);
     }
 
+    /// Whatever is wanted from now on has to wait afresh.
+    pub fn forget_due(&mut self) {
+        self.due = 0;
+    }
+
     /// Forgets what is no longer wanted, beginning with what has the longest to wait.
     pub fn keep_at_most(&mut self, wanted: u64) {
         self.due = self.due.min(wanted);
@@ -75,7 +80,7 @@ impl Delay {
         }
     }
 
-    /// After each step: has all that a replacement is now free to retire wait, and nothing else.
+    /// After each step: starts a wait for capacity that has become free to retire, and drops waits that are not needed.
     pub fn follow(&mut self, cx: &mut Cx, view: View<'_>, replacement: Option<Replacement>) {
         let room = replacement.filter(|_| !self.is_off(view)).and_then(|it| it.room()).unwrap_or(0);
         self.keep_at_most(room);

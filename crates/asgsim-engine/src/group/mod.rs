@@ -162,7 +162,7 @@ impl ControlLoop {
     /// After each step: moves a refresh on. After any orders, it must be called again.
     pub fn review_rollout(&mut self, cx: &mut Cx, view: View<'_>, is_in_alarm: &dyn Fn(&Name) -> bool) -> Vec<Order> {
         let inputs =
-            Inputs { is_in_alarm, is_reacting: self.is_about_to_act(), launch_problem: self.launcher.problem() };
+            Inputs { is_in_alarm, is_about_to_act: self.is_about_to_act(), launch_problem: self.launcher.problem() };
         self.rollout.review(cx, view, inputs)
     }
 
@@ -223,7 +223,7 @@ impl ControlLoop {
     /// Whatever is left to do waits for another reaction time.
     pub fn end_reaction(&mut self) {
         self.is_reacting = false;
-        self.launcher.delay.use_up(u64::MAX);
+        self.launcher.delay.forget_due();
     }
 
     /// Whether a reaction, or a launch that has been decided on, is still to come.
@@ -398,7 +398,7 @@ impl ControlLoop {
 
     pub fn activity(&self, view: View<'_>) -> GroupActivity {
         GroupActivity {
-            is_reacting: self.is_about_to_act(),
+            is_about_to_act: self.is_about_to_act(),
             is_rebalancing: self.rebalance.is_under_way(),
             is_replacing_spot: replacement::of_interrupted_and_serving(view).is_some(),
             kept_surplus: if self.surplus.is_too_small_to_remove(view) { view.surplus() } else { 0 },

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use asgsim_kernel::Seed;
-use asgsim_scenario::{LaunchSource, Market, Origin, State, Version, ZoneTies};
+use asgsim_scenario::{LaunchSource, Market, Origin, State, Version};
 use asgsim_select::{self as select, Age, Birth, FleetIndex, IndexSelector, Source, Standing};
 
 use super::candidates::Kind;
@@ -12,6 +12,7 @@ use crate::dice::Dice;
 use crate::event::Cause;
 use crate::instances::Instance;
 use crate::keys::Key;
+use crate::settings::selector_zone_ties;
 use crate::{Question, Suggestion};
 
 /// Chooses instances by the termination policies. A pick takes time in the logarithm of the fleet's size.
@@ -167,10 +168,7 @@ impl Index {
             current: source(launches.source.as_ref()),
             history: &history,
             split: view.split(),
-            zone_ties: match view.settings.group().zone_ties {
-                ZoneTies::Pooled => select::ZoneTies::Pooled,
-                ZoneTies::Random => select::ZoneTies::Random,
-            },
+            zone_ties: selector_zone_ties(view.settings.group().zone_ties),
             ..without_custom.as_ref().unwrap_or(policies).for_selector()
         };
         let is_candidate = |kind: &Kind| scope.candidates.allows_kind(view, kind);

@@ -66,7 +66,7 @@ impl Lifecycle<'_> {
             None
         } else if instance.target == Some(TargetState::Unhealthy)
             && checks.heed_balancer()
-            && !self.is_excused_by_assumed_startup()
+            && !self.is_within_assumed_startup()
         {
             Some((HealthCause::LoadBalancer, self.now()))
         } else {

@@ -39,7 +39,7 @@ impl Lifecycle<'_> {
 
     /// Whether only an assumed startup can have made its probes fail. The group then ignores the balancer's verdict,
     /// since checks that are tightened in mid-startup can leave no time to pass them.
-    pub(super) fn is_excused_by_assumed_startup(&self) -> bool {
+    pub(super) fn is_within_assumed_startup(&self) -> bool {
         self.settings.startup_is_assumed() && self.instance().is_running() && !self.instance().progress.has_app_failed
     }
 }

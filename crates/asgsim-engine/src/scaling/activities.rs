@@ -97,7 +97,7 @@ impl Activities {
     }
 
     pub fn review_alarm_activity(&mut self, view: View<'_>) {
-        if self.alarm_activity.is_some() && !view.group.is_reacting {
+        if self.alarm_activity.is_some() && !view.group.is_about_to_act {
             self.alarm_activity = view.totals.has_activity().then_some(AlarmActivity::Finishing);
         }
     }
@@ -115,5 +115,5 @@ impl Activities {
 }
 
 fn is_busy(view: View<'_>) -> bool {
-    view.totals.has_activity() || view.group.is_reacting
+    view.totals.has_activity() || view.group.is_about_to_act
 }

@@ -30,7 +30,7 @@ impl Cooldown {
 
     /// Whether an activity, or the cooldown after one, is under way.
     pub fn is_running(&self, now: Time, group: GroupActivity) -> bool {
-        self.activity.is_some() || group.is_reacting || now < self.ends
+        self.activity.is_some() || group.is_about_to_act || now < self.ends
     }
 
     pub fn holds_scale_in(&self, now: Time) -> bool {
@@ -51,7 +51,7 @@ impl Cooldown {
             self.activity.get_or_insert(Activity::Other);
         }
         // The group has one cooldown, which the latest activity sets, so a later one can cut a simple policy's short.
-        let (length, simple_ends) = match self.activity.take_if(|_| !is_busy && !view.group.is_reacting) {
+        let (length, simple_ends) = match self.activity.take_if(|_| !is_busy && !view.group.is_about_to_act) {
             Some(Activity::BySimplePolicy { cooldown }) => (cooldown, Time::NEVER),
             Some(Activity::Other) => (group.default_cooldown, self.simple_ends),
             None => return,

@@ -54,7 +54,7 @@ pub(crate) struct View<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct GroupActivity {
     /// It has something to do, and its reaction time or the delay of a launch is not over.
-    pub is_reacting: bool,
+    pub is_about_to_act: bool,
     pub is_rebalancing: bool,
     /// It has launched ahead, or is about to, for a Spot instance that is under notice.
     pub is_replacing_spot: bool,

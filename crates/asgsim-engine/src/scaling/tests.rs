@@ -73,7 +73,7 @@ fn a_simple_policy_proposes_a_desired_capacity_and_then_waits_for_its_cooldown()
 #[test]
 fn a_simple_policy_waits_while_the_group_is_about_to_act() {
     let mut stage = Stage::new(&[HIGH, ADD_TWO]);
-    stage.group.is_reacting = true;
+    stage.group.is_about_to_act = true;
     assert_eq!(stage.orders_until(400), []);
 }
 

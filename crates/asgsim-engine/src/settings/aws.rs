@@ -2,6 +2,7 @@
 
 use asgsim_scenario::{
     DistributionStrategy, Group, HookResult, OnDemandStrategy, Provider, SpotStrategy, TerminationPolicy, Transition,
+    ZoneTies,
 };
 use asgsim_select as select;
 
@@ -78,6 +79,14 @@ fn type_orders(group: &Group) -> (TypeOrder, TypeOrder) {
         _ => unreachable!("the engine does not know this Spot strategy"),
     };
     (on_demand, spot)
+}
+
+/// What a scenario does among equally full zones, as the selector names it.
+pub fn selector_zone_ties(zone_ties: ZoneTies) -> select::ZoneTies {
+    match zone_ties {
+        ZoneTies::Pooled => select::ZoneTies::Pooled,
+        ZoneTies::Random => select::ZoneTies::Random,
+    }
 }
 
 /// A scenario's termination policy as the selector names it.

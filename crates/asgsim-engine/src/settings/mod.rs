@@ -18,7 +18,7 @@ use asgsim_scenario::{
 };
 
 pub(crate) use self::allocation::{Allocation, Per, TypeOrder, vcpu_price};
-pub use self::aws::selector_policy;
+pub use self::aws::{selector_policy, selector_zone_ties};
 pub(crate) use self::configuration::Configuration;
 pub(crate) use self::dialect::{Dialect, ScalingModel, engine_state};
 pub(crate) use self::hooks::Hooks;

@@ -1,6 +1,6 @@
 //! Finds the activities and hook notices in JSON, however they are wrapped.
 
-mod members;
+mod fields;
 mod sift;
 
 use std::collections::BTreeSet;
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use asgsim_scenario::{Name, Transition};
 use serde_json::{Map, Value};
 
-use self::members::Members;
+use self::fields::Fields;
 pub use self::sift::{Content, Sifted};
 use crate::{Activity, Notice, Status};
 
@@ -36,7 +36,7 @@ pub struct Records {
 impl Records {
     /// Adds what a value holds. The error says which activity cannot be read, and why.
     pub fn read(&mut self, value: Value) -> Result<(), String> {
-        self.unwrap(value, 0)
+        self.read_wrapped(value, 0)
     }
 
     /// Adds the records of another file.
@@ -63,21 +63,21 @@ impl Records {
         self.activities.iter().filter_map(|activity| activity.group.as_ref()).collect()
     }
 
-    fn unwrap(&mut self, value: Value, depth: usize) -> Result<(), String> {
+    fn read_wrapped(&mut self, value: Value, depth: usize) -> Result<(), String> {
         match value {
             _ if depth > MOST_WRAPPED => Ok(()),
-            Value::Array(row) if members::is_row(&row) => self.add(Members::of_row(row), None),
-            Value::Array(items) => items.into_iter().try_for_each(|item| self.unwrap(item, depth + 1)),
+            Value::Array(row) if fields::is_row(&row) => self.add(Fields::of_row(row), None),
+            Value::Array(items) => items.into_iter().try_for_each(|item| self.read_wrapped(item, depth + 1)),
             Value::String(text) => match serde_json::from_str(&text) {
-                Ok(inner) => self.unwrap(inner, depth + 1),
+                Ok(inner) => self.read_wrapped(inner, depth + 1),
                 Err(_) => self.pass_over("text that is not JSON"),
             },
-            Value::Object(object) => self.unwrap_object(object, depth),
+            Value::Object(object) => self.read_object(object, depth),
             _ => Ok(()),
         }
     }
 
-    fn unwrap_object(&mut self, mut object: Map<String, Value>, depth: usize) -> Result<(), String> {
+    fn read_object(&mut self, mut object: Map<String, Value>, depth: usize) -> Result<(), String> {
         if let Some(Value::Object(detail)) = object.get_mut("detail").map(Value::take) {
             let [kind, time] = ["detail-type", "time"].map(|key| text(&object, key));
             return self.read_message(detail, kind.unwrap_or("an event of no type"), time);
@@ -86,15 +86,15 @@ impl Records {
             let [kind, time] = ["Event", "Time"].map(|key| text(&object, key).map(String::from));
             return self.read_message(object, kind.as_deref().unwrap_or_default(), time.as_deref());
         }
-        if members::is_activity(&object) {
-            return self.add(Members::of_object(object), None);
+        if fields::is_activity(&object) {
+            return self.add(Fields::of_object(object), None);
         }
         if object.contains_key("Activities") {
             self.pages += 1;
             self.pages_with_more += usize::from(text(&object, "NextToken").is_some());
         }
         match WRAPPERS.iter().find_map(|key| object.get_mut(*key).map(Value::take)) {
-            Some(inner) => self.unwrap(inner, depth + 1),
+            Some(inner) => self.read_wrapped(inner, depth + 1),
             None => self.pass_over("an object with no Description or Cause"),
         }
     }
@@ -114,12 +114,12 @@ impl Records {
             "" => return self.pass_over("a hook's notice with no time or instance"),
             other => return self.pass_over(other),
         };
-        self.add(Members::of_message(message, kind.to_ascii_lowercase().contains("launch")), Some(outcome))
+        self.add(Fields::of_message(message, kind.to_ascii_lowercase().contains("launch")), Some(outcome))
     }
 
-    fn add(&mut self, members: Members, outcome: Option<Status>) -> Result<(), String> {
-        self.lacks_status |= outcome.is_none() && members.lacks_status();
-        self.activities.push(members.into_activity(outcome)?);
+    fn add(&mut self, fields: Fields, outcome: Option<Status>) -> Result<(), String> {
+        self.lacks_status |= outcome.is_none() && fields.lacks_status();
+        self.activities.push(fields.into_activity(outcome)?);
         Ok(())
     }
 
@@ -133,12 +133,12 @@ impl Records {
 fn is_history(value: &Value, depth: usize) -> bool {
     match value {
         _ if depth > MOST_WRAPPED => false,
-        Value::Array(items) => members::is_row(items) || items.iter().any(|item| is_history(item, depth + 1)),
+        Value::Array(items) => fields::is_row(items) || items.iter().any(|item| is_history(item, depth + 1)),
         Value::String(text) => serde_json::from_str(text).is_ok_and(|inner| is_history(&inner, depth + 1)),
         Value::Object(object) => {
             ["Activities", "detail-type", "LifecycleActionToken"].iter().any(|key| object.contains_key(*key))
                 || text(object, "Service") == Some("AWS Auto Scaling")
-                || members::is_activity(object)
+                || fields::is_activity(object)
                 || WRAPPERS.iter().filter_map(|key| object.get(*key)).any(|inner| is_history(inner, depth + 1))
         }
         _ => false,

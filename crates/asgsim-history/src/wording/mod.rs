@@ -49,10 +49,10 @@ phrases! {
         Launched { purpose: Purpose } = "an instance was launched in response to {purpose}",
         TakenOut { reason: Reason } = "an instance was taken out of service in response to {reason}",
         /// Its sizes are the desired capacity.
-        MovedAndShrunk { instance: InstanceId, way: Way, from: u32, to: u32 } = "instance {instance} was {way} in response to a user request, shrinking the capacity from {from} to {to}",
+        MovedAndShrunk { instance: InstanceId, request: Request, from: u32, to: u32 } = "instance {instance} was {request} in response to a user request, shrinking the capacity from {from} to {to}",
         /// Its sizes are the desired capacity.
-        MovedAndGrown { instance: InstanceId, way: Way, from: u32, to: u32 } = "instance {instance} was {way} in response to a user request, increasing the capacity from {from} to {to}",
-        Moved { instance: InstanceId, way: Way } = "instance {instance} was {way} in response to a user request",
+        MovedAndGrown { instance: InstanceId, request: Request, from: u32, to: u32 } = "instance {instance} was {request} in response to a user request, increasing the capacity from {from} to {to}",
+        Moved { instance: InstanceId, request: Request } = "instance {instance} was {request} in response to a user request",
         NamedTakenOut { instance: InstanceId, reason: Reason } = "instance {instance} was taken out of service in response to {reason}",
         /// An attachment. Its size is the desired capacity.
         Added { to: u32 } = "an instance was added in response to user request. Keeping the capacity at the new {to}",
@@ -79,7 +79,7 @@ phrases! {
     }
 
     /// What a call did with an instance that it named.
-    pub enum Way {
+    pub enum Request {
         Terminated = "taken out of service",
         ToStandby = "moved to standby",
         FromStandby = "moved out of standby",
@@ -91,6 +91,10 @@ phrases! {
         Unhealthy = "an unhealthy instance needing to be replaced",
         Refresh = "an instance refresh",
         SpotAtRisk = "an EC2 instance rebalance recommendation",
+        /// It is assumed.
+        MaxLifetime = "the maximum instance lifetime",
+        /// It is assumed.
+        NewSplit = "a change in the split between On-Demand and Spot",
         Unknown { words: String } = "{words}",
     }
 
@@ -111,6 +115,8 @@ phrases! {
         SpotNotice = "an EC2 Spot Instance interruption notice",
         /// It is assumed, from the launch's wording.
         SpotAtRisk = "an EC2 instance rebalance recommendation",
+        /// It is assumed.
+        MaxLifetime = "the maximum instance lifetime",
         Unknown { words: String } = "{words}",
     }
 }

@@ -1,6 +1,8 @@
 //! A group's scaling activities among the files: whose they are, and the scenario that repeats them.
 
 mod choose;
+mod counterparts;
+mod hooks;
 mod moves;
 mod scenario;
 mod script;

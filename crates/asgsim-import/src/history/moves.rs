@@ -11,50 +11,74 @@ const REPLACED_WITHIN: Span = Span::from_secs(30);
 const PROMPT: Span = Span::from_secs(120);
 
 pub(super) enum Move<'a> {
-    /// A batch of launches that replace nobody.
+    /// Launches that replace nobody.
     Launch(Batch<'a>),
     ScaleIn(Batch<'a>),
     /// An instance leaves the capacity for any other reason.
-    Remove {
-        instance: &'a InstanceId,
-        effect: Effect,
-        activity: &'a Activity,
-        replacement: Option<&'a InstanceId>,
-    },
+    Remove(Removal<'a>),
     /// An instance is attached, or comes back from Standby.
-    Rejoin {
-        instance: &'a InstanceId,
-        effect: Effect,
+    Rejoin(Instance<'a>),
+    /// A launch fails or a scale-in is blocked, at this `desired` capacity. The `change` is one that it promptly followed.
+    Stall {
         activity: &'a Activity,
+        desired: u32,
+        change: Option<&'a DesiredChange>,
     },
 }
 
+/// A real instance, and the activity that moves it.
+#[derive(Clone, Copy)]
+pub(super) struct Instance<'a> {
+    pub id: &'a InstanceId,
+    pub effect: Effect,
+    pub activity: &'a Activity,
+}
+
 pub(super) struct Batch<'a> {
-    pub first: &'a Activity,
     /// The change of desired capacity that it promptly followed, if any.
     pub change: Option<&'a DesiredChange>,
-    pub instances: Vec<&'a InstanceId>,
+    /// There is at least one.
+    pub instances: Vec<Instance<'a>>,
+}
+
+pub(super) struct Removal<'a> {
+    pub instance: Instance<'a>,
+    pub replacement: Option<Instance<'a>>,
 }
 
 pub(super) fn of(history: &History) -> Vec<Move<'_>> {
     let changes: BTreeMap<_, _> = history.desired.iter().map(|change| (change.activity, change)).collect();
+    let prompt_change = |place, activity: &Activity| {
+        changes.get(&place).copied().filter(|change| between(change.at, activity.start) <= PROMPT)
+    };
     let first_of_batch: BTreeMap<_, _> =
         history.batches().iter().flat_map(|batch| batch.iter().map(|place| (*place, batch[0]))).collect();
     // The places among the moves of the batches so far, and of the removals that nothing has replaced yet.
     let (mut moves, mut batches, mut unreplaced) = (Vec::new(), BTreeMap::new(), VecDeque::new());
+    // Where instances have weights, the real desired capacity is not a number of instances.
+    let mut desired = history.desired_at_start.filter(|_| !history.is_weighted);
     for (place, activity) in history.activities.iter().enumerate() {
-        let Some((instance, effect)) = activity.effect() else { continue };
+        desired = desired.map(|before| changes.get(&place).map_or(before, |change| change.to));
+        let Some((id, effect)) = activity.effect() else {
+            let desired = desired.filter(|_| activity.is_failed_launch() || activity.is_blocked_scale_in());
+            moves.extend(desired.map(|desired| Move::Stall {
+                activity,
+                desired,
+                change: prompt_change(place, activity),
+            }));
+            continue;
+        };
+        let instance = Instance { id, effect, activity };
         while unreplaced.pop_front_if(|(_, left)| between(*left, activity.start) > REPLACED_WITHIN).is_some() {}
         if effect == Effect::Launch
             && let Some((removal, _)) = unreplaced.pop_front()
-            && let Move::Remove { replacement, .. } = &mut moves[removal]
+            && let Move::Remove(Removal { replacement, .. }) = &mut moves[removal]
         {
             *replacement = Some(instance);
         } else if effect == Effect::Launch || activity.is_scale_in() {
             let first = first_of_batch.get(&place).copied().unwrap_or(place);
             let batch = *batches.entry((first, effect.adds())).or_insert_with(|| {
-                let change = changes.get(&first).copied().filter(|it| between(it.at, activity.start) <= PROMPT);
-                let batch = Batch { first: activity, change, instances: Vec::new() };
+                let batch = Batch { change: prompt_change(first, activity), instances: Vec::new() };
                 moves.push(if effect.adds() { Move::Launch(batch) } else { Move::ScaleIn(batch) });
                 moves.len() - 1
             });
@@ -62,12 +86,12 @@ pub(super) fn of(history: &History) -> Vec<Move<'_>> {
                 batch.instances.push(instance);
             }
         } else if effect.adds() {
-            moves.push(Move::Rejoin { instance, effect, activity });
+            moves.push(Move::Rejoin(instance));
         } else {
             if !activity.lowers_desired() {
                 unreplaced.push_back((moves.len(), activity.start));
             }
-            moves.push(Move::Remove { instance, effect, activity, replacement: None });
+            moves.push(Move::Remove(Removal { instance, replacement: None }));
         }
     }
     moves

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use asgsim_history::{Effect, Fleet, History, Settings};
+use asgsim_history::{Effect, Fleet, History, Settings, Status};
 use asgsim_scenario::*;
 
 use super::script::{self, Script};
@@ -30,12 +30,18 @@ pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated)
     if !known.hooks {
         add_notified_hooks(&history, file, &mut notes);
     }
+    let has_abandoned = history.with_effect(Effect::Launch).any(|(_, launch)| launch.status == Status::Cancelled);
+    if has_abandoned && !file.lifecycle_hooks.iter().any(|hook| hook.transition == Some(Transition::Launching)) {
+        add_hook(&"abandons-launches".into(), Transition::Launching, file);
+    }
     let settings = Settings { scenario: checked(file, &what)?, known };
     leave_to_the_history(file, &settings.scenario.group, &mut notes);
-    timing::measure(&history, &settings, file, &mut notes);
+    let scripted_hook = settings.longest_hook(Transition::Launching).filter(|_| has_abandoned);
+    timing::measure(&history, &settings, scripted_hook, file, &mut notes);
     let zones = zones(&history, &settings);
     file.instances = starting_fleet(&history, &zones, &mut notes);
-    let Script { steps, sizes: (least, most) } = script::write(&history, &file.instances, timing::pace(file));
+    let Script { steps, least_desired: least, most_desired: most } =
+        script::write(&history, &settings, &file.instances, scripted_hook.map(|hook| &hook.name), timing::pace(file));
     if steps.iter().any(|step| matches!(step.action.command, Command::SpotInterruption { .. })) {
         make_spot(file, &mut notes);
     }
@@ -70,11 +76,19 @@ fn add_notified_hooks(history: &History, file: &mut ScenarioFile, notes: &mut No
     let hooks: BTreeMap<_, _> = history.notices.iter().map(|notice| (&notice.hook, notice.transition)).collect();
     for (name, transition) in hooks {
         notes.add(format!("Hook {name} is known only from its notices, so its timeout and result are AWS's defaults."));
-        let (heartbeat_timeout, default_result, notification_metadata, handler) = Default::default();
-        let (name, transition) = (name.clone(), Some(transition));
-        let keys = HookKeys { name, transition, heartbeat_timeout, default_result, notification_metadata, handler };
-        file.lifecycle_hooks.push(keys);
+        add_hook(name, transition, file);
     }
+}
+
+fn add_hook(name: &Name, transition: Transition, file: &mut ScenarioFile) {
+    file.lifecycle_hooks.push(HookKeys {
+        name: name.clone(),
+        transition: Some(transition),
+        heartbeat_timeout: None,
+        default_result: None,
+        notification_metadata: None,
+        handler: None,
+    });
 }
 
 /// Takes out whatever would make the run launch, terminate or hold back by itself. The actions have its real effects.
@@ -105,8 +119,7 @@ fn leave_to_the_history(file: &mut ScenarioFile, group: &Group, notes: &mut Note
     let left_out = all_of(left_out.into_iter().filter_map(|(was_there, what)| was_there.then_some(what)));
     let left_out = if left_out.is_empty() { left_out } else { format!(", and the group's {left_out} left out") };
     notes.add(format!(
-        "The actions repeat each launch and termination, whatever decided on it, and the desired capacity counts the \
-         instances that the group held. So AZRebalance is suspended{left_out}."
+        "AZRebalance is suspended{left_out}, since the actions already repeat all that the group decided."
     ));
 }
 

@@ -1,16 +1,16 @@
 //! The actions that make a run launch and terminate as a history did.
 //!
-//! The run's desired capacity follows what the group really held. That is the real desired capacity, except where
-//! launches failed, a scale-in was blocked, or a refresh or a rebalance launched ahead.
-
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+//! The run's desired capacity is the number of instances that the group went on to hold. That is the real desired
+//! capacity, except while a refresh or a rebalance has launched ahead. Where the group could not follow a change, the run
+//! makes the change with a process suspended.
 
 use asgsim_history::wording::{Reason, Sentence};
-use asgsim_history::{Activity, DesiredChange, Effect, History, Why};
-use asgsim_scenario::{Choice, Command, Health, InstanceId, InstanceKeys, Span, State, Target, Time};
+use asgsim_history::{Activity, DesiredChange, Effect, History, Settings, Status, Why};
+use asgsim_scenario::*;
 use jiff::Timestamp;
 
-use super::moves::{self, Batch, Move};
+use super::counterparts::{Aside, Counterpart, Counterparts};
+use super::moves::{self, Batch, Instance, Move, Removal};
 use crate::notes::some_of;
 use crate::plan::Step;
 
@@ -19,7 +19,7 @@ use crate::plan::Step;
 pub(super) struct Pace {
     /// Until the group has begun its launches or terminations.
     pub to_act: Span,
-    /// From then until a new instance is in service.
+    /// From then until a new instance is in service, or waits for an action to let it in.
     pub to_serve: Span,
     /// Until an instance is in Standby, or detached.
     pub to_withdraw: Span,
@@ -27,24 +27,29 @@ pub(super) struct Pace {
 
 pub(super) struct Script {
     pub steps: Vec<Step>,
-    /// The least and the greatest desired capacity.
-    pub sizes: (u32, u32),
+    pub least_desired: u32,
+    pub most_desired: u32,
 }
 
-pub(super) fn write(history: &History, fleet: &[InstanceKeys], pace: Pace) -> Script {
-    let in_standby = |keys: &&InstanceKeys| keys.state == Some(State::Standby);
-    let held = (fleet.len() - fleet.iter().filter(in_standby).count()) as u32;
-    let known = |keys: &InstanceKeys| (keys.id.clone(), Counterpart { id: keys.id.clone(), settled: Time::ZERO });
+/// The script for a run that starts with `fleet`. If there is a `scripted_hook`, actions end its waits.
+pub(super) fn write(
+    history: &History,
+    settings: &Settings,
+    fleet: &[InstanceKeys],
+    scripted_hook: Option<&Name>,
+    pace: Pace,
+) -> Script {
+    let held = history.fleet.capacity();
     let mut writer = Writer {
         history,
+        settings,
+        scripted_hook,
         pace,
-        script: Script { steps: Vec::new(), sizes: (held, held) },
+        script: Script { steps: Vec::new(), least_desired: held, most_desired: held },
+        admissions: Vec::new(),
         held,
-        counted: fleet.iter().filter(|keys| !in_standby(keys)).map(known).collect(),
-        aside: fleet.iter().filter(in_standby).map(|keys| (keys.id.clone(), Aside::Standby(known(keys).1))).collect(),
-        used: fleet.iter().map(|keys| keys.id.clone()).collect(),
-        launched: 0,
-        joining: VecDeque::new(),
+        stall: None,
+        counterparts: Counterparts::of(fleet),
         grown_by: Time::ZERO,
         shrunk_by: Time::ZERO,
         failures_gone_by: Time::ZERO,
@@ -53,168 +58,190 @@ pub(super) fn write(history: &History, fleet: &[InstanceKeys], pace: Pace) -> Sc
         match next {
             Move::Launch(batch) => writer.launch(&batch),
             Move::ScaleIn(batch) => writer.scale_in(&batch),
-            Move::Remove { instance, effect, activity, replacement } => {
-                writer.remove(instance, effect, activity, replacement)
-            }
-            Move::Rejoin { instance, effect, activity } => writer.rejoin(instance, effect, activity),
+            Move::Remove(removal) => writer.remove(&removal),
+            Move::Rejoin(instance) => writer.rejoin(instance),
+            Move::Stall { activity, desired, change } => writer.stall(activity, desired, change),
         }
     }
+    writer.script.steps.append(&mut writer.admissions);
+    writer.script.steps.sort_by_key(|step| step.action.at);
     writer.script
 }
 
 struct Writer<'a> {
     history: &'a History,
+    settings: &'a Settings,
+    scripted_hook: Option<&'a Name>,
     pace: Pace,
     script: Script,
-    /// The run's desired capacity.
+    /// The actions that let new instances in. They hold no other action up.
+    admissions: Vec<Step>,
+    /// How many instances the run holds, once it has followed the actions so far.
     held: u32,
-    /// The real instances whose counterparts in the run are certain. Once the run has chosen a victim by itself, which
-    /// may not be the real one, none that it could have chosen is.
-    counted: BTreeMap<InstanceId, Counterpart>,
-    aside: BTreeMap<InstanceId, Aside>,
-    /// The ids that a launch passes over.
-    used: BTreeSet<InstanceId>,
-    /// The number in the last launch's id.
-    launched: u64,
-    /// When each instance that may still be on its way into service is sure to be there, in order.
-    joining: VecDeque<Time>,
-    /// When the group is sure to have made the launches, and the terminations, that the steps so far call for. An action
-    /// in the other direction waits until then, or the two would cancel out.
+    stall: Option<Stall>,
+    counterparts: Counterparts,
+    /// When the group is sure to have made the launches that the actions so far call for. An action in the other
+    /// direction waits until then, or the two would cancel out.
     grown_by: Time,
+    /// The same for its terminations.
     shrunk_by: Time,
+    /// When it is sure to have taken out every instance that has failed.
     failures_gone_by: Time,
 }
 
-/// An instance of the run.
-#[derive(Clone)]
-struct Counterpart {
-    id: InstanceId,
-    /// When it is sure to have reached the state that the steps so far lead it to.
-    settled: Time,
-}
-
-/// What stands in the run for a real instance that is in Standby or detached.
-enum Aside {
-    Standby(Counterpart),
-    Detached(Counterpart),
-    /// Another instance has left the group in its place, and a new machine will join when it comes back.
-    Gone,
+/// A desired capacity that a suspended process keeps the run from following.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stall {
+    process: Process,
+    desired: u32,
+    held: u32,
 }
 
 impl Writer<'_> {
     fn launch(&mut self, batch: &Batch<'_>) {
         let at = self.time_for(batch.time()).max(self.shrunk_by);
-        self.hold(self.held + batch.instances.len() as u32);
-        self.set_desired(at, batch.about("launched"));
-        batch.instances.iter().for_each(|instance| self.expect_launch(at, instance));
+        self.held += batch.instances.len() as u32;
+        self.set_desired(at, batch.about("launched"), self.held);
+        batch.instances.iter().for_each(|instance| self.expect_launch(at, *instance));
     }
 
     fn scale_in(&mut self, batch: &Batch<'_>) {
         let count = batch.instances.len() as u32;
-        let at = self.once_in_service(self.time_for(batch.time()).max(self.grown_by), count);
-        self.hold(self.held.saturating_sub(count));
-        self.set_desired(at, batch.about("terminated"));
+        let at = self.counterparts.once_in_service(self.time_for(batch.time()).max(self.grown_by), count, self.held);
+        self.held = self.held.saturating_sub(count);
+        self.set_desired(at, batch.about("terminated"), self.held);
         self.shrunk_by = at + self.pace.to_act;
-        self.counted.clear();
+        self.counterparts.forget_those_in_service();
     }
 
-    fn remove(&mut self, instance: &InstanceId, effect: Effect, activity: &Activity, replacement: Option<&InstanceId>) {
-        let why = about_activity(activity);
-        let mut at = self.time_for(activity.start);
-        if let Some(Aside::Standby(counterpart)) = self.aside.remove(instance) {
-            let command = terminate(counterpart.id.into(), false);
-            self.script.steps.push(Step::new(at.max(counterpart.settled), why, command));
-            // It was no part of the capacity, so a launch that follows it is no replacement.
-            let batch = replacement.map(|id| Batch { first: activity, change: None, instances: vec![id] });
-            return batch.iter().for_each(|batch| self.launch(batch));
-        }
-        at = at.max(if replacement.is_some() { self.shrunk_by } else { self.grown_by });
-        let (counterpart, is_failure) = (self.counted.remove(instance), is_failure(activity.why()));
-        at = match &counterpart {
-            Some(counterpart) => at.max(counterpart.settled),
-            // A fault at random passes over instances that have failed. A call does not, so it waits until they have left.
-            None => self.once_in_service(if is_failure { at } else { at.max(self.failures_gone_by) }, 1),
-        };
-        let target = counterpart.as_ref().map_or(Target::Any(Choice::Random), |it| it.id.clone().into());
-        let decrements = replacement.is_none();
-        let withdrawn = counterpart.clone().map(|it| Counterpart { settled: at + self.pace.to_withdraw, ..it });
-        let (instance_ids, should_decrement_desired_capacity) = (vec![target.clone()], Some(decrements));
-        let command = match (effect, withdrawn) {
-            (Effect::Terminate, _) => match activity.why() {
-                Why::TakenOut(reason) if is_failure => fault(reason, target),
-                _ => terminate(target, decrements),
-            },
-            (Effect::EnterStandby, Some(withdrawn)) => {
-                self.aside.insert(instance.clone(), Aside::Standby(withdrawn));
-                Command::EnterStandby { instance_ids, should_decrement_desired_capacity }
-            }
-            (_, withdrawn) => {
-                self.aside.insert(instance.clone(), withdrawn.map_or(Aside::Gone, Aside::Detached));
-                Command::DetachInstances { instance_ids, should_decrement_desired_capacity, lifecycle_hook: false }
-            }
-        };
-        if is_failure {
-            self.failures_gone_by = at + self.pace.to_act;
-        }
-        self.script.steps.push(Step::new(at, why, command));
-        if counterpart.is_none() {
-            self.counted.clear();
-        }
-        match replacement {
-            Some(replacement) => self.expect_launch(at, replacement),
-            None => {
-                self.hold(self.held.saturating_sub(1));
-                self.shrunk_by = at + self.pace.to_act;
-                if is_failure {
-                    self.set_desired(at, "No launch replaced it at once.".into());
+    fn remove(&mut self, &Removal { instance, replacement }: &Removal<'_>) {
+        let (activity, decrements) = (instance.activity, replacement.is_none());
+        let at = self.time_for(activity.start).max(if decrements { self.grown_by } else { self.shrunk_by });
+        let (at, command) = match self.counterparts.take_aside(instance.id) {
+            Some(Aside::Standby(Counterpart { id, settled })) => {
+                self.add(at.max(settled), about_activity(activity), terminate(id.into(), false));
+                // It was no part of the capacity, so a launch that follows it is no replacement.
+                if let Some(launch) = replacement {
+                    self.launch(&Batch { change: None, instances: vec![launch] });
                 }
+                return;
             }
+            Some(Aside::Unadmitted(Counterpart { id, settled })) => {
+                (at.max(settled), self.end_wait(id, HookResult::Abandon))
+            }
+            Some(Aside::Detached(_)) | None => self.removal_from_service(at, instance, decrements),
+        };
+        let is_decrementing_call = matches!(command, Command::TerminateInstanceInAutoScalingGroup { .. })
+            || instance.effect != Effect::Terminate;
+        self.add(at, about_activity(activity), command);
+        if let Some(replacement) = replacement {
+            return self.expect_launch(at, replacement);
+        }
+        (self.held, self.shrunk_by) = (self.held.saturating_sub(1), at + self.pace.to_act);
+        self.note_desired(self.held);
+        if !is_decrementing_call {
+            self.set_desired(at, "No launch replaced it at once.".into(), self.held);
         }
     }
 
-    fn rejoin(&mut self, instance: &InstanceId, effect: Effect, activity: &Activity) {
-        let at = self.time_for(activity.start).max(self.shrunk_by);
-        let attach = |id: &InstanceId| Command::AttachInstances {
-            instance_ids: vec![id.clone()],
-            entrusted: false,
-            lifecycle_hook: false,
-        };
-        let (at, command, id) = match self.aside.remove(instance) {
-            Some(Aside::Standby(Counterpart { id, settled })) if effect == Effect::ExitStandby => {
-                (at.max(settled), Command::ExitStandby { instance_ids: vec![id.clone().into()] }, id)
+    /// The command that takes an instance out of service, and the first time from `at` at which it is sure to work.
+    fn removal_from_service(&mut self, at: Time, instance: Instance<'_>, decrements: bool) -> (Time, Command) {
+        let (counterpart, failure) = (self.counterparts.take_from_service(instance.id), failure(instance.activity));
+        let (at, target) = match &counterpart {
+            Some(counterpart) => (at.max(counterpart.settled), counterpart.id.clone().into()),
+            None => {
+                self.counterparts.forget_those_in_service();
+                // A fault at random passes over instances that have failed. A call does not, so it waits for them to go.
+                let at = if failure.is_some() { at } else { at.max(self.failures_gone_by) };
+                (self.counterparts.once_in_service(at, 1, self.held), Target::Any(Choice::Random))
             }
-            Some(Aside::Detached(Counterpart { id, settled })) => (at.max(settled), attach(&id), id),
+        };
+        if let Some(reason) = failure {
+            self.failures_gone_by = at + self.pace.to_act;
+            return (at, fault(reason, target));
+        }
+        if instance.effect == Effect::Terminate {
+            return (at, terminate(target, decrements));
+        }
+        let (instance_ids, should_decrement_desired_capacity) = (vec![target], Some(decrements));
+        let withdrawn = counterpart.map(|it| Counterpart { settled: at + self.pace.to_withdraw, ..it });
+        match withdrawn {
+            Some(withdrawn) if instance.effect == Effect::EnterStandby => {
+                self.counterparts.set_aside(instance.id, Aside::Standby(withdrawn));
+                (at, Command::EnterStandby { instance_ids, should_decrement_desired_capacity })
+            }
+            // One that is taken at random could not be named to leave Standby, so it is detached instead.
             _ => {
-                let id = format!("attached-{}", self.script.steps.len() + 1).as_str().into();
-                (at, attach(&id), id)
+                withdrawn.into_iter().for_each(|it| self.counterparts.set_aside(instance.id, Aside::Detached(it)));
+                (
+                    at,
+                    Command::DetachInstances { instance_ids, should_decrement_desired_capacity, lifecycle_hook: false },
+                )
+            }
+        }
+    }
+
+    fn rejoin(&mut self, instance: Instance<'_>) {
+        let (at, aside) =
+            (self.time_for(instance.activity.start).max(self.shrunk_by), self.counterparts.take_aside(instance.id));
+        let leaves_standby = matches!(aside, Some(Aside::Standby(_)));
+        let (at, id) = match aside {
+            Some(Aside::Standby(it) | Aside::Detached(it)) => (at.max(it.settled), it.id),
+            _ => (at, format!("attached-{}", self.script.steps.len() + 1).as_str().into()),
+        };
+        let command = match leaves_standby {
+            true => Command::ExitStandby { instance_ids: vec![id.clone().into()] },
+            false => {
+                Command::AttachInstances { instance_ids: vec![id.clone()], entrusted: false, lifecycle_hook: false }
             }
         };
-        self.hold(self.held + 1);
-        self.script.steps.push(Step::new(at, about_activity(activity), command));
-        self.expect_in_service(at, instance, id);
+        self.add(at, about_activity(instance.activity), command);
+        self.held += 1;
+        self.note_desired(self.held);
+        self.counterparts.put_in_service(instance.id, Counterpart { id, settled: at + self.pace.to_serve });
     }
 
-    fn expect_launch(&mut self, at: Time, instance: &InstanceId) {
-        let ids = (self.launched + 1..).map(|number| (number, InstanceId::from(format!("i-{number}").as_str())));
-        let (number, id) = ids.into_iter().find(|(_, id)| !self.used.contains(id)).expect("only so many ids are used");
-        (self.launched, self.grown_by) = (number, at + self.pace.to_act);
-        self.expect_in_service(at, instance, id);
-    }
-
-    fn expect_in_service(&mut self, at: Time, instance: &InstanceId, id: InstanceId) {
-        let settled = at + self.pace.to_act + self.pace.to_serve;
-        self.joining.push_back(settled);
-        self.counted.insert(instance.clone(), Counterpart { id, settled });
-    }
-
-    /// The first time from `at` by which so many instances are sure to be in service.
-    fn once_in_service(&mut self, mut at: Time, count: u32) -> Time {
-        let is_short = |joining: &VecDeque<Time>| (self.held as usize).saturating_sub(joining.len()) < count as usize;
-        while let Some(&settled) = self.joining.front().filter(|settled| **settled <= at || is_short(&self.joining)) {
-            at = at.max(settled);
-            self.joining.pop_front();
+    /// A launch failed or a scale-in was blocked, so the group stayed away from its `desired` capacity.
+    fn stall(&mut self, activity: &Activity, desired: u32, change: Option<&DesiredChange>) {
+        let process = if activity.is_failed_launch() { Process::Launch } else { Process::Terminate };
+        let stall = Stall { process, desired, held: self.held };
+        let is_held_back = if process == Process::Launch { desired > self.held } else { desired < self.held };
+        if !is_held_back || self.stall == Some(stall) {
+            return;
         }
-        at
+        let at = self.time_for(change.map_or(activity.start, |change| change.at));
+        let at = at.max(self.grown_by).max(self.shrunk_by).max(self.failures_gone_by);
+        let why = format!("At {:.0}: {}", activity.start, activity.description.write(activity.message.as_deref()));
+        self.set_desired(at, "The desired capacity, which the group could not follow.".into(), desired);
+        self.add(at, why, Command::SuspendProcesses { scaling_processes: vec![process] });
+        self.stall = Some(stall);
+    }
+
+    fn expect_launch(&mut self, at: Time, instance: Instance<'_>) {
+        self.grown_by = at + self.pace.to_act;
+        let mut counterpart =
+            Counterpart { id: self.counterparts.next_id(), settled: self.grown_by + self.pace.to_serve };
+        if self.scripted_hook.is_some() {
+            let launch = instance.activity;
+            if launch.status == Status::Cancelled {
+                return self.counterparts.set_aside(instance.id, Aside::Unadmitted(counterpart));
+            }
+            let admitted = self.history.time(launch.end.unwrap_or(launch.start)) - self.settings.warmup_of(launch);
+            counterpart.settled = counterpart.settled.max(admitted.floor_to(Span::SECOND));
+            let command = self.end_wait(counterpart.id.clone(), HookResult::Continue);
+            self.admissions.push(Step::new(counterpart.settled, format!("{} enters service.", instance.id), command));
+            counterpart.settled = counterpart.settled + Span::SECOND;
+        }
+        self.counterparts.put_in_service(instance.id, counterpart);
+    }
+
+    fn end_wait(&self, id: InstanceId, result: HookResult) -> Command {
+        Command::CompleteLifecycleAction {
+            lifecycle_hook_name: self.scripted_hook.expect("only a scripted hook holds instances back").clone(),
+            instance_id: Some(id.into()),
+            lifecycle_action_token: None,
+            lifecycle_action_result: Some(result),
+        }
     }
 
     /// A date as the time of the next action, which comes after all the earlier ones.
@@ -223,20 +250,36 @@ impl Writer<'_> {
         self.history.time(date).floor_to(Span::SECOND).max(last)
     }
 
-    fn hold(&mut self, capacity: u32) {
-        let (least, most) = self.script.sizes;
-        (self.held, self.script.sizes) = (capacity, (least.min(capacity), most.max(capacity)));
+    fn note_desired(&mut self, desired: u32) {
+        self.script.least_desired = self.script.least_desired.min(desired);
+        self.script.most_desired = self.script.most_desired.max(desired);
     }
 
-    fn set_desired(&mut self, at: Time, why: String) {
-        let command = Command::SetDesiredCapacity { desired_capacity: self.held, honor_cooldown: false };
+    fn set_desired(&mut self, at: Time, why: String, desired_capacity: u32) {
+        self.note_desired(desired_capacity);
+        self.add(at, why, Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false });
+    }
+
+    /// Adds an action, and ends any stall with it. The group reacts only once all of an instant's actions are in.
+    fn add(&mut self, at: Time, why: String, command: Command) {
+        if let Some(Stall { process, held, .. }) = self.stall.take() {
+            self.add(
+                at,
+                "The group moves again.".into(),
+                Command::ResumeProcesses { scaling_processes: vec![process] },
+            );
+            if !matches!(command, Command::SetDesiredCapacity { .. }) {
+                self.set_desired(at, "It goes on from the instances that it holds.".into(), held);
+            }
+        }
         self.script.steps.push(Step::new(at, why, command));
     }
 }
 
 impl Batch<'_> {
     fn time(&self) -> Timestamp {
-        self.change.map(|change| change.at).or(self.first.decided()).unwrap_or(self.first.start)
+        let first = self.instances[0].activity;
+        self.change.map(|change| change.at).or(first.decided()).unwrap_or(first.start)
     }
 
     fn about(&self, verb: &str) -> String {
@@ -244,9 +287,9 @@ impl Batch<'_> {
             Some(DesiredChange { at, from, to, trigger: Some(trigger), .. }) => {
                 format!("At {at:.0} {trigger}, from {from} to {to}.")
             }
-            _ => cause_in_brief(self.first),
+            _ => cause_in_brief(self.instances[0].activity),
         };
-        format!("{cause} The group {verb} {}.", some_of(&self.instances))
+        format!("{cause} The group {verb} {}.", some_of(self.instances.iter().map(|instance| instance.id)))
     }
 }
 
@@ -261,8 +304,12 @@ fn cause_in_brief(activity: &Activity) -> String {
     decision.map_or_else(|| format!("At {:.0}, with no cause given.", activity.start), ToString::to_string)
 }
 
-fn is_failure(why: Why<'_>) -> bool {
-    matches!(why, Why::TakenOut(reason) if reason.is_unhealthy() || *reason == Reason::SpotNotice)
+/// What went wrong with an instance, if that is why it was terminated.
+fn failure(activity: &Activity) -> Option<&Reason> {
+    match activity.instance_if(Effect::Terminate).map(|_| activity.why())? {
+        Why::TakenOut(reason) if reason.is_unhealthy() || *reason == Reason::SpotNotice => Some(reason),
+        _ => None,
+    }
 }
 
 /// The fault that has the group take an instance out at once, for this reason.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, SpotPhase, StateChange};
 use asgsim_engine::{ById, Event, EventKind};
-use asgsim_history::wording::{self, Purpose, Reason, Sentence, Statement, Trigger, Way};
+use asgsim_history::wording::{self, Purpose, Reason, Request, Sentence, Statement, Trigger};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Name, Provider, Scenario, Zone};
 
@@ -26,8 +26,9 @@ pub struct Causes {
     alarms: Vec<Alarm>,
     bounds: (u32, u32),
     desired: u32,
-    /// The call that is being carried out, if it came from outside, and the desired capacity before it.
-    call: (Option<&'static str>, u32),
+    /// The call that is being carried out, if it came from outside.
+    call: Option<&'static str>,
+    desired_before_call: u32,
     /// What last changed the desired capacity, until the group has caught up with it.
     trigger: Option<Statement>,
     /// Why each instance left that the group has yet to replace.
@@ -63,7 +64,8 @@ impl Causes {
             alarms: alarms.collect(),
             bounds: (0, 0),
             desired: 0,
-            call: (None, 0),
+            call: None,
+            desired_before_call: 0,
             trigger: None,
             unreplaced: VecDeque::new(),
             batches: Vec::new(),
@@ -76,7 +78,7 @@ impl Causes {
     }
 
     pub fn begin_step(&mut self) {
-        self.call = (None, self.desired);
+        (self.call, self.desired_before_call) = (None, self.desired);
         self.batches.clear();
     }
 
@@ -92,7 +94,7 @@ impl Causes {
                 let named = self.alarms.iter_mut().filter(|alarm| alarm.name == *name);
                 named.for_each(|alarm| alarm.is_on = *to == AlarmState::Alarm);
             }
-            (EventKind::Action { action }, _) => self.call = (Some(action), self.desired),
+            (EventKind::Action { action }, _) => (self.call, self.desired_before_call) = (Some(*action), self.desired),
             (&EventKind::Desired { to, cause, ref by }, _) => {
                 let from = std::mem::replace(&mut self.desired, to);
                 let trigger = self.trigger_of(cause, by.as_ref());
@@ -146,7 +148,7 @@ impl Causes {
     /// A call that names instances, or deletes the group, changes the desired capacity with no sentence of this kind.
     fn trigger_of(&self, cause: DesiredCause, by: Option<&Name>) -> Option<Trigger> {
         let ((min, max), desired) = (self.bounds, self.desired);
-        Some(match (cause, by, self.call.0) {
+        Some(match (cause, by, self.call) {
             (DesiredCause::Start, ..) => Trigger::Created,
             (DesiredCause::Policy, Some(policy), call) => {
                 let alarm = self.alarms.iter().find(|alarm| call.is_none() && alarm.is_on && alarm.policy == *policy);
@@ -168,10 +170,10 @@ impl Causes {
         let failure = self.members.get(&change.instance).and_then(|member| member.failure.clone());
         let is_in_batch = self.batches.iter().any(|(batch, _)| *batch == (Kind::Launch, Cause::ScaleOut));
         let sentence = match (kind, change.cause) {
-            (Kind::EnterStandby, _) => self.by_request(change, Way::ToStandby),
-            (Kind::ExitStandby, _) => self.by_request(change, Way::FromStandby),
-            (Kind::Detach, _) => self.by_request(change, Way::Detached),
-            (Kind::Terminate, Some(Cause::User)) => self.by_request(change, Way::Terminated),
+            (Kind::EnterStandby, _) => self.by_request(change, Request::ToStandby),
+            (Kind::ExitStandby, _) => self.by_request(change, Request::FromStandby),
+            (Kind::Detach, _) => self.by_request(change, Request::Detached),
+            (Kind::Terminate, Some(Cause::User)) => self.by_request(change, Request::Terminated),
             (Kind::Attach, _) => Sentence::Added { to: self.desired },
             (Kind::Launch, Some(Cause::ScaleOut)) => match self.unreplaced.pop_front_if(|_| !is_in_batch) {
                 Some(purpose) => Sentence::Launched { purpose },
@@ -234,12 +236,12 @@ impl Causes {
         self.zones.keys().map(Zone::as_str).collect::<Vec<_>>().join(" ")
     }
 
-    fn by_request(&self, change: &StateChange, way: Way) -> Sentence {
-        let (instance, from, to) = (change.instance.clone(), self.call.1, self.desired);
+    fn by_request(&self, change: &StateChange, request: Request) -> Sentence {
+        let (instance, from, to) = (change.instance.clone(), self.desired_before_call, self.desired);
         match to.cmp(&from) {
-            std::cmp::Ordering::Less => Sentence::MovedAndShrunk { instance, way, from, to },
-            std::cmp::Ordering::Equal => Sentence::Moved { instance, way },
-            std::cmp::Ordering::Greater => Sentence::MovedAndGrown { instance, way, from, to },
+            std::cmp::Ordering::Less => Sentence::MovedAndShrunk { instance, request, from, to },
+            std::cmp::Ordering::Equal => Sentence::Moved { instance, request },
+            std::cmp::Ordering::Greater => Sentence::MovedAndGrown { instance, request, from, to },
         }
     }
 
@@ -274,7 +276,9 @@ fn purpose(cause: Cause) -> Purpose {
         Cause::Unhealthy => Purpose::Unhealthy,
         Cause::InstanceRefresh => Purpose::Refresh,
         Cause::CapacityRebalance => Purpose::SpotAtRisk,
-        other => Purpose::Unknown { words: assumed_words(other) },
+        Cause::MaxLifetime => Purpose::MaxLifetime,
+        Cause::ScaleIn => Purpose::NewSplit,
+        other => Purpose::Unknown { words: other.to_string() },
     }
 }
 
@@ -284,15 +288,7 @@ fn reason(cause: Cause, failure: Option<Reason>) -> Reason {
         Cause::CapacityRebalance => failure.unwrap_or(Reason::SpotAtRisk),
         Cause::LaunchAbandoned => Reason::LaunchFailure,
         Cause::InstanceRefresh => Reason::Refresh,
-        other => Reason::Unknown { words: assumed_words(other) },
-    }
-}
-
-/// Words for what no recording shows.
-fn assumed_words(cause: Cause) -> String {
-    match cause {
-        Cause::MaxLifetime => "the maximum instance lifetime".into(),
-        Cause::ScaleIn => "a change in the split between On-Demand and Spot".into(),
-        other => other.to_string(),
+        Cause::MaxLifetime => Reason::MaxLifetime,
+        other => Reason::Unknown { words: other.to_string() },
     }
 }

@@ -13,7 +13,7 @@ use super::{Code, Finding, count, period, some_of, to_the_second, when};
 /// An instance that fails within this time of its launch is taken never to have worked.
 const SHORT_LIFE: Span = Span::from_secs(30 * 60);
 /// A launch this close to a failure is taken as its replacement. It has room for the group's wait after failed launches.
-const REPLACED_WITHIN: Span = Span::from_secs(10 * 60);
+const RETRIED_WITHIN: Span = Span::from_secs(10 * 60);
 /// So many short lives in a row are a loop.
 const LOOP: usize = 3;
 /// A change of direction this soon undoes the change before it. Target tracking takes 15 minutes to turn down.
@@ -34,12 +34,12 @@ struct Chain<'a> {
 /// Nothing but time links a replacement to what it replaces, so each launch is given to the failure that has waited longest.
 pub(super) fn replacement_loop(history: &History) -> Option<Finding> {
     let (mut unreplaced, mut launched) = (VecDeque::<Chain<'_>>::new(), ById::default());
-    let (mut longest, mut predecessors) = (None::<Chain<'_>>, ById::default());
+    let (mut longest, mut predecessors, mut in_loops) = (None::<Chain<'_>>, ById::default(), 0);
     for activity in &history.activities {
         match (activity.effect(), activity.why()) {
             (Some((id, Effect::Launch)), _) => {
                 let is_stale =
-                    |chain: &mut Chain<'_>| between(chain.last_failure.start, activity.start) > REPLACED_WITHIN;
+                    |chain: &mut Chain<'_>| between(chain.last_failure.start, activity.start) > RETRIED_WITHIN;
                 while unreplaced.pop_front_if(is_stale).is_some() {}
                 launched.insert(id.clone(), (activity.start, unreplaced.pop_front()));
             }
@@ -56,6 +56,8 @@ pub(super) fn replacement_loop(history: &History) -> Option<Finding> {
                         last_failure: activity,
                     };
                     predecessors.extend(before.map(|before| (id.clone(), before.last)));
+                    // A chain's earlier lives count once it is long enough to be a loop.
+                    in_loops += if chain.lives == LOOP { LOOP } else { usize::from(chain.lives > LOOP) };
                     unreplaced.push_back(chain);
                     longest = longest.filter(|longest| longest.lives >= chain.lives).or(Some(chain));
                 }
@@ -65,8 +67,13 @@ pub(super) fn replacement_loop(history: &History) -> Option<Finding> {
     }
     let Chain { since, lives, longest_life, last, last_failure } = longest.filter(|chain| chain.lives >= LOOP)?;
     let Why::TakenOut(reason) = last_failure.why() else { unreachable!("a chain ends in a failure") };
+    let others = if in_loops > lives {
+        format!(" Other loops took {} more.", with_commas(in_loops - lives))
+    } else {
+        String::new()
+    };
     let message = format!(
-        "{} in a row were each taken out within {} of launch, and replaced, {}. The last went for {reason}.",
+        "{} in a row were each taken out within {} of launch, and replaced, {}. The last went for {reason}.{others}",
         count(lives, "instance"),
         to_the_second(longest_life),
         period(since, last_failure.start),

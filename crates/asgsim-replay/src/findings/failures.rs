@@ -23,7 +23,7 @@ pub(super) fn launches(history: &History) -> Vec<Finding> {
         };
         format!("{} {how}, {}: {message}", count(alike.len(), "launch"), period_of(&alike))
     });
-    let others = Some(others.values().map(Vec::len).sum()).filter(|others| *others > 0);
+    let others = Some(others.values().map(Vec::len).sum::<usize>()).filter(|others| *others > 0);
     let others = others.map(|others| format!("{} did not succeed for other reasons.", count(others, "more launch")));
     each.chain(others).map(|message| Finding::new(Code::LaunchesFailed, message)).collect()
 }

@@ -1,7 +1,7 @@
 //! What the files lack, and what in them is not understood.
 
 use asgsim_history::{History, Resize};
-use asgsim_scenario::with_commas;
+use asgsim_scenario::count;
 use indexmap::IndexMap;
 
 use super::{Code, Finding, some_of, when};
@@ -63,7 +63,7 @@ pub(super) fn unknown_wording(history: &History) -> Option<Finding> {
         some_of(&Vec::from_iter(first_seen), |(words, at)| format!("\"{words:.SHOWN_CHARS$}\" at {}", when(*at)))?;
     let message = format!(
         "asgsim does not know some words of {}: {each}. They are shown as they are, and an unknown status is taken as open.",
-        if activities == 1 { "one activity".into() } else { format!("{} activities", with_commas(activities)) },
+        count(activities, "activity"),
     );
     Some(Finding::new(Code::UnknownWording, message))
 }

@@ -8,7 +8,7 @@ mod hooks;
 use std::fmt;
 
 use asgsim_history::{History, Settings};
-use asgsim_scenario::{FindingText, InstanceId, Span, listed, shell_quoted, with_commas};
+use asgsim_scenario::{FindingText, InstanceId, Span, count, listed, shell_quoted, with_commas};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -117,7 +117,7 @@ pub(crate) fn all(
     picks: &[Pick],
     better: Option<&BetterSetting>,
 ) -> Vec<Finding> {
-    let mut found = Vec::from_iter(hooks::timeouts(history, settings));
+    let mut found = hooks::timeouts(history, settings);
     found.extend(churn::replacement_loop(history));
     found.extend(failures::launches(history));
     found.extend(failures::blocked_scale_ins(history));
@@ -151,16 +151,6 @@ fn some_of<T>(cases: &[T], describe: impl Fn(&T) -> String) -> Option<String> {
     let mut named: Vec<_> = cases.iter().take(NAMED).map(describe).collect();
     named.extend((cases.len() > NAMED).then(|| format!("{} more", with_commas(cases.len() - NAMED))));
     (!named.is_empty()).then(|| listed(&named))
-}
-
-/// `1 launch` or `3 launches`.
-fn count(how_many: usize, noun: &str) -> String {
-    let ending = match (how_many, noun.ends_with("ch")) {
-        (1, _) => "",
-        (_, true) => "es",
-        (_, false) => "s",
-    };
-    format!("{} {noun}{ending}", with_commas(how_many))
 }
 
 /// A time as a cause gives it, so that it can be searched for in the files and given to `--since`.

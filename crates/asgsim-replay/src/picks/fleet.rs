@@ -30,7 +30,7 @@ struct Kind<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
-    /// Its activity has not ended. It may be in service and warming up, but the history cannot tell.
+    /// It is not known to be in service yet.
     Joining,
     InService,
     Protected,
@@ -40,8 +40,15 @@ enum Role {
 
 impl<'a> RebuiltFleet<'a> {
     pub fn at_start(history: &'a History) -> Self {
-        let (index, numbers, stand_ins, ids, free, without_zone) = Default::default();
-        let mut fleet = Self { history, index, numbers, stand_ins, ids, free, without_zone };
+        let mut fleet = Self {
+            history,
+            index: FleetIndex::new(),
+            numbers: ById::default(),
+            stand_ins: Vec::new(),
+            ids: Vec::new(),
+            free: Vec::new(),
+            without_zone: 0,
+        };
         for member in history.fleet.named.iter().filter(|member| !member.in_standby) {
             fleet.join(&member.id, history.recorded_since, false);
             fleet.enter_service(&member.id);
@@ -99,8 +106,8 @@ impl<'a> RebuiltFleet<'a> {
 
     /// What the policies choose at a time, given that a victim wins any tie that it is in.
     ///
-    /// An instance whose zone is not known is put in `zone`, the victim's. That is its best case, so a victim that loses
-    /// would lose wherever they were.
+    /// An instance whose zone is not known is put in `zone`, the victim's. That makes the victim's zone as full as
+    /// it can have been, so a victim that loses to an instance of a known zone would lose wherever they were.
     pub fn select(&mut self, policy: &Policy<'_>, at: Timestamp, zone: Option<&Zone>, explains: bool) -> select::Pick {
         let describe = |kind: &Kind<'a>| select::Instance {
             standing: match kind.role {
@@ -119,6 +126,10 @@ impl<'a> RebuiltFleet<'a> {
 
     pub fn id(&self, number: usize) -> &InstanceId {
         &self.ids[number]
+    }
+
+    pub fn has_zone(&self, number: usize) -> bool {
+        self.index.get(number).is_some_and(|(kind, _)| kind.zone.is_some())
     }
 
     pub fn is_victim(&self, number: usize) -> bool {

@@ -6,9 +6,9 @@ mod scale_ins;
 use std::collections::BTreeSet;
 
 use asgsim_engine::event::Step;
-use asgsim_engine::{ById, PickStep, selector_policy};
+use asgsim_engine::{ById, PickStep, selector_policy, selector_zone_ties};
 use asgsim_history::{History, Settings};
-use asgsim_scenario::{Date, InstanceId, Span, Zone, ZoneTies};
+use asgsim_scenario::{Date, InstanceId, Span, Zone};
 use asgsim_select::{self as select, Policy, Rule, TerminationPolicy};
 use serde::Serialize;
 
@@ -86,24 +86,23 @@ pub(crate) fn judge(
 ) -> (Vec<Pick>, Option<BetterSetting>) {
     let group = &settings.scenario.group;
     let policies: Vec<_> = group.termination_policies.iter().map(|listed| selector_policy(listed.policy)).collect();
-    let zone_ties = match group.zone_ties {
-        ZoneTies::Pooled => select::ZoneTies::Pooled,
-        ZoneTies::Random => select::ZoneTies::Random,
-    };
-    let (walk, policy) = (Walk::new(history), Policy { zone_ties, ..Policy::aws(&policies) });
+    let zone_ties = selector_zone_ties(group.zone_ties);
+    let (walk, policy) = (Walk::new(history, settings), Policy { zone_ties, ..Policy::aws(&policies) });
     let has_one_zone = settings.known.group && group.availability_zones.len() == 1;
     let (mut picks, mut listed, mut misses, victims) = (Vec::new(), 0, 0, walk.victims());
     walk.each_removal(
         &policy,
         |_| true,
         |mut removal| {
+            // Zone balance may have spared the model's choice, unless both its zone and the victim's are known.
+            let has_zones =
+                removal.fleet.has_zone(removal.choice.instance) && zone_of(history, &removal.victim).is_some();
+            removal.agrees |= !has_zones && !has_one_zone;
             listed += removal.fleet.len();
             misses += usize::from(!removal.agrees);
-            let explains = listed <= MOST_LISTED
-                || wanted == Some(&removal.victim)
-                || (!removal.agrees && misses <= Pick::ALWAYS_EXPLAINED)
-                || picks.len() + Pick::ALWAYS_EXPLAINED >= victims;
-            if explains {
+            let is_early_miss = !removal.agrees && misses <= Pick::ALWAYS_EXPLAINED;
+            let is_among_last = picks.len() + Pick::ALWAYS_EXPLAINED >= victims;
+            if listed <= MOST_LISTED || is_early_miss || is_among_last || wanted == Some(&removal.victim) {
                 removal.choice = removal.explained(&policy);
             }
             let lacks_zones = removal.fleet.lacks_zones() && !has_one_zone && removal.fleet.len() > 1;
@@ -117,9 +116,18 @@ pub(crate) fn judge(
     (picks, better)
 }
 
+fn zone_of<'a>(history: &'a History, id: &InstanceId) -> Option<&'a Zone> {
+    history.member(id)?.zone.as_ref()
+}
+
 fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick {
     let Removal { at, victim, choice, agrees, excess, fleet, .. } = removal;
     let ids = |numbers: &[usize]| numbers.iter().map(|number| fleet.id(*number).clone()).collect::<Vec<_>>();
+    let is_only_for_unknown_zones = *agrees && !fleet.is_victim(choice.instance);
+    let ties = choice.ties + usize::from(is_only_for_unknown_zones);
+    let mut tied =
+        choice.tied.as_deref().or((choice.ties == 1).then_some(std::slice::from_ref(&choice.instance))).map(ids);
+    tied.iter_mut().filter(|_| is_only_for_unknown_zones).for_each(|tied| tied.push(victim.clone()));
     let mut could_explain = Vec::new();
     if !agrees {
         could_explain.extend((*excess > 0).then(|| {
@@ -131,7 +139,7 @@ fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick
     Pick {
         time: Date(*at),
         instance: victim.clone(),
-        zone: history.member(victim).and_then(|member| member.zone.clone()),
+        zone: zone_of(history, victim).cloned(),
         age: fleet.age(victim, *at),
         agrees: *agrees,
         fit: match choice.ties {
@@ -140,12 +148,8 @@ fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick
             1 => Fit::OnlyChoice,
             _ => Fit::Tied,
         },
-        tied: match &choice.tied {
-            Some(tied) => ids(tied),
-            None if choice.ties == 1 => ids(&[choice.instance]),
-            None => Vec::new(),
-        },
-        ties: choice.ties,
+        tied: tied.unwrap_or_default(),
+        ties,
         steps: choice.steps.iter().map(|step| PickStep::new(step, ids)).collect(),
         could_explain,
         ages: if choice.tied.is_some() { fleet.ages(*at) } else { ById::default() },

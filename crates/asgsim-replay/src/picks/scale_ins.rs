@@ -1,9 +1,10 @@
 //! Walks through a history, and asks the selector about each instance that a scale-in took.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use asgsim_history::wording::Sentence;
-use asgsim_history::{Effect, History, Status, between};
+use asgsim_history::{Effect, History, Settings, Status, between};
 use asgsim_scenario::{InstanceId, Span, Zone};
 use asgsim_select::{self as select, Policy};
 use jiff::Timestamp;
@@ -45,13 +46,19 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(history: &'a History) -> Self {
-        let batches = history.batches().into_iter().filter(|batch| history.activities[batch[0]].is_scale_in());
-        Self {
-            history,
-            moments: moments::in_order(history),
-            scale_ins: batches.map(|batch| (batch[0], batch)).collect(),
+    pub fn new(history: &'a History, settings: &Settings) -> Self {
+        // An instance is in service for its warmup, which its launch includes.
+        let mut moments = moments::in_order(history);
+        for (at, moment) in &mut moments {
+            if let Moment::Ends(place) = *moment
+                && history.activities[place].instance_if(Effect::Launch).is_some()
+            {
+                *at -= Duration::from(settings.warmup_of(&history.activities[place]));
+            }
         }
+        moments.sort_by_key(|(at, _)| *at);
+        let batches = history.batches().into_iter().filter(|batch| history.activities[batch[0]].is_scale_in());
+        Self { history, moments, scale_ins: batches.map(|batch| (batch[0], batch)).collect() }
     }
 
     /// How many instances the scale-ins' activities terminate.

@@ -3,19 +3,13 @@
 use std::fmt::Display;
 
 use asgsim_kernel::{Span, Time};
-pub use asgsim_scenario::with_commas as number;
 use asgsim_scenario::{InstanceId, Unit};
+pub use asgsim_scenario::{count, with_commas as number};
 
 use crate::line::{Line, PLAIN};
 
 /// No price is written with more decimals than this.
 const MOST_DECIMALS: usize = 9;
-
-/// `1 zone` or `3 zones`.
-pub fn count(how_many: impl Display, noun: &str) -> String {
-    let how_many = number(how_many);
-    format!("{how_many} {noun}{}", if how_many == "1" { "" } else { "s" })
-}
 
 /// `a, b and c`, or `a, b and 9 more` if there are `total` of them.
 pub fn list(named: impl IntoIterator<Item = impl Display>, total: usize) -> String {

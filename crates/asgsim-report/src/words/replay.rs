@@ -31,12 +31,14 @@ pub fn headline(replay: &Replay<'_>) -> (Line, Line) {
 /// `web · 10 activities · 2026-11-14 18:17 to 18:32 UTC`
 pub fn which_history(replay: &Replay<'_>) -> String {
     let history = replay.history;
-    let activities = history.activities.len();
     let [first_day, last_day] = [history.start, history.end].map(|date| date.strftime("%F ").to_string());
     let last_day = if last_day == first_day { "" } else { &last_day };
     let [start, end] = [history.start, history.end].map(|date| date.strftime("%R"));
-    let noun = if activities == 1 { "activity" } else { "activities" };
-    format!("{} · {} {noun} · {first_day}{start} to {last_day}{end} UTC", history.group, number(activities))
+    format!(
+        "{} · {} · {first_day}{start} to {last_day}{end} UTC",
+        history.group,
+        count(history.activities.len(), "activity")
+    )
 }
 
 /// How many picks there are of each fit, and what that is.
@@ -113,11 +115,11 @@ pub fn latencies(replay: &Replay<'_>) -> Vec<[Line; 5]> {
 fn title(latency: Latency) -> &'static str {
     match latency {
         Latency::Reaction => "reaction to a change",
-        Latency::LaunchDelay => "decision to launch",
+        Latency::LaunchDelay => "launch delay",
         Latency::Launch => "launch",
         Latency::Rejoin => "attach or leave Standby",
-        Latency::RefreshDelay => "refresh's wait",
-        Latency::RebalanceDelay => "rebalance's wait",
+        Latency::RefreshDelay => "refresh delay",
+        Latency::RebalanceDelay => "rebalance delay",
         Latency::Termination => "termination",
     }
 }

@@ -118,7 +118,11 @@ impl Files {
         recorded.notes.iter().for_each(|note| console::note(note));
         let mut document = Document::parse("<imported settings>", &recorded.settings)?;
         document.set(overrides)?;
-        Ok((recorded.history, Settings { scenario: document.scenario()?, known: recorded.known }))
+        let is_set = |table: &str| overrides.iter().any(|change| change.to_string().starts_with(table));
+        let mut known = recorded.known;
+        known.hooks |= is_set("lifecycle_hooks");
+        known.draining |= is_set("load_balancer");
+        Ok((recorded.history, Settings { scenario: document.scenario()?, known }))
     }
 
     fn options(&self) -> Options {
@@ -134,7 +138,11 @@ impl Files {
 
 /// Runs a scenario that repeats a history, and says so if it does not.
 fn how_run_differs(toml: &str, history: Repeated) -> Option<String> {
-    let metrics = asgsim_engine::run(&toml.parse().ok()?, &mut ()).ok()?.metrics;
+    let scenario = toml.parse().map_err(|invalid: Invalid| invalid.to_string());
+    let metrics = match scenario.and_then(|it| asgsim_engine::run(&it, &mut ()).map_err(|error| error.to_string())) {
+        Ok(outcome) => outcome.metrics,
+        Err(why) => return Some(format!("The scenario cannot be run as it is: {why}")),
+    };
     let [launched, terminated, refused] =
         [Metric::Launched, Metric::Terminated, Metric::Refused].map(|metric| metrics.get(metric).unwrap_or(0.0) as u64);
     (Repeated { launched, terminated } != history || refused > 0).then(|| {

@@ -35,7 +35,7 @@ pub(crate) enum RolloutStart {
 pub(super) struct Inputs<'a> {
     pub is_in_alarm: &'a dyn Fn(&Name) -> bool,
     /// Whether the group is about to do something.
-    pub is_reacting: bool,
+    pub is_about_to_act: bool,
     /// How a launch last failed, while launches are failing.
     pub launch_problem: Option<&'a LaunchProblem>,
 }

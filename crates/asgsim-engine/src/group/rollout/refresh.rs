@@ -124,7 +124,8 @@ impl Refresh {
                 self.review(cx, view, inputs)
             }
             _ => {
-                let is_under_way = totals.checked < totals.capacity || inputs.is_reacting || self.delay.waiting() > 0;
+                let is_under_way =
+                    totals.checked < totals.capacity || inputs.is_about_to_act || self.delay.waiting() > 0;
                 let has_stalled = self.stall.review(cx, self.left(view), totals.ready, is_under_way);
                 has_stalled.then(|| Ending::Failed(stall::explain(view, self, inputs.launch_problem)))
             }

@@ -9,7 +9,7 @@ use crate::wording::{Cause, Description};
 use crate::{Activity, Status};
 
 #[derive(Default)]
-pub(super) struct Members {
+pub(super) struct Fields {
     id: Option<String>,
     group: Option<String>,
     description: Option<String>,
@@ -48,49 +48,49 @@ fn is_cause(text: &str) -> bool {
     text.starts_with("At ") && Cause::read(text).statements().first().is_some_and(|first| first.at.is_some())
 }
 
-impl Members {
+impl Fields {
     pub fn of_object(object: Map<String, Value>) -> Self {
-        let (mut members, mut renamed) = (Self::default(), Vec::new());
+        let (mut fields, mut renamed) = (Self::default(), Vec::new());
         for (key, value) in object {
-            match (key.as_str(), value) {
+            match (key.as_str(), with_plain_spaces(value)) {
                 (_, Value::Null) => {}
-                ("ActivityId", Value::String(text)) => members.id = Some(text),
-                ("AutoScalingGroupName", Value::String(text)) => members.group = Some(text),
-                ("Description", Value::String(text)) => members.description = Some(text),
-                ("Cause", Value::String(text)) => members.cause = Some(text),
-                ("StatusCode", Value::String(text)) => members.status = Some(text),
-                ("StatusMessage", Value::String(text)) => members.message = Some(text),
-                ("StartTime", time) => members.start = Some(time),
-                ("EndTime", time) => members.end = Some(time),
-                ("Details", details) => members.zone = zone(details),
+                ("ActivityId", Value::String(text)) => fields.id = Some(text),
+                ("AutoScalingGroupName", Value::String(text)) => fields.group = Some(text),
+                ("Description", Value::String(text)) => fields.description = Some(text),
+                ("Cause", Value::String(text)) => fields.cause = Some(text),
+                ("StatusCode", Value::String(text)) => fields.status = Some(text),
+                ("StatusMessage", Value::String(text)) => fields.message = Some(text),
+                ("StartTime", time) => fields.start = Some(time),
+                ("EndTime", time) => fields.end = Some(time),
+                ("Details", details) => fields.zone = zone(details),
                 ("Progress" | "AutoScalingGroupARN" | "AutoScalingGroupState", _) => {}
                 (_, value) => renamed.push((key, value)),
             }
         }
         // Only `--query` leaves out the API's own name for the start.
-        if members.id.is_none() || members.start.is_none() {
-            renamed.into_iter().for_each(|(key, value)| members.guess(&key, value));
+        if fields.id.is_none() || fields.start.is_none() {
+            renamed.into_iter().for_each(|(key, value)| fields.guess(&key, value));
         }
-        members
+        fields
     }
 
     /// The members of a notification, in which a failure may have no description.
     pub fn of_message(message: Map<String, Value>, is_launch: bool) -> Self {
         let instance: Option<InstanceId> = super::text(&message, "EC2InstanceId").and_then(|id| id.parse().ok());
-        let mut members = Self::of_object(message);
+        let mut fields = Self::of_object(message);
         let implied = match instance {
             Some(instance) if is_launch => Some(Description::Launch { instance }),
             Some(instance) => Some(Description::Terminate { instance }),
             None => is_launch.then_some(Description::FailedLaunch),
         };
-        members.description = members.description.or(implied.map(|description| description.to_string()));
-        members
+        fields.description = fields.description.or(implied.map(|description| description.to_string()));
+        fields
     }
 
     pub fn of_row(row: Vec<Value>) -> Self {
-        let mut members = Self::default();
-        row.into_iter().for_each(|value| members.guess("", value));
-        members
+        let mut fields = Self::default();
+        row.into_iter().for_each(|value| fields.guess("", with_plain_spaces(value)));
+        fields
     }
 
     fn guess(&mut self, key: &str, value: Value) {
@@ -162,6 +162,14 @@ impl Members {
             start,
             status,
         })
+    }
+}
+
+/// Text that was copied from a web page, such as AWS's console, can have no-break spaces.
+fn with_plain_spaces(value: Value) -> Value {
+    match value {
+        Value::String(text) if !text.is_ascii() => text.replace('\u{a0}', " ").into(),
+        other => other,
     }
 }
 
