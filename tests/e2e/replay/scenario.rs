@@ -92,6 +92,14 @@ fn an_abandoned_launch_never_serves() {
 }
 
 #[test]
+fn a_failure_at_random_waits_for_an_instance_that_serves_and_not_for_one_that_will_be_abandoned() {
+    let log = Log::of(1).taking(600, 41).scale_out(0, &["i-1a"]).but("StatusCode", "Cancelled");
+    let log = log.taking(100, 41).scale_out(20, &["i-2a"]).scale_in(40, &["i-0a"]);
+    let log = log.take_out(129, "i-2a", DEAD).take_out(609, "i-1a", "a launch failure");
+    repeated(&log.text(), [2, 3]);
+}
+
+#[test]
 fn a_change_that_the_group_could_not_follow_is_made_with_a_process_suspended() {
     let started = format!("an instance was started {DIFFERENCE}, increasing the capacity from 0 to 1");
     let refused = "Launching a new EC2 instance.  Status Reason: No capacity. Launching EC2 instance failed.";

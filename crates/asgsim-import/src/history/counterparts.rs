@@ -23,6 +23,8 @@ pub(super) enum Aside {
 pub(super) struct Counterparts {
     in_service: BTreeMap<InstanceId, Counterpart>,
     aside: BTreeMap<InstanceId, Aside>,
+    /// How many of those set aside are `Unadmitted`. They are part of the group's size.
+    unadmitted: u32,
     /// The ids that a launch passes over.
     listed: BTreeSet<InstanceId>,
     /// The number in the last launch's id.
@@ -39,6 +41,7 @@ impl Counterparts {
         Self {
             in_service: others.into_iter().map(|keys| (keys.id.clone(), own(keys))).collect(),
             aside: standby.into_iter().map(|keys| (keys.id.clone(), Aside::Standby(own(keys)))).collect(),
+            unadmitted: 0,
             listed: fleet.iter().map(|keys| keys.id.clone()).collect(),
             launched: 0,
             joining: VecDeque::new(),
@@ -67,11 +70,14 @@ impl Counterparts {
     }
 
     pub fn set_aside(&mut self, real: &InstanceId, aside: Aside) {
+        self.unadmitted += u32::from(matches!(aside, Aside::Unadmitted(_)));
         self.aside.insert(real.clone(), aside);
     }
 
     pub fn take_aside(&mut self, real: &InstanceId) -> Option<Aside> {
-        self.aside.remove(real)
+        let aside = self.aside.remove(real)?;
+        self.unadmitted -= u32::from(matches!(aside, Aside::Unadmitted(_)));
+        Some(aside)
     }
 
     /// The run has chosen a victim by itself. That may be the counterpart of any instance in service.
@@ -81,7 +87,8 @@ impl Counterparts {
 
     /// The first time from `at` by which `count` of a group of `size` are sure to be in service.
     pub fn once_in_service(&mut self, mut at: Time, count: u32, size: u32) -> Time {
-        let is_short = |joining: &VecDeque<Time>| (size as usize).saturating_sub(joining.len()) < count as usize;
+        let admitted = size.saturating_sub(self.unadmitted) as usize;
+        let is_short = |joining: &VecDeque<Time>| admitted.saturating_sub(joining.len()) < count as usize;
         while let Some(&settled) = self.joining.front().filter(|settled| **settled <= at || is_short(&self.joining)) {
             at = at.max(settled);
             self.joining.pop_front();
