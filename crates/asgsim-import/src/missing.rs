@@ -1,8 +1,7 @@
 //! The parts of a group that the provider's CLI can describe, but whose output is not among the files.
 
+use asgsim_scenario::listed;
 use indexmap::IndexSet;
-
-use crate::notes::all_of;
 
 /// The parts of a group that the files lack, and the commands that give them.
 #[derive(Default)]
@@ -25,7 +24,7 @@ impl MissingParts {
     pub fn note(&self) -> Option<String> {
         let names: IndexSet<_> = self.commands.iter().filter_map(|command| command.split(' ').nth(2)).collect();
         (!names.is_empty()).then(|| {
-            format!("The files lack the group's {}. Import the output of {} too.", all_of(&self.parts), all_of(names))
+            format!("The files lack the group's {}. Import the output of {} too.", listed(&self.parts), listed(names))
         })
     }
 }

@@ -33,13 +33,6 @@ pub(crate) fn excerpt(text: &str) -> String {
     text.char_indices().nth(CHARS).map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]))
 }
 
-/// `a`, `a and b`, or `a, b and c`.
-pub(crate) fn all_of(items: impl IntoIterator<Item = impl Display>) -> String {
-    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
-}
-
 /// The first few of `items`, and how many more there are.
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>) -> String {
     at_most(5, items)

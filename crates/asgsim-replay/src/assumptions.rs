@@ -12,7 +12,7 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
         1 => "one instance that no file names. It is shown as unnamed-1".into(),
         many => format!("{} instances that no file names. They are shown as unnamed-1 and so on", with_commas(many)),
     };
-    let policies = listed(&Vec::from_iter(group.termination_policies.iter().map(|it| it.policy.to_string())));
+    let policies = listed(group.termination_policies.iter().map(|it| it.policy));
     let each = [
         (history.fleet.unnamed > 0, format!("By a cause's sizes, the group began with {unnamed}.")),
         (settings.known.group, "The group's settings are taken to have been what they were when it was described.".into()),

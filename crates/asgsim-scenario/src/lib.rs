@@ -21,14 +21,14 @@ mod footprint;
 pub mod limits;
 mod model;
 mod printable;
+mod prose;
 mod read;
 mod schema;
-mod thousands;
 mod trace;
 mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
-pub use findings::{Finding, FindingText, Fix, entry_key, findings, listed};
+pub use findings::{Finding, FindingText, Fix, entry_key, findings};
 pub use footprint::Footprint;
 pub use model::action::{Action, Choice, Command, HookContext, PutHook, Target};
 pub use model::alarm::{
@@ -74,6 +74,6 @@ pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
 };
 pub use printable::{printable, shell_line, shell_quoted, steers_terminal};
+pub use prose::{count, listed, listed_in_part, with_commas};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;
-pub use thousands::{count, with_commas};

@@ -8,7 +8,7 @@ use asgsim_scenario::*;
 use super::script::{self, Script};
 use super::{JoinedHistory, timing};
 use crate::join::{Joined, checked};
-use crate::notes::{Notes, all_of};
+use crate::notes::Notes;
 use crate::plan::{Plan, Purpose};
 use crate::{Error, Repeated};
 
@@ -116,7 +116,7 @@ fn leave_to_the_history(file: &mut ScenarioFile, group: &Group, notes: &mut Note
     ];
     (file.alarms, file.signals) = Default::default();
     keys.suspended_processes = Some([Process::AzRebalance].into());
-    let left_out = all_of(left_out.into_iter().filter_map(|(was_there, what)| was_there.then_some(what)));
+    let left_out = listed(left_out.into_iter().filter_map(|(was_there, what)| was_there.then_some(what)));
     let left_out = if left_out.is_empty() { left_out } else { format!(", and the group's {left_out} left out") };
     notes.add(format!(
         "AZRebalance is suspended{left_out}, since the actions already repeat all that the group decided."

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_scenario::{BalancerKind, LoadBalancer, LoadBalancerKeys};
+use asgsim_scenario::{BalancerKind, LoadBalancer, LoadBalancerKeys, listed};
 
 use crate::aws::commands;
 use crate::description::{Attached, Description, Group, Source};
-use crate::notes::{Notes, all_of, some_of};
+use crate::notes::{Notes, some_of};
 
 /// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
 /// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.
@@ -81,7 +81,7 @@ fn settings(
         lacks_delay.then(|| format!("a deregistration delay of {delay}")),
     ];
     if lacks_checks || lacks_delay {
-        notes.add(format!("Assumed for load balancer {name}: {}.", all_of(assumed.iter().flatten())));
+        notes.add(format!("Assumed for load balancer {name}: {}.", listed(assumed.iter().flatten())));
     }
     if group.source == Source::AwsCli {
         let wanted = commands::describe_balancer(attached.is_classic).into_iter().zip([lacks_checks, lacks_delay]);

@@ -8,7 +8,7 @@ mod hooks;
 use std::fmt;
 
 use asgsim_history::{History, Settings};
-use asgsim_scenario::{FindingText, InstanceId, Span, count, listed, shell_quoted, with_commas};
+use asgsim_scenario::{FindingText, InstanceId, Span, count, listed_in_part, shell_quoted, with_commas};
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
@@ -148,9 +148,7 @@ fn disagreement(picks: &[Pick], better: Option<&BetterSetting>) -> Option<Findin
 
 /// The first few cases and how many more there are, if there are any.
 fn some_of<T>(cases: &[T], describe: impl Fn(&T) -> String) -> Option<String> {
-    let mut named: Vec<_> = cases.iter().take(NAMED).map(describe).collect();
-    named.extend((cases.len() > NAMED).then(|| format!("{} more", with_commas(cases.len() - NAMED))));
-    (!named.is_empty()).then(|| listed(&named))
+    (!cases.is_empty()).then(|| listed_in_part(cases.iter().take(NAMED).map(describe), cases.len()))
 }
 
 /// A time as a cause gives it, so that it can be searched for in the files and given to `--since`.

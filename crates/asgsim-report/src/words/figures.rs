@@ -1,29 +1,15 @@
 //! Numbers, times and lists as a person would write them.
 
-use std::fmt::Display;
-
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{InstanceId, Unit};
-pub use asgsim_scenario::{count, with_commas as number};
+pub use asgsim_scenario::{count, listed_in_part as list, with_commas as number};
 
 use crate::line::{Line, PLAIN};
 
 /// No price is written with more decimals than this.
 const MOST_DECIMALS: usize = 9;
 
-/// `a, b and c`, or `a, b and 9 more` if there are `total` of them.
-pub fn list(named: impl IntoIterator<Item = impl Display>, total: usize) -> String {
-    let mut named: Vec<_> = named.into_iter().map(|item| item.to_string()).collect();
-    if total > named.len() {
-        named.push(format!("{} more", number(total - named.len())));
-    }
-    match named.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => named.concat(),
-    }
-}
-
-/// The same list of instances, with each id marked as one.
+/// A [`list`] of instances, with each id marked as one.
 pub fn ids(named: &[InstanceId], total: u64) -> Line {
     let more = total - named.len() as u64;
     let line = (1..).zip(named).fold(Line::default(), |line, (place, instance)| match place {

@@ -59,11 +59,3 @@ pub fn entry_key(list: &str, name: &str, index: usize) -> String {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     if is_plain { format!("{list}.{name}") } else { format!("{list}.{index}") }
 }
-
-/// `a`, `a and b`, or `a, b and c`.
-pub fn listed(names: &[impl Display]) -> String {
-    match names.iter().map(ToString::to_string).collect::<Vec<_>>().split_last() {
-        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
-        only => only.map(|(last, _)| last.clone()).unwrap_or_default(),
-    }
-}

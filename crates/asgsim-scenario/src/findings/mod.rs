@@ -12,7 +12,7 @@ mod traces;
 use serde::Serialize;
 
 use crate::Scenario;
-pub use fix::{Fix, entry_key, listed};
+pub use fix::{Fix, entry_key};
 
 /// The label that joins a hazard to its fix in [`Finding::message`].
 const FIX_LABEL: &str = " Fix: ";

@@ -1,6 +1,5 @@
 //! Settings that the provider would refuse, that have no effect, or that are not modelled.
 
-use super::fix::listed;
 use crate::api_keys::{Ignored, KeyHandling};
 use crate::*;
 
