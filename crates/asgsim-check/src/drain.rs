@@ -29,7 +29,7 @@ pub struct Drain {
     /// The variant, with the actions that set the group up. The trigger is added for each seed.
     scenario: Scenario,
     way: Way,
-    /// That of the pieces that arrive, if any do.
+    /// The mean service time of the workload that arrives, if one does.
     mean_length: Option<Span>,
     /// What the trigger restores, where the group starts without it.
     restored: GroupKeys,

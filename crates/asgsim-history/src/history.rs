@@ -1,6 +1,6 @@
 //! One group's activities over a stretch of time, with the fleet and the desired capacity that they imply.
 
-use asgsim_scenario::{InstanceId, Name, Time};
+use asgsim_scenario::{InstanceId, Name, Time, Zone};
 use indexmap::IndexMap;
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxBuildHasher;
@@ -134,6 +134,11 @@ impl History {
     /// What is known of an instance that the files name, in the window or outside it.
     pub fn member(&self, id: &InstanceId) -> Option<&Member> {
         self.members.get(id)
+    }
+
+    /// An instance's zone, if the files give it.
+    pub fn zone_of(&self, id: &InstanceId) -> Option<&Zone> {
+        self.member(id)?.zone.as_ref()
     }
 
     /// Every instance that the files name.

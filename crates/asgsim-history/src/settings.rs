@@ -30,6 +30,13 @@ pub struct Known {
     pub draining: bool,
 }
 
+impl Known {
+    /// Whether the files describe both the group and its hooks.
+    pub fn group_and_hooks(self) -> bool {
+        self.group && self.hooks
+    }
+}
+
 /// What the length of a successful activity suggests of its hooks. A history never says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wait<'a> {

@@ -56,7 +56,7 @@ impl<O: Observer> EventWriter<'_, O> {
         let from = if to.is_gone() { self.states.swap_remove(id) } else { self.states.insert(id.clone(), to) };
         let counts = |state: State| u64::from(state.counts(Provider::Aws));
         self.capacity = self.capacity + counts(to) - from.map_or(0, counts);
-        let zone = zone_or_unknown(self.history.member(id).and_then(|member| member.zone.as_ref()));
+        let zone = zone_or_unknown(self.history.zone_of(id));
         let (instance, protected, market, details) = (id.clone(), false, Market::default(), None);
         self.emit(EventKind::State(StateChange { instance, from, to, cause, zone, protected, market, details }));
     }

@@ -86,7 +86,7 @@ fn modelled(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings
         Latency::Launch => {
             let warmups = || samples.iter().map(|(_, launch)| settings.warmup_of(launch));
             let [least, most] = [warmups().min(), warmups().max()].map(Option::unwrap_or_default);
-            Modelled::of(&timing.launch).plus(least, most + timeout(Transition::Launching), known.group && known.hooks)
+            Modelled::of(&timing.launch).plus(least, most + timeout(Transition::Launching), known.group_and_hooks())
         }
         Latency::Termination => {
             let delay = settings.deregistration_delay();

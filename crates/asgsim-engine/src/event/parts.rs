@@ -232,7 +232,7 @@ pub struct WorkSummary {
 /// How long work took from its arrival: to its start, which is the wait, and to its completion, which is the latency.
 ///
 /// Work that arrived before the run is left out. What is left queued counts as if it started at the end. What is left in
-/// flight counts as if it completed then, but only if it has already taken longer than any piece that did complete.
+/// flight is timed to its own end, but only if it has already taken longer than any piece that did complete.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct WorkTimes {

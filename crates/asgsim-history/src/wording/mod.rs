@@ -14,8 +14,8 @@ pub use self::cause::{Cause, Statement};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoPatternFits;
 
-/// What joins a description to the activity's status message.
-const STATUS_REASON: &str = ".  Status Reason: ";
+/// What introduces the activity's status message in its description.
+const STATUS_REASON: &str = "Status Reason: ";
 
 phrases! {
     /// An activity's `Description`, without any status reason.
@@ -124,11 +124,11 @@ phrases! {
 impl Description {
     /// Reads a whole `Description`, and gives any status reason apart.
     pub fn read(text: &str) -> (Self, Option<&str>) {
-        // A copy from the console has one space where the API has two.
-        let (doing, reason) = match text.split_once(STATUS_REASON.trim_start_matches(['.', ' '])) {
+        let (doing, reason) = match text.split_once(STATUS_REASON) {
             Some((doing, reason)) => (doing, Some(reason.trim())),
             None => (text, None),
         };
+        // A copy from the console has one space after the full stop, where the API has two.
         let words = doing.trim().trim_end_matches('.');
         (words.parse().unwrap_or_else(|_| Self::Unknown { words: words.into() }), reason)
     }
@@ -138,7 +138,7 @@ impl Description {
         match (self, message) {
             (Self::Draining { .. } | Self::AllProtected, _) => format!("{self}."),
             (Self::NoneReturned, _) | (_, None) => self.to_string(),
-            (_, Some(message)) => format!("{self}{STATUS_REASON}{message}"),
+            (_, Some(message)) => format!("{self}.  {STATUS_REASON}{message}"),
         }
     }
 

@@ -62,12 +62,12 @@ impl<'a> Blanks<'a> {
     /// The next blank. It ends where the words that follow it first occur, and the last takes all that it can.
     pub fn next(&mut self) -> Option<&'a str> {
         let (_, after) = self.pattern.split_once('}')?;
-        let (blank, rest) = match after.split_once('{') {
+        let ((blank, text), pattern) = match after.split_once('{') {
             Some((words, pattern)) => (self.text.split_once(words)?, pattern),
             None => ((self.text.strip_suffix(after)?, ""), ""),
         };
-        (self.pattern, self.text) = (rest, blank.1);
-        Some(blank.0)
+        (self.pattern, self.text) = (pattern, text);
+        Some(blank)
     }
 
     /// Whether the whole text has been read.

@@ -40,7 +40,7 @@ pub(crate) fn join(
     options: &Options,
 ) -> Result<JoinedHistory, Error> {
     let (name, described) = choose::group(&records, &mut description, options.group.as_deref())?;
-    note_what_is_lost(&mut records, &mut description.notes);
+    pass_over_unusable(&mut records, &mut description.notes);
     let is_described = described.is_some();
     let mut group = described.unwrap_or_else(|| undescribed(&name, &mut description));
     let listed = take_instances(&mut group.item, &mut description);
@@ -61,7 +61,8 @@ pub(crate) fn join(
     Ok(JoinedHistory { history, joined, known, min_size })
 }
 
-fn note_what_is_lost(records: &mut Records, notes: &mut Notes) {
+/// Drops the activities that could be any group's, and notes all that was passed over or taken for granted.
+fn pass_over_unusable(records: &mut Records, notes: &mut Notes) {
     if !records.passed_over.is_empty() {
         notes.add(format!("Passed over what is no activity or hook notice: {}.", some_of(&records.passed_over)));
     }

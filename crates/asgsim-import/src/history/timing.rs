@@ -49,21 +49,15 @@ fn divide_launches(history: &History, settings: &Settings, file: &mut ScenarioFi
     let samples = history.samples(Latency::Launch).into_iter();
     let mut lengths: Vec<_> = samples.map(|(length, launch)| length - settings.warmup_of(launch)).collect();
     lengths.sort_unstable();
+    let typical = settings.scenario.timing.launch.mean();
     file.timing.launch = match settings.longest_hook(Transition::Launching) {
         Some(hook) => {
             // With no launch to go by, the hook lets each instance in at once.
-            let lengths = if lengths.is_empty() { vec![settings.scenario.timing.launch.mean()] } else { lengths };
-            hooks::measure(
-                &lengths,
-                hook,
-                settings.scenario.timing.launch.mean(),
-                settings,
-                &mut file.lifecycle_hooks,
-                notes,
-            )
+            let lengths = if lengths.is_empty() { vec![typical] } else { lengths };
+            hooks::measure(&lengths, hook, typical, settings, &mut file.lifecycle_hooks, notes)
         }
         None => {
-            if !(lengths.is_empty() || settings.known.group && settings.known.hooks) {
+            if !lengths.is_empty() && !settings.known.group_and_hooks() {
                 notes.add("`timing.launch` is the whole of each launch, with any hook and warmup that the files lack.");
             }
             distribution(lengths)
@@ -85,7 +79,7 @@ fn divide_terminations(mut lengths: Vec<Span>, settings: &Settings, file: &mut S
     if !delay.is_zero() {
         notes.add(format!("The first {delay} of each termination is taken as deregistration."));
     }
-    if !(settings.known.group && settings.known.hooks) {
+    if !settings.known.group_and_hooks() {
         notes.add(
             "The measured terminations include any draining and hook that the files lack. If the group had those, import \
              their descriptions too: adding them by hand, or by --set, would count their time twice.",

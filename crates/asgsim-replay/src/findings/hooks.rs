@@ -6,31 +6,36 @@ use indexmap::IndexMap;
 
 use super::{Code, Finding, some_of, to_the_second, when};
 
-/// An activity, and how long it lasted or has lasted so far.
-type Lasting<'a> = (&'a InstanceId, &'a Activity, Span);
+/// An instance's activity, and how long it lasted or has lasted so far.
+#[derive(Clone, Copy)]
+struct Timed<'a> {
+    id: &'a InstanceId,
+    activity: &'a Activity,
+    length: Span,
+}
 
 pub(super) fn timeouts(history: &History, settings: &Settings) -> Vec<Finding> {
-    let lasting = |effect| -> Vec<Lasting<'_>> {
+    let timed = |effect| -> Vec<Timed<'_>> {
         let each = history.with_effect(effect).filter_map(|(id, activity)| {
             let so_far = activity.status.is_open().then(|| between(activity.start, history.end));
-            Some((id, activity, activity.length().or(so_far)?))
+            Some(Timed { id, activity, length: activity.length().or(so_far)? })
         });
         each.collect()
     };
-    let (launches, terminations) = (lasting(Effect::Launch), lasting(Effect::Terminate));
+    let (launches, terminations) = (timed(Effect::Launch), timed(Effect::Terminate));
     let mut found = of_terminations(&terminations, settings);
-    let launch_waits = launches.iter().map(|it| (*it, it.2 - settings.warmup_of(it.1)));
+    let launch_waits = launches.iter().map(|it| (*it, it.length - settings.warmup_of(it.activity)));
     for (hook, long) in by_hook(launch_waits, Transition::Launching, settings) {
         found.push(finding(&long, &count(launches.len(), "launch"), &whole_timeout(hook), ""));
     }
     found
 }
 
-fn of_terminations(all: &[Lasting<'_>], settings: &Settings) -> Vec<Finding> {
+fn of_terminations(all: &[Timed<'_>], settings: &Settings) -> Vec<Finding> {
     let of_all = count(all.len(), "termination");
     if !settings.known.hooks {
         let timeout = Provider::Aws.rules().default_heartbeat_timeout;
-        let long: Vec<_> = all.iter().copied().filter(|(.., length)| *length >= timeout).collect();
+        let long: Vec<_> = all.iter().copied().filter(|it| it.length >= timeout).collect();
         let limit = format!("a whole {timeout}, which is a hook's default timeout (the files give no hooks)");
         return Vec::from_iter((!long.is_empty()).then(|| finding(&long, &of_all, &limit, "")));
     }
@@ -44,7 +49,7 @@ fn of_terminations(all: &[Lasting<'_>], settings: &Settings) -> Vec<Finding> {
             " The files give no deregistration delay, so some of that time may be draining.",
         ),
     };
-    let waits = all.iter().filter(|(.., length)| *length >= ordinary).map(|it| (*it, it.2 - delay));
+    let waits = all.iter().filter(|it| it.length >= ordinary).map(|it| (*it, it.length - delay));
     let found = by_hook(waits, Transition::Terminating, settings).map(|(hook, long)| {
         let draining = if delay.is_zero() { String::new() } else { format!("the {delay} deregistration delay and ") };
         finding(&long, &of_all, &(draining + &whole_timeout(hook)), caveat)
@@ -54,14 +59,14 @@ fn of_terminations(all: &[Lasting<'_>], settings: &Settings) -> Vec<Finding> {
 
 /// Each hook whose timeout some of these waits reached, and their activities.
 fn by_hook<'a>(
-    waits: impl Iterator<Item = (Lasting<'a>, Span)>,
+    waits: impl Iterator<Item = (Timed<'a>, Span)>,
     transition: Transition,
     settings: &Settings,
-) -> impl Iterator<Item = (&Hook, Vec<Lasting<'a>>)> {
+) -> impl Iterator<Item = (&Hook, Vec<Timed<'a>>)> {
     let mut long = IndexMap::<&Name, (_, Vec<_>)>::new();
-    for (lasting, wait) in waits {
+    for (timed, wait) in waits {
         if let Wait::TimedOut(hook) | Wait::Extended(hook) = settings.wait(transition, wait) {
-            long.entry(&hook.name).or_insert((hook, Vec::new())).1.push(lasting);
+            long.entry(&hook.name).or_insert((hook, Vec::new())).1.push(timed);
         }
     }
     long.into_values()
@@ -71,8 +76,8 @@ fn whole_timeout(hook: &Hook) -> String {
     format!("the whole {} timeout of hook {}", hook.heartbeat_timeout, hook.name)
 }
 
-fn finding(long: &[Lasting<'_>], of_all: &str, limit: &str, caveat: &str) -> Finding {
-    let who = some_of(long, |(id, activity, length)| {
+fn finding(long: &[Timed<'_>], of_all: &str, limit: &str, caveat: &str) -> Finding {
+    let who = some_of(long, |Timed { id, activity, length }| {
         let open = if activity.status.is_open() { " and still open" } else { "" };
         format!("{id} ({} from {}{open})", to_the_second(*length), when(activity.start))
     });
@@ -84,5 +89,5 @@ fn finding(long: &[Lasting<'_>], of_all: &str, limit: &str, caveat: &str) -> Fin
     );
     let fix = "look in the handler's log for these instances. If it was still at work, it needs heartbeats or a longer \
                `heartbeat_timeout`. If it was done, or never heard, it must complete the hook.";
-    Finding::new(Code::HookTimeoutReached, message).with_fix(fix).about(long.iter().map(|(id, ..)| *id))
+    Finding::new(Code::HookTimeoutReached, message).with_fix(fix).about(long.iter().map(|it| it.id))
 }

@@ -36,7 +36,7 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Code {
-    /// A termination lasted a whole hook timeout.
+    /// A launch or a termination lasted a whole hook timeout.
     HookTimeoutReached,
     /// Replacements were themselves replaced, one after another.
     ReplacementLoop,

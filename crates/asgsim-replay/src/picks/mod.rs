@@ -96,7 +96,7 @@ pub(crate) fn judge(
         |mut removal| {
             // Zone balance may have spared the model's choice, unless both its zone and the victim's are known.
             let has_zones =
-                removal.fleet.has_zone(removal.choice.instance) && zone_of(history, &removal.victim).is_some();
+                removal.fleet.has_zone(removal.choice.instance) && history.zone_of(&removal.victim).is_some();
             removal.agrees |= !has_zones && !has_one_zone;
             listed += removal.fleet.len();
             misses += usize::from(!removal.agrees);
@@ -114,10 +114,6 @@ pub(crate) fn judge(
     );
     let better = if misses > 0 { try_other_settings(&walk, &policy, wanted, &mut picks) } else { None };
     (picks, better)
-}
-
-fn zone_of<'a>(history: &'a History, id: &InstanceId) -> Option<&'a Zone> {
-    history.member(id)?.zone.as_ref()
 }
 
 fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick {
@@ -139,7 +135,7 @@ fn pick(history: &History, removal: &Removal<'_, '_>, lacks_facts: bool) -> Pick
     Pick {
         time: Date(*at),
         instance: victim.clone(),
-        zone: zone_of(history, victim).cloned(),
+        zone: history.zone_of(victim).cloned(),
         age: fleet.age(victim, *at),
         agrees: *agrees,
         fit: match choice.ties {

@@ -41,7 +41,7 @@ impl Removal<'_, '_> {
 pub(super) struct Walk<'a> {
     history: &'a History,
     moments: Vec<(Timestamp, Moment)>,
-    /// The places of each scale-in's activities, under that of its first.
+    /// Each scale-in's activities, as indexes into the history's. The key is the first one's index.
     scale_ins: BTreeMap<usize, Vec<usize>>,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Walk<'a> {
                 victims.pop_front();
                 continue;
             }
-            let zone_for_unknown = history.member(next).and_then(|member| member.zone.as_ref());
+            let zone_for_unknown = history.zone_of(next);
             let choice = fleet.select(policy, first.start, zone_for_unknown, false);
             let agrees = fleet.is_victim(choice.instance);
             let victim = if agrees { fleet.id(choice.instance) } else { next }.clone();

@@ -141,7 +141,7 @@ fn tenths(span: Span) -> String {
 pub fn instance_headline(replay: &Replay<'_>, id: &InstanceId) -> Line {
     let member = replay.history.member(id);
     let last = replay.activities_asked_for().last();
-    let mut parts = Vec::from_iter(member.and_then(|member| member.zone.as_ref()).map(|zone| format!("zone {zone}")));
+    let mut parts = Vec::from_iter(replay.history.zone_of(id).map(|zone| format!("zone {zone}")));
     parts.push(match member.and_then(|member| member.launched) {
         Some(launched) => format!("launched at {launched:.0}"),
         None => "launched at a time that the files do not give".into(),
