@@ -79,6 +79,8 @@ const KEYS: &[(&[&str], Keys)] = &[
         &["scheduled_actions"],
         &[(&["scheduled_action_name"], Renamed("name")), (&["time"], Refused("use `start_time`"))],
     ),
+    (&["node_termination_handler"], TERMINATION_HANDLER),
+    (&["cluster_autoscaler"], AUTOSCALER),
     (&["workloads"], &[(&["concurrency"], Refused("set `slots`, the pieces that an instance works on at once"))]),
     (&["detach-instances"], &[(&["decrease_desired_capacity"], Renamed("should_decrement_desired_capacity"))]),
     (
@@ -153,6 +155,18 @@ const POLICY: Keys = &[
     (&["customized_metric_specification"], SIGNAL),
 ];
 
+const TERMINATION_HANDLER: Keys = &[
+    (&["enable_sqs_termination_draining"], Refused(r#"set `mode`: "queue" for true, or "imds""#)),
+    (&["queue_url", "aws_region", "taint_node", "emit_kubernetes_events", "webhook_url", "log_level"], NoEffect),
+    (&["check_tag_before_draining", "managed_tag"], Unmodelled("Every instance is taken to have the managed tag.")),
+    (&["enable_scheduled_event_draining"], Unmodelled("There are no scheduled maintenance events.")),
+];
+
+const AUTOSCALER: Keys = &[
+    (&["cloud_provider", "node_group_auto_discovery", "cordon_node_before_terminating"], NoEffect),
+    (&["expander", "balance_similar_node_groups"], Unmodelled("This group is the only one that it scales.")),
+];
+
 const ALARM: Keys = &[
     (&["alarm_name"], Renamed("name")),
     (&["metric_name"], Renamed("metric")),
@@ -169,7 +183,7 @@ const ALARM: Keys = &[
 const ASGSIM_ONLY_KEYS: &[(&str, &[&str])] = &[
     ("group", &["name", "launch_configuration", "launch_history", "cooldown_starts", "custom_policy", "zone_ties"]),
     ("group", &["hourly_price", "spot_price", "billing"]),
-    ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus"]),
+    ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus", "allocatable"]),
 ];
 
 pub(crate) fn is_asgsim_only(owner: &str, key: &str) -> bool {

@@ -10,6 +10,7 @@ const INSTANCE: u64 = 1400;
 const HOOK: u64 = 700;
 const WORKLOAD: u64 = 300;
 const FAULT: u64 = 150;
+const REPLICA: u64 = 900;
 /// A search holds the events of up to three runs at a time.
 const EVENT: u64 = 3 * 200;
 const IN_FLIGHT: u64 = limits::RUN_BYTES / limits::WORK_IN_FLIGHT;
@@ -27,6 +28,11 @@ impl Footprint {
     pub fn of_instances(instances: u64, hooks: usize, workloads: usize, faults: usize) -> Self {
         let each = INSTANCE + HOOK * hooks as u64 + WORKLOAD * workloads as u64 + FAULT * faults as u64;
         Self(instances.saturating_mul(each))
+    }
+
+    /// The memory for so many replicas, of which `serving` serve some of so many workloads.
+    pub fn of_replicas(replicas: u64, serving: u64, workloads: usize) -> Self {
+        Self(replicas.saturating_mul(REPLICA)) + Self(serving.saturating_mul(WORKLOAD * workloads as u64))
     }
 
     /// The memory for these numbers of pieces of work in flight and waiting.

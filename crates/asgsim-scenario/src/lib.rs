@@ -30,7 +30,7 @@ mod validate;
 pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, FindingText, Fix, entry_key, findings};
 pub use footprint::Footprint;
-pub use model::action::{Action, Choice, Command, HookContext, PutHook, Target};
+pub use model::action::{Action, Choice, Command, Drain, HookContext, PutHook, Target};
 pub use model::alarm::{
     Alarm, AlarmKeys, AlarmMetric, Comparison, MissingData, Reading, Signal, Statistic, WorkMetric,
 };
@@ -47,6 +47,11 @@ pub use model::group::{
 };
 pub use model::hook::{Completion, Handler, Hook, HookKeys, HookResult, Moment, RunsOn, Transition, Trigger};
 pub use model::instance::{Health, Instance, InstanceKeys, Market, Origin, State};
+pub use model::kubernetes::{
+    App, AppKind, ClusterAutoscaler, DisruptionBudget, HandlerMode, Kubernetes, ManagedNodeGroup,
+    NodeTerminationHandler, PodCount, PodManagementPolicy, PodReplacementPolicy, UnhealthyPodEvictionPolicy,
+    UpdateConfig, UpdateStrategy, ZoneSpread,
+};
 pub use model::metric::{Metric, MetricKey, Unit};
 pub use model::mixed::{
     AllocationStrategy, BalanceMode, InstanceType, InstanceTypes, InstanceTypesKeys, InstancesDistribution,
@@ -59,6 +64,7 @@ pub use model::reclaim::{ReclaimMode, RemovePolicy};
 pub use model::refresh::{
     AlarmSpecification, DesiredConfiguration, ProtectedInstances, RefreshPreferences, RefreshStrategy, StandbyInstances,
 };
+pub use model::resources::{Allocatable, Quantity, Requests};
 pub use model::scaling::{
     Adjustment, AdjustmentType, CooldownStart, PolicyType, ScalingPolicy, ScalingPolicyKeys, ScalingRule,
     StepAdjustment,

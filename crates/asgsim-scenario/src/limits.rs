@@ -6,6 +6,8 @@ use asgsim_kernel::Span;
 pub const FILE_BYTES: u64 = 128 << 20;
 /// Instances in a group, listed or allowed by `max_size`.
 pub const INSTANCES: u32 = 1_000_000;
+/// Replicas of all apps together.
+pub const REPLICAS: u32 = 1_000_000;
 /// Rows or datapoints in a file of counts or arrivals.
 pub const TRACE_ROWS: usize = 5_000_000;
 /// Rows of all such files together. A file counts once for each way in which a scenario or a sweep reads or scales it.

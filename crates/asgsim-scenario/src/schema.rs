@@ -63,10 +63,11 @@ fn close_commands(definitions: &mut Value) {
     }
 }
 
-/// The keys of `[expect]`: any metric, or a metric of work with the name of a workload.
+/// The keys of `[expect]`: any metric, or a metric of a workload or an app with its name.
 pub(crate) fn metric_keys() -> Value {
-    let of_work: Vec<_> = Metric::ALL.iter().filter(|it| !it.work_kinds().is_empty()).map(|it| it.as_str()).collect();
-    json!({ "anyOf": [{ "enum": Metric::ALL }, { "pattern": format!(r"^({})\..+$", of_work.join("|")) }] })
+    let of_work = Metric::ALL.iter().filter(|it| !it.work_kinds().is_empty());
+    let named: Vec<_> = of_work.chain(&Metric::OF_APPS).map(|it| it.as_str()).collect();
+    json!({ "anyOf": [{ "enum": Metric::ALL }, { "pattern": format!(r"^({})\..+$", named.join("|")) }] })
 }
 
 /// Offers `spellings` for completion, and accepts them in any letter case.

@@ -47,9 +47,9 @@ pub(crate) struct Plan {
     pub about: About,
     pub command: Vec<String>,
     pub points: Vec<Variant>,
-    /// The metrics that any point has for one workload. Shards of 0.1.0 have none.
-    #[serde(default)]
-    pub workload_metrics: Vec<MetricKey>,
+    /// The metrics that any point has for one workload or app. Shards of 0.1.0 have none.
+    #[serde(default, rename = "workload_metrics")]
+    pub named_metrics: Vec<MetricKey>,
     /// The rate that each point must show. It is asked of a result, so shards leave it to their merge.
     #[serde(skip)]
     pub pass_rate: Option<f64>,
@@ -116,8 +116,8 @@ impl Study {
             ));
         }
         let expected: IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric.clone()).collect();
-        let workload_metrics: IndexSet<_> = scenarios.iter().flat_map(Scenario::workload_metrics).collect();
-        let workload_metrics = workload_metrics.into_iter().collect();
+        let named_metrics: IndexSet<_> = scenarios.iter().flat_map(Scenario::named_metrics).collect();
+        let named_metrics = named_metrics.into_iter().collect();
         let about = About {
             group: scenarios[0].group.name.to_string(),
             keys,
@@ -127,7 +127,7 @@ impl Study {
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {
-            plan: Plan { about, command: self.command.clone(), points, workload_metrics, pass_rate: None },
+            plan: Plan { about, command: self.command.clone(), points, named_metrics, pass_rate: None },
             scenarios,
             written,
             files,
@@ -177,7 +177,7 @@ fn check_memory(points: usize, scenario: &Scenario) -> Result<(), Error> {
     let tables =
         scenario.instances.len() + scenario.actions.len() + scenario.scheduled_actions.len() + scenario.faults.len();
     // A point's estimates of one metric take about half of what a table does.
-    let estimates = scenario.workload_metrics().count() / 2;
+    let estimates = scenario.named_metrics().count() / 2;
     let entries = tables
         + estimates
         + scenario.all_alarms().count()
@@ -269,7 +269,7 @@ impl Plan {
     }
 
     pub fn metrics(&self) -> Vec<MetricKey> {
-        Metric::ALL.iter().map(|&metric| metric.into()).chain(self.workload_metrics.iter().cloned()).collect()
+        Metric::ALL.iter().map(|&metric| metric.into()).chain(self.named_metrics.iter().cloned()).collect()
     }
 
     /// The point, run and seed at a place in the order of all runs. Points take turns, so a part is spread over all.

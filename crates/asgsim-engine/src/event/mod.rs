@@ -1,5 +1,6 @@
 //! Everything that the engine says. Metrics, reports and invariants are all folds over these events.
 
+mod cluster;
 mod fleet;
 mod parts;
 mod words;
@@ -9,6 +10,7 @@ use asgsim_scenario::{Health, InstanceId, Name, Zone};
 pub use asgsim_select::{Rule, Unknown};
 use serde::Serialize;
 
+pub use self::cluster::*;
 pub use self::fleet::{Fleet, FleetTotals, Member, Subject};
 pub use self::parts::*;
 pub use self::words::*;
@@ -49,7 +51,7 @@ pub enum EventKind {
         to: u32,
         /// What changed it.
         cause: DesiredCause,
-        /// The name of the policy or scheduled action that did.
+        /// The name of the policy, scheduled action or controller that did.
         #[serde(skip_serializing_if = "Option::is_none")]
         by: Option<Name>,
     },
@@ -220,6 +222,18 @@ pub enum EventKind {
         /// What it did.
         phase: HandlerPhase,
     },
+    /// An app, at the start and when the number of replicas that it wants changes.
+    App(Box<AppChange>),
+    /// A disruption budget, at the start and when the number of healthy replicas that it needs changes.
+    Budget(Box<BudgetChange>),
+    /// A replica's state changed, or it was first seen.
+    Replica(Box<ReplicaChange>),
+    /// A node joined the cluster, or was cordoned, drained or lost.
+    Node(Box<NodeChange>),
+    /// The drain of a node began or ended. If it has succeeded or failed, its `node` event follows.
+    Drain(Box<DrainChange>),
+    /// An update of the managed node group changed its status.
+    NodeGroupUpdate(UpdateChange),
     /// A real history says something that no other event can. No run has it.
     Recorded {
         /// The instance that it is about, if any.
@@ -248,6 +262,9 @@ impl EventKind {
             | Self::Recorded { instance: Some(instance), .. }
             | Self::Hook { instance, .. }
             | Self::Handler { instance, .. } => Some(instance),
+            Self::Replica(change) => change.instance.as_ref(),
+            Self::Node(change) => Some(&change.instance),
+            Self::Drain(change) => Some(&change.instance),
             _ => None,
         }
     }

@@ -1,7 +1,5 @@
 //! The enums that events use, whose values each serialize as one word.
 
-use std::fmt;
-
 use serde::Serialize;
 
 /// Defines enums whose values print and serialize as one word.
@@ -23,13 +21,14 @@ macro_rules! words {
             }
         }
 
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
             }
         }
     )+};
 }
+pub(super) use words;
 
 words! {
     /// A milestone of a run.
@@ -201,6 +200,8 @@ words! {
         Crash = "crash",
         /// A Spot interruption took the machine.
         Spot = "spot",
+        /// The replica that held it exited, or was killed.
+        ReplicaStopped = "replica-stopped",
     }
 
     /// Why work was turned away.
@@ -212,6 +213,8 @@ words! {
         NotStarted = "not-started",
         /// The slots and the queue were full.
         Full = "full",
+        /// It was routed to a replica that had been sent SIGTERM.
+        Stopping = "stopping",
     }
 
     /// What set a health mark.

@@ -1,6 +1,8 @@
 //! A value, or none, for each metric.
 
 use asgsim_scenario::{Metric, MetricKey, Name, Unit};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
@@ -8,10 +10,11 @@ use serde::{Serialize, Serializer};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Metrics {
     whole: Values,
-    workloads: Vec<(Name, Values)>,
+    /// Those of each workload and app. A workload and an app have no metric in common, so they may share a name.
+    named: IndexMap<Name, Values, FxBuildHasher>,
 }
 
-/// The metrics of the whole run, or of one workload.
+/// The metrics of the whole run, or of one workload or app.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Values {
     /// Each is zero unless it is among the `measured`.
@@ -30,7 +33,7 @@ fn bit(metric: Metric) -> u64 {
 
 impl Default for Metrics {
     fn default() -> Self {
-        Self { whole: Values { listed: u64::MAX, ..Values::default() }, workloads: Vec::new() }
+        Self { whole: Values { listed: u64::MAX, ..Values::default() }, named: IndexMap::default() }
     }
 }
 
@@ -63,10 +66,10 @@ impl Metrics {
         self.whole.get(metric)
     }
 
-    /// The same for a metric that may be of one workload.
+    /// The same for a metric that may be of one workload or app.
     pub fn get_key(&self, key: &MetricKey) -> Option<f64> {
-        match &key.workload {
-            Some(workload) => self.workloads.iter().find(|(name, _)| name == workload)?.1.get(key.metric),
+        match &key.subject {
+            Some(name) => self.named.get(name)?.get(key.metric),
             None => self.get(key.metric),
         }
     }
@@ -76,26 +79,25 @@ impl Metrics {
         Metric::ALL.iter().map(|&metric| (metric, self.get(metric)))
     }
 
-    /// The same, and then each workload's.
+    /// The same, and then each workload's and app's.
     pub fn iter_keys(&self) -> impl Iterator<Item = (MetricKey, Option<f64>)> + '_ {
-        let of_workloads = self.workloads.iter().flat_map(|(name, values)| {
+        let named = self.named.iter().flat_map(|(name, values)| {
             let listed = Metric::ALL.iter().filter(|metric| values.listed & bit(**metric) != 0);
             listed.map(|metric| (metric.of(name.clone()), values.get(*metric)))
         });
-        self.iter().map(|(metric, value)| (metric.into(), value)).chain(of_workloads)
+        self.iter().map(|(metric, value)| (metric.into(), value)).chain(named)
     }
 
     pub(super) fn whole(&mut self) -> &mut Values {
         &mut self.whole
     }
 
-    pub(super) fn workload(&mut self, workload: &Name) -> &mut Values {
-        let index = self.workloads.iter().rposition(|(name, _)| name == workload).unwrap_or_else(|| {
-            self.workloads.reserve_exact(1);
-            self.workloads.push((workload.clone(), Values::default()));
-            self.workloads.len() - 1
-        });
-        &mut self.workloads[index].1
+    pub(super) fn of(&mut self, subject: &Name) -> &mut Values {
+        // A study keeps the metrics of many runs, and most have one workload, so no room is reserved for more.
+        if self.named.is_empty() {
+            self.named.reserve_exact(1);
+        }
+        self.named.entry(subject.clone()).or_default()
     }
 }
 
@@ -104,8 +106,8 @@ impl<K: Into<MetricKey>> FromIterator<(K, Option<f64>)> for Metrics {
         let mut metrics = Self::default();
         for (key, value) in values {
             match key.into() {
-                MetricKey { metric, workload: Some(name) } => metrics.workload(&name).set(metric, value),
-                MetricKey { metric, workload: None } => metrics.whole.set(metric, value),
+                MetricKey { metric, subject: Some(name) } => metrics.of(&name).set(metric, value),
+                MetricKey { metric, subject: None } => metrics.whole.set(metric, value),
             }
         }
         metrics

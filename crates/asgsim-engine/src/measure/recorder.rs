@@ -45,7 +45,7 @@ impl Recorder {
         let counted = [Launched, Terminated, Refused, HookTimeouts, HooksAbandoned];
         let mut metrics: Metrics = counted.into_iter().map(|metric| (metric, Some(0.0))).collect();
         // They are listed in the scenario's order, whichever is first heard of.
-        scenario.workloads.iter().for_each(|workload| _ = metrics.workload(&workload.name));
+        scenario.workloads.iter().for_each(|workload| _ = metrics.of(&workload.name));
         Self {
             judge: Judge::new(scenario),
             metrics,

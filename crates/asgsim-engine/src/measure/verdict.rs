@@ -38,7 +38,7 @@ impl Verdict {
     pub fn allowed_by(&self) -> Option<String> {
         let Expectation { metric, implied, .. } = &self.expectation;
         let value = self.value.filter(|_| *implied && !self.passed)?;
-        let key = if metric.workload.is_some() { format!("\"{metric}\"") } else { metric.to_string() };
+        let key = if metric.subject.is_some() { format!("\"{metric}\"") } else { metric.to_string() };
         let max = match metric.unit() {
             Unit::Share => format!("{}%", (1..100).find(|it| f64::from(*it) / 100.0 >= value).unwrap_or(100)),
             _ => value.to_string(),

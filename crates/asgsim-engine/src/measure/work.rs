@@ -11,13 +11,13 @@ pub(super) fn count_loss(metrics: &mut Metrics, workload: &Name, count: u64, cau
     let is_drain = matches!(cause, LossCause::Deregistration | LossCause::Shutdown);
     let metric = if is_drain { Metric::WorkLostToDrain } else { Metric::WorkLostToFaults };
     metrics.whole().add(metric, count);
-    metrics.workload(workload).add(metric, count);
+    metrics.of(workload).add(metric, count);
 }
 
 pub(super) fn sum_up(metrics: &mut Metrics, summary: &WorkSummary) {
     for counts in &summary.workloads {
         add_counts(metrics.whole(), counts);
-        let own = metrics.workload(&counts.workload);
+        let own = metrics.of(&counts.workload);
         add_counts(own, counts);
         counts.times.iter().for_each(|times| set_times(own, times));
         set_unserved(metrics, &counts.workload, unserved_share(counts));
@@ -30,7 +30,7 @@ pub(super) fn sum_up(metrics: &mut Metrics, summary: &WorkSummary) {
 
 /// Why a time says nothing of the work that arrived, if it does not.
 pub(super) fn unmeasured(key: &MetricKey, summary: &WorkSummary) -> Option<Unmeasured> {
-    let is_meant = |counts: &&WorkCounts| key.workload.as_ref().is_none_or(|name| *name == counts.workload);
+    let is_meant = |counts: &&WorkCounts| key.subject.as_ref().is_none_or(|name| *name == counts.workload);
     let timed = || summary.workloads.iter().filter(is_meant).filter_map(|it| Some((it.arrived, it.times.as_ref()?)));
     if timed().all(|(arrived, _)| arrived == 0) {
         None
@@ -83,7 +83,7 @@ fn set_times(values: &mut Values, times: &WorkTimes) {
 
 /// The whole run's share is the worst workload's, so that a busy one cannot hide another that starves.
 fn set_unserved(metrics: &mut Metrics, workload: &Name, share: Option<f64>) {
-    metrics.workload(workload).set(Metric::UnservedShare, share);
+    metrics.of(workload).set(Metric::UnservedShare, share);
     if share > metrics.get(Metric::UnservedShare) {
         metrics.whole().set(Metric::UnservedShare, share);
     }

@@ -89,9 +89,7 @@ fn metrics(scenario: &Scenario, metrics: &Metrics) -> Element {
         el("div").child(name).child(el("dd").text(amount(*value, key.unit())))
     };
     let list = |workload| {
-        el("dl")
-            .class("metrics")
-            .children(measured.iter().filter(|(key, _)| key.workload.as_ref() == workload).map(row))
+        el("dl").class("metrics").children(measured.iter().filter(|(key, _)| key.subject.as_ref() == workload).map(row))
     };
     let several = scenario.workloads.iter().filter(|_| scenario.workloads.len() > 1);
     card("Metrics", "").child(list(None)).children(several.map(|workload| {

@@ -127,9 +127,9 @@ fn results(about: &About, points: &[&Point], chosen: &[MetricKey], goal: Goal<'_
     // With one workload, its metrics are those of the whole run again.
     let keys: Vec<_> = points.iter().take(1).flat_map(|point| point.metrics.keys()).collect();
     let has_several =
-        keys.iter().filter(|key| key.metric == Metric::UnservedShare && key.workload.is_some()).count() > 1;
+        keys.iter().filter(|key| key.metric == Metric::UnservedShare && key.subject.is_some()).count() > 1;
     let is_offered =
-        |key: &&MetricKey| key.workload.is_none() || (has_several && WORKLOAD_METRICS.contains(&key.metric));
+        |key: &&MetricKey| key.subject.is_none() || (has_several && WORKLOAD_METRICS.contains(&key.metric));
     let others = keys.into_iter().filter(is_offered).map(|key| Quantity::mean_of_key(key, points));
     let others = others.filter(|it| !main.contains(it) && points.iter().any(|point| it.at(point).mean.is_some()));
     let others: Vec<_> = others.map(chart).collect();

@@ -31,7 +31,7 @@ pub fn notable(scenario: &Scenario, outcome: &Outcome) -> Vec<(MetricKey, f64)> 
         _ => false,
     };
     let mut keys: Vec<MetricKey> = Metric::ALL.iter().copied().filter(|it| tells(*it)).map(Into::into).collect();
-    let latencies: Vec<_> = scenario.workload_metrics().filter(|key| key.metric == LatencyP99).collect();
+    let latencies: Vec<_> = scenario.named_metrics().filter(|key| key.metric == LatencyP99).collect();
     if (2..=WORKLOADS_SHOWN).contains(&latencies.len()) {
         keys.extend(latencies);
     }

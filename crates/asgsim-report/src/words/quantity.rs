@@ -27,7 +27,7 @@ impl<'a> Quantity<'a> {
 
     /// The same for a metric that may be of one workload.
     pub fn mean_of_key(key: &'a MetricKey, points: &[&Point]) -> Self {
-        Self::mean_for(key.metric, key.workload.as_ref(), points)
+        Self::mean_for(key.metric, key.subject.as_ref(), points)
     }
 
     fn mean_for(metric: Metric, workload: Option<&'a Name>, points: &[&Point]) -> Self {
@@ -77,7 +77,7 @@ impl<'a> Quantity<'a> {
     pub fn metric(self) -> Option<MetricKey> {
         match self {
             Self::PassRate => None,
-            Self::Mean { metric, workload, .. } => Some(MetricKey { metric, workload: workload.cloned() }),
+            Self::Mean { metric, workload, .. } => Some(MetricKey { metric, subject: workload.cloned() }),
         }
     }
 

@@ -57,7 +57,7 @@ fn unjudged_harms(outcome: &Outcome) -> Vec<String> {
     };
     // A little work is left waiting at the end of most runs, so only a load's share is named.
     let is_load = |key: &MetricKey| {
-        key.workload.is_some() && outcome.metrics.get_key(&MetricKey { metric: WorkArrived, ..key.clone() }).is_none()
+        key.subject.is_some() && outcome.metrics.get_key(&MetricKey { metric: WorkArrived, ..key.clone() }).is_none()
     };
     let is_bounded = |key: &MetricKey| {
         outcome.expectations.iter().any(|it| it.expectation.metric == *key && !it.expectation.implied)
@@ -122,7 +122,7 @@ pub fn explanation(verdict: &Verdict) -> Option<String> {
     let metric = &verdict.expectation.metric;
     if let Some(setting) = verdict.allowed_by() {
         let quoted =
-            shlex::try_quote(&setting).ok().filter(|_| metric.workload.is_some()).unwrap_or(setting.as_str().into());
+            shlex::try_quote(&setting).ok().filter(|_| metric.subject.is_some()).unwrap_or(setting.as_str().into());
         return Some(format!(
             "Any [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
         ));

@@ -217,6 +217,35 @@ commands! {
     DisableScalingGroup = "disable-scaling-group" {},
     /// Alibaba: lets a disabled group act again, and ends its cooldown.
     EnableScalingGroup = "enable-scaling-group" {},
+    /// kubectl: cordons a node, evicts its pods and waits until they are gone.
+    Drain = "drain" (Box<Drain>),
+    /// kubectl: keeps new pods off a node.
+    Cordon = "cordon" {
+        /// Which instance.
+        instance_id: Target,
+    },
+    /// kubectl: lets a node take new pods again.
+    Uncordon = "uncordon" {
+        /// Which instance.
+        instance_id: Target,
+    },
+    /// kubectl: sets the replicas of a Deployment or a StatefulSet.
+    Scale = "scale" {
+        /// Which app.
+        app: Name,
+        /// How many.
+        replicas: u32,
+    },
+    /// EKS: replaces the nodes of a managed node group, a few at a time.
+    UpdateNodegroupVersion = "update-nodegroup-version" {
+        /// What the new nodes are launched from. Default: the group's own template, and every node is replaced.
+        launch_template: Option<LaunchTemplate>,
+        /// Whether a node goes even if its pods cannot be evicted.
+        #[serde(default)]
+        force: bool,
+        /// How it goes about it. Default: the node group's `update_config`.
+        update_config: Option<UpdateConfig>,
+    },
     /// EC2's own call: machines shut down behind the group's back.
     TerminateInstances = "terminate-instances" {
         /// Which instances.
@@ -280,14 +309,28 @@ impl Command {
             | CrashInstance { instance_id }
             | SpotInterruption { instance_id }
             | RebalanceRecommendation { instance_id }
+            | Cordon { instance_id }
+            | Uncordon { instance_id }
             | FailApp { instance_id, .. }
             | ImpairInstance { instance_id, .. } => *instance_id = target,
+            Drain(drain) => drain.instance_id = target,
             CompleteLifecycleAction { instance_id, .. } | RecordLifecycleActionHeartbeat { instance_id, .. } => {
                 *instance_id = Some(target);
             }
             _ => {}
         }
         self
+    }
+
+    /// Whether it needs a Kubernetes cluster.
+    pub const fn is_for_kubernetes(&self) -> bool {
+        use Command::*;
+        matches!(self, Drain(_) | Cordon { .. } | Uncordon { .. } | Scale { .. } | UpdateNodegroupVersion { .. })
+    }
+
+    /// Whether it starts a rollout: an instance refresh, or an update of a node group.
+    pub const fn starts_rollout(&self) -> bool {
+        matches!(self, Self::StartInstanceRefresh { .. } | Self::UpdateNodegroupVersion { .. })
     }
 
     /// Whether it is a fault, rather than a call to the provider.
@@ -301,6 +344,43 @@ impl Command {
                 | Self::FailApp { .. }
                 | Self::ImpairInstance { .. }
         )
+    }
+}
+
+/// The keys of `drain`, which are kubectl's flags. The three that a real node nearly always needs are on by default.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(!deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Drain {
+    /// Which instance.
+    pub instance_id: Target,
+    /// How long it tries before it fails. Default: 0, for ever.
+    pub timeout: Option<Span>,
+    /// The grace period that it gives every pod. Default: -1, the pod's own.
+    pub grace_period: Option<Clearable>,
+    /// Whether it deletes pods, which no budget can refuse. Default: false.
+    pub disable_eviction: Option<bool>,
+    /// Whether it drains a node that has bare pods. Default: true.
+    pub force: Option<bool>,
+    /// Whether it drains a node that has DaemonSet pods. Default: true.
+    pub ignore_daemonsets: Option<bool>,
+    /// Whether it drains a node whose pods have local storage. Default: true.
+    pub delete_emptydir_data: Option<bool>,
+}
+
+impl Drain {
+    /// A drain of this instance's node, with every other key at its default.
+    pub fn of(instance_id: Target) -> Self {
+        Self {
+            instance_id,
+            timeout: None,
+            grace_period: None,
+            disable_eviction: None,
+            force: None,
+            ignore_daemonsets: None,
+            delete_emptydir_data: None,
+        }
     }
 }
 

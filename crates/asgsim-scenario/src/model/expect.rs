@@ -90,12 +90,15 @@ impl Expectation {
 
 impl Scenario {
     /// What a scenario with an `[expect]` must also meet, since its bounds mean little otherwise: no failed or unfinished
-    /// rollout, no refused action, and no workload that mostly goes unserved. Those that it bounds itself are left out,
+    /// rollout, no unfinished drain, no refused action, and no workload that mostly goes unserved. Those that it bounds itself are left out,
     /// and so are those that it cannot break.
     pub fn implied_expectations(&self) -> Vec<Expectation> {
         let mut implied = Vec::new();
-        if self.actions.iter().any(|action| matches!(action.command, Command::StartInstanceRefresh { .. })) {
+        if self.actions.iter().any(|action| action.command.starts_rollout()) {
             implied.extend(self.implied_by_rollouts());
+        }
+        if self.actions.iter().any(|action| matches!(action.command, Command::Drain(_))) {
+            implied.extend(self.imply(Metric::DrainsUnfinished.into(), 0.0));
         }
         if !self.actions.is_empty() || !self.scheduled_actions.is_empty() {
             implied.extend(self.imply(Metric::Refused.into(), 0.0));

@@ -85,7 +85,7 @@ keyword_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Handler {
-    /// When it completes the hook: a time from when it starts, `"idle"` or `"never"`.
+    /// When it completes the hook: a time from when it starts, `"idle"`, `"drained"` or `"never"`.
     pub completes_after: Completion,
     /// The result that it reports.
     pub result: HookResult,
@@ -107,6 +107,13 @@ pub struct Handler {
     pub closes_over: Option<Span>,
     /// The chance that it never hears of an instance.
     pub miss_probability: f64,
+}
+
+impl Handler {
+    /// Whether its work is to drain the instance's node.
+    pub fn drains(&self) -> bool {
+        self.completes_after == Completion::When(Moment::Drained)
+    }
 }
 
 impl Default for Handler {
@@ -162,9 +169,12 @@ pub enum Completion {
 
 keyword_enum! {
     /// A handler's end that is not a length of time.
+    #[non_exhaustive]
     pub enum Moment {
         /// No work is in flight on the instance.
         Idle = "idle",
+        /// It has drained the Kubernetes node, as kubectl does, and the evicted pods are gone.
+        Drained = "drained",
         Never = "never",
     }
 }
@@ -177,7 +187,7 @@ impl<'de> Deserialize<'de> for Completion {
             type Value = Completion;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(r#"a time such as "10m", a distribution, "idle" or "never""#)
+                f.write_str(r#"a time such as "10m", a distribution, "idle", "drained" or "never""#)
             }
 
             fn visit_str<E: Error>(self, text: &str) -> Result<Completion, E> {

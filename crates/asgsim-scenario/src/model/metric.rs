@@ -61,13 +61,13 @@ keyword_enum! {
         LatencyP99 = "latency_p99",
         /// The fewest instances that could take work.
         MinServing = "min_serving",
-        /// The time for which none could, while the desired capacity was above 0.
+        /// The time for which none could, while the desired capacity was above 0. For an app, the same of its replicas.
         OutageTime = "outage_time",
-        /// Refreshes that failed, or rolled back by themselves.
+        /// Rollouts that failed, or rolled back by themselves.
         RolloutsFailed = "rollouts_failed",
-        /// Refreshes that were under way when the duration ended.
+        /// Rollouts that were under way when the duration ended.
         RolloutsUnfinished = "rollouts_unfinished",
-        /// The length of the longest refresh.
+        /// The length of the longest rollout.
         RolloutTime = "rollout_time",
         /// Lost work, over that which was there at the start or arrived.
         LostShare = "lost_share",
@@ -83,6 +83,18 @@ keyword_enum! {
         /// The highest 99th percentile of any one window of arrivals.
         WorstWaitP99 = "worst_wait_p99",
         WorstLatencyP99 = "worst_latency_p99",
+        /// Replicas that a drain made terminate.
+        ReplicasEvicted = "replicas_evicted",
+        /// Replicas that the end of their grace period or of their machine cut off, other than a DaemonSet's.
+        ReplicasKilled = "replicas_killed",
+        /// Drains that timed out, were refused for good, or were cut short. Each attempt counts.
+        DrainsFailed = "drains_failed",
+        /// Drains that were under way when the duration ended, on instances that were not leaving.
+        DrainsUnfinished = "drains_unfinished",
+        /// The time for which any disruption budget had fewer ready replicas than it needs.
+        TimeBelowBudget = "time_below_budget",
+        /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a DaemonSet.
+        MinReady = "min_ready",
     }
 }
 
@@ -103,11 +115,20 @@ pub enum Unit {
 }
 
 impl Metric {
+    /// Those that each app has.
+    pub const OF_APPS: [Self; 2] = [Self::MinReady, Self::OutageTime];
+
+    /// Whether only a scenario with a cluster has it.
+    pub const fn is_of_cluster(self) -> bool {
+        use Metric::*;
+        matches!(self, ReplicasEvicted | ReplicasKilled | DrainsFailed | DrainsUnfinished | TimeBelowBudget | MinReady)
+    }
+
     /// What it is measured in.
     pub const fn unit(self) -> Unit {
         match self {
             Self::DrainTimeP50 | Self::DrainTimeP99 | Self::DrainTimeMax => Unit::Seconds,
-            Self::OutageTime | Self::RolloutTime => Unit::Seconds,
+            Self::OutageTime | Self::RolloutTime | Self::TimeBelowBudget => Unit::Seconds,
             _ if self.is_wait() || self.is_latency() => Unit::Seconds,
             Self::LostShare | Self::UnservedShare => Unit::Share,
             Self::InstanceHours | Self::DrainingHours => Unit::Hours,
@@ -161,6 +182,12 @@ impl Metric {
             Self::LatencyP999 => "Latency, p99.9",
             Self::WorstWaitP99 => "Wait, worst window's p99",
             Self::WorstLatencyP99 => "Latency, worst window's p99",
+            Self::ReplicasEvicted => "Replicas evicted",
+            Self::ReplicasKilled => "Replicas killed",
+            Self::DrainsFailed => "Node drains failed",
+            Self::DrainsUnfinished => "Node drains unfinished",
+            Self::TimeBelowBudget => "Time below a budget",
+            Self::MinReady => "Fewest ready",
         }
     }
 
@@ -193,21 +220,21 @@ impl Metric {
         Self::ALL.iter().copied().filter(move |metric| metric.work_kinds().contains(&kind))
     }
 
-    /// This metric for one workload alone.
-    pub fn of(self, workload: Name) -> MetricKey {
-        MetricKey { metric: self, workload: Some(workload) }
+    /// This metric for one workload or app alone.
+    pub fn of(self, name: Name) -> MetricKey {
+        MetricKey { metric: self, subject: Some(name) }
     }
 }
 
-/// A metric of the whole run or of one workload, written `wait_p95` or `wait_p95.reports`.
+/// A metric of the whole run, or of one workload or app: `wait_p95`, `wait_p95.reports` or `min_ready.api`.
 ///
 /// A map with these keys can be indexed by a plain [`Metric`] too.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct MetricKey {
     /// What is measured.
     pub metric: Metric,
-    /// The workload, if it is of one alone.
-    pub workload: Option<Name>,
+    /// The workload or app, if it is of one alone.
+    pub subject: Option<Name>,
 }
 
 impl MetricKey {
@@ -219,27 +246,27 @@ impl MetricKey {
     /// Its name in words, as a heading.
     pub fn title(&self) -> String {
         let title = self.metric.title();
-        self.workload.as_ref().map_or_else(|| title.into(), |workload| format!("{title} ({workload})"))
+        self.subject.as_ref().map_or_else(|| title.into(), |subject| format!("{title} ({subject})"))
     }
 }
 
 impl From<Metric> for MetricKey {
     fn from(metric: Metric) -> Self {
-        Self { metric, workload: None }
+        Self { metric, subject: None }
     }
 }
 
 impl PartialEq<Metric> for MetricKey {
     fn eq(&self, metric: &Metric) -> bool {
-        self.metric == *metric && self.workload.is_none()
+        self.metric == *metric && self.subject.is_none()
     }
 }
 
-/// Without a workload it hashes as its metric does, which a lookup by [`Metric`] relies on.
+/// Without a subject it hashes as its metric does, which a lookup by [`Metric`] relies on.
 impl Hash for MetricKey {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.metric.hash(state);
-        self.workload.iter().for_each(|workload| workload.hash(state));
+        self.subject.iter().for_each(|subject| subject.hash(state));
     }
 }
 
@@ -251,26 +278,26 @@ impl indexmap::Equivalent<MetricKey> for Metric {
 
 impl fmt::Display for MetricKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.workload {
-            Some(workload) => f.pad(&format!("{}.{workload}", self.metric)),
+        match &self.subject {
+            Some(subject) => f.pad(&format!("{}.{subject}", self.metric)),
             None => self.metric.fmt(f),
         }
     }
 }
 
-/// No metric's name holds a dot, so all that follows the first one is the workload's.
+/// No metric's name holds a dot, so all that follows the first one is the subject's.
 fn split_key(text: &str) -> (&str, Option<&str>) {
-    text.split_once('.').map_or((text, None), |(metric, workload)| (metric, Some(workload)))
+    text.split_once('.').map_or((text, None), |(metric, subject)| (metric, Some(subject)))
 }
 
 impl FromStr for MetricKey {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, workload) = split_key(text);
+        let (name, subject) = split_key(text);
         let names = || Metric::ALL.iter().map(|metric| metric.as_str());
         let metric = Metric::parse(name).ok_or_else(|| format!("no such metric; {}", did_you_mean(name, names())))?;
-        Ok(Self { metric, workload: workload.map(str::parse).transpose()? })
+        Ok(Self { metric, subject: subject.map(str::parse).transpose()? })
     }
 }
 
@@ -283,8 +310,8 @@ impl Serialize for MetricKey {
 impl<'de> Deserialize<'de> for MetricKey {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
-        let (name, workload) = split_key(&text);
+        let (name, subject) = split_key(&text);
         let metric = Metric::deserialize(serde::de::value::StrDeserializer::<D::Error>::new(name))?;
-        Ok(Self { metric, workload: workload.map(str::parse).transpose().map_err(serde::de::Error::custom)? })
+        Ok(Self { metric, subject: subject.map(str::parse).transpose().map_err(serde::de::Error::custom)? })
     }
 }

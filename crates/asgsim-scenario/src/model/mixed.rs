@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::macros::Overlay;
-use crate::{Group, Market, MultiAzPolicy, Name};
+use crate::{Allocatable, Group, Market, MultiAzPolicy, Name};
 
 settings_table! {
     /// Which instance types a group launches, and how much of it is Spot.
@@ -53,6 +53,8 @@ pub struct InstanceType {
     pub on_demand_available: Option<bool>,
     /// Its vCPUs, by which Alibaba compares prices. Give it for every type or for none.
     pub vcpus: Option<u32>,
+    /// What its Kubernetes node has room for. Default: `kubernetes.allocatable`.
+    pub allocatable: Option<Allocatable>,
 }
 
 impl InstanceType {
@@ -66,6 +68,7 @@ impl InstanceType {
             spot_depth: None,
             on_demand_available: None,
             vcpus: None,
+            allocatable: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! A whole scenario, as written and as checked.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use asgsim_kernel::Span;
 use indexmap::IndexMap;
@@ -40,6 +41,8 @@ pub struct ScenarioFile {
     pub lifecycle_hooks: Vec<HookKeys>,
     /// The load balancer in front of the group.
     pub load_balancer: Option<LoadBalancerKeys>,
+    /// The pods on the instances, and what drains them.
+    pub kubernetes: Option<Kubernetes>,
     /// The work that the group does.
     #[serde(default)]
     pub workloads: Vec<WorkloadKeys>,
@@ -96,6 +99,8 @@ pub struct Scenario {
     pub lifecycle_hooks: Vec<Hook>,
     /// The load balancer in front of the group.
     pub load_balancer: Option<LoadBalancer>,
+    /// The pods on the instances, and what drains them.
+    pub kubernetes: Option<Arc<Kubernetes>>,
     /// The work that the group does.
     pub workloads: Vec<Workload>,
     /// Faults that strike at random.
@@ -142,9 +147,16 @@ impl Scenario {
         self.scaling_policies.iter().flat_map(|policy| policy.alarms()).chain(&self.alarms)
     }
 
-    /// Every metric that one of its workloads has, workload by workload.
-    pub fn workload_metrics(&self) -> impl Iterator<Item = MetricKey> {
-        self.workloads.iter().flat_map(|it| Metric::all_for(it.kind).map(|metric| metric.of(it.name.clone())))
+    /// Its apps, if it has a cluster.
+    pub fn apps(&self) -> &[App] {
+        self.kubernetes.as_ref().map_or(&[], |kubernetes| &kubernetes.apps)
+    }
+
+    /// Every metric that one of its workloads or apps has, one after another.
+    pub fn named_metrics(&self) -> impl Iterator<Item = MetricKey> {
+        let of_work =
+            self.workloads.iter().flat_map(|it| Metric::all_for(it.kind).map(|metric| metric.of(it.name.clone())));
+        of_work.chain(self.apps().iter().flat_map(|app| Metric::OF_APPS.map(|metric| metric.of(app.name.clone()))))
     }
 
     /// How each workload's trace or file of arrivals was read.
@@ -161,6 +173,9 @@ impl Scenario {
             let keys = match &action.command {
                 Command::UpdateAutoScalingGroup(keys) => keys,
                 Command::StartInstanceRefresh { desired_configuration: Some(desired), .. } => &desired.keys(),
+                Command::UpdateNodegroupVersion { launch_template: Some(template), .. } => {
+                    &GroupKeys { launch_template: Some(Some(template.clone())), ..GroupKeys::default() }
+                }
                 _ => continue,
             };
             groups.push(Group { launch_history: Vec::new(), ..groups[groups.len() - 1].updated(keys) });

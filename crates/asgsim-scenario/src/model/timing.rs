@@ -41,6 +41,8 @@ settings_table! {
     shutdown: Distribution = Distribution::ZERO,
     /// From the end of a metric's period to an alarm seeing it. It is drawn once for each alarm.
     metric_delay: Distribution = Distribution::ZERO,
+    /// From a replica starting to terminate, or being marked not Ready, to requests no longer reaching it.
+    endpoint_delay: Distribution = Distribution::ZERO,
 }
 
 keyword_enum! {
@@ -84,6 +86,7 @@ impl Timing {
             shutdown_grace: Distribution::ZERO,
             shutdown: between(20, 45),
             metric_delay: between(3, 49),
+            endpoint_delay: Span::from_secs(2).into(),
         }
     }
 

@@ -20,7 +20,9 @@ pub struct WorkloadKeys {
     pub kind: WorkKind,
     /// How long one piece of work takes, or one connection lasts.
     pub service_time: Distribution,
-    /// How many pieces an instance works on at once. Default: 1, or no limit for connections.
+    /// The app on whose ready replicas it runs. Default: it runs on the instances themselves.
+    pub served_by: Option<Name>,
+    /// How many pieces an instance, or a replica, works on at once. Default: 1, or no limit for connections.
     pub slots: Option<u32>,
     /// Poisson arrivals, at one rate or in steps such as `[["0s", "10/s"], ["1h", "50/s"]]`.
     pub rate: Option<Rates>,
@@ -96,7 +98,9 @@ pub struct Workload {
     pub kind: WorkKind,
     /// How long one piece of work takes.
     pub service_time: Distribution,
-    /// How many pieces an instance works on at once; `u32::MAX` is no limit.
+    /// The app on whose replicas it runs, unless it runs on the instances themselves.
+    pub served_by: Option<Name>,
+    /// How many pieces an instance, or a replica, works on at once; `u32::MAX` is no limit.
     pub slots: u32,
     /// Where its work comes from.
     pub source: Source,

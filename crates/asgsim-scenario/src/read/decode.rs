@@ -154,7 +154,7 @@ impl DecodeError {
             self.problem.message = message.into();
             (instead.into(), None)
         } else if let Some(key) = unquoted_metric_key(document, table, typed) {
-            (format!("a metric of one workload goes in quotes: \"{key}\""), None)
+            (format!("a metric of one workload or app goes in quotes: \"{key}\""), None)
         } else if is_top_level(typed) {
             let help = format!("move `{typed}` above the first [header]: TOML puts a key in the table above it");
             (help, Some(KeyPath::from(typed.as_str())))

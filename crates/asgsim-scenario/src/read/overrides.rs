@@ -20,6 +20,8 @@ const LISTS: &[(&str, &str, &[&str])] = &[
     ("scheduled_actions", "name", &["recurrence", "start_time"]),
     ("alarms", "name", &["metric"]),
     ("signals", "name", &["points"]),
+    ("kubernetes.apps", "name", &["kind"]),
+    ("kubernetes.pod_disruption_budgets", "name", &["apps"]),
 ];
 
 /// The keys by which an entry of any list can be addressed.
@@ -101,20 +103,21 @@ pub(super) struct BadKey {
 impl Override {
     pub(super) fn apply(&self, table: &mut Table) -> Result<Applied, BadKey> {
         let (first, rest) = self.steps.split_first().expect("a key has a step");
-        let list = LISTS.iter().copied().find(|(list, ..)| list == first);
-        let empty = if list.is_some() { Value::Array(Vec::new()) } else { Table::new().into() };
-        let mut place = table.entry(first).or_insert(empty);
+        // A list that an override is the first to name starts empty, and anything else as a table.
+        let list_at = |depth: usize| LISTS.iter().copied().find(|(list, ..)| list.split('.').eq(&self.steps[..depth]));
+        let empty_at = |depth| if list_at(depth).is_some() { Value::Array(Vec::new()) } else { Table::new().into() };
+        let mut place = table.entry(first).or_insert(empty_at(1));
         let (mut path, mut added) = (KeyPath(vec![first.as_str().into()]), None);
         for step in rest {
             let (next, step) = match place {
                 Value::Table(table) => {
                     let ours = api_keys::scenario_key(path.last_key(), step);
-                    (table.entry(step).or_insert(Table::new().into()), Step::from(ours))
+                    (table.entry(step).or_insert(empty_at(path.0.len() + 1)), Step::from(ours))
                 }
                 Value::Array(entries) => {
-                    let index = match (position(entries, step, &path), list) {
+                    let index = match (position(entries, step, &path), list_at(path.0.len())) {
                         (Ok(index), _) => index,
-                        (Err(otherwise), Some((_, naming_key, required_keys))) if path.0.len() == 1 => {
+                        (Err(otherwise), Some((_, naming_key, required_keys))) => {
                             added = Some(AddedEntry { path: path.to(entries.len()), required_keys, otherwise });
                             entries.push(Table::from_iter([(naming_key.into(), step.as_str().into())]).into());
                             entries.len() - 1

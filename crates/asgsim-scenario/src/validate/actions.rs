@@ -43,6 +43,10 @@ impl Checker {
             Command::StartInstanceRefresh { preferences, desired_configuration, .. } => {
                 self.refresh(preferences, desired_configuration.as_deref(), path);
             }
+            Command::Scale { replicas, .. } => self.within(path.to("replicas"), Some(*replicas), 0..=limits::REPLICAS),
+            Command::UpdateNodegroupVersion { update_config: Some(config), .. } => {
+                self.update_config(*config, &path.to("update_config"));
+            }
             Command::SuspendProcesses { scaling_processes } | Command::ResumeProcesses { scaling_processes } => {
                 self.processes(scaling_processes.iter(), &path.to("scaling_processes"));
             }

@@ -59,13 +59,20 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
     const WHAT_KINDS_HAVE: &str = "connections are counted but not timed, and a load has only `unserved_share`";
     let (metric, kinds) = (key.metric, key.metric.work_kinds());
     let never = |why: &str, help: &str| Some((format!("{why}, so this could never fail"), help.into()));
-    let starts_rollout = |action: &Action| {
-        matches!(action.command, Command::StartInstanceRefresh { .. })
-            && file.duration.is_none_or(|end| action.at.elapsed() < end)
-    };
-    match &key.workload {
+    let starts_rollout =
+        |action: &Action| action.command.starts_rollout() && file.duration.is_none_or(|end| action.at.elapsed() < end);
+    let apps = || file.kubernetes.iter().flat_map(|kubernetes| &kubernetes.apps);
+    let has_budgets = file.kubernetes.as_ref().is_some_and(|it| !it.pod_disruption_budgets.is_empty());
+    match &key.subject {
+        _ if metric.is_of_cluster() && apps().next().is_none() => {
+            never("there are no replicas to measure", "list the apps in [[kubernetes.apps]]")
+        }
+        Some(name) if Metric::OF_APPS.contains(&metric) && apps().next().is_some() => {
+            let help = || did_you_mean(name.as_str(), apps().map(|app| app.name.as_str()));
+            apps().all(|app| app.name != *name).then(|| (format!("there is no app named {name:?}"), help()))
+        }
         Some(_) if kinds.is_empty() => {
-            Some((format!("`{metric}` is measured for the group, not for a workload"), format!("write `{metric}`")))
+            Some((format!("`{metric}` is measured for the whole group"), format!("write `{metric}`")))
         }
         Some(name) if !file.workloads.is_empty() => match file.workloads.iter().find(|it| it.name == *name) {
             Some(workload) if kinds.contains(&workload.kind) => None,
@@ -81,15 +88,22 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             never("there is no work to measure", &format!("it needs a workload of jobs or requests; {WHAT_KINDS_HAVE}"))
         }
         _ => match metric {
+            Metric::TimeBelowBudget if !has_budgets => {
+                never("there is no budget", "add [[kubernetes.pod_disruption_budgets]]")
+            }
+            Metric::ReplicasEvicted | Metric::ReplicasKilled if apps().all(|app| app.kind == AppKind::DaemonSet) => {
+                never("every app is a DaemonSet", "list the other apps too")
+            }
             Metric::Cost if !group.is_priced() => never("there is no price", "set `group.hourly_price`"),
             Metric::RolloutsFailed | Metric::RolloutsUnfinished | Metric::RolloutTime
                 if file.provider != Provider::Aws =>
             {
                 never("only AWS has instance refreshes", "remove it")
             }
-            Metric::RolloutTime if !file.actions.iter().any(starts_rollout) => {
-                never("no action starts a rollout within `duration`", "add a start-instance-refresh action")
-            }
+            Metric::RolloutTime if !file.actions.iter().any(starts_rollout) => never(
+                "no action starts a rollout within `duration`",
+                "add a start-instance-refresh or update-nodegroup-version action",
+            ),
             _ => None,
         },
     }

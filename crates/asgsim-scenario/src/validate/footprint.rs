@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::read::KeyPath;
-use crate::{Footprint, Group, ScenarioFile, WorkKind, Workload, limits};
+use crate::{App, AppKind, Footprint, Group, ScenarioFile, WorkKind, Workload, limits};
 
 impl Checker {
     pub(super) fn footprint(&mut self, file: &ScenarioFile, group: &Group, workloads: &[Workload]) -> Footprint {
@@ -16,17 +16,26 @@ impl Checker {
         let counted = || workloads.iter().enumerate().filter(|(_, workload)| workload.kind != WorkKind::Load);
         let mut footprint =
             Footprint::of_instances(instances, file.lifecycle_hooks.len(), counted().count(), file.faults.len());
+        let apps = || file.kubernetes.iter().flat_map(|kubernetes| &kubernetes.apps);
+        let replicas_of = |app: &App| match app.kind {
+            AppKind::DaemonSet => instances,
+            _ => app.starting_replicas_here().into(),
+        };
+        let serves = |app: &App, workload: &Workload| workload.served_by.as_ref() == Some(&app.name);
+        let serving = apps().filter(|app| workloads.iter().any(|workload| serves(app, workload))).map(replicas_of);
+        footprint = footprint + Footprint::of_replicas(apps().map(replicas_of).sum(), serving.sum(), counted().count());
         // A fleet past the limit on instances has been reported as that.
         if footprint > Footprint::LIMIT && instances <= limits::INSTANCES.into() {
             let message = format!(
-                "{instances} instances, with these hooks, workloads and faults, are above asgsim's limit of 4 GB for a run"
+                "{instances} instances, with these hooks, workloads, faults and apps, are above asgsim's limit of 4 GB for a run"
             );
             self.report(key, message).help("simulate a part of the fleet, with its share of the work");
             return footprint;
         }
         let mut in_all = 0;
         for (index, workload) in counted() {
-            let in_flight = (workload.expected_in_flight() as u64).min(instances * u64::from(workload.slots));
+            let hosts = apps().find(|app| serves(app, workload)).map_or(instances, replicas_of);
+            let in_flight = (workload.expected_in_flight() as u64).min(hosts * u64::from(workload.slots));
             (footprint, in_all) = (footprint + Footprint::of_work(in_flight, 0), in_flight.saturating_add(in_all));
             if footprint > Footprint::LIMIT {
                 let message = format!(

@@ -48,6 +48,9 @@ impl Checker {
         self.heartbeat_for_provider(handler.heartbeat_timeout, path);
         self.within(path.to("concurrency"), handler.concurrency, 1..=limits::INSTANCES);
         self.within(path.to("miss_probability"), Some(handler.miss_probability), 0.0..=1.0);
+        if handler.drains() && transition == Some(Transition::Launching) {
+            self.report(path.to("completes_after"), "only a terminating hook's handler can drain a node");
+        }
         if handler.starts_on.is_empty() {
             self.report(path.to("starts_on"), "is empty, so the handler would never start");
         } else if transition == Some(Transition::Launching) && handler.starts_on.iter().any(|on| *on != Trigger::Wait) {

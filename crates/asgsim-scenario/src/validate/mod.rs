@@ -8,6 +8,7 @@ mod fleet;
 mod footprint;
 mod group;
 mod hooks;
+mod kubernetes;
 mod providers;
 mod refresh;
 mod scaling;
@@ -18,12 +19,13 @@ mod work;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 pub(crate) use self::group::is_foreign_group_key;
 use crate::api_keys::Ignored;
 use crate::read::{KeyPath, Step};
 use crate::trace::Files;
-use crate::{Date, Invalid, Problem, Provider, Scenario, ScenarioFile, Span, Timing, limits};
+use crate::{Date, Invalid, ManagedNodeGroup, Problem, Provider, Scenario, ScenarioFile, Span, Timing, limits};
 
 /// The version of the format that this release reads and writes.
 const FORMAT: u32 = 1;
@@ -53,7 +55,15 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     let mut group = checker.group(&file.group);
     let instances = checker.fleet(file, start, &mut group);
     checker.settings(&group, &"group".into());
-    let lifecycle_hooks = checker.hooks(&file.lifecycle_hooks);
+    let mut lifecycle_hooks = checker.hooks(&file.lifecycle_hooks);
+    checker.kubernetes(file, &group, &instances);
+    if file.kubernetes.as_ref().is_some_and(|kubernetes| kubernetes.managed_node_group.is_some()) {
+        // EKS gives the group its own hook, and turns Capacity Rebalancing on for Spot.
+        let is_listed = lifecycle_hooks.iter().any(|hook| hook.name == ManagedNodeGroup::HOOK);
+        lifecycle_hooks.extend((!is_listed).then(ManagedNodeGroup::hook));
+        let has_spot = group.launches_spot() || instances.iter().any(|it| it.market == crate::Market::Spot);
+        group.capacity_rebalance = file.group.capacity_rebalance.unwrap_or(has_spot);
+    }
     checker.actions(file, &group);
     let load_balancer = file.load_balancer.as_ref().map(|keys| checker.balancer(keys));
     let workloads = checker.workloads(file, files);
@@ -77,6 +87,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         instances,
         lifecycle_hooks,
         load_balancer,
+        kubernetes: file.kubernetes.clone().map(Arc::new),
         workloads,
         faults: file.faults.clone(),
         scaling_policies,
@@ -102,6 +113,9 @@ pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
         ends_in("launch_time")
     } else if *unread == "group.name".into() {
         ends_in("auto_scaling_group_name")
+    } else if is_under("kubernetes") {
+        // What is left of the table may have lost its allocatable, or one of a budget's two bounds.
+        problem.path.starts_with(&"kubernetes".into())
     } else if is_under("signals") {
         ends_in("metric")
     } else if is_under("alarms") || is_under("scaling_policies") {

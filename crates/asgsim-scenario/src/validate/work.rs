@@ -44,6 +44,7 @@ impl Checker {
             name: keys.name.clone(),
             kind: keys.kind,
             service_time: keys.service_time.clone(),
+            served_by: keys.served_by.clone(),
             slots: keys.slots.unwrap_or(if keys.kind == Connections { u32::MAX } else { 1 }),
             source,
             file: keys.file().map(String::from),

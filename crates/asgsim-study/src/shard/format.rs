@@ -83,7 +83,7 @@ impl Header {
         };
         metrics.len() == self.metrics.len()
             && about.expected.iter().all(|metric| metrics.contains(metric))
-            && self.metrics.iter().filter(|key| key.workload.is_some()).eq(&self.plan.workload_metrics)
+            && self.metrics.iter().filter(|key| key.subject.is_some()).eq(&self.plan.named_metrics)
             && (1..=limits::POINTS).contains(&points.len())
             && (1..=limits::RUNS).contains(&about.runs)
             && points.iter().all(|point| point.labels.len() == about.keys.len() && point.values.keys().eq(&about.keys))

@@ -31,6 +31,7 @@ pub(super) fn instance_types() -> BoxedStrategy<Vec<InstanceType>> {
     let assemble = |(types, [weighted, sized]): (Vec<_>, [bool; 2])| {
         let listed =
             |(name, (size, hourly_price, spot_price, spot_depth, on_demand_available)): (&str, _)| InstanceType {
+                allocatable: None,
                 instance_type: name.into(),
                 weighted_capacity: weighted.then_some(size),
                 vcpus: sized.then_some(size),

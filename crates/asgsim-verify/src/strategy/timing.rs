@@ -52,6 +52,7 @@ pub fn timing() -> impl Strategy<Value = TimingKeys> {
             metric_delay,
         ] = latencies;
         TimingKeys {
+            endpoint_delay: None,
             preset: Some(preset),
             reaction,
             launch,

@@ -29,6 +29,7 @@ pub fn workload(kind: WorkKind) -> impl Strategy<Value = WorkloadKeys> {
             name: NAMES[0].into(),
             kind,
             service_time,
+            served_by: None,
             slots,
             rate: rates.map(TextOrList::List),
             arrivals: arrivals.map(TextOrList::List),

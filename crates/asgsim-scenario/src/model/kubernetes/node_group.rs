@@ -1,0 +1,74 @@
+//! The `[kubernetes.managed_node_group]` table.
+
+use asgsim_kernel::Span;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Hook, HookResult, PodCount, Transition};
+
+/// An EKS managed node group.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct ManagedNodeGroup {
+    /// How an update goes about it.
+    pub update_config: UpdateConfig,
+    /// How long EKS drains a node that the group terminates. Some users have seen 30m. Default: 15m.
+    pub scale_in_drain_timeout: Span,
+}
+
+impl Default for ManagedNodeGroup {
+    fn default() -> Self {
+        Self { update_config: UpdateConfig::default(), scale_in_drain_timeout: Span::from_secs(900) }
+    }
+}
+
+impl ManagedNodeGroup {
+    /// The name of the hook that EKS gives the group.
+    pub const HOOK: &str = "Terminate-LC-Hook";
+
+    pub(crate) fn hook() -> Hook {
+        Hook {
+            name: Self::HOOK.into(),
+            transition: Transition::Terminating,
+            heartbeat_timeout: Span::from_secs(1800),
+            default_result: HookResult::Continue,
+            notification_metadata: None,
+            handler: None,
+        }
+    }
+}
+
+/// How a node group is updated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct UpdateConfig {
+    /// How many nodes are replaced at once, from 1 to 100. Default: 1.
+    pub max_unavailable: Option<u32>,
+    /// The same as a percentage of the nodes, from 1 to 100. It rounds up, to at most 100 nodes.
+    pub max_unavailable_percentage: Option<u32>,
+    /// Whether new nodes are launched ahead. Default: DEFAULT.
+    pub update_strategy: UpdateStrategy,
+}
+
+impl UpdateConfig {
+    /// The most nodes that any update replaces at once.
+    pub const MOST_UNAVAILABLE: u32 = 100;
+
+    /// How many of so many nodes are replaced at once.
+    pub fn unavailable_of(self, nodes: u32) -> u32 {
+        let share = self.max_unavailable_percentage.map(|percent| PodCount::Percent(percent).of(nodes));
+        self.max_unavailable.or(share).unwrap_or(1).clamp(1, Self::MOST_UNAVAILABLE)
+    }
+}
+
+keyword_enum! {
+    /// Whether an update launches new nodes ahead.
+    #[derive(Default)]
+    pub enum UpdateStrategy {
+        #[default]
+        Default = "DEFAULT",
+        /// It terminates a node before its replacement launches.
+        Minimal = "MINIMAL",
+    }
+}
