@@ -29,6 +29,11 @@ impl Dice {
         }
     }
 
+    /// Lots that come from the seed have put some things in an order that may matter.
+    pub fn note_lots(&self) {
+        self.note(true);
+    }
+
     /// A varying latency is rounded to the millisecond, which keeps timelines readable. A stated one is kept as it is.
     #[inline]
     pub fn latency(&self, seed: Seed, latency: &Distribution) -> Span {

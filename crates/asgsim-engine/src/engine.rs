@@ -8,16 +8,18 @@ use std::sync::Arc;
 use asgsim_kernel::{Seed, Span, Time};
 use asgsim_scenario::{Action, Command, Footprint, Group, Hook, InstanceId, RunsOn, Scenario, State, Trigger};
 
-use crate::actors::{self, Act, Actors};
+use crate::act::Act;
+use crate::actors::{self, Actors};
 use crate::calls::{self, Calls};
 use crate::cx::Cx;
 use crate::event::{Event, EventKind, RunPhase};
 use crate::group::{self, ControlLoop};
 use crate::instances::{Fleet, Instance, Instances, Lifecycle};
 use crate::keys::Key;
+use crate::kubernetes::{self, Kubernetes};
 use crate::limits::{self, Limits};
 use crate::notice::{Change, HeldWork, Notice};
-use crate::order::{Caller, GroupOrder, Order, SettingsOrder};
+use crate::order::{Caller, GroupOrder, KubernetesOrder, Order, SettingsOrder};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
 use crate::timer::Timer;
@@ -38,6 +40,7 @@ pub struct Engine {
     scaling: Scaling,
     work: Work,
     actors: Actors,
+    kubernetes: Option<Box<Kubernetes>>,
     calls: Calls,
     limits: Limits,
     actions: Arc<[Action]>,
@@ -112,6 +115,7 @@ impl Engine {
         self.cx.retain_timers(|timer| timer.outlasts_duration(is_departing));
         self.work.stop(self.cx.now(), |key| fleet.get(key).is_some_and(Instance::is_about_to_lose_work));
         self.announce_losses();
+        self.with_kubernetes(Kubernetes::stop);
         self.finish_step();
     }
 }
@@ -209,6 +213,7 @@ impl Engine {
             engine.with_instance(key, |instance| instance.announce_start());
             listen(&mut engine);
         }
+        engine.start_cluster();
         engine.cx.enter(RunPhase::Started);
         engine.start_work();
         for key in engine.fleet().keys_where(|instance| instance.state() != State::InService) {
@@ -236,8 +241,9 @@ impl Engine {
             scaling: Scaling::new(&cx, scenario),
             work: Work::new(scenario, seed),
             actors: Actors::new(scenario),
+            kubernetes: Kubernetes::new(scenario),
             calls: Calls::default(),
-            limits: Limits::new(memory, scenario.actions.len()),
+            limits: Limits::new(memory, scenario),
             actions: scenario.actions.as_slice().into(),
             steps: 0,
             refused_calls: 0,
@@ -255,6 +261,11 @@ impl Engine {
         }
         engine.with_group(|group, _, view| group.start(view));
         engine
+    }
+
+    /// Puts the starting replicas on the starting fleet.
+    pub(crate) fn start_cluster(&mut self) {
+        self.with_kubernetes(Kubernetes::start);
     }
 
     /// Registers the starting fleet, and puts work on it.
@@ -315,6 +326,9 @@ impl Engine {
                 self.with_actors(|actors, cx, view| actors.hear_of_work(cx, view, key));
             }
         }
+        if self.kubernetes.is_some() && !self.has_question() {
+            self.review_kubernetes();
+        }
         match self.phase() {
             // Nothing may change between a question and its answer.
             RunPhase::Started if self.has_question() => {}
@@ -337,6 +351,16 @@ impl Engine {
             RunPhase::Stopped | RunPhase::Finished => {}
         }
         self.announce_serving();
+    }
+
+    fn review_kubernetes(&mut self) {
+        while self.with_kubernetes(Kubernetes::review) {}
+        let view = kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() };
+        if self.cx.phase() == RunPhase::Stopped
+            && self.kubernetes.take_if(|it| !it.has_anything_to_follow(view)).is_some()
+        {
+            self.cx.retain_timers(|timer| !matches!(timer, Timer::Kubernetes(_)));
+        }
     }
 
     fn announce_serving(&mut self) {
@@ -409,6 +433,7 @@ impl Engine {
                 let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));
                 self.carry_out_all(orders);
             }
+            Timer::Kubernetes(timer) => _ = self.with_kubernetes(|it, cx, view| it.fire(cx, view, timer)),
             Timer::Actor(timer) => {
                 self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
                 self.carry_out_acts();
@@ -418,7 +443,8 @@ impl Engine {
 
     fn call(&mut self, command: &Command, caller: &Caller) -> Result<(), Refusal> {
         let group_view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
-        let view = calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work };
+        let kubernetes = self.kubernetes.as_deref();
+        let view = calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work, kubernetes };
         let orders = self.calls.receive(&mut self.cx, view, command, caller)?;
         self.carry_out_all(orders);
         Ok(())
@@ -430,13 +456,38 @@ impl Engine {
         }
     }
 
+    /// Says whether there were any.
+    fn carry_out_kubernetes_acts(&mut self) -> bool {
+        let mut has_acted = false;
+        while let Some(act) = self.kubernetes.as_mut().and_then(|it| it.next_act()) {
+            self.act(act);
+            has_acted = true;
+        }
+        has_acted
+    }
+
     fn act(&mut self, act: Act) {
         match act {
-            Act::Call(key, command, caller) => {
-                if self.call(&command, &caller).is_err() {
-                    self.actors.hear_of_refusal(key, &command);
+            Act::Call(key, command, caller) => match (self.call(&command, &caller), key, caller) {
+                (Ok(()), ..) => {}
+                (Err(_), Some(key), Caller::Controller(controller)) => {
+                    self.with_kubernetes(|it, cx, _| it.hear_of_refusal(cx, key, controller));
                 }
+                (Err(_), ..) => self.actors.hear_of_refusal(key, &command),
+            },
+            Act::StartDrain(key, hook) if self.kubernetes.is_none() => {
+                self.actors.hear_of_drain(&mut self.cx, key, hook, true)
             }
+            Act::StartDrain(key, hook) => {
+                self.carry_out(Order::kubernetes(KubernetesOrder::StartHandlersDrain(key, hook)))
+            }
+            Act::StopDrain(key, hook) => {
+                self.carry_out(Order::kubernetes(KubernetesOrder::StopHandlersDrain(key, hook)))
+            }
+            Act::DrainEnded { key, hook, has_succeeded } => {
+                self.actors.hear_of_drain(&mut self.cx, key, hook, has_succeeded)
+            }
+            Act::Replica(replica, act) => self.work.follow_replica(self.cx.now(), replica, act),
             Act::StopPolling(key) => self.work.stop_polling(self.cx.now(), key),
             Act::CloseConnections(key, parts) => self.work.close_connections(self.cx.now(), key, parts),
         }
@@ -465,6 +516,7 @@ impl Engine {
                     self.react();
                 }
             }
+            Order::Kubernetes(order) => _ = self.with_kubernetes(|it, cx, view| it.carry_out(cx, view, *order)),
             Order::Scaling(order) => {
                 let order = self.with_scaling(|scaling, cx, view, _| scaling.carry_out(cx, view, order));
                 self.carry_out_all(order);
@@ -476,6 +528,7 @@ impl Engine {
         let changed = self.settings.carry_out(&mut self.cx, order);
         self.group.follow_settings(changed);
         self.with_actors(|actors, cx, view| actors.follow_settings(cx, view, changed));
+        self.with_kubernetes(|it, cx, _| it.follow_settings(cx));
         self.instances.follow_settings(&mut self.cx, &self.settings, changed);
         self.deliver_notices();
     }
@@ -497,10 +550,15 @@ impl Engine {
         self.scaling.hear(&mut self.cx, change);
         self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
         let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
+        if let Some(kubernetes) = &mut self.kubernetes {
+            let view = kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() };
+            kubernetes.hear(&mut self.cx, view, key, change);
+        }
         if matches!(change, Change::AwaitsIdle) {
             self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
         }
         self.carry_out_acts();
+        self.carry_out_kubernetes_acts();
         if let Some(order) = order {
             self.carry_out(order);
         }
@@ -538,6 +596,13 @@ impl Engine {
         ask(&mut self.actors, &mut self.cx, view)
     }
 
+    /// Does nothing if there is no cluster. Says whether any acts came of it, which have then been carried out.
+    fn with_kubernetes(&mut self, tell: impl FnOnce(&mut Kubernetes, &mut Cx, kubernetes::View<'_>)) -> bool {
+        let Some(kubernetes) = &mut self.kubernetes else { return false };
+        tell(kubernetes, &mut self.cx, kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() });
+        self.carry_out_kubernetes_acts()
+    }
+
     fn with_limits<T>(&mut self, ask: impl FnOnce(&mut Limits, limits::View<'_>) -> T) -> T {
         let view = limits::View {
             now: self.now(),
@@ -545,6 +610,7 @@ impl Engine {
             settings: &self.settings,
             instances: self.instances.fleet().totals().instances,
             faults: self.actors.faults_per_instance(),
+            replicas: self.kubernetes.as_ref().map_or(0, |it| it.replica_count()),
             work: &self.work,
         };
         ask(&mut self.limits, view)

@@ -1,8 +1,11 @@
-//! The names by which the parts speak to each other of an instance, a zone or a hook.
+//! The names by which the parts speak to each other of an instance, a zone, a hook or a piece of the cluster.
 
 slotmap::new_key_type! {
     /// Names an instance. It is never reused, so a timer that outlives its instance finds nothing.
     pub(crate) struct Key;
+    pub(crate) struct NodeKey;
+    pub(crate) struct ReplicaKey;
+    pub(crate) struct DrainKey;
 }
 
 impl Key {
@@ -25,3 +28,23 @@ impl ZoneKey {
 /// Names a lifecycle hook through every update of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HookKey(pub u32);
+
+/// Names an app by its place in the scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct AppKey(pub u32);
+
+impl AppKey {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Names a disruption budget by its place in the scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BudgetKey(pub u32);
+
+impl BudgetKey {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -18,9 +18,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod act;
 mod actors;
 mod budget;
 mod calls;
+mod cluster;
 mod cx;
 mod dice;
 mod engine;
@@ -28,6 +30,7 @@ pub mod event;
 mod group;
 mod instances;
 mod keys;
+mod kubernetes;
 mod limits;
 mod measure;
 mod notice;

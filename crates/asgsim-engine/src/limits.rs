@@ -1,7 +1,7 @@
 //! What stops a run that could never finish, or that would not fit in memory.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Footprint, Name, limits};
+use asgsim_scenario::{Footprint, Name, Scenario, limits};
 
 use crate::settings::Settings;
 use crate::work::Work;
@@ -28,7 +28,7 @@ pub enum RunError {
     },
     /// The fleet, with those that are still leaving, has grown too large to keep.
     #[error(
-        "at {at}, {instances} instances, with their hooks, workloads and faults, take the run above asgsim's limit of \
+        "at {at}, {instances} instances, with their hooks, workloads, faults and pods, take the run above asgsim's limit of \
          4 GB. Simulate a part of the fleet, with its share of the work"
     )]
     TooManyInstances {
@@ -67,6 +67,7 @@ pub(crate) struct View<'a> {
     pub instances: u64,
     /// How many random faults strike instances.
     pub faults: usize,
+    pub replicas: u64,
     pub work: &'a Work,
     pub work_footprint: Footprint,
 }
@@ -74,9 +75,11 @@ pub(crate) struct View<'a> {
 #[derive(Clone)]
 pub(crate) struct Limits {
     memory: Footprint,
-    actions: u64,
+    /// The actions, and the pods that Jobs have to finish. All of them may fall on one instant.
+    scripted: u64,
     /// The fleet's tables do not shrink, so it takes what it did at its largest.
     most_instances: u64,
+    most_replicas: u64,
     millisecond: Millisecond,
 }
 
@@ -89,8 +92,10 @@ struct Millisecond {
 }
 
 impl Limits {
-    pub fn new(memory: Footprint, actions: usize) -> Self {
-        Self { memory, actions: actions as u64, most_instances: 0, millisecond: Millisecond::default() }
+    pub fn new(memory: Footprint, scenario: &Scenario) -> Self {
+        let completions: u64 = scenario.apps().iter().filter_map(|app| app.completions).map(u64::from).sum();
+        let scripted = scenario.actions.len() as u64 + completions;
+        Self { memory, scripted, most_instances: 0, most_replicas: 0, millisecond: Millisecond::default() }
     }
 
     /// Counts a step that is about to be taken.
@@ -103,16 +108,23 @@ impl Limits {
         self.millisecond.steps += 1;
         // Enough for every instance to be replaced several times over, through every hook.
         let instances = self.millisecond.instances_at_first.max(view.settings.desired());
-        let limit = 10_000 + (instances + self.actions) * (24 + 12 * view.settings.hooks().len() as u64);
+        let limit =
+            10_000 + (instances + self.most_replicas + self.scripted) * (24 + 12 * view.settings.hooks().len() as u64);
         if self.millisecond.steps > limit { Err(RunError::ZeroTimeLoop { at: view.now, limit }) } else { Ok(()) }
     }
 
     /// Once this has failed, it always does.
     pub fn check_memory(&mut self, view: View<'_>) -> Result<(), RunError> {
         self.most_instances = self.most_instances.max(view.instances);
+        self.most_replicas = self.most_replicas.max(view.replicas);
         let (at, instances, work) = (view.now, self.most_instances, view.work_footprint);
         let fleet =
-            Footprint::of_instances(instances, view.settings.hooks().len(), view.work.counted_workloads(), view.faults);
+            Footprint::of_instances(instances, view.settings.hooks().len(), view.work.counted_workloads(), view.faults)
+                + Footprint::of_replicas(
+                    self.most_replicas,
+                    view.work.seated_replicas(),
+                    view.work.counted_workloads(),
+                );
         if fleet + work <= self.memory {
             return Ok(());
         }

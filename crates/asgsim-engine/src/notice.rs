@@ -27,6 +27,7 @@ pub(crate) enum Change {
     /// Its machine has begun to run in the group.
     MachineRunning,
     MachineDown,
+    MachineTerminated,
     AppStarted,
     /// It has passed its launching hooks, if there are any.
     LaunchSucceeded,
@@ -79,6 +80,8 @@ pub(crate) enum Response {
     #[default]
     Rejected,
     Served,
+    /// It is a replica that has been sent SIGTERM, and takes nothing new.
+    Stopping,
     /// Its machine is down, which the balancer has yet to find out.
     Lost(LossCause),
 }

@@ -2,13 +2,15 @@
 
 use asgsim_kernel::Span;
 use asgsim_scenario::{
-    Command, DesiredConfiguration, Group, Health, Hook, HookContext, HookResult, InstanceId, Name, RefreshPreferences,
+    Command, DesiredConfiguration, Drain, Group, Health, Hook, HookContext, HookResult, InstanceId, Name,
+    RefreshPreferences,
 };
 
-use crate::event::{Cause, DesiredCause, EndedBy, EventKind};
+use crate::event::{Cause, DesiredCause, Drainer, EndedBy, EventKind};
 use crate::group::{Removal, RolloutStart};
 use crate::instances::{Newcomer, Risk};
-use crate::keys::{HookKey, Key, ZoneKey};
+use crate::keys::{AppKey, HookKey, Key, ZoneKey};
+use crate::kubernetes::UpdateRequest;
 use crate::settings::RefreshSettings;
 
 /// Orders are carried out in turn, and the other parts hear of each one's effects before the next.
@@ -22,6 +24,7 @@ pub(crate) enum Order {
     Instance(Key, InstanceOrder),
     Group(GroupOrder),
     Scaling(ScalingOrder),
+    Kubernetes(Box<KubernetesOrder>),
 }
 
 /// Who gives a command. It decides which events tell of the call, and never what the call does.
@@ -32,6 +35,8 @@ pub(crate) enum Caller {
     ScheduledAction(Name),
     Handler,
     Worker,
+    /// Cluster Autoscaler, or EKS as it updates a node group.
+    Controller(Drainer),
     /// A random fault, with the instance that it strikes unless it strikes a zone.
     Fault(Option<InstanceId>),
 }
@@ -169,7 +174,32 @@ pub(crate) enum ScalingOrder {
     SetDisabled(bool),
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum KubernetesOrder {
+    Drain(Key, Drain),
+    Cordon(Key, bool),
+    Scale(AppKey, u32),
+    UpdateNodeGroup(UpdateRequest),
+    StartHandlersDrain(Key, HookKey),
+    StopHandlersDrain(Key, HookKey),
+}
+
+impl Caller {
+    /// The name that the `desired` event gives it.
+    pub fn name(&self) -> Option<Name> {
+        match self {
+            Self::ScheduledAction(name) => Some(name.clone()),
+            Self::Controller(controller) => Some(controller.as_str().into()),
+            _ => None,
+        }
+    }
+}
+
 impl Order {
+    pub fn kubernetes(order: KubernetesOrder) -> Self {
+        Self::Kubernetes(Box::new(order))
+    }
+
     pub fn announce(kind: EventKind) -> Self {
         Self::Announce(Box::new(kind))
     }

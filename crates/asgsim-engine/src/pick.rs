@@ -116,6 +116,7 @@ pub fn pick(scenario: &Scenario, count: usize, explained: usize) -> Picks {
 pub fn pick_with(scenario: &Scenario, count: usize, explained: usize, observer: &mut impl Observer) -> Picks {
     let mut engine = Engine::with_starting_fleet(scenario, scenario.seed, Footprint::LIMIT);
     // A custom policy may ask who is idle.
+    engine.start_cluster();
     engine.start_work();
     let (view, mut chooser) = (engine.group_view(), Chooser::new(Seed::new(scenario.seed)));
     let fleet = view.fleet;

@@ -5,7 +5,8 @@ use asgsim_scenario::{Command, Fault, FaultKind, Target};
 use slotmap::SecondaryMap;
 use thin_vec::ThinVec;
 
-use super::{Act, View};
+use super::View;
+use crate::act::Act;
 use crate::cx::Cx;
 use crate::instances::Fleet;
 use crate::keys::{Key, ZoneKey};

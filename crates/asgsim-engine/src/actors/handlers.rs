@@ -8,7 +8,8 @@ use asgsim_scenario::{Command, Completion, Handler, Hook, Moment, RunsOn, Target
 use slotmap::SecondaryMap;
 use thin_vec::ThinVec;
 
-use super::{Act, View};
+use super::View;
+use crate::act::Act;
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, HandlerPhase};
 use crate::instances::Instance;
@@ -103,6 +104,15 @@ impl Handlers {
         };
         for run in self.runs.get_mut(key).into_iter().flatten().filter(awaits_idle) {
             run.other_timers.push(cx.set_timer(cx.now(), ActorTimer::Handler(key, run.hook_key, HandlerTimer::Done)));
+        }
+    }
+
+    /// A handler whose drain has failed gives up, and leaves its hook to time out.
+    pub fn finish_drain(&mut self, cx: &mut Cx, key: Key, hook_key: HookKey, has_succeeded: bool) {
+        let mut runs = self.runs.get_mut(key).into_iter().flatten();
+        if let Some(run) = runs.find(|run| run.hook_key == hook_key && run.stage == Stage::Working) {
+            let timer = if has_succeeded { HandlerTimer::Done } else { HandlerTimer::GiveUp };
+            run.other_timers.push(cx.set_timer(cx.now(), ActorTimer::Handler(key, hook_key, timer)));
         }
     }
 
@@ -226,6 +236,9 @@ impl Step<'_> {
         if hook.transition == Transition::Terminating {
             self.acts.push_back(Act::StopPolling(key));
         }
+        if handler.drains() {
+            self.acts.push_back(Act::StartDrain(key, hook_key));
+        }
         if let Some(length) = handler.closes_over {
             let batches = self.view.work.held_by(key).connections.clamp(1, MOST_CLOSING_BATCHES);
             let interval = Span::from_nanos(length.as_nanos() / batches);
@@ -299,10 +312,11 @@ impl Step<'_> {
     fn end_work(&mut self, key: Key, hook_key: HookKey, stage: Stage) {
         let run = self.run(key, hook_key);
         let was_working = std::mem::replace(&mut run.stage, stage) == Stage::Working;
-        let heartbeat = run.next_heartbeat.take();
+        let (heartbeat, drains) = (run.next_heartbeat.take(), run.model().drains());
         let others = if stage == Stage::Silent { std::mem::take(&mut run.other_timers) } else { Vec::new() };
         others.into_iter().chain(heartbeat).for_each(|timer| self.cx.cancel(Some(timer)));
         if was_working {
+            self.acts.extend(drains.then_some(Act::StopDrain(key, hook_key)));
             self.queue(hook_key).working -= 1;
             self.serve_queue(hook_key);
         }

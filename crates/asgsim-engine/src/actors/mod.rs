@@ -17,25 +17,14 @@ use self::faults::Faults;
 use self::handlers::Handlers;
 pub(crate) use self::handlers::notification_delay;
 use self::workers::Workers;
+use crate::act::Act;
 use crate::cx::Cx;
 use crate::event::RunPhase;
 use crate::instances::Fleet;
-use crate::keys::Key;
+use crate::keys::{HookKey, Key};
 use crate::notice::{Change, HeldWork};
-use crate::order::Caller;
 use crate::settings::{Changed, Settings};
 use crate::timer::ActorTimer;
-
-/// What an actor does.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Act {
-    /// A call to the provider about this instance, or else about a zone.
-    Call(Option<Key>, Command, Caller),
-    /// Tells the application on an instance to ask for no more jobs.
-    StopPolling(Key),
-    /// Tells it to close one in so many of its connections.
-    CloseConnections(Key, u32),
-}
 
 /// What an actor may read.
 #[derive(Clone, Copy)]
@@ -80,6 +69,10 @@ impl Actors {
     pub fn hear_of_work(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
         self.handlers.finish_if_idle(cx, view, key);
         self.workers.review(cx, view, key);
+    }
+
+    pub fn hear_of_drain(&mut self, cx: &mut Cx, key: Key, hook: HookKey, has_succeeded: bool) {
+        self.handlers.finish_drain(cx, key, hook, has_succeeded);
     }
 
     pub fn hear_of_refusal(&mut self, key: Option<Key>, command: &Command) {

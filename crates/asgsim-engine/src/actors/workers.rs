@@ -6,7 +6,8 @@ use asgsim_kernel::{Span, TimerId};
 use asgsim_scenario::{Command, State, Target, Worker, Workload};
 use slotmap::SecondaryMap;
 
-use super::{Act, View};
+use super::View;
+use crate::act::Act;
 use crate::cx::Cx;
 use crate::event::RunPhase;
 use crate::instances::{App, Fleet};

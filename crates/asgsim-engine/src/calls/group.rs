@@ -19,7 +19,7 @@ impl Call<'_> {
             "New SetDesiredCapacity value {desired} is below min value {min} for the AutoScalingGroup."
         );
         self.require_cooldown_over(honor_cooldown)?;
-        Ok(vec![Order::set_desired(desired, DesiredCause::User, None)])
+        Ok(vec![Order::set_desired(desired, DesiredCause::User, self.caller.name().as_ref())])
     }
 
     pub(super) fn update_group(&self, keys: &GroupKeys) -> Plan {
@@ -42,10 +42,8 @@ impl Call<'_> {
             "What the group launches cannot be changed while a refresh with a desired configuration is under way."
         );
         updated.check(dialect.provider)?;
-        let (cause, by) = match self.caller {
-            Caller::ScheduledAction(name) => (DesiredCause::Schedule, Some(name.clone())),
-            _ => (DesiredCause::User, None),
-        };
+        let is_scheduled = matches!(self.caller, Caller::ScheduledAction(_));
+        let (cause, by) = (if is_scheduled { DesiredCause::Schedule } else { DesiredCause::User }, self.caller.name());
         Ok(vec![Order::Settings(SettingsOrder::Update { group: Box::new(updated), cause, by })])
     }
 

@@ -143,6 +143,6 @@ impl Call<'_> {
              that {shifted}.",
             group.name
         );
-        Ok(Order::set_desired(shifted as u32, DesiredCause::User, None))
+        Ok(Order::set_desired(shifted as u32, DesiredCause::User, self.caller.name().as_ref()))
     }
 }

@@ -5,6 +5,7 @@ mod faults;
 mod group;
 mod hooks;
 mod instances;
+mod kubernetes;
 mod membership;
 mod policies;
 mod refresh;
@@ -24,6 +25,7 @@ use crate::event::{EventKind, RunPhase};
 use crate::group::ControlLoop;
 use crate::instances::{Fleet, Risk};
 use crate::keys::Key;
+use crate::kubernetes::Kubernetes;
 use crate::notice::HeldWork;
 use crate::order::{Caller, InstanceOrder, Order};
 use crate::scaling::{self, Scaling};
@@ -39,6 +41,7 @@ pub(crate) struct View<'a> {
     pub group_view: crate::group::View<'a>,
     pub scaling: &'a Scaling,
     pub work: &'a dyn HeldWork,
+    pub kubernetes: Option<&'a Kubernetes>,
 }
 
 #[derive(Clone, Default)]
@@ -183,6 +186,14 @@ impl Call<'_> {
             }
             PutLifecycleHook(put) => self.put_hook(&put.keys()),
             DeleteLifecycleHook { lifecycle_hook_name } => self.delete_hook(lifecycle_hook_name),
+            Drain(drain) => self.drain(drain),
+            Cordon { instance_id } => self.cordon(instance_id, true),
+            Uncordon { instance_id } => self.cordon(instance_id, false),
+            Scale { app, replicas } => self.scale(app, *replicas),
+            UpdateNodegroupVersion { launch_template, force, update_config } => {
+                self.update_node_group(launch_template.as_ref(), *force, *update_config)
+            }
+
             TerminateInstances { instance_ids, skip_os_shutdown } => {
                 self.terminate_machines(instance_ids, !skip_os_shutdown)
             }

@@ -5,6 +5,7 @@ use asgsim_scenario::{DesiredConfiguration, RefreshPreferences, Version};
 use super::{Answer, Call, Plan, require};
 use crate::RefusalCode;
 use crate::event::RefreshStatus;
+use crate::kubernetes::Kubernetes;
 use crate::order::{Order, RolloutOrder};
 
 impl Call<'_> {
@@ -17,6 +18,11 @@ impl Call<'_> {
             !self.view.group.rollout().is_under_way(),
             RefusalCode::InstanceRefreshInProgress,
             "An instance refresh is already under way."
+        );
+        require!(
+            !self.view.kubernetes.is_some_and(Kubernetes::is_updating),
+            RefusalCode::ResourceInUse,
+            "The node group is being updated."
         );
         require!(
             !preferences.auto_rollback || self.has_fixed_source(),

@@ -11,7 +11,13 @@ fn receive(command: &Command, caller: &Caller, phase: RunPhase) -> (Plan, Vec<Ev
     cx.enter(phase);
     cx.said();
     let (group, scaling) = (ControlLoop::new(cx.seed()), Scaling::new(&cx, &fixture.scenario));
-    let view = View { group: &group, group_view: fixture.group_view(), scaling: &scaling, work: &Held::default() };
+    let view = View {
+        group: &group,
+        group_view: fixture.group_view(),
+        scaling: &scaling,
+        work: &Held::default(),
+        kubernetes: None,
+    };
     (Calls::default().receive(&mut cx, view, command, caller), cx.said(), fixture)
 }
 

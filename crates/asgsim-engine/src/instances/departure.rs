@@ -164,6 +164,7 @@ impl Lifecycle<'_> {
             self.set_protection(false);
         } else {
             self.set_machine(Machine::Terminated);
+            self.notify(Change::MachineTerminated);
             if disposed_of {
                 self.depart(State::Terminated);
             }

@@ -1,6 +1,7 @@
 //! From a run's events to its metrics, and from those to a verdict.
 
 mod bill;
+mod cluster;
 mod findings;
 mod metrics;
 mod recorder;

@@ -4,6 +4,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, Metric, Scenario, State};
 
 use super::bill::{Bill, RunningPeriod};
+use super::cluster::ClusterMeasures;
 use super::findings::RunFindings;
 use super::service::Service;
 use super::verdict::Judge;
@@ -17,6 +18,7 @@ pub struct Recorder {
     judge: Judge,
     metrics: Metrics,
     service: Service,
+    cluster: Option<Box<ClusterMeasures>>,
     work: Option<WorkSummary>,
     findings: RunFindings,
     fleet: Fleet<Usage>,
@@ -50,6 +52,7 @@ impl Recorder {
             judge: Judge::new(scenario),
             metrics,
             service: Service::default(),
+            cluster: scenario.kubernetes.is_some().then(Box::default),
             work: None,
             findings: RunFindings::new(scenario),
             fleet: Fleet::default(),
@@ -77,6 +80,7 @@ impl Recorder {
                 self.bill.add_draining(usage.period, self.now, usage.leaving_since);
             }
         }
+        self.cluster.into_iter().for_each(|cluster| cluster.finish(self.now, &mut self.metrics));
         let metrics = self.metrics.whole();
         self.service.finish(self.now, metrics);
         self.drain_times.sort_unstable();
@@ -155,6 +159,7 @@ impl Observer for Recorder {
         self.now = event.t;
         self.findings.observe(event);
         self.service.observe(event);
+        self.cluster.iter_mut().for_each(|cluster| cluster.observe(event));
         // No metric depends on an instance's other events, and a lookup for each of them would slow short runs down.
         if matches!(event.kind, EventKind::State(_) | EventKind::Machine { .. } | EventKind::Spot { .. }) {
             self.follow_instance(&event.kind);

@@ -4,7 +4,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Metric;
 
 use super::metrics::Values;
-use crate::event::{RefreshStatus, RunPhase};
+use crate::event::{RefreshStatus, RunPhase, UpdateStatus};
 use crate::{Event, EventKind};
 
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub(super) struct Service {
     has_ended: bool,
 }
 
-/// The refresh that is under way.
+/// The refresh, or the update of the node group, that is under way. Each rules the other out.
 #[derive(Clone, Copy, Debug)]
 struct Rollout {
     began: Time,
@@ -48,6 +48,12 @@ impl Service {
                     self.rollout = None;
                 }
             },
+            EventKind::NodeGroupUpdate(change) => {
+                self.time_rollout(*t);
+                self.rollout =
+                    (change.to == UpdateStatus::InProgress).then_some(Rollout { began: *t, has_failed: false });
+                self.failed_rollouts += u64::from(change.to == UpdateStatus::Failed);
+            }
             // A refresh that turns back by itself tells of a failure, and again if its rollback fails too.
             EventKind::RefreshFailure(_) => {
                 if let Some(rollout) = self.rollout.as_mut().filter(|rollout| !rollout.has_failed) {

@@ -11,7 +11,7 @@ pub(super) struct AssumedStartup {
     /// What the health checks cut it to, if they do.
     shortened: Option<Span>,
     has_launched: bool,
-    /// Whether work, a balancer or a dip in the number that serve can show when an application started.
+    /// Whether work, pods, a balancer or a dip in the number that serve can show when an application started.
     is_visible: bool,
     serving: u64,
 }
@@ -21,7 +21,9 @@ impl AssumedStartup {
         scenario.startup_is_assumed().then(|| Self {
             shortened: scenario.shortened_startup(),
             has_launched: false,
-            is_visible: scenario.load_balancer.is_some() || !scenario.workloads.is_empty(),
+            is_visible: scenario.load_balancer.is_some()
+                || !scenario.workloads.is_empty()
+                || !scenario.apps().is_empty(),
             serving: 0,
         })
     }

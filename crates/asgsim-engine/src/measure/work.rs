@@ -8,7 +8,7 @@ use super::{Metrics, Unmeasured};
 use crate::event::{LoadTotals, LossCause, WorkCounts, WorkSummary, WorkTimes};
 
 pub(super) fn count_loss(metrics: &mut Metrics, workload: &Name, count: u64, cause: LossCause) {
-    let is_drain = matches!(cause, LossCause::Deregistration | LossCause::Shutdown);
+    let is_drain = matches!(cause, LossCause::Deregistration | LossCause::Shutdown | LossCause::ReplicaStopped);
     let metric = if is_drain { Metric::WorkLostToDrain } else { Metric::WorkLostToFaults };
     metrics.whole().add(metric, count);
     metrics.of(workload).add(metric, count);

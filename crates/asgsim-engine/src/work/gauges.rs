@@ -3,6 +3,7 @@
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{WorkKind, WorkMetric};
 
+use super::Pool;
 use super::flow::Flow;
 use super::load::Load;
 use crate::notice::{Response, Role, Traffic};
@@ -81,7 +82,7 @@ impl Gauges {
     }
 
     /// Takes in the stretch since the last reading, during which no role or rate changed.
-    pub(super) fn advance(&mut self, now: Time, heads: &Headcount, flows: &mut [Flow], loads: &[Load]) {
+    pub(super) fn advance(&mut self, now: Time, heads: &[Headcount], flows: &mut [Flow], loads: &[Load]) {
         if now == self.at {
             return;
         }
@@ -94,15 +95,16 @@ impl Gauges {
     }
 
     /// These gauges with that stretch added.
-    pub(super) fn extended(mut self, now: Time, heads: &Headcount, flows: &[Flow], loads: &[Load]) -> Self {
+    pub(super) fn extended(mut self, now: Time, heads: &[Headcount], flows: &[Flow], loads: &[Load]) -> Self {
         let length = now - std::mem::replace(&mut self.at, now);
         if length.is_zero() {
             return self;
         }
-        let sharing = heads.sharing_traffic();
+        let instances = &heads[Pool::INSTANCES.0];
+        let measured_slots = |slots: u32, pool: Pool| f64::from(slots) * f64::from(heads[pool.0].measured);
         let (mut slots, mut busy, mut waiting, mut per_second) = (0.0, 0.0, 0.0, 0.0);
         for flow in flows.iter().filter(|flow| flow.workload.kind != WorkKind::Connections) {
-            slots += f64::from(flow.workload.slots);
+            slots += measured_slots(flow.workload.slots, flow.pool);
             busy += flow.busy.mean(now, length);
             waiting += flow.waiting.mean(now, length);
             if flow.workload.kind == WorkKind::Requests {
@@ -110,14 +112,15 @@ impl Gauges {
             }
         }
         for load in loads {
-            slots += f64::from(load.slots);
+            let sharing = heads[load.pool.0].sharing_traffic();
+            slots += measured_slots(load.slots, load.pool);
             busy += load.busy_slots_each(sharing.all) * f64::from(sharing.measured_and_serving);
             per_second += load.per_second;
         }
-        self.cpu.extend(100.0 * busy, slots * f64::from(heads.measured), length);
-        self.requests_per_target.extend(60.0 * per_second, sharing.all.into(), length);
+        self.cpu.extend(100.0 * busy, slots, length);
+        self.requests_per_target.extend(60.0 * per_second, instances.sharing_traffic().all.into(), length);
         self.queue_length.extend(waiting, 1.0, length);
-        self.backlog_per_instance.extend(waiting, heads.in_service.into(), length);
+        self.backlog_per_instance.extend(waiting, instances.in_service.into(), length);
         self.load_rate.extend(loads.iter().map(|load| load.per_second).sum(), 1.0, length);
         self
     }

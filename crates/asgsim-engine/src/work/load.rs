@@ -3,6 +3,7 @@
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Source, Workload};
 
+use super::Pool;
 use super::gauges::Sharing;
 use crate::event::LoadTotals;
 
@@ -16,6 +17,7 @@ pub(super) struct Load {
     pub per_second: f64,
     mean_seconds: f64,
     pub slots: u32,
+    pub pool: Pool,
     /// The totals before `stretch`.
     earlier: LoadTotals,
     stretch: Stretch,
@@ -31,7 +33,7 @@ struct Stretch {
 }
 
 impl Load {
-    pub fn new(workload: &Workload) -> Self {
+    pub fn new(workload: &Workload, pool: Pool) -> Self {
         let mut coming = match &workload.source {
             Source::Rates(steps) => steps.iter().map(|(from, rate)| (*from, rate.per_second())).collect(),
             Source::Counts(trace) => steps_of(trace.counts.iter().copied(), trace.period),
@@ -47,6 +49,7 @@ impl Load {
             per_second: 0.0,
             mean_seconds: workload.service_time.mean().as_secs_f64(),
             slots: workload.slots,
+            pool,
             earlier: LoadTotals { workload: workload.name.clone(), arrived: 0.0, dropped: 0.0 },
             stretch: Stretch::default(),
         }

@@ -8,6 +8,7 @@ mod arrivals;
 mod flow;
 mod gauges;
 mod load;
+mod replicas;
 mod roster;
 mod station;
 mod stopwatch;
@@ -15,19 +16,24 @@ mod stopwatch;
 mod tests;
 mod windows;
 
+use std::collections::BTreeMap;
+
 use asgsim_kernel::{Seed, Time};
 use asgsim_scenario::{Algorithm, Footprint, InstanceId, Name, Scenario, WorkKind, Worker};
+use indexmap::IndexSet;
 use slotmap::SecondaryMap;
+use thin_vec::ThinVec;
 
 use self::agenda::Agenda;
 use self::flow::Flow;
 use self::gauges::Headcount;
 pub(crate) use self::gauges::{Gauge, Gauges, Meters};
 use self::load::Load;
+use self::replicas::Guest;
 use self::stopwatch::{Stopwatch, Windows};
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, LossCause, Rejections, WorkSummary};
-use crate::keys::Key;
+use crate::keys::{Key, ReplicaKey};
 use crate::notice::{Change, Held, HeldWork, Role, Traffic};
 
 /// How many arrivals and completions one call handles, so that a driver stays responsive.
@@ -36,7 +42,7 @@ const BATCH: u32 = 1 << 16;
 /// About how many arrivals one workload takes before the next has its turn, while no instance is waited on.
 const ARRIVALS_AT_A_TIME: u32 = 1 << 10;
 
-/// An instance's place in every workload's tables. It is reused once the instance is gone.
+/// An instance's or a replica's place in every workload's tables. It is reused once that is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Seat(u32);
 
@@ -46,10 +52,24 @@ impl Seat {
     }
 }
 
-/// The instance in a seat.
+/// The seats that a workload runs on: those of the instances, or those of one app's replicas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Pool(usize);
+
+impl Pool {
+    const INSTANCES: Self = Self(0);
+
+    fn of(app: Option<&Name>, serving_apps: &IndexSet<Name>) -> Self {
+        app.and_then(|app| serving_apps.get_index_of(app)).map_or(Self::INSTANCES, |index| Self(index + 1))
+    }
+}
+
+/// The instance in a seat, or a replica on that instance.
 #[derive(Clone)]
 struct Occupant {
     key: Key,
+    pool: Pool,
+    guest: Option<Box<Guest>>,
     role: Role,
     /// Whether a handler has told it to ask for no more jobs. That lasts until it next enters service.
     has_stopped_polling: bool,
@@ -91,7 +111,13 @@ pub(crate) struct Work {
     seats: SecondaryMap<Key, Seat>,
     occupants: Vec<Occupant>,
     vacant: Vec<Seat>,
-    heads: Headcount,
+    /// The apps that any workload runs on.
+    serving_apps: IndexSet<Name>,
+    replica_seats: BTreeMap<ReplicaKey, Seat>,
+    /// The seats of the replicas on each instance.
+    guests: SecondaryMap<Key, ThinVec<Seat>>,
+    /// One for each pool.
+    heads: Vec<Headcount>,
     gauges: Gauges,
     ledger: Ledger,
 }
@@ -102,9 +128,11 @@ impl Work {
         let end = scenario.duration.map_or(Time::NEVER, |duration| Time::ZERO + duration);
         let has_worker = scenario.workloads.iter().any(|workload| workload.worker != Worker::default());
         let (loads, flows): (Vec<_>, Vec<_>) = scenario.workloads.iter().partition(|load| load.kind == WorkKind::Load);
+        let serving_apps: IndexSet<_> = scenario.workloads.iter().filter_map(|it| it.served_by.clone()).collect();
+        let pool = |workload: &asgsim_scenario::Workload| Pool::of(workload.served_by.as_ref(), &serving_apps);
         let flow = |workload: &asgsim_scenario::Workload| {
             let seed = seed.named("workload").named(workload.name.as_str());
-            Flow::new(workload, algorithm, has_worker, end, scenario.percentile_window, seed)
+            Flow::new(workload, pool(workload), algorithm, has_worker, end, scenario.percentile_window, seed)
         };
         let mut work = Self {
             agenda: Agenda::new(flows.len()),
@@ -112,12 +140,15 @@ impl Work {
             footprint: Footprint::default(),
             changed_flows: Vec::new(),
             flows: flows.into_iter().map(flow).collect(),
-            loads: loads.into_iter().map(Load::new).collect(),
+            loads: loads.into_iter().map(|workload| Load::new(workload, pool(workload))).collect(),
             next_load_change: Time::NEVER,
             seats: SecondaryMap::new(),
             occupants: Vec::new(),
             vacant: Vec::new(),
-            heads: Headcount::default(),
+            heads: vec![Headcount::default(); serving_apps.len() + 1],
+            serving_apps,
+            replica_seats: BTreeMap::new(),
+            guests: SecondaryMap::new(),
             gauges: Gauges::default(),
             ledger: Ledger::default(),
         };
@@ -144,10 +175,14 @@ impl Work {
     /// Follows a change to an instance. Any losses are left to [`announce_losses`](Self::announce_losses).
     #[inline]
     pub fn hear(&mut self, now: Time, key: Key, change: &Change) {
+        if !self.serving_apps.is_empty() {
+            self.hear_for_guests(now, key, change);
+        }
         match (change, self.seats.get(key).copied()) {
             (Change::Role(role), Some(seat)) => self.assign(seat, *role, now),
             (Change::Role(role), None) if (role.in_service || role.takes_jobs) && self.is_modelled() => {
-                let seat = self.take_seat(key);
+                let seat = self.take_seat(key, Pool::INSTANCES, None);
+                self.seats.insert(key, seat);
                 self.assign(seat, *role, now);
             }
             (Change::WorkCutOff(kinds, cause), Some(seat)) => self.for_each_flow(|flow, ledger| {
@@ -193,7 +228,8 @@ impl Work {
         self.read(now);
         self.loads.iter_mut().for_each(Load::stop);
         self.plan_load_change();
-        let followed: Vec<_> = self.occupants.iter().map(|occupant| is_followed(occupant.key)).collect();
+        let is_followed = |it: &Occupant| is_followed(it.key) || it.guest.as_ref().is_some_and(|it| it.is_terminating);
+        let followed: Vec<_> = self.occupants.iter().map(is_followed).collect();
         let longest = self.flows.iter().filter_map(|flow| flow.stopwatch.as_ref()?.longest_latency()).max();
         self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], longest, ledger));
     }
@@ -202,7 +238,7 @@ impl Work {
     /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
         let mut budget = BATCH;
-        let may_be_interrupted = self.heads.has_any_reporting_idle() || self.always_reports;
+        let may_be_interrupted = self.heads.iter().any(Headcount::has_any_reporting_idle) || self.always_reports;
         loop {
             let at = self.next_at();
             if at > until || at == Time::NEVER {
@@ -254,7 +290,8 @@ impl Work {
             return;
         }
         for Loss { seat, workload, count, cause } in self.ledger.losses.drain(..) {
-            let instance = id_of(self.occupants[seat.index()].key);
+            let occupant = &self.occupants[seat.index()];
+            let instance = occupant.guest.as_ref().map_or_else(|| id_of(occupant.key), |guest| guest.instance.clone());
             tracing::info!(target: LIFECYCLE_LOG, %instance, %workload, count, %cause, "work is lost");
             cx.emit(EventKind::WorkLost { instance, workload, count, cause });
         }
@@ -276,8 +313,8 @@ impl Work {
         self.footprint
     }
 
-    fn take_seat(&mut self, key: Key) -> Seat {
-        let occupant = Occupant { key, role: Role::default(), has_stopped_polling: false };
+    fn take_seat(&mut self, key: Key, pool: Pool, guest: Option<Box<Guest>>) -> Seat {
+        let occupant = Occupant { key, pool, guest, role: Role::default(), has_stopped_polling: false };
         let seat = self.vacant.pop().unwrap_or(Seat(self.occupants.len() as u32));
         if seat.index() < self.occupants.len() {
             self.occupants[seat.index()] = occupant;
@@ -285,13 +322,12 @@ impl Work {
             self.occupants.push(occupant);
             self.flows.iter_mut().for_each(Flow::add_station);
         }
-        self.seats.insert(key, seat);
         seat
     }
 
     fn assign(&mut self, seat: Seat, mut role: Role, now: Time) {
         let occupant = &mut self.occupants[seat.index()];
-        let old = occupant.role;
+        let (old, pool) = (occupant.role, occupant.pool);
         let enters_service = role.in_service && !old.in_service;
         if enters_service {
             occupant.has_stopped_polling = false;
@@ -302,14 +338,19 @@ impl Work {
         }
         occupant.role = role;
         self.read(now);
-        let was_failing_open = self.heads.is_failing_open();
-        self.heads.replace(old, role);
-        let failing_open = self.heads.is_failing_open();
-        let affects_everyone = failing_open != was_failing_open && self.heads.has_last_resorts();
+        let heads = &mut self.heads[pool.0];
+        let was_failing_open = heads.is_failing_open();
+        heads.replace(old, role);
+        let failing_open = heads.is_failing_open();
+        let affects_everyone = failing_open != was_failing_open && heads.has_last_resorts();
         for index in if affects_everyone { 0..self.occupants.len() } else { seat.index()..seat.index() + 1 } {
-            let role = self.occupants[index].role;
+            let Occupant { role, pool, .. } = self.occupants[index];
             let routed = role.traffic == Traffic::Routed || (role.traffic == Traffic::LastResort && failing_open);
-            self.for_each_flow(|flow, ledger| flow.assign(Seat(index as u32), role, routed, now, ledger));
+            self.for_each_flow(|flow, ledger| {
+                if flow.pool == pool {
+                    flow.assign(Seat(index as u32), role, routed, now, ledger)
+                }
+            });
         }
     }
 
@@ -349,6 +390,10 @@ impl Work {
         self.flows.len()
     }
 
+    pub fn seated_replicas(&self) -> u64 {
+        self.replica_seats.len() as u64
+    }
+
     /// The workload that has taken the most memory.
     pub fn largest(&self) -> Option<&Name> {
         self.flows.iter().max_by_key(|flow| flow.peak).map(|flow| &flow.workload.name)
@@ -381,7 +426,7 @@ impl Work {
 
 impl Meters for Work {
     fn read(&mut self, now: Time) -> &Gauges {
-        self.loads.iter_mut().for_each(|load| load.count_until(now, self.heads.sharing_traffic()));
+        self.loads.iter_mut().for_each(|load| load.count_until(now, self.heads[load.pool.0].sharing_traffic()));
         self.gauges.advance(now, &self.heads, &mut self.flows, &self.loads);
         &self.gauges
     }
@@ -394,13 +439,14 @@ impl Meters for Work {
 impl HeldWork for Work {
     fn held_by(&self, key: Key) -> Held {
         let mut held = Held::default();
-        let Some(&seat) = self.seats.get(key) else { return held };
-        for flow in &self.flows {
-            *match flow.workload.kind {
-                WorkKind::Jobs => &mut held.jobs,
-                WorkKind::Connections => &mut held.connections,
-                _ => &mut held.requests,
-            } += u64::from(flow.held_by(seat));
+        for seat in self.seats.get(key).into_iter().chain(self.guests.get(key).into_iter().flatten()) {
+            for flow in &self.flows {
+                *match flow.workload.kind {
+                    WorkKind::Jobs => &mut held.jobs,
+                    WorkKind::Connections => &mut held.connections,
+                    _ => &mut held.requests,
+                } += u64::from(flow.held_by(*seat));
+            }
         }
         held
     }

@@ -13,13 +13,14 @@ use super::gauges::{Counter, Level};
 use super::roster::Roster;
 use super::station::{Piece, Station};
 use super::stopwatch::Stopwatch;
-use super::{Ledger, Seat};
+use super::{Ledger, Pool, Seat};
 use crate::event::{RejectionReason, Rejections, WorkCounts};
 use crate::notice::Response;
 
 #[derive(Clone)]
 pub(super) struct Flow {
     pub workload: Workload,
+    pub pool: Pool,
     seed: Seed,
     arrivals: Arrivals,
     /// One draw for each arrival, in order, so that every variant of a scenario sees the same lengths.
@@ -56,6 +57,7 @@ pub(super) struct Flow {
 impl Flow {
     pub fn new(
         workload: &Workload,
+        pool: Pool,
         algorithm: Algorithm,
         has_worker: bool,
         end: Time,
@@ -65,6 +67,7 @@ impl Flow {
         let algorithm = if workload.kind == WorkKind::Jobs { Algorithm::WeightedRandom } else { algorithm };
         Self {
             workload: workload.clone(),
+            pool,
             seed,
             arrivals: Arrivals::new(&workload.source, end, seed.named("arrivals").stream()),
             lengths: seed.named("lengths").stream(),
@@ -180,6 +183,7 @@ impl Flow {
             }
             Response::Served => return self.reject(piece, RejectionReason::Full, now, ledger),
             Response::Rejected => return self.reject(piece, RejectionReason::NotStarted, now, ledger),
+            Response::Stopping => return self.reject(piece, RejectionReason::Stopping, now, ledger),
             Response::Lost(_) => {
                 station.lost_unreported += 1;
                 self.counts.lost += 1;

@@ -1,7 +1,10 @@
 //! Everything that the parts wait for, and the order of what is due at one instant.
 
+mod kubernetes;
+
 use asgsim_scenario::Trigger;
 
+pub(crate) use self::kubernetes::*;
 use crate::keys::{HookKey, Key, ZoneKey};
 
 /// A timer, under the part that set it and that hears it fire.
@@ -18,6 +21,7 @@ pub(crate) enum Timer {
     DelayOver(DelayedMove),
     Scaling(ScalingTimer),
     Actor(ActorTimer),
+    Kubernetes(KubernetesTimer),
     /// It only makes the engine take a step. The group and scaling look at the clock after every step.
     Wake(WakeReason),
 }
@@ -116,7 +120,7 @@ pub(crate) enum FaultTimer {
 /// group reacts only once all of that instant's actions are in.
 #[derive(Clone, Copy)]
 enum Priority {
-    /// Closing a connection ends a piece of work, so it precedes even its own handler's completion.
+    /// A connection's closing, and a replica's readiness or exit, precede even the completion that they may allow.
     Closing,
     Completion,
     Progress,
@@ -124,6 +128,10 @@ enum Priority {
     Action,
     Reaction,
     CutOff,
+    /// Replicas are placed once the instant has cordoned all that it will.
+    Placement,
+    /// An eviction is retried once all that could let it through has happened, and not by a drain that has timed out.
+    Retry,
     /// Alarms come last, so that whatever wakes them at an instant does so before they are due.
     Alarms,
 }
@@ -138,6 +146,7 @@ impl Timer {
                 Priority::CutOff
             }
             Self::Actor(ActorTimer::Handler(..)) => Priority::Completion,
+            Self::Kubernetes(timer) => timer.priority(),
             Self::Stop => Priority::Stop,
             Self::Action(_)
             | Self::Scaling(ScalingTimer::ScheduledActionsDue)
@@ -161,6 +170,7 @@ impl Timer {
             // A machine that shuts down without the group's knowledge gets to its end, though the group no longer acts.
             Self::Instance(_, SpotNoticeOver | ShutdownGraceOver | PoweredOff) => true,
             Self::Actor(ActorTimer::Fault(_)) => false,
+            Self::Kubernetes(timer) => !matches!(timer, KubernetesTimer::Update(_) | KubernetesTimer::Autoscaler(_)),
             _ => self.instance().is_some_and(is_departing),
         }
     }
@@ -173,6 +183,7 @@ impl Timer {
             }
             Self::Actor(ActorTimer::Fault(FaultTimer::Instance { key, .. })) => Some(key),
             Self::Actor(ActorTimer::Fault(FaultTimer::Zone { .. })) => None,
+            Self::Kubernetes(timer) => timer.instance(),
             Self::Action(_) | Self::Stop | Self::React | Self::DelayOver(_) | Self::Scaling(_) | Self::Wake(_) => None,
         }
     }

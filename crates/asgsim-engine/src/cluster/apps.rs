@@ -1,0 +1,147 @@
+//! An app: what its replicas are like, how many it wants, and where they are.
+
+use asgsim_kernel::Distribution;
+use asgsim_scenario::{AppKind, Name, Requests};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::{Cluster, Phase, Replica, Resources};
+use crate::cx::Cx;
+use crate::event::{AppChange, EventKind};
+use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
+
+/// What an orchestrator says of an app.
+#[derive(Clone, Debug)]
+pub(crate) struct AppSpec {
+    pub name: Name,
+    pub kind: AppKind,
+    pub requests: Requests,
+    pub ready_after: Distribution,
+    /// Without one, a replica exits just before it would be killed.
+    pub stops_after: Option<Distribution>,
+    pub one_per_node: bool,
+    pub max_zone_skew: Option<u32>,
+    pub has_volumes: bool,
+    /// Its replicas outside the group, which never change.
+    pub ready_elsewhere: u32,
+    pub unready_elsewhere: u32,
+    /// The workloads that run on it.
+    pub serves: Vec<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct App {
+    pub spec: AppSpec,
+    pub requests: Resources,
+    /// How many replicas it wants, in the group and outside it.
+    wanted: u32,
+    pub(super) replicas: IndexSet<ReplicaKey, FxBuildHasher>,
+    in_phase: [u32; 4],
+    stuck: u32,
+    /// Its replicas on each node that has any, those that are terminating included.
+    on_node: IndexMap<NodeKey, u32, FxBuildHasher>,
+    /// Its replicas in each zone, less those that are terminating.
+    in_zone: Vec<u32>,
+}
+
+impl App {
+    pub(super) fn new(spec: AppSpec) -> Self {
+        Self {
+            requests: Resources::of_replica(spec.requests),
+            spec,
+            wanted: 0,
+            replicas: IndexSet::default(),
+            in_phase: [0; 4],
+            stuck: 0,
+            on_node: IndexMap::default(),
+            in_zone: Vec::new(),
+        }
+    }
+
+    pub fn is_daemon(&self) -> bool {
+        self.spec.kind == AppKind::DaemonSet
+    }
+
+    pub fn wanted(&self) -> u32 {
+        self.wanted
+    }
+
+    /// An app that shrinks gives up its replicas in the group first, so that a scale-down cannot hide there.
+    pub fn elsewhere(&self) -> u32 {
+        self.spec.ready_elsewhere.saturating_add(self.spec.unready_elsewhere).min(self.wanted)
+    }
+
+    pub fn ready_elsewhere(&self) -> u32 {
+        self.spec.ready_elsewhere.min(self.wanted)
+    }
+
+    pub fn wanted_here(&self) -> u32 {
+        self.wanted - self.elsewhere()
+    }
+
+    pub fn replicas(&self) -> impl Iterator<Item = ReplicaKey> {
+        self.replicas.iter().copied()
+    }
+
+    pub fn count(&self, phase: Phase) -> u32 {
+        self.in_phase[phase as usize]
+    }
+
+    /// How many of its replicas have a node, and will be Ready there.
+    pub fn on_their_way(&self) -> u32 {
+        self.count(Phase::Starting) - self.stuck
+    }
+
+    /// How many of its replicas in the group are not terminating.
+    pub fn active(&self) -> u32 {
+        self.replicas.len() as u32 - self.count(Phase::Terminating)
+    }
+
+    pub fn on_node(&self, node: NodeKey) -> u32 {
+        self.on_node.get(&node).copied().unwrap_or(0)
+    }
+
+    pub fn in_zone(&self, zone: ZoneKey) -> u32 {
+        self.in_zone.get(zone.index()).copied().unwrap_or(0)
+    }
+
+    /// Adds a replica to the counts or, with a `sign` of -1, takes it out.
+    pub(super) fn tally(&mut self, replica: &Replica, place: Option<(NodeKey, ZoneKey)>, sign: i32) {
+        let add = |count: &mut u32| *count = count.strict_add_signed(sign);
+        add(&mut self.in_phase[replica.phase as usize]);
+        if replica.is_stuck() {
+            add(&mut self.stuck);
+        }
+        let Some((node, zone)) = place else { return };
+        let on_node = self.on_node.entry(node).or_default();
+        add(on_node);
+        if *on_node == 0 {
+            self.on_node.swap_remove(&node);
+        }
+        if replica.phase != Phase::Terminating {
+            self.in_zone.resize(self.in_zone.len().max(zone.index() + 1), 0);
+            add(&mut self.in_zone[zone.index()]);
+        }
+    }
+}
+
+impl Cluster {
+    /// Says how many replicas an app wants. It is for the orchestrator to create or stop them.
+    pub fn set_wanted(&mut self, cx: &mut Cx, key: AppKey, wanted: u32) {
+        self.apps[key.index()].wanted = wanted;
+        self.announce_app(cx, key, false);
+    }
+
+    pub fn announce_app(&self, cx: &mut Cx, key: AppKey, failed: bool) {
+        let app = &self[key];
+        cx.emit(EventKind::App(Box::new(AppChange {
+            app: app.spec.name.clone(),
+            kind: app.spec.kind,
+            replicas: app.wanted,
+            ready_elsewhere: app.ready_elsewhere(),
+            requests: app.spec.requests,
+            serves: app.spec.serves.clone(),
+            failed,
+        })));
+    }
+}

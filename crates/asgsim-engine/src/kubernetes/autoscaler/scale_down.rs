@@ -1,0 +1,178 @@
+//! Removing the nodes that have been unneeded for long enough.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use asgsim_kernel::{Time, TimerId};
+use asgsim_scenario::{ClusterAutoscaler, InstanceId, State};
+
+use super::unneeded::{Rehearsal, holds_its_node, pods_to_move};
+use super::{Inputs, Wake};
+use crate::cluster::{NodeHealth, WHOLE};
+use crate::event::Drainer;
+use crate::keys::{Key, NodeKey};
+use crate::kubernetes::drain_rules::DrainRules;
+use crate::kubernetes::drains::Draining;
+use crate::kubernetes::{View, calls};
+use crate::timer::{AutoscalerTimer, KubernetesTimer};
+
+/// A scan stops once it has found so many unneeded nodes that have pods to move. The real one has such a limit too.
+const MOST_REHEARSED: usize = 100;
+
+#[derive(Clone, Default)]
+pub(super) struct ScaleDown {
+    disabled: BTreeSet<InstanceId>,
+    /// The nodes whose utilization may have changed since the last scan.
+    changed: BTreeSet<NodeKey>,
+    /// The utilization of each node that is within the threshold.
+    underused: BTreeMap<NodeKey, u64>,
+    /// Since when each node has been unneeded.
+    unneeded: BTreeMap<NodeKey, Time>,
+    removals: BTreeMap<Key, Removal>,
+    paused_until: Time,
+}
+
+#[derive(Clone, Copy)]
+struct Removal {
+    needs_draining: bool,
+    was_cordoned: bool,
+    /// The start of its drain.
+    timer: TimerId,
+}
+
+impl ScaleDown {
+    pub fn new(flags: &ClusterAutoscaler) -> Self {
+        Self { disabled: flags.scale_down_disabled.iter().cloned().collect(), ..Self::default() }
+    }
+
+    pub fn note_changed(&mut self, node: NodeKey) {
+        self.changed.insert(node);
+    }
+
+    pub fn pause(&mut self, until: Time) {
+        self.paused_until = self.paused_until.max(until);
+    }
+
+    pub fn forget_unneeded(&mut self) {
+        self.unneeded.clear();
+    }
+
+    pub fn scan(
+        &mut self,
+        step: &mut Draining<'_>,
+        flags: &ClusterAutoscaler,
+        Inputs { view, .. }: Inputs<'_>,
+        wake: &mut Wake,
+    ) {
+        for node in std::mem::take(&mut self.changed) {
+            match self.utilization(step, flags, view, node) {
+                Some(utilization) => self.underused.insert(node, utilization),
+                None => self.underused.remove(&node),
+            };
+        }
+        let mut unneeded = self.find_unneeded(step, flags, wake);
+        if unneeded.is_empty() || !wake.has_come(self.paused_until) {
+            return;
+        }
+        // Empty nodes go first, and then the least used.
+        unneeded.sort_by_key(|(node, needs_draining)| (*needs_draining, self.underused[node]));
+        let group = view.settings.group();
+        let most = flags.max_scale_down_parallelism.min(group.desired_capacity - group.min_size) as usize;
+        let mut draining = self.removals.values().filter(|removal| removal.needs_draining).count();
+        for (node, needs_draining) in unneeded {
+            let is_unready = step.cluster[node].health == NodeHealth::Unready;
+            let wait = if is_unready { flags.scale_down_unready_time } else { flags.scale_down_unneeded_time };
+            let has_turn =
+                self.removals.len() < most && !(needs_draining && draining >= flags.max_drain_parallelism as usize);
+            if has_turn && wake.has_come(self.unneeded[&node] + wait) {
+                draining += usize::from(needs_draining);
+                self.begin_removal(step, flags, node, needs_draining);
+            }
+        }
+    }
+
+    /// A node's utilization, if that is within the threshold and it is the group's to remove.
+    fn utilization(&self, step: &Draining<'_>, flags: &ClusterAutoscaler, view: View<'_>, key: NodeKey) -> Option<u64> {
+        let (cluster, node) = (&*step.cluster, step.cluster.nodes().get(key)?);
+        let apps = node.replicas().map(|pod| &cluster[cluster[pod].app]);
+        let ignored = apps.filter(|app| flags.ignore_daemonsets_utilization && app.is_daemon());
+        let (requested, allocatable) = ignored
+            .fold((node.requested, node.allocatable), |(some, all), app| (some - app.requests, all - app.requests));
+        let utilization = requested.utilization_of(allocatable);
+        let is_removable =
+            view.fleet.get(node.instance)?.state() == State::InService && !self.disabled.contains(&node.id);
+        let threshold = (flags.scale_down_utilization_threshold * WHOLE as f64).round() as u64;
+        (is_removable && utilization <= threshold).then_some(utilization)
+    }
+
+    /// The nodes that are unneeded now, each with whether it has pods to move.
+    fn find_unneeded(
+        &mut self,
+        step: &Draining<'_>,
+        flags: &ClusterAutoscaler,
+        wake: &mut Wake,
+    ) -> Vec<(NodeKey, bool)> {
+        let earlier = std::mem::take(&mut self.unneeded);
+        self.underused.retain(|node, _| step.cluster.nodes().get(*node).is_some());
+        let mut candidates: Vec<_> = self.underused.iter().map(|(node, utilization)| (*node, *utilization)).collect();
+        candidates.retain(|(node, _)| !self.removals.contains_key(&step.cluster[*node].instance));
+        // Those that were unneeded are tried first, so that a newcomer does not take their pods' room.
+        candidates.sort_by_cached_key(|(node, utilization)| (!earlier.contains_key(node), *utilization));
+        let (mut rehearsal, mut rehearsed, mut unneeded) = (Rehearsal::default(), 0, Vec::new());
+        for (node, _) in candidates {
+            let pods = pods_to_move(step, node);
+            let needs_draining = !pods.is_empty();
+            if rehearsed == MOST_REHEARSED && needs_draining {
+                break;
+            }
+            if !pods.iter().any(|pod| holds_its_node(step, flags, *pod, wake)) && rehearsal.remove(step, node, pods) {
+                rehearsed += usize::from(needs_draining);
+                self.unneeded.insert(node, earlier.get(&node).copied().unwrap_or(wake.now));
+                unneeded.push((node, needs_draining));
+            }
+        }
+        unneeded
+    }
+
+    fn begin_removal(
+        &mut self,
+        step: &mut Draining<'_>,
+        flags: &ClusterAutoscaler,
+        node: NodeKey,
+        needs_draining: bool,
+    ) {
+        let (key, was_cordoned) = (step.cluster[node].instance, step.cluster[node].is_cordoned);
+        step.cordon(key, true);
+        let timer = KubernetesTimer::Autoscaler(AutoscalerTimer::Drain(key));
+        let timer = step.cx.set_timer_after(flags.node_delete_delay_after_taint, timer);
+        self.removals.insert(key, Removal { needs_draining, was_cordoned, timer });
+    }
+
+    pub fn drain(&self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
+        step.start(key, Drainer::ClusterAutoscaler, DrainRules::of_autoscaler(flags));
+    }
+
+    pub fn terminate(&self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
+        calls::terminate(step.cluster, view, key, Drainer::ClusterAutoscaler, true);
+    }
+
+    pub fn call_off(&mut self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
+        if let Some(removal) = self.removals.remove(&key) {
+            step.cordon(key, removal.was_cordoned);
+            self.pause(step.cx.now() + flags.scale_down_delay_after_failure);
+        }
+    }
+
+    pub fn note_leaving(&mut self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
+        if self.removals.contains_key(&key) {
+            self.pause(step.cx.now() + flags.scale_down_delay_after_delete);
+            self.forget(step, key);
+        }
+    }
+
+    pub fn forget(&mut self, step: &mut Draining<'_>, key: Key) {
+        if let Some(removal) = self.removals.remove(&key) {
+            step.cx.cancel(Some(removal.timer));
+            step.stop(key, Drainer::ClusterAutoscaler);
+        }
+    }
+}

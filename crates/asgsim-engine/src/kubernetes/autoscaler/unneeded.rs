@@ -1,0 +1,94 @@
+//! Whether the cluster could do without a node: nothing on it holds it, and its pods would fit on the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use asgsim_scenario::{AppKind, ClusterAutoscaler};
+
+use super::Wake;
+use crate::cluster::{Phase, Resources};
+use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
+use crate::kubernetes::drains::Draining;
+
+/// The pods that would have to move if a node went.
+pub(super) fn pods_to_move(step: &Draining<'_>, node: NodeKey) -> Vec<ReplicaKey> {
+    let cluster = &*step.cluster;
+    let moves = |pod: &ReplicaKey| cluster[*pod].phase != Phase::Terminating && !cluster[cluster[*pod].app].is_daemon();
+    cluster[node].replicas().filter(moves).collect()
+}
+
+/// Whether this pod keeps its node from being removed.
+pub(super) fn holds_its_node(step: &Draining<'_>, flags: &ClusterAutoscaler, pod: ReplicaKey, wake: &mut Wake) -> bool {
+    let pod = &step.cluster[pod];
+    let (app, mut budgets) = (&step.apps[pod.app.index()], step.budgets.covering(pod.app));
+    let is_system_pod = app.namespace.as_ref().is_some_and(|it| *it == "kube-system") && budgets.len() == 0;
+    // A pod that was there at the start is taken to be old.
+    let mut is_young =
+        || pod.created.is_some_and(|at| !wake.has_come(at + flags.blocking_system_pod_distruption_timeout));
+    let is_unsafe = match app.safe_to_evict {
+        Some(is_safe) => !is_safe,
+        None => {
+            app.kind == AppKind::Pod
+                || (app.local_storage && flags.skip_nodes_with_local_storage)
+                || (is_system_pod && flags.skip_nodes_with_system_pods && is_young())
+        }
+    };
+    is_unsafe || budgets.any(|budget| budget.allowed() == 0)
+}
+
+/// The cluster as it would be without the nodes that one scan has found unneeded so far.
+#[derive(Default)]
+pub(super) struct Rehearsal {
+    removed: BTreeSet<NodeKey>,
+    /// The pods that have moved to each node, and the sum of their requests.
+    arrivals: BTreeMap<NodeKey, (Vec<ReplicaKey>, Resources)>,
+    /// The kinds of pod that have found no room, not even on their own node.
+    homeless: BTreeSet<(AppKey, Option<ZoneKey>)>,
+}
+
+impl Rehearsal {
+    /// Takes a node away, if these pods of its own and those that have moved to it all fit elsewhere.
+    pub fn remove(&mut self, step: &Draining<'_>, node: NodeKey, mut pods: Vec<ReplicaKey>) -> bool {
+        pods.extend(self.arrivals.get(&node).into_iter().flat_map(|(pods, _)| pods));
+        let mut targets = Vec::new();
+        for &pod in &pods {
+            let Some(target) = self.find_room(step, pod, node) else { break };
+            let (arrived, requested) = self.arrivals.entry(target).or_default();
+            arrived.push(pod);
+            *requested = *requested + requests_of(step, pod);
+            targets.push(target);
+        }
+        if targets.len() == pods.len() {
+            return self.removed.insert(node);
+        }
+        for target in targets {
+            let (arrived, requested) = self.arrivals.entry(target).or_default();
+            *requested = *requested - requests_of(step, arrived.pop().expect("a pod has moved there"));
+        }
+        false
+    }
+
+    fn find_room(&mut self, step: &Draining<'_>, pod: ReplicaKey, from: NodeKey) -> Option<NodeKey> {
+        let cluster = &*step.cluster;
+        let (app, needs) = (cluster[pod].app, cluster.needs_of(pod));
+        if self.homeless.contains(&(app, needs.zone)) {
+            return None;
+        }
+        let suits = |key: &NodeKey| {
+            let (arrived, requested) =
+                self.arrivals.get(key).map_or((&[][..], Resources::default()), |it| (&it.0, it.1));
+            needs.are_met_by(*key, &cluster[*key])
+                && needs.app.requests.fits_in(cluster[*key].room() - requested)
+                && !(needs.app.spec.one_per_node && arrived.iter().any(|other| cluster[*other].app == app))
+        };
+        let found = cluster.nodes().open().filter(|key| *key != from && !self.removed.contains(key)).find(suits);
+        // Remembering this spares a search of every node for each of the app's other pods.
+        if found.is_none() && self.arrivals.is_empty() && !suits(&from) && needs.app.spec.max_zone_skew.is_none() {
+            self.homeless.insert((app, needs.zone));
+        }
+        found
+    }
+}
+
+fn requests_of(step: &Draining<'_>, pod: ReplicaKey) -> Resources {
+    step.cluster[step.cluster[pod].app].requests
+}

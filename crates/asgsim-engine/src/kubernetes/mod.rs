@@ -1,0 +1,356 @@
+//! Kubernetes on the group's instances. It hears of them as any part does, and acts on the group only by commands.
+//!
+//! This file routes between its pieces. The replicas and nodes themselves are a [`Cluster`].
+
+mod autoscaler;
+mod budgets;
+mod calls;
+mod census;
+mod controllers;
+mod drain_rules;
+mod drains;
+mod holds;
+mod lost_nodes;
+mod node_group;
+mod nodes;
+mod pods;
+mod termination_handler;
+
+use std::sync::Arc;
+
+use asgsim_kernel::Span;
+use asgsim_scenario::{self as scenario, AppKind, Name, RunsOn, Scenario, Trigger};
+use indexmap::IndexMap;
+
+use self::autoscaler::Autoscaler;
+use self::budgets::Budgets;
+use self::census::{Census, Warning};
+use self::controllers::{Controller, Owned};
+use self::drain_rules::DrainRules;
+use self::drains::{Draining, Drains, Ended, Owner};
+use self::lost_nodes::LostNodes;
+pub(crate) use self::node_group::UpdateRequest;
+use self::node_group::{NodeGroup, Updates};
+use self::termination_handler::TerminationHandler;
+use crate::act::Act;
+use crate::cluster::Cluster;
+use crate::cx::Cx;
+use crate::event::{Drainer, RunPhase};
+use crate::instances::{Fleet, Instance};
+use crate::keys::{AppKey, HookKey, Key, NodeKey};
+use crate::notice::Change;
+use crate::order::KubernetesOrder;
+use crate::settings::Settings;
+use crate::timer::KubernetesTimer;
+
+/// What it may read.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub settings: &'a Settings,
+    pub fleet: &'a Fleet,
+}
+
+impl View<'_> {
+    /// How long a drainer that runs in this place takes to hear of an instance.
+    fn notification_delay(self, cx: &Cx, key: Key, drainer: Drainer, place: RunsOn) -> Span {
+        let seed = self.fleet[key].seed().named(drainer.as_str());
+        cx.dice().latency(seed, &self.settings.timing().notification_for(place))
+    }
+
+    /// Whether an instance is still followed once the run's duration is over.
+    fn follows(self, key: Key) -> bool {
+        self.fleet.get(key).is_some_and(Instance::is_about_to_lose_work)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Kubernetes {
+    core: Core,
+    app_keys: Arc<IndexMap<Name, AppKey>>,
+    daemon_sets: Vec<AppKey>,
+    controllers: Vec<Controller>,
+    census: Census,
+    lost_nodes: LostNodes,
+    termination_handler: Option<TerminationHandler>,
+    node_group: Option<NodeGroup>,
+    updates: Updates,
+    autoscaler: Option<Autoscaler>,
+}
+
+/// What every controller acts on. It stands apart from them so that it can be lent to one.
+#[derive(Clone)]
+struct Core {
+    settings: Arc<scenario::Kubernetes>,
+    cluster: Cluster,
+    budgets: Budgets,
+    drains: Drains,
+}
+
+impl Core {
+    fn lend<'a>(&'a mut self, cx: &'a mut Cx) -> Draining<'a> {
+        let Self { settings, cluster, budgets, drains } = self;
+        Draining { cx, drains, cluster, budgets, apps: &settings.apps }
+    }
+
+    fn lend_app<'a>(&'a mut self, cx: &'a mut Cx, key: AppKey) -> Owned<'a> {
+        Owned { cx, cluster: &mut self.cluster, app: &self.settings.apps[key.index()], key }
+    }
+}
+
+/// What the engine hands it. After each, the engine must take all of its acts.
+impl Kubernetes {
+    pub fn new(scenario: &Scenario) -> Option<Box<Self>> {
+        let settings = scenario.kubernetes.clone()?;
+        let apps = || (0..).map(AppKey).zip(&settings.apps);
+        let app_keys = apps().map(|(key, app)| (app.name.clone(), key)).collect();
+        let specs = settings.apps.iter().map(|app| pods::spec_of(app, &scenario.workloads));
+        Some(Box::new(Self {
+            core: Core {
+                cluster: Cluster::new(specs, scenario.timing.endpoint_delay.clone()),
+                budgets: Budgets::new(&settings, &app_keys),
+                drains: Drains::default(),
+                settings: settings.clone(),
+            },
+            app_keys: Arc::new(app_keys),
+            daemon_sets: apps().filter(|(_, app)| app.kind == AppKind::DaemonSet).map(|(key, _)| key).collect(),
+            controllers: settings.apps.iter().map(Controller::new).collect(),
+            census: Census::default(),
+            lost_nodes: LostNodes::default(),
+            termination_handler: settings.node_termination_handler.as_ref().map(TerminationHandler::new),
+            node_group: settings.managed_node_group.as_ref().map(NodeGroup::new),
+            updates: Updates::default(),
+            autoscaler: settings.cluster_autoscaler.as_ref().map(Autoscaler::new),
+        }))
+    }
+
+    /// Puts the starting replicas on the starting fleet.
+    pub fn start(&mut self, cx: &mut Cx, view: View<'_>) {
+        self.populate(cx, view);
+        self.core.budgets.start(cx, &self.core.cluster);
+        view.fleet.iter().for_each(|(key, _)| self.look_at(cx, view, key));
+        self.note_change(cx, None);
+        self.settle(cx, view);
+    }
+
+    pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
+        match change {
+            Change::MachineRunning | Change::AppStarted => self.join(cx, view, key),
+            Change::MachineDown => self.lose_machine(cx, view, key),
+            Change::MachineTerminated => self.note_machine_terminated(cx, view, key),
+            Change::HookTriggered(hook_key, hook, Trigger::Wait) => {
+                let (by_eks, by_handler) =
+                    (self.core.settings.eks_completes(hook), self.core.settings.termination_handler_completes(hook));
+                let step = &mut self.core.lend(cx);
+                self.node_group.iter().filter(|_| by_eks).for_each(|it| it.send(step, view, key, Some(*hook_key)));
+                let handler = self.termination_handler.iter().filter(|_| by_handler);
+                handler.for_each(|it| it.hear_of_wait(step, view, key, *hook_key));
+            }
+            Change::HookDone(hook) => {
+                self.node_group.iter_mut().for_each(|it| it.note_wait_ended(&mut self.core.lend(cx), key, *hook));
+            }
+            Change::Departed(_) => self.forget(cx, view, key),
+            Change::Status => {}
+            _ => return,
+        }
+        self.look_at(cx, view, key);
+        self.settle(cx, view);
+    }
+
+    pub fn carry_out(&mut self, cx: &mut Cx, view: View<'_>, order: KubernetesOrder) {
+        match order {
+            KubernetesOrder::Drain(key, drain) => {
+                self.core.lend(cx).start(key, Drainer::Kubectl, DrainRules::of_action(&drain));
+            }
+            KubernetesOrder::Cordon(key, is_cordoned) => self.core.lend(cx).cordon(key, is_cordoned),
+            KubernetesOrder::Scale(app, replicas) => {
+                self.controllers[app.index()].scale(self.core.lend_app(cx, app), replicas);
+                self.core.budgets.follow(cx, &self.core.cluster, app);
+            }
+            KubernetesOrder::UpdateNodeGroup(request) => self.updates.start(&mut self.core.lend(cx), view, request),
+            KubernetesOrder::StartHandlersDrain(key, hook) => {
+                self.core.lend(cx).start(key, handler_of(hook), DrainRules::KUBECTL);
+            }
+            KubernetesOrder::StopHandlersDrain(key, hook) => self.core.lend(cx).stop(key, handler_of(hook)),
+        }
+        self.note_change(cx, None);
+        self.settle(cx, view);
+    }
+
+    pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: KubernetesTimer) {
+        let (settings, is_on) = (self.core.settings.clone(), cx.phase() == RunPhase::Started);
+        let step = &mut self.core.lend(cx);
+        match timer {
+            KubernetesTimer::Cluster(timer) => step.cluster.fire(step.cx, timer),
+            KubernetesTimer::Controller(app, timer) => {
+                self.controllers[app.index()].fire(self.core.lend_app(cx, app), timer);
+            }
+            KubernetesTimer::Drain(drain, timer) => step.fire(drain, timer),
+            KubernetesTimer::Retry(budget) => step.retry(budget),
+            KubernetesTimer::LostNode(node, timer) => self.lost_nodes.fire(step, view.fleet, node, timer),
+            KubernetesTimer::Taint(zone) => self.lost_nodes.taint_next(step.cx, step.cluster.nodes(), zone),
+            KubernetesTimer::TerminationHandler(key, timer) => {
+                let handler = self.termination_handler.iter_mut().filter(|_| is_on || view.follows(key));
+                handler.for_each(|it| it.fire(step, view, key, timer));
+            }
+            KubernetesTimer::NodeGroupNotified(key, hook) => {
+                self.node_group.iter_mut().for_each(|it| it.receive(step, view, key, hook));
+            }
+            KubernetesTimer::Update(timer) => {
+                let inputs = node_group::Inputs { view, census: &self.census, is_autoscaler_adding_nodes: false };
+                if let (Some(key), Some(node_group)) = (self.updates.fire(step, inputs, timer), &mut self.node_group) {
+                    node_group.note_terminated_by_update(key);
+                }
+            }
+            KubernetesTimer::Autoscaler(timer) => {
+                let (census, is_updating) = (&self.census, self.updates.is_under_way());
+                let inputs = autoscaler::Inputs { view, kubernetes: &settings, census, is_updating };
+                self.autoscaler.iter_mut().for_each(|it| it.fire(step, inputs, timer));
+            }
+        }
+        if matches!(timer, KubernetesTimer::LostNode(..) | KubernetesTimer::Update(_)) {
+            self.note_change(cx, None);
+        }
+        self.settle(cx, view);
+    }
+
+    /// After each step: lets EKS see what the step has left. After any acts, it must be called again.
+    pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
+        let Some(node_group) = &mut self.node_group else { return };
+        let (step, was_updating) = (&mut self.core.lend(cx), self.updates.is_under_way());
+        node_group.review(step, view, &self.census);
+        let is_autoscaler_adding_nodes = self.autoscaler.as_ref().is_some_and(Autoscaler::is_adding_nodes);
+        self.updates.review(step, node_group::Inputs { view, census: &self.census, is_autoscaler_adding_nodes });
+        if was_updating != self.updates.is_under_way() {
+            self.note_change(cx, None);
+        }
+        self.settle(cx, view);
+    }
+
+    pub fn follow_settings(&mut self, cx: &mut Cx) {
+        self.note_change(cx, None);
+    }
+
+    /// The group would not terminate an instance for this controller.
+    pub fn hear_of_refusal(&mut self, cx: &mut Cx, key: Key, caller: Drainer) {
+        let autoscaler = self.autoscaler.iter_mut().filter(|_| caller == Drainer::ClusterAutoscaler);
+        autoscaler.for_each(|it| it.note_failure(&mut self.core.lend(cx), key));
+    }
+
+    /// The run's duration is over. Nothing more is decided, and only the drains of instances that are going go on.
+    pub fn stop(&mut self, cx: &mut Cx, view: View<'_>) {
+        self.autoscaler = None;
+        self.updates.abandon();
+        let step = &mut self.core.lend(cx);
+        step.keep_only(|key| view.follows(key));
+        self.termination_handler.iter_mut().for_each(|it| it.keep_only(step, view, |key| view.follows(key)));
+        self.settle(cx, view);
+    }
+
+    pub fn next_act(&mut self) -> Option<Act> {
+        self.core.cluster.next_act()
+    }
+}
+
+/// What the other parts read.
+impl Kubernetes {
+    pub fn settings(&self) -> &scenario::Kubernetes {
+        &self.core.settings
+    }
+
+    pub fn find_app(&self, name: &Name) -> Option<AppKey> {
+        self.app_keys.get(name).copied()
+    }
+
+    pub fn is_node(&self, key: Key) -> bool {
+        self.core.cluster.nodes().of_instance(key).is_some()
+    }
+
+    pub fn is_updating(&self) -> bool {
+        self.updates.is_under_way()
+    }
+
+    pub fn replica_count(&self) -> u64 {
+        self.core.cluster.replica_count()
+    }
+
+    /// Whether anything is left to follow after the run's duration: an instance or a replica that is going.
+    pub fn has_anything_to_follow(&self, view: View<'_>) -> bool {
+        view.fleet.totals().terminating > 0
+            || self.census.has_doomed_machines()
+            || self.core.cluster.has_unsettled_replicas()
+    }
+}
+
+/// The routing.
+impl Kubernetes {
+    /// Lets every piece hear of what has happened to replicas and drains, and of what follows from that.
+    fn settle(&mut self, cx: &mut Cx, view: View<'_>) {
+        loop {
+            if let Some(news) = self.core.cluster.next_news() {
+                self.controllers[news.app.index()].hear(self.core.lend_app(cx, news.app), &news);
+                self.core.budgets.follow(cx, &self.core.cluster, news.app);
+                self.core.lend(cx).hear(&news);
+                self.note_change(cx, news.node);
+            } else if let Some(ended) = self.core.drains.next_ended() {
+                self.tell_owner(cx, view, ended);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn tell_owner(&mut self, cx: &mut Cx, view: View<'_>, Ended { instance: key, owner, has_succeeded }: Ended) {
+        let step = &mut self.core.lend(cx);
+        match owner {
+            Owner(_, Some(hook)) => step.cluster.act(Act::DrainEnded { key, hook, has_succeeded }),
+            Owner(Drainer::TerminationHandler, _) => {
+                self.termination_handler.iter_mut().for_each(|it| it.note_drain_ended(step, view, key, has_succeeded));
+            }
+            Owner(Drainer::NodeGroup, _) => self.node_group.iter_mut().for_each(|it| it.complete(step, view, key)),
+            Owner(Drainer::NodeGroupUpdate, _) => {
+                self.updates.note_drain_ended(step, view, key, has_succeeded);
+                self.note_change(cx, None);
+            }
+            Owner(Drainer::ClusterAutoscaler, _) => {
+                self.autoscaler.iter_mut().for_each(|it| it.note_drain_ended(step, view, key, has_succeeded));
+            }
+            Owner(Drainer::Kubectl | Drainer::Handler, None) => {}
+        }
+    }
+
+    /// Brings the census up to date with an instance, and tells the drainers what has come over it.
+    fn look_at(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
+        let instance = view.fleet.get(key).filter(|instance| !instance.state().is_gone());
+        for warning in self.census.update(key, instance, cx.now()) {
+            self.warn(cx, view, key, warning);
+        }
+        self.note_change(cx, self.core.cluster.nodes().of_instance(key));
+    }
+
+    fn warn(&mut self, cx: &mut Cx, view: View<'_>, key: Key, warning: Warning) {
+        let step = &mut self.core.lend(cx);
+        if warning == Warning::Leaving {
+            self.updates.note_leaving(step, key);
+            self.autoscaler.iter_mut().for_each(|it| it.note_leaving(step, key));
+        }
+        self.termination_handler.iter_mut().for_each(|it| it.hear(step, view, key, warning));
+        self.node_group.iter().for_each(|it| it.hear(step, view, key, warning));
+    }
+
+    /// An instance has left the group, so no controller has anything more to do about it.
+    fn forget(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
+        let step = &mut self.core.lend(cx);
+        self.updates.note_leaving(step, key);
+        self.autoscaler.iter_mut().for_each(|it| it.forget(step, key));
+        self.termination_handler.iter_mut().for_each(|it| it.forget(step, view, key));
+        self.node_group.iter_mut().for_each(|it| it.forget(step, key));
+    }
+
+    fn note_change(&mut self, cx: &mut Cx, node: Option<NodeKey>) {
+        self.autoscaler.iter_mut().for_each(|it| it.note_change(cx, node));
+    }
+}
+
+fn handler_of(hook: HookKey) -> Owner {
+    Owner(Drainer::Handler, Some(hook))
+}

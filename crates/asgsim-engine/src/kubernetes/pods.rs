@@ -1,0 +1,49 @@
+//! An app of the scenario as the cluster needs it, and how the kubelet stops one of its pods.
+
+use asgsim_kernel::Span;
+use asgsim_scenario::{App, Workload};
+
+use crate::cluster::{AppSpec, Cluster, Stop};
+use crate::cx::Cx;
+use crate::event::StopCause;
+use crate::keys::ReplicaKey;
+
+/// The least time from SIGTERM to SIGKILL, however late a preStop hook has made the first.
+const LEAST_TIME_TO_EXIT: Span = Span::from_secs(2);
+
+/// The grace period that a deletion gives a pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Grace {
+    Own,
+    OwnUpTo(Span),
+    Exactly(Span),
+}
+
+pub(super) fn spec_of(app: &App, workloads: &[Workload]) -> AppSpec {
+    let served = workloads.iter().filter(|workload| workload.served_by.as_ref() == Some(&app.name));
+    AppSpec {
+        name: app.name.clone(),
+        kind: app.kind,
+        requests: app.requests,
+        ready_after: app.ready_after.clone(),
+        stops_after: app.stops_after.clone(),
+        one_per_node: app.one_per_node,
+        max_zone_skew: app.zone_spread.map(|spread| spread.max_skew),
+        has_volumes: app.zonal_volume,
+        ready_elsewhere: app.ready_elsewhere,
+        unready_elsewhere: app.unready_elsewhere,
+        serves: served.map(|workload| workload.name.clone()).collect(),
+    }
+}
+
+/// Deletes a pod of this app gracefully. Its preStop hook runs first, and spends the grace period.
+pub(super) fn delete(cx: &mut Cx, cluster: &mut Cluster, app: &App, key: ReplicaKey, cause: StopCause, grace: Grace) {
+    let grace = match grace {
+        Grace::Own => app.termination_grace_period_seconds,
+        Grace::OwnUpTo(most) => app.termination_grace_period_seconds.min(most),
+        Grace::Exactly(grace) => grace,
+    };
+    let pre_stop = app.pre_stop.as_ref().map_or(Span::ZERO, |time| cluster[key].draw(cx, "pre-stop", time)).min(grace);
+    let killed_after = grace.max(pre_stop + LEAST_TIME_TO_EXIT);
+    cluster.stop(cx, key, Stop { cause, sigterm_after: pre_stop, killed_after });
+}
