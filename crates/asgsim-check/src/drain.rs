@@ -16,7 +16,7 @@ const NEWCOMERS: u32 = 5;
 /// The most of its slots that an instance is given work for. A queue that grows without end is another finding.
 const BUSIEST: f64 = 0.8;
 /// Past this, more work makes a probe slower and shows little more.
-const MOST_PER_SECOND: f64 = 300.0;
+pub const MOST_PER_SECOND: f64 = 300.0;
 /// How often a probe looks for a busy instance before it makes do with an idle one.
 const MOST_LOOKS: u32 = 20;
 /// Queues are given so many mean service times to form.
@@ -68,8 +68,7 @@ impl Drain {
         }
         variant.set_duration(LONGEST_DRAIN);
         let mut scenario = variant.scenario()?;
-        let in_force = original.changes.iter().take_while(|action| action.at <= *as_of);
-        scenario.actions = in_force.map(|action| Action::new(Time::ZERO, action.command.clone())).collect();
+        scenario.actions = original.changes_as_of(*as_of);
         let rebalances_by_call = given.commands().any(|command| matches!(command, Command::RebalanceInstances {}));
         Some(Self { variant, scenario, way: way.clone(), mean_length, restored, rebalances_by_call })
     }
@@ -133,7 +132,9 @@ impl Drain {
                 return (vec![all.clone()], everyone);
             }
             Way::Command(command) => command.clone(),
-            Way::Own | Way::Extended | Way::FromZero | Way::Steady(_) => unreachable!("these have no trigger"),
+            Way::Own | Way::Extended | Way::FromZero | Way::Steady(_) | Way::Node(_) => {
+                unreachable!("these have no such trigger")
+            }
             Way::HealthReplacement => Command::SetInstanceHealth {
                 instance_id: Target::Any(Choice::Busy),
                 health_status: Health::Unhealthy,

@@ -106,9 +106,15 @@ impl Trials<'_> {
         let Ok(scenario) = document.scenario() else { return false };
         let (fixed, results) = (Original::new(document, scenario), self.results);
         let is_known = |key: &Harm| results.iter().any(|(_, results)| results.sightings.contains_key(key));
-        // A longer drain can hold simple scaling up, or last until a Spot notice runs out. Neither is worse than before.
+        // A longer drain can hold simple scaling up, last until a Spot notice runs out, or meet a budget that was
+        // never asked before. None of these is worse than before.
         let is_bad = |key: &Harm| {
-            harms.contains(&key) || !is_known(key) && !matches!(key.hazard, Hazard::StallsScaling(_) | Hazard::Spot)
+            harms.contains(&key)
+                || !is_known(key)
+                    && !matches!(
+                        key.hazard,
+                        Hazard::StallsScaling(_) | Hazard::Spot | Hazard::DrainOutlastsSpot | Hazard::BudgetBlocks(_)
+                    )
         };
         let mut probes = Probe::all(&fixed);
         probes.retain(|probe| {

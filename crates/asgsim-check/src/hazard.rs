@@ -3,9 +3,19 @@
 use asgsim_engine::event::Cause;
 use asgsim_scenario::Name;
 
-/// A name is that of the hook or the policy at fault.
+/// A name is that of the hook, policy, budget or app at fault.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Hazard {
+    // A budget that allows nothing defeats any drainer, so its fix is sought before theirs.
+    BudgetBlocks(Name),
+    NoNodeDrainer,
+    NoSpotDrainer,
+    OutlastsGrace(Name),
+    StopsListeningEarly(Name),
+    OutlastsReplica(Name),
+    DrainOutlastsHook(Name),
+    DrainOutlastsSpot,
+    RebalancesAgainstAutoscaler,
     // A handler that does not get to finish is the cause of any loss behind it, so its fix is sought first.
     SlowHeartbeat(Name),
     GlobalTimeout(Name),
@@ -40,15 +50,20 @@ pub struct Harm {
 impl Hazard {
     pub fn code(&self) -> &'static str {
         match self {
+            Self::BudgetBlocks(_) => "budget-blocks-drain",
+            Self::NoNodeDrainer | Self::NoSpotDrainer => "no-node-drainer",
+            Self::OutlastsGrace(_) => "replica-outlasts-grace",
+            Self::StopsListeningEarly(_) => "pre-stop-too-short",
+            Self::OutlastsReplica(_) => "work-outlasts-replica",
             Self::SlowHeartbeat(_) => "heartbeat-too-slow",
             Self::GlobalTimeout(_) => "global-timeout-too-short",
             Self::NeverCompleted(_) => "hook-never-completed",
             Self::FallsBehind(_) => "handler-falls-behind",
             Self::NoHook => "no-terminating-hook",
-            Self::OutlastsHook(_) => "work-outlasts-hook",
+            Self::OutlastsHook(_) | Self::DrainOutlastsHook(_) => "work-outlasts-hook",
             Self::OutlastsDeregistration => "work-outlasts-deregistration",
-            Self::Rebalancing => "zone-rebalance-cuts-work",
-            Self::Spot => "spot-outlasted-by-drain",
+            Self::Rebalancing | Self::RebalancesAgainstAutoscaler => "zone-rebalance-cuts-work",
+            Self::Spot | Self::DrainOutlastsSpot => "spot-outlasted-by-drain",
             Self::SkipsHooks | Self::Crash => "work-cut-off",
             Self::ShortGrace => "grace-shorter-than-startup",
             Self::CapacityGap(_) => "capacity-gap",

@@ -78,7 +78,13 @@ fn hooks(given: &Scenario) -> Vec<HookWithKeys> {
 /// The terminating hook that is nearest to holding an instance until it is idle, or a new one and the fix that adds it.
 fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
     let all = hooks(given);
-    let terminating = all.iter().filter(|keyed| keyed.hook.transition == Transition::Terminating);
+    // A hook that drains a node has its work already.
+    let drains = |hook: &Hook| {
+        hook.handler.as_ref().is_some_and(Handler::drains)
+            || given.kubernetes.as_ref().is_some_and(|it| it.completes(hook))
+    };
+    let terminating =
+        all.iter().filter(|keyed| keyed.hook.transition == Transition::Terminating && !drains(&keyed.hook));
     let suitability = |keyed: &&HookWithKeys| {
         let completion = keyed.hook.handler.as_ref().map(|handler| &handler.completes_after);
         (completion == Some(&Completion::When(Moment::Idle)), keyed.hook.heartbeat_timeout)
@@ -86,8 +92,7 @@ fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
     if let Some(best) = terminating.max_by_key(suitability) {
         return (best.clone(), Fix::default());
     }
-    let mut names = ["drain".into()].into_iter().chain((2..).map(|number| format!("drain-{number}")));
-    let name = names.find(|name| all.iter().all(|it| it.hook.name.as_str() != name)).expect("there is no last name");
+    let name = unused_hook_name(given);
     let keys = HookKeys {
         name: name.as_str().into(),
         transition: Some(Transition::Terminating),
@@ -101,6 +106,11 @@ fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
     let fix = advice("add a hook whose handler stops taking work and completes it when idle")
         .set(&key, r#"{transition="terminating",handler={completes_after="idle"}}"#);
     (HookWithKeys { hook, handler_key: format!("{key}.handler"), key }, fix)
+}
+
+pub fn unused_hook_name(given: &Scenario) -> String {
+    let (all, mut names) = (hooks(given), ["drain".into()].into_iter().chain((2..).map(|it| format!("drain-{it}"))));
+    names.find(|name| all.iter().all(|it| it.hook.name.as_str() != name)).expect("there is no last name")
 }
 
 fn idle_handler() -> Handler {

@@ -14,12 +14,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cluster_remedies;
 mod drain;
 mod effort;
 mod findings;
 mod hazard;
 mod hook_remedies;
 mod long_runs;
+mod node_drain;
 mod original;
 mod probe;
 mod remedies;

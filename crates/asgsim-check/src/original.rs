@@ -24,25 +24,24 @@ pub struct Original {
     /// The actions that change how instances come and go, in time order, with only the keys that do so.
     pub changes: Vec<Action>,
     whole: Variant,
-    /// Without actions, faults, a long list of instances, or expectations.
+    /// Without actions, faults, expectations, pods, or a long list of instances.
     bare: Variant,
 }
 
 impl Original {
     pub fn new(document: Document, scenario: Scenario) -> Self {
         let (whole, groups) = (Variant::of(document), scenario.groups());
-        let mut bare = whole.clone();
-        bare.clear("actions", &scenario.actions);
-        bare.clear("faults", &scenario.faults);
-        bare.clear("alarms", &scenario.alarms);
+        let mut bare = without_events(&whole, &scenario);
         if scenario.instances.len() > SMALL_FLEET as usize {
             unlist(&mut bare, &scenario);
         }
-        drop_expectations(&mut bare, &scenario);
+        drop_pods(&mut bare, &scenario);
         let last_action = scenario.actions.iter().map(|action| action.at.elapsed()).max().unwrap_or_default();
         let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
         let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
-        let fleet_share = (f64::from(MOST_INSTANCES) / f64::from(largest_request(&scenario, &groups))).min(1.0);
+        // Pods that fit the whole fleet would not fit a part of it.
+        let most = if scenario.apps().is_empty() { MOST_INSTANCES } else { u32::MAX };
+        let fleet_share = (f64::from(most) / f64::from(largest_request(&scenario, &groups))).min(1.0);
         Self {
             markets: Market::ALL.iter().copied().filter(|market| has_market(&scenario, &groups, *market)).collect(),
             duration: scenario.duration.unwrap_or((last_action + Span::HOUR * 6).min(limits::DURATION)),
@@ -57,11 +56,22 @@ impl Original {
     }
 
     pub fn has_rollout(&self) -> bool {
-        self.scenario.commands().any(|command| matches!(command, Command::StartInstanceRefresh { .. }))
+        self.scenario.commands().any(Command::starts_rollout)
     }
 
     pub fn bare(&self) -> Variant {
         self.bare.clone()
+    }
+
+    /// The scenario with its fleet and its pods, but without actions, faults or expectations.
+    pub fn without_events(&self) -> Variant {
+        without_events(&self.whole, &self.scenario)
+    }
+
+    /// The changes of settings that are in force at a time, as actions at the start.
+    pub fn changes_as_of(&self, time: Time) -> Vec<Action> {
+        let in_force = self.changes.iter().take_while(|action| action.at <= time);
+        in_force.map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
     }
 
     /// The scenario as written, but with its fleet and its work scaled down alike if it is large.
@@ -137,11 +147,12 @@ impl Original {
 }
 
 fn steady(workload: &Workload, (kind, per_second): (WorkKind, f64)) -> toml::Value {
-    let Workload { name, service_time, slots, queue_limit, worker, .. } = workload;
+    let Workload { name, served_by, service_time, slots, queue_limit, worker, .. } = workload;
     let queues = matches!(kind, WorkKind::Jobs | WorkKind::Requests) && *queue_limit < u32::MAX;
     let keys = [
         ("name", Some(written(name))),
         ("kind", Some(written(kind))),
+        ("served_by", served_by.as_ref().map(written)),
         ("rate", Some(rate(per_second).into())),
         ("service_time", Some(written(service_time))),
         ("slots", (*slots < u32::MAX).then(|| written(slots))),
@@ -197,6 +208,26 @@ fn changes_of_settings(scenario: &Scenario) -> Vec<Action> {
     let mut changes: Vec<_> = scenario.actions.iter().filter_map(change).collect();
     changes.sort_by_key(|action| action.at);
     changes
+}
+
+fn without_events(whole: &Variant, scenario: &Scenario) -> Variant {
+    let mut variant = whole.clone();
+    variant.clear("actions", &scenario.actions);
+    variant.clear("faults", &scenario.faults);
+    variant.clear("alarms", &scenario.alarms);
+    drop_expectations(&mut variant, scenario);
+    variant
+}
+
+/// Leaves a cluster only what completes the group's hooks, so that a stand-in fleet of any size will do for it. Each
+/// probe that uses the result must also leave out the work that runs on replicas.
+fn drop_pods(variant: &mut Variant, scenario: &Scenario) {
+    let Some(kubernetes) = &scenario.kubernetes else { return };
+    variant.clear("kubernetes.apps", &kubernetes.apps);
+    variant.clear("kubernetes.pod_disruption_budgets", &kubernetes.pod_disruption_budgets);
+    if kubernetes.cluster_autoscaler.is_some() {
+        variant.set("kubernetes.cluster_autoscaler.scale_down_enabled", false);
+    }
 }
 
 /// Lets the group make its own starting fleet. The keys that default to what is listed must then be given.

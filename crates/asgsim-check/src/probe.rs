@@ -9,6 +9,7 @@ use crate::drain::Drain;
 use crate::effort::Effort;
 use crate::hazard::{Harm, Hazard};
 use crate::long_runs::{extend, hold_load, start_from_zero};
+use crate::node_drain::NodeDrain;
 use crate::original::Original;
 use crate::variant::Variant;
 use crate::watch::{Evidence, Watch};
@@ -61,6 +62,7 @@ enum Ending {
 
 enum Plan {
     Drain(Box<Drain>),
+    Node(Box<NodeDrain>),
     /// Every seed runs the same scenario.
     Fixed(Variant, Box<Scenario>),
 }
@@ -76,7 +78,9 @@ impl Probe {
         let mut probes = Vec::new();
         for way in Way::all(original) {
             for &as_of in [SET_UP_BY].iter().chain(later.iter().filter(|_| way.has_trigger())) {
-                let workloads = [None].into_iter().chain(counted.clone().filter(|_| way.drains()).map(Some));
+                let is_on_replicas = |index: usize| scenario.workloads[index].served_by.is_some();
+                let is_at_stake = |index: &usize| way.drains() && is_on_replicas(*index) == matches!(way, Way::Node(_));
+                let workloads = [None].into_iter().chain(counted.clone().filter(is_at_stake).map(Some));
                 probes.extend(workloads.map(|workload| Self { way: way.clone(), workload, as_of }));
             }
         }
@@ -103,6 +107,11 @@ impl Probe {
             let (variant, scenario, victims) = match &plan {
                 Plan::Fixed(variant, scenario) => (variant, &**scenario, Vec::new()),
                 Plan::Drain(drain) => {
+                    let victims;
+                    (triggered, victims) = drain.with_trigger(seed, effort);
+                    (&drain.variant, &triggered, victims)
+                }
+                Plan::Node(drain) => {
                     let victims;
                     (triggered, victims) = drain.with_trigger(seed, effort);
                     (&drain.variant, &triggered, victims)
@@ -139,7 +148,7 @@ impl Probe {
 
     fn wants_more(&self, runs: u64, departures: usize) -> bool {
         match self.way {
-            Way::Own => runs < 40,
+            Way::Own | Way::Node(_) => runs < 40,
             Way::Extended | Way::ScaleOut => runs < 20,
             Way::FromZero | Way::Steady(_) => runs < 1,
             _ if departures == 0 => runs < FRUITLESS_RUNS,
@@ -156,6 +165,7 @@ impl Probe {
             Way::Extended => extend(&mut variant, original),
             Way::FromZero => start_from_zero(&mut variant, original),
             Way::Steady(level) => hold_load(&mut variant, original, level),
+            Way::Node(loss) => return NodeDrain::new(original, self, loss).map(|drain| Plan::Node(drain.into())),
             _ => return Drain::new(original, self, effort).map(|drain| Plan::Drain(drain.into())),
         }
         variant.scenario().map(|scenario| Plan::Fixed(variant, scenario.into()))

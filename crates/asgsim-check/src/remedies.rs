@@ -2,6 +2,7 @@
 
 use asgsim_scenario::*;
 
+use crate::cluster_remedies;
 use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
 use crate::variant::list;
@@ -36,7 +37,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
             let held = holds().map(|hold| open.clone().and(&hold));
             delays.chain(hook_remedies::close_in_time(given)).chain([open.clone()]).chain(held).collect()
         }
-        Hazard::Rebalancing => {
+        Hazard::Rebalancing | Hazard::RebalancesAgainstAutoscaler => {
             let suspended = given.group.suspended_processes.iter().chain([&Process::AzRebalance]);
             let suspended = list(suspended.map(|process| format!(r#""{process}""#)));
             let fix = advice("keep the group from rebalancing");
@@ -75,6 +76,14 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         | Hazard::GlobalTimeout(hook)
         | Hazard::NeverCompleted(hook)
         | Hazard::FallsBehind(hook) => hook_remedies::let_finish(given, hook),
+        hazard @ (Hazard::BudgetBlocks(_)
+        | Hazard::NoNodeDrainer
+        | Hazard::NoSpotDrainer
+        | Hazard::OutlastsGrace(_)
+        | Hazard::StopsListeningEarly(_)
+        | Hazard::OutlastsReplica(_)
+        | Hazard::DrainOutlastsHook(_)
+        | Hazard::DrainOutlastsSpot) => cluster_remedies::guesses(given, hazard, needs()),
         Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded => Vec::new(),
     }
 }
@@ -88,7 +97,11 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
         Hazard::OutlastsDeregistration => {
             "lengthen the delay, which is at most 1h, and keep the longest work within it"
         }
-        Hazard::Spot => "make the drain short enough, or run it On-Demand",
+        Hazard::BudgetBlocks(_) => "give each pod one budget, with a replica to spare and room for its replacement",
+        Hazard::NoNodeDrainer | Hazard::NoSpotDrainer => {
+            "have a hook's handler, the termination handler or EKS drain the node"
+        }
+        Hazard::Spot | Hazard::DrainOutlastsSpot => "make the drain short enough, or run it On-Demand",
         Hazard::StallsScaling(_) if given.provider.rules().all_policies_wait_for_activity => {
             "have the hook end sooner, since every kind of scaling rule waits for it"
         }

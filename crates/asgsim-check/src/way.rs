@@ -20,11 +20,22 @@ pub enum Way {
     Lifetime,
     /// One of its calls or faults alone, aimed at a busy instance.
     Command(Command),
+    /// The loss of one node with its pods, in the cluster as it is.
+    Node(NodeLoss),
     ScaleOut,
     /// Its policies, with work and no instances.
     FromZero,
     /// Its policies under a load that never changes.
     Steady(Level),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeLoss {
+    /// kubectl drains it, which tries the budgets and the pods whether or not the group has a drainer.
+    Drain,
+    /// The group terminates it, and launches another.
+    Replacement,
+    Spot,
 }
 
 /// Which of a workload's rates is held.
@@ -38,10 +49,15 @@ pub enum Level {
 impl Way {
     /// Those that bear on a scenario.
     pub fn all(original: &Original) -> Vec<Self> {
-        let Original { scenario, groups, .. } = original;
+        let Original { scenario, groups, markets, .. } = original;
+        let has_pods = scenario.apps().iter().any(|app| app.kind != AppKind::DaemonSet);
+        // The probes of policies leave the pods out, so they cannot speak for a group that follows its pods.
+        let follows_pods = scenario.workloads.iter().any(|it| it.served_by.is_some())
+            || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some());
         let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
 
-        let follows_work = scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
+        let follows_work =
+            !follows_pods && scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
         let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
@@ -53,8 +69,11 @@ impl Way {
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
             (Self::Lifetime, any_group(|group| !group.max_instance_lifetime.is_zero())),
+            (Self::Node(NodeLoss::Replacement), has_pods),
+            (Self::Node(NodeLoss::Spot), has_pods && markets.contains(&Market::Spot)),
+            (Self::Node(NodeLoss::Drain), has_pods),
             (Self::ScaleOut, true),
-            (Self::FromZero, may_empty && (follows_work || quits || is_left_empty)),
+            (Self::FromZero, may_empty && !follows_pods && (follows_work || quits || is_left_empty)),
             (Self::Steady(Level::Lowest), follows_work),
             (Self::Steady(Level::Mean), follows_work),
             (Self::Steady(Level::Peak), follows_work),
@@ -75,7 +94,15 @@ impl Way {
 
     /// Whether it takes instances away, and so is tried with each workload in turn.
     pub fn drains(&self) -> bool {
-        matches!(self, Self::ScaleIn | Self::HealthReplacement | Self::Rebalancing | Self::Lifetime | Self::Command(_))
+        matches!(
+            self,
+            Self::ScaleIn
+                | Self::HealthReplacement
+                | Self::Rebalancing
+                | Self::Lifetime
+                | Self::Command(_)
+                | Self::Node(_)
+        )
     }
 
     /// Whether only a Spot instance can leave in this way.
@@ -91,6 +118,9 @@ impl Way {
             Self::Rebalancing => "zone rebalancing",
             Self::Lifetime => "the maximum lifetime",
             Self::Command(command) => command.name(),
+            Self::Node(NodeLoss::Drain) => "a node's drain",
+            Self::Node(NodeLoss::Replacement) => "a node's replacement",
+            Self::Node(NodeLoss::Spot) => "a node's Spot interruption",
             Self::ScaleOut => "a scale-out",
             Self::FromZero => "a start from zero",
             Self::Steady(_) => "a steady load",

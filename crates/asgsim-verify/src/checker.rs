@@ -5,6 +5,7 @@ use std::fmt;
 use asgsim_engine::{Event, Observer};
 use asgsim_scenario::{Span, Time};
 
+use crate::cluster::Cluster;
 use crate::invariants::{self, Settles};
 use crate::{EventContext, Invariant, View};
 
@@ -73,6 +74,10 @@ impl Default for Checker {
 
 impl Observer for Checker {
     fn observe(&mut self, event: &Event) {
+        if self.view.cluster.is_none() && Cluster::is_shown_by(&event.kind) {
+            self.view.cluster = Some(Box::default());
+            self.invariants.extend(invariants::of_clusters());
+        }
         let subject = event.kind.instance().and_then(|id| self.view.members().get(id));
         let context = EventContext { t: event.t, event: &event.kind, view: &self.view, subject };
         for invariant in &mut self.invariants {

@@ -21,6 +21,7 @@
 //! ```
 
 mod checker;
+mod cluster;
 pub mod explore;
 mod invariant;
 mod invariants;

@@ -8,6 +8,7 @@ use asgsim_engine::event::{
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_scenario::{Health, InstanceId, Market, Process, Provider, State, Time, Zone};
 
+use crate::cluster::Cluster;
 use crate::provider::Rules;
 
 /// The group as the checker has rebuilt it from events.
@@ -29,6 +30,7 @@ pub struct View {
     pub(crate) heaviest: u32,
     /// When each Spot machine under notice is due to be reclaimed. It need not be a member any more.
     pub(crate) notices: ById<Time>,
+    pub(crate) cluster: Option<Box<Cluster>>,
     members: ById<Member>,
     running_in_service: u64,
     zones: Vec<ZoneTotals>,
@@ -210,8 +212,9 @@ impl View {
         processes.iter().copied().find(|process| suspended.contains(process))
     }
 
-    pub(crate) fn apply(&mut self, Event { t, kind }: &Event) {
+    pub(crate) fn apply(&mut self, event @ Event { t, kind }: &Event) {
         self.now = *t;
+        self.cluster.iter_mut().for_each(|cluster| cluster.apply(event));
         match kind {
             EventKind::Run { phase } => self.phase = Some(*phase),
             EventKind::Group(settings) => self.settings = Some(GroupSettings::clone(settings)),

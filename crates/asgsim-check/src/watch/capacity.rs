@@ -4,7 +4,7 @@ use asgsim_engine::event::*;
 use asgsim_engine::{ById, Engine};
 use asgsim_scenario::*;
 
-use super::{Harms, lengths, rounded};
+use super::{Harms, lengths, replicas, rounded};
 use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::way::{Way, adds_by_warmup};
@@ -68,6 +68,12 @@ impl Capacity {
             EventKind::Refresh(it) => {
                 self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage));
                 self.is_rolling_out = !it.to.has_ended();
+            }
+            EventKind::NodeGroupUpdate(change) => {
+                self.is_rolling_out = change.to == UpdateStatus::InProgress;
+                if change.to == UpdateStatus::Failed {
+                    harms.add(Hazard::RolloutFails, || replicas::describe_failure(change, now));
+                }
             }
             EventKind::RefreshFailure(failure) if probe.way.is_own() => {
                 harms.add(Hazard::RolloutFails, || {
@@ -156,7 +162,7 @@ impl Capacity {
         match &probe.way {
             Way::Extended if self.is_rolling_out => harms.add(Hazard::RolloutFails, || {
                 format!(
-                    "The instance refresh is still under way at {}. A suspended process can hold it for ever.",
+                    "The rollout is still under way at {}. A suspended process can hold it for ever.",
                     now.elapsed()
                 )
             }),

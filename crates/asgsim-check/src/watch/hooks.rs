@@ -100,12 +100,21 @@ pub(super) fn observe(
             let hook = engine.lifecycle_hooks().find(|hook| hook.name == *name);
             if let Some(hook) = hook.filter(|_| wait.handler != Some(HandlerPhase::Died)) {
                 let unfinished = unfinished(hook, wait, history, given.provider.rules(), engine.group());
+                let unfinished = unfinished.filter(|_| !is_for_node_drain(hook, given));
                 unfinished.into_iter().for_each(|(hazard, account)| harms.add(hazard, || account));
                 stalls_scaling(hook, wait.length(), given, harms);
             }
         }
         _ => {}
     }
+}
+
+/// Whether a hook is there for a node to be drained. It is then judged by the replicas that are lost.
+fn is_for_node_drain(hook: &Hook, given: &Scenario) -> bool {
+    let Some(kubernetes) = given.kubernetes.as_ref().filter(|_| !given.apps().is_empty()) else { return false };
+    // In IMDS mode the termination handler relies on a hook's timeout, and completes none.
+    let is_for_handler = kubernetes.node_termination_handler.is_some() && hook.transition == Transition::Terminating;
+    hook.handler.as_ref().map_or(is_for_handler || kubernetes.completes(hook), Handler::drains)
 }
 
 /// Why a wait ended before its handler had finished, if it did.

@@ -33,6 +33,10 @@ pub(super) fn observe(
             history.release = Some(release(history, member, engine));
             drain_against_notice(history, member, given, harms);
         }
+        // What cuts a replica off is told of the replica, and not again of its work.
+        EventKind::WorkLost { workload, cause, .. }
+            if *cause != LossCause::Crash
+                && given.workloads.iter().any(|it| it.name == *workload && it.served_by.is_some()) => {}
         EventKind::WorkLost { instance, workload, count, cause } => {
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
             let (hazard, reason) = explain(*cause, release, given);
@@ -107,7 +111,7 @@ pub(super) fn taken_back(given: &Scenario) -> String {
 
 /// Where no work is described, the time that a drain is given shows how long the work is expected to take.
 fn drain_against_notice(history: &History, member: Member, given: &Scenario, harms: &mut Harms) {
-    let has_work = given.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
+    let has_work = !given.apps().is_empty() || given.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
     let Some((left, _)) = history.departure.filter(|_| member.market == Market::Spot && !has_work) else { return };
     let length = rounded(harms.now - left);
     if length > given.provider.rules().spot_notice {

@@ -4,8 +4,9 @@
 mod capacity;
 mod hooks;
 mod losses;
+mod replicas;
 
-use asgsim_engine::event::{Cause, Fleet, Machine, RunPhase, Subject};
+use asgsim_engine::event::{Cause, DrainChange, DrainPhase, Drainer, Fleet, Machine, RunPhase, Subject};
 use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_scenario::*;
 
@@ -55,6 +56,11 @@ struct History {
     /// What let its machine go, once that is down.
     release: Option<Release>,
     is_under_notice: bool,
+    is_reclaimed: bool,
+    has_crashed: bool,
+    /// The latest word on the drain of its node.
+    drain: Option<DrainChange>,
+    has_lost_replica: bool,
 }
 
 pub struct Watch<'a> {
@@ -92,6 +98,7 @@ impl<'a> Watch<'a> {
     pub fn observe(&mut self, Event { t, kind }: &Event, engine: &Engine) {
         self.harms.now = *t;
         self.capacity.observe(kind, self.given, self.probe, engine, &mut self.harms);
+        replicas::observe_cluster(kind, self.given, &mut self.harms);
         match kind {
             EventKind::Run { phase: RunPhase::Stopped } => {
                 self.stopped_at = Some(*t);
@@ -122,9 +129,14 @@ impl<'a> Watch<'a> {
         }
         hooks::observe(kind, history, after.market, self.given, engine, &mut self.harms);
         losses::observe(kind, history, after, self.given, engine, &mut self.harms);
+        replicas::observe(kind, history, &self.probe.way, self.given, engine, &mut self.harms);
         // Only jobs can still reach an instance that is leaving, and the engine follows it after arrivals have stopped.
         let is_settled = match after.state {
             _ if after.machine != Machine::Running => before.is_some_and(|it| it.machine == Machine::Running),
+            // A node's drain may need a new node, and none joins once the run has stopped.
+            _ if matches!(self.probe.way, Way::Node(_)) => {
+                matches!(kind, EventKind::Drain(it) if it.by == Drainer::Kubectl && it.phase != DrainPhase::Started)
+            }
             state if state.is_leaving() => !takes_jobs,
             state => was_leaving || matches!(state, State::Standby | State::Detached),
         };
@@ -142,9 +154,10 @@ impl<'a> Watch<'a> {
         let is_quiet = engine.next_timer().map(Time::elapsed) == scenario.duration && !awaits_worker;
         match self.probe.way {
             Way::Own => false,
-            Way::Extended => engine.instance_refresh().is_none() && (is_quiet || engine.now() >= self.own_end),
+            Way::Extended => !self.capacity.is_rolling_out() && (is_quiet || engine.now() >= self.own_end),
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
+            Way::Node(_) => is_quiet || self.victims.is_empty(),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
         }
     }

@@ -1,7 +1,9 @@
 //! What the events about replicas, nodes and drains carry.
 
+use std::fmt;
+
 use asgsim_kernel::Span;
-use asgsim_scenario::{Allocatable, AppKind, DisruptionBudget, InstanceId, Name, Requests};
+use asgsim_scenario::{Allocatable, AppKind, DisruptionBudget, InstanceId, Name, Requests, listed};
 use serde::Serialize;
 
 use super::words::words;
@@ -121,6 +123,29 @@ pub enum Hold {
         /// The flag of `kubectl drain` that accepts it.
         flag: &'static str,
     },
+}
+
+/// A clause, such as "budget api allowed no eviction for 9m: its replacement fits on no node".
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rounded = |time: &Span| time.round_to(Span::SECOND);
+        match self {
+            Self::Budget { budget, lasted, reason } => {
+                let why = match reason {
+                    BudgetReason::NeedsAll => "it would allow none even with every replica Ready",
+                    BudgetReason::NoRoom => "its replacement fits on no node",
+                    BudgetReason::Starting => "it waited for replacements to become Ready",
+                    BudgetReason::Unhealthy => "too few of its replicas are Ready, and no more are on their way",
+                };
+                write!(f, "budget {budget} allowed no eviction for {}: {why}", rounded(lasted))
+            }
+            Self::OverlappingBudgets { app, budgets } => {
+                write!(f, "budgets {} each cover {app}, and Kubernetes evicts no pod that has several", listed(budgets))
+            }
+            Self::Stopping { app, lasted } => write!(f, "a replica of {app} was stopping for {}", rounded(lasted)),
+            Self::MissingFlag { app, flag } => write!(f, "it needs {flag} for the pods of {app}"),
+        }
+    }
 }
 
 /// A node group update's move to a status.

@@ -1,9 +1,9 @@
 //! What a run shows that is worth a warning.
 
-use asgsim_scenario::{Finding, InstanceId, Scenario};
+use asgsim_scenario::{Finding, InstanceId, Name, Scenario, count};
 
 use super::startup::AssumedStartup;
-use crate::event::Unknown;
+use crate::event::{ReplicaState, RunPhase, Unknown};
 use crate::{Event, EventKind};
 
 /// Refusals beyond these are counted in one finding.
@@ -20,6 +20,9 @@ pub(super) struct RunFindings {
     /// The first pick that a template's real version could have changed.
     pick_without_version: Option<String>,
     assumed_startup: Option<AssumedStartup>,
+    /// How many of the starting replicas fit on no node, and the app of the first.
+    unplaced: Option<(u64, Name)>,
+    has_started: bool,
 }
 
 impl RunFindings {
@@ -35,6 +38,10 @@ impl RunFindings {
             EventKind::Refused { .. } if self.refusals.len() == REFUSALS_LISTED => self.unlisted_refusals += 1,
             EventKind::Refused { action, reason } => {
                 self.refusals.push(format!("{action} at {t} was refused: {reason}"))
+            }
+            EventKind::Run { phase: RunPhase::Started } => self.has_started = true,
+            EventKind::Replica(change) if change.to == ReplicaState::Pending && !self.has_started => {
+                self.unplaced.get_or_insert_with(|| (0, change.app.clone())).0 += 1;
             }
             EventKind::PolicyFailed { reason } => {
                 self.policy_failures.get_or_insert_with(|| (0, format!("at {t}: {reason}"))).0 += 1;
@@ -57,6 +64,14 @@ impl RunFindings {
             self.refusals.push(format!("{} more actions were refused.", self.unlisted_refusals));
         }
         let mut findings: Vec<_> = self.refusals.into_iter().map(|it| Finding::new("action-refused", it)).collect();
+        if let Some((unplaced, app)) = self.unplaced {
+            let message = format!(
+                "The starting fleet has no room for {}, the first of them of {app}. They start out Pending, and do not \
+                 count as ready.",
+                count(unplaced, "replica")
+            );
+            findings.push(Finding::new("replicas-do-not-fit", message));
+        }
         if let Some((count, first)) = self.policy_failures {
             let message =
                 format!("The custom policy gave no usable answer {count} times, and so offered nobody. First {first}");

@@ -61,12 +61,17 @@ impl Finding {
 
     /// Every code, those that only a run gives included, in the order in which findings are listed.
     pub const CODES: &[&str] = &[
+        "no-node-drainer",
+        "budget-blocks-drain",
         "no-terminating-hook",
         "work-outlasts-hook",
         "work-outlasts-deregistration",
         "zone-rebalance-cuts-work",
         "spot-outlasted-by-drain",
         "work-cut-off",
+        "work-outlasts-replica",
+        "replica-outlasts-grace",
+        "pre-stop-too-short",
         "heartbeat-too-slow",
         "global-timeout-too-short",
         "hook-never-completed",
@@ -82,6 +87,7 @@ impl Finding {
         "all-instances-protected",
         "probe-incomplete",
         "fleet-overloaded",
+        "replicas-do-not-fit",
         Self::ABOVE_API_LIMIT,
         "metric-without-data",
         "metric-not-proportional",

@@ -1,16 +1,16 @@
 //! Which actions the explorer may add, and a plausible use of each at a given moment.
 
 use asgsim_scenario::{
-    Command, DesiredConfiguration, Group, GroupKeys, Health, Hook, HookContext, HookResult, InstanceId, LaunchSource,
-    LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider, ProviderRules, PutHook, RefreshStrategy,
-    RemovePolicy, Scenario, Span, State, Target, Version,
+    Command, DesiredConfiguration, Drain, Group, GroupKeys, Health, Hook, HookContext, HookResult, InstanceId,
+    LaunchSource, LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider, ProviderRules, PutHook,
+    RefreshStrategy, RemovePolicy, Scenario, Span, State, Target, Version,
 };
 
 use super::intent::Intent;
 use super::snapshot::Snapshot;
 
-/// These lose work in any group, since they kill a machine or take away the very safeguard under test.
-const ONLY_ON_REQUEST: [&str; 7] = [
+/// These do harm in any group, since they kill a machine, shrink an app or take away the very safeguard under test.
+const ONLY_ON_REQUEST: [&str; 8] = [
     "crash-instance",
     "spot-interruption",
     "zone-outage",
@@ -18,6 +18,7 @@ const ONLY_ON_REQUEST: [&str; 7] = [
     "delete-auto-scaling-group",
     "put-lifecycle-hook",
     "delete-lifecycle-hook",
+    "scale",
 ];
 
 /// The names of the actions that may be added.
@@ -69,6 +70,11 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
         {
             "a lifecycle hook"
         }
+        "drain" | "cordon" | "uncordon" if scenario.kubernetes.is_none() => "a Kubernetes cluster",
+        "scale" if !scenario.apps().iter().any(|app| app.kind.is_scalable()) => "a Deployment or a StatefulSet",
+        "update-nodegroup-version" if scenario.kubernetes.as_ref().is_none_or(|it| it.managed_node_group.is_none()) => {
+            "a managed node group"
+        }
         "execute-policy" if scenario.scaling_policies.is_empty() => "a scaling policy",
         "fail-app" if scenario.load_balancer.is_none() => "a load balancer",
         "spot-interruption" | "rebalance-recommendation" if !has_spot() => "a Spot instance",
@@ -84,7 +90,8 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
 
 /// Whether a call may be added on this hook's waits. Unless the user lists the actions, a handler's are left to it.
 pub(super) fn may_answer(scenario: &Scenario, hook: &Hook) -> bool {
-    scenario.explore.actions.is_some() || hook.handler.is_none()
+    let is_served = hook.handler.is_some() || scenario.kubernetes.as_ref().is_some_and(|it| it.completes(hook));
+    scenario.explore.actions.is_some() || !is_served
 }
 
 /// An intent, and all that is known of the moment on which it falls.
@@ -99,7 +106,7 @@ pub(super) struct ActionContext<'a> {
 impl ActionContext<'_> {
     /// The action of this name, if one makes sense at this moment.
     pub fn command(&self, name: &str) -> Option<Command> {
-        let calls = [Self::on_group, Self::on_instance, Self::on_hook, Self::fault];
+        let calls = [Self::on_group, Self::on_instance, Self::on_hook, Self::on_cluster, Self::fault];
         calls.iter().find_map(|call| call(self, name)).filter(|command| command.check(self.scenario.provider).is_ok())
     }
 
@@ -226,6 +233,32 @@ impl ActionContext<'_> {
                 instance_id: self.target(|state| !state.is_gone() && !state.is_leaving())?,
                 should_decrement_desired_capacity: Some(self.decrements()),
             },
+            _ => return None,
+        })
+    }
+
+    fn on_cluster(&self, name: &str) -> Option<Command> {
+        let (Intent { subject, amount, .. }, kubernetes) = (*self.intent, self.scenario.kubernetes.as_ref()?);
+        let node = |is_cordoned: bool| {
+            let nodes = self.snapshot.nodes.iter().filter(|(_, cordoned)| **cordoned == is_cordoned);
+            self.choose(nodes.map(|(id, _)| (*id, ()))).map(|(id, ())| Target::Id(id.clone()))
+        };
+        Some(match name {
+            "drain" => Command::Drain(Drain::of(node(false)?).into()),
+            "cordon" => Command::Cordon { instance_id: node(false)? },
+            "uncordon" => Command::Uncordon { instance_id: node(true)? },
+            "scale" => {
+                let app = subject.among(kubernetes.apps.iter().filter(|app| app.kind.is_scalable()))?;
+                let replicas = amount.of(2 * u64::from(app.starting_replicas()) + 2) as u32;
+                Command::Scale { app: app.name.clone(), replicas }
+            }
+            "update-nodegroup-version" if kubernetes.managed_node_group.is_some() && !self.snapshot.is_refreshing => {
+                Command::UpdateNodegroupVersion {
+                    launch_template: self.next_template(),
+                    force: false,
+                    update_config: None,
+                }
+            }
             _ => return None,
         })
     }

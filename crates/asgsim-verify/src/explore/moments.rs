@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use asgsim_engine::event::{HookPhase, Machine, StateChange, TargetState};
+use asgsim_engine::event::{HookPhase, Machine, ReplicaState, StateChange, TargetState};
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Span, Time};
 
@@ -23,6 +23,8 @@ enum Kind {
     Fault,
     Refreshing,
     BeforeCall,
+    DrainingNode,
+    ReplicaStarting,
 }
 
 /// When an intent falls, and the instance that the moment is about. `last` is the time of the action added before.
@@ -63,7 +65,9 @@ fn near(event: &Event, gap: Span) -> [Option<(Kind, Time)>; 2] {
         EventKind::Health { .. } | EventKind::Spot { .. } | EventKind::Outage { .. } | EventKind::Fault { .. } => {
             Some(Kind::Fault)
         }
-        EventKind::Refresh(_) | EventKind::Checkpoint { .. } => Some(Kind::Refreshing),
+        EventKind::Refresh(_) | EventKind::Checkpoint { .. } | EventKind::NodeGroupUpdate(_) => Some(Kind::Refreshing),
+        EventKind::Drain(_) => Some(Kind::DrainingNode),
+        EventKind::Replica(change) if change.to == ReplicaState::Starting => Some(Kind::ReplicaStarting),
         _ => None,
     };
     let due = match &event.kind {

@@ -1,8 +1,8 @@
 //! The group at one moment of a run, as far as choosing an action needs it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, RefreshStatus};
+use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, Machine, NodeState, RefreshStatus};
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Name, Time};
 
@@ -12,13 +12,15 @@ pub(super) struct Snapshot<'a> {
     /// It includes the instances that have left, since one that was detached can be attached again.
     pub fleet: Fleet,
     pub waits: BTreeSet<(&'a InstanceId, &'a Name)>,
+    /// The nodes whose machine runs, each with whether it is cordoned.
+    pub nodes: BTreeMap<&'a InstanceId, bool>,
     pub is_refreshing: bool,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn at(t: Time, events: &'a [Event]) -> Self {
         let (mut group, mut desired, mut is_refreshing) = (None, 0, false);
-        let (mut fleet, mut waits) = (Fleet::keeping_departed(), BTreeSet::new());
+        let (mut fleet, mut waits, mut nodes) = (Fleet::keeping_departed(), BTreeSet::new(), BTreeMap::new());
         for event in events.iter().take_while(|event| event.t <= t) {
             fleet.apply(&event.kind);
             match &event.kind {
@@ -28,6 +30,10 @@ impl<'a> Snapshot<'a> {
                     waits.remove(&(instance, hook));
                 }
                 EventKind::Hook { instance, hook, .. } => _ = waits.insert((instance, hook)),
+                EventKind::Node(node) if matches!(node.to, NodeState::Ready | NodeState::Cordoned) => {
+                    nodes.insert(&node.instance, node.to == NodeState::Cordoned);
+                }
+                EventKind::Machine { instance, to } if *to != Machine::Running => _ = nodes.remove(instance),
                 EventKind::Refresh(change) => {
                     use RefreshStatus::*;
                     is_refreshing = matches!(change.to, Pending | InProgress | Baking);
@@ -35,6 +41,13 @@ impl<'a> Snapshot<'a> {
                 _ => {}
             }
         }
-        Self { group: group.expect("a run starts with the group's settings"), desired, fleet, waits, is_refreshing }
+        Self {
+            group: group.expect("a run starts with the group's settings"),
+            desired,
+            fleet,
+            waits,
+            nodes,
+            is_refreshing,
+        }
     }
 }

@@ -146,7 +146,7 @@ impl Observer for AddedActionCheck<'_> {
                 self.call = self.added.iter().any(|it| it.at == *t && it.command.name() == *action).then_some(*t);
             }
             EventKind::Refused { .. } if in_added_call => self.is_allowed = false,
-            EventKind::Desired { to, cause: DesiredCause::User, .. } if in_added_call => {
+            EventKind::Desired { to, cause: DesiredCause::User, by: None } if in_added_call => {
                 self.is_allowed &= self.capacities.contains(to);
             }
             _ => {}

@@ -161,12 +161,13 @@ impl<'a> Reachability<'a> {
     }
 
     fn can_cause(&self, cause: Cause) -> bool {
-        const BY_NAME: [&str; 5] = [
+        const BY_NAME: [&str; 6] = [
             "terminate-instance-in-auto-scaling-group",
             "remove-instances",
             "detach-instances",
             "enter-standby",
             "exit-standby",
+            "update-nodegroup-version",
         ];
         match cause {
             Cause::Other => false,
@@ -176,7 +177,10 @@ impl<'a> Reachability<'a> {
             }
             Cause::User => {
                 let quits = |it: &Workload| it.worker.terminates_when_idle_for.is_some();
-                BY_NAME.iter().any(|name| self.can_call(name)) || self.scenario.workloads.iter().any(quits)
+                let is_autoscaled = self.scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some());
+                BY_NAME.iter().any(|name| self.can_call(name))
+                    || is_autoscaled
+                    || self.scenario.workloads.iter().any(quits)
             }
             // A machine that was kept for reuse and cannot start again is released for the same cause.
             Cause::LaunchAbandoned => self.can_reach(State::PendingWait) || self.can_reach(State::Stopped),
@@ -198,15 +202,25 @@ impl<'a> Reachability<'a> {
         }
     }
 
+    fn is_completed_by_kubernetes(&self, hook: &Hook) -> bool {
+        self.scenario.kubernetes.as_ref().is_some_and(|kubernetes| kubernetes.completes(hook))
+    }
+
+    fn gets_heartbeats_from_kubernetes(&self, hook: &Hook) -> bool {
+        let serving = self.scenario.kubernetes.as_ref().filter(|it| it.termination_handler_completes(hook));
+        serving.and_then(|it| it.node_termination_handler.as_ref()?.heartbeat_interval.0).is_some()
+    }
+
     fn can_end_by(&self, name: &Name, by: EndedBy) -> bool {
         self.versions_of(name).any(|hook| match by {
-            EndedBy::Handler => completes(hook).is_some(),
+            EndedBy::Handler => completes(hook).is_some() || self.is_completed_by_kubernetes(hook),
             EndedBy::Action => {
                 self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook")
             }
             EndedBy::HeartbeatTimeout => true,
             EndedBy::GlobalTimeout => {
                 hook.handler.as_ref().is_some_and(|handler| handler.heartbeat_every.is_some())
+                    || self.gets_heartbeats_from_kubernetes(hook)
                     || self.can_call_on(hook, "record-lifecycle-action-heartbeat")
             }
             EndedBy::Cancelled => {
@@ -221,7 +235,8 @@ impl<'a> Reachability<'a> {
     fn can_end_in(&self, name: &Name, result: HookResult) -> bool {
         self.versions_of(name).any(|hook| {
             let is_any = self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook");
-            is_any || hook.default_result == result || completes(hook) == Some(result)
+            let by_kubernetes = result == HookResult::Continue && self.is_completed_by_kubernetes(hook);
+            is_any || by_kubernetes || hook.default_result == result || completes(hook) == Some(result)
         })
     }
 }

@@ -15,6 +15,11 @@ impl Invariant for LossesHaveCauses {
 
     fn check(&mut self, context: &EventContext<'_>) -> Verdict {
         let EventKind::WorkLost { instance, workload, cause, .. } = context.event else { return Ok(()) };
+        let is_on_replicas = context.view.cluster.as_ref().is_some_and(|cluster| cluster.served.contains(workload));
+        // Requests are sent to a replica until it is missed, which can be after its instance is gone.
+        if is_on_replicas && (*cause == LossCause::ReplicaStopped || context.subject.is_none()) {
+            return Ok(());
+        }
         let Some(member) = context.subject else {
             // One that was detached while shutting down, or under a Spot notice, still goes to its end.
             let is_reclaimed = *cause == LossCause::Spot && context.view.notices.contains_key(instance);
@@ -26,7 +31,7 @@ impl Invariant for LossesHaveCauses {
         };
         let is_going = matches!(member.machine, Machine::ShuttingDown | Machine::Terminated);
         let applies = match cause {
-            LossCause::Deregistration => member.target == TargetState::Draining,
+            LossCause::Deregistration => member.target == TargetState::Draining && !is_on_replicas,
             LossCause::Crash => member.has_crashed,
             LossCause::Shutdown => is_going && !member.has_crashed,
             LossCause::Spot => is_going || member.has_crashed,

@@ -2,12 +2,14 @@
 
 mod band;
 mod base;
+mod budgets;
 mod capacity;
 mod desired;
 mod draining;
 mod end;
 mod losses;
 mod machines;
+mod nodes;
 mod placement;
 mod protection;
 mod refresh;
@@ -54,6 +56,16 @@ pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
         Box::new(losses::LossesHaveCauses),
         Box::new(work::WorkAddsUp::default()),
         Box::new(end::DeparturesFinish),
+    ]
+}
+
+/// Those that hold wherever there are replicas. A run without any is spared them.
+pub(crate) fn of_clusters() -> Vec<Box<dyn Invariant>> {
+    vec![
+        Box::new(budgets::BudgetsHold),
+        Box::new(nodes::WithinAllocatable),
+        Box::new(nodes::CordonHolds),
+        Box::new(nodes::ReplicasNeedMachines),
     ]
 }
 

@@ -1,7 +1,7 @@
 //! Left alone for long enough, a group comes to rest with nothing undone that it is free to do.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{Cause, Machine, Obstacle, RefreshStatus, RunPhase, StateChange};
+use asgsim_engine::event::{Cause, DesiredCause, Drainer, Machine, Obstacle, RefreshStatus, RunPhase, StateChange};
 use asgsim_scenario::{Health, Market, Process, Span, State, Time};
 
 use super::refresh::is_over;
@@ -91,6 +91,9 @@ impl Invariant for Settles {
             | EventKind::State(StateChange { cause: Some(Cause::LaunchAbandoned | Cause::MaxLifetime), .. }) => {
                 self.last_disturbance = context.t;
             }
+            // Cluster Autoscaler, and an update of the node group, make calls of their own.
+            EventKind::Desired { cause: DesiredCause::User, by: Some(_), .. } => self.last_disturbance = context.t,
+            EventKind::Drain(drain) if drain.by == Drainer::NodeGroupUpdate => self.last_disturbance = context.t,
             // A rollback can take as long as the refresh did, so the wait starts again.
             EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => {
                 self.last_disturbance = context.t

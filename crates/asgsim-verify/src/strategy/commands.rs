@@ -154,7 +154,7 @@ pub(super) fn on_machines(provider: Provider) -> BoxedStrategy<Command> {
     .boxed()
 }
 
-fn target() -> impl Strategy<Value = Target> {
+pub(super) fn target() -> impl Strategy<Value = Target> {
     prop_oneof![2 => instance_id().prop_map(Target::Id), 1 => select(Choice::ALL).prop_map(Target::Any)]
 }
 

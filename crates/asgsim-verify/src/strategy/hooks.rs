@@ -30,8 +30,7 @@ pub(super) fn hook(provider: Provider) -> impl Strategy<Value = HookKeys> {
 
 /// A model of the code behind a hook on this transition.
 pub fn handler(provider: Provider, transition: Transition) -> impl Strategy<Value = Handler> {
-    let completion =
-        prop_oneof![2 => latency().prop_map(Completion::After), 1 => select(Moment::ALL).prop_map(Completion::When)];
+    let completion = prop_oneof![2 => latency().prop_map(Completion::After), 1 => select(&[Moment::Idle, Moment::Never]).prop_map(Completion::When)];
     let triggers = if transition == Transition::Launching { &[Trigger::Wait] } else { Trigger::ALL };
     let starts_on = prop_oneof![Just(vec![Trigger::Wait]), subsequence(triggers, 1..=triggers.len())];
     let heartbeat = option::of(select(&[20, 30, 60]).prop_map(Span::from_secs));

@@ -20,6 +20,7 @@ mod dialect;
 mod fleet;
 mod group;
 mod hooks;
+mod kubernetes;
 mod markets;
 mod refresh;
 mod scaling;
@@ -36,6 +37,7 @@ pub use commands::command;
 pub use fleet::fleet;
 pub use group::group;
 pub use hooks::{handler, hooks};
+pub use kubernetes::kubernetes;
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -97,7 +99,10 @@ pub fn scenario_for(provider: Provider) -> BoxedStrategy<ScenarioFile> {
         ..file
     };
     let settling = (parts.prop_map(assemble).prop_map(brief_if_it_rolls_back), work).prop_map(at_work).boxed();
-    prop_oneof![2 => settling.clone(), 1 => with_endless_activity(settling)].prop_map(dialect::for_provider).boxed()
+    let plain = prop_oneof![2 => settling.clone(), 1 => with_endless_activity(settling)]
+        .prop_map(dialect::for_provider)
+        .boxed();
+    prop_oneof![2 => plain.clone(), 1 => kubernetes::with_cluster(provider, plain)].boxed()
 }
 
 /// A hook that rolls every scale-in back keeps a group busy for ever, so its run ends within the hour, and each turn

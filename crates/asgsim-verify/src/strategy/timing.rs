@@ -35,7 +35,7 @@ pub fn latency() -> impl Strategy<Value = Distribution> {
 /// Either preset, with some latencies overridden. Failed launches always back off, so no run loops in zero time.
 pub fn timing() -> impl Strategy<Value = TimingKeys> {
     let presets = select(&[Preset::Instant, Preset::Typical]);
-    (presets, span(), proptest::array::uniform13(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
+    (presets, span(), proptest::array::uniform14(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
         let [
             reaction,
             launch,
@@ -50,9 +50,10 @@ pub fn timing() -> impl Strategy<Value = TimingKeys> {
             refresh_delay,
             rebalance_delay,
             metric_delay,
+            endpoint_delay,
         ] = latencies;
         TimingKeys {
-            endpoint_delay: None,
+            endpoint_delay,
             preset: Some(preset),
             reaction,
             launch,

@@ -98,6 +98,16 @@ fn case(event: &Event, next: &Event) -> Option<String> {
         EventKind::Spot { phase, .. } => format!("spot {phase}"),
         EventKind::LaunchFailed { reason, .. } => format!("launch failed for {reason}"),
         EventKind::Weight { .. } => "reweighed".into(),
+        EventKind::Replica(change) => format!("replica ended by {}", change.by?),
+        EventKind::Node(change) => format!("node {}", change.to),
+        EventKind::Drain(change) => match (&change.held_by, change.phase) {
+            (_, DrainPhase::Started) => format!("drained by {}", change.by),
+            (Some(Hold::Budget { reason, .. }), _) => format!("held as {reason}"),
+            (_, phase) => format!("drain {phase}"),
+        },
+        EventKind::NodeGroupUpdate(change) => {
+            format!("update {}", change.error.map_or(change.to.as_str(), |it| it.as_str()))
+        }
         _ => return None,
     })
 }
@@ -153,6 +163,9 @@ const RARE: &[&str] = &[
     "alarm INSUFFICIENT_DATA",
     "resized by policy",
     "resized by schedule",
+    "lost to replica-stopped",
+    "drain cut-short",
+    "update Successful",
 ];
 
 /// Protects every newcomer, and has each refresh wait for protected instances and roll back if it can.
@@ -201,6 +214,11 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         .chain(EndedBy::ALL.iter().map(|by| format!("ended by {by}")))
         .chain(HandlerPhase::ALL.iter().map(|phase| format!("handler {phase}")))
         .chain(RefreshStatus::ALL.iter().map(|status| format!("refresh {status}")))
+        .chain(ReplicaEnd::ALL.iter().map(|by| format!("replica ended by {by}")))
+        .chain(NodeState::ALL.iter().map(|to| format!("node {to}")))
+        .chain(Drainer::ALL.iter().map(|by| format!("drained by {by}")))
+        .chain(BudgetReason::ALL.iter().map(|reason| format!("held as {reason}")))
+        .chain(UpdateError::ALL.iter().map(|error| format!("update {error}")))
         .chain(SpotPhase::ALL.iter().map(|phase| format!("spot {phase}")))
         .chain(
             LaunchFailure::ALL

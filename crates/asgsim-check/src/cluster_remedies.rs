@@ -1,0 +1,125 @@
+//! Guesses at the changes to drainers, budgets and apps that would let a node go without harm.
+
+use asgsim_scenario::*;
+
+use crate::hazard::Hazard;
+use crate::hook_remedies::{ON_NOTICE, unused_hook_name};
+use crate::remedies::{advice, nearly_longest, round_up};
+use crate::variant::written;
+
+/// The timeouts that a hook is tried with, in minutes.
+const TIMEOUTS: [u64; 5] = [5, 10, 30, 60, 120];
+
+/// The fixes to try. `needs` are ever longer times for the work that is lost to end in.
+pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Span>) -> Vec<Fix> {
+    let Some(kubernetes) = &given.kubernetes else { return Vec::new() };
+    match hazard {
+        Hazard::BudgetBlocks(budget) => against_budget(given, kubernetes, budget),
+        Hazard::NoNodeDrainer => with_drainer(given, kubernetes),
+        Hazard::DrainOutlastsHook(hook) => with_longer_hook(given, kubernetes, hook),
+        Hazard::NoSpotDrainer | Hazard::DrainOutlastsSpot => at_the_notice(given, kubernetes),
+        Hazard::OutlastsGrace(app) => {
+            let (app, key) = find_app(given, app);
+            vec![with_grace(
+                advice("lengthen the grace period"),
+                app,
+                &key,
+                longest(&app.pre_stop) + longest(&app.stops_after),
+            )]
+        }
+        Hazard::StopsListeningEarly(app) => {
+            let ((app, key), sleep) = (find_app(given, app), round_up(nearly_longest(&given.timing.endpoint_delay)));
+            let fix = advice("have it sleep in a preStop hook").set_time(format!("{key}.pre_stop"), sleep);
+            vec![fix.clone(), with_grace(fix, app, &key, app.termination_grace_period_seconds + sleep)]
+        }
+        Hazard::OutlastsReplica(app) => {
+            let (app, key) = find_app(given, app);
+            let waiting = |need: Span| {
+                let fix = advice("have the replica finish its work after SIGTERM");
+                let fix =
+                    if app.stops_after.is_some() { fix.set_time(format!("{key}.stops_after"), need) } else { fix };
+                with_grace(fix, app, &key, longest(&app.pre_stop) + need)
+            };
+            needs.map(waiting).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn find_app<'a>(given: &'a Scenario, name: &Name) -> (&'a App, String) {
+    let index = given.apps().iter().position(|app| app.name == *name).expect("a probe adds no app");
+    (&given.apps()[index], entry_key("kubernetes.apps", name.as_str(), index))
+}
+
+fn longest(time: &Option<Distribution>) -> Span {
+    time.as_ref().map_or(Span::ZERO, nearly_longest)
+}
+
+fn with_grace(fix: Fix, app: &App, key: &str, need: Span) -> Fix {
+    let is_short = app.termination_grace_period_seconds < need;
+    if is_short { fix.set(format!("{key}.termination_grace_period_seconds"), round_up(need).as_secs()) } else { fix }
+}
+
+/// More replicas come first, since a budget that lets the only one go is no protection.
+fn against_budget(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec<Fix> {
+    let budgets = &kubernetes.pod_disruption_budgets;
+    let index = budgets.iter().position(|budget| budget.name == *name).expect("a probe adds no budget");
+    let (budget, key) = (&budgets[index], entry_key("kubernetes.pod_disruption_budgets", name.as_str(), index));
+    let (app, app_key) = find_app(given, &budget.apps[0]);
+    let spare = advice(format!("give {} a replica to spare", app.name))
+        .set(format!("{app_key}.replicas"), app.starting_replicas() + 1);
+    let apps = written(&budget.apps);
+    let looser = advice("let one replica be unavailable").set(&key, format!("{{apps={apps},max_unavailable=1}}"));
+    let unready = advice("let replicas that are not Ready be evicted")
+        .set(format!("{key}.unhealthy_pod_eviction_policy"), UnhealthyPodEvictionPolicy::AlwaysAllow);
+    let size = given.group.desired_capacity + 1;
+    let roomier = advice("keep a node's worth of room for the replacements").set("group.desired_capacity", size);
+    let roomier = if size > given.group.max_size { roomier.set("group.max_size", size) } else { roomier };
+    let is_sole = app.starting_replicas() == 1;
+    let fixes = if is_sole { [unready, spare, looser, roomier] } else { [unready, looser, spare, roomier] };
+    fixes.into()
+}
+
+fn with_drainer(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
+    let key = format!("lifecycle_hooks.{}", unused_hook_name(given));
+    let hook = |minutes: u64, more: &str| {
+        format!(r#"{{transition="terminating",heartbeat_timeout="{minutes}m",default_result="CONTINUE"{more}}}"#)
+    };
+    let for_handler = TIMEOUTS.into_iter().filter(|_| kubernetes.node_termination_handler.is_some()).map(|minutes| {
+        advice("add a hook that holds the instance while the termination handler drains it")
+            .set(&key, hook(minutes, ""))
+    });
+    let own = TIMEOUTS.into_iter().map(|minutes| {
+        let hook = hook(minutes, r#",handler={completes_after="drained"}"#);
+        advice("add a hook whose handler drains the node").set(&key, hook)
+    });
+    for_handler.chain(own).collect()
+}
+
+fn with_longer_hook(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec<Fix> {
+    let Some(index) = given.lifecycle_hooks.iter().position(|hook| hook.name == *name) else { return Vec::new() };
+    let (hook, key) = (&given.lifecycle_hooks[index], entry_key("lifecycle_hooks", name.as_str(), index));
+    // EKS's own hook cannot be changed, but another can hold the instance for longer.
+    if kubernetes.eks_completes(hook) {
+        return with_drainer(given, kubernetes);
+    }
+    let longer = TIMEOUTS.into_iter().map(|minutes| Span::MINUTE * minutes).filter(|it| *it > hook.heartbeat_timeout);
+    longer.map(|it| advice("lengthen the timeout").set_time(format!("{key}.heartbeat_timeout"), it)).collect()
+}
+
+fn at_the_notice(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
+    const HANDLER: &str = "kubernetes.node_termination_handler";
+    let drainers =
+        given.lifecycle_hooks.iter().enumerate().filter(|(_, it)| it.handler.as_ref().is_some_and(Handler::drains));
+    let own = drainers.map(|(index, hook)| {
+        let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
+        advice("start the drain at the notice").set(format!("{key}.handler.starts_on"), ON_NOTICE)
+    });
+    let by_handler = match kubernetes.node_termination_handler {
+        Some(_) => advice("have the termination handler drain at the notice")
+            .set(format!("{HANDLER}.enable_spot_interruption_draining"), true)
+            .set(format!("{HANDLER}.node_termination_grace_period"), 120),
+        None => advice("install aws-node-termination-handler").set(HANDLER, r#"{mode="imds"}"#),
+    };
+    own.chain([by_handler]).collect()
+}

@@ -1,0 +1,166 @@
+//! Replicas that are cut off, and drains that cannot finish.
+
+use asgsim_engine::event::*;
+use asgsim_engine::{Engine, EventKind};
+use asgsim_scenario::*;
+
+use super::losses::{Release, taken_back};
+use super::{Harms, History, lengths, rounded};
+use crate::hazard::{Harm, Hazard};
+use crate::way::{NodeLoss, Way};
+
+/// A drain that is still waiting for room when a run ends is called blocked only after this long.
+const LONG_WAIT: Span = Span::from_secs(900);
+
+/// The events that are about no instance, or may be about one that is gone.
+pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut Harms) {
+    match event {
+        EventKind::WorkRejected(Rejections { workload, count, reason: RejectionReason::Stopping, .. }) => {
+            let (app, _) = serving(given, workload);
+            let harm = Harm { hazard: Hazard::StopsListeningEarly(app.name.clone()), workload: Some(workload.clone()) };
+            harms.add_harm(harm, || {
+                let sleep = app
+                    .pre_stop
+                    .as_ref()
+                    .map_or("no preStop sleep".into(), |it| format!("a preStop of {}", lengths(it)));
+                format!(
+                    "Work reaches a replica of {} for {} after it starts to terminate. With {sleep}, it has stopped \
+                     listening by then, and rejects {count} of workload {workload}.",
+                    app.name,
+                    lengths(&given.timing.endpoint_delay)
+                )
+            });
+        }
+        EventKind::WorkLost { workload, count, cause: LossCause::ReplicaStopped, .. } => {
+            let (app, it) = serving(given, workload);
+            harms.add_harm(Harm { hazard: Hazard::OutlastsReplica(app.name.clone()), workload: Some(workload.clone()) }, || {
+                let (kind, length) = (it.kind, lengths(&it.service_time));
+                format!("Workload {workload} has {kind} that last {length}, and loses {count} when a replica of {} stops.", app.name)
+            });
+        }
+        EventKind::Replica(change) if change.by == Some(ReplicaEnd::Grace) => {
+            harms.add(Hazard::OutlastsGrace(change.app.clone()), || {
+                format!("Replica {} has not exited when its grace period ends, and is killed.", change.replica)
+            });
+        }
+        _ => {}
+    }
+}
+
+fn serving<'a>(given: &'a Scenario, workload: &Name) -> (&'a App, &'a Workload) {
+    let workload = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
+    let app = given.apps().iter().find(|app| Some(&app.name) == workload.served_by.as_ref());
+    (app.expect("only work on replicas is cut off by one"), workload)
+}
+
+pub(super) fn observe(
+    event: &EventKind,
+    history: &mut History,
+    way: &Way,
+    given: &Scenario,
+    engine: &Engine,
+    harms: &mut Harms,
+) {
+    let Some(kubernetes) = &given.kubernetes else { return };
+    match event {
+        EventKind::Drain(drain) => {
+            judge_drain(drain, way, harms);
+            // The end of an attempt says more than the start of the next.
+            if drain.phase != DrainPhase::Started || history.drain.as_ref().is_none_or(|it| it.held_by.is_none()) {
+                history.drain = Some(DrainChange::clone(drain));
+            }
+        }
+        EventKind::Node(change) if change.to == NodeState::Ready => history.drain = None,
+        EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
+        EventKind::Machine { to, .. } => history.has_crashed = *to == Machine::Stopped,
+        EventKind::Replica(change) if change.by == Some(ReplicaEnd::Machine) && !history.has_crashed => {
+            let is_daemon = |app: &App| app.kind == AppKind::DaemonSet && app.name == change.app;
+            if !history.has_lost_replica && !given.apps().iter().any(is_daemon) {
+                history.has_lost_replica = true;
+                let (hazard, reason) = explain_kill(history, kubernetes, given, engine);
+                let instance = change.instance.as_ref().expect("the event is about an instance");
+                harms.add(hazard, || format!("Replica {} dies with {instance}. {reason}", change.replica));
+            }
+        }
+        EventKind::State(StateChange { to, cause: Some(Cause::ZoneRebalance), .. })
+            if to.is_leaving() && kubernetes.cluster_autoscaler.is_some() =>
+        {
+            harms.add(Hazard::RebalancesAgainstAutoscaler, || {
+                "Cluster Autoscaler removes nodes without regard to their zones. When that leaves the zones uneven, the \
+                 group terminates a node of its own choice, which Cluster Autoscaler has neither found unneeded nor drained."
+                    .into()
+            });
+        }
+        _ => {}
+    }
+}
+
+/// A drain that has not succeeded is a hazard by itself if a budget would hold it for ever.
+fn judge_drain(DrainChange { instance, by, phase, held_by }: &DrainChange, way: &Way, harms: &mut Harms) {
+    let Some(hold) = held_by.as_ref().filter(|_| *phase != DrainPhase::Succeeded) else { return };
+    // The probe's own kubectl brings no new node, so it says nothing of the room that a real departure would find.
+    let is_last_word = matches!(by, Drainer::Kubectl | Drainer::NodeGroupUpdate);
+    let is_blocked = match hold {
+        Hold::Budget { reason: BudgetReason::NeedsAll, .. } | Hold::OverlappingBudgets { .. } => true,
+        Hold::Budget { lasted, .. } if *phase == DrainPhase::Unfinished && *lasted < LONG_WAIT => false,
+        Hold::Budget { reason: BudgetReason::Unhealthy, .. } => is_last_word,
+        Hold::Budget { reason: BudgetReason::NoRoom, .. } => is_last_word && *way != Way::Node(NodeLoss::Drain),
+        _ => false,
+    };
+    if let Some(budget) = budget_of(hold).filter(|_| is_blocked) {
+        harms.add(Hazard::BudgetBlocks(budget.clone()), || format!("The drain of {instance} cannot finish: {hold}."));
+    }
+}
+
+fn budget_of(hold: &Hold) -> Option<&Name> {
+    match hold {
+        Hold::Budget { reason: BudgetReason::Starting, .. } => None,
+        Hold::Budget { budget, .. } => Some(budget),
+        Hold::OverlappingBudgets { budgets, .. } => budgets.last(),
+        _ => None,
+    }
+}
+
+/// Why a machine went down with replicas on it, as a hazard and in sentences.
+fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, engine: &Engine) -> (Hazard, String) {
+    let hold = history.drain.as_ref().and_then(|drain| drain.held_by.as_ref());
+    let held = hold.map(|hold| format!(" The drain had not finished: {hold}.")).unwrap_or_default();
+    let is_for_room = matches!(hold, Some(Hold::Budget { reason: BudgetReason::NoRoom, .. }));
+    let budget = hold.and_then(budget_of).map(|budget| Hazard::BudgetBlocks(budget.clone()));
+    if history.is_reclaimed {
+        return match &history.drain {
+            None => (Hazard::NoSpotDrainer, format!("{} Nothing drains its node meanwhile.", taken_back(given))),
+            Some(_) => {
+                (budget.filter(|_| !is_for_room).unwrap_or(Hazard::DrainOutlastsSpot), taken_back(given) + &held)
+            }
+        };
+    }
+    let drains_on_node = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == HandlerMode::Imds);
+    let is_served = |hook: &Hook| kubernetes.completes(hook) || hook.handler.as_ref().is_some_and(Handler::drains);
+    let has_drainer = engine.lifecycle_hooks().any(is_served) || (drains_on_node && history.drain.is_some());
+    match history.release.clone().expect("its machine is down") {
+        Release::Bypass => (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into()),
+        Release::NoHook if kubernetes.node_termination_handler.is_some() => (
+            Hazard::NoNodeDrainer,
+            "No terminating hook holds the instance while the termination handler drains it.".into(),
+        ),
+        Release::Hook(hook, ending) if has_drainer => {
+            (budget.unwrap_or(Hazard::DrainOutlastsHook(hook)), ending + &held)
+        }
+        Release::NoHook | Release::Hook(..) => {
+            let reason = "Nothing drains a node before the group terminates it, so its pods get no SIGTERM, no budget is \
+                          asked, and they are replaced only once Kubernetes has missed the node.";
+            (Hazard::NoNodeDrainer, reason.into())
+        }
+    }
+}
+
+/// Why an update of the node group has failed, as a sentence.
+pub(super) fn describe_failure(change: &UpdateChange, now: Time) -> String {
+    let why = match &change.instance {
+        Some(instance) => format!("{instance} still has pods after 15 minutes of draining"),
+        None => "new nodes are not Ready within 15 minutes".into(),
+    };
+    let code = change.error.map(|error| format!(" with {error}")).unwrap_or_default();
+    format!("The update of the node group fails at {}{code}: {why}.", rounded(now.elapsed()))
+}
