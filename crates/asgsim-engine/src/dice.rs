@@ -23,15 +23,11 @@ impl Dice {
         self.had_choice.load(Relaxed)
     }
 
-    fn note(&self, has_choice: bool) {
+    /// Notes a draw that was made elsewhere, such as lots that put some things in order.
+    pub fn note(&self, has_choice: bool) {
         if has_choice {
             self.had_choice.store(true, Relaxed);
         }
-    }
-
-    /// Lots that come from the seed have put some things in an order that may matter.
-    pub fn note_lots(&self) {
-        self.note(true);
     }
 
     /// A varying latency is rounded to the millisecond, which keeps timelines readable. A stated one is kept as it is.

@@ -4,6 +4,7 @@ mod agreement;
 mod fleet;
 mod harness;
 mod hooks;
+mod kubernetes;
 mod random;
 mod size;
 mod spot;

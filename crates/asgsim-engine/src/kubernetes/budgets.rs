@@ -172,7 +172,7 @@ impl Budget {
 }
 
 impl Eviction {
-    /// No real eviction has this lot.
+    /// No eviction that a budget refuses has this lot.
     fn before_all(like: Self) -> Self {
         Self { lot: 0, ..like }
     }
@@ -265,6 +265,7 @@ impl Budgets {
         if eviction.first_tried == cx.now() {
             budget.last_refusal = Some(cx.now());
         }
+        cx.dice().note(budget.waiting.iter().any(|others| !others.is_empty()));
         budget.waiting[usize::from(eviction.is_ready)].extend(eviction.offsets().map(|offset| (offset, eviction)));
         budget.plan_retry(cx, key);
     }

@@ -58,13 +58,11 @@ impl Member {
 }
 
 impl Census {
-    /// Looks at an instance again, or forgets one that is given as `None`. Returns what has come over it.
-    pub fn update(&mut self, key: Key, instance: Option<&Instance>, now: Time) -> SmallVec<[Warning; 2]> {
-        let old = self.members.remove(key).unwrap_or(Member::UNKNOWN);
-        let new = instance.map_or(Member::UNKNOWN, |instance| Member::of(instance, old, now));
-        if instance.is_some() {
-            self.members.insert(key, new);
-        }
+    /// Looks at an instance again, and returns what has come over it.
+    pub fn update(&mut self, key: Key, instance: &Instance, now: Time) -> SmallVec<[Warning; 2]> {
+        let old = self.members.get(key).copied().unwrap_or(Member::UNKNOWN);
+        let new = Member::of(instance, old, now);
+        self.members.insert(key, new);
         if new.booting_since != old.booting_since {
             old.booting_since.into_iter().for_each(|since| _ = self.booting.remove(&(since, key)));
             self.booting.extend(new.booting_since.map(|since| (since, key)));
@@ -78,6 +76,11 @@ impl Census {
             (Warning::Leaving, new.is_leaving && !old.is_leaving),
         ];
         warnings.into_iter().filter(|(_, applies)| *applies).map(|(warning, _)| warning).collect()
+    }
+
+    /// A terminated instance adds to no count, so there is none to change.
+    pub fn forget(&mut self, key: Key) {
+        self.members.remove(key);
     }
 
     /// The instances whose node has yet to join, each after its launch, the oldest first.

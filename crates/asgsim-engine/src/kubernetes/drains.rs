@@ -113,6 +113,7 @@ impl Draining<'_> {
         }
         pods.retain(|pod| !self.cluster[self.cluster[*pod].app].is_daemon());
         pods.sort_by_cached_key(|pod| self.lot_of(*pod));
+        self.cx.dice().note(pods.iter().filter(|pod| self.lot_of(**pod) > 0).count() > 1);
         pods.into_iter().for_each(|pod| self.try_first(key, pod));
         let limits = [(rules.timeout, DrainTimer::Timeout), (rules.eviction_timeout, DrainTimer::EvictionTimeout)];
         for (limit, timer) in limits {
@@ -200,9 +201,10 @@ impl Draining<'_> {
         }
     }
 
-    /// A pod's place among the evictions of one instant.
+    /// A pod's place among the evictions of one instant. Only those that compete for a budget are drawn.
     fn lot_of(&self, pod: ReplicaKey) -> u64 {
-        self.cluster[pod].seed.named("eviction").stream().bits().max(1)
+        let pod = &self.cluster[pod];
+        if self.budgets.covering(pod.app).len() == 0 { 0 } else { pod.seed.named("eviction").stream().bits().max(1) }
     }
 
     fn try_first(&mut self, key: DrainKey, replica: ReplicaKey) {
@@ -219,7 +221,6 @@ impl Draining<'_> {
                     first_tried: now,
                     retried_every: rules.retries_every,
                 };
-                self.cx.dice().note_lots();
                 self.budgets.hold(self.cx, budget, eviction);
                 self.drains.drains[key].holds.note_refusal(budget, self.budgets, now);
                 self.set_pod(key, replica, Some(Pod::Refused(budget, eviction)));

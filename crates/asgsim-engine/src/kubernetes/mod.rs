@@ -149,6 +149,7 @@ impl Kubernetes {
                 self.node_group.iter_mut().for_each(|it| it.note_wait_ended(&mut self.core.lend(cx), key, *hook));
             }
             Change::Departed(_) => self.forget(cx, view, key),
+            Change::Forgotten => return self.census.forget(key),
             Change::Status => {}
             _ => return,
         }
@@ -320,8 +321,7 @@ impl Kubernetes {
 
     /// Brings the census up to date with an instance, and tells the drainers what has come over it.
     fn look_at(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
-        let instance = view.fleet.get(key).filter(|instance| !instance.state().is_gone());
-        for warning in self.census.update(key, instance, cx.now()) {
+        for warning in self.census.update(key, &view.fleet[key], cx.now()) {
             self.warn(cx, view, key, warning);
         }
         self.note_change(cx, self.core.cluster.nodes().of_instance(key));

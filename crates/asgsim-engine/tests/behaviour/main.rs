@@ -18,6 +18,7 @@ mod forks;
 mod handlers;
 mod health;
 mod hooks;
+mod kubernetes;
 mod maintenance;
 mod membership;
 mod memory;

@@ -15,9 +15,12 @@ impl Invariant for LossesHaveCauses {
 
     fn check(&mut self, context: &EventContext<'_>) -> Verdict {
         let EventKind::WorkLost { instance, workload, cause, .. } = context.event else { return Ok(()) };
-        let is_on_replicas = context.view.cluster.as_ref().is_some_and(|cluster| cluster.served.contains(workload));
-        // Requests are sent to a replica until it is missed, which can be after its instance is gone.
-        if is_on_replicas && (*cause == LossCause::ReplicaStopped || context.subject.is_none()) {
+        // Requests are sent to a replica until it is missed, whatever has become of its instance by then.
+        if context.view.cluster.as_ref().is_some_and(|cluster| cluster.served.contains(workload)) {
+            ensure!(
+                *cause != LossCause::Deregistration,
+                "{instance}'s balancer cut off work of {workload}, on a replica"
+            );
             return Ok(());
         }
         let Some(member) = context.subject else {
@@ -31,7 +34,7 @@ impl Invariant for LossesHaveCauses {
         };
         let is_going = matches!(member.machine, Machine::ShuttingDown | Machine::Terminated);
         let applies = match cause {
-            LossCause::Deregistration => member.target == TargetState::Draining && !is_on_replicas,
+            LossCause::Deregistration => member.target == TargetState::Draining,
             LossCause::Crash => member.has_crashed,
             LossCause::Shutdown => is_going && !member.has_crashed,
             LossCause::Spot => is_going || member.has_crashed,

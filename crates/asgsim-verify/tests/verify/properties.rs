@@ -186,19 +186,30 @@ fn with_a_rebalance_first(mut file: ScenarioFile) -> ScenarioFile {
     file
 }
 
+/// Updates the node group, if there is a cluster, before any other action has drained or deleted it.
+fn with_an_update_first(mut file: ScenarioFile) -> ScenarioFile {
+    if let Some(kubernetes) = &mut file.kubernetes {
+        kubernetes.managed_node_group.get_or_insert_default();
+        let update = Command::UpdateNodegroupVersion { launch_template: None, force: false, update_config: None };
+        file.actions.insert(0, Action::new(Time::ZERO, update));
+    }
+    file
+}
+
 #[test]
 fn random_scenarios_sometimes_reach_every_rare_case() {
     const SCENARIOS: usize = 1000;
     const OFTEN_ENOUGH: usize = 2;
     let (mut runner, scenarios) = (TestRunner::deterministic(), strategy::scenario());
     let mut counts = BTreeMap::new();
-    // Few refreshes get as far as a rollback that fails, and few calls to rebalance are accepted, so some more scenarios are
-    // drawn from those that could.
+    // Few refreshes get as far as a rollback that fails, few calls to rebalance are accepted, and few updates meet a
+    // budget, so some more scenarios are drawn from those that could.
     let likelier = prop_oneof![
         strategy::scenario_for(Provider::Aws).prop_map(with_rollbacks_that_wait),
         strategy::scenario_for(Provider::Alibaba).prop_map(with_a_rebalance_first),
+        strategy::scenario_for(Provider::Aws).prop_map(with_an_update_first),
     ];
-    for drawn in 0..SCENARIOS + SCENARIOS / 2 {
+    for drawn in 0..SCENARIOS + 3 * SCENARIOS / 4 {
         let file = if drawn < SCENARIOS {
             scenarios.new_tree(&mut runner).unwrap().current()
         } else {
