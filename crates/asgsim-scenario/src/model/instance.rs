@@ -195,6 +195,11 @@ impl State {
         matches!(self, Self::Terminated | Self::Removed | Self::Detached)
     }
 
+    /// Whether an instance that starts a run in this state has a running machine, and so is a Kubernetes node.
+    pub const fn may_be_node(self) -> bool {
+        !self.is_gone() && !matches!(self, Self::Pending | Self::Stopped | Self::Warmed | Self::Quarantined)
+    }
+
     /// Whether an instance in this state counts toward the desired capacity.
     pub const fn counts(self, provider: Provider) -> bool {
         let standing_by = matches!(self, Self::EnteringStandby | Self::Standby);

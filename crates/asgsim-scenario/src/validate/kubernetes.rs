@@ -213,15 +213,13 @@ impl<'a> StartingFleet<'a> {
 
     /// The most that the node on this instance can have room for, if there is one.
     fn allocatable(&self, id: &InstanceId, kubernetes: &Kubernetes) -> Option<Allocatable> {
-        use State::{Pending, Quarantined, Stopped, Warmed};
         if self.listed.is_empty() {
             let number: u32 = id.as_str().strip_prefix("i-")?.parse().ok()?;
             let exists = (1..=self.group.desired_capacity).contains(&number) && *id == format!("i-{number}").as_str();
             return exists.then(|| self.roomiest(kubernetes));
         }
         let instance = self.listed.get(id)?;
-        let runs = !instance.state.is_gone() && !matches!(instance.state, Pending | Stopped | Warmed | Quarantined);
-        runs.then(|| kubernetes.allocatable_of(self.group, instance.instance_type.as_ref()))
+        instance.state.may_be_node().then(|| kubernetes.allocatable_of(self.group, instance.instance_type.as_ref()))
     }
 
     /// The most of each resource that any of the group's types has.
