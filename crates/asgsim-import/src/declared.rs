@@ -14,9 +14,14 @@ use crate::{Error, aws};
 /// Stand-ins for the zones of a region.
 pub(crate) const ZONES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
 
+/// The beginnings of two notes that a group's nodes can make untrue.
+pub(crate) const ZONES_ASSUMED: &str = "The files do not name the group's zones";
+pub(crate) const NO_DESIRED_CAPACITY: &str = "The files give no desired capacity";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Group,
+    NodeGroup,
     Hook,
     Policy,
     Alarm,
@@ -69,6 +74,10 @@ impl Resource {
     ) -> Result<(), Error> {
         let (output, name) = match self.kind {
             Kind::Group => return self.read_group(file, source, zones, description),
+            Kind::NodeGroup => {
+                self.members = aws::node_groups::as_group(&self.members);
+                return self.read_group(file, source, zones, description);
+            }
             Kind::Hook => (Some(aws::HOOKS), "LifecycleHookName"),
             Kind::Policy => (Some(aws::POLICIES), "PolicyName"),
             Kind::Alarm => (Some(aws::ALARMS), "AlarmName"),
@@ -139,7 +148,7 @@ impl Resource {
             }
         }
         if desired.is_none() {
-            self.notes.add("The files give no desired capacity, so the group starts at its min_size.");
+            self.notes.add(format!("{NO_DESIRED_CAPACITY}, so the group starts at its min_size."));
         }
     }
 
@@ -157,8 +166,7 @@ impl Resource {
             }
         };
         if zones.iter().any(|zone| ZONES.contains(&zone.as_str())) {
-            self.notes
-                .add(format!("The files do not name the group's zones, so these are assumed: {}.", some_of(&zones)));
+            self.notes.add(format!("{ZONES_ASSUMED}, so these are assumed: {}.", some_of(&zones)));
         }
         self.members["AvailabilityZones"] = zones.into();
     }

@@ -6,7 +6,9 @@ use std::rc::Rc;
 use asgsim_scenario::*;
 
 use crate::Error;
+use crate::aws::node_groups::{GroupTags, NodeGroup};
 use crate::json::Object;
+use crate::kubernetes::Cluster;
 use crate::missing::MissingParts;
 use crate::notes::Notes;
 
@@ -29,6 +31,8 @@ pub(crate) struct Description {
     pub attachments: Vec<FromFile<GroupPart<Vec<Attached>>>>,
     /// Scaling activities and hooks' notices, if any file is of those.
     pub records: Option<asgsim_history::Records>,
+    /// The Kubernetes objects, if any file is of those.
+    pub cluster: Option<Cluster>,
     /// The lists that a file gives as empty. An empty list shows that there are none, whereas a missing one shows
     /// nothing.
     pub empty_lists: BTreeSet<&'static str>,
@@ -140,13 +144,28 @@ pub(crate) struct Group {
     pub initial_hooks: Vec<HookKeys>,
     /// How a deployment replaces its instances.
     pub refresh: Option<aws_api::Refresh>,
+    /// The managed node group that it belongs to.
+    pub node_group: Option<NodeGroup>,
+    pub tags: GroupTags,
 }
 
 impl Group {
     /// A group of which only these are known.
     pub fn new(name: Name, source: Source, settings: GroupKeys) -> Self {
-        let (address, why_unnamed, instances, attached, initial_hooks, refresh) = Default::default();
-        Self { name, address, why_unnamed, source, settings, instances, attached, initial_hooks, refresh }
+        let (address, why_unnamed, instances, attached, initial_hooks, refresh, node_group, tags) = Default::default();
+        Self {
+            name,
+            address,
+            why_unnamed,
+            source,
+            settings,
+            instances,
+            attached,
+            initial_hooks,
+            refresh,
+            node_group,
+            tags,
+        }
     }
 
     /// Its unique identifier: its address if it has one, and otherwise its name.

@@ -96,7 +96,7 @@ impl<'a> Object<'a> {
         false
     }
 
-    fn error(&self, key: &str, cause: impl Display) -> Error {
+    pub fn error(&self, key: &str, cause: impl Display) -> Error {
         let path = format!("{}{key}", self.path);
         Error::new(format!("{}: {}: {cause}", self.file, path.trim_end_matches('.')))
             .help("correct it, or save a command's output again, whole and unedited, as JSON and with no --query")
@@ -128,6 +128,13 @@ impl<'a> Object<'a> {
         Ok(self.optional::<String>(key)?.and_then(|word| known(key, &word, parse, notes)))
     }
 
+    /// One of a set of words, where a guess at an unknown one would change the answer.
+    pub fn keyword<T>(&mut self, key: &str, parse: fn(&str) -> Option<T>) -> Result<Option<T>, Error> {
+        let word = self.optional::<String>(key)?;
+        word.map(|word| parse(&word).ok_or_else(|| self.error(key, format!("`{}` is unknown", excerpt(&word)))))
+            .transpose()
+    }
+
     fn items(&mut self, key: &str) -> Result<Vec<Value>, Error> {
         match self.take(key) {
             None => Ok(Vec::new()),
@@ -155,6 +162,11 @@ impl<'a> Object<'a> {
 
     pub fn object(&mut self, key: &str) -> Result<Option<Self>, Error> {
         self.take(key).map(|value| self.inner(key, value)).transpose()
+    }
+
+    pub fn object_or_empty(&mut self, key: &str) -> Result<Self, Error> {
+        let value = self.take(key).unwrap_or_else(|| Map::new().into());
+        self.inner(key, value)
     }
 
     pub fn objects(&mut self, key: &str) -> Result<Vec<Self>, Error> {

@@ -3,6 +3,7 @@
 //! Each file is recognised by its content and read into one description. The chosen group is then joined with its
 //! hooks, machines, balancers, policies and schedules, given an action that shows a drain, and written as commented
 //! TOML. Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
+//! Kubernetes objects become the apps and budgets on the group's nodes.
 //! If the files hold the group's scaling activities, its fleet, its actions and its timing come from those.
 //!
 //! ```
@@ -24,7 +25,9 @@ mod first_drain;
 mod history;
 mod join;
 mod json;
+mod kubernetes;
 mod missing;
+mod node_update;
 mod notes;
 mod ownership;
 mod plan;
@@ -124,7 +127,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
         None if options.window != Window::default() => return Err(history::none_in(&description)),
         None => {
             let joined = join::join(description, options)?;
-            let plan = first_drain::plan(&joined);
+            let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
             (joined, plan, None)
         }
     };
@@ -145,5 +148,6 @@ fn describe(inputs: &[Input], options: &Options) -> Result<description::Descript
         recognise::read(input, &mut templates, &mut description)?;
     }
     cloudformation::read(&templates, &options.parameters, &mut description)?;
+    aws::node_groups::merge(&mut description.groups);
     Ok(description)
 }

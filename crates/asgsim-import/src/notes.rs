@@ -18,6 +18,11 @@ impl Notes {
         self.0.extend(other.0);
     }
 
+    /// Takes back the notes that begin so.
+    pub fn withdraw(&mut self, beginning: &str) {
+        self.0.retain(|note| !note.starts_with(beginning));
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &String> {
         self.0.iter()
     }

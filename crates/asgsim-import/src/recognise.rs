@@ -8,9 +8,9 @@ use serde_json::{Deserializer, Value};
 
 use crate::cloudformation::Template;
 use crate::description::Description;
-use crate::{Error, Input, alibaba, aws, cloudformation, terraform};
+use crate::{Error, Input, alibaba, aws, cloudformation, kubernetes, terraform};
 
-const MAX_VALUES: usize = 8_000_000;
+pub(crate) const MAX_VALUES: usize = 8_000_000;
 /// The depth of nesting at which serde_json stops.
 const MAX_DEPTH: usize = 128;
 
@@ -22,6 +22,8 @@ pub fn recognises(text: &str) -> bool {
     let text = &unwrapped(text);
     is_json(text)
         || cloudformation::is_yaml_template(text)
+        || kubernetes::yaml::is_manifests(text)
+        || kubernetes::is_table(text)
         || terraform::is_source(text)
         || aws::not_json(text).is_some()
 }
@@ -47,6 +49,9 @@ fn is_json(text: &str) -> bool {
 /// Reads a file into `description` or, if it is a template, adds it to `templates`.
 pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &mut Description) -> Result<(), Error> {
     let (file, text) = (input.name.as_str(), &unwrapped(&input.text));
+    if !is_json(text) && kubernetes::yaml::is_manifests(text) && !terraform::is_source(text) {
+        return kubernetes::yaml::each_document(file, text, |document| kubernetes::read(file, document, description));
+    }
     if !is_json(text) && cloudformation::is_yaml_template(text) {
         return cloudformation::add(file, cloudformation::yaml::parse(file, text)?, templates);
     }
@@ -57,7 +62,7 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
     // of these bytes.
     if text.bytes().filter(|byte| b",]}".contains(byte)).count() > MAX_VALUES {
         return Err(Error::new(format!("{file}: has more than asgsim's limit of {MAX_VALUES} JSON values"))
-            .help("describe one group, or plan one module with -target"));
+            .help("describe one group, plan one module with -target, or list one namespace in each file"));
     }
     // Several outputs may follow each other in one file, as `>>` or a pipe leaves them.
     for value in Deserializer::from_str(text).into_iter::<Sifted>() {
@@ -71,6 +76,8 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
         match &value["TemplateBody"] {
             Value::String(body) => read(&Input::new(file, body), templates, description)?,
             body @ Value::Object(_) => cloudformation::add(file, body.clone(), templates)?,
+            _ if kubernetes::is_output(&value) => kubernetes::read(file, value, description)?,
+            _ if aws::node_groups::is_output(&value) => aws::node_groups::read(file, &value, description)?,
             _ if cloudformation::is_template(&value) => cloudformation::add(file, value, templates)?,
             _ if terraform::is_output(&value) => terraform::read(file, &value, description)?,
             _ if alibaba::is_output(&value) => alibaba::read(file, value, description)?,
@@ -92,6 +99,9 @@ fn not_json(file: &str, text: &str) -> Error {
     if terraform::is_source(text) {
         return terraform::needs_terraform_show(file, "Terraform's source, whose values only Terraform can work out");
     }
+    if kubernetes::is_table(text) {
+        return Error::new(format!("{file}: is kubectl's table")).help(format!("run `{}`", kubernetes::GET_OBJECTS));
+    }
     let cause = match text.trim_start().lines().next() {
         None => {
             return Error::new(format!("{file}: is empty"))
@@ -102,7 +112,9 @@ fn not_json(file: &str, text: &str) -> Error {
             return Error::new(format!("{file}: is a scenario already")).help("give it to `asgsim run` as it is");
         }
         Some(first) => match cloudformation::yaml::parse(file, text) {
-            Ok(Value::Object(_)) => "is YAML, but not a CloudFormation template: it has no `Resources`",
+            Ok(Value::Object(_)) => {
+                "is YAML, but not a CloudFormation template: it has no `Resources`, nor a manifest's `apiVersion` and `kind`"
+            }
             Err(error) if first.contains(": ") || first.trim_end().ends_with(':') || first.starts_with("---") => {
                 return error;
             }

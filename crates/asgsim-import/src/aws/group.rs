@@ -8,7 +8,7 @@ use asgsim_scenario::*;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::{balancers, fleet, templates};
+use super::{balancers, fleet, node_groups, templates};
 use crate::Error;
 use crate::description::{self, Source};
 use crate::json::Object;
@@ -21,6 +21,7 @@ const IGNORED_MEMBERS: &[&str] =
 pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group, Error> {
     let name: Name = object.required("AutoScalingGroupName")?;
     let (min_size, max_size) = (Some(object.required("MinSize")?), Some(object.required("MaxSize")?));
+    let (node_group, tags) = node_groups::of_group(&mut object)?;
     object.members_mut().retain(|key, _| !IGNORED_MEMBERS.contains(&key.as_str()) && !aws_api::has_no_effect(key));
     templates::give_each_one_name(object.members_mut(), notes);
     let mut instances = fleet::read(&mut object, notes)?;
@@ -36,7 +37,14 @@ pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<descript
     drop_defaults(&mut settings);
     settings.termination_policies.iter_mut().for_each(|policies| end_at_default(policies, notes));
     fleet::explain_missing_sources(instances.as_deref_mut().unwrap_or_default(), &settings, notes);
-    Ok(description::Group { instances, attached, refresh, ..description::Group::new(name, Source::AwsCli, settings) })
+    Ok(description::Group {
+        instances,
+        attached,
+        refresh,
+        node_group,
+        tags,
+        ..description::Group::new(name, Source::AwsCli, settings)
+    })
 }
 
 /// A description lists a setting that is off as false, 0 or -1.

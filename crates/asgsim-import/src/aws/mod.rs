@@ -7,6 +7,7 @@ pub(crate) mod fleet;
 pub(crate) mod group;
 pub(crate) mod hooks;
 mod machines;
+pub(crate) mod node_groups;
 mod policies;
 mod schedules;
 mod templates;
@@ -70,6 +71,7 @@ const OTHER_OUTPUTS: &[(&str, &str)] = &[
     ("LifecycleHookTypes", "describe-lifecycle-hook-types"),
     ("MetricDataResults", "cloudwatch get-metric-data"),
     ("Datapoints", "cloudwatch get-metric-statistics"),
+    ("nodegroups", "eks list-nodegroups"),
     ("StackResources", "cloudformation describe-stack-resources"),
     ("Stacks", "cloudformation describe-stacks"),
     ("TargetHealthDescriptions", "elbv2 describe-target-health"),
@@ -154,7 +156,7 @@ fn unknown_output(file: &str, value: &Value) -> Error {
         _ => "is a list of plain values, as --query may leave".into(),
     };
     Error::new(format!("{file}: {cause}"))
-        .help("import reads what the AWS and Alibaba CLIs say of a group and its activities, `terraform show -json` and CloudFormation templates")
+        .help("import reads what the AWS and Alibaba CLIs say of a group and its activities, `terraform show -json`, CloudFormation templates and Kubernetes objects")
         .help(commands::SAVE_GROUPS)
 }
 
@@ -179,7 +181,7 @@ pub(crate) fn not_json(text: &str) -> Option<(String, &'static str)> {
     if first.starts_with("<?xml") || first.starts_with("<Describe") {
         return Some(("is the API's XML, not JSON".into(), "make the same call with the AWS CLI and `--output json`"));
     }
-    let lists = || OUTPUTS.iter().map(|output| output.list).chain(["Activities"]);
+    let lists = || OUTPUTS.iter().map(|output| output.list).chain(["Activities", "nodegroup"]);
     let format = if lists().any(|list| first.starts_with(&format!("{}\t", list.to_uppercase()))) {
         "text"
     } else if first.starts_with("-----") {

@@ -27,6 +27,7 @@ const WARM_POOL: &str = "AWS::AutoScaling::WarmPool";
 fn kind(type_name: &str) -> Option<Kind> {
     Some(match type_name {
         GROUP => Kind::Group,
+        "AWS::EKS::Nodegroup" => Kind::NodeGroup,
         "AWS::AutoScaling::LifecycleHook" => Kind::Hook,
         "AWS::AutoScaling::ScalingPolicy" => Kind::Policy,
         "AWS::AutoScaling::ScheduledAction" => Kind::Schedule,
@@ -95,7 +96,7 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
                 let condition = scalar(&switched["Condition"]).unwrap_or_default();
                 let name = deployment.within(stack).text(&declared["Properties"]["AutoScalingGroupName"]).ok();
                 let parameters = parameters_behind(&deployment[owner].template, &condition);
-                description.switched_off.push(SwitchedOff { is_group: type_name == GROUP, address, name, condition, parameters });
+                description.switched_off.push(SwitchedOff { is_group: matches!(kind(type_name), Some(Kind::Group | Kind::NodeGroup)), address, name, condition, parameters });
             }
             Some(_) => {}
             None if is_read => {

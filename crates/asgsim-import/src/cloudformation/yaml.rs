@@ -7,7 +7,7 @@ use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 use crate::Error;
 use crate::notes::excerpt;
 
-const MAX_DEPTH: usize = 128;
+pub(crate) const MAX_DEPTH: usize = 128;
 
 /// `!If [...]` becomes `{"If": [...]}`.
 pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
@@ -16,17 +16,22 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
     Ok(value)
 }
 
-fn read(file: &str, text: &str, strict_booleans: bool) -> Result<Value, Error> {
-    let options = serde_saphyr::options! {
+/// The options for YAML 1.1, which Kubernetes reads too.
+pub(crate) fn options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
         local_tags_as_maps: true,
-        strict_booleans: strict_booleans,
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         legacy_octal_numbers: true,
         // A commit's id can look like a huge number.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, enforce_alias_anchor_ratio: false },
-    };
+    }
+}
+
+fn read(file: &str, text: &str, strict_booleans: bool) -> Result<Value, Error> {
+    let mut options = options();
+    options.strict_booleans = strict_booleans;
     let first = serde_saphyr::iter_from_str_with_options(text, options).next();
     first.unwrap_or(Ok(Value::Null)).map_err(|error| {
         let cause = error.render_with_formatter(&UserMessageFormatter);

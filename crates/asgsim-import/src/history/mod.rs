@@ -47,6 +47,11 @@ pub(crate) fn join(
     let history = History::new(records, name.clone(), options.window, &listed)
         .map_err(|none| no_activity(&name, options.window, none))?;
 
+    // The history measures the hooks as they really ran, which a simulated drain would not repeat.
+    group.item.node_group = None;
+    if description.cluster.take().is_some() {
+        description.notes.add("Passed over the Kubernetes objects, as a history does not say where the pods were.");
+    }
     let settings = &mut group.item.settings;
     let min_size = settings.min_size.replace(0).unwrap_or(0);
     settings.desired_capacity = Some(0);

@@ -57,17 +57,24 @@ fn label(wanted: Option<&str>, description: &Description) -> Result<Name, Error>
     }
 }
 
-/// The groups that `word` may mean. It is tried as an address, then as a name, and then as the last part of an address.
+/// The groups that `word` may mean. It is tried as an address, then as its own name or its node group's, and then
+/// as the last part of an address.
 pub(crate) fn groups_named<'a>(groups: &[&'a Group], word: &str) -> Vec<&'a Group> {
-    let ways: [&dyn Fn(&Group) -> bool; 3] =
-        [&|group| *group.label() == word, &|group| group.name == word, &|group| ends_in(group.label().as_str(), word)];
+    let ways: [&dyn Fn(&Group) -> bool; 4] = [
+        &|group| *group.label() == word,
+        &|group| group.name == word,
+        &|group| group.node_group.iter().flat_map(|it| &it.name).any(|name| *name == word),
+        &|group| ends_in(group.label().as_str(), word),
+    ];
     let each = ways.iter().map(|fits| groups.iter().copied().filter(|group| fits(group)).collect::<Vec<_>>());
     each.into_iter().find(|fitting| !fitting.is_empty()).unwrap_or_default()
 }
 
 /// Whether an address ends in this logical id, or in this name of a Terraform resource with or without a key.
 fn ends_in(address: &str, name: &str) -> bool {
-    let own = address.rsplit_once("aws_autoscaling_group.").or(address.rsplit_once('/')).map(|(_, own)| own);
+    let own = ["aws_autoscaling_group.", "aws_eks_node_group.", "/"]
+        .iter()
+        .find_map(|mark| Some(address.rsplit_once(mark)?.1));
     own.is_some_and(|own| own == name || own.split('[').next() == Some(name))
 }
 

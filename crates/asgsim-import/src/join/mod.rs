@@ -2,6 +2,7 @@
 
 mod balancer;
 pub(crate) mod choose;
+mod cluster;
 mod markets;
 mod owner_options;
 mod owners;
@@ -35,6 +36,8 @@ pub(crate) struct Joined {
     pub dead: BTreeSet<InstanceId>,
     /// How a deployment replaces the instances.
     pub rollout: Option<Rollout>,
+    /// Whether a deployment forces the update of its managed node group.
+    pub forces_updates: bool,
     /// Whether the deregistration delay is only assumed.
     pub assumes_delay: bool,
     pub notes: Notes,
@@ -52,6 +55,8 @@ pub(crate) fn join_to(
     options: &Options,
 ) -> Result<Joined, Error> {
     owners::resolve(&mut description, &mut chosen, &options.owners)?;
+    let cluster = description.cluster.take();
+    cluster.iter().for_each(|cluster| cluster::adopt_instances(cluster, &mut chosen));
     let FromFile { file: origin, item: mut group, notes: own, .. } = chosen;
     name_watched_alarms(&mut group, &description);
     let mut notes = std::mem::take(&mut description.truncated);
@@ -86,9 +91,11 @@ pub(crate) fn join_to(
     if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
         file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
     }
+    let cordons = cluster::join(cluster.as_ref(), &group, &mut file, &mut notes)?;
     let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
 
     let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
+    opening.extend(cordons);
     if file.instances.is_empty() && scenario.group.desired_capacity > 0 {
         if is_listed {
             opening.push(start_empty(&mut file.group, &mut notes));
@@ -104,6 +111,7 @@ pub(crate) fn join_to(
         opening,
         dead: down.into_keys().collect(),
         rollout: rollout::of(&group),
+        forces_updates: group.node_group.is_some_and(|node_group| node_group.forces_updates),
         assumes_delay: is_delay_given == Some(false),
         notes,
         missing,

@@ -44,7 +44,7 @@ impl Link {
             (_, "load_balancers") => (Self::ClassicBalancer, Many),
             (_, "elb") => (Self::ClassicBalancer, One),
             ("traffic_source", "identifier") => (Self::TrafficSource, One),
-            (_, "vpc_zone_identifier") => (Self::Subnet, Many),
+            (_, "vpc_zone_identifier" | "subnet_ids") => (Self::Subnet, Many),
             (_, "launch_configuration") => (Self::LaunchConfiguration, One),
             ("launch_template", "id" | "name") | (_, "launch_template_id" | "launch_template_name") => {
                 (Self::LaunchTemplate, One)
@@ -94,7 +94,7 @@ impl Link {
 /// What other resources call it: its ARN, name or id where that is known and can be shown, else its address.
 pub(super) fn identity(instance: &Instance<'_>) -> String {
     let key = match instance.block.type_name {
-        "aws_autoscaling_group" if !instance.block.is_data => return instance.address.clone(),
+        "aws_autoscaling_group" | "aws_eks_node_group" if !instance.block.is_data => return instance.address.clone(),
         "aws_autoscaling_group" | "aws_elb" | "aws_launch_configuration" | "aws_launch_template" => "name",
         "aws_cloudwatch_metric_alarm" => "alarm_name",
         "aws_subnet" => "id",

@@ -80,6 +80,7 @@ fn kind(instance: &Instance<'_>) -> Option<Kind> {
         // A data source tells all that matters of a balancer, but not of anything else.
         _ if instance.block.is_data => return None,
         "aws_autoscaling_group" => Kind::Group,
+        "aws_eks_node_group" => Kind::NodeGroup,
         "aws_autoscaling_lifecycle_hook" => Kind::Hook,
         "aws_autoscaling_policy" => Kind::Policy,
         "aws_autoscaling_schedule" => Kind::Schedule,

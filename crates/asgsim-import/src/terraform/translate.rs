@@ -11,17 +11,22 @@ use crate::json::{members, scalar, why_unknown};
 /// Arguments whose API name is not their own in PascalCase. An entry with a block applies only inside that block.
 const RENAMED: &[(&str, &str, &str)] = &[
     ("", "autoscaling_group_name", "AutoScalingGroupName"),
+    ("", "autoscaling_groups", "AutoScalingGroups"),
+    ("", "force_update_version", "ForceUpdateEnabled"),
     ("", "initial_lifecycle_hook", "LifecycleHookSpecificationList"),
     ("", "launch_configuration", "LaunchConfigurationName"),
     ("", "load_balancers", "LoadBalancerNames"),
     ("", "metric_dimension", "Dimensions"),
     ("", "metric_query", "Metrics"),
+    ("", "node_group_name", "NodegroupName"),
     ("", "notification_target_arn", "NotificationTargetARN"),
     ("", "ok_actions", "OKActions"),
     ("", "override", "Overrides"),
     ("", "protect_from_scale_in", "NewInstancesProtectedFromScaleIn"),
     ("", "role_arn", "RoleARN"),
     ("", "step_adjustment", "StepAdjustments"),
+    ("", "subnet_ids", "Subnets"),
+    ("", "tag", "Tags"),
     ("", "target_group_arns", "TargetGroupARNs"),
     ("", "traffic_source", "TrafficSources"),
     ("", "vpc_zone_identifier", "VPCZoneIdentifier"),
@@ -33,8 +38,15 @@ const RENAMED: &[(&str, &str, &str)] = &[
 ];
 
 /// Blocks that may be repeated. Terraform writes every other block as a list of one.
-const REPEATED: &[&str] =
-    &["initial_lifecycle_hook", "metric_dimension", "metric_query", "override", "step_adjustment", "traffic_source"];
+const REPEATED: &[&str] = &[
+    "initial_lifecycle_hook",
+    "metric_dimension",
+    "metric_query",
+    "override",
+    "step_adjustment",
+    "tag",
+    "traffic_source",
+];
 
 /// Arguments that steer Terraform itself, or have no bearing on the lifecycle.
 const IGNORED_MEMBERS: &[&str] = &[
@@ -48,7 +60,6 @@ const IGNORED_MEMBERS: &[&str] = &[
     "NamePrefix",
     "Region",
     "ServiceLinkedRoleArn",
-    "Tag",
     "TagsAll",
     "Timeouts",
     "WaitForCapacityTimeout",
@@ -74,6 +85,7 @@ pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -
             resource.members["AutoScalingGroupName"] = name;
             group(&mut resource);
         }
+        Kind::NodeGroup => {}
         Kind::Hook => resource.members["LifecycleHookName"] = name,
         Kind::Policy => {
             (resource.members["PolicyName"], resource.members["PolicyARN"]) = (name, id.into());

@@ -8,21 +8,26 @@ use crate::join::rollout::Rollout;
 use crate::plan::{Plan, Purpose};
 use crate::refresh_size::heaviest_weight;
 
-const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
+pub(super) const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
 slots = 50"#;
 
 const JOB: &str = r#"service_time = { p50 = "2m", p99 = "30m", max = "45m" }
 slots = 1"#;
 
 impl Writer {
-    fn example(&mut self, lines: &str) {
+    pub(super) fn example(&mut self, lines: &str) {
         lines.lines().for_each(|line| self.0.extend(["# ", line, "\n"]));
     }
 
-    pub(super) fn handler(&mut self, transition: Option<Transition>) {
+    pub(super) fn handler(&mut self, transition: Option<Transition>, drained_when: &str) {
         let (when, completes_after) = match transition {
-            Some(Transition::Launching) => ("Say how long it takes.", "20s"),
-            _ => ("It completes when idle, or after a time. If it sends heartbeats, add `heartbeat_every`.", "idle"),
+            Some(Transition::Launching) => ("Say how long it takes.".into(), "20s"),
+            _ => (
+                format!(
+                    "It completes when {drained_when}, or after a time. If it sends heartbeats, add `heartbeat_every`."
+                ),
+                drained_when,
+            ),
         };
         self.comment(&format!("Your code behind the hook; with none, every wait times out. {when}"));
         self.example(&format!("handler = {{ completes_after = \"{completes_after}\" }}"));
@@ -33,17 +38,19 @@ impl Writer {
         self.example(r#"points = [["0s", 0], ["10m", 25]]"#);
     }
 
-    pub(super) fn drain_hook(&mut self, scenario: &Scenario) {
+    pub(super) fn drain_hook(&mut self, scenario: &Scenario, drained_when: &str) {
         let hooks = &scenario.lifecycle_hooks;
         if hooks.iter().any(|hook| hook.transition == Transition::Terminating) {
             return;
         }
         let mut names = ["drain".into()].into_iter().chain((2..).map(|number| format!("drain-{number}")));
         let name = names.find(|name| hooks.iter().all(|hook| hook.name != name.as_str()));
-        self.paragraph("The files have no terminating hook. One like this holds a leaving instance until it is idle.");
+        self.paragraph(&format!(
+            "The files have no terminating hook. One like this holds a leaving instance until it is {drained_when}."
+        ));
         self.example(&format!(
             "[[lifecycle_hooks]]\nname = \"{}\"\ntransition = \"terminating\"\nheartbeat_timeout = \"{}\"\n\
-             handler = {{ completes_after = \"idle\" }}",
+             handler = {{ completes_after = \"{drained_when}\" }}",
             name.expect("the names have no end"),
             scenario.provider.rules().default_heartbeat_timeout,
         ));

@@ -1,10 +1,11 @@
 //! Writes a scenario as tidy, commented TOML.
 
 mod examples;
+mod kubernetes;
 
 use asgsim_scenario::{
-    Command, GroupKeys, Handler, InstanceKeys, Provider, ScalingPolicyKeys, ScenarioFile, Span, Time, Transition,
-    printable,
+    Command, GroupKeys, Handler, InstanceKeys, Name, Provider, ScalingPolicyKeys, Scenario, ScenarioFile, Span, Time,
+    Transition, printable,
 };
 use serde::Serialize;
 use toml::{Table, Value};
@@ -26,7 +27,16 @@ const TIMES: &[&str] = &[
     "health_check_interval",
     "heartbeat_timeout",
     "max_instance_lifetime",
+    "max_node_provision_time",
+    "max_pod_eviction_time",
     "period",
+    "pre_stop",
+    "scale_down_delay_after_add",
+    "scale_down_delay_after_delete",
+    "scale_down_delay_after_failure",
+    "scale_down_unneeded_time",
+    "scale_down_unready_time",
+    "scan_interval",
     "stop_instance_timeout",
 ];
 
@@ -55,23 +65,39 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         out.points();
     }
     file.scheduled_actions.iter().for_each(|action| out.entry("scheduled_actions", &table(action), |_, _| false));
+    let cluster = file.kubernetes.as_ref();
+    let app = cluster.and_then(kubernetes::example_app);
+    let drained_when = if app.is_some() { "drained" } else { "idle" };
     for hook in &file.lifecycle_hooks {
         out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
         match &hook.handler {
             Some(handler) => out.measured_handler(handler, hook.transition),
-            None => out.handler(hook.transition),
+            None if is_completed_by_cluster(&joined.scenario, &hook.name) => {}
+            None => out.handler(hook.transition, drained_when),
         }
     }
-    out.drain_hook(&joined.scenario);
-    out.application(&joined.scenario, plan);
+    out.drain_hook(&joined.scenario, drained_when);
+    cluster.iter().for_each(|cluster| out.kubernetes(cluster));
+    match app {
+        Some(app) => out.served_work(app),
+        None => out.application(&joined.scenario, plan),
+    }
     out.timing(&file.timing);
-    out.expectations(joined, plan);
+    match cluster.zip(app) {
+        Some((cluster, app)) => out.cluster_expectations(cluster, app, plan),
+        None => out.expectations(joined, plan),
+    }
     for Step { why, action: step } in joined.opening.iter().chain(&plan.steps) {
         out.paragraph(why);
         out.0.push_str(&action(step.at, &step.command));
     }
     joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario, plan));
     out.0
+}
+
+fn is_completed_by_cluster(scenario: &Scenario, name: &Name) -> bool {
+    let hook = scenario.lifecycle_hooks.iter().find(|hook| hook.name == *name);
+    scenario.kubernetes.as_ref().zip(hook).is_some_and(|(kubernetes, hook)| kubernetes.completes(hook))
 }
 
 /// Only the keys that a replay reads, with no comments.
