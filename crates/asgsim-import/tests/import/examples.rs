@@ -3,7 +3,7 @@ use asgsim_scenario::{Completion, Metric, Moment, Span, Transition};
 use crate::*;
 
 /// The imported scenario with every commented line of TOML put to use.
-fn filled_in(files: &[Value]) -> Scenario {
+pub(crate) fn filled_in(files: &[Value]) -> Scenario {
     uncommented(files).parse().unwrap()
 }
 

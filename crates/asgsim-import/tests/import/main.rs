@@ -6,6 +6,7 @@ mod cloudformation;
 mod examples;
 mod first_drain;
 mod joining;
+mod kubernetes;
 mod markets;
 mod plans;
 mod scaling;
