@@ -14,6 +14,7 @@ use crate::notes::{Notes, excerpt};
 
 /// The member under which a group that stands for a node group keeps the rest of it.
 const OWN_MEMBER: &str = "Nodegroup";
+const UPDATE_CONFIG: &str = "UpdateConfig";
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct NodeGroup {
@@ -44,12 +45,12 @@ pub(crate) fn is_output(value: &Value) -> bool {
 pub(crate) fn read(file: &str, output: &Value, description: &mut Description) -> Result<(), Error> {
     let members = in_pascal_case(output.get("nodegroup").unwrap_or(output));
     let names: Vec<_> = ["ClusterName", "NodegroupName"].iter().filter_map(|key| scalar(&members[key])).collect();
-    let mut resource = Resource::new(Kind::NodeGroup, &names.join("/"), members);
-    if let Some(status) = scalar(&resource.members["Status"]).filter(|status| status != "ACTIVE") {
+    let address = names.join("/");
+    if let Some(status) = scalar(&members["Status"]).filter(|status| status != "ACTIVE") {
         let status = excerpt(&status);
-        resource.notes.add(format!("The node group's status is `{status}`; the scenario has it working as usual."));
+        description.notes.add(format!("Node group {address} has the status `{status}`, which is not modelled."));
     }
-    resource.read(file, Source::AwsCli, &Zones::new(), description)
+    Resource::new(Kind::NodeGroup, &address, members).read(file, Source::AwsCli, &Zones::new(), description)
 }
 
 /// EKS's API has CloudFormation's names, in camelCase.
@@ -83,7 +84,7 @@ pub(crate) fn as_group(node_group: &Value) -> Value {
             "NodegroupName": node_group["NodegroupName"],
             "ClusterName": scalar(&node_group["ClusterName"]),
             "AutoScalingGroupName": group_name,
-            "UpdateConfig": node_group["UpdateConfig"],
+            UPDATE_CONFIG: node_group[UPDATE_CONFIG],
             "ForceUpdateEnabled": node_group["ForceUpdateEnabled"],
             "CapacityType": node_group["CapacityType"],
             "InstanceTypes": node_group["InstanceTypes"],
@@ -128,7 +129,7 @@ pub(super) fn of_group(group: &mut Object<'_>) -> Result<(Option<NodeGroup>, Gro
     // These two have been put to use already, and are taken only so that an unresolved one gets its note.
     own.take("CapacityType");
     own.list::<Name>("InstanceTypes")?;
-    let mut config = own.object_or_empty("UpdateConfig")?;
+    let mut config = own.object_or_empty(UPDATE_CONFIG)?;
     // Terraform's state has 0 for the one that is not set.
     let update_config = UpdateConfig {
         max_unavailable: config.optional("MaxUnavailable")?.filter(|nodes| *nodes > 0),
@@ -164,9 +165,8 @@ pub(crate) fn merge(groups: &mut Vec<FromFile<Group>>) {
             // Hooks and schedules in a plan refer to the node group by its address.
             group.address = group.address.take().or_else(|| stand_in.item.address.clone());
             group.node_group = Some(NodeGroup { stands_in: false, ..node_group.clone() });
-            let own_notes =
-                stand_in.notes.iter().filter(|note| note.contains(OWN_MEMBER) || note.contains("node group"));
-            own_notes.for_each(|note| notes.add(note));
+            // Its other notes are on settings that the group's own description now gives.
+            stand_in.notes.iter().filter(|note| note.contains(UPDATE_CONFIG)).for_each(|note| notes.add(note));
         }
     }
     groups.append(&mut alone);

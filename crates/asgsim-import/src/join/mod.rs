@@ -74,7 +74,7 @@ pub(crate) fn join_to(
     let mut file = ScenarioFile {
         provider: group.source.provider(),
         group: group.settings.clone(),
-        instances: group.instances.take().unwrap_or_default(),
+        instances: group.instances.clone().unwrap_or_default(),
         lifecycle_hooks,
         load_balancer,
         ..ScenarioFile::default()

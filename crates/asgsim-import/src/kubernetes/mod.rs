@@ -4,6 +4,7 @@
 //! nothing later can print one.
 
 pub(crate) mod addons;
+pub(crate) mod budget;
 pub(crate) mod caveats;
 pub(crate) mod objects;
 pub(crate) mod pod_spec;
@@ -15,7 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use self::objects::{Budget, Controller, Metadata, Node, ObjectId, Pod};
+use self::budget::Budget;
+use self::objects::{Controller, Metadata, Node, ObjectId, Pod};
 use crate::Error;
 use crate::aws::commands::SAVE_GROUPS;
 use crate::description::Description;
@@ -47,7 +49,7 @@ pub(crate) fn is_output(value: &Value) -> bool {
 /// Whether `text` is the table that `kubectl get` prints by default.
 pub(crate) fn is_table(text: &str) -> bool {
     let headings: Vec<_> = text.trim_start().lines().next().unwrap_or_default().split_whitespace().collect();
-    headings.contains(&"NAME") && headings.contains(&"AGE")
+    matches!(headings.first(), Some(&("NAME" | "NAMESPACE"))) && headings.contains(&"AGE")
 }
 
 pub(crate) fn read(file: &str, document: Value, description: &mut Description) -> Result<(), Error> {

@@ -79,11 +79,14 @@ impl Selector {
     }
 }
 
+/// A namespace alone, or with a label's key, or with that and its value.
+type IndexKey<'a> = (&'a str, Option<&'a str>, Option<&'a str>);
+
 /// Labelled things, by namespace and label.
 pub(crate) struct LabelIndex<'a, T> {
     all: Vec<(&'a Labels, T)>,
-    /// Positions in `all`, under a namespace alone, under that and a key, and under those and a value.
-    positions: BTreeMap<(&'a str, Option<&'a str>, Option<&'a str>), Vec<usize>>,
+    /// Positions in `all`.
+    positions: BTreeMap<IndexKey<'a>, Vec<usize>>,
 }
 
 impl<'a, T: Copy> LabelIndex<'a, T> {

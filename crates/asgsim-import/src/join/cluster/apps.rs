@@ -74,7 +74,7 @@ impl<'a> Place<'a> {
     fn of(pod: &Pod, nodes: &Nodes<'a>) -> Self {
         match pod.node.as_ref().map(|name| nodes.instance(name)) {
             None => Self::Nowhere,
-            Some(None) if nodes.are_known() => Self::Elsewhere,
+            Some(None) if nodes.are_known => Self::Elsewhere,
             Some(instance) => Self::Here(instance),
         }
     }
@@ -127,13 +127,12 @@ impl<'a> Draft<'a> {
         let (app, is_daemon_set) = (&mut self.app, controller.app.kind == AppKind::DaemonSet);
         let replicas = app.starting_replicas();
         let unready = replicas.saturating_sub(controller.ready.unwrap_or(replicas));
-        let has_no_pod =
-            !is_daemon_set && nodes.are_known() && (replicas == 0 || files_have_pods && unready == replicas);
+        let has_no_pod = !is_daemon_set && nodes.are_known && (replicas == 0 || files_have_pods && unready == replicas);
         self.is_here = !has_no_pod && !controller.is_unused && nodes.suit(&self.spec.node_selector) != Suited::None;
         if self.is_here {
             app.unready_replicas = unready;
             self.caveats.extend((unready > 0).then_some(Caveat::Unready));
-            self.caveats.extend(nodes.are_known().then_some(Caveat::NoPods));
+            self.caveats.extend(nodes.are_known.then_some(Caveat::NoPods));
         } else if is_daemon_set {
             self.labels.clear();
         } else {
@@ -153,7 +152,7 @@ impl<'a> Draft<'a> {
         self.is_here = !hosts.is_empty();
         self.caveats.extend((hosts.len() < nodes.ours.len()).then_some(Caveat::OnSomeNodes));
         // Its controller ties each pod to one node by an affinity, and where the pods are says more than any selector.
-        if nodes.are_known() || nodes.suit(&self.spec.node_selector) == Suited::All {
+        if nodes.are_known || nodes.suit(&self.spec.node_selector) == Suited::All {
             self.caveats.remove(&Caveat::NodeSelection);
         }
     }

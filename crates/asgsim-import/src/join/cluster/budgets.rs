@@ -7,7 +7,8 @@ use asgsim_scenario::*;
 use super::apps::Draft;
 use super::names;
 use crate::kubernetes::Cluster;
-use crate::kubernetes::objects::{Budget, BudgetStatus, ObjectId};
+use crate::kubernetes::budget::{Budget, BudgetStatus};
+use crate::kubernetes::objects::ObjectId;
 use crate::kubernetes::selector::LabelIndex;
 use crate::notes::{Notes, some_of};
 

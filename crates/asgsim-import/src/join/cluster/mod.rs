@@ -32,7 +32,7 @@ pub(super) fn join(
     let (mut kubernetes, mut cordons) = (Kubernetes::default(), Vec::new());
     let mut is_managed = group.node_group.is_some();
     if let Some(cluster) = cluster {
-        let nodes = Nodes::join(cluster, file, notes)?;
+        let nodes = Nodes::join(cluster, group.instances.as_deref(), notes)?;
         is_managed |= nodes.ours.values().any(|node| node.node_group().is_some());
         kubernetes.allocatable = room::allocatable(&nodes, file, notes);
         let mut drafts = apps::drafts(cluster, &nodes);

@@ -38,9 +38,12 @@ pub(in crate::join) fn adopt_instances(cluster: &Cluster, FromFile { item: group
     notes.add(format!("The instances, their zones and the desired capacity are those of the nodes of {name}."));
 }
 
+#[derive(Default)]
 pub(super) struct Nodes<'a> {
-    /// The nodes of the instances that run at the start. If there are none, every pod is taken to be on the group.
+    /// The nodes of the instances that run at the start.
     pub ours: BTreeMap<&'a InstanceId, &'a Node>,
+    /// Whether the files show which nodes those are. If not, every pod is taken to be on the group.
+    pub are_known: bool,
     instance_by_name: BTreeMap<&'a Name, &'a InstanceId>,
     /// How many of ours have each label.
     labels: BTreeMap<(&'a str, &'a str), usize>,
@@ -55,10 +58,11 @@ pub(super) enum Suited {
 }
 
 impl<'a> Nodes<'a> {
-    pub fn join(cluster: &'a Cluster, file: &ScenarioFile, notes: &mut Notes) -> Result<Self, Error> {
-        let running = file.instances.iter().filter(|keys| keys.state.is_none_or(State::may_be_node));
+    pub fn join(cluster: &'a Cluster, instances: Option<&[InstanceKeys]>, notes: &mut Notes) -> Result<Self, Error> {
+        let running = instances.into_iter().flatten().filter(|keys| keys.state.is_none_or(State::may_be_node));
         let running: BTreeSet<_> = running.map(|keys| &keys.id).collect();
-        let mut nodes = Self { ours: BTreeMap::new(), instance_by_name: BTreeMap::new(), labels: BTreeMap::new() };
+        let has_ids = cluster.nodes.values().any(|node| node.instance.is_some());
+        let mut nodes = Self { are_known: has_ids && instances.is_some(), ..Self::default() };
         for (id, node) in &cluster.nodes {
             let Some(instance) = node.instance.as_ref().filter(|id| running.contains(id)) else { continue };
             nodes.ours.insert(instance, node);
@@ -67,13 +71,12 @@ impl<'a> Nodes<'a> {
         for (key, value) in nodes.ours.values().flat_map(|node| &node.labels) {
             *nodes.labels.entry((key, value)).or_default() += 1;
         }
-        let has_ids = cluster.nodes.values().any(|node| node.instance.is_some());
         if nodes.ours.is_empty() && has_ids && !running.is_empty() {
             return Err(Error::new(format!("no node in the files is an instance of the group: {}", some_of(running)))
                 .help("check kubectl's context and --group, and save the group and the nodes at the same time")
                 .help("to put every pod on this group all the same, leave the nodes out"));
         }
-        if nodes.ours.is_empty() {
+        if !nodes.are_known {
             let why = match (cluster.nodes.is_empty(), has_ids) {
                 (true, _) => "The files have no nodes",
                 (_, false) => "No node has a providerID",
@@ -111,10 +114,6 @@ impl<'a> Nodes<'a> {
         }
     }
 
-    pub fn are_known(&self) -> bool {
-        !self.ours.is_empty()
-    }
-
     /// The instance of the node with this name, if that is one of the group's.
     pub fn instance(&self, name: &Name) -> Option<&'a InstanceId> {
         self.instance_by_name.get(name).copied()
@@ -124,7 +123,7 @@ impl<'a> Nodes<'a> {
         let each = selector.iter().map(|(key, value)| match self.labels.get(&(key, value)) {
             // A new node has a new name.
             Some(many) if *many == self.ours.len() && key != HOSTNAME_KEY => Suited::All,
-            None if self.are_known() => Suited::None,
+            None if self.are_known => Suited::None,
             None if key.ends_with("kubernetes.io/os") && value == "linux" => Suited::All,
             _ => Suited::Unsure,
         });

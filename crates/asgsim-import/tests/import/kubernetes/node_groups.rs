@@ -86,6 +86,8 @@ fn beside_its_group_a_node_group_adds_only_its_table() {
         assert_eq!((outcome.scenario.group.max_size, outcome.scenario.instances.len()), (4, 2));
         assert_eq!(update_config(&outcome), HALF);
     }
+    let hooked = imported(&[described(), groups(json!({})), hook("web", "Terminate-LC-Hook", "TERMINATING", 900)]);
+    assert_eq!((hooks(&hooked.scenario), hooked.toml.contains("handler")), (vec![("Terminate-LC-Hook", 900)], false));
     let unrelated = try_import(&[groups(json!({})), planned()], None).unwrap_err();
     assert_has(&unrelated.to_string(), &["there are 2 groups"]);
 }
@@ -108,6 +110,18 @@ fn a_node_group_alone_takes_its_instances_from_its_nodes() {
     assert_eq!(fleet, [("i-a", "eu-west-1a", Market::Spot), ("i-b", "eu-west-1b", Market::Spot)]);
     assert_eq!((outcome.scenario.group.desired_capacity, &outcome.app("api").instances), (2, &vec!["i-b".into()]));
     assert!(!outcome.notes.contains("zones, so these are assumed"), "{}", outcome.notes);
+}
+
+#[test]
+fn a_history_is_repeated_without_the_cluster() {
+    let activity = json!({
+        "ActivityId": "1", "AutoScalingGroupName": "web", "StatusCode": "Successful",
+        "Description": "Launching a new EC2 instance: i-b", "StartTime": "2026-03-01T09:00:00Z",
+        "EndTime": "2026-03-01T09:00:30Z", "Cause": "increasing the capacity from 1 to 2.",
+    });
+    let outcome = imported(&[tagged(), described(), deployment("api", 2), json!({ "Activities": [activity] })]);
+    assert_eq!((&outcome.scenario.kubernetes, outcome.scenario.group.max_size), (&None, 4));
+    assert_has(&outcome.notes, &["Passed over the Kubernetes objects"]);
 }
 
 #[test]

@@ -104,6 +104,13 @@ fn the_nodes_of_another_cluster_are_refused() {
 }
 
 #[test]
+fn a_group_with_no_instances_has_none_of_the_pods() {
+    let empty = groups(json!({ "MinSize": 0, "DesiredCapacity": 0, "Instances": [] }));
+    let outcome = imported(&[empty, node("x"), pod("Deployment", "api", 1, "x")]);
+    assert_eq!((outcome.app_names(), outcome.noted("Left out")), (vec![], "api"));
+}
+
+#[test]
 fn a_listed_type_has_its_own_allocatable_and_any_other_the_smallest() {
     let nodes = list(&[node("a"), set(node("b"), "status.allocatable.cpu", json!("4"))]);
     let typed = |id, name| instance(id, json!({ "InstanceType": name }));
