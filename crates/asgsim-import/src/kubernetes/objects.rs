@@ -8,7 +8,7 @@ use super::caveats::Caveat;
 use super::pod_spec::PodSpec;
 use super::selector::{Labels, Selector, labels};
 use crate::Error;
-use crate::json::{Object, seconds};
+use crate::json::Object;
 
 const DEFAULT_NAMESPACE: &str = "default";
 
@@ -224,7 +224,7 @@ impl Controller {
             AppKind::StatefulSet => {
                 app.replicas = spec.optional("replicas")?;
                 app.pod_management_policy = spec.keyword("podManagementPolicy", PodManagementPolicy::parse)?;
-                app.min_ready_seconds = spec.optional("minReadySeconds")?.filter(|secs| *secs > 0).map(seconds);
+                app.min_ready_seconds = spec.optional::<Span>("minReadySeconds")?.filter(|time| !time.is_zero());
                 app.zonal_volume = !spec.objects("volumeClaimTemplates")?.is_empty();
             }
             AppKind::Job => {

@@ -9,7 +9,7 @@ use super::caveats::Caveat;
 use super::pre_stop::PreStop;
 use super::selector::{Labels, Selector, labels};
 use crate::Error;
-use crate::json::{Object, parsed, seconds};
+use crate::json::{Object, parsed};
 
 pub(crate) const HOSTNAME_KEY: &str = "kubernetes.io/hostname";
 pub(super) const ZONE_KEYS: &[&str] = &["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
@@ -38,7 +38,7 @@ impl PodSpec {
         let safe_to_evict = annotations.get("cluster-autoscaler.kubernetes.io/safe-to-evict");
         let mut pod = Self {
             labels: own,
-            grace_period: spec.optional("terminationGracePeriodSeconds")?.map(seconds),
+            grace_period: spec.optional("terminationGracePeriodSeconds")?,
             safe_to_evict: safe_to_evict.and_then(|value| value.parse().ok()),
             node_selector: labels(spec.take("nodeSelector")),
             ..Self::default()

@@ -3,7 +3,7 @@
 use asgsim_scenario::Span;
 
 use crate::Error;
-use crate::json::{Object, seconds};
+use crate::json::Object;
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct PreStop {
@@ -17,7 +17,7 @@ impl PreStop {
     pub fn read(container: &mut Object<'_>) -> Result<Self, Error> {
         let mut hook = container.object_or_empty("lifecycle")?.object_or_empty("preStop")?;
         if let Some(mut sleep) = hook.object("sleep")? {
-            return Ok(Self { sleep: Some(seconds(sleep.required("seconds")?)), does_more: false });
+            return Ok(Self { sleep: Some(sleep.required("seconds")?), does_more: false });
         }
         Ok(match hook.object("exec")? {
             Some(mut exec) => Self::of_command(&exec.list::<String>("command")?),
@@ -57,6 +57,6 @@ fn only_a_leading_sleep_of_a_stated_length_is_known() {
     ];
     for (words, secs, does_more) in cases {
         let command: Vec<_> = words.iter().map(|word| word.to_string()).collect();
-        assert_eq!(PreStop::of_command(&command), PreStop { sleep: secs.map(seconds), does_more }, "{words:?}");
+        assert_eq!(PreStop::of_command(&command), PreStop { sleep: secs.map(Span::from_secs), does_more }, "{words:?}");
     }
 }

@@ -164,6 +164,8 @@ fn files_that_would_be_misread_are_refused() {
     assert_has(&refusal(list(&[deployment("api", 1), deployment("api", 2)])), &["Deployment api again"]);
     let wrong = controller("Deployment", "shop/api", None, json!({ "containers": requesting("1 core") }));
     assert_has(&refusal(wrong), &["Deployment shop/api.spec.template.spec.containers[0].resources.requests.cpu"]);
+    let endless = controller("Job", "load", None, json!({ "terminationGracePeriodSeconds": 4_000_000_000_u32 }));
+    assert_has(&refusal(endless), &["terminationGracePeriodSeconds", "100 years"]);
     assert_has(&refusal(budget("api", json!({ "app": "api" }))), &["expected matchLabels"]);
     assert_has(&try_import(&[one], None).unwrap_err().to_string(), &["no auto scaling group", "Kubernetes objects"]);
 }
