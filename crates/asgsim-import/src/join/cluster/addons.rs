@@ -49,9 +49,10 @@ fn first<T: Clone + PartialEq>(
     }
     if addon.checks_tag && !has_tag {
         notes.add(format!(
-            "The group lacks the tag by which {program} usually knows what to act on. Unless it knows the group in \
-             another way, remove [kubernetes.{key}]."
+            "The group lacks the tag by which {program} knows what to act on, so it is left out. If it knows the group \
+             in another way, add [kubernetes.{key}]."
         ));
+        return None;
     }
     if !addon.unread.is_empty() {
         notes.add(format!(

@@ -18,6 +18,8 @@ pub(super) struct Cover<'a> {
     budget: &'a Budget,
     /// The positions of the apps among the drafts.
     pub drafts: Vec<usize>,
+    /// How many pods of those apps it does not select.
+    unselected: u32,
 }
 
 /// The budgets that cover a pod on the group. `index` has the labels of each draft's pods, with the draft's position.
@@ -38,14 +40,16 @@ pub(super) fn select<'a>(
             let absent =
                 selected.extract_if(.., |at, _| drafts[*at].app.kind == AppKind::DaemonSet && !drafts[*at].is_here);
             with_daemons.extend((absent.count() > 0).then_some(id));
-            partial.extend(selected.iter().any(|(at, pods)| *pods < drafts[*at].labels.len()).then_some(id));
-            covers.push(Cover { id, budget, drafts: selected.into_keys().collect() });
+            let unselected = selected.iter().map(|(at, pods)| (drafts[*at].labels.len() - pods) as u32).sum();
+            partial.extend((unselected > 0).then_some(id));
+            covers.push(Cover { id, budget, drafts: selected.into_keys().collect(), unselected });
         }
     }
     let found = [
         ("Left out, as they select no pod of their namespace, which is `default` where none is given", empty),
         (
-            "These select only some of an app's pods, but cover them all in the scenario, so its drains may differ",
+            "These select only some of an app's pods. The scenario has them cover all with no more allowance, so it may \
+             block a drain that would go through",
             partial,
         ),
         ("These also cover a DaemonSet that is not on the group, which the scenario leaves out", with_daemons),
@@ -65,13 +69,16 @@ pub(super) fn list(
 ) -> Vec<DisruptionBudget> {
     let names = names::distinct(&covers.iter().map(|cover| cover.id).collect::<Vec<_>>());
     let (mut budgets, mut unbounded, mut differing) = (Vec::new(), Vec::new(), Vec::new());
-    for (Cover { budget, drafts: covered, .. }, name) in covers.iter().zip(names) {
+    for (Cover { budget, drafts: covered, unselected, .. }, name) in covers.iter().zip(names) {
         let apps: Vec<_> = covered.iter().map(|at| &drafts[*at].app).collect();
         let names = apps.iter().map(|app| app.name.clone()).collect();
         let mut keys = DisruptionBudget { name, apps: names, ..budget.keys.clone() };
         if keys.min_available.or(keys.max_unavailable).is_none() {
             keys.max_unavailable = Some(PodCount::Pods(0));
             unbounded.push(keys.name.clone());
+        } else if *unselected > 0 {
+            let scale = apps.iter().filter(|app| app.kind.is_scalable()).map(|app| app.starting_replicas()).sum();
+            (keys.min_available, keys.max_unavailable) = (Some(PodCount::Pods(keys.needed_of(scale) + unselected)), None);
         } else if let Some(recorded) = budget.status {
             differing.extend(difference(&keys, &apps, nodes as u32, recorded));
         }

@@ -25,13 +25,14 @@ fn the_handler_in_queue_mode_takes_its_environment_and_needs_its_tag() {
             ("WORKERS", "3"),
         ],
     );
-    let outcome = beside_group(std::slice::from_ref(&queue));
+    let untagged = beside_group(std::slice::from_ref(&queue));
+    assert_has(&untagged.notes, &["lacks the tag"]);
+    assert_eq!(untagged.cluster().node_termination_handler, None);
+    let tagged = groups(json!({ "Tags": [{ "Key": "aws-node-termination-handler/managed", "Value": "" }] }));
+    let outcome = imported(&[tagged, queue, hook("web", "drain", "TERMINATING", 300)]);
     let it = outcome.cluster().node_termination_handler.as_ref().unwrap();
     assert_eq!((it.mode, it.node_termination_grace_period, it.workers), (HandlerMode::Queue, Span::MINUTE * 10, 3));
     assert_eq!((it.heartbeat_interval.0, it.pod_termination_grace_period.0), (Some(Span::MINUTE), None));
-    assert_has(&outcome.notes, &["lacks the tag"]);
-    let tagged = groups(json!({ "Tags": [{ "Key": "aws-node-termination-handler/managed", "Value": "" }] }));
-    let outcome = imported(&[tagged, queue, hook("web", "drain", "TERMINATING", 300)]);
     assert!(!outcome.notes.contains("lacks the tag") && !outcome.toml.contains("# handler ="), "{}", outcome.toml);
 }
 
@@ -58,7 +59,8 @@ fn the_autoscaler_takes_its_flags_and_the_nodes_that_it_must_keep() {
         "--scan-interval=$(INTERVAL)",
     ]);
     let kept = json!({ "cluster-autoscaler.kubernetes.io/scale-down-disabled": "true" });
-    let outcome = beside_group(&[node("a"), set(node("b"), "metadata.annotations", kept), scaler]);
+    let tagged = groups(json!({ "Tags": [{ "Key": "k8s.io/cluster-autoscaler/enabled", "Value": "true" }] }));
+let outcome = imported(&[tagged, list(&[node("a"), set(node("b"), "metadata.annotations", kept), scaler])]);
     let mut it = ClusterAutoscaler::default();
     (it.scale_down_unneeded_time, it.max_graceful_termination_sec) = (Span::MINUTE * 62, Span::MINUTE * 15);
     (it.ignore_daemonsets_utilization, it.skip_nodes_with_local_storage) = (true, false);

@@ -55,11 +55,13 @@ fn an_app_on_other_nodes_is_listed_only_if_it_shares_a_budget() {
 }
 
 #[test]
-fn a_budget_of_only_some_of_an_apps_pods_is_named() {
+fn a_budget_of_only_some_of_an_apps_pods_gains_no_allowance_from_the_others() {
     let primary = set(pod("StatefulSet", "db", 0, "a"), "metadata.labels.role", json!("primary"));
     let budget = budget("primary", json!({ "matchLabels": { "role": "primary" } }));
     let outcome = on_nodes(&[primary, pod("StatefulSet", "db", 1, "b"), budget]);
     assert_eq!(outcome.noted("only some of an app's pods"), "budget primary");
+    // Of a scale of two it needs one, which is the only pod that it selects.
+    assert_eq!(outcome.cluster().pod_disruption_budgets[0].min_available, Some(PodCount::Pods(2)));
 }
 
 #[test]
