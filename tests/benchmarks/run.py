@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | memory | quiet | sweep | importing | replay]...    (default: all)
+usage: run.py [requests | drain | growth | kubernetes | memory | quiet | sweep | importing | replay]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -124,6 +124,37 @@ def growth():
     table("Ten times the size", ["Case", "Sizes", "Small", "Large", "Ratio"], rows)
 
 
+def kubernetes():
+    def cluster(name, nodes, replicas, drainer, actions, spare=0):
+        """30 pods a node, in apps of so many replicas with a budget each, and room for `spare` nodes more."""
+        each = f'replicas = {replicas}, requests = {{ cpu = "200m", memory = "400Mi" }}, ready_after = {{ p50 = 20, p99 = 60 }}, stops_after = 5'
+        names = [f"app-{n}" for n in range(30 * nodes // replicas)]
+        apps = ", ".join(f'{{ name = "{name}", {each} }}' for name in names)
+        budgets = ", ".join(f'{{ name = "{name}", apps = ["{name}"], max_unavailable = "10%" }}' for name in names)
+        size = nodes + spare
+        path = WORK / f"{name}-{nodes}.toml"
+        path.write_text(
+            f'duration = "60d"\nactions = [{actions}]\nexpect.terminated.min = {spare // 2 or nodes}\nexpect.replicas_killed.max = 0\n'
+            f'group = {{ min_size = 0, max_size = {size}, desired_capacity = {size}, availability_zones = ["a", "b", "c"], suspended_processes = ["AZRebalance"] }}\n'
+            f'[kubernetes]\nallocatable = {{ cpu = 8, memory = "30Gi", pods = 58 }}\n{drainer}\napps = [{apps}]\npod_disruption_budgets = [{budgets}]\n'
+        )
+        return run(path)
+
+    managed, update = "managed_node_group = {}", '{ at = 0, do = "update-nodegroup-version" }'
+    cases = {
+        "An update, with apps of 10 replicas": lambda nodes: cluster("small-apps", nodes, 10, managed, update),
+        "An update, with 3 apps": lambda nodes: cluster("large-apps", nodes, 10 * nodes, managed, update),
+        "An instance refresh": lambda nodes: cluster("refresh", nodes, 100, managed, '{ at = 0, do = "start-instance-refresh" }'),
+        "Cluster Autoscaler, from twice the nodes": lambda nodes: cluster("autoscaler", nodes, 100, "cluster_autoscaler = {}", "", spare=nodes),
+    }
+    rows = []
+    for label, command in cases.items():
+        small, large = timed([command(1_000), command(10_000)], rounds=3)
+        peak = peak_bytes(command(1_000))
+        rows.append([label, f"{small.seconds:.2f} s", f"{peak / 1e6:.0f} MB", f"{large.seconds:.1f} s", f"{large.seconds / small.seconds:.1f}"])
+    table("Kubernetes", ["Case", "1,000 nodes", "Peak memory", "10,000 nodes", "Ratio"], rows)
+
+
 def memory():
     rows = []
     for name, short, long in [("requests", "10m", "100m"), ("churn", "10d", "100d")]:
@@ -231,7 +262,7 @@ def replay():
     table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, memory, quiet, sweep, check, importing, replay)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, kubernetes, memory, quiet, sweep, check, importing, replay)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

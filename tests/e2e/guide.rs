@@ -12,6 +12,11 @@ fn the_guide_to_hook_timeouts_shows_what_its_commands_print() {
 }
 
 #[test]
+fn the_guide_to_node_upgrades_shows_what_its_commands_print() {
+    follow("will-my-node-upgrade-finish.md", &Desk::new());
+}
+
+#[test]
 fn the_guide_to_a_surprising_termination_shows_what_its_commands_print() {
     let desk = Desk::new();
     for name in ["activities.json", "group.json", "hooks.json"] {
@@ -26,7 +31,8 @@ fn follow(guide: &str, desk: &Desk) {
     symlink(env!("CARGO_BIN_EXE_asgsim-under-test"), desk.path("asgsim")).unwrap();
     let refreshed = |part: &str| {
         if let Some(scenario) = part.strip_prefix("toml\n") {
-            desk.write("ci.toml", scenario);
+            let named = page.split('`').find(|word| word.ends_with(".toml") && !word.contains(' '));
+            desk.write(named.expect("the page names its scenario"), scenario);
         }
         let Some(block) = part.strip_prefix("console\n$ ") else { return part.into() };
         // A backslash at the end of a line continues the command.

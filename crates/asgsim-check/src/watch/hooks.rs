@@ -56,7 +56,7 @@ impl Wait {
         let how = match (by, self.handler_started) {
             (EndedBy::Handler, _) => format!("is completed after {length}"),
             (EndedBy::Action, _) => format!("is ended by an action after {length}"),
-            (_, None) => format!("times out after {length}, before any handler has started"),
+            (_, None) if history.drain.is_none() => format!("times out after {length}, before any handler has started"),
             _ => format!("times out after {length}"),
         };
         let cancels = history.waits.iter().any(|it| it.ending.is_some_and(|ending| ending.by == EndedBy::Cancelled));

@@ -1,6 +1,7 @@
 //! The nodes, and the order in which the scheduler looks at them.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Index;
 
 use asgsim_scenario::{Allocatable, InstanceId};
@@ -95,8 +96,19 @@ impl Nodes {
         self.open.iter().map(|(_, key)| *key)
     }
 
+    /// The same with the fullest first, from the one `after` this.
+    pub fn open_fullest_first(&self, after: Option<NodeKey>) -> impl Iterator<Item = NodeKey> {
+        let end = after.map_or(Unbounded, |key| Excluded((self[key].load, key)));
+        self.open.range((Unbounded, end)).rev().map(|(_, key)| *key)
+    }
+
+    /// Whether any app's replica fits in this much room.
+    pub fn is_any_use(&self, room: Resources) -> bool {
+        self.smallest_replica.fits_in(room)
+    }
+
     pub(super) fn is_open(&self, node: &Node) -> bool {
-        node.health <= NodeHealth::Silent && !node.is_cordoned && self.smallest_replica.fits_in(node.room())
+        node.health <= NodeHealth::Silent && !node.is_cordoned && self.is_any_use(node.room())
     }
 
     /// The zones that have a node.

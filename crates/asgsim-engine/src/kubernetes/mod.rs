@@ -208,8 +208,10 @@ impl Kubernetes {
                 self.autoscaler.iter_mut().for_each(|it| it.fire(step, inputs, timer));
             }
         }
-        if matches!(timer, KubernetesTimer::LostNode(..) | KubernetesTimer::Update(_)) {
-            self.note_change(cx, None);
+        match timer {
+            KubernetesTimer::LostNode(node, _) => self.note_change(cx, Some(node)),
+            KubernetesTimer::Update(_) => self.note_change(cx, None),
+            _ => {}
         }
         self.settle(cx, view);
     }

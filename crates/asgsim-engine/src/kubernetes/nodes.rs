@@ -37,7 +37,10 @@ impl Kubernetes {
             return;
         }
         // A machine that was stopped and started again comes back empty.
-        earlier.into_iter().for_each(|node| lost_nodes::write_off(&mut self.core.lend(cx), node));
+        if let Some(node) = earlier {
+            lost_nodes::write_off(&mut self.core.lend(cx), node);
+            self.note_change(cx, Some(node));
+        }
         self.count_daemons(cx, 1);
         self.add_node(cx, view, key, false);
         self.lost_nodes.plan_taints(cx, self.core.cluster.nodes());

@@ -15,9 +15,6 @@ use crate::kubernetes::drains::Draining;
 use crate::kubernetes::{View, calls};
 use crate::timer::{AutoscalerTimer, KubernetesTimer};
 
-/// A scan stops once it has found so many unneeded nodes that have pods to move. The real one has such a limit too.
-const MOST_REHEARSED: usize = 100;
-
 #[derive(Clone, Default)]
 pub(super) struct ScaleDown {
     disabled: BTreeSet<InstanceId>,
@@ -25,6 +22,7 @@ pub(super) struct ScaleDown {
     changed: BTreeSet<NodeKey>,
     /// The utilization of each node that is within the threshold.
     underused: BTreeMap<NodeKey, u64>,
+    least_used_first: BTreeSet<(u64, NodeKey)>,
     /// Since when each node has been unneeded.
     unneeded: BTreeMap<NodeKey, Time>,
     removals: BTreeMap<Key, Removal>,
@@ -64,10 +62,11 @@ impl ScaleDown {
         wake: &mut Wake,
     ) {
         for node in std::mem::take(&mut self.changed) {
-            match self.utilization(step, flags, view, node) {
-                Some(utilization) => self.underused.insert(node, utilization),
-                None => self.underused.remove(&node),
-            };
+            self.underused.remove(&node).into_iter().for_each(|old| _ = self.least_used_first.remove(&(old, node)));
+            if let Some(utilization) = self.utilization(step, flags, view, node) {
+                self.underused.insert(node, utilization);
+                self.least_used_first.insert((utilization, node));
+            }
         }
         let mut unneeded = self.find_unneeded(step, flags, wake);
         if unneeded.is_empty() || !wake.has_come(self.paused_until) {
@@ -112,20 +111,23 @@ impl ScaleDown {
         wake: &mut Wake,
     ) -> Vec<(NodeKey, bool)> {
         let earlier = std::mem::take(&mut self.unneeded);
-        self.underused.retain(|node, _| step.cluster.nodes().get(*node).is_some());
-        let mut candidates: Vec<_> = self.underused.iter().map(|(node, utilization)| (*node, *utilization)).collect();
-        candidates.retain(|(node, _)| !self.removals.contains_key(&step.cluster[*node].instance));
         // Those that were unneeded are tried first, so that a newcomer does not take their pods' room.
-        candidates.sort_by_cached_key(|(node, utilization)| (!earlier.contains_key(node), *utilization));
-        let (mut rehearsal, mut rehearsed, mut unneeded) = (Rehearsal::default(), 0, Vec::new());
-        for (node, _) in candidates {
+        let known = earlier.keys().filter(|node| self.underused.contains_key(node));
+        let others = self.least_used_first.iter().map(|(_, node)| node).filter(|node| !earlier.contains_key(node));
+        // As the real one does, it keeps track of no more nodes than it could remove while another's time runs.
+        let scans = flags.scale_down_unneeded_time.as_nanos() / flags.scan_interval.as_nanos() + 2;
+        let mut places = [flags.max_scale_down_parallelism, flags.max_drain_parallelism]
+            .map(|at_once| scans.saturating_mul(at_once.into()));
+        let (mut rehearsal, mut unneeded) = (Rehearsal::default(), Vec::new());
+        for &node in known.chain(others).filter(|node| !self.removals.contains_key(&step.cluster[**node].instance)) {
             let pods = pods_to_move(step, node);
             let needs_draining = !pods.is_empty();
-            if rehearsed == MOST_REHEARSED && needs_draining {
+            let places = &mut places[usize::from(needs_draining)];
+            if *places == 0 {
                 break;
             }
             if !pods.iter().any(|pod| holds_its_node(step, flags, *pod, wake)) && rehearsal.remove(step, node, pods) {
-                rehearsed += usize::from(needs_draining);
+                *places -= 1;
                 self.unneeded.insert(node, earlier.get(&node).copied().unwrap_or(wake.now));
                 unneeded.push((node, needs_draining));
             }

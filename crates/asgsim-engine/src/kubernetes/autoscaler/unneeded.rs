@@ -41,6 +41,8 @@ pub(super) struct Rehearsal {
     removed: BTreeSet<NodeKey>,
     /// The pods that have moved to each node, and the sum of their requests.
     arrivals: BTreeMap<NodeKey, (Vec<ReplicaKey>, Resources)>,
+    /// Pods move to the fullest nodes first. This one, and all before it, have been filled.
+    filled: Option<NodeKey>,
     /// The kinds of pod that have found no room, not even on their own node.
     homeless: BTreeSet<(AppKey, Option<ZoneKey>)>,
 }
@@ -49,7 +51,7 @@ impl Rehearsal {
     /// Takes a node away, if these pods of its own and those that have moved to it all fit elsewhere.
     pub fn remove(&mut self, step: &Draining<'_>, node: NodeKey, mut pods: Vec<ReplicaKey>) -> bool {
         pods.extend(self.arrivals.get(&node).into_iter().flat_map(|(pods, _)| pods));
-        let mut targets = Vec::new();
+        let (mut targets, filled) = (Vec::new(), self.filled);
         for &pod in &pods {
             let Some(target) = self.find_room(step, pod, node) else { break };
             let (arrived, requested) = self.arrivals.entry(target).or_default();
@@ -60,6 +62,7 @@ impl Rehearsal {
         if targets.len() == pods.len() {
             return self.removed.insert(node);
         }
+        self.filled = filled;
         for target in targets {
             let (arrived, requested) = self.arrivals.entry(target).or_default();
             *requested = *requested - requests_of(step, arrived.pop().expect("a pod has moved there"));
@@ -73,14 +76,19 @@ impl Rehearsal {
         if self.homeless.contains(&(app, needs.zone)) {
             return None;
         }
+        let arrivals_on =
+            |key: &NodeKey| self.arrivals.get(key).map_or((&[][..], Resources::default()), |it| (&it.0, it.1));
+        let room_on = |key: &NodeKey| cluster[*key].room() - arrivals_on(key).1;
         let suits = |key: &NodeKey| {
-            let (arrived, requested) =
-                self.arrivals.get(key).map_or((&[][..], Resources::default()), |it| (&it.0, it.1));
             needs.are_met_by(*key, &cluster[*key])
-                && needs.app.requests.fits_in(cluster[*key].room() - requested)
-                && !(needs.app.spec.one_per_node && arrived.iter().any(|other| cluster[*other].app == app))
+                && needs.app.requests.fits_in(room_on(key))
+                && !(needs.app.spec.one_per_node && arrivals_on(key).0.iter().any(|other| cluster[*other].app == app))
         };
-        let found = cluster.nodes().open().filter(|key| *key != from && !self.removed.contains(key)).find(suits);
+        let mut others = cluster.nodes().open_fullest_first(self.filled).peekable();
+        while let Some(filled) = others.next_if(|key| !cluster.nodes().is_any_use(room_on(key))) {
+            self.filled = Some(filled);
+        }
+        let found = others.filter(|key| *key != from && !self.removed.contains(key)).find(suits);
         // Remembering this spares a search of every node for each of the app's other pods.
         if found.is_none() && self.arrivals.is_empty() && !suits(&from) && needs.app.spec.max_zone_skew.is_none() {
             self.homeless.insert((app, needs.zone));

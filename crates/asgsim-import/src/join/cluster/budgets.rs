@@ -78,7 +78,8 @@ pub(super) fn list(
             unbounded.push(keys.name.clone());
         } else if *unselected > 0 {
             let scale = apps.iter().filter(|app| app.kind.is_scalable()).map(|app| app.starting_replicas()).sum();
-            (keys.min_available, keys.max_unavailable) = (Some(PodCount::Pods(keys.needed_of(scale) + unselected)), None);
+            (keys.min_available, keys.max_unavailable) =
+                (Some(PodCount::Pods(keys.needed_of(scale) + unselected)), None);
         } else if let Some(recorded) = budget.status {
             differing.extend(difference(&keys, &apps, nodes as u32, recorded));
         }

@@ -60,7 +60,7 @@ fn the_autoscaler_takes_its_flags_and_the_nodes_that_it_must_keep() {
     ]);
     let kept = json!({ "cluster-autoscaler.kubernetes.io/scale-down-disabled": "true" });
     let tagged = groups(json!({ "Tags": [{ "Key": "k8s.io/cluster-autoscaler/enabled", "Value": "true" }] }));
-let outcome = imported(&[tagged, list(&[node("a"), set(node("b"), "metadata.annotations", kept), scaler])]);
+    let outcome = imported(&[tagged, list(&[node("a"), set(node("b"), "metadata.annotations", kept), scaler])]);
     let mut it = ClusterAutoscaler::default();
     (it.scale_down_unneeded_time, it.max_graceful_termination_sec) = (Span::MINUTE * 62, Span::MINUTE * 15);
     (it.ignore_daemonsets_utilization, it.skip_nodes_with_local_storage) = (true, false);
