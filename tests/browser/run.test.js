@@ -206,3 +206,15 @@ test("the page refuses a script that is not its own, and these tests notice", as
   });
   assert.match(found.join(), /Content Security Policy/);
 });
+
+test("a node's story says what held its drain, and its app's name stays text above its chart", () => {
+  const hook = "lifecycle_hooks=[{name='drain',transition='terminating',handler={completes_after='drained'},heartbeat_timeout='9m'}]";
+  const app = "kubernetes.apps.cache.name='<img/src=x>'";
+  return visit(write(`run cluster.toml --set ${hook} --set ${app} --report`), async (page) => {
+    const story = await text(page, "#instance");
+    assert.match(story, /ITS NODE[^]*budget api allowed no eviction for 9m: its replacement fits on no node/);
+    assert.match(story, /1 replica killed as the grace period ran out: <img\/src=x>-1/);
+    assert.deepEqual(await page.locator("figcaption b").allInnerTexts(), ["Capacity", "Budget api", "App <img/src=x>"]);
+    assert.equal(await scrollsSideways(page), false);
+  });
+});

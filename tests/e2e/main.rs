@@ -1,6 +1,7 @@
 //! End-to-end tests: the real command, with real files and pipes.
 
 mod bad_input;
+mod cluster_reports;
 mod events;
 mod examples;
 mod explore;

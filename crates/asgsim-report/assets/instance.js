@@ -13,13 +13,14 @@ function drainBar(stages) {
 }
 
 function departureParts(lane) {
-  const { from, to, cause, picked, hooks, time, stages } = lane.departure;
+  const { from, to, cause, picked, node, hooks, time, stages } = lane.departure;
   const say = (index) => element("p", {}, sentence(index, lane));
   const margin = Math.max((to - from) * 0.15, 5);
   const zoom = element("button", { onclick: () => view.show(from - margin, to + margin) }, "Zoom to its drain");
   return [
     ...part("Why it left", say(cause)),
     ...(picked === null ? [] : part("Why it was picked", say(picked))),
+    ...(node.length ? part("Its node", ...node.map(say)) : []),
     ...part("Where its drain time went", drainBar(stages), say(time), zoom),
     ...(hooks.length ? part("Hooks", ...hooks.map(say)) : []),
   ];

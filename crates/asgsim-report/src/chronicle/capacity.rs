@@ -16,10 +16,17 @@ pub(crate) struct Capacity {
 
 /// A quantity that holds each value until the next. Past a limit, each grain of time keeps only its lowest, highest
 /// and last value, so that a dip still shows.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Steps {
     pub points: Vec<(Time, i64)>,
     grain: Span,
+    room: usize,
+}
+
+impl Default for Steps {
+    fn default() -> Self {
+        Self::with_room(MOST_STEPS)
+    }
 }
 
 impl Capacity {
@@ -37,16 +44,20 @@ impl Capacity {
 }
 
 impl Steps {
+    pub(super) fn with_room(room: usize) -> Self {
+        Self { points: Vec::new(), grain: Span::ZERO, room }
+    }
+
     fn last(&self) -> i64 {
         self.points.last().map_or(0, |(_, value)| *value)
     }
 
-    fn set(&mut self, t: Time, value: i64) {
+    pub(super) fn set(&mut self, t: Time, value: i64) {
         self.points.pop_if(|(at, _)| *at == t);
         if self.points.is_empty() || self.last() != value {
             self.points.push((t, value));
         }
-        while self.points.len() > MOST_STEPS {
+        while self.points.len() > self.room {
             self.grain = (self.grain * 2).max(Span::SECOND);
             let grain_of = |point: &(Time, i64)| point.0.elapsed().floor_to(self.grain);
             self.points = self.points.chunk_by(|a, b| grain_of(a) == grain_of(b)).flat_map(outline).collect();

@@ -5,7 +5,7 @@ use asgsim_engine::event::{EndedBy, HookPhase, Machine, Member, TargetState};
 use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, State};
 
-use crate::story::{Departure, Happening, Stage};
+use crate::story::{ClusterHappening, Departure, Happening, Stage};
 use crate::words::phrases;
 
 /// What a stretch of a lane is coloured by. Where stretches share a pixel, the later kind is drawn on top.
@@ -17,6 +17,7 @@ pub(crate) enum Phase {
     ShuttingDown,
     Terminating,
     Deregistering,
+    Draining,
     Held,
     Down,
 }
@@ -31,13 +32,14 @@ pub(crate) enum Mark {
 }
 
 impl Phase {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::InService,
         Self::Aside,
         Self::Launching,
         Self::ShuttingDown,
         Self::Terminating,
         Self::Deregistering,
+        Self::Draining,
         Self::Held,
         Self::Down,
     ];
@@ -49,7 +51,7 @@ impl Phase {
             Self::Aside => "aside",
             Self::Launching => "launching",
             Self::ShuttingDown | Self::Terminating => "shutdown",
-            Self::Deregistering => "deregistering",
+            Self::Deregistering | Self::Draining => "deregistering",
             Self::Held => "held",
             Self::Down => "down",
         }
@@ -64,6 +66,7 @@ impl Phase {
             Self::ShuttingDown => phrases::stage(Stage::ShuttingDown),
             Self::Terminating => phrases::stage(Stage::Undivided),
             Self::Deregistering => phrases::stage(Stage::Deregistering),
+            Self::Draining => "in service, and being drained",
             Self::Held => phrases::stage(Stage::Waiting),
             Self::Down => "down, but still InService",
         }
@@ -182,6 +185,27 @@ impl Lane {
 
     pub fn has(&self, mark: Mark) -> bool {
         self.marks.iter().any(|(_, it)| *it == mark)
+    }
+
+    /// Whether a drain of it did not succeed, or a replica on it was killed.
+    pub fn has_troubled_node(&self) -> bool {
+        self.happenings.iter().any(|(_, happening)| matches!(happening, Happening::Cluster(it) if it.is_trouble()))
+    }
+
+    /// Adds a happening to an earlier one, if it is another attempt at a drain or another kill at the same instant. Says
+    /// whether it did.
+    pub(super) fn join(&mut self, t: Time, happening: &Happening) -> bool {
+        let Happening::Cluster(later) = happening else { return false };
+        let (is_retry, is_kill) = (later.is_failed_retry(), matches!(later, ClusterHappening::Killed(_)));
+        let mut recent = self.happenings.iter_mut().rev().take_while(|(at, _)| is_retry || (is_kill && *at == t));
+        recent.any(|(_, earlier)| if let Happening::Cluster(earlier) = earlier { earlier.merge(later) } else { false })
+    }
+
+    pub(super) fn note(&mut self, t: Time, happening: &Happening) {
+        if matches!(happening, Happening::Cluster(it) if it.is_trouble()) {
+            self.marks.push((t, Mark::Warning));
+        }
+        self.happenings.push((t, happening.clone()));
     }
 
     pub(super) fn set_phase(&mut self, t: Time, phase: Option<Phase>) {

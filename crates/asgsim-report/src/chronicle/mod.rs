@@ -3,6 +3,7 @@
 mod capacity;
 mod lane;
 mod opening;
+mod replicas;
 mod tracks;
 
 use asgsim_engine::event::{Fleet, Member, RunPhase, StateChange};
@@ -16,6 +17,7 @@ use crate::picture::round_span;
 use crate::words::{clock, count, number};
 pub(crate) use capacity::{Capacity, Steps};
 pub(crate) use lane::{Lane, Mark, Phase};
+pub(crate) use replicas::Replicas;
 pub(crate) use tracks::Tracks;
 
 const MOST_LANES: usize = 20_000;
@@ -30,6 +32,7 @@ pub struct Chronicle {
     pub(crate) story: Story,
     pub(crate) lanes: ById<Lane>,
     pub(crate) capacity: Capacity,
+    pub(crate) replicas: Replicas,
     pub(crate) tracks: Tracks,
     /// One for each `period` in turn.
     pub(crate) loads: Vec<Load>,
@@ -94,6 +97,7 @@ impl Chronicle {
             story: story.listing_losses(MOST_LOSSES),
             lanes: ById::default(),
             capacity: Capacity::default(),
+            replicas: Replicas::default(),
             tracks: Tracks::default(),
             loads: Vec::new(),
             period: round_span(Span::from_nanos(duration.unwrap_or_default().as_nanos().div_ceil(MOST_SAMPLES))),
@@ -126,7 +130,12 @@ impl Chronicle {
         let all =
             [(self.without_lane > 0).then_some(lanes), over(self.heartbeats, "heartbeat"), over(self.details, "event")];
         let cut_short = self.interrupted_at().map(|at| format!("The run was interrupted at {}.", clock(at)));
-        all.into_iter().chain([cut_short]).flatten().chain(self.tracks.omission()).collect()
+        all.into_iter()
+            .chain([cut_short])
+            .flatten()
+            .chain(self.replicas.omission())
+            .chain(self.tracks.omission())
+            .collect()
     }
 
     /// The phases and marks that the lanes hold, for a legend.
@@ -135,7 +144,7 @@ impl Chronicle {
         let lanes = || self.lanes.values();
         let is_used = |phase: &Phase| lanes().any(|lane| lane.stretches(self.end).any(|it| it.2 == *phase));
         (
-            [Launching, InService, Aside, Down, Deregistering, Held, ShuttingDown, Terminating]
+            [Launching, InService, Aside, Down, Draining, Deregistering, Held, ShuttingDown, Terminating]
                 .into_iter()
                 .filter(is_used)
                 .collect(),
@@ -204,12 +213,24 @@ impl Observer for Chronicle {
             EventKind::Run { phase: RunPhase::Stopped } => self.stop(*t),
             _ => {}
         }
-        let Some(lane) = kind.instance().and_then(|instance| self.lanes.get_mut(instance)) else {
-            return self.story.observe_with(event, |happening| self.tracks.note_happening(*t, happening));
-        };
+        let mut lane = kind.instance().and_then(|instance| self.lanes.get_mut(instance));
+        self.story.observe_with(event, |happening| match &mut lane {
+            None => self.tracks.note_happening(*t, happening),
+            Some(lane) => {
+                if !lane.join(*t, happening) && count_and_check_room(&mut self.details) {
+                    lane.note(*t, happening);
+                }
+            }
+        });
+        let cluster = self.story.cluster();
+        cluster.into_iter().for_each(|cluster| self.replicas.follow(event, &cluster.readiness));
+        let Some(lane) = lane else { return };
         let is_departing = member.as_ref().is_some_and(is_departing);
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
-            lane.set_phase(*t, member.and_then(|member| Phase::of_member(&member, self.story.last_stage)));
+            let phase = member.and_then(|member| Phase::of_member(&member, self.story.last_stage));
+            let is_draining =
+                phase == Some(Phase::InService) && cluster.is_some_and(|it| it.is_draining(&lane.instance));
+            lane.set_phase(*t, if is_draining { Some(Phase::Draining) } else { phase });
         }
         if *t > self.stopped && !is_departing {
             lane.set_phase(*t, None);
@@ -219,9 +240,6 @@ impl Observer for Chronicle {
         {
             lane.marks.push((*t, mark));
         }
-        self.story.observe_with(event, |happening| {
-            lane.happenings.extend(count_and_check_room(&mut self.details).then(|| (*t, happening.clone())));
-        });
     }
 
     fn sample_periods(&self) -> Vec<Span> {

@@ -14,14 +14,20 @@ const MARGIN_SHARE: u64 = 8;
 const SHORTEST_MARGIN: Span = Span::from_secs(30);
 
 impl Chronicle {
-    /// The place of the slowest lane to leave, among those that lost work or timed out if any did. A lane that is asked
-    /// for comes before all.
+    /// The place of the slowest lane to leave, among those that lost work, timed out or had a troubled node if any did.
+    /// A lane that is asked for comes before all.
     pub(crate) fn worst_lane(&self) -> Option<usize> {
         if let Some(place) = self.asked_for.as_ref().and_then(|id| self.lanes.get_index_of(id)) {
             return Some(place);
         }
         let weight = |lane: &Lane| {
-            (lane.has(Mark::Loss), lane.has(Mark::Timeout), lane.departure.as_ref().map(Departure::length))
+            let length = |it: &Departure| (it.length(), it.node.as_ref().map(|node| node.drain_time()));
+            (
+                lane.has(Mark::Loss),
+                lane.has(Mark::Timeout),
+                lane.has_troubled_node(),
+                lane.departure.as_ref().map(length),
+            )
         };
         self.lanes.values().enumerate().rev().max_by_key(|(_, lane)| weight(lane)).map(|(place, _)| place)
     }

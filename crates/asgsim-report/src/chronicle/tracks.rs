@@ -1,23 +1,24 @@
-//! What belongs to the whole group and has a state: alarms, refreshes and outages, each a strip under the charts.
+//! What belongs to the whole group and has a state: alarms, rollouts and outages, each a strip under the charts.
 
 use std::collections::BTreeMap;
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{AlarmState, RefreshStatus};
+use asgsim_engine::event::{AlarmState, RefreshStatus, UpdateStatus};
 use asgsim_kernel::Time;
 
-use crate::story::Happening;
+use crate::story::{ClusterHappening, Happening};
 use crate::words::count;
 
 const MOST_CHANGES: u64 = 100_000;
 const REFRESH: &str = "Instance refresh";
+const UPDATE: &str = "Node group update";
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracks {
     /// By the title of their chart, and then by name.
     pub charts: BTreeMap<&'static str, BTreeMap<String, Vec<StripChange>>>,
-    /// Each time that a refresh failed or began to roll back.
-    refresh_failures: Vec<(Time, Happening)>,
+    /// Each time that a rollout failed or began to roll back, by the title of its chart.
+    failures: BTreeMap<&'static str, Vec<(Time, Happening)>>,
     seen: u64,
 }
 
@@ -52,6 +53,15 @@ impl Tracks {
                 };
                 self.add(REFRESH, "status", StripChange { t, state: change.to.as_str(), colour });
             }
+            EventKind::NodeGroupUpdate(change) => {
+                let colour = match change.to {
+                    UpdateStatus::Successful => "service",
+                    UpdateStatus::InProgress => "deregistering",
+                    UpdateStatus::Failed => "loss",
+                    _ => "aside",
+                };
+                self.add(UPDATE, "status", StripChange { t, state: change.to.as_str(), colour });
+            }
             EventKind::Outage { zone, until } => {
                 self.add("Zone outages", zone, StripChange { t, state: "down", colour: "loss" });
                 self.add("Zone outages", zone, StripChange { t: *until, state: "up again", colour: "service" });
@@ -62,17 +72,20 @@ impl Tracks {
 
     /// Keeps a happening that says why a strip's state changed.
     pub(super) fn note_happening(&mut self, t: Time, happening: &Happening) {
-        if let Happening::Refresh(change, failure) = happening
-            && (failure.is_some() || change.to == RefreshStatus::RollbackInProgress)
-            && self.seen <= MOST_CHANGES
-        {
-            self.refresh_failures.push((t, happening.clone()));
+        let chart = match happening {
+            Happening::Refresh(_, Some(_)) => REFRESH,
+            Happening::Refresh(change, _) if change.to == RefreshStatus::RollbackInProgress => REFRESH,
+            Happening::Cluster(ClusterHappening::Update(change)) if change.to == UpdateStatus::Failed => UPDATE,
+            _ => return,
+        };
+        if self.seen <= MOST_CHANGES {
+            self.failures.entry(chart).or_default().push((t, happening.clone()));
         }
     }
 
     /// The reasons to give with the chart of this title.
     pub fn remarks_on(&self, chart: &str) -> &[(Time, Happening)] {
-        if chart == REFRESH { &self.refresh_failures } else { &[] }
+        self.failures.get(chart).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn omission(&self) -> Option<String> {

@@ -41,10 +41,14 @@ pub fn explorer(chronicle: &Chronicle) -> Element {
         .map(|(id, face, name)| el("button").set("id", id).set("title", name).set("aria-label", name).text(face));
     let switch = |id, name| el("label").child(el("input").set("type", "checkbox").set("id", id)).text(name);
     let find = el("input").set("type", "search").set("id", "find").set("placeholder", "Find an id or zone");
+    let troubled = match chronicle.story.cluster() {
+        Some(_) => "Only timeouts, failed drains and losses",
+        None => "Only timeouts and lost work",
+    };
     let toolbar = el("div")
         .class("toolbar")
         .child(find.set("aria-label", "Find an id or zone"))
-        .child(switch("troubled", "Only timeouts and lost work"))
+        .child(switch("troubled", troubled))
         .child(switch("tall", "Full-size lanes"))
         .child(el("div").class("buttons").children(buttons));
     let plots = el("div")

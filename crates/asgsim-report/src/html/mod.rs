@@ -1,5 +1,6 @@
 //! Reports as web pages. Each is one file, which loads nothing.
 
+mod apps;
 mod charts;
 mod chronicle;
 mod document;

@@ -3,6 +3,7 @@
 use asgsim_engine::{Metrics, Outcome, Verdict};
 use asgsim_scenario::{Metric, MetricKey, Scenario};
 
+use super::apps::apps;
 use super::chronicle::{explorer, page, timeline};
 use super::document::{card, finding, findings, message, tile};
 use super::losses::lost_work;
@@ -10,13 +11,16 @@ use crate::Chronicle;
 use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::words::notable::{notable, place};
-use crate::words::{amount, results, unserved};
+use crate::words::{amount, replicas, results, unserved};
 
 /// What is shown beside the expectations, while there is room.
-const KEY_METRICS: [Metric; 9] = [
+const KEY_METRICS: [Metric; 12] = [
     Metric::OutageTime,
     Metric::WorkLost,
+    Metric::ReplicasKilled,
     Metric::RolloutTime,
+    Metric::TimeBelowBudget,
+    Metric::MinReady,
     Metric::HookTimeouts,
     Metric::DrainTimeMax,
     Metric::MinServing,
@@ -30,7 +34,7 @@ const TILES: usize = 6;
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
     let ((verdict, explanation), judged) = match chronicle.interrupted_at() {
         Some(at) => (results::no_verdict(at), &[][..]),
-        None => (results::verdict(&chronicle.story, outcome), &outcome.expectations[..]),
+        None => (results::verdict(scenario, &chronicle.story, outcome), &outcome.expectations[..]),
     };
     let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| chronicle.interrupted_at().is_none());
     let header = el("header")
@@ -43,9 +47,10 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
         .child(tiles(judged, &notable(scenario, outcome)));
     let mut content = vec![header];
-    content.extend(explanations(judged));
+    content.extend(explanations(scenario, &outcome.metrics, judged));
+    content.extend(cluster(&replicas::summary(scenario, &chronicle.story, &outcome.metrics)));
     content.extend(lost_work(scenario, chronicle.story.losses()));
-    content.extend(work_not_done(&unserved(scenario, chronicle.story.work(), &outcome.metrics)));
+    content.extend(work_not_done(&unserved(scenario, &chronicle.story, &outcome.metrics)));
     content.extend(findings(outcome.findings.iter().map(|it| finding(it.code, "", &[it.text()])).collect()));
     content.push(explorer(chronicle));
     content.extend([metrics(scenario, &outcome.metrics), timeline(scenario, &chronicle.story)]);
@@ -70,9 +75,14 @@ fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)]) -> Element {
     el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(others.take(room)))
 }
 
-fn explanations(judged: &[Verdict]) -> Option<Element> {
-    let items: Vec<_> = judged.iter().filter_map(results::explanation).map(|text| message(el("li"), &text)).collect();
+fn explanations(scenario: &Scenario, metrics: &Metrics, judged: &[Verdict]) -> Option<Element> {
+    let texts = judged.iter().filter_map(|verdict| results::explanation(scenario, metrics, verdict));
+    let items: Vec<_> = texts.map(|text| message(el("li"), &text)).collect();
     (!items.is_empty()).then(|| card("Why it failed", "").child(el("ul").class("findings").children(items)))
+}
+
+fn cluster(sentences: &[Line]) -> Option<Element> {
+    (!sentences.is_empty()).then(|| card("Cluster", "").children(sentences.iter().map(|line| el("p").line(line))))
 }
 
 fn work_not_done(sentences: &[Line]) -> Option<Element> {
@@ -80,9 +90,12 @@ fn work_not_done(sentences: &[Line]) -> Option<Element> {
     (!sentences.is_empty()).then(|| card("Work not done", "").child(items))
 }
 
-/// Every metric that has a value. Where there are several workloads, each one's are folded away below.
+/// Every metric that has a value. Where there are several workloads, each one's are folded away below, as are the
+/// apps'.
 fn metrics(scenario: &Scenario, metrics: &Metrics) -> Element {
     let mut measured: Vec<_> = metrics.iter_keys().filter_map(|(key, value)| Some((key, value?))).collect();
+    // An app may have the name of a workload, but none of its metrics.
+    measured.retain(|(key, _)| key.subject.is_none() || !Metric::OF_APPS.contains(&key.metric));
     measured.sort_by_key(|(key, _)| place(key.metric));
     let row = |(key, value): &(MetricKey, f64)| {
         let name = el("dt").text(key.metric.title()).child(el("code").text(key));
@@ -92,7 +105,8 @@ fn metrics(scenario: &Scenario, metrics: &Metrics) -> Element {
         el("dl").class("metrics").children(measured.iter().filter(|(key, _)| key.subject.as_ref() == workload).map(row))
     };
     let several = scenario.workloads.iter().filter(|_| scenario.workloads.len() > 1);
-    card("Metrics", "").child(list(None)).children(several.map(|workload| {
+    let workloads = several.map(|workload| {
         el("details").child(el("summary").text(format!("Workload {}", workload.name))).child(list(Some(&workload.name)))
-    }))
+    });
+    card("Metrics", "").child(list(None)).children(workloads).children(apps(scenario, metrics))
 }

@@ -10,8 +10,8 @@ use crate::Chronicle;
 use crate::chronicle::{Lane, Load, Mark, Phase, Steps};
 use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
-use crate::story::{Departure, Entry};
-use crate::words::{Clock, departures, happenings, phrases};
+use crate::story::{Departure, Entry, NodeStory, Scope};
+use crate::words::{Clock, departures, drains, happenings, phrases};
 
 pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
     let mut sentences = Sentences::default();
@@ -75,7 +75,7 @@ fn lane(scenario: &Scenario, lane: &Lane, chronicle: &Chronicle, sentences: &mut
         "log": log.collect::<Value>(),
         "stretches": lane.stretches(end).map(|(from, to, phase)| json!([seconds(from), seconds(to), phase as u8])).collect::<Value>(),
         "marks": lane.marks.iter().map(|(t, mark)| json!([seconds(*t), *mark as u8])).collect::<Value>(),
-        "troubled": lane.has(Mark::Loss) || lane.has(Mark::Timeout),
+        "troubled": lane.has(Mark::Loss) || lane.has(Mark::Timeout) || lane.has_troubled_node(),
         "departure": lane.departure.as_ref().map(|it| departure(it, |line| sentences.number(lane, &line))),
     })
 }
@@ -83,10 +83,16 @@ fn lane(scenario: &Scenario, lane: &Lane, chronicle: &Chronicle, sentences: &mut
 fn departure(departure: &Departure, mut number: impl FnMut(Line) -> usize) -> Value {
     let stages =
         departure.stretches.iter().map(|it| json!([seconds(it.from), seconds(it.to), Phase::of(it.stage) as u8]));
+    let told = |node: &NodeStory| {
+        let drains = node.drains.iter().map(|drain| plain("The drain ").then(drains::in_full(drain)));
+        drains.chain(node.kills.iter().map(|kills| drains::kills(kills, " killed"))).collect::<Vec<_>>()
+    };
+    let node: Value = departure.node.as_deref().into_iter().flat_map(told).map(&mut number).collect();
     json!({
+        "node": node,
         "from": seconds(departure.began),
         "to": seconds(departure.ended),
-        "cause": number(plain(phrases::cause(departure.cause))),
+        "cause": number(plain(phrases::motive(departure.motive))),
         "picked": departure.choice.as_ref().map(|choice| number(departures::why_picked(choice))),
         "hooks": departure.waits.iter().map(|wait| number(departures::how_it_ended(wait))).collect::<Value>(),
         "time": number(departures::where_time_went(departure)),
@@ -112,13 +118,22 @@ fn charts(chronicle: &Chronicle) -> Vec<Value> {
         stepped("leaving", "held", "line", &capacity.leaving),
         stepped("desired", "ink", "dashes", &capacity.desired),
     ];
-    let all = [
-        Some(json!({ "title": "Capacity", "unit": "", "series": capacities })),
+    let replicas = chronicle.story.cluster().into_iter().flat_map(|cluster| chronicle.replicas.worst(cluster));
+    let replicas = replicas.map(|(gauge, series)| {
+        let (noun, target) = if gauge.scope == Scope::Budget { ("Budget", "needed") } else { ("App", "wanted") };
+        let series = [
+            stepped("ready replicas", "supply", "area", &series.ready),
+            stepped(target, "ink", "dashes", &series.target),
+        ];
+        json!({ "title": format!("{noun} {}", printable(gauge.name.as_str())), "unit": "", "series": series })
+    });
+    let loads = [
         sampled("Load", "arrivals", "/s", "accent", |load| load.arrival_rate),
         sampled("CPU", "busy slots", "%", "accent", |load| load.cpu),
         sampled("Queue", "waiting", "", "shutdown", |load| load.queue_length),
     ];
-    all.into_iter().flatten().collect()
+    let capacity = json!({ "title": "Capacity", "unit": "", "series": capacities });
+    [capacity].into_iter().chain(replicas).chain(loads.into_iter().flatten()).collect()
 }
 
 /// A strip's `remarks` are each a time and a sentence on why its state changed then.

@@ -21,6 +21,9 @@ const LISTED: usize = 2500;
 /// What is charted for each of several workloads without being asked for.
 const WORKLOAD_METRICS: [Metric; 4] = [Metric::LostShare, Metric::UnservedShare, Metric::WaitP99, Metric::LatencyP99];
 
+/// For how many apps each of an app's metrics is charted without being asked for.
+const APPS_CHARTED: usize = 4;
+
 /// A sweep's report. The `chosen` metrics or, if none is chosen, the usual ones come first.
 pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
     let (about, points) = (&sweep.about, Vec::from_iter(&sweep.points));
@@ -130,7 +133,8 @@ fn results(about: &About, points: &[&Point], chosen: &[MetricKey], goal: Goal<'_
         keys.iter().filter(|key| key.metric == Metric::UnservedShare && key.subject.is_some()).count() > 1;
     let is_offered =
         |key: &&MetricKey| key.subject.is_none() || (has_several && WORKLOAD_METRICS.contains(&key.metric));
-    let others = keys.into_iter().filter(is_offered).map(|key| Quantity::mean_of_key(key, points));
+    let offered = keys.iter().copied().filter(is_offered).chain(of_worst_apps(&keys, points));
+    let others = offered.map(|key| Quantity::mean_of_key(key, points));
     let others = others.filter(|it| !main.contains(it) && points.iter().any(|point| it.at(point).mean.is_some()));
     let others: Vec<_> = others.map(chart).collect();
     let summary = el("summary").text(count(others.len(), "more metric"));
@@ -143,6 +147,21 @@ fn results(about: &About, points: &[&Point], chosen: &[MetricKey], goal: Goal<'_
     );
     parts.push(card.child(table(about, listed, &all_main, goal)));
     parts
+}
+
+/// The metrics of the few apps that fare worst at any point: those with the longest outages, and the fewest ready.
+fn of_worst_apps<'a>(keys: &[&'a MetricKey], points: &[&Point]) -> Vec<&'a MetricKey> {
+    let worst = |metric: Metric, sign: f64| {
+        let harm = |key: &MetricKey| {
+            points.iter().filter_map(|point| point.metrics.get(key)?.mean).map(|mean| sign * mean).reduce(f64::max)
+        };
+        let own = keys.iter().filter(|key| key.metric == metric && key.subject.is_some());
+        let mut ranked: Vec<_> = own.filter_map(|key| Some((*key, harm(key)?))).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.into_iter().take(APPS_CHARTED)
+    };
+    let down = worst(Metric::OutageTime, 1.0).filter(|(_, outage)| *outage > 0.0);
+    down.chain(worst(Metric::MinReady, -1.0)).map(|(key, _)| key).collect()
 }
 
 /// The findings of a study of `total` points. Past the first few wordings of one, the others are folded away.

@@ -47,6 +47,7 @@ pub fn timeline_svg(scenario: &Scenario, chronicle: &Chronicle) -> String {
     };
     let title = format!("{} · {} · {which}", shortened(&scenario.group.name, 60), count(lanes, "instance"));
     let placed = || chronicle.lanes.values().enumerate().map(|(place, lane)| (lane, TOP + row * (place as f64 + 0.5)));
+    let can_occur = |phase: &Phase| *phase != Phase::Draining || scenario.kubernetes.is_some();
     el("svg")
         .set("xmlns", "http://www.w3.org/2000/svg")
         .set("viewBox", format!("0 0 {WIDTH} {}", tenths(height)))
@@ -58,7 +59,7 @@ pub fn timeline_svg(scenario: &Scenario, chronicle: &Chronicle) -> String {
         .child(filled("rect", "card").at([("width", WIDTH), ("height", height), ("rx", 8.0)]))
         .child(label("ink", MARGIN, 28.0, title).set("font-size", 14).set("font-weight", 600))
         .child(axis(&frame, bottom))
-        .children(Phase::ALL.map(|phase| {
+        .children(Phase::ALL.into_iter().filter(can_occur).map(|phase| {
             filled("g", phase.colour()).children(placed().flat_map(|(lane, y)| bars(&frame, lane, y, phase)))
         }))
         .children(placed().map(|(lane, y)| annotations(&frame, lane, y)))

@@ -1,10 +1,10 @@
 //! One instance's way out of the group.
 
-use asgsim_engine::event::{Cause, EndedBy, HandlerPhase, Rule, StateChange, Step};
+use asgsim_engine::event::{Cause, Drainer, EndedBy, HandlerPhase, Rule, StateChange, Step};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, InstanceId, Name, State, Zone};
 
-use super::push_tightly;
+use super::{NodeStory, push_tightly};
 
 /// An instance that left: why, and where the time went.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,8 +15,8 @@ pub struct Departure {
     pub instance: InstanceId,
     /// Its zone.
     pub zone: Zone,
-    /// Why it left, unless it was already leaving when the run began.
-    pub cause: Option<Cause>,
+    /// Why it left.
+    pub motive: Motive,
     /// How the policies chose it, if they did.
     pub choice: Option<Choice>,
     /// When it began to leave.
@@ -29,6 +29,25 @@ pub struct Departure {
     pub stretches: Vec<Stretch>,
     /// The hooks that held it, in the order in which they let go.
     pub waits: Vec<Wait>,
+    /// The drains of its node and the replicas that were killed there, if there were any.
+    pub node: Option<Box<NodeStory>>,
+}
+
+/// Why an instance leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Motive {
+    /// It was already leaving when the run began.
+    Unknown,
+    /// What the group gives as the cause.
+    Cause(Cause),
+    /// A controller of the cluster named it in a call, which the group cannot tell from a user's.
+    Controller(Drainer),
+}
+
+impl From<Option<Cause>> for Motive {
+    fn from(cause: Option<Cause>) -> Self {
+        cause.map_or(Self::Unknown, Self::Cause)
+    }
 }
 
 /// How the policies chose an instance.
@@ -101,6 +120,8 @@ pub enum TimeoutReason {
     Queued,
     /// It was still at work.
     Unfinished,
+    /// It had not finished draining the node.
+    Draining,
     /// It had given up.
     GaveUp,
     /// It ran on the machine, which was down.
@@ -155,19 +176,26 @@ impl Departure {
     }
 
     /// An instance is in this `stage` until an event tells of something that holds it.
-    pub(super) fn begin(place: u64, t: Time, change: &StateChange, choice: Option<Choice>, stage: Stage) -> Self {
+    pub(super) fn begin(
+        place: u64,
+        t: Time,
+        change: &StateChange,
+        motive: Motive,
+        choice: Option<Choice>,
+        stage: Stage,
+    ) -> Self {
         Self {
             place,
             instance: change.instance.clone(),
             zone: change.zone.clone(),
-            // The cause of a departure that was under way at the start is only a guess.
-            cause: change.from.and(change.cause),
+            motive,
             choice,
             began: t,
             ended: t,
             state: change.to,
             stretches: vec![Stretch { stage, from: t, to: Time::NEVER }],
             waits: Vec::new(),
+            node: None,
         }
     }
 

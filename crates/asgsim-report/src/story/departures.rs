@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{Cause, Rule};
+use asgsim_engine::event::{DrainPhase, Drainer, ReplicaEnd, Rule};
 use asgsim_kernel::Span;
 use asgsim_scenario::InstanceId;
 
-use super::{Departure, Ending, Stage};
+use super::{Departure, Ending, Motive, Stage};
 
 const MOST_SAMPLED: usize = 12;
 
@@ -19,14 +19,18 @@ pub struct Departures {
     pub instances: u64,
     /// How many of them were rolled back, so that the instance could begin to leave again.
     pub rolled_back: u64,
-    /// How many left for each cause.
-    pub causes: BTreeMap<Option<Cause>, u64>,
+    /// How many left for each motive.
+    pub motives: BTreeMap<Motive, u64>,
     /// Of those that the policies chose: how many by each deciding rule, and whether it left a tie.
     pub choices: BTreeMap<(Option<Rule>, bool), u64>,
     /// The time spent in each stage.
     pub stages: BTreeMap<Stage, Tally>,
     /// The waits that ended in each way.
     pub endings: BTreeMap<Ending, Tally>,
+    /// The drains of their nodes, by who made each and how it ended.
+    pub drains: BTreeMap<(Drainer, DrainPhase), Tally>,
+    /// How many replicas were killed on them in each way.
+    pub kills: BTreeMap<ReplicaEnd, u64>,
     /// The instances that have been counted, and may leave again.
     counted: BTreeSet<InstanceId>,
     /// Every `stride`th departure.
@@ -34,6 +38,7 @@ pub struct Departures {
     stride: u64,
     slowest: Option<Departure>,
     first_timeout: Option<Departure>,
+    worst_node: Option<Departure>,
 }
 
 /// Some lengths of time, summed up.
@@ -66,14 +71,17 @@ impl Departures {
             instances: 0,
             counted: BTreeSet::new(),
             rolled_back: 0,
-            causes: BTreeMap::new(),
+            motives: BTreeMap::new(),
             choices: BTreeMap::new(),
             stages: BTreeMap::new(),
             endings: BTreeMap::new(),
+            drains: BTreeMap::new(),
+            kills: BTreeMap::new(),
             sample: Vec::new(),
             stride: 1,
             slowest: None,
             first_timeout: None,
+            worst_node: None,
         }
     }
 
@@ -91,8 +99,17 @@ impl Departures {
         self.slowest.as_ref()
     }
 
+    /// The departure whose node was being drained for longest, among those with a failed drain or a kill if any has one.
+    pub fn worst_node(&self) -> Option<&Departure> {
+        self.worst_node.as_ref()
+    }
+
     pub(super) fn add(&mut self, departure: Departure) {
         self.total(&departure);
+        let weight = |it: &Departure| it.node.as_ref().map(|node| (node.is_troubled(), node.drain_time()));
+        if weight(&departure) > self.worst_node().and_then(weight) {
+            self.worst_node = Some(departure.clone());
+        }
         if self.slowest().is_none_or(|slowest| slowest.length() < departure.length()) {
             self.slowest = Some(departure.clone());
         }
@@ -117,7 +134,7 @@ impl Departures {
         self.count += 1;
         self.instances += u64::from(self.counted.insert(departure.instance.clone()));
         self.rolled_back += u64::from(departure.state.is_in_service());
-        *self.causes.entry(departure.cause).or_default() += 1;
+        *self.motives.entry(departure.motive).or_default() += 1;
         if let Some(choice) = &departure.choice {
             *self.choices.entry((choice.deciding_rule(), choice.ties > 1)).or_default() += 1;
         }
@@ -126,6 +143,13 @@ impl Departures {
         }
         for wait in &departure.waits {
             self.endings.entry(wait.ending.clone()).or_default().add(wait.lasted);
+        }
+        let Some(node) = &departure.node else { return };
+        for drain in &node.drains {
+            self.drains.entry((drain.by, drain.outcome)).or_default().add(drain.lasted);
+        }
+        for kills in &node.kills {
+            *self.kills.entry(kills.by).or_default() += kills.count;
         }
     }
 }

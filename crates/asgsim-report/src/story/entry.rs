@@ -62,6 +62,11 @@ impl Entry {
         }
     }
 
+    /// Whether it can be about an instance that the `other` names. It names only its first few.
+    pub(super) fn may_include(&self, other: &Self) -> bool {
+        self.named.len() == NAMED || other.named.iter().any(|instance| self.named.contains(instance))
+    }
+
     pub(super) fn is_call(&self) -> bool {
         self.call.is_some() || matches!(self.happening, Happening::Called(_))
     }

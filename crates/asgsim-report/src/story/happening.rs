@@ -11,7 +11,7 @@ use asgsim_engine::event::{
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Health, Name, Process, State, Zone};
 
-use super::Ending;
+use super::{ClusterHappening, Ending, Motive};
 
 /// Something that happened, apart from when and to which instance.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +36,7 @@ pub enum Happening {
     /// Instances that had been stopped for reuse were started again.
     Restarted,
     /// An instance began to leave.
-    Leaving(Option<Cause>),
+    Leaving(Motive),
     /// An instance reached a state that it rests in.
     Reached(State),
     /// A machine went down, and not because the group was done with it.
@@ -71,6 +71,8 @@ pub enum Happening {
     PolicyFailed(String),
     /// A real history says this.
     Recorded(String),
+    /// Something happened in the cluster.
+    Cluster(ClusterHappening),
     /// The duration ended while instances were leaving.
     DurationOver,
 }
@@ -78,12 +80,15 @@ pub enum Happening {
 impl Happening {
     /// Whether it is what a call does, when it comes straight after one.
     pub(super) fn is_effect_of_call(&self) -> bool {
+        if let Self::Cluster(happening) = self {
+            return happening.is_effect_of_call();
+        }
         matches!(
             self,
             Self::Refused { .. }
-                | Self::Desired { cause: DesiredCause::User, .. }
+                | Self::Desired { cause: DesiredCause::User, by: None, .. }
                 | Self::Settings { .. }
-                | Self::Leaving(Some(Cause::User))
+                | Self::Leaving(Motive::Cause(Cause::User))
                 | Self::Arriving(Cause::User)
                 | Self::Marked(_, HealthCause::User)
                 | Self::Protected(_)
@@ -128,6 +133,7 @@ impl Happening {
             ) if workload == its && reason == its_reason => {
                 *count += more;
             }
+            (Self::Cluster(earlier), Self::Cluster(later)) => return earlier.merge(later),
             (earlier, _) => return earlier == later,
         }
         true
@@ -241,7 +247,7 @@ fn of_replacement(event: &EventKind) -> Option<Happening> {
 fn of_state(change: &StateChange) -> Option<Happening> {
     let was = |test: fn(State) -> bool| change.from.is_some_and(test);
     match change.to {
-        to if to.is_leaving() => (!was(State::is_leaving)).then_some(Happening::Leaving(change.cause)),
+        to if to.is_leaving() => (!was(State::is_leaving)).then_some(Happening::Leaving(change.cause.into())),
         State::Pending if change.from == Some(State::Stopped) => Some(Happening::Restarted),
         to if to.is_pending() => change.cause.map(Happening::Arriving),
         // Alibaba shows protection as a state, which the protection event has told already.

@@ -3,7 +3,7 @@
 use asgsim_engine::event::{AlarmState, Cause, RefreshStatus, SpotPhase};
 use asgsim_scenario::{Health, HookResult, State};
 
-use super::Happening;
+use super::{Happening, Motive};
 
 /// How much a reader would miss a happening. The least important is left out first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +23,7 @@ impl Happening {
         use Importance::*;
         use RefreshStatus::{Failed, RollbackFailed, RollbackInProgress, RollbackSuccessful};
         match self {
+            Self::Cluster(happening) => happening.importance(),
             Self::Refresh(change, _) => match change.to {
                 Failed | RollbackInProgress | RollbackSuccessful | RollbackFailed => Essential,
                 _ => Milestone,
@@ -33,7 +34,7 @@ impl Happening {
             Self::Began { .. }
             | Self::Refused { .. }
             | Self::Blocked { .. }
-            | Self::Leaving(Some(Cause::LaunchAbandoned))
+            | Self::Leaving(Motive::Cause(Cause::LaunchAbandoned))
             | Self::Reached(State::TerminatingRetained)
             | Self::MachineDown(_)
             | Self::Marked(Health::Unhealthy, _)
@@ -71,6 +72,7 @@ impl Happening {
             (Self::Outage { zone, .. }, Self::Outage { zone: other, .. }) => zone == other,
             (Self::Refused { action, .. }, Self::Refused { action: other, .. }) => action == other,
             (Self::PolicyFailed(_), Self::PolicyFailed(_)) | (Self::Recorded(_), Self::Recorded(_)) => true,
+            (Self::Cluster(one), Self::Cluster(other)) => one.is_similar_to(other),
             _ => false,
         }
     }

@@ -18,6 +18,10 @@ pub enum LossReason {
     AfterHook(Ending),
     /// The machine shut down, and no hook had held it.
     NoHook,
+    /// The replica that held it exited, or was killed at the end of its grace period.
+    ReplicaStopped,
+    /// It was sent to a replica on an instance that had gone, before the control plane noticed.
+    StillRouted,
     /// The machine went down for a reason that was not the group's.
     Outside(LossCause),
 }

@@ -1,5 +1,6 @@
 //! The fold from a run's events to what a report says of it. It knows nothing of how that is shown.
 
+mod cluster;
 mod departure;
 mod departures;
 mod entry;
@@ -10,13 +11,20 @@ mod losses;
 mod timeline;
 mod tracker;
 
-use asgsim_engine::event::{Fleet, HookPhase, LossCause, Machine, RunPhase, StateChange, TargetState, WorkCounts};
+use std::collections::BTreeMap;
+
+use asgsim_engine::event::{
+    Fleet, HookPhase, LossCause, Machine, Member, RejectionReason, RunPhase, StateChange, TargetState, WorkCounts,
+};
 use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_kernel::{Span, Time};
 use asgsim_replay::Replay;
-use asgsim_scenario::{Date, InstanceId, Scenario, State};
+use asgsim_scenario::{Date, InstanceId, Name, Scenario, State};
 
-pub use departure::{Choice, Departure, Ending, Stage, TimeoutReason, Wait};
+pub use cluster::{
+    ClusterHappening, ClusterTracker, Drain, Gauge, Kills, NodeStory, Readiness, Scope, controller_named,
+};
+pub use departure::{Choice, Departure, Ending, Motive, Stage, TimeoutReason, Wait};
 pub use departures::{Departures, Tally};
 pub use entry::Entry;
 pub use happening::Happening;
@@ -28,6 +36,10 @@ use tracker::DepartureTracker;
 
 use crate::words::Clock;
 
+/// For how long the events of a cluster can name an instance that has gone. Its node is lost about a minute after its
+/// machine is down, and requests reach its replicas until a little after that.
+const AFTERMATH: Span = Span::from_secs(600);
+
 /// What happened in a run, and how each instance left. Make it the run's observer, and give it to a view afterwards.
 ///
 /// Its memory follows the instances that are in the group at once, never the length of the run.
@@ -37,6 +49,9 @@ pub struct Story {
     departures: Departures,
     losses: LossLog,
     work: Vec<WorkCounts>,
+    /// How much of each workload was rejected by replicas that were stopping.
+    rejected_by_stopping: BTreeMap<Name, u64>,
+    cluster: Option<ClusterTracker>,
     deregistration_delay: Span,
     fleet: Fleet,
     filter: HappeningFilter,
@@ -70,6 +85,8 @@ impl Story {
             departures: Departures::new(),
             losses: LossLog::default(),
             work: Vec::new(),
+            rejected_by_stopping: BTreeMap::new(),
+            cluster: scenario.kubernetes.as_ref().map(|_| ClusterTracker::default()),
             deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
             fleet: Fleet::default(),
             filter: HappeningFilter::default(),
@@ -114,28 +131,64 @@ impl Story {
         &self.work
     }
 
+    pub(crate) fn rejected_by_stopping(&self, workload: &Name) -> u64 {
+        self.rejected_by_stopping.get(workload).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn cluster(&self) -> Option<&ClusterTracker> {
+        self.cluster.as_ref()
+    }
+
     /// The departure that a change of state will end, once it is observed.
     pub(crate) fn ended_by(&self, t: Time, change: &StateChange) -> Option<Departure> {
         let departure = self.tracker.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
-        Some(departure.clone().end(t, change.to))
+        Some(self.with_node(departure.clone().end(t, change.to)))
+    }
+
+    fn with_node(&self, departure: Departure) -> Departure {
+        let node = self.cluster().and_then(|cluster| cluster.story_of(&departure.instance));
+        Departure { node: node.cloned().map(Box::new), ..departure }
     }
 
     /// Takes the next event, and gives the `listener` its happening, if the timeline shows one for it.
-    pub(crate) fn observe_with(&mut self, event: &Event, listener: impl FnOnce(&Happening)) {
+    pub(crate) fn observe_with(&mut self, event: &Event, mut listener: impl FnMut(&Happening)) {
         let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
-        let is_deregistering = after.is_some_and(|member| member.target == TargetState::Draining);
-        let mut happening = self.filter.happening_of(&event.kind, before, self.fleet.totals());
-        let (t, tracker) = (event.t, &mut self.tracker);
+        let (t, instance) = (event.t, event.kind.instance());
+        let own = self.filter.happening_of(&event.kind, before, self.fleet.totals());
+        let own = self.follow(event, after, own);
+        let of_cluster = self.cluster.as_mut().map(|cluster| cluster.observe(event)).unwrap_or_default();
+        for happening in of_cluster.into_iter().map(Happening::Cluster).chain(own) {
+            // What a replica's event means for a whole app is not about that replica's instance.
+            let subject = instance.filter(|_| !matches!(&happening, Happening::Cluster(it) if !it.is_of_node()));
+            if subject.is_some() == instance.is_some() {
+                listener(&happening);
+            }
+            self.timeline.add(t, happening, subject);
+        }
+        self.forget_if_gone(event, after);
+    }
+
+    /// Follows the departures and the work. Returns the event's `happening`, or one that takes their knowledge to tell.
+    fn follow(&mut self, event: &Event, member: Option<Member>, happening: Option<Happening>) -> Option<Happening> {
+        let is_deregistering = member.is_some_and(|member| member.target == TargetState::Draining);
+        let (t, tracker, cluster) = (event.t, &mut self.tracker, self.cluster.as_ref());
         match &event.kind {
             EventKind::Action { action } => self.timeline.call(t, action, None),
             EventKind::Fault { fault, instance } => self.timeline.call(t, fault, instance.as_ref()),
             EventKind::Picked { instance, steps, ties } => tracker.pick(instance, Choice::new(steps, *ties)),
             EventKind::State(change) if change.to.is_leaving() => {
+                let remover = cluster.and_then(|cluster| cluster.remover(change));
                 // An instance on its way to Standby may be deregistering already.
-                tracker.leave(t, change, if is_deregistering { Stage::Deregistering } else { self.last_stage });
+                let stage = if is_deregistering { Stage::Deregistering } else { self.last_stage };
+                tracker.leave(t, change, remover, stage);
+                if let Some(remover) = remover {
+                    return happening.map(|_| Happening::Leaving(Motive::Controller(remover)));
+                }
             }
             EventKind::State(change) => {
-                tracker.finish_departure(t, change).into_iter().for_each(|it| self.departures.add(it))
+                if let Some(departure) = tracker.finish_departure(t, change) {
+                    self.departures.add(self.with_node(departure));
+                }
             }
             EventKind::Target { instance, to: TargetState::Draining } => tracker.deregister(t, instance, true),
             EventKind::Target { instance, to: TargetState::Unused } => tracker.deregister(t, instance, false),
@@ -143,47 +196,57 @@ impl Story {
                 HookPhase::Started { .. } => tracker.begin_wait(t, instance, hook),
                 HookPhase::Heartbeat => tracker.hook_wait(instance, hook).heartbeats += 1,
                 HookPhase::Ended { result, by } => {
-                    happening = tracker.end_wait(t, instance, hook, result, by).map(Happening::WaitEnded);
+                    let is_drained = cluster.and_then(|cluster| cluster.is_drained_for_hook(instance));
+                    return tracker.end_wait(t, instance, hook, (result, by), is_drained).map(Happening::WaitEnded);
                 }
             },
             EventKind::Handler { instance, hook, phase } => tracker.hook_wait(instance, hook).handler = Some(*phase),
             EventKind::WorkLost { instance, workload, count, cause } => {
-                let cut = self.cut(instance, *cause, is_deregistering);
+                let cut = self.cut(instance, *cause, member);
                 self.losses.add(workload, cut, Loss { t, instance: instance.clone(), count: *count });
             }
-            EventKind::WorkRejected(rejections) => self.timeline.add_rejections(rejections),
+            EventKind::WorkRejected(rejections) => {
+                if rejections.reason == RejectionReason::Stopping {
+                    *self.rejected_by_stopping.entry(rejections.workload.clone()).or_default() += rejections.count;
+                }
+                self.timeline.add_rejections(rejections);
+            }
             EventKind::Machine { instance, to: Machine::ShuttingDown }
                 if !is_deregistering && tracker.released(instance).is_some() =>
             {
-                return;
+                return None;
             }
             EventKind::Work(summary) => self.work.clone_from(&summary.workloads),
             EventKind::Run { phase: RunPhase::Stopped } => {
                 self.timeline.flush_call();
-                happening = tracker.is_anyone_leaving().then_some(Happening::DurationOver);
+                return tracker.is_anyone_leaving().then_some(Happening::DurationOver);
             }
             _ => {}
         }
-        if let Some(happening) = happening {
-            listener(&happening);
-            self.timeline.add(t, happening, event.kind.instance());
-        }
+        happening
+    }
+
+    fn forget_if_gone(&mut self, Event { t, kind }: &Event, member: Option<Member>) {
+        let aftermath = if self.cluster.is_some() { AFTERMATH } else { Span::ZERO };
         // An instance that is detached, or removed with its machine still running, can be attached again. It must not
         // then be counted as another.
-        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = &event.kind
-            && !after.is_some_and(|member| member.borrowed)
+        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = kind
+            && !member.is_some_and(|member| member.borrowed)
         {
-            self.timeline.forget(instance);
+            self.timeline.forget(*t, instance, aftermath);
             self.departures.forget(instance);
         }
     }
 
-    fn cut(&self, instance: &InstanceId, cause: LossCause, is_deregistering: bool) -> LossReason {
+    fn cut(&self, instance: &InstanceId, cause: LossCause, member: Option<Member>) -> LossReason {
+        let is_deregistering = member.is_some_and(|member| member.target == TargetState::Draining);
         match (cause, self.tracker.released(instance).filter(|_| !is_deregistering)) {
             (LossCause::Deregistration, _) => LossReason::Deregistration(self.deregistration_delay),
+            (LossCause::ReplicaStopped, _) => LossReason::ReplicaStopped,
             (LossCause::Shutdown, Some(departure)) => {
                 departure.release().cloned().map_or(LossReason::NoHook, LossReason::AfterHook)
             }
+            (LossCause::Shutdown, None) if member.is_none() => LossReason::StillRouted,
             _ => LossReason::Outside(cause),
         }
     }

@@ -1,5 +1,7 @@
 //! What happened, in a bounded number of entries.
 
+use std::collections::VecDeque;
+
 use asgsim_engine::event::Rejections;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::InstanceId;
@@ -25,6 +27,8 @@ const CLOSE: Span = Span::MINUTE;
 pub struct Timeline {
     entries: Vec<(EntryId, Entry)>,
     instance_counts: InstanceCounts,
+    /// The instances that have gone, each with the time after which no event names it.
+    gone: VecDeque<(Time, InstanceId)>,
     room: usize,
     merge_window: Span,
     compaction: Compaction,
@@ -57,6 +61,7 @@ impl Timeline {
         Self {
             entries: Vec::new(),
             instance_counts: InstanceCounts::default(),
+            gone: VecDeque::new(),
             room,
             merge_window: Span::ZERO,
             compaction: Compaction::BetweenCalls,
@@ -112,9 +117,12 @@ impl Timeline {
         self.insert(Entry { last, ..Entry::once(first, Happening::WorkRejected { workload, count, reason }, None) });
     }
 
-    /// Nothing more will happen to this instance.
-    pub(super) fn forget(&mut self, instance: &InstanceId) {
-        self.instance_counts.close(instance);
+    /// Nothing more will happen to this instance, once the `aftermath` of its going is over.
+    pub(super) fn forget(&mut self, t: Time, instance: &InstanceId, aftermath: Span) {
+        self.gone.push_back((t + aftermath, instance.clone()));
+        while let Some((_, instance)) = self.gone.pop_front_if(|(over, _)| *over <= t) {
+            self.instance_counts.close(&instance);
+        }
     }
 
     /// Returns the entry that it has become or joined, unless it is left out.
@@ -159,7 +167,9 @@ impl Timeline {
 
     /// Adds an entry to an earlier one, or else by itself, and says which it is now part of.
     fn place(&mut self, id: EntryId, entry: Entry) -> EntryId {
-        if let Some(earlier) = self.join_alike(&entry).or_else(|| self.join_similar(&entry)) {
+        if let Some(earlier) =
+            self.join_first_attempt(&entry).or_else(|| self.join_alike(&entry)).or_else(|| self.join_similar(&entry))
+        {
             return earlier;
         }
         // The starting fleet is counted only once it has been listed, so its entry must go before those for any faults in it.
@@ -170,6 +180,15 @@ impl Timeline {
         };
         self.entries.insert(at, (id, entry));
         id
+    }
+
+    /// The failed attempts at one drain are told as one, whatever lies between them.
+    fn join_first_attempt(&mut self, entry: &Entry) -> Option<EntryId> {
+        if !matches!(&entry.happening, Happening::Cluster(happening) if happening.is_failed_retry()) {
+            return None;
+        }
+        let mut latest_first = self.entries.iter_mut().rev();
+        latest_first.find_map(|(id, earlier)| (earlier.may_include(entry) && earlier.merge(entry)).then_some(*id))
     }
 
     fn join_alike(&mut self, entry: &Entry) -> Option<EntryId> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use asgsim_engine::ById;
-use asgsim_engine::event::{EndedBy, HandlerPhase, StateChange};
+use asgsim_engine::event::{Drainer, EndedBy, HandlerPhase, StateChange};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Command, HookResult, InstanceId, Name, Scenario};
+use asgsim_scenario::{Command, Hook, HookResult, InstanceId, Name, Scenario};
 
-use super::{Choice, Departure, Ending, Stage, TimeoutReason, Wait, push_tightly};
+use super::{Choice, Departure, Ending, Motive, Stage, TimeoutReason, Wait, push_tightly};
 
 #[derive(Debug)]
 pub struct DepartureTracker {
@@ -15,6 +15,8 @@ pub struct DepartureTracker {
     departures_begun: u64,
     /// The hooks that have a modelled handler at any time in the run.
     handled: BTreeSet<Name>,
+    /// The hooks that a controller of the cluster completes, once it has drained the node.
+    served: BTreeSet<Name>,
     /// What a timeout of any other hook is attributed to.
     unhandled: TimeoutReason,
 }
@@ -67,7 +69,8 @@ impl DepartureTracker {
             Command::PutLifecycleHook(put) if put.handler.is_some() => Some(&put.lifecycle_hook_name),
             _ => None,
         });
-        Self { tracked: ById::default(), departures_begun: 0, handled: listed.chain(put).cloned().collect(), unhandled }
+        let (handled, served) = (listed.chain(put).cloned().collect(), served_hooks(scenario));
+        Self { tracked: ById::default(), departures_begun: 0, handled, served, unhandled }
     }
 
     /// An instance's departure so far, if it is leaving.
@@ -96,15 +99,17 @@ impl DepartureTracker {
         }
     }
 
-    /// Takes a change to a leaving state, and the stage that the instance is then in.
-    pub fn leave(&mut self, t: Time, change: &StateChange, stage: Stage) {
+    /// Takes a change to a leaving state, any controller that called for it, and the stage that the instance is then in.
+    pub fn leave(&mut self, t: Time, change: &StateChange, remover: Option<Drainer>, stage: Stage) {
         let tracked = self.tracked.entry(change.instance.clone()).or_default();
         let choice = match &tracked.progress {
             Progress::Staying => None,
             Progress::Picked(choice) => Some(choice.clone()),
             Progress::Leaving(_) => return,
         };
-        tracked.progress = Progress::Leaving(Departure::begin(self.departures_begun, t, change, choice, stage));
+        // The cause of a departure that was under way at the start is only a guess.
+        let motive = remover.map_or(change.from.and(change.cause).into(), Motive::Controller);
+        tracked.progress = Progress::Leaving(Departure::begin(self.departures_begun, t, change, motive, choice, stage));
         self.departures_begun += 1;
     }
 
@@ -137,25 +142,28 @@ impl DepartureTracker {
         self.follow(instance).enter(t, Stage::Waiting);
     }
 
+    /// If a controller that completes hooks has begun to drain the node, `is_drained` says whether it has succeeded.
     pub fn end_wait(
         &mut self,
         t: Time,
         instance: &InstanceId,
         hook: &Name,
-        result: HookResult,
-        by: EndedBy,
+        (result, by): (HookResult, EndedBy),
+        is_drained: Option<bool>,
     ) -> Option<Ending> {
-        let reason_if_silent = if self.handled.contains(hook) { TimeoutReason::NotStarted } else { self.unhandled };
+        let is_served = self.served.contains(hook);
+        let has_handler = is_served || self.handled.contains(hook);
+        let reason_if_silent = if has_handler { TimeoutReason::NotStarted } else { self.unhandled };
         let tracked = self.tracked.get_mut(instance)?;
         let HookWait { hook, since, heartbeats, handler } =
             tracked.hook_waits.extract_if(.., |it| it.hook == *hook).next()?;
         let timed_out = matches!(by, EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout);
-        let ending = Ending {
-            hook,
-            result,
-            by,
-            timeout_reason: timed_out.then(|| handler.map_or(reason_if_silent, TimeoutReason::after)),
+        let reason = match is_drained.filter(|_| is_served) {
+            Some(true) => TimeoutReason::Unfinished,
+            Some(false) => TimeoutReason::Draining,
+            None => handler.map_or(reason_if_silent, TimeoutReason::after),
         };
+        let ending = Ending { hook, result, by, timeout_reason: timed_out.then_some(reason) };
         if let Progress::Leaving(departure) = &mut tracked.progress {
             push_tightly(&mut departure.waits, Wait { ending: ending.clone(), lasted: t - since?, heartbeats });
         }
@@ -176,4 +184,17 @@ impl DepartureTracker {
             self.tracked.swap_remove(instance);
         }
     }
+}
+
+fn served_hooks(scenario: &Scenario) -> BTreeSet<Name> {
+    let Some(kubernetes) = &scenario.kubernetes else { return BTreeSet::new() };
+    let put = scenario.actions.iter().filter_map(|action| match &action.command {
+        Command::PutLifecycleHook(put) => {
+            let existing = scenario.lifecycle_hooks.iter().find(|hook| hook.name == put.lifecycle_hook_name);
+            Hook::put(&put.keys(), existing, scenario.provider)
+        }
+        _ => None,
+    });
+    let hooks = scenario.lifecycle_hooks.iter().cloned().chain(put);
+    hooks.filter(|hook| kubernetes.completes(hook)).map(|hook| hook.name).collect()
 }

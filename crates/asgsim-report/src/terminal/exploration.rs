@@ -48,7 +48,7 @@ impl Terminal {
         timeline::timeline(&mut page, replay.scenario, replay.story);
         let failed: Vec<_> =
             replay.outcome.expectations.iter().filter(|it| Check::broken_in(it).is_some()).cloned().collect();
-        results::expectations(&mut page, &failed);
+        results::expectations(&mut page, replay.scenario, &replay.outcome.metrics, &failed);
         page.heading("Replay", "");
         page.line(plain(format!("  {}", replay.command)));
         page.finish()

@@ -21,7 +21,7 @@ use crate::Story;
 use crate::line::{FAINT, Line, NAME, plain, styled};
 use crate::words::notable::notable;
 use crate::words::results::{no_verdict, seed_caveat, verdict, which_group, which_run};
-use crate::words::unserved;
+use crate::words::{replicas, unserved};
 pub use exploration::{Replay, caveats};
 use page::Page;
 
@@ -52,12 +52,12 @@ impl Terminal {
     /// A run: its verdict, what happened, who left and how, and what was measured.
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
         let mut page = Page::new(self.width);
-        page.table(0, [verdict(story, outcome)]);
+        page.table(0, [verdict(scenario, story, outcome)]);
         if let Some((sentence, command)) = seed_caveat(story, outcome) {
             page.with_command(styled(FAINT, sentence), command);
         }
         account(&mut page, scenario, story, outcome);
-        results::expectations(&mut page, &outcome.expectations);
+        results::expectations(&mut page, scenario, &outcome.metrics, &outcome.expectations);
         results::findings(&mut page, &outcome.findings);
         page.finish()
     }
@@ -97,8 +97,9 @@ fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcom
     scenario.traces().for_each(|trace| page.wrap(Line::default(), styled(FAINT, trace)));
     timeline::timeline(page, scenario, story);
     departures::departures(page, story.departures(), story.clock);
+    results::sentences(page, "Cluster", replicas::summary(scenario, story, &outcome.metrics));
     results::losses(page, scenario, story.losses());
-    results::unserved(page, unserved(scenario, story.work(), &outcome.metrics));
+    results::sentences(page, "Work not done", unserved(scenario, story, &outcome.metrics));
     results::metrics(page, &notable(scenario, outcome));
 }
 

@@ -1,6 +1,6 @@
 //! What a run lost and measured, and how that compares with what was expected.
 
-use asgsim_engine::Verdict;
+use asgsim_engine::{Metrics, Verdict};
 use asgsim_scenario::{Finding, FindingText, MetricKey, Scenario};
 
 use super::page::Page;
@@ -21,9 +21,10 @@ pub fn losses(page: &mut Page, scenario: &Scenario, all: &[Losses]) {
     }
 }
 
-pub fn unserved(page: &mut Page, sentences: Vec<Line>) {
+/// A section, if there are any sentences for it.
+pub fn sentences(page: &mut Page, title: &str, sentences: Vec<Line>) {
     if !sentences.is_empty() {
-        page.heading("Work not done", "");
+        page.heading(title, "");
     }
     sentences.into_iter().for_each(|sentence| page.wrap(plain("  "), sentence));
 }
@@ -46,7 +47,7 @@ pub fn metrics(page: &mut Page, metrics: &[(MetricKey, f64)]) {
     }
 }
 
-pub fn expectations(page: &mut Page, verdicts: &[Verdict]) {
+pub fn expectations(page: &mut Page, scenario: &Scenario, metrics: &Metrics, verdicts: &[Verdict]) {
     if verdicts.is_empty() {
         return;
     }
@@ -59,7 +60,7 @@ pub fn expectations(page: &mut Page, verdicts: &[Verdict]) {
         (mark.then(plain(&verdict.expectation.metric)), value.pad(width + 2).and(FAINT, expected(verdict)))
     });
     page.table(2, rows);
-    for explanation in verdicts.iter().filter_map(explanation) {
+    for explanation in verdicts.iter().filter_map(|verdict| explanation(scenario, metrics, verdict)) {
         page.blank();
         page.message(plain("  "), &explanation);
     }

@@ -4,11 +4,11 @@ use asgsim_engine::event::{
     AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, LossCause, Machine, Obstacle, RejectionReason,
     SpotPhase,
 };
-use asgsim_scenario::{Health, Scenario, State};
+use asgsim_scenario::{App, Health, Name, Scenario, State};
 
-use super::{Clock, count, ids, list, losses, number, phrases, refresh};
+use super::{Clock, cluster, count, drains, ids, list, losses, number, phrases, refresh};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{Entry, Happening, Timeline};
+use crate::story::{ClusterHappening, Entry, Happening, Timeline, controller_named};
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
 pub fn grouping(timeline: &Timeline) -> &'static str {
@@ -29,7 +29,7 @@ pub fn in_full(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
 fn aside(entry: &Entry, clock: Clock) -> Line {
     let is_named = matches!(entry.happening, Happening::Refused { .. });
     let mut parts: Vec<String> = entry.call.filter(|_| !is_named).map(Into::into).into_iter().collect();
-    if entry.times - entry.similar > entry.instances.max(1) {
+    if entry.times - entry.similar > times_told(entry) {
         parts.push(count(entry.times - entry.similar, "time"));
     }
     if entry.similar > 0 {
@@ -41,6 +41,20 @@ fn aside(entry: &Entry, clock: Clock) -> Line {
         parts.push(format!("{word} {}", clock.show(entry.last)));
     }
     if parts.is_empty() { Line::default() } else { Line::default().aside(parts.join(", ")) }
+}
+
+/// How many of an entry's happenings its sentence accounts for.
+fn times_told(entry: &Entry) -> u64 {
+    match &entry.happening {
+        Happening::Cluster(ClusterHappening::Killed(kills)) => kills.count,
+        Happening::Cluster(ClusterHappening::DrainEnded(drain)) => entry.instances * u64::from(drain.attempts),
+        Happening::Cluster(
+            ClusterHappening::JobFailed(names)
+            | ClusterHappening::Short(_, names)
+            | ClusterHappening::Recovered(_, names),
+        ) => names.len() as u64,
+        _ => entry.instances.max(1),
+    }
 }
 
 fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
@@ -61,14 +75,8 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
             styled(BAD, format!("{action} is refused")).and(PLAIN, format!(": {reason}"))
         }
         Happening::Desired { from, to, range, cause, by, suspended } => {
-            let by = match (cause, by) {
-                (DesiredCause::Schedule, Some(by)) => format!(", by scheduled action {by}"),
-                (DesiredCause::Schedule, None) => ", by a scheduled action".into(),
-                (DesiredCause::Start, _) => " by now, through changes that the history lacks".into(),
-                (_, by) => by.as_ref().map_or(String::new(), |by| format!(", by policy {by}")),
-            };
             styled(STRONG, format!("desired capacity {}", movement(*from, *to, *range)))
-                .and(PLAIN, by)
+                .and(PLAIN, who_resized(*cause, by.as_ref()))
                 .and(WARNING, suspended.map_or(String::new(), |process| format!(", but {process} is suspended")))
         }
         Happening::Alarm { name, to } => plain(format!("alarm {name} ")).then(match to {
@@ -85,7 +93,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Restarted => who.and(PLAIN, format!(" {is} restarted")),
         Happening::Arriving(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} launched")),
         Happening::Arriving(cause) => who.and(PLAIN, format!(" {is} launched {}", phrases::purpose(*cause))),
-        Happening::Leaving(cause) => who.and(PLAIN, format!(" start{s} to leave: {}", phrases::cause(*cause))),
+        Happening::Leaving(motive) => who.and(PLAIN, format!(" start{s} to leave: {}", phrases::motive(*motive))),
         Happening::Reached(state) if state.is_in_service() => who.and(PLAIN, format!(" {is} ")).and(GOOD, "in service"),
         Happening::Reached(State::Standby) => who.and(PLAIN, format!(" {is} in Standby")),
         Happening::Reached(State::TerminatingRetained) => {
@@ -130,10 +138,11 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::WorkRejected { workload, count, reason } => {
             let is = if *count == 1 { "is" } else { "are" };
             let what = format!("{} of workload {workload} {is} rejected", losses::pieces(scenario, workload, *count));
-            styled(BAD, what).and(PLAIN, format!(": {}", what_rejects(*reason)))
+            styled(BAD, what).and(PLAIN, format!(": {}", what_rejects(*reason, losses::server(scenario, workload))))
         }
         Happening::Recorded(text) if total > 0 => who.and(PLAIN, format!(": {text}")),
         Happening::Recorded(text) => plain(text),
+        Happening::Cluster(happening) => cluster::sentence(happening, who, total > 1),
         Happening::DurationOver => styled(FAINT, "the duration is over; leaving instances are followed to their end"),
     }
 }
@@ -144,6 +153,16 @@ fn keys(scenario: &Scenario, entry: &Entry, name: &str) -> Option<String> {
         scenario.actions.iter().filter(|action| action.at == entry.first && action.command.name() == name);
     let keys = fitting.next().filter(|_| entry.times == 1 && fitting.next().is_none())?.command.written_keys();
     (!keys.is_empty()).then(|| format!(": {}", keys.join(", ")))
+}
+
+fn who_resized(cause: DesiredCause, by: Option<&Name>) -> String {
+    match (cause, by, controller_named(cause, by)) {
+        (_, _, Some(controller)) => format!(", by {}", drains::drainer(controller)),
+        (DesiredCause::Schedule, Some(by), _) => format!(", by scheduled action {by}"),
+        (DesiredCause::Schedule, None, _) => ", by a scheduled action".into(),
+        (DesiredCause::Start, ..) => " by now, through changes that the history lacks".into(),
+        _ => by.map_or(String::new(), |by| format!(", by policy {by}")),
+    }
 }
 
 /// The first and last values alone would hide what lay between them.
@@ -160,12 +179,15 @@ fn what_cuts(cause: LossCause) -> &'static str {
         LossCause::Deregistration => "the end of the deregistration delay",
         LossCause::Crash => "the crash",
         LossCause::Spot => "the Spot interruption",
+        LossCause::ReplicaStopped => "the end of a replica",
         other => other.as_str(),
     }
 }
 
-fn what_rejects(reason: RejectionReason) -> &'static str {
+fn what_rejects(reason: RejectionReason, app: Option<&App>) -> &'static str {
     match reason {
+        RejectionReason::NoInstance if app.is_some() => "no replica is ready for traffic",
+        RejectionReason::Stopping => "traffic still reaches a replica that has been sent SIGTERM",
         RejectionReason::NoInstance => "no instance is ready for traffic",
         RejectionReason::NotStarted => "no target is healthy, and the application has not started",
         RejectionReason::Full => "there is no free slot, and no room to wait",

@@ -3,8 +3,10 @@
 pub mod advice;
 pub mod cheapest;
 mod clock;
+pub mod cluster;
 pub mod code;
 pub mod departures;
+pub mod drains;
 pub mod expected;
 mod figures;
 pub mod gate;
@@ -17,6 +19,7 @@ pub mod picks;
 mod quantity;
 pub mod refresh;
 pub mod replay;
+pub mod replicas;
 pub mod results;
 pub mod sweep;
 pub mod tuning;

@@ -3,22 +3,31 @@
 use asgsim_engine::event::{Cause, EndedBy, HealthCause, LaunchFailure};
 use asgsim_scenario::{Comparison, HookResult, Name, Scenario};
 
+use super::drains::drainer;
 use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
-use crate::story::{Ending, Stage, TimeoutReason};
+use crate::story::{Ending, Motive, Stage, TimeoutReason};
 
-pub fn cause(cause: Option<Cause>) -> &'static str {
+/// Why an instance leaves.
+pub fn motive(motive: Motive) -> String {
+    match motive {
+        Motive::Unknown => "already leaving at the start".into(),
+        Motive::Cause(it) => cause(it).into(),
+        Motive::Controller(controller) => format!("removed by {}", drainer(controller)),
+    }
+}
+
+pub fn cause(cause: Cause) -> &'static str {
     match cause {
-        None => "already leaving at the start",
-        Some(Cause::Unhealthy) => "marked Unhealthy",
-        Some(Cause::User) => "named in a call",
-        Some(Cause::LaunchAbandoned) => "launch abandoned",
-        Some(Cause::GroupDeleted) => "group deleted",
-        Some(Cause::ZoneRebalance) => "zone rebalancing",
-        Some(Cause::InstanceRefresh) => "instance refresh",
-        Some(Cause::MaxLifetime) => "maximum lifetime reached",
-        Some(Cause::CapacityRebalance) => "Spot capacity at risk",
-        Some(Cause::Other) => "a reason that asgsim does not know",
-        Some(other) => other.as_str(),
+        Cause::Unhealthy => "marked Unhealthy",
+        Cause::User => "named in a call",
+        Cause::LaunchAbandoned => "launch abandoned",
+        Cause::GroupDeleted => "group deleted",
+        Cause::ZoneRebalance => "zone rebalancing",
+        Cause::InstanceRefresh => "instance refresh",
+        Cause::MaxLifetime => "maximum lifetime reached",
+        Cause::CapacityRebalance => "Spot capacity at risk",
+        Cause::Other => "a reason that asgsim does not know",
+        other => other.as_str(),
     }
 }
 
@@ -115,6 +124,7 @@ pub fn timeout_reason(ending: &Ending) -> Line {
         Some(TimeoutReason::Queued) => "its handler was busy with other instances",
         Some(TimeoutReason::Unfinished) if ending.by == EndedBy::GlobalTimeout => "its handler was not done",
         Some(TimeoutReason::Unfinished) => "its handler sent no heartbeat or result in time",
+        Some(TimeoutReason::Draining) => "the node was not drained yet",
         Some(TimeoutReason::GaveUp) => "its handler had given up",
         Some(TimeoutReason::Died) => "its handler died with the machine",
     };

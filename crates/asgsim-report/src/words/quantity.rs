@@ -14,7 +14,7 @@ pub enum Quantity<'a> {
     /// A metric's mean and, for hours and money, the decimals that it is written with at every point.
     Mean {
         metric: Metric,
-        workload: Option<&'a Name>,
+        subject: Option<&'a Name>,
         decimals: usize,
     },
 }
@@ -25,18 +25,18 @@ impl<'a> Quantity<'a> {
         Self::mean_for(metric, None, points)
     }
 
-    /// The same for a metric that may be of one workload.
+    /// The same for a metric that may be of one workload or app.
     pub fn mean_of_key(key: &'a MetricKey, points: &[&Point]) -> Self {
         Self::mean_for(key.metric, key.subject.as_ref(), points)
     }
 
-    fn mean_for(metric: Metric, workload: Option<&'a Name>, points: &[&Point]) -> Self {
-        let unrounded = Self::Mean { metric, workload, decimals: 0 };
+    fn mean_for(metric: Metric, subject: Option<&'a Name>, points: &[&Point]) -> Self {
+        let unrounded = Self::Mean { metric, subject, decimals: 0 };
         let means = || points.iter().filter_map(|point| unrounded.at(point).mean).filter(|mean| *mean > 0.0);
         let (least, most) = (means().reduce(f64::min).unwrap_or(0.0), means().fold(0.0, f64::max));
         // A smaller range than this is no more than the rounding of sums.
         let range = if most - least > most * 1e-6 { most - least } else { 0.0 };
-        Self::Mean { metric, workload, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
+        Self::Mean { metric, subject, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
     }
 
     /// What the points cost or, unless every run has a price, their instance hours.
@@ -58,9 +58,15 @@ impl<'a> Quantity<'a> {
         let failing = points.iter().filter(|point| point.passed < point.runs);
         let implied: IndexSet<_> =
             failing.flat_map(|it| &it.expect).filter(|it| it.implied).map(|it| &it.metric).collect();
+        let has_cluster =
+            points.iter().any(|point| Self::mean_of(Metric::ReplicasEvicted, &[]).at(point).mean.is_some());
         let usual = [
             Some(Self::mean_of(Metric::WorkLost, points)),
             Some(Self::mean_of(Metric::WorkRejected, points)).filter(is_ever),
+            Some(Self::mean_of(Metric::ReplicasKilled, points)),
+            Some(Self::mean_of(Metric::DrainsFailed, points)).filter(is_ever),
+            Some(Self::mean_of(Metric::TimeBelowBudget, points)).filter(is_ever),
+            Some(Self::mean_of(Metric::RolloutTime, points)).filter(|_| has_cluster),
             Some(Self::mean_of(Metric::DrainTimeMax, points)),
             Some(Self::price(points)),
         ];
@@ -77,7 +83,7 @@ impl<'a> Quantity<'a> {
     pub fn metric(self) -> Option<MetricKey> {
         match self {
             Self::PassRate => None,
-            Self::Mean { metric, workload, .. } => Some(MetricKey { metric, subject: workload.cloned() }),
+            Self::Mean { metric, subject, .. } => Some(MetricKey { metric, subject: subject.cloned() }),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Which run this is, and how it compares with what was expected.
 
-use asgsim_engine::{Outcome, Unmeasured, Verdict};
+use asgsim_engine::{Metrics, Outcome, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
-use super::{amount, clock, count, exact_amount, list, number, refresh};
+use super::{amount, clock, cluster, count, exact_amount, list, number, refresh, replicas};
 use crate::Story;
 use crate::line::{BAD, GOOD, Line, STRONG, WARNING, plain, styled};
 
@@ -27,7 +27,7 @@ pub fn which_run(scenario: &Scenario) -> String {
 }
 
 /// The verdict in a word, and the reason for it. Harm that no expectation judges is named beside them.
-pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
+pub fn verdict(scenario: &Scenario, story: &Story, outcome: &Outcome) -> (Line, Line) {
     let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| &v.expectation.metric).collect();
     let expected = count(outcome.expectations.len(), "expectation");
     let (lead, mut text) = match failed.len() {
@@ -35,10 +35,11 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
         0 => (styled(GOOD.bold(), "✓ Passed"), plain(format!("{expected} met"))),
         n => (styled(BAD.bold(), "✗ Failed"), plain(format!("{n} of {expected} not met: {}", list(failed, n)))),
     };
-    if let Some(failure_summary) = refresh::failure_summary(story.timeline()) {
+    let timeline = story.timeline();
+    for failure_summary in refresh::failure_summary(timeline).into_iter().chain(cluster::update_failures(timeline)) {
         text = text.then(plain("; ")).and(BAD, failure_summary);
     }
-    for harm in unjudged_harms(outcome) {
+    for harm in unjudged_harms(scenario, outcome) {
         text = text.then(plain("; ")).and(WARNING, harm);
     }
     if !outcome.findings.is_empty() {
@@ -47,8 +48,8 @@ pub fn verdict(story: &Story, outcome: &Outcome) -> (Line, Line) {
     (lead, text)
 }
 
-/// The outages and the work not done of which no written or broken expectation speaks.
-fn unjudged_harms(outcome: &Outcome) -> Vec<String> {
+/// The outages, the killed replicas and the work not done of which no written or broken expectation speaks.
+fn unjudged_harms(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
     use Metric::*;
     let unjudged = |metric: Metric, other: Metric| {
         let mut spoken_of = outcome.expectations.iter().filter(|it| !it.expectation.implied || !it.passed);
@@ -66,6 +67,9 @@ fn unjudged_harms(outcome: &Outcome) -> Vec<String> {
     let drops_load = shares.any(|(key, share)| share > Some(0.0) && is_load(&key) && !is_bounded(&key));
     let harms = [
         unjudged(OutageTime, MinServing).map(|time| format!("no instance served for {}", amount(time, Unit::Seconds))),
+        replicas::unjudged_outages(scenario, outcome),
+        unjudged(ReplicasKilled, ReplicasKilled).map(|killed| format!("{} killed", count(killed, "replica"))),
+        unjudged(DrainsUnfinished, DrainsUnfinished).map(|drains| format!("{} unfinished", count(drains, "drain"))),
         unjudged(WorkLost, LostShare).map(|lost| format!("{} of work lost", count(lost, "piece"))),
         unjudged(WorkRejected, UnservedShare).map(|rejected| format!("{} of work rejected", count(rejected, "piece"))),
         unjudged(UnservedShare, UnservedShare).filter(|_| drops_load).map(|_| "some load dropped".into()),
@@ -118,7 +122,7 @@ pub fn expected(verdict: &Verdict) -> String {
 }
 
 /// Why an expectation failed where its value does not say, or how to allow what broke an implied one.
-pub fn explanation(verdict: &Verdict) -> Option<String> {
+pub fn explanation(scenario: &Scenario, metrics: &Metrics, verdict: &Verdict) -> Option<String> {
     let metric = &verdict.expectation.metric;
     if let Some(setting) = verdict.allowed_by() {
         let quoted =
@@ -127,7 +131,14 @@ pub fn explanation(verdict: &Verdict) -> Option<String> {
             "Any [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
         ));
     }
+    if *metric == Metric::MinReady && !verdict.passed {
+        return replicas::below(scenario, metrics, verdict.expectation.min?);
+    }
+    let mut judged = scenario.workloads.iter().filter(|it| metric.subject.as_ref().is_none_or(|name| *name == it.name));
     let (never, remedy) = match verdict.unmeasured? {
+        Unmeasured::NoneStarted if judged.all(|it| it.served_by.is_some()) => {
+            ("started", "See that a replica can take it")
+        }
         Unmeasured::NoneStarted => ("started", "See that an instance can take it"),
         Unmeasured::NoneCompleted => ("completed", "If it only takes long, lengthen `duration`"),
         _ => return None,

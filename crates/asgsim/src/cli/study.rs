@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use asgsim_report::{html, spreadsheet};
-use asgsim_scenario::MetricKey;
+use asgsim_scenario::{MetricKey, with_commas};
 use asgsim_study::{Finished, Runner, Sweep, Watcher, limits, runs_to_show};
 use clap::builder::RangedU64ValueParser;
 
@@ -96,6 +96,9 @@ pub fn ample_runs(pass_rate: f64) -> u64 {
     runs_to_show(pass_rate).saturating_mul(5).div_ceil(2).min(limits::RUNS).next_multiple_of(1000)
 }
 
+/// How many metrics a message names. A cluster can have one for each of thousands of apps.
+const METRICS_NAMED: usize = 20;
+
 /// The `--metric` and `--report` options.
 #[derive(clap::Args)]
 pub struct Shown {
@@ -108,12 +111,14 @@ pub struct Shown {
 }
 
 impl Shown {
-    /// Refuses a metric of one workload that is not among those that the study `has`.
+    /// Refuses a metric of one workload or app that is not among those that the study `has`.
     pub fn check(&self, has: &[MetricKey]) -> Result<(), Failure> {
         let Some(missing) = self.metrics.iter().find(|key| !has.contains(key)) else { return Ok(()) };
         let alike: Vec<_> = has.iter().filter(|key| key.metric == missing.metric).map(MetricKey::to_string).collect();
+        let (named, rest) = alike.split_at(alike.len().min(METRICS_NAMED));
+        let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", with_commas(rest.len())) };
         Err(Failure::bad_input(format!("--metric {missing} is not measured here"))
-            .help(format!("the study has {}", alike.join(", "))))
+            .help(format!("the study has {}{rest}", named.join(", "))))
     }
 }
 

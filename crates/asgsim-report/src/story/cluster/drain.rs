@@ -1,0 +1,182 @@
+//! What became of one node's replicas: who drained it, what held them up, and which replicas were killed.
+
+use std::mem::discriminant;
+
+use asgsim_engine::event::{DrainChange, DrainPhase, Drainer, Hold, ReplicaEnd};
+use asgsim_kernel::Span;
+use asgsim_scenario::Name;
+
+use crate::story::push_tightly;
+
+/// How many killed replicas are named.
+const NAMED: usize = 4;
+
+/// The drains and kills on one node.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeStory {
+    /// One for each drainer, in the order in which their last attempts ended.
+    pub drains: Vec<Drain>,
+    /// One for each way in which replicas were killed.
+    pub kills: Vec<Kills>,
+}
+
+/// One drainer's attempts at one node, told as one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Drain {
+    /// Who.
+    pub by: Drainer,
+    /// How the last attempt ended. A retry that is cut short is one more failure.
+    pub outcome: DrainPhase,
+    /// How many attempts there were. One that follows a success is no retry, and does not count.
+    pub attempts: u32,
+    /// The sum of their lengths.
+    pub lasted: Span,
+    /// What held them up, with the times of like holds summed.
+    holds: Vec<Hold>,
+}
+
+/// Replicas that were cut off in one way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kills {
+    /// By what.
+    pub by: ReplicaEnd,
+    /// How many.
+    pub count: u64,
+    /// The first few.
+    pub named: Vec<Name>,
+}
+
+impl NodeStory {
+    /// Whether a replica was killed, or a drain did not succeed.
+    pub fn is_troubled(&self) -> bool {
+        !self.kills.is_empty() || self.drains.iter().any(|drain| !drain.has_succeeded())
+    }
+
+    /// How long it was being drained.
+    pub fn drain_time(&self) -> Span {
+        self.drains.iter().fold(Span::ZERO, |sum, drain| sum + drain.lasted)
+    }
+
+    pub(super) fn drain_by(&self, drainer: Drainer) -> Option<&Drain> {
+        self.drains.iter().find(|drain| drain.by == drainer)
+    }
+
+    /// Returns all the attempts of that drainer, this one included.
+    pub(super) fn add_attempt(&mut self, attempt: Drain) -> &Drain {
+        let earlier = self.drains.extract_if(.., |drain| drain.by == attempt.by).next();
+        let all = match earlier {
+            Some(earlier) => earlier.followed_by(attempt),
+            None => attempt,
+        };
+        push_tightly(&mut self.drains, all);
+        &self.drains[self.drains.len() - 1]
+    }
+
+    pub(super) fn add_kills(&mut self, more: &Kills) {
+        if !self.kills.iter_mut().any(|kills| kills.merge(more)) {
+            push_tightly(&mut self.kills, more.clone());
+        }
+    }
+}
+
+impl Drain {
+    /// The one attempt that has ended with this change.
+    pub(super) fn attempt(end: &DrainChange, lasted: Span) -> Self {
+        Self { by: end.by, outcome: end.phase, attempts: 1, lasted, holds: Vec::from_iter(end.held_by.clone()) }
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.outcome == DrainPhase::Succeeded
+    }
+
+    /// What held it up the most. A budget's time is that of all its refusals, and its reason that of most of them.
+    pub fn hold(&self) -> Option<Hold> {
+        let mut worst = self.holds.iter().max_by_key(|hold| length_of(hold).unwrap_or(Span::LONGEST))?.clone();
+        if let Hold::Budget { budget, lasted, .. } = &mut worst {
+            let own =
+                self.holds.iter().filter(|hold| matches!(hold, Hold::Budget { budget: its, .. } if its == budget));
+            *lasted = own.filter_map(length_of).fold(Span::ZERO, |sum, part| sum + part);
+        }
+        Some(worst)
+    }
+
+    /// Whether one line can describe both. It does not tell budgets or apps apart, as a cluster can have thousands.
+    pub(super) fn is_like(&self, later: &Self) -> bool {
+        let kind = |hold: Hold| match hold {
+            Hold::Budget { reason, .. } => (discriminant(&hold), Some(reason)),
+            _ => (discriminant(&hold), None),
+        };
+        self.by == later.by
+            && self.has_succeeded() == later.has_succeeded()
+            && (self.has_succeeded()
+                || later.attempts > 1
+                || (self.outcome == later.outcome && self.hold().map(kind) == later.hold().map(kind)))
+    }
+
+    fn followed_by(mut self, next: Self) -> Self {
+        next.holds.into_iter().for_each(|hold| self.add_hold(hold));
+        let attempts = self.attempts + u32::from(!self.has_succeeded());
+        let has_failed_again = (self.outcome, next.outcome) == (DrainPhase::Failed, DrainPhase::CutShort);
+        let outcome = if has_failed_again { DrainPhase::Failed } else { next.outcome };
+        Self { outcome, attempts, lasted: self.lasted + next.lasted, ..self }
+    }
+
+    fn add_hold(&mut self, hold: Hold) {
+        if !self.holds.iter_mut().any(|earlier| prolong(earlier, &hold)) {
+            self.holds.push(hold);
+        }
+    }
+}
+
+impl Kills {
+    /// Counts `more` with them if they were killed in the same way, and says whether they were.
+    pub(super) fn merge(&mut self, more: &Self) -> bool {
+        if self.by == more.by {
+            self.count += more.count;
+            self.named.extend(more.named.iter().take(NAMED - self.named.len()).cloned());
+        }
+        self.by == more.by
+    }
+}
+
+/// A hold that no wait would end has no length.
+fn length_of(hold: &Hold) -> Option<Span> {
+    match hold {
+        Hold::Budget { lasted, .. } | Hold::Stopping { lasted, .. } => Some(*lasted),
+        _ => None,
+    }
+}
+
+/// Adds the time of a `later` hold, if it is otherwise the same, and says whether it is.
+fn prolong(hold: &mut Hold, later: &Hold) -> bool {
+    match (hold, later) {
+        (Hold::Budget { budget, reason, lasted }, Hold::Budget { budget: its, reason: its_reason, lasted: more })
+            if budget == its && reason == its_reason =>
+        {
+            *lasted += *more;
+        }
+        (Hold::Stopping { app, lasted }, Hold::Stopping { app: its, lasted: more }) if app == its => *lasted += *more,
+        (hold, _) => return hold == later,
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use asgsim_engine::event::BudgetReason::{NoRoom, Starting};
+
+    use super::*;
+
+    #[test]
+    fn a_budgets_refusals_are_summed_over_the_attempts_and_keep_their_main_reason() {
+        let refusal = |reason, secs| Hold::Budget { budget: "api".into(), lasted: Span::from_secs(secs), reason };
+        let mut node = NodeStory::default();
+        for hold in [refusal(NoRoom, 80), refusal(NoRoom, 80), refusal(Starting, 120)] {
+            let (by, phase) = (Drainer::TerminationHandler, DrainPhase::Failed);
+            let end = DrainChange { instance: "i-1".into(), by, phase, held_by: Some(hold) };
+            node.add_attempt(Drain::attempt(&end, Span::from_secs(120)));
+        }
+        let [drain] = &node.drains[..] else { panic!("the attempts are told as one") };
+        assert_eq!((drain.attempts, drain.lasted.as_secs(), drain.hold()), (3, 360, Some(refusal(NoRoom, 280))));
+    }
+}

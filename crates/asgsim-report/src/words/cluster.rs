@@ -1,0 +1,97 @@
+//! What happened in a cluster, as lines of a timeline.
+
+use std::collections::BTreeSet;
+
+use asgsim_engine::event::{UpdateChange, UpdateError, UpdateStatus};
+use asgsim_scenario::Name;
+
+use super::{drains, list, number};
+use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
+use crate::story::{ClusterHappening, Happening, Scope, Timeline};
+
+/// How many apps or budgets a line names.
+const NAMED: usize = 4;
+
+/// The sentence for a happening, which is on `who`, if on any nodes. It may stand for `several` happenings.
+pub fn sentence(happening: &ClusterHappening, who: Line, several: bool) -> Line {
+    match happening {
+        ClusterHappening::DrainBegan(by) => plain(format!("{} starts to drain ", drains::drainer(*by))).then(who),
+        ClusterHappening::DrainEnded(drain) if several => who.and(PLAIN, ": drains ").then(drains::longest(drain)),
+        ClusterHappening::DrainEnded(drain) => who.and(PLAIN, ": the drain ").then(drains::in_full(drain)),
+        ClusterHappening::NodeLost => {
+            let what = if several { "the nodes are lost" } else { "the node is lost" };
+            who.and(PLAIN, ": ").and(BAD, what).and(PLAIN, ": the control plane notices that the machine is down")
+        }
+        ClusterHappening::Killed(kills) => {
+            who.and(PLAIN, ": ").then(drains::kills(kills, if kills.count > 1 { " are killed" } else { " is killed" }))
+        }
+        ClusterHappening::JobFailed(jobs) => styled(BAD, subject("Job", jobs, ["fails", "fail"]))
+            .and(PLAIN, ": more replicas were disrupted than backoff_limit allows"),
+        ClusterHappening::Short(Scope::App, apps) => {
+            styled(BAD, subject("app", apps, ["has", "have"]) + " no replica ready")
+        }
+        ClusterHappening::Short(Scope::Budget, budgets) => {
+            styled(BAD, subject("budget", budgets, ["is broken", "are broken"]))
+                .and(PLAIN, ": too few replicas are ready")
+        }
+        ClusterHappening::Recovered(Scope::App, apps) => {
+            plain(subject("app", apps, ["has ", "have "])).and(GOOD, "a replica ready again")
+        }
+        ClusterHappening::Recovered(Scope::Budget, budgets) => {
+            plain(subject("budget", budgets, ["is ", "are "])).and(GOOD, "met again")
+        }
+        ClusterHappening::Update(change) => update(change),
+        ClusterHappening::UpdateUnfinished => {
+            styled(WARNING, "the node group update is still under way as the duration ends")
+        }
+    }
+}
+
+/// `apps api and web have`, with the verb for one or for more.
+fn subject(noun: &str, names: &BTreeSet<Name>, [one, more]: [&str; 2]) -> String {
+    let (s, verb) = if names.len() > 1 { ("s", more) } else { ("", one) };
+    format!("{noun}{s} {} {verb}", list(names.iter().take(NAMED), names.len()))
+}
+
+fn update(change: &UpdateChange) -> Line {
+    let done = change.percentage_complete;
+    let (style, what) = match change.to {
+        UpdateStatus::InProgress => (STRONG, "starts".into()),
+        UpdateStatus::Successful => (GOOD, "succeeds".into()),
+        UpdateStatus::Failed => (BAD, format!("fails at {done}%{}", with_error(change))),
+        UpdateStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
+        other => (PLAIN, format!("is {other}")),
+    };
+    let why = match (change.error, &change.instance) {
+        (_, Some(instance)) => plain(": ").id(instance).and(PLAIN, " could not be drained"),
+        (Some(UpdateError::NodeCreationFailure), _) => plain(": new nodes were not ready in time"),
+        _ => Line::default(),
+    };
+    styled(style, format!("the node group update {what}")).then(why)
+}
+
+fn with_error(change: &UpdateChange) -> String {
+    change.error.map(|error| format!(" with {error}")).unwrap_or_default()
+}
+
+/// `a node group update failed with PodEvictionFailure`, if any failed or did not finish. A timeline leaves out none.
+pub fn update_failures(timeline: &Timeline) -> Vec<String> {
+    let (mut failed, mut error, mut unfinished) = (0, String::new(), None);
+    for entry in timeline.entries() {
+        match &entry.happening {
+            Happening::Cluster(ClusterHappening::Update(change)) if change.to == UpdateStatus::Failed => {
+                (failed, error) = (failed + entry.times, with_error(change));
+            }
+            Happening::Cluster(ClusterHappening::UpdateUnfinished) => {
+                unfinished = Some("a node group update did not finish".into());
+            }
+            _ => {}
+        }
+    }
+    let failures = match failed {
+        0 => None,
+        1 => Some(format!("a node group update failed{error}")),
+        _ => Some(format!("{} node group updates failed", number(failed))),
+    };
+    failures.into_iter().chain(unfinished).collect()
+}

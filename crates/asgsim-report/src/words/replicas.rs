@@ -1,0 +1,142 @@
+//! How a cluster's replicas fared in a run, with the worst apps first.
+
+use std::collections::BTreeSet;
+
+use asgsim_engine::{Metrics, Outcome};
+use asgsim_scenario::{App, AppKind, Metric, Name, Scenario, Unit};
+
+use super::{amount, count, length, list, number};
+use crate::Story;
+use crate::line::{BAD, Line, PLAIN, WARNING, plain, styled};
+use crate::story::Scope;
+
+/// How many apps or budgets a summary names.
+const NAMED: usize = 4;
+
+/// The metrics of one app.
+pub struct AppResult<'a> {
+    pub app: &'a App,
+    /// There is none if it never wanted a replica.
+    pub fewest: Option<f64>,
+    /// The seconds for which it had no replica ready.
+    pub outage: f64,
+}
+
+impl AppResult<'_> {
+    /// The fewest that were ready, as a share of the replicas that it starts with.
+    fn lowest_share(&self) -> f64 {
+        self.fewest.map_or(f64::INFINITY, |fewest| fewest / f64::from(self.app.starting_replicas().max(1)))
+    }
+
+    /// A DaemonSet's replicas come and go with the nodes as a matter of course.
+    fn is_kept(&self) -> bool {
+        self.app.kind != AppKind::DaemonSet
+    }
+
+    fn is_down(&self) -> bool {
+        self.is_kept() && self.outage > 0.0
+    }
+
+    fn in_words(&self) -> Line {
+        let name = &self.app.name;
+        if self.is_down() {
+            return styled(BAD, format!("{name} had none ready for {}", amount(self.outage, Unit::Seconds)));
+        }
+        let (fewest, at_first) = (self.fewest.unwrap_or_default(), self.app.starting_replicas());
+        plain(format!("{name} fell to {} of {} ready", number(fewest), number(at_first)))
+    }
+}
+
+/// Every app: first those that were down for longest, then those that fell furthest, and DaemonSets last.
+pub fn worst_apps<'a>(scenario: &'a Scenario, metrics: &Metrics) -> Vec<AppResult<'a>> {
+    let result = |app: &'a App| {
+        let [fewest, outage] =
+            [Metric::MinReady, Metric::OutageTime].map(|it| metrics.get_key(&it.of(app.name.clone())));
+        AppResult { app, fewest, outage: outage.unwrap_or_default() }
+    };
+    let mut apps: Vec<_> = scenario.apps().iter().map(result).collect();
+    apps.sort_by(|a, b| {
+        (b.is_kept().cmp(&a.is_kept()))
+            .then(b.outage.total_cmp(&a.outage))
+            .then(a.lowest_share().total_cmp(&b.lowest_share()))
+    });
+    apps
+}
+
+/// A line on the whole cluster and one on its worst apps, if the scenario has a cluster.
+pub fn summary(scenario: &Scenario, story: &Story, metrics: &Metrics) -> Vec<Line> {
+    if scenario.kubernetes.is_none() {
+        return Vec::new();
+    }
+    let counted = |metric| metrics.get(metric).unwrap_or_default();
+    let part = |style, how_many: f64, text: String| styled(if how_many > 0.0 { style } else { PLAIN }, text);
+    let [killed, failed, unfinished] =
+        [Metric::ReplicasKilled, Metric::DrainsFailed, Metric::DrainsUnfinished].map(counted);
+    // The termination handler tries again and again, and the metric counts each attempt.
+    let failures = if failed > 0.0 { count(failed, "attempt") + " to drain a node" } else { "no drain".into() };
+    let mut whole = plain(format!("{} evicted and ", count(counted(Metric::ReplicasEvicted), "replica")))
+        .then(part(BAD, killed, format!("{} killed", number(killed))))
+        .and(PLAIN, "; ")
+        .then(part(BAD, failed, format!("{failures} failed")));
+    if unfinished > 0.0 {
+        whole = whole.and(PLAIN, "; ").and(WARNING, format!("{} unfinished", count(unfinished, "drain")));
+    }
+    whole = match metrics.get(Metric::TimeBelowBudget) {
+        Some(0.0) => whole.and(PLAIN, "; no time below a budget"),
+        Some(time) => whole
+            .and(PLAIN, "; ")
+            .and(BAD, format!("{} below a budget", amount(time, Unit::Seconds)))
+            .and(PLAIN, format!(": {}", broken_budgets(story))),
+        None => whole,
+    };
+    [whole].into_iter().chain(apps_in_words(&worst_apps(scenario, metrics))).collect()
+}
+
+fn apps_in_words(apps: &[AppResult<'_>]) -> Option<Line> {
+    apps.iter().find(|app| app.is_kept())?;
+    let hurt: Vec<_> = apps.iter().filter(|app| app.is_down() || (app.is_kept() && app.lowest_share() < 1.0)).collect();
+    let told = hurt.iter().take(NAMED).map(|app| app.in_words()).reduce(|all, next| all.and(PLAIN, "; ").then(next));
+    let told = told.unwrap_or_else(|| plain("no app fell below the replicas that it starts with"));
+    let rest = hurt.get(NAMED..).unwrap_or_default();
+    let rest = match (rest.len(), rest.iter().filter(|app| app.is_down()).count()) {
+        (0, _) => String::new(),
+        (more, 0) => format!("; {} fell, but kept a replica ready", count(more, "more app")),
+        (more, down) => format!("; {} fell, of which {} had none ready", count(more, "more app"), number(down)),
+    };
+    Some(told.and(PLAIN, rest))
+}
+
+/// `api for 2m and web for 30s`
+fn broken_budgets(story: &Story) -> String {
+    let Some(cluster) = story.cluster() else { return String::new() };
+    let gauges = cluster.readiness.worst_first(cluster.now).into_iter().map(|place| &cluster.readiness.gauges()[place]);
+    let times = gauges.filter(|it| it.scope == Scope::Budget).map(|it| (&it.name, it.time_short(cluster.now)));
+    let broken: Vec<_> = times.filter(|(_, time)| !time.is_zero()).collect();
+    list(broken.iter().take(NAMED).map(|(name, time)| format!("{name} for {}", length(*time))), broken.len())
+}
+
+/// `app api had no replica ready for 2m`, for the apps that were down and of which no written expectation speaks.
+pub fn unjudged_outages(scenario: &Scenario, outcome: &Outcome) -> Option<String> {
+    let bounded = outcome.expectations.iter().map(|verdict| &verdict.expectation.metric);
+    let bounded = bounded.filter(|key| Metric::OF_APPS.contains(&key.metric) && **key != Metric::OutageTime);
+    // The whole run's `outage_time` is the instances', but its `min_ready` speaks of every app.
+    let bounded: BTreeSet<&Name> = bounded.map(|key| key.subject.as_ref()).collect::<Option<_>>()?;
+    let mut down = worst_apps(scenario, &outcome.metrics);
+    down.retain(|it| it.is_down() && !bounded.contains(&it.app.name));
+    let (name, time) = down.first().map(|worst| (&worst.app.name, amount(worst.outage, Unit::Seconds)))?;
+    Some(match down.len() {
+        1 => format!("app {name} had no replica ready for {time}"),
+        apps => format!("{} had no replica ready, {name} for {time}", count(apps, "app")),
+    })
+}
+
+/// The apps whose fewest ready replicas break a lower bound on the whole run's `min_ready`.
+pub fn below(scenario: &Scenario, metrics: &Metrics, least: f64) -> Option<String> {
+    let mut apps = worst_apps(scenario, metrics);
+    apps.retain(|it| it.is_kept() && it.fewest.is_some_and(|fewest| fewest < least));
+    let first = &apps.first()?.app.name;
+    let names = list(apps.iter().take(NAMED).map(|it| &it.app.name), apps.len());
+    Some(format!(
+        "min_ready is the lowest of any app's, and {names} had too few. To bound one app alone, use `min_ready.{first}`."
+    ))
+}
