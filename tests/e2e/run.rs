@@ -1,5 +1,7 @@
 //! `run` and `check`.
 
+use std::collections::BTreeSet;
+
 use insta::assert_snapshot;
 
 use super::*;
@@ -160,7 +162,9 @@ fn the_manual_has_a_row_for_every_code_and_no_other() {
     let page = include_str!("../../docs/findings.md");
     let rows = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0));
     let codes = rows.filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
-    assert_eq!(codes.collect::<Vec<_>>(), asgsim::scenario::Finding::CODES);
+    // A code that means something more in a cluster has a second row.
+    let known = asgsim::scenario::Finding::CODES.iter().copied();
+    assert_eq!(codes.collect::<BTreeSet<_>>(), known.collect());
 }
 
 #[test]

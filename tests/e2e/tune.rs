@@ -146,6 +146,24 @@ fn a_range_that_ends_at_the_api_limit_is_not_to_be_widened() {
 }
 
 #[test]
+fn a_long_wait_for_the_termination_handler_is_made_of_its_own_heartbeats() {
+    let desk = Desk::new();
+    desk.write(
+        "k.toml",
+        "duration = '6h'
+         group = { min_size = 0, max_size = 2, desired_capacity = 2 }
+         lifecycle_hooks = [{ name = 'drain', transition = 'terminating' }]
+         actions = [{ at = 10, do = 'set-desired-capacity', desired_capacity = 1 }]
+         expect.replicas_killed.max = 0
+         [kubernetes]
+         node_termination_handler.mode = 'queue'
+         apps = [{ name = 'ci', replicas = 2, termination_grace_period_seconds = 10800 }]",
+    );
+    let ran = desk.asgsim(&format!("tune k.toml --vary {TIMEOUT}=1h..5h:1h --pass-rate 0.5 --runs 20 --format json"));
+    assert_has(ran.json()["settable"]["options"].as_str().unwrap(), "node_termination_handler.heartbeat_interval=1m");
+}
+
+#[test]
 fn a_step_of_a_minute_gives_whole_minutes() {
     let options =
         format!("--vary {TIMEOUT}=30s..2h:1m --set lifecycle_hooks.drain.handler.completes_after=310 --format json");

@@ -154,6 +154,9 @@ pub struct Tuning {
     pub largest: bool,
     /// The most that the provider's API accepts, if the key is a hook's heartbeat timeout.
     pub provider_limit: Option<Span>,
+    /// The key that makes that hook's handler send heartbeats.
+    #[serde(skip)]
+    pub heartbeat_key: Option<String>,
     /// The first value that held on fresh seeds, with its results on those. Its `difference` is from `today`.
     pub confirmation: Option<Point>,
     /// The scenario as it stands, on the same fresh seeds. Its value is null and its label empty if it leaves the key out.

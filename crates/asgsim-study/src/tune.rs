@@ -58,7 +58,7 @@ impl Study {
         }
         scan.plan.check_expects()?;
         let (about, scenario) = (scan.plan.about, &scan.scenarios[0]);
-        let hook = TunedHook::at(&search.key, &scan.written, scenario.provider.rules().longest_heartbeat_timeout);
+        let hook = TunedHook::at(&search.key, &scan.written, scenario);
         let mut tuning = Tuning {
             best: None,
             pass_rate: None,
@@ -68,6 +68,7 @@ impl Study {
             about,
             largest: search.largest,
             provider_limit: hook.as_ref().map(|hook| hook.limit),
+            heartbeat_key: hook.as_ref().map(TunedHook::heartbeat_key),
             confirmation: None,
             today: None,
             fell_short: Vec::new(),

@@ -6,7 +6,7 @@ mod hooks;
 mod losses;
 mod replicas;
 
-use asgsim_engine::event::{Cause, DrainChange, DrainPhase, Drainer, Fleet, Machine, RunPhase, Subject};
+use asgsim_engine::event::{Cause, DrainPhase, Drainer, Fleet, Holds, Machine, RunPhase, Subject};
 use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_scenario::*;
 
@@ -58,8 +58,8 @@ struct History {
     is_under_notice: bool,
     is_reclaimed: bool,
     has_crashed: bool,
-    /// The latest word on the drain of its node.
-    drain: Option<DrainChange>,
+    /// What has held up the drain of its node, if one has begun.
+    drain: Option<Holds>,
     has_lost_replica: bool,
 }
 

@@ -65,10 +65,7 @@ pub(super) fn observe(
     match event {
         EventKind::Drain(drain) => {
             judge_drain(drain, way, harms);
-            // The end of an attempt says more than the start of the next.
-            if drain.phase != DrainPhase::Started || history.drain.as_ref().is_none_or(|it| it.held_by.is_none()) {
-                history.drain = Some(DrainChange::clone(drain));
-            }
+            history.drain.get_or_insert_default().extend(drain.held_by.clone());
         }
         EventKind::Node(change) if change.to == NodeState::Ready => history.drain = None,
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
@@ -123,7 +120,8 @@ fn budget_of(hold: &Hold) -> Option<&Name> {
 
 /// Why a machine went down with replicas on it, as a hazard and in sentences.
 fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, engine: &Engine) -> (Hazard, String) {
-    let hold = history.drain.as_ref().and_then(|drain| drain.held_by.as_ref());
+    let hold = history.drain.as_ref().and_then(Holds::worst);
+    let hold = hold.as_ref();
     let held = hold.map(|hold| format!(" The drain had not finished: {hold}.")).unwrap_or_default();
     let is_for_room = matches!(hold, Some(Hold::Budget { reason: BudgetReason::NoRoom, .. }));
     let budget = hold.and_then(budget_of).map(|budget| Hazard::BudgetBlocks(budget.clone()));

@@ -38,7 +38,7 @@ fn nothing_drains_a_node_unless_a_hook_holds_it_for_a_drainer() {
 #[test]
 fn a_budget_that_allows_nothing_is_found_with_or_without_a_drainer() {
     let none = "kubernetes.pod_disruption_budgets.api.max_unavailable=0";
-    drained().set(none).assert_cured("budget-blocks-drain", &["even with every replica Ready"], "drains_failed");
+    drained().set(none).assert_cured("budget-blocks-drain", &["even with every replica ready"], "drains_failed");
     assert_eq!(cluster().set(none).codes(), ["no-node-drainer", "budget-blocks-drain"]);
 }
 

@@ -1,11 +1,9 @@
 //! What the events about replicas, nodes and drains carry.
 
-use std::fmt;
-
-use asgsim_kernel::Span;
-use asgsim_scenario::{Allocatable, AppKind, DisruptionBudget, InstanceId, Name, Requests, listed};
+use asgsim_scenario::{Allocatable, AppKind, DisruptionBudget, InstanceId, Name, Requests};
 use serde::Serialize;
 
+use super::Hold;
 use super::words::words;
 
 /// An app, at the start and when the number of replicas that it wants changes.
@@ -86,66 +84,6 @@ pub struct DrainChange {
     /// Once it has ended, what took the most of its time or made it fail, if anything did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_by: Option<Hold>,
-}
-
-/// What held a drain up.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Hold {
-    /// A disruption budget refused evictions.
-    Budget {
-        /// Which.
-        budget: Name,
-        /// From its first refusal until it allowed the last eviction, or the drain ended.
-        lasted: Span,
-        /// Why it allowed none, for most of that time.
-        reason: BudgetReason,
-    },
-    /// Several budgets cover one app, so that none of its replicas can be evicted.
-    OverlappingBudgets {
-        /// Which app.
-        app: Name,
-        /// The budgets.
-        budgets: Vec<Name>,
-    },
-    /// An evicted replica took its time to stop.
-    Stopping {
-        /// Its app.
-        app: Name,
-        /// For how long it was Terminating.
-        lasted: Span,
-    },
-    /// The drain would not begin, since the node has a kind of pod that it was not told to accept.
-    MissingFlag {
-        /// The pod's app.
-        app: Name,
-        /// The flag of `kubectl drain` that accepts it.
-        flag: &'static str,
-    },
-}
-
-/// A clause, such as "budget api allowed no eviction for 9m: its replacement fits on no node".
-impl fmt::Display for Hold {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rounded = |time: &Span| time.round_to(Span::SECOND);
-        match self {
-            Self::Budget { budget, lasted, reason } => {
-                let why = match reason {
-                    BudgetReason::NeedsAll => "it would allow none even with every replica Ready",
-                    BudgetReason::NoRoom => "its replacement fits on no node",
-                    BudgetReason::Starting => "it waited for replacements to become Ready",
-                    BudgetReason::Unhealthy => "too few of its replicas are Ready, and no more are on their way",
-                };
-                write!(f, "budget {budget} allowed no eviction for {}: {why}", rounded(lasted))
-            }
-            Self::OverlappingBudgets { app, budgets } => {
-                write!(f, "budgets {} each cover {app}, and Kubernetes evicts no pod that has several", listed(budgets))
-            }
-            Self::Stopping { app, lasted } => write!(f, "a replica of {app} was stopping for {}", rounded(lasted)),
-            Self::MissingFlag { app, flag } => write!(f, "it needs {flag} for the pods of {app}"),
-        }
-    }
 }
 
 /// A node group update's move to a status.
@@ -257,19 +195,6 @@ words! {
         CutShort = "cut-short",
         /// The run's duration ended first, and its instance was not leaving.
         Unfinished = "unfinished",
-    }
-
-    /// Why a budget allows no eviction.
-    #[non_exhaustive]
-    pub enum BudgetReason {
-        /// It would allow none even with every replica Ready.
-        NeedsAll = "needs-all",
-        /// A replacement fits on no node.
-        NoRoom = "no-room",
-        /// A replacement is on its way to being Ready.
-        Starting = "starting",
-        /// Replicas are not Ready or not there, and no replacement is on its way.
-        Unhealthy = "unhealthy",
     }
 
     /// Where an update of a managed node group stands.

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod fleet;
+mod hold;
 mod parts;
 mod words;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use self::cluster::*;
 pub use self::fleet::{Fleet, FleetTotals, Member, Subject};
+pub use self::hold::*;
 pub use self::parts::*;
 pub use self::words::*;
 

@@ -35,8 +35,13 @@ impl Terminal {
 
 fn coverage(report: &Report) -> impl Iterator<Item = String> {
     let has_work = report.scenario.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
-    let no_work = "No jobs, requests or connections are described, so nothing was checked for lost work. Add \
-                   [[workloads]] with a `service_time`.";
+    let no_work = if report.scenario.apps().is_empty() {
+        "No jobs, requests or connections are described, so nothing was checked for lost work. Add [[workloads]] with a \
+         `service_time`."
+    } else {
+        "Replicas were checked, but not the requests that they serve. For those, add [[workloads]] with `served_by` and a \
+         `service_time`."
+    };
     let (fleet, work) = (percent(report.fleet_share), percent(report.work_share));
     let smaller = format!("The scenario itself ran with {fleet} of its fleet and {work} of its work.");
     let shorter = report.stopped_at.map(|until| {

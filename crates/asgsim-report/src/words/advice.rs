@@ -36,7 +36,7 @@ fn passes(point: &Point) -> String {
 }
 
 fn heartbeats(tuning: &Tuning, limit: Span) -> String {
-    let key = tuning.about.keys.concat().replace(".heartbeat_timeout", ".handler.heartbeat_every");
+    let key = tuning.heartbeat_key.as_deref().unwrap_or_default();
     format!(
         "{limit} is the most that the provider accepts. To wait longer, have the handler send heartbeats (`{key}`)."
     )

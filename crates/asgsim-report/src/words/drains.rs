@@ -1,13 +1,10 @@
 //! Who drained a node, what held the drain up, and which replicas were killed.
 
-use asgsim_engine::event::{BudgetReason, DrainPhase, Drainer, Hold, ReplicaEnd};
+use asgsim_engine::event::{DrainPhase, Drainer, ReplicaEnd};
 
 use super::{count, length, list};
 use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
 use crate::story::{Drain, Kills};
-
-/// How many of the budgets that cover one app are named.
-const NAMED: usize = 4;
 
 pub fn drainer(drainer: Drainer) -> &'static str {
     match drainer {
@@ -47,33 +44,8 @@ fn told(drain: &Drain, bound: &str, before_hold: &str) -> Line {
         1 => format!(" after {bound}{}", length(drain.lasted)),
         attempts => format!(" after {bound}{} that took {}", count(attempts, "attempt"), length(drain.lasted)),
     };
-    let held = drain.hold().map(|it| format!("{before_hold}{}", hold(&it)));
+    let held = drain.hold().map(|it| format!("{before_hold}{it}"));
     outcome(drain.by, drain.outcome).and(PLAIN, time).and(PLAIN, held.unwrap_or_default())
-}
-
-fn hold(hold: &Hold) -> String {
-    match hold {
-        Hold::Budget { budget, lasted, reason } => {
-            format!("budget {budget} allowed no eviction for {}: {}", length(*lasted), refusal(*reason))
-        }
-        Hold::OverlappingBudgets { app, budgets } => {
-            let budgets = list(budgets.iter().take(NAMED), budgets.len());
-            format!("no replica of {app} can be evicted, as more than one budget covers it: {budgets}")
-        }
-        Hold::Stopping { app, lasted } => format!("it waited {} for a replica of {app} to stop", length(*lasted)),
-        Hold::MissingFlag { app, flag } => format!("a node with a replica of {app} is drained only with {flag}"),
-        _ => "something held it up".into(),
-    }
-}
-
-fn refusal(reason: BudgetReason) -> &'static str {
-    match reason {
-        BudgetReason::NeedsAll => "it allows none even with every replica ready",
-        BudgetReason::NoRoom => "its replacement fits on no node",
-        BudgetReason::Starting => "its replacement was not ready yet",
-        BudgetReason::Unhealthy => "too few replicas were ready, and no replacement was on its way",
-        other => other.as_str(),
-    }
 }
 
 /// `as the machine went down`

@@ -33,7 +33,7 @@ fn a_bound_that_could_never_fail_or_is_in_the_wrong_unit_is_refused() {
         ("work_lost.max = '1%'", "work_lost.max", "is not a share"),
         ("'wait_p95.wbe'.max = 1", "wait_p95.wbe", "no workload named"),
         ("'wait_p95.web'.max = 1", "wait_p95.web", "a load has only `unserved_share`"),
-        ("'min_serving.web'.min = 1", "min_serving.web", "measured for the group"),
+        ("'min_serving.web'.min = 1", "min_serving.web", "measured for the whole group"),
         ("'wait_p59.web'.max = 1", "wait_p59.web", "did you mean"),
         ("wait_p95.web.max = 1", "wait_p95.web", "goes in quotes"),
     ] {

@@ -24,6 +24,7 @@ fn every_command_lists_the_keys_that_the_reader_takes_and_no_others() {
             let toml = with_group(&format!("actions = [{{ do = {name}, {key} = true }}]"));
             // The schema leaves out the providers' own forms.
             let is_long_form = (name == "detach-instances" && key == r#""decrease_desired_capacity""#)
+                || (name == "terminate-instances" && key == r#""force""#)
                 || (name == "terminate-instance-in-auto-scaling-group" && key == r#""instance_ids""#);
             assert_eq!(listed || is_long_form, !is_unknown(&toml), "{name} {key}");
         }

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use asgsim_engine::event::{DrainChange, DrainPhase, Drainer, Hold, ReplicaEnd};
+use asgsim_engine::event::{DrainChange, DrainPhase, Drainer, Hold, Holds, ReplicaEnd};
 use asgsim_kernel::Span;
 use asgsim_scenario::Name;
 
@@ -31,8 +31,7 @@ pub struct Drain {
     pub attempts: u32,
     /// The sum of their lengths.
     pub lasted: Span,
-    /// What held them up, with the times of like holds summed.
-    holds: Vec<Hold>,
+    holds: Holds,
 }
 
 /// Replicas that were cut off in one way.
@@ -82,22 +81,18 @@ impl NodeStory {
 impl Drain {
     /// The one attempt that has ended with this change.
     pub(super) fn attempt(end: &DrainChange, lasted: Span) -> Self {
-        Self { by: end.by, outcome: end.phase, attempts: 1, lasted, holds: Vec::from_iter(end.held_by.clone()) }
+        let mut holds = Holds::default();
+        holds.extend(end.held_by.clone());
+        Self { by: end.by, outcome: end.phase, attempts: 1, lasted, holds }
     }
 
     pub fn has_succeeded(&self) -> bool {
         self.outcome == DrainPhase::Succeeded
     }
 
-    /// What held it up the most. A budget's time is that of all its refusals, and its reason that of most of them.
+    /// What held it up the most.
     pub fn hold(&self) -> Option<Hold> {
-        let mut worst = self.holds.iter().max_by_key(|hold| length_of(hold).unwrap_or(Span::LONGEST))?.clone();
-        if let Hold::Budget { budget, lasted, .. } = &mut worst {
-            let own =
-                self.holds.iter().filter(|hold| matches!(hold, Hold::Budget { budget: its, .. } if its == budget));
-            *lasted = own.filter_map(length_of).fold(Span::ZERO, |sum, part| sum + part);
-        }
-        Some(worst)
+        self.holds.worst()
     }
 
     /// Whether one line can describe both. It does not tell budgets or apps apart, as a cluster can have thousands.
@@ -114,17 +109,11 @@ impl Drain {
     }
 
     fn followed_by(mut self, next: Self) -> Self {
-        next.holds.into_iter().for_each(|hold| self.add_hold(hold));
+        self.holds.extend(next.holds);
         let attempts = self.attempts + u32::from(!self.has_succeeded());
         let has_failed_again = (self.outcome, next.outcome) == (DrainPhase::Failed, DrainPhase::CutShort);
         let outcome = if has_failed_again { DrainPhase::Failed } else { next.outcome };
         Self { outcome, attempts, lasted: self.lasted + next.lasted, ..self }
-    }
-
-    fn add_hold(&mut self, hold: Hold) {
-        if !self.holds.iter_mut().any(|earlier| prolong(earlier, &hold)) {
-            self.holds.push(hold);
-        }
     }
 }
 
@@ -137,28 +126,6 @@ impl Kills {
         }
         self.by == more.by
     }
-}
-
-/// A hold that no wait would end has no length.
-fn length_of(hold: &Hold) -> Option<Span> {
-    match hold {
-        Hold::Budget { lasted, .. } | Hold::Stopping { lasted, .. } => Some(*lasted),
-        _ => None,
-    }
-}
-
-/// Adds the time of a `later` hold, if it is otherwise the same, and says whether it is.
-fn prolong(hold: &mut Hold, later: &Hold) -> bool {
-    match (hold, later) {
-        (Hold::Budget { budget, reason, lasted }, Hold::Budget { budget: its, reason: its_reason, lasted: more })
-            if budget == its && reason == its_reason =>
-        {
-            *lasted += *more;
-        }
-        (Hold::Stopping { app, lasted }, Hold::Stopping { app: its, lasted: more }) if app == its => *lasted += *more,
-        (hold, _) => return hold == later,
-    }
-    true
 }
 
 #[cfg(test)]
