@@ -249,13 +249,23 @@ impl Tuner<'_> {
             point.labels = vec![match &value {
                 Value::Null => String::new(),
                 Value::String(text) => text.clone(),
-                other => other.as_f64().map_or_else(|| other.to_string(), |it| self.search.range.label_of(it)),
+                // A distribution has room for every form's keys, and only those that are set say what it is.
+                Value::Object(keys) => {
+                    let set = keys.iter().filter(|(_, value)| !value.is_null());
+                    let told = set.map(|(key, value)| format!("{key} {}", self.label_of(value)));
+                    told.collect::<Vec<_>>().join(", ")
+                }
+                other => self.label_of(other),
             }];
             point.values.insert(key.clone(), value);
             grid.plan.points.insert(0, point);
             grid.scenarios.insert(0, today.scenarios.remove(0));
         }
         grid
+    }
+
+    fn label_of(&self, value: &Value) -> String {
+        value.as_f64().map_or_else(|| value.to_string(), |it| self.search.range.label_of(it))
     }
 
     fn run(&self, mut grid: Grid, seed: Option<u64>) -> Result<Vec<Point>, Stop> {
