@@ -7,6 +7,7 @@ use crate::hook_remedies::{ON_NOTICE, unused_hook_name};
 use crate::remedies::{advice, nearly_longest, round_up};
 use crate::variant::written;
 
+const HANDLER: &str = "kubernetes.node_termination_handler";
 /// The timeouts that a hook is tried with, in minutes.
 const TIMEOUTS: [u64; 5] = [5, 10, 30, 60, 120];
 
@@ -60,7 +61,7 @@ fn with_grace(fix: Fix, app: &App, key: &str, need: Span) -> Fix {
     if is_short { fix.set(format!("{key}.termination_grace_period_seconds"), round_up(need).as_secs()) } else { fix }
 }
 
-/// More replicas come first, since a budget that lets the only one go is no protection.
+/// A sole replica gets a spare before its budget is loosened, since a budget that lets the only one go is no protection.
 fn against_budget(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec<Fix> {
     let budgets = &kubernetes.pod_disruption_budgets;
     let index = budgets.iter().position(|budget| budget.name == *name).expect("a probe adds no budget");
@@ -69,7 +70,13 @@ fn against_budget(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec
     let spare = advice(format!("give {} a replica to spare", app.name))
         .set(format!("{app_key}.replicas"), app.starting_replicas() + 1);
     let apps = written(&budget.apps);
-    let looser = advice("let one replica be unavailable").set(&key, format!("{{apps={apps},max_unavailable=1}}"));
+    // The whole table is set, to be rid of any `min_available`, so its other key must be carried over.
+    let policy = match budget.unhealthy_pod_eviction_policy {
+        UnhealthyPodEvictionPolicy::AlwaysAllow => r#",unhealthy_pod_eviction_policy="AlwaysAllow""#,
+        _ => "",
+    };
+    let looser =
+        advice("let one replica be unavailable").set(&key, format!("{{apps={apps},max_unavailable=1{policy}}}"));
     let unready = advice("let replicas that are not Ready be evicted")
         .set(format!("{key}.unhealthy_pod_eviction_policy"), UnhealthyPodEvictionPolicy::AlwaysAllow);
     let size = given.group.desired_capacity + 1;
@@ -93,7 +100,10 @@ fn with_drainer(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
         let hook = hook(minutes, r#",handler={completes_after="drained"}"#);
         advice("add a hook whose handler drains the node").set(&key, hook)
     });
-    for_handler.chain(own).collect()
+    let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
+    let evicting =
+        only_cordons.then(|| advice("have the termination handler drain").set(format!("{HANDLER}.cordon_only"), false));
+    evicting.into_iter().chain(for_handler).chain(own).collect()
 }
 
 fn with_longer_hook(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec<Fix> {
@@ -108,17 +118,20 @@ fn with_longer_hook(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> V
 }
 
 fn at_the_notice(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
-    const HANDLER: &str = "kubernetes.node_termination_handler";
     let drainers =
         given.lifecycle_hooks.iter().enumerate().filter(|(_, it)| it.handler.as_ref().is_some_and(Handler::drains));
     let own = drainers.map(|(index, hook)| {
         let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
         advice("start the drain at the notice").set(format!("{key}.handler.starts_on"), ON_NOTICE)
     });
-    let by_handler = match kubernetes.node_termination_handler {
-        Some(_) => advice("have the termination handler drain at the notice")
-            .set(format!("{HANDLER}.enable_spot_interruption_draining"), true)
-            .set(format!("{HANDLER}.node_termination_grace_period"), 120),
+    let by_handler = match &kubernetes.node_termination_handler {
+        Some(handler) => {
+            let fix = advice("have the termination handler drain at the notice");
+            let fix = if handler.cordon_only { fix.set(format!("{HANDLER}.cordon_only"), false) } else { fix };
+            let is_off = handler.mode == TerminationHandlerMode::Imds && !handler.enable_spot_interruption_draining;
+            let fix = if is_off { fix.set(format!("{HANDLER}.enable_spot_interruption_draining"), true) } else { fix };
+            fix.set(format!("{HANDLER}.node_termination_grace_period"), 120)
+        }
         None => advice("install aws-node-termination-handler").set(HANDLER, r#"{mode="imds"}"#),
     };
     own.chain([by_handler]).collect()

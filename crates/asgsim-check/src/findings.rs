@@ -128,9 +128,14 @@ impl Trials<'_> {
                 return !seen.iter().any(is_bad);
             }
             let mut effort = Effort::for_probe(&probe.way, results.len());
-            let Results { sightings, failure, .. } = probe.run(&fixed, &mut effort, is_bad);
-            let passes =
-                self.effort.spend(SETTING_UP + effort.spent()) && failure.is_none() && !sightings.keys().any(is_bad);
+            let Results { sightings, failure, has_refusal, .. } = probe.run(&fixed, &mut effort, is_bad);
+            // A change that has the harmful action refused has mended nothing.
+            let dodges =
+                has_refusal && probe.way.is_own() && results.iter().any(|(old, it)| *old == probe && !it.has_refusal);
+            let passes = self.effort.spend(SETTING_UP + effort.spent())
+                && failure.is_none()
+                && !dodges
+                && !sightings.keys().any(is_bad);
             self.tried.extend(passes.then(|| (changes.to_vec(), probe, sightings.into_keys().collect())));
             passes
         })

@@ -16,6 +16,7 @@ pub enum Hazard {
     DrainOutlastsHook(Name),
     DrainOutlastsSpot,
     RebalancesAgainstAutoscaler,
+    StaysDown(Name),
     // A handler that does not get to finish is the cause of any loss behind it, so its fix is sought first.
     SlowHeartbeat(Name),
     GlobalTimeout(Name),
@@ -55,6 +56,7 @@ impl Hazard {
             Self::OutlastsGrace(_) => "replica-outlasts-grace",
             Self::StopsListeningEarly(_) => "pre-stop-too-short",
             Self::OutlastsReplica(_) => "work-outlasts-replica",
+            Self::StaysDown(_) => "app-stays-down",
             Self::SlowHeartbeat(_) => "heartbeat-too-slow",
             Self::GlobalTimeout(_) => "global-timeout-too-short",
             Self::NeverCompleted(_) => "hook-never-completed",

@@ -1,4 +1,4 @@
-//! The loss of one node, in the scenario's own cluster. A smaller fleet would not have room for the same pods.
+//! The loss of nodes, in the scenario's own cluster. A smaller fleet would not have room for the same pods.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -18,8 +18,6 @@ use crate::way::NodeLoss;
 const TRIGGER: Time = Time::from_secs(1);
 /// Enough for the longest wait of any hook.
 const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
-/// How long kubectl tries, which is as long as EKS does.
-const KUBECTL_TIMEOUT: Span = Span::from_secs(900);
 
 pub struct NodeDrain {
     pub variant: Variant,
@@ -36,33 +34,39 @@ impl NodeDrain {
         let arriving = probe.workload.map(|index| &given.workloads[index].name);
         let rate = |it: &Workload| original.peak_rate(it).min(MOST_PER_SECOND);
         original.hold_rates(&mut variant, |it| (arriving == Some(&it.name)).then(|| (it.kind, rate(it))));
-        variant.set_duration(LONGEST_DRAIN);
+        let lifetime = original.groups.iter().map(|group| group.max_instance_lifetime).max();
+        variant.set_duration(LONGEST_DRAIN + lifetime.filter(|_| loss == NodeLoss::Lifetime).unwrap_or_default());
         let mut scenario = variant.scenario()?;
         scenario.actions = original.changes_as_of(probe.as_of);
         Some(Self { variant, scenario, loss })
     }
 
-    /// The scenario of one seed, and the instance that is taken in it.
+    /// The scenario of one seed, and the instance that is taken in it if it is only one.
     pub fn with_trigger(&self, seed: u64, effort: &mut Effort) -> (Scenario, Vec<InstanceId>) {
-        let (mut scenario, victims) = (self.scenario.clone(), self.victims(seed, effort));
-        let victim = victims.get((seed as usize - 1) % victims.len().max(1)).cloned();
-        scenario.actions.extend(victim.iter().map(|id| Action::new(TRIGGER, self.command(id.clone().into()))));
-        (scenario, Vec::from_iter(victim))
-    }
-
-    fn command(&self, instance_id: Target) -> Command {
-        match self.loss {
-            NodeLoss::Drain => {
+        let (mut scenario, mut taken) = (self.scenario.clone(), None);
+        let mut victim = || {
+            let victims = self.victims(seed, effort);
+            taken = victims.get((seed as usize - 1) % victims.len().max(1)).cloned();
+            taken.clone().map(Target::from)
+        };
+        let command = match self.loss {
+            NodeLoss::Drain => victim().map(|instance_id| {
                 let mut drain = Drain::of(instance_id);
-                drain.timeout = Some(KUBECTL_TIMEOUT);
+                drain.timeout = Some(UpdateConfig::DRAIN_TIMEOUT);
                 Command::Drain(drain.into())
-            }
-            NodeLoss::Replacement => Command::TerminateInstanceInAutoScalingGroup {
+            }),
+            NodeLoss::Replacement => victim().map(|instance_id| Command::TerminateInstanceInAutoScalingGroup {
                 instance_id,
                 should_decrement_desired_capacity: Some(false),
-            },
-            NodeLoss::Spot => Command::SpotInterruption { instance_id },
-        }
+            }),
+            NodeLoss::Spot => victim().map(|instance_id| Command::SpotInterruption { instance_id }),
+            NodeLoss::Update => {
+                Some(Command::UpdateNodegroupVersion { launch_template: None, force: false, update_config: None })
+            }
+            NodeLoss::Lifetime => None,
+        };
+        scenario.actions.extend(command.map(|command| Action::new(TRIGGER, command)));
+        (scenario, Vec::from_iter(taken))
     }
 
     /// The instances that have replicas to lose. A large cluster has too many to try them all, so those under a budget

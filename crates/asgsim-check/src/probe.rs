@@ -42,6 +42,8 @@ pub struct Results {
     pub sightings: IndexMap<Harm, Sighting>,
     /// Where the effort ran out in the first run, if it did.
     pub stopped_at: Option<Time>,
+    /// Whether the provider refused an action in any run.
+    pub has_refusal: bool,
     /// Why its silence would say nothing, as the end of a sentence.
     pub failure: Option<String>,
 }
@@ -79,7 +81,9 @@ impl Probe {
         for way in Way::all(original) {
             for &as_of in [SET_UP_BY].iter().chain(later.iter().filter(|_| way.has_trigger())) {
                 let is_on_replicas = |index: usize| scenario.workloads[index].served_by.is_some();
-                let is_at_stake = |index: &usize| way.drains() && is_on_replicas(*index) == matches!(way, Way::Node(_));
+                let is_at_stake = |index: &usize| {
+                    way.drains() && !way.rolls_nodes() && is_on_replicas(*index) == matches!(way, Way::Node(_))
+                };
                 let workloads = [None].into_iter().chain(counted.clone().filter(is_at_stake).map(Some));
                 probes.extend(workloads.map(|workload| Self { way: way.clone(), workload, as_of }));
             }
@@ -128,6 +132,7 @@ impl Probe {
                 Ending::OutOfEffort | Ending::Finished => {}
             }
             departures += watch.departures();
+            results.has_refusal |= watch.has_refusal();
             for Evidence { harm, at, account } in watch.into_evidence() {
                 // A loop shows only once the replacements have met the same end.
                 let rounds = if harm.hazard == Hazard::ShortGrace { ROUNDS_OF_A_LOOP } else { 1 };
@@ -148,6 +153,7 @@ impl Probe {
 
     fn wants_more(&self, runs: u64, departures: usize) -> bool {
         match self.way {
+            _ if self.way.rolls_nodes() => runs < 10,
             Way::Own | Way::Node(_) => runs < 40,
             Way::Extended | Way::ScaleOut => runs < 20,
             Way::FromZero | Way::Steady(_) => runs < 1,

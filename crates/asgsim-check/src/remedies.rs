@@ -84,7 +84,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         | Hazard::OutlastsReplica(_)
         | Hazard::DrainOutlastsHook(_)
         | Hazard::DrainOutlastsSpot) => cluster_remedies::guesses(given, hazard, needs()),
-        Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded => Vec::new(),
+        Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded | Hazard::StaysDown(_) => Vec::new(),
     }
 }
 

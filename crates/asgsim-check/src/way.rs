@@ -20,7 +20,7 @@ pub enum Way {
     Lifetime,
     /// One of its calls or faults alone, aimed at a busy instance.
     Command(Command),
-    /// The loss of one node with its pods, in the cluster as it is.
+    /// The loss of nodes with their pods, in the cluster as it is.
     Node(NodeLoss),
     ScaleOut,
     /// Its policies, with work and no instances.
@@ -36,6 +36,10 @@ pub enum NodeLoss {
     /// The group terminates it, and launches another.
     Replacement,
     Spot,
+    /// EKS replaces one node after another, so that a drain can meet the replacements of the one before.
+    Update,
+    /// So does the group, as they reach their maximum lifetime.
+    Lifetime,
 }
 
 /// Which of a workload's rates is held.
@@ -58,6 +62,9 @@ impl Way {
 
         let follows_work =
             !follows_pods && scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
+        let has_lifetime = any_group(|group| !group.max_instance_lifetime.is_zero());
+        let is_managed = scenario.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_some());
+        let has_update = scenario.commands().any(|it| matches!(it, Command::UpdateNodegroupVersion { .. }));
         let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
@@ -68,10 +75,12 @@ impl Way {
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
-            (Self::Lifetime, any_group(|group| !group.max_instance_lifetime.is_zero())),
+            (Self::Lifetime, has_lifetime),
             (Self::Node(NodeLoss::Replacement), has_pods),
             (Self::Node(NodeLoss::Spot), has_pods && markets.contains(&Market::Spot)),
             (Self::Node(NodeLoss::Drain), has_pods),
+            (Self::Node(NodeLoss::Update), has_pods && is_managed && !has_update),
+            (Self::Node(NodeLoss::Lifetime), has_pods && has_lifetime),
             (Self::ScaleOut, true),
             (Self::FromZero, may_empty && !follows_pods && (follows_work || quits || is_left_empty)),
             (Self::Steady(Level::Lowest), follows_work),
@@ -105,6 +114,11 @@ impl Way {
         )
     }
 
+    /// Whether it takes one node after another, and so has no one victim.
+    pub fn rolls_nodes(&self) -> bool {
+        matches!(self, Self::Node(NodeLoss::Update | NodeLoss::Lifetime))
+    }
+
     /// Whether only a Spot instance can leave in this way.
     pub fn needs_spot(&self) -> bool {
         matches!(self, Self::Command(Command::SpotInterruption { .. } | Command::RebalanceRecommendation { .. }))
@@ -116,11 +130,12 @@ impl Way {
             Self::ScaleIn => "a scale-in",
             Self::HealthReplacement => "a health replacement",
             Self::Rebalancing => "zone rebalancing",
-            Self::Lifetime => "the maximum lifetime",
+            Self::Lifetime | Self::Node(NodeLoss::Lifetime) => "the maximum lifetime",
             Self::Command(command) => command.name(),
             Self::Node(NodeLoss::Drain) => "a node's drain",
             Self::Node(NodeLoss::Replacement) => "a node's replacement",
             Self::Node(NodeLoss::Spot) => "a node's Spot interruption",
+            Self::Node(NodeLoss::Update) => "a node group update",
             Self::ScaleOut => "a scale-out",
             Self::FromZero => "a start from zero",
             Self::Steady(_) => "a steady load",

@@ -48,9 +48,9 @@ pub use model::group::{
 pub use model::hook::{Completion, Handler, Hook, HookKeys, HookResult, Moment, RunsOn, Transition, Trigger};
 pub use model::instance::{Health, Instance, InstanceKeys, Market, Origin, State};
 pub use model::kubernetes::{
-    App, AppKind, ClusterAutoscaler, DisruptionBudget, HandlerMode, Kubernetes, ManagedNodeGroup,
-    NodeTerminationHandler, PodCount, PodManagementPolicy, PodReplacementPolicy, UnhealthyPodEvictionPolicy,
-    UpdateConfig, UpdateStrategy, ZoneSpread,
+    App, AppKind, ClusterAutoscaler, DisruptionBudget, Kubernetes, ManagedNodeGroup, NodeTerminationHandler, PodCount,
+    PodManagementPolicy, PodReplacementPolicy, TerminationHandlerMode, UnhealthyPodEvictionPolicy, UpdateConfig,
+    UpdateStrategy, ZoneSpread,
 };
 pub use model::metric::{Metric, MetricKey, Unit};
 pub use model::mixed::{

@@ -4,6 +4,7 @@
 mod capacity;
 mod hooks;
 mod losses;
+mod outages;
 mod replicas;
 
 use asgsim_engine::event::{Cause, DrainPhase, Drainer, Fleet, Holds, Machine, RunPhase, Subject};
@@ -13,6 +14,7 @@ use asgsim_scenario::*;
 use self::capacity::Capacity;
 use self::hooks::Wait;
 use self::losses::Release;
+use self::outages::Outages;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
@@ -20,6 +22,9 @@ use crate::way::Way;
 
 /// A drain probe takes a dozen instances at most, so one in which this many have left is going round in a loop.
 const LOOPING: usize = 24;
+
+/// A probe that replaces one node after another stops after so many.
+const NODES_ROLLED: u32 = 8;
 
 /// The first time that a run showed some harm.
 pub struct Evidence {
@@ -69,11 +74,14 @@ pub struct Watch<'a> {
     own_end: Time,
     fleet: Fleet<History>,
     capacity: Capacity,
+    outages: Outages,
     harms: Harms,
     /// The instances that a drain is aimed at, until nothing that arrives could change what becomes of them.
     victims: Vec<InstanceId>,
     victims_at_first: usize,
     departures: usize,
+    machines_down: u32,
+    has_refusal: bool,
     stopped_at: Option<Time>,
     is_cut_short: bool,
 }
@@ -86,17 +94,27 @@ impl<'a> Watch<'a> {
             own_end: Time::ZERO + original.duration,
             fleet: Fleet::default(),
             capacity: Capacity::default(),
+            outages: Outages::default(),
             harms: Harms::default(),
             victims_at_first: victims.len(),
             victims,
             departures: 0,
+            machines_down: 0,
+            has_refusal: false,
             stopped_at: None,
             is_cut_short: false,
         }
     }
 
     pub fn observe(&mut self, Event { t, kind }: &Event, engine: &Engine) {
+        // No node joins once a run has stopped, so the drains of a roll that is stopped midway would fail for that alone.
+        if self.stopped_at.is_some() && self.probe.way.rolls_nodes() {
+            return;
+        }
         self.harms.now = *t;
+        if self.probe.way == Way::Own {
+            self.outages.observe(kind, *t);
+        }
         self.capacity.observe(kind, self.given, self.probe, engine, &mut self.harms);
         replicas::observe_cluster(kind, self.given, &mut self.harms);
         match kind {
@@ -104,8 +122,11 @@ impl<'a> Watch<'a> {
                 self.stopped_at = Some(*t);
                 if !self.is_cut_short {
                     self.capacity.conclude(self.given, self.probe, engine.group(), self.departures, &mut self.harms);
+                    self.outages.conclude(&mut self.harms);
                 }
             }
+            EventKind::Refused { .. } => self.has_refusal = true,
+            EventKind::Machine { to: Machine::Terminated, .. } => self.machines_down += 1,
             EventKind::Work(work) if self.probe.way.is_own() && !self.is_cut_short => {
                 self.capacity.judge_load(work, &mut self.harms)
             }
@@ -157,9 +178,14 @@ impl<'a> Watch<'a> {
             Way::Extended => !self.capacity.is_rolling_out() && (is_quiet || engine.now() >= self.own_end),
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
+            Way::Node(_) if self.probe.way.rolls_nodes() => is_quiet || self.has_rolled_enough(),
             Way::Node(_) => is_quiet || self.victims.is_empty(),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
         }
+    }
+
+    fn has_rolled_enough(&self) -> bool {
+        self.machines_down >= NODES_ROLLED.min(self.given.group.desired_capacity)
     }
 
     /// The run is about to be stopped early, so nothing follows from what has not happened yet.
@@ -177,9 +203,14 @@ impl<'a> Watch<'a> {
                 self.capacity.is_rolling_out() || self.given.actions.iter().any(is_missed)
             }
             Way::FromZero | Way::Steady(_) => true,
+            _ if self.probe.way.rolls_nodes() => self.machines_down < 2,
             _ if self.harms.found.iter().any(|evidence| evidence.harm.workload.is_some()) => false,
             _ => self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first,
         }
+    }
+
+    pub fn has_refusal(&self) -> bool {
+        self.has_refusal
     }
 
     pub fn departures(&self) -> usize {

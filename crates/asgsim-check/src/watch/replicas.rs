@@ -9,8 +9,8 @@ use super::{Harms, History, lengths, rounded};
 use crate::hazard::{Harm, Hazard};
 use crate::way::{NodeLoss, Way};
 
-/// A drain that is still waiting for room when a run ends is called blocked only after this long.
-const LONG_WAIT: Span = Span::from_secs(900);
+/// What is still waiting when a run ends is taken to wait for good only after this long.
+pub(super) const LONG_WAIT: Span = Span::from_secs(900);
 
 /// The events that are about no instance, or may be about one that is gone.
 pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut Harms) {
@@ -133,7 +133,9 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
             }
         };
     }
-    let drains_on_node = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == HandlerMode::Imds);
+    let drains_on_node =
+        kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == TerminationHandlerMode::Imds);
+    let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
     let is_served = |hook: &Hook| kubernetes.completes(hook) || hook.handler.as_ref().is_some_and(Handler::drains);
     let has_drainer = engine.lifecycle_hooks().any(is_served) || (drains_on_node && history.drain.is_some());
     match history.release.clone().expect("its machine is down") {
@@ -142,6 +144,9 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
             Hazard::NoNodeDrainer,
             "No terminating hook holds the instance while the termination handler drains it.".into(),
         ),
+        Release::Hook(..) if history.drain.is_none() && only_cordons => {
+            (Hazard::NoNodeDrainer, "The termination handler is `cordon_only`, so it evicts no pod.".into())
+        }
         Release::Hook(hook, ending) if has_drainer => {
             (budget.unwrap_or(Hazard::DrainOutlastsHook(hook)), ending + &held)
         }
@@ -156,8 +161,8 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
 /// Why an update of the node group has failed, as a sentence.
 pub(super) fn describe_failure(change: &UpdateChange, now: Time) -> String {
     let why = match &change.instance {
-        Some(instance) => format!("{instance} still has pods after 15 minutes of draining"),
-        None => "new nodes are not Ready within 15 minutes".into(),
+        Some(instance) => format!("{instance} still has pods after {} of draining", UpdateConfig::DRAIN_TIMEOUT),
+        None => "new nodes were not ready in time".into(),
     };
     let code = change.error.map(|error| format!(" with {error}")).unwrap_or_default();
     format!("The update of the node group fails at {}{code}: {why}.", rounded(now.elapsed()))

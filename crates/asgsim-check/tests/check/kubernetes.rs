@@ -98,3 +98,61 @@ fn a_replica_needs_a_pre_stop_sleep_and_time_for_its_work() {
     served(50).set("kubernetes.apps.api.pre_stop=5").assert_cured("work-outlasts-replica", &["last 50s"], "work_lost");
     drained().set("kubernetes.apps.api.stops_after=45").assert_cured("replica-outlasts-grace", &[], "replicas_killed");
 }
+
+/// One replica on each node, which takes longer to be Ready than a drain may last. A single drain never waits for it.
+fn slow_to_start(case: Case) -> Case {
+    case.set("kubernetes.apps.api={ replicas = 3, ready_after = '20m', stops_after = 10 }")
+}
+
+#[test]
+fn nodes_that_go_one_after_another_meet_the_replacements_of_the_last() {
+    let managed = slow_to_start(cluster()).set("kubernetes.managed_node_group={}");
+    managed.warning("rollout-cannot-finish", &["PodEvictionFailure", "a node group update"]);
+    let held = slow_to_start(drained()).set("lifecycle_hooks.0.heartbeat_timeout=5m");
+    held.assert_quiet();
+    held.set("group.max_instance_lifetime=1d").warning("work-outlasts-hook", &["the maximum lifetime"]);
+}
+
+#[test]
+fn an_app_that_the_scenario_leaves_down_is_found() {
+    let bare = drained().set("kubernetes.apps.once={ kind = 'Pod', instances = ['i-1'] }").set("duration=1h");
+    bare.act(60, "drain", "instance_id = 'i-1'").warning("app-stays-down", &["once", "bare pod"]);
+}
+
+#[test]
+fn a_shortened_grace_period_is_found_where_no_run_would_show_a_kill() {
+    let handled =
+        cluster().set("kubernetes.node_termination_handler={ mode = 'queue', pod_termination_grace_period = 20 }");
+    let handled = handled.drained("heartbeat_timeout = 300");
+    handled.assert_quiet();
+    handled.set("kubernetes.apps.api={ replicas = 6 }").warning("grace-period-shortened", &["20s", "30s"]);
+}
+
+#[test]
+fn a_termination_handler_that_only_cordons_is_no_drainer() {
+    let case = cluster().set("kubernetes.node_termination_handler={ mode = 'queue', cordon_only = true }");
+    case.drained("heartbeat_timeout = 300").assert_cured("no-node-drainer", &["cordon_only"], "replicas_killed");
+}
+
+#[test]
+fn a_change_that_only_has_the_action_refused_is_no_fix() {
+    let zoned = drained().set("group.availability_zones=['a', 'b', 'c']").set("lifecycle_hooks.0.heartbeat_timeout=5m");
+    let tied =
+        zoned.set("kubernetes.apps.api={ kind = 'StatefulSet', replicas = 3, zonal_volume = true }").set("duration=1h");
+    let keys = "instance_id = 'i-2', should_decrement_desired_capacity = false";
+    let case = tied.desire(60, 2).act(600, "terminate-instance-in-auto-scaling-group", keys);
+    let report = case.check();
+    assert!(!report.findings.is_empty());
+    for finding in report.findings.iter().filter(|it| it.fix.is_some()) {
+        assert!(case.fixed(finding).metric("refused") <= case.metric("refused"), "{finding:#?}");
+    }
+}
+
+#[test]
+fn weights_are_refused_where_the_nodes_could_not_be_counted() {
+    let types = "group.mixed_instances_policy.launch_template.overrides=[{ instance_type = 'm5.large', weighted_capacity = 2 }]";
+    let weighted = cluster().set(types);
+    assert!(weighted.is_valid());
+    assert!(!weighted.set("kubernetes.managed_node_group={}").is_valid());
+    assert!(!weighted.set("kubernetes.apps.api.instances=['i-3']").is_valid());
+}

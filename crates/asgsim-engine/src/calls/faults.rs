@@ -42,7 +42,13 @@ impl Call<'_> {
     /// Every machine in a zone crashes, and nothing can be launched there for a while.
     pub(super) fn zone_outage(&self, name: &Zone, lasts: Span) -> Plan {
         let zone = self.settings.find_zone(name).ok_or_else(|| format!("The group has no zone {name}."))?;
-        let struck = self.fleet.keys_where(|instance| instance.status.zone == zone && instance.is_up());
+        let is_struck = |instance: &Instance| instance.status.zone == zone && instance.is_up();
+        let mut struck = self.fleet.keys_where(is_struck);
+        // A machine that has been detached from the group is still a node of the cluster, with pods to lose.
+        if let Some(kubernetes) = self.view.kubernetes {
+            let nodes = self.fleet.detached().filter(|(key, it)| is_struck(it) && kubernetes.is_node(*key));
+            struck.extend(nodes.map(|(key, _)| key));
+        }
         Ok(for_each(Some(Order::Fleet(FleetOrder::BeginOutage { zone, lasts })), struck, InstanceOrder::Crash))
     }
 

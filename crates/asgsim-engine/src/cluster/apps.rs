@@ -14,7 +14,12 @@ use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
 #[derive(Clone, Debug)]
 pub(crate) struct AppSpec {
     pub name: Name,
+    /// The orchestrator's word for it, which only events use.
     pub kind: AppKind,
+    /// Whether it has one replica on each node, which ends with that node.
+    pub is_daemon: bool,
+    /// Whether a replacement takes the name and the volume of the replica before it.
+    pub keeps_identity: bool,
     pub requests: Requests,
     pub ready_after: Distribution,
     /// Without one, a replica exits just before it would be killed.
@@ -35,9 +40,10 @@ pub(crate) struct App {
     pub requests: Resources,
     /// How many replicas it wants, in the group and outside it.
     wanted: u32,
+    has_failed: bool,
     pub(super) replicas: IndexSet<ReplicaKey, FxBuildHasher>,
     in_phase: [u32; 4],
-    stuck: u32,
+    never_ready: u32,
     /// Its replicas on each node that has any, those that are terminating included.
     on_node: IndexMap<NodeKey, u32, FxBuildHasher>,
     /// Its replicas in each zone, less those that are terminating.
@@ -50,23 +56,24 @@ impl App {
             requests: Resources::of_replica(spec.requests),
             spec,
             wanted: 0,
+            has_failed: false,
             replicas: IndexSet::default(),
             in_phase: [0; 4],
-            stuck: 0,
+            never_ready: 0,
             on_node: IndexMap::default(),
             in_zone: Vec::new(),
         }
     }
 
     pub fn is_daemon(&self) -> bool {
-        self.spec.kind == AppKind::DaemonSet
+        self.spec.is_daemon
     }
 
     pub fn wanted(&self) -> u32 {
         self.wanted
     }
 
-    /// An app that shrinks gives up its replicas in the group first, so that a scale-down cannot hide there.
+    /// Its replicas outside the group. A scale-down removes those in the group first.
     pub fn elsewhere(&self) -> u32 {
         self.spec.ready_elsewhere.saturating_add(self.spec.unready_elsewhere).min(self.wanted)
     }
@@ -89,7 +96,7 @@ impl App {
 
     /// How many of its replicas have a node, and will be Ready there.
     pub fn on_their_way(&self) -> u32 {
-        self.count(Phase::Starting) - self.stuck
+        self.count(Phase::Starting) - self.never_ready
     }
 
     /// How many of its replicas in the group are not terminating.
@@ -109,8 +116,8 @@ impl App {
     pub(super) fn tally(&mut self, replica: &Replica, place: Option<(NodeKey, ZoneKey)>, sign: i32) {
         let add = |count: &mut u32| *count = count.strict_add_signed(sign);
         add(&mut self.in_phase[replica.phase as usize]);
-        if replica.is_stuck() {
-            add(&mut self.stuck);
+        if replica.is_never_ready() {
+            add(&mut self.never_ready);
         }
         let Some((node, zone)) = place else { return };
         let on_node = self.on_node.entry(node).or_default();
@@ -129,10 +136,16 @@ impl Cluster {
     /// Says how many replicas an app wants. It is for the orchestrator to create or stop them.
     pub fn set_wanted(&mut self, cx: &mut Cx, key: AppKey, wanted: u32) {
         self.apps[key.index()].wanted = wanted;
-        self.announce_app(cx, key, false);
+        self.announce_app(cx, key);
     }
 
-    pub fn announce_app(&self, cx: &mut Cx, key: AppKey, failed: bool) {
+    /// The orchestrator has given the app up.
+    pub fn fail_app(&mut self, cx: &mut Cx, key: AppKey) {
+        self.apps[key.index()].has_failed = true;
+        self.announce_app(cx, key);
+    }
+
+    fn announce_app(&self, cx: &mut Cx, key: AppKey) {
         let app = &self[key];
         cx.emit(EventKind::App(Box::new(AppChange {
             app: app.spec.name.clone(),
@@ -141,7 +154,7 @@ impl Cluster {
             ready_elsewhere: app.ready_elsewhere(),
             requests: app.spec.requests,
             serves: app.spec.serves.clone(),
-            failed,
+            failed: app.has_failed,
         })));
     }
 }

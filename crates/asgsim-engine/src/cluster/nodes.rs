@@ -103,12 +103,12 @@ impl Nodes {
     }
 
     /// Whether any app's replica fits in this much room.
-    pub fn is_any_use(&self, room: Resources) -> bool {
+    pub fn fits_smallest_replica(&self, room: Resources) -> bool {
         self.smallest_replica.fits_in(room)
     }
 
     pub(super) fn is_open(&self, node: &Node) -> bool {
-        node.health <= NodeHealth::Silent && !node.is_cordoned && self.is_any_use(node.room())
+        node.health <= NodeHealth::Silent && !node.is_cordoned && self.fits_smallest_replica(node.room())
     }
 
     /// The zones that have a node.

@@ -1,9 +1,9 @@
 //! A replica's life: created, placed, Ready, told to stop, and gone.
 
 use asgsim_kernel::{Distribution, Seed, Span, Time, TimerId};
-use asgsim_scenario::{AppKind, Name};
+use asgsim_scenario::Name;
 
-use super::scheduler::{Kind, Turn};
+use super::scheduler::{QueueKey, Turn};
 use super::volumes::VolumeKey;
 use super::{Cluster, News};
 use crate::act::{Act, ReplicaAct};
@@ -40,10 +40,11 @@ pub(crate) struct Replica {
     state: Option<ReplicaState>,
     /// Whether its node's machine is down.
     is_dead: bool,
-    /// Whether the work knows of it.
+    /// Whether it has been Ready in an app that serves a workload.
     has_served: bool,
-    /// Its readiness or its end, and its SIGTERM.
-    timers: [Option<TimerId>; 2],
+    /// When it becomes Ready, or ends.
+    next_phase: Option<TimerId>,
+    sigterm: Option<TimerId>,
 }
 
 /// How a replica is stopped. Both times count from now.
@@ -65,7 +66,7 @@ impl Replica {
     }
 
     /// Whether it has a node, and the control plane waits in vain for it to be Ready.
-    pub fn is_stuck(&self) -> bool {
+    pub fn is_never_ready(&self) -> bool {
         self.phase == Phase::Starting && (self.is_dead || self.created.is_none())
     }
 
@@ -130,7 +131,8 @@ impl Cluster {
         };
         let mut set = |delay, timer| cx.set_timer_after(delay, ClusterTimer::Replica(key, timer));
         let sigterm = replica.has_served.then(|| set(stop.sigterm_after, ReplicaTimer::Sigterm));
-        self.replicas[key].timers = [Some(set(ends_after, ReplicaTimer::End(by))), sigterm];
+        let (end, replica) = (set(ends_after, ReplicaTimer::End(by)), &mut self.replicas[key]);
+        (replica.next_phase, replica.sigterm) = (Some(end), sigterm);
     }
 
     /// A replica exits, since its work is done.
@@ -152,7 +154,7 @@ impl Cluster {
 
     fn insert(&mut self, cx: &Cx, app: AppKey, number: u32, created: Option<Time>) -> ReplicaKey {
         let spec = &self.apps[app.index()].spec;
-        let keeps_identity = spec.kind == AppKind::StatefulSet;
+        let keeps_identity = spec.keeps_identity;
         // A name that is used again needs draws of its own.
         let life = created.filter(|_| keeps_identity).map_or(0, |at| at.as_nanos() + 1);
         let key = self.replicas.insert(Replica {
@@ -168,7 +170,8 @@ impl Cluster {
             state: None,
             is_dead: false,
             has_served: false,
-            timers: [None; 2],
+            next_phase: None,
+            sigterm: None,
         });
         self.created += 1;
         self.apps[app.index()].replicas.insert(key);
@@ -179,19 +182,19 @@ impl Cluster {
 
     fn enqueue(&mut self, cx: &mut Cx, key: ReplicaKey) {
         self.announce(cx, key, ReplicaState::Pending, None, None);
-        let (kind, turn) = self.place_in_queue(key);
-        self.scheduler.add(cx, kind, turn);
+        let (queue_key, turn) = self.place_in_queue(key);
+        self.scheduler.add(cx, queue_key, turn);
     }
 
-    fn place_in_queue(&self, key: ReplicaKey) -> (Kind, Turn) {
+    fn place_in_queue(&self, key: ReplicaKey) -> (QueueKey, Turn) {
         let replica = &self[key];
         ((replica.app, replica.volume.and_then(|volume| self.volumes.zone_of(volume))), (replica.serial, key))
     }
 
     /// Gives a waiting replica a node. The scheduler can choose one whose machine it does not yet know to be down.
     pub(super) fn place(&mut self, cx: &mut Cx, key: ReplicaKey, node: NodeKey) {
-        let (kind, turn) = self.place_in_queue(key);
-        self.scheduler.remove(kind, turn);
+        let (queue_key, turn) = self.place_in_queue(key);
+        self.scheduler.remove(queue_key, turn);
         self.bind(cx, key, node);
         if self[node].is_running() {
             self.announce(cx, key, ReplicaState::Starting, None, None);
@@ -211,7 +214,7 @@ impl Cluster {
     fn start(&mut self, cx: &mut Cx, key: ReplicaKey) {
         if let Some(starts) = self.attach_volume(key, cx.now()) {
             let ready = starts + self[key].draw(cx, "ready", &self[self[key].app].spec.ready_after);
-            self.replicas[key].timers[0] = Some(cx.set_timer(ready, ClusterTimer::Replica(key, ReplicaTimer::Ready)));
+            self.replicas[key].next_phase = Some(cx.set_timer(ready, ClusterTimer::Replica(key, ReplicaTimer::Ready)));
         }
     }
 
@@ -252,7 +255,7 @@ impl Cluster {
         self.leave_phase(cx, key, None);
         self.publish(key, Some(self[key].phase), None, has_finished);
         self.tally(key, -1);
-        let (kind, turn) = self.place_in_queue(key);
+        let (queue_key, turn) = self.place_in_queue(key);
         let Replica { app, node, volume, is_dead, .. } = self.replicas.remove(key).expect("a replica ends once");
         self.apps[app.index()].replicas.swap_remove(&key);
         match node {
@@ -260,7 +263,7 @@ impl Cluster {
                 self.nodes.remove_replica(node, key, self[app].requests);
                 self.scheduler.note_room(cx, node);
             }
-            None => self.scheduler.remove(kind, turn),
+            None => self.scheduler.remove(queue_key, turn),
         }
         let next_user = volume.and_then(|volume| self.volumes.detach(volume, key, is_dead, cx.now()));
         if let Some(next) = next_user.filter(|next| !self[*next].is_dead) {
@@ -308,7 +311,8 @@ impl Cluster {
     }
 
     fn cancel_timers(&mut self, cx: &mut Cx, key: ReplicaKey) {
-        std::mem::take(&mut self.replicas[key].timers).into_iter().for_each(|timer| cx.cancel(timer));
+        cx.cancel(self.replicas[key].next_phase.take());
+        cx.cancel(self.replicas[key].sigterm.take());
     }
 
     fn tell_work(&mut self, key: ReplicaKey, act: ReplicaAct) {

@@ -10,24 +10,24 @@ use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
 use crate::timer::ClusterTimer;
 
 /// Replicas that need the same of a node: those of one app that are tied to the same zone, or to none.
-pub(super) type Kind = (AppKey, Option<ZoneKey>);
+pub(super) type QueueKey = (AppKey, Option<ZoneKey>);
 
-/// A replica after its place in the order of creation.
+/// A replica's serial number and its key, so that the oldest sorts first.
 pub(super) type Turn = (u64, ReplicaKey);
 
 #[derive(Clone, Default)]
 pub(super) struct Scheduler {
-    waiting: BTreeMap<Kind, BTreeSet<Turn>>,
-    /// The oldest of each kind is in one of these two. A stuck one fits on no node but those in `with_new_room`.
+    waiting: BTreeMap<QueueKey, BTreeSet<Turn>>,
+    /// The oldest of each kind is in one of these two. An unschedulable one fits on no node but those in `with_new_room`.
     to_try: BTreeSet<Turn>,
-    stuck: BTreeSet<Turn>,
+    unschedulable: BTreeSet<Turn>,
     with_new_room: BTreeSet<NodeKey>,
     is_due: bool,
 }
 
 impl Scheduler {
-    pub fn add(&mut self, cx: &mut Cx, kind: Kind, turn: Turn) {
-        let queue = self.waiting.entry(kind).or_default();
+    pub fn add(&mut self, cx: &mut Cx, queue_key: QueueKey, turn: Turn) {
+        let queue = self.waiting.entry(queue_key).or_default();
         if queue.is_empty() {
             self.to_try.insert(turn);
         }
@@ -35,22 +35,22 @@ impl Scheduler {
         self.plan_round(cx);
     }
 
-    pub fn remove(&mut self, kind: Kind, turn: Turn) {
-        let Some(queue) = self.waiting.get_mut(&kind) else { return };
+    pub fn remove(&mut self, queue_key: QueueKey, turn: Turn) {
+        let Some(queue) = self.waiting.get_mut(&queue_key) else { return };
         queue.remove(&turn);
-        for firsts in [&mut self.to_try, &mut self.stuck] {
+        for firsts in [&mut self.to_try, &mut self.unschedulable] {
             if firsts.remove(&turn) {
                 firsts.extend(queue.first());
             }
         }
         if queue.is_empty() {
-            self.waiting.remove(&kind);
+            self.waiting.remove(&queue_key);
         }
     }
 
     /// A node may have room that it did not have.
     pub fn note_room(&mut self, cx: &mut Cx, node: NodeKey) {
-        if !self.stuck.is_empty() {
+        if !self.unschedulable.is_empty() {
             self.with_new_room.insert(node);
         }
         self.plan_round(cx);
@@ -76,10 +76,10 @@ impl Cluster {
         self.scheduler.is_due = false;
         let mut roomy = Vec::from_iter(std::mem::take(&mut self.scheduler.with_new_room));
         if roomy.len() > MOST_COMPARED {
-            self.scheduler.to_try.append(&mut self.scheduler.stuck);
+            self.scheduler.to_try.append(&mut self.scheduler.unschedulable);
         }
         let mut after = Unbounded;
-        while let Some(&turn) = self.scheduler.stuck.range((after, Unbounded)).next() {
+        while let Some(&turn) = self.scheduler.unschedulable.range((after, Unbounded)).next() {
             roomy.retain(|key| self.nodes.get(*key).is_some_and(|node| self.nodes.is_open(node)));
             if roomy.is_empty() {
                 break;
@@ -95,9 +95,12 @@ impl Cluster {
             let is_spread = self[self[turn.1].app].spec.max_zone_skew.is_some();
             match self.best_node(cx, turn.1, self.nodes.open()) {
                 Some(node) => self.place(cx, turn.1, node),
-                // Any node can come to suit it when the zones change, so it is never taken for stuck.
+                // Any node can come to suit it when the zones change, so it is never taken for unschedulable.
                 None if is_spread => {}
-                None => _ = (self.scheduler.to_try.remove(&turn), self.scheduler.stuck.insert(turn)),
+                None => {
+                    self.scheduler.to_try.remove(&turn);
+                    self.scheduler.unschedulable.insert(turn);
+                }
             }
         }
     }

@@ -57,6 +57,11 @@ impl Fleet {
         self.instances.iter().filter(|(_, instance)| !instance.state().is_gone())
     }
 
+    /// The machines that are outside the group.
+    pub fn detached(&self) -> impl Iterator<Item = (Key, &Instance)> {
+        self.instances.iter().filter(|(_, instance)| instance.state().is_gone())
+    }
+
     /// The instances in the group that pass a test, gathered so that the fleet can then be changed.
     pub fn keys_where(&self, test: impl Fn(&Instance) -> bool) -> Vec<Key> {
         self.iter().filter(|(_, instance)| test(instance)).map(|(key, _)| key).collect()

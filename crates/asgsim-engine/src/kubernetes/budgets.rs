@@ -127,7 +127,7 @@ impl Budget {
         self.allowed() > 0 || (!is_ready && (always || is_healthy))
     }
 
-    /// Why it allows nothing, if it does not.
+    /// Why it allows no eviction, unless it allows one.
     pub fn reason(&self) -> Option<BudgetReason> {
         Some(match self.counts {
             _ if self.allowed() > 0 => return None,
@@ -141,7 +141,9 @@ impl Budget {
     /// For how long each reason has made it allow nothing, since the start.
     pub fn blocked(&self, now: Time) -> BlockedTime {
         let mut blocked = self.blocked;
-        self.reason().into_iter().for_each(|reason| blocked[reason as usize] += now - self.counted_until);
+        if let Some(reason) = self.reason() {
+            blocked[reason as usize] += now - self.counted_until;
+        }
         blocked
     }
 
@@ -260,7 +262,7 @@ impl Budgets {
     }
 
     /// Has a refused eviction wait until its budget would grant it.
-    pub fn hold(&mut self, cx: &mut Cx, key: BudgetKey, eviction: Eviction) {
+    pub fn enqueue(&mut self, cx: &mut Cx, key: BudgetKey, eviction: Eviction) {
         let budget = &mut self.budgets[key.index()];
         if eviction.first_tried == cx.now() {
             budget.last_refusal = Some(cx.now());
@@ -270,7 +272,7 @@ impl Budgets {
         budget.plan_retry(cx, key);
     }
 
-    pub fn release(&mut self, cx: &mut Cx, key: BudgetKey, eviction: Eviction) {
+    pub fn dequeue(&mut self, cx: &mut Cx, key: BudgetKey, eviction: Eviction) {
         let budget = &mut self.budgets[key.index()];
         for offset in eviction.offsets() {
             budget.waiting[usize::from(eviction.is_ready)].remove(&(offset, eviction));

@@ -29,20 +29,21 @@ pub(super) struct Census {
     /// The capacity of those whose node has joined and runs.
     ready: u64,
     /// How many running machines will be gone with nothing more decided.
-    doomed: u64,
+    about_to_shut_down: u64,
 }
 
 #[derive(Clone, Copy)]
 struct Member {
     booting_since: Option<Time>,
     ready: u32,
-    is_doomed: bool,
+    is_about_to_shut_down: bool,
     is_leaving: bool,
     risk: Risk,
 }
 
 impl Member {
-    const UNKNOWN: Self = Self { booting_since: None, ready: 0, is_doomed: false, is_leaving: false, risk: Risk::None };
+    const UNKNOWN: Self =
+        Self { booting_since: None, ready: 0, is_about_to_shut_down: false, is_leaving: false, risk: Risk::None };
 
     fn of(instance: &Instance, earlier: Self, now: Time) -> Self {
         let counts = instance.state() == State::InService || instance.state().is_pending();
@@ -50,7 +51,7 @@ impl Member {
         Self {
             booting_since: (counts && instance.is_up() && !is_node).then(|| earlier.booting_since.unwrap_or(now)),
             ready: if counts && is_node { instance.status.weight } else { 0 },
-            is_doomed: instance.is_running() && instance.is_about_to_lose_work(),
+            is_about_to_shut_down: instance.is_running() && instance.is_about_to_lose_work(),
             is_leaving: instance.state().is_leaving(),
             risk: instance.status.risk,
         }
@@ -64,11 +65,14 @@ impl Census {
         let new = Member::of(instance, old, now);
         self.members.insert(key, new);
         if new.booting_since != old.booting_since {
-            old.booting_since.into_iter().for_each(|since| _ = self.booting.remove(&(since, key)));
+            if let Some(since) = old.booting_since {
+                self.booting.remove(&(since, key));
+            }
             self.booting.extend(new.booting_since.map(|since| (since, key)));
         }
         self.ready = self.ready + u64::from(new.ready) - u64::from(old.ready);
-        self.doomed = self.doomed + u64::from(new.is_doomed) - u64::from(old.is_doomed);
+        self.about_to_shut_down =
+            self.about_to_shut_down + u64::from(new.is_about_to_shut_down) - u64::from(old.is_about_to_shut_down);
         let has_risen_to = |risk| new.risk == risk && old.risk < risk;
         let warnings = [
             (Warning::RebalanceRecommendation, has_risen_to(Risk::RebalanceRecommendation)),
@@ -83,7 +87,7 @@ impl Census {
         self.members.remove(key);
     }
 
-    /// The instances whose node has yet to join, each after its launch, the oldest first.
+    /// The instances whose node has yet to join, each with its launch time, the oldest first.
     pub fn booting(&self) -> impl ExactSizeIterator<Item = (Time, Key)> {
         self.booting.iter().copied()
     }
@@ -97,7 +101,7 @@ impl Census {
         self.booting.len() as u64 + view.settings.desired().saturating_sub(view.fleet.totals().capacity)
     }
 
-    pub fn has_doomed_machines(&self) -> bool {
-        self.doomed > 0
+    pub fn has_machines_about_to_shut_down(&self) -> bool {
+        self.about_to_shut_down > 0
     }
 }

@@ -3,27 +3,41 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use asgsim_kernel::{Span, Time, TimerId};
-use asgsim_scenario::App;
 use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
-use super::budgets::{Answer, Budgets, Eviction};
+use super::ControlPlane;
+use super::budgets::{Answer, Eviction};
 use super::drain_rules::DrainRules;
 use super::holds::Holds;
 use super::pods;
 use crate::cluster::{Cluster, News, Phase};
-use crate::cx::{Cx, LIFECYCLE_LOG};
+use crate::cx::LIFECYCLE_LOG;
 use crate::event::{DrainChange, DrainPhase, Drainer, EventKind, Hold, NodeState, StopCause};
 use crate::keys::{AppKey, BudgetKey, DrainKey, HookKey, Key, NodeKey, ReplicaKey};
 use crate::timer::{DrainTimer, KubernetesTimer};
 
-/// Who drains. Only a hook's handler has a hook, as each hook has its own.
+/// Who drains. Each hook has a handler of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Owner(pub Drainer, pub Option<HookKey>);
+pub(super) enum Owner {
+    Kubectl,
+    Handler(HookKey),
+    TerminationHandler,
+    NodeGroup,
+    NodeGroupUpdate,
+    ClusterAutoscaler,
+}
 
-impl From<Drainer> for Owner {
-    fn from(drainer: Drainer) -> Self {
-        Self(drainer, None)
+impl Owner {
+    fn drainer(self) -> Drainer {
+        match self {
+            Self::Kubectl => Drainer::Kubectl,
+            Self::Handler(_) => Drainer::Handler,
+            Self::TerminationHandler => Drainer::TerminationHandler,
+            Self::NodeGroup => Drainer::NodeGroup,
+            Self::NodeGroupUpdate => Drainer::NodeGroupUpdate,
+            Self::ClusterAutoscaler => Drainer::ClusterAutoscaler,
+        }
     }
 }
 
@@ -64,15 +78,6 @@ enum Pod {
     Stopping(AppKey, Time),
 }
 
-/// The drains, with all that they act on.
-pub(super) struct Draining<'a> {
-    pub cx: &'a mut Cx,
-    pub drains: &'a mut Drains,
-    pub cluster: &'a mut Cluster,
-    pub budgets: &'a mut Budgets,
-    pub apps: &'a [App],
-}
-
 impl Drains {
     pub fn next_ended(&mut self) -> Option<Ended> {
         self.ended.pop_front()
@@ -84,10 +89,10 @@ impl Drains {
 }
 
 /// What the drainers ask for.
-impl Draining<'_> {
+impl ControlPlane<'_> {
     /// An instance that is no node has nothing to drain, and so succeeds at once.
-    pub fn start(&mut self, instance: Key, owner: impl Into<Owner>, rules: DrainRules) {
-        let (owner, now) = (owner.into(), self.cx.now());
+    pub fn start_drain(&mut self, instance: Key, owner: Owner, rules: DrainRules) {
+        let now = self.cx.now();
         let Some(node) = self.cluster.nodes().of_instance(instance) else {
             return self.drains.ended.push_back(Ended { instance, owner, has_succeeded: true });
         };
@@ -117,14 +122,15 @@ impl Draining<'_> {
         pods.into_iter().for_each(|pod| self.try_first(key, pod));
         let limits = [(rules.timeout, DrainTimer::Timeout), (rules.eviction_timeout, DrainTimer::EvictionTimeout)];
         for (limit, timer) in limits {
-            limit.into_iter().for_each(|limit| self.set_timer(key, now + limit, timer));
+            if let Some(limit) = limit {
+                self.set_timer(key, now + limit, timer);
+            }
         }
         self.poll_if_done(key);
     }
 
     /// Ends an owner's drain of an instance, if it has one. The pods that it has evicted go on stopping.
-    pub fn stop(&mut self, instance: Key, owner: impl Into<Owner>) {
-        let owner = owner.into();
+    pub fn stop_drain(&mut self, instance: Key, owner: Owner) {
         self.drains.ended.retain(|ended| (ended.instance, ended.owner) != (instance, owner));
         for key in self.cluster.nodes().of_instance(instance).map(|node| self.drains.on(node)).unwrap_or_default() {
             if self.drains.drains[key].owner == owner {
@@ -142,8 +148,8 @@ impl Draining<'_> {
 }
 
 /// What happens to a drain.
-impl Draining<'_> {
-    pub fn hear(&mut self, news: &News) {
+impl ControlPlane<'_> {
+    pub fn tell_drains(&mut self, news: &News) {
         let now = self.cx.now();
         for key in news.node.map(|node| self.drains.on(node)).unwrap_or_default() {
             let Some(&pod) = self.drains.drains[key].pods.get(&news.replica) else { continue };
@@ -157,8 +163,8 @@ impl Draining<'_> {
                 (_, Some(Phase::Terminating)) => self.set_pod(key, news.replica, Some(Pod::Stopping(news.app, now))),
                 (Pod::Refused(budget, eviction), Some(phase)) => {
                     let changed = Eviction { is_ready: phase == Phase::Ready, ..eviction };
-                    self.budgets.release(self.cx, budget, eviction);
-                    self.budgets.hold(self.cx, budget, changed);
+                    self.budgets.dequeue(self.cx, budget, eviction);
+                    self.budgets.enqueue(self.cx, budget, changed);
                     self.drains.drains[key].pods.insert(news.replica, Pod::Refused(budget, changed));
                 }
                 (Pod::Unevictable, Some(_)) => {}
@@ -166,13 +172,13 @@ impl Draining<'_> {
         }
     }
 
-    pub fn retry(&mut self, budget: BudgetKey) {
+    pub fn retry_evictions(&mut self, budget: BudgetKey) {
         while let Some(Eviction { drain, replica, .. }) = self.budgets.next_granted(self.cx, budget) {
             self.evict(drain, replica);
         }
     }
 
-    pub fn fire(&mut self, key: DrainKey, timer: DrainTimer) {
+    pub fn fire_for_drain(&mut self, key: DrainKey, timer: DrainTimer) {
         let drain = &self.drains.drains[key];
         if timer != DrainTimer::EvictionTimeout || drain.holds.has_refusals() {
             self.end(key);
@@ -192,7 +198,7 @@ impl Draining<'_> {
     }
 
     /// The run's duration is over, so only the drains of instances that are followed go on.
-    pub fn keep_only(&mut self, is_followed: impl Fn(Key) -> bool) {
+    pub fn keep_drains_of(&mut self, is_followed: impl Fn(Key) -> bool) {
         for key in Vec::from_iter(self.drains.drains.keys()) {
             if !is_followed(self.cluster[self.drains.drains[key].node].instance) {
                 self.announce_end(key, DrainPhase::Unfinished);
@@ -221,7 +227,7 @@ impl Draining<'_> {
                     first_tried: now,
                     retried_every: rules.retries_every,
                 };
-                self.budgets.hold(self.cx, budget, eviction);
+                self.budgets.enqueue(self.cx, budget, eviction);
                 self.drains.drains[key].holds.note_refusal(budget, self.budgets, now);
                 self.set_pod(key, replica, Some(Pod::Refused(budget, eviction)));
             }
@@ -249,7 +255,7 @@ impl Draining<'_> {
         let (drain, now) = (&mut self.drains.drains[key], self.cx.now());
         match if let Some(pod) = pod { drain.pods.insert(replica, pod) } else { drain.pods.remove(&replica) } {
             Some(Pod::Refused(budget, eviction)) => {
-                self.budgets.release(self.cx, budget, eviction);
+                self.budgets.dequeue(self.cx, budget, eviction);
                 drain.holds.note_release(budget, self.budgets, now);
             }
             Some(Pod::Stopping(app, since)) => drain.holds.note(stopping(self.cluster, app, now - since)),
@@ -281,7 +287,7 @@ impl Draining<'_> {
         drain.timers.iter().for_each(|timer| self.cx.cancel(Some(*timer)));
         for pod in drain.pods.values() {
             if let Pod::Refused(budget, eviction) = *pod {
-                self.budgets.release(self.cx, budget, eviction);
+                self.budgets.dequeue(self.cx, budget, eviction);
             }
         }
         drain
@@ -302,8 +308,8 @@ impl Draining<'_> {
     }
 
     fn announce(&mut self, key: DrainKey, phase: DrainPhase, held_by: Option<Hold>) {
-        let Drain { node, owner: Owner(by, _), is_announced: true, .. } = self.drains.drains[key] else { return };
-        let instance = self.cluster[node].id.clone();
+        let Drain { node, owner, is_announced: true, .. } = self.drains.drains[key] else { return };
+        let (instance, by) = (self.cluster[node].id.clone(), owner.drainer());
         tracing::info!(target: LIFECYCLE_LOG, %instance, %by, "the drain is {phase}");
         self.cx.emit(EventKind::Drain(Box::new(DrainChange { instance, by, phase, held_by })));
         match phase {

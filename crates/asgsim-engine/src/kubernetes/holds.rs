@@ -42,7 +42,8 @@ impl Refusing {
 impl Holds {
     pub fn note_refusal(&mut self, key: BudgetKey, budgets: &Budgets, now: Time) {
         if let Some(refusing) = self.refusing.iter_mut().find(|it| it.budget == key) {
-            return refusing.evictions += 1;
+            refusing.evictions += 1;
+            return;
         }
         let budget = budgets.get(key);
         let (first_reason, blocked_before) = (budget.reason(), budget.blocked(now));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use asgsim_kernel::{Span, Time, TimerId};
 
-use super::drains::Draining;
+use super::ControlPlane;
 use super::pods::{self, Grace};
 use crate::cluster::{NodeHealth, Nodes};
 use crate::cx::Cx;
@@ -45,32 +45,32 @@ impl LostNodes {
     }
 
     /// Deletes a node that is not Ready, if its instance is terminated. One that is stopped or shutting down keeps it.
-    pub fn delete_if_terminated(&mut self, step: &mut Draining<'_>, fleet: &Fleet, key: NodeKey) {
-        let node = &step.cluster[key];
+    pub fn delete_if_terminated(&mut self, plane: &mut ControlPlane<'_>, fleet: &Fleet, key: NodeKey) {
+        let node = &plane.cluster[key];
         let is_terminated = fleet.get(node.instance).is_none_or(|instance| instance.machine == Machine::Terminated);
         if node.health == NodeHealth::Unready && is_terminated {
-            step.cluster.mark_deleted(step.cx, key);
-            step.cx.set_timer_after(COLLECTION, KubernetesTimer::LostNode(key, LostNodeTimer::Collection));
+            plane.cluster.mark_deleted(plane.cx, key);
+            plane.cx.set_timer_after(COLLECTION, KubernetesTimer::LostNode(key, LostNodeTimer::Collection));
         }
-        self.plan_taints(step.cx, step.cluster.nodes());
+        self.plan_taints(plane.cx, plane.cluster.nodes());
     }
 
-    pub fn fire(&mut self, step: &mut Draining<'_>, fleet: &Fleet, key: NodeKey, timer: LostNodeTimer) {
-        let Some(node) = step.cluster.nodes().get(key) else { return };
+    pub fn fire(&mut self, plane: &mut ControlPlane<'_>, fleet: &Fleet, key: NodeKey, timer: LostNodeTimer) {
+        let Some(node) = plane.cluster.nodes().get(key) else { return };
         match timer {
             LostNodeTimer::Silence => {
                 self.zones.entry(node.zone).or_default().waiting.push_back(key);
-                step.cluster.mark_unready(step.cx, key);
-                self.delete_if_terminated(step, fleet, key);
+                plane.cluster.mark_unready(plane.cx, key);
+                self.delete_if_terminated(plane, fleet, key);
             }
             LostNodeTimer::Toleration => {
-                for pod in step.cluster.replicas_on(key) {
-                    let app = step.cluster[pod].app;
-                    if !step.cluster[app].is_daemon() {
+                for pod in plane.cluster.replicas_on(key) {
+                    let app = plane.cluster[pod].app;
+                    if !plane.cluster[app].is_daemon() {
                         pods::delete(
-                            step.cx,
-                            step.cluster,
-                            &step.apps[app.index()],
+                            plane.cx,
+                            plane.cluster,
+                            &plane.apps[app.index()],
                             pod,
                             StopCause::Deletion,
                             Grace::Own,
@@ -78,7 +78,7 @@ impl LostNodes {
                     }
                 }
             }
-            LostNodeTimer::Collection => write_off(step, key),
+            LostNodeTimer::Collection => write_off(plane, key),
         }
     }
 
@@ -106,9 +106,9 @@ impl LostNodes {
 }
 
 /// Forgets a node whose machine is down, and its pods.
-pub(super) fn write_off(step: &mut Draining<'_>, node: NodeKey) {
-    step.note_written_off(node);
-    step.cluster.write_off(step.cx, node);
+pub(super) fn write_off(plane: &mut ControlPlane<'_>, node: NodeKey) {
+    plane.note_written_off(node);
+    plane.cluster.write_off(plane.cx, node);
 }
 
 /// There is none while the control plane suspects that the fault is its own.

@@ -25,9 +25,9 @@ use indexmap::IndexMap;
 use self::autoscaler::Autoscaler;
 use self::budgets::Budgets;
 use self::census::{Census, Warning};
-use self::controllers::{Controller, Owned};
+use self::controllers::{AppContext, Controller};
 use self::drain_rules::DrainRules;
-use self::drains::{Draining, Drains, Ended, Owner};
+use self::drains::{Drains, Ended, Owner};
 use self::lost_nodes::LostNodes;
 pub(crate) use self::node_group::UpdateRequest;
 use self::node_group::{NodeGroup, Updates};
@@ -37,7 +37,7 @@ use crate::cluster::Cluster;
 use crate::cx::Cx;
 use crate::event::{Drainer, RunPhase};
 use crate::instances::{Fleet, Instance};
-use crate::keys::{AppKey, HookKey, Key, NodeKey};
+use crate::keys::{AppKey, Key, NodeKey};
 use crate::notice::Change;
 use crate::order::KubernetesOrder;
 use crate::settings::Settings;
@@ -86,14 +86,23 @@ struct Core {
     drains: Drains,
 }
 
+/// The core on loan, with the run's context. What can be done with it is in `drains.rs`.
+struct ControlPlane<'a> {
+    cx: &'a mut Cx,
+    drains: &'a mut Drains,
+    cluster: &'a mut Cluster,
+    budgets: &'a mut Budgets,
+    apps: &'a [scenario::App],
+}
+
 impl Core {
-    fn lend<'a>(&'a mut self, cx: &'a mut Cx) -> Draining<'a> {
+    fn lend<'a>(&'a mut self, cx: &'a mut Cx) -> ControlPlane<'a> {
         let Self { settings, cluster, budgets, drains } = self;
-        Draining { cx, drains, cluster, budgets, apps: &settings.apps }
+        ControlPlane { cx, drains, cluster, budgets, apps: &settings.apps }
     }
 
-    fn lend_app<'a>(&'a mut self, cx: &'a mut Cx, key: AppKey) -> Owned<'a> {
-        Owned { cx, cluster: &mut self.cluster, app: &self.settings.apps[key.index()], key }
+    fn lend_app<'a>(&'a mut self, cx: &'a mut Cx, key: AppKey) -> AppContext<'a> {
+        AppContext { cx, cluster: &mut self.cluster, app: &self.settings.apps[key.index()], key }
     }
 }
 
@@ -138,15 +147,22 @@ impl Kubernetes {
             Change::MachineDown => self.lose_machine(cx, view, key),
             Change::MachineTerminated => self.note_machine_terminated(cx, view, key),
             Change::HookTriggered(hook_key, hook, Trigger::Wait) => {
-                let (by_eks, by_handler) =
-                    (self.core.settings.eks_completes(hook), self.core.settings.termination_handler_completes(hook));
-                let step = &mut self.core.lend(cx);
-                self.node_group.iter().filter(|_| by_eks).for_each(|it| it.send(step, view, key, Some(*hook_key)));
-                let handler = self.termination_handler.iter().filter(|_| by_handler);
-                handler.for_each(|it| it.hear_of_wait(step, view, key, *hook_key));
+                let settings = self.core.settings.clone();
+                if let Some(node_group) = &self.node_group
+                    && settings.eks_completes(hook)
+                {
+                    node_group.send(&mut self.core.lend(cx), view, key, Some(*hook_key));
+                }
+                if let Some(handler) = &self.termination_handler
+                    && settings.termination_handler_completes(hook)
+                {
+                    handler.hear_of_wait(&mut self.core.lend(cx), view, key, *hook_key);
+                }
             }
             Change::HookDone(hook) => {
-                self.node_group.iter_mut().for_each(|it| it.note_wait_ended(&mut self.core.lend(cx), key, *hook));
+                if let Some(node_group) = &mut self.node_group {
+                    node_group.note_wait_ended(&mut self.core.lend(cx), key, *hook);
+                }
             }
             Change::Departed(_) => self.forget(cx, view, key),
             Change::Forgotten => return self.census.forget(key),
@@ -160,18 +176,20 @@ impl Kubernetes {
     pub fn carry_out(&mut self, cx: &mut Cx, view: View<'_>, order: KubernetesOrder) {
         match order {
             KubernetesOrder::Drain(key, drain) => {
-                self.core.lend(cx).start(key, Drainer::Kubectl, DrainRules::of_action(&drain));
+                self.core.lend(cx).start_drain(key, Owner::Kubectl, DrainRules::of_action(&drain));
             }
             KubernetesOrder::Cordon(key, is_cordoned) => self.core.lend(cx).cordon(key, is_cordoned),
             KubernetesOrder::Scale(app, replicas) => {
-                self.controllers[app.index()].scale(self.core.lend_app(cx, app), replicas);
+                // A budget needs fewer replicas before any goes, so that a scale-down does not seem to break it.
+                self.core.cluster.set_wanted(cx, app, replicas);
                 self.core.budgets.follow(cx, &self.core.cluster, app);
+                self.controllers[app.index()].follow_scale(self.core.lend_app(cx, app));
             }
             KubernetesOrder::UpdateNodeGroup(request) => self.updates.start(&mut self.core.lend(cx), view, request),
             KubernetesOrder::StartHandlersDrain(key, hook) => {
-                self.core.lend(cx).start(key, handler_of(hook), DrainRules::KUBECTL);
+                self.core.lend(cx).start_drain(key, Owner::Handler(hook), DrainRules::KUBECTL);
             }
-            KubernetesOrder::StopHandlersDrain(key, hook) => self.core.lend(cx).stop(key, handler_of(hook)),
+            KubernetesOrder::StopHandlersDrain(key, hook) => self.core.lend(cx).stop_drain(key, Owner::Handler(hook)),
         }
         self.note_change(cx, None);
         self.settle(cx, view);
@@ -179,33 +197,40 @@ impl Kubernetes {
 
     pub fn fire(&mut self, cx: &mut Cx, view: View<'_>, timer: KubernetesTimer) {
         let (settings, is_on) = (self.core.settings.clone(), cx.phase() == RunPhase::Started);
-        let step = &mut self.core.lend(cx);
+        let plane = &mut self.core.lend(cx);
         match timer {
-            KubernetesTimer::Cluster(timer) => step.cluster.fire(step.cx, timer),
+            KubernetesTimer::Cluster(timer) => plane.cluster.fire(plane.cx, timer),
             KubernetesTimer::Controller(app, timer) => {
                 self.controllers[app.index()].fire(self.core.lend_app(cx, app), timer);
             }
-            KubernetesTimer::Drain(drain, timer) => step.fire(drain, timer),
-            KubernetesTimer::Retry(budget) => step.retry(budget),
-            KubernetesTimer::LostNode(node, timer) => self.lost_nodes.fire(step, view.fleet, node, timer),
-            KubernetesTimer::Taint(zone) => self.lost_nodes.taint_next(step.cx, step.cluster.nodes(), zone),
+            KubernetesTimer::Drain(drain, timer) => plane.fire_for_drain(drain, timer),
+            KubernetesTimer::Retry(budget) => plane.retry_evictions(budget),
+            KubernetesTimer::LostNode(node, timer) => self.lost_nodes.fire(plane, view.fleet, node, timer),
+            KubernetesTimer::Taint(zone) => self.lost_nodes.taint_next(plane.cx, plane.cluster.nodes(), zone),
             KubernetesTimer::TerminationHandler(key, timer) => {
-                let handler = self.termination_handler.iter_mut().filter(|_| is_on || view.follows(key));
-                handler.for_each(|it| it.fire(step, view, key, timer));
+                if let Some(handler) = &mut self.termination_handler
+                    && (is_on || view.follows(key))
+                {
+                    handler.fire(plane, view, key, timer);
+                }
             }
             KubernetesTimer::NodeGroupNotified(key, hook) => {
-                self.node_group.iter_mut().for_each(|it| it.receive(step, view, key, hook));
+                if let Some(node_group) = &mut self.node_group {
+                    node_group.receive(plane, view, key, hook);
+                }
             }
             KubernetesTimer::Update(timer) => {
-                let inputs = node_group::Inputs { view, census: &self.census, is_autoscaler_adding_nodes: false };
-                if let (Some(key), Some(node_group)) = (self.updates.fire(step, inputs, timer), &mut self.node_group) {
+                let inputs = node_group::Inputs { view, census: &self.census };
+                if let (Some(key), Some(node_group)) = (self.updates.fire(plane, inputs, timer), &mut self.node_group) {
                     node_group.note_terminated_by_update(key);
                 }
             }
             KubernetesTimer::Autoscaler(timer) => {
                 let (census, is_updating) = (&self.census, self.updates.is_under_way());
                 let inputs = autoscaler::Inputs { view, kubernetes: &settings, census, is_updating };
-                self.autoscaler.iter_mut().for_each(|it| it.fire(step, inputs, timer));
+                if let Some(autoscaler) = &mut self.autoscaler {
+                    autoscaler.fire(plane, inputs, timer);
+                }
             }
         }
         match timer {
@@ -219,10 +244,10 @@ impl Kubernetes {
     /// After each step: lets EKS see what the step has left. After any acts, it must be called again.
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
         let Some(node_group) = &mut self.node_group else { return };
-        let (step, was_updating) = (&mut self.core.lend(cx), self.updates.is_under_way());
-        node_group.review(step, view, &self.census);
+        let (plane, was_updating) = (&mut self.core.lend(cx), self.updates.is_under_way());
+        node_group.review(plane, view, &self.census);
         let is_autoscaler_adding_nodes = self.autoscaler.as_ref().is_some_and(Autoscaler::is_adding_nodes);
-        self.updates.review(step, node_group::Inputs { view, census: &self.census, is_autoscaler_adding_nodes });
+        self.updates.review(plane, node_group::Inputs { view, census: &self.census }, is_autoscaler_adding_nodes);
         if was_updating != self.updates.is_under_way() {
             self.note_change(cx, None);
         }
@@ -235,17 +260,22 @@ impl Kubernetes {
 
     /// The group would not terminate an instance for this controller.
     pub fn hear_of_refusal(&mut self, cx: &mut Cx, key: Key, caller: Drainer) {
-        let autoscaler = self.autoscaler.iter_mut().filter(|_| caller == Drainer::ClusterAutoscaler);
-        autoscaler.for_each(|it| it.note_failure(&mut self.core.lend(cx), key));
+        if let Some(autoscaler) = &mut self.autoscaler
+            && caller == Drainer::ClusterAutoscaler
+        {
+            autoscaler.note_failure(&mut self.core.lend(cx), key);
+        }
     }
 
     /// The run's duration is over. Nothing more is decided, and only the drains of instances that are going go on.
     pub fn stop(&mut self, cx: &mut Cx, view: View<'_>) {
         self.autoscaler = None;
         self.updates.abandon();
-        let step = &mut self.core.lend(cx);
-        step.keep_only(|key| view.follows(key));
-        self.termination_handler.iter_mut().for_each(|it| it.keep_only(step, view, |key| view.follows(key)));
+        let plane = &mut self.core.lend(cx);
+        plane.keep_drains_of(|key| view.follows(key));
+        if let Some(handler) = &mut self.termination_handler {
+            handler.keep_only(plane, view, |key| view.follows(key));
+        }
         self.settle(cx, view);
     }
 
@@ -279,7 +309,7 @@ impl Kubernetes {
     /// Whether anything is left to follow after the run's duration: an instance or a replica that is going.
     pub fn has_anything_to_follow(&self, view: View<'_>) -> bool {
         view.fleet.totals().terminating > 0
-            || self.census.has_doomed_machines()
+            || self.census.has_machines_about_to_shut_down()
             || self.core.cluster.has_unsettled_replicas()
     }
 }
@@ -292,7 +322,7 @@ impl Kubernetes {
             if let Some(news) = self.core.cluster.next_news() {
                 self.controllers[news.app.index()].hear(self.core.lend_app(cx, news.app), &news);
                 self.core.budgets.follow(cx, &self.core.cluster, news.app);
-                self.core.lend(cx).hear(&news);
+                self.core.lend(cx).tell_drains(&news);
                 self.note_change(cx, news.node);
             } else if let Some(ended) = self.core.drains.next_ended() {
                 self.tell_owner(cx, view, ended);
@@ -303,21 +333,29 @@ impl Kubernetes {
     }
 
     fn tell_owner(&mut self, cx: &mut Cx, view: View<'_>, Ended { instance: key, owner, has_succeeded }: Ended) {
-        let step = &mut self.core.lend(cx);
+        let plane = &mut self.core.lend(cx);
         match owner {
-            Owner(_, Some(hook)) => step.cluster.act(Act::DrainEnded { key, hook, has_succeeded }),
-            Owner(Drainer::TerminationHandler, _) => {
-                self.termination_handler.iter_mut().for_each(|it| it.note_drain_ended(step, view, key, has_succeeded));
+            Owner::Handler(hook) => plane.cluster.act(Act::DrainEnded { key, hook, has_succeeded }),
+            Owner::TerminationHandler => {
+                if let Some(handler) = &mut self.termination_handler {
+                    handler.note_drain_ended(plane, view, key, has_succeeded);
+                }
             }
-            Owner(Drainer::NodeGroup, _) => self.node_group.iter_mut().for_each(|it| it.complete(step, view, key)),
-            Owner(Drainer::NodeGroupUpdate, _) => {
-                self.updates.note_drain_ended(step, view, key, has_succeeded);
+            Owner::NodeGroup => {
+                if let Some(node_group) = &mut self.node_group {
+                    node_group.complete(plane, view, key);
+                }
+            }
+            Owner::NodeGroupUpdate => {
+                self.updates.note_drain_ended(plane, view, key, has_succeeded);
                 self.note_change(cx, None);
             }
-            Owner(Drainer::ClusterAutoscaler, _) => {
-                self.autoscaler.iter_mut().for_each(|it| it.note_drain_ended(step, view, key, has_succeeded));
+            Owner::ClusterAutoscaler => {
+                if let Some(autoscaler) = &mut self.autoscaler {
+                    autoscaler.note_drain_ended(plane, view, key, has_succeeded);
+                }
             }
-            Owner(Drainer::Kubectl | Drainer::Handler, None) => {}
+            Owner::Kubectl => {}
         }
     }
 
@@ -330,29 +368,39 @@ impl Kubernetes {
     }
 
     fn warn(&mut self, cx: &mut Cx, view: View<'_>, key: Key, warning: Warning) {
-        let step = &mut self.core.lend(cx);
+        let plane = &mut self.core.lend(cx);
         if warning == Warning::Leaving {
-            self.updates.note_leaving(step, key);
-            self.autoscaler.iter_mut().for_each(|it| it.note_leaving(step, key));
+            self.updates.note_leaving(plane, key);
+            if let Some(autoscaler) = &mut self.autoscaler {
+                autoscaler.note_leaving(plane, key);
+            }
         }
-        self.termination_handler.iter_mut().for_each(|it| it.hear(step, view, key, warning));
-        self.node_group.iter().for_each(|it| it.hear(step, view, key, warning));
+        if let Some(handler) = &mut self.termination_handler {
+            handler.hear(plane, view, key, warning);
+        }
+        if let Some(node_group) = &self.node_group {
+            node_group.hear(plane, view, key, warning);
+        }
     }
 
     /// An instance has left the group, so no controller has anything more to do about it.
     fn forget(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
-        let step = &mut self.core.lend(cx);
-        self.updates.note_leaving(step, key);
-        self.autoscaler.iter_mut().for_each(|it| it.forget(step, key));
-        self.termination_handler.iter_mut().for_each(|it| it.forget(step, view, key));
-        self.node_group.iter_mut().for_each(|it| it.forget(step, key));
+        let plane = &mut self.core.lend(cx);
+        self.updates.note_leaving(plane, key);
+        if let Some(autoscaler) = &mut self.autoscaler {
+            autoscaler.forget(plane, key);
+        }
+        if let Some(handler) = &mut self.termination_handler {
+            handler.forget(plane, view, key);
+        }
+        if let Some(node_group) = &mut self.node_group {
+            node_group.forget(plane, key);
+        }
     }
 
     fn note_change(&mut self, cx: &mut Cx, node: Option<NodeKey>) {
-        self.autoscaler.iter_mut().for_each(|it| it.note_change(cx, node));
+        if let Some(autoscaler) = &mut self.autoscaler {
+            autoscaler.note_change(cx, node);
+        }
     }
-}
-
-fn handler_of(hook: HookKey) -> Owner {
-    Owner(Drainer::Handler, Some(hook))
 }

@@ -1,7 +1,7 @@
 //! An app of the scenario as the cluster needs it, and how the kubelet stops one of its pods.
 
 use asgsim_kernel::Span;
-use asgsim_scenario::{App, Workload};
+use asgsim_scenario::{App, AppKind, Workload};
 
 use crate::cluster::{AppSpec, Cluster, Stop};
 use crate::cx::Cx;
@@ -24,6 +24,8 @@ pub(super) fn spec_of(app: &App, workloads: &[Workload]) -> AppSpec {
     AppSpec {
         name: app.name.clone(),
         kind: app.kind,
+        is_daemon: app.kind == AppKind::DaemonSet,
+        keeps_identity: app.kind == AppKind::StatefulSet,
         requests: app.requests,
         ready_after: app.ready_after.clone(),
         stops_after: app.stops_after.clone(),

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use asgsim_kernel::{Span, Time, TimerId};
-use asgsim_scenario::{HandlerMode, NodeTerminationHandler, RunsOn};
+use asgsim_scenario::{NodeTerminationHandler, RunsOn, TerminationHandlerMode};
 use slotmap::SecondaryMap;
 
+use super::ControlPlane;
 use super::census::Warning;
 use super::drain_rules::DrainRules;
-use super::drains::Draining;
+use super::drains::Owner;
 use super::{View, calls};
 use crate::event::{Drainer, HandlerPhase};
 use crate::instances::Risk;
@@ -50,91 +51,91 @@ impl TerminationHandler {
     }
 
     fn is_on_node(&self) -> bool {
-        self.settings.mode == HandlerMode::Imds
+        self.settings.mode == TerminationHandlerMode::Imds
     }
 
-    pub fn hear(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, warning: Warning) {
+    pub fn hear(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, warning: Warning) {
         let (settings, mut least_delay) = (&self.settings, Span::ZERO);
         let message = match (settings.mode, warning) {
-            (HandlerMode::Queue, Warning::Leaving) => None,
-            (HandlerMode::Queue, _) => Some(Timer::Message(None)),
-            (HandlerMode::Imds, Warning::MachineDown) => return self.forget(step, view, key),
-            (HandlerMode::Imds, Warning::Leaving) => {
+            (TerminationHandlerMode::Queue, Warning::Leaving) => None,
+            (TerminationHandlerMode::Queue, _) => Some(Timer::Message(None)),
+            (TerminationHandlerMode::Imds, Warning::MachineDown) => return self.forget(plane, view, key),
+            (TerminationHandlerMode::Imds, Warning::Leaving) => {
                 settings.enable_asg_lifecycle_draining.then_some(Timer::Message(None))
             }
-            (HandlerMode::Imds, Warning::SpotNotice) => {
+            (TerminationHandlerMode::Imds, Warning::SpotNotice) => {
                 // It starts as late as it can, so that the drain's timeout falls on the interruption.
                 least_delay = view.settings.dialect().rules.spot_notice - settings.node_termination_grace_period;
                 settings.enable_spot_interruption_draining.then_some(Timer::Message(None))
             }
-            (HandlerMode::Imds, _) if settings.enable_rebalance_draining => Some(Timer::Message(None)),
-            (HandlerMode::Imds, _) => settings.enable_rebalance_monitoring.then_some(Timer::Cordon),
+            (TerminationHandlerMode::Imds, _) if settings.enable_rebalance_draining => Some(Timer::Message(None)),
+            (TerminationHandlerMode::Imds, _) => settings.enable_rebalance_monitoring.then_some(Timer::Cordon),
         };
-        message.into_iter().for_each(|message| self.send(step, view, key, message, least_delay));
+        message.into_iter().for_each(|message| self.send(plane, view, key, message, least_delay));
     }
 
     /// The wait of a hook that it serves has begun.
-    pub fn hear_of_wait(&self, step: &mut Draining<'_>, view: View<'_>, key: Key, hook: HookKey) {
-        self.send(step, view, key, Timer::Message(Some(hook)), Span::ZERO);
+    pub fn hear_of_wait(&self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, hook: HookKey) {
+        self.send(plane, view, key, Timer::Message(Some(hook)), Span::ZERO);
     }
 
-    fn send(&self, step: &mut Draining<'_>, view: View<'_>, key: Key, message: Timer, least_delay: Span) {
+    fn send(&self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, message: Timer, least_delay: Span) {
         let place = if self.is_on_node() { RunsOn::Instance } else { RunsOn::Outside };
-        let delay = view.notification_delay(step.cx, key, Drainer::TerminationHandler, place).max(least_delay);
-        step.cx.set_timer_after(delay, KubernetesTimer::TerminationHandler(key, message));
+        let delay = view.notification_delay(plane.cx, key, Drainer::TerminationHandler, place).max(least_delay);
+        plane.cx.set_timer_after(delay, KubernetesTimer::TerminationHandler(key, message));
     }
 
-    pub fn fire(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, timer: Timer) {
+    pub fn fire(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, timer: Timer) {
         let instance = &view.fleet[key];
         match timer {
             // On a node, it runs only from when the node joins until the machine is down.
-            _ if self.is_on_node() && !(instance.is_running() && step.cluster.nodes().of_instance(key).is_some()) => {}
-            Timer::Cordon => step.cordon(key, true),
+            _ if self.is_on_node() && !(instance.is_running() && plane.cluster.nodes().of_instance(key).is_some()) => {}
+            Timer::Cordon => plane.cordon(key, true),
             Timer::Message(hook) => {
                 self.instances.entry(key).expect("the instance is in the fleet").or_default().hooks.extend(hook);
-                self.enqueue(step, view, key, hook);
+                self.enqueue(plane, view, key, hook);
             }
-            Timer::Retry if self.has_reason_to_drain(view, key) => self.enqueue(step, view, key, None),
+            Timer::Retry if self.has_reason_to_drain(view, key) => self.enqueue(plane, view, key, None),
             Timer::Retry => {}
             Timer::Heartbeat => {
-                self.instances[key].hooks.iter().for_each(|hook| calls::heartbeat(step.cluster, view, key, *hook));
-                self.plan_heartbeat(step, key);
+                self.instances[key].hooks.iter().for_each(|hook| calls::heartbeat(plane.cluster, view, key, *hook));
+                self.plan_heartbeat(plane, key);
             }
             Timer::Complete => {
                 let hooks = std::mem::take(&mut self.instances[key].hooks);
-                hooks.into_iter().for_each(|hook| calls::complete(step.cluster, view, key, hook));
-                self.free_worker(step, view, key);
+                hooks.into_iter().for_each(|hook| calls::complete(plane.cluster, view, key, hook));
+                self.free_worker(plane, view, key);
             }
         }
     }
 
-    pub fn note_drain_ended(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
+    pub fn note_drain_ended(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
         let (delay, timer) = if has_succeeded {
             let delay = self.settings.complete_lifecycle_action_delay_seconds.0;
             (delay.filter(|_| !self.instances[key].hooks.is_empty()).unwrap_or_default(), Timer::Complete)
         } else {
-            self.free_worker(step, view, key);
+            self.free_worker(plane, view, key);
             (self.settings.retry_after, Timer::Retry)
         };
         self.instances[key].timer =
-            Some(step.cx.set_timer_after(delay, KubernetesTimer::TerminationHandler(key, timer)));
+            Some(plane.cx.set_timer_after(delay, KubernetesTimer::TerminationHandler(key, timer)));
     }
 
     /// Drops all that it was doing about an instance.
-    pub fn forget(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
+    pub fn forget(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key) {
         if self.instances.contains_key(key) {
-            step.stop(key, Drainer::TerminationHandler);
-            step.cx.cancel(self.instances[key].timer);
-            self.free_worker(step, view, key);
+            plane.stop_drain(key, Owner::TerminationHandler);
+            plane.cx.cancel(self.instances[key].timer);
+            self.free_worker(plane, view, key);
             self.instances.remove(key);
         }
     }
 
     /// The run's duration is over, so it has no more to do about the instances that are not followed.
-    pub fn keep_only(&mut self, step: &mut Draining<'_>, view: View<'_>, is_followed: impl Fn(Key) -> bool) {
+    pub fn keep_only(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, is_followed: impl Fn(Key) -> bool) {
         self.queue.retain(|key| is_followed(*key));
         let others: Vec<_> = self.instances.keys().filter(|key| !is_followed(*key)).collect();
-        others.into_iter().for_each(|key| self.forget(step, view, key));
+        others.into_iter().for_each(|key| self.forget(plane, view, key));
     }
 
     fn has_reason_to_drain(&self, view: View<'_>, key: Key) -> bool {
@@ -145,53 +146,53 @@ impl TerminationHandler {
     }
 
     /// Has a worker take the instance when one is free, unless one has it already.
-    fn enqueue(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, new_wait: Option<HookKey>) {
+    fn enqueue(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, new_wait: Option<HookKey>) {
         let handling = &mut self.instances[key];
         if handling.stage == Stage::Idle {
-            step.cx.cancel(handling.timer.take());
+            plane.cx.cancel(handling.timer.take());
             handling.stage = Stage::Queued;
             self.queue.push_back(key);
-            self.serve_queue(step, view);
+            self.serve_queue(plane, view);
         }
         if let Some(hook) = new_wait.filter(|_| self.instances[key].stage == Stage::Queued) {
-            calls::announce(step.cx, view, key, hook, HandlerPhase::Queued);
+            calls::announce(plane.cx, view, key, hook, HandlerPhase::Queued);
         }
     }
 
-    fn serve_queue(&mut self, step: &mut Draining<'_>, view: View<'_>) {
+    fn serve_queue(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>) {
         while (self.is_on_node() || self.busy_workers < self.settings.workers)
             && let Some(key) = self.queue.pop_front()
         {
             let Some(handling) = self.instances.get_mut(key).filter(|it| it.stage == Stage::Queued) else { continue };
-            handling.stage = Stage::Working(step.cx.now());
+            handling.stage = Stage::Working(plane.cx.now());
             self.busy_workers += 1;
-            self.plan_heartbeat(step, key);
+            self.plan_heartbeat(plane, key);
             if self.settings.cordon_only {
-                step.cordon(key, true);
-                self.note_drain_ended(step, view, key, true);
+                plane.cordon(key, true);
+                self.note_drain_ended(plane, view, key, true);
             } else {
-                step.start(key, Drainer::TerminationHandler, DrainRules::of_termination_handler(&self.settings));
+                plane.start_drain(key, Owner::TerminationHandler, DrainRules::of_termination_handler(&self.settings));
             }
         }
     }
 
-    fn plan_heartbeat(&mut self, step: &mut Draining<'_>, key: Key) {
+    fn plan_heartbeat(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
         let handling = &mut self.instances[key];
         let (Stage::Working(since), Some(interval)) = (handling.stage, self.settings.heartbeat_interval.0) else {
             return;
         };
-        let at = step.cx.now() + interval;
+        let at = plane.cx.now() + interval;
         let is_in_time = at <= since + self.settings.heartbeat_until.0.unwrap_or(Span::HOUR * 48);
         handling.heartbeat =
-            is_in_time.then(|| step.cx.set_timer(at, KubernetesTimer::TerminationHandler(key, Timer::Heartbeat)));
+            is_in_time.then(|| plane.cx.set_timer(at, KubernetesTimer::TerminationHandler(key, Timer::Heartbeat)));
     }
 
-    fn free_worker(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
+    fn free_worker(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key) {
         let handling = &mut self.instances[key];
-        step.cx.cancel(handling.heartbeat.take());
+        plane.cx.cancel(handling.heartbeat.take());
         if let Stage::Working(_) = std::mem::take(&mut handling.stage) {
             self.busy_workers -= 1;
-            self.serve_queue(step, view);
+            self.serve_queue(plane, view);
         }
     }
 }

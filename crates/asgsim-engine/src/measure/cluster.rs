@@ -66,10 +66,16 @@ impl App {
     }
 
     fn measure(&mut self, now: Time) {
-        if self.wanted > 0 {
+        // A Job that wants fewer replicas, as its work is nearly done, is short of none.
+        let is_winding_down = self.kind == AppKind::Job && self.fewest.is_some() && self.ready() >= self.wanted;
+        if self.wanted > 0 && !is_winding_down {
             self.fewest = Some(self.fewest.unwrap_or(u32::MAX).min(self.ready()));
         }
-        self.outage.set(now, self.wanted > 0 && self.ready() == 0);
+        self.outage.set(now, self.is_down());
+    }
+
+    fn is_down(&self) -> bool {
+        self.wanted > 0 && self.ready() == 0
     }
 }
 
@@ -151,10 +157,13 @@ impl ClusterMeasures {
             Metric::TimeBelowBudget,
             (!self.budgets.is_empty()).then(|| self.below_budget.read(now).as_secs_f64()),
         );
+        whole.set(Metric::BudgetsUnmet, (!self.budgets.is_empty()).then_some(self.budgets_short as f64));
+        whole.add(Metric::OutagesUnfinished, self.apps.values().filter(|app| app.is_down()).count() as u64);
         let kept_apps = self.apps.values().filter(|app| app.kind != AppKind::DaemonSet);
         whole.set(Metric::MinReady, kept_apps.filter_map(|app| app.fewest).min().map(f64::from));
         for (name, app) in &self.apps {
             let own = metrics.of(name);
+            own.set(Metric::OutagesUnfinished, f64::from(u8::from(app.is_down())));
             own.set(Metric::MinReady, app.fewest.map(f64::from));
             own.set(Metric::OutageTime, app.outage.read(now).as_secs_f64());
         }

@@ -1,5 +1,8 @@
 //! What a run shows that is worth a warning.
 
+use std::collections::BTreeMap;
+
+use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Finding, InstanceId, Name, Scenario, count};
 
 use super::startup::AssumedStartup;
@@ -22,6 +25,8 @@ pub(super) struct RunFindings {
     assumed_startup: Option<AssumedStartup>,
     /// How many of the starting replicas fit on no node, and the app of the first.
     unplaced: Option<(u64, Name)>,
+    /// The replicas that have come to wait for a node since the start, each with its app and since when.
+    waiting: BTreeMap<Name, (Time, Name)>,
     has_started: bool,
 }
 
@@ -43,6 +48,12 @@ impl RunFindings {
             EventKind::Replica(change) if change.to == ReplicaState::Pending && !self.has_started => {
                 self.unplaced.get_or_insert_with(|| (0, change.app.clone())).0 += 1;
             }
+            EventKind::Replica(change) if change.to == ReplicaState::Pending => {
+                self.waiting.insert(change.replica.clone(), (*t, change.app.clone()));
+            }
+            EventKind::Replica(change) if change.from == Some(ReplicaState::Pending) => {
+                self.waiting.remove(&change.replica);
+            }
             EventKind::PolicyFailed { reason } => {
                 self.policy_failures.get_or_insert_with(|| (0, format!("at {t}: {reason}"))).0 += 1;
             }
@@ -59,7 +70,7 @@ impl RunFindings {
     }
 
     /// `lacks_cost` says that the scenario has prices, and yet the cost is unknown.
-    pub fn into_findings(mut self, lacks_cost: bool) -> Vec<Finding> {
+    pub fn into_findings(mut self, now: Time, lacks_cost: bool) -> Vec<Finding> {
         if self.unlisted_refusals > 0 {
             self.refusals.push(format!("{} more actions were refused.", self.unlisted_refusals));
         }
@@ -69,6 +80,14 @@ impl RunFindings {
                 "The starting fleet has no room for {}, the first of them of {app}. They start out Pending, and do not \
                  count as ready.",
                 count(unplaced, "replica")
+            );
+            findings.push(Finding::new("replicas-do-not-fit", message));
+        }
+        if let Some((since, app)) = self.waiting.values().min().filter(|(since, _)| *since < now) {
+            let message = format!(
+                "The run ends with {} Pending for lack of a node. One of {app} has waited the longest: {}.",
+                count(self.waiting.len(), "replica"),
+                (now - *since).round_to(Span::SECOND)
             );
             findings.push(Finding::new("replicas-do-not-fit", message));
         }

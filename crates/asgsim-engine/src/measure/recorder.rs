@@ -94,7 +94,7 @@ impl Recorder {
         metrics.set(Metric::DrainingHours, self.bill.draining_hours());
         metrics.set(Metric::Cost, self.bill.cost());
 
-        let findings = self.findings.into_findings(self.is_priced && self.bill.cost().is_none());
+        let findings = self.findings.into_findings(self.now, self.is_priced && self.bill.cost().is_none());
         Outcome {
             expectations: self.judge.verdicts(&self.metrics, self.work.as_ref()),
             metrics: self.metrics,

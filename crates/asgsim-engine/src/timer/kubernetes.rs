@@ -75,7 +75,7 @@ pub(crate) enum TerminationHandlerTimer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum UpdateTimer {
     /// A drained node has been left for long enough.
-    Rested(Key),
+    Terminate(Key),
     Deadline,
 }
 
@@ -93,7 +93,7 @@ impl KubernetesTimer {
                 Priority::Completion
             }
             Self::LostNode(..) | Self::Taint(_) => Priority::Progress,
-            Self::Update(UpdateTimer::Rested(_)) | Self::Autoscaler(AutoscalerTimer::Drain(_)) => Priority::Action,
+            Self::Update(UpdateTimer::Terminate(_)) | Self::Autoscaler(AutoscalerTimer::Drain(_)) => Priority::Action,
             Self::Drain(..) | Self::Update(UpdateTimer::Deadline) => Priority::CutOff,
             Self::Cluster(ClusterTimer::Schedule) => Priority::Placement,
             Self::Retry(_) => Priority::Retry,

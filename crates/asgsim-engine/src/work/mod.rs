@@ -29,7 +29,7 @@ use self::flow::Flow;
 use self::gauges::Headcount;
 pub(crate) use self::gauges::{Gauge, Gauges, Meters};
 use self::load::Load;
-use self::replicas::Guest;
+use self::replicas::SeatedReplica;
 use self::stopwatch::{Stopwatch, Windows};
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{EventKind, LossCause, Rejections, WorkSummary};
@@ -69,7 +69,7 @@ impl Pool {
 struct Occupant {
     key: Key,
     pool: Pool,
-    guest: Option<Box<Guest>>,
+    guest: Option<Box<SeatedReplica>>,
     role: Role,
     /// Whether a handler has told it to ask for no more jobs. That lasts until it next enters service.
     has_stopped_polling: bool,
@@ -313,7 +313,7 @@ impl Work {
         self.footprint
     }
 
-    fn take_seat(&mut self, key: Key, pool: Pool, guest: Option<Box<Guest>>) -> Seat {
+    fn take_seat(&mut self, key: Key, pool: Pool, guest: Option<Box<SeatedReplica>>) -> Seat {
         let occupant = Occupant { key, pool, guest, role: Role::default(), has_stopped_polling: false };
         let seat = self.vacant.pop().unwrap_or(Seat(self.occupants.len() as u32));
         if seat.index() < self.occupants.len() {

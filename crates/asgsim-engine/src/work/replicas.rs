@@ -12,7 +12,7 @@ use crate::notice::{Change, Response, Role, Traffic};
 
 /// What is known of the replica in a seat.
 #[derive(Clone)]
-pub(super) struct Guest {
+pub(super) struct SeatedReplica {
     /// Its instance, which can be gone while requests are still sent to it.
     pub instance: InstanceId,
     pub is_terminating: bool,
@@ -49,7 +49,7 @@ impl Work {
     }
 
     fn seat_replica(&mut self, now: Time, replica: ReplicaKey, app: &Name, key: Key, instance: InstanceId) {
-        let guest = Guest { instance, is_terminating: false, has_ended: false };
+        let guest = SeatedReplica { instance, is_terminating: false, has_ended: false };
         let seat = self.take_seat(key, Pool::of(Some(app), &self.serving_apps), Some(Box::new(guest)));
         self.replica_seats.insert(replica, seat);
         self.guests.entry(key).expect("the instance is in the fleet").or_default().push(seat);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use asgsim_scenario::{Clearable, ClusterAutoscaler, HandlerMode, NodeTerminationHandler};
+use asgsim_scenario::{Clearable, ClusterAutoscaler, NodeTerminationHandler, TerminationHandlerMode};
 
 use crate::Error;
 use crate::json::{Object, seconds};
@@ -45,7 +45,7 @@ pub(super) fn read(mut container: Object<'_>) -> Result<Option<Addon>, Error> {
             if is_dry_run {
                 return Ok(None);
             }
-            checks_tag &= handler.mode == HandlerMode::Queue;
+            checks_tag &= handler.mode == TerminationHandlerMode::Queue;
             (Table::Handler(handler), checks_tag)
         }
         AUTOSCALER => {
@@ -69,7 +69,7 @@ fn handler(settings: &mut Settings) -> NodeTerminationHandler {
     settings.switch("ignore-daemon-sets", &mut it.ignore_daemon_sets);
     settings.switch("delete-local-data", &mut it.delete_local_data);
     if reads_queue {
-        (it.mode, it.enable_asg_lifecycle_draining) = (HandlerMode::Queue, true);
+        (it.mode, it.enable_asg_lifecycle_draining) = (TerminationHandlerMode::Queue, true);
         settings.value("workers", &mut it.workers);
         let delay = &mut it.complete_lifecycle_action_delay_seconds;
         settings.seconds_or_none("complete-lifecycle-action-delay-seconds", delay);

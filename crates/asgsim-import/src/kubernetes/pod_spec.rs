@@ -21,6 +21,8 @@ pub(crate) struct PodSpec {
     pub requests: Requests,
     pub grace_period: Option<Span>,
     pub pre_stop: Option<Span>,
+    /// The least time in which it can become Ready, by its probes' initial delays.
+    pub probe_delay: Span,
     pub one_per_node: bool,
     pub zone_spread: Option<ZoneSpread>,
     /// The selectors behind those two. Each selects this pod, and may select other apps' too.
@@ -73,6 +75,10 @@ impl PodSpec {
                     continue;
                 }
                 running = with_it;
+                for probe in ["startupProbe", "readinessProbe"] {
+                    let delay = container.object_or_empty(probe)?.optional("initialDelaySeconds")?;
+                    self.probe_delay = self.probe_delay.max(delay.unwrap_or_default());
+                }
                 let PreStop { sleep, does_more } = PreStop::read(&mut container)?;
                 self.caveats.extend(does_more.then_some(Caveat::UnknownPreStop));
                 // A sidecar is stopped only after the others, so it needs no sleep of its own.

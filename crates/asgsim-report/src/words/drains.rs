@@ -21,8 +21,8 @@ pub fn drainer(drainer: Drainer) -> &'static str {
 pub fn outcome(by: Drainer, outcome: DrainPhase) -> Line {
     let (style, what) = match outcome {
         DrainPhase::Succeeded => (GOOD, "succeeded"),
-        DrainPhase::CutShort => (BAD, "was cut short"),
-        DrainPhase::Unfinished => (WARNING, "was still under way"),
+        DrainPhase::CutShort => (BAD, "got cut short"),
+        DrainPhase::Unfinished => (WARNING, "remained unfinished"),
         other => (BAD, other.as_str()),
     };
     plain(format!("by {} ", drainer(by))).and(style, what)

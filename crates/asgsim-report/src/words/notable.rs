@@ -24,7 +24,7 @@ pub fn notable(scenario: &Scenario, outcome: &Outcome) -> Vec<(MetricKey, f64)> 
         Refused | HooksAbandoned | OutageTime | DrainingHours | RolloutsFailed | RolloutsUnfinished => is_any(metric),
         WorkRetried | WorkRejected | WorkUnfinished | LostShare | UnservedShare => is_any(metric),
         ReplicasEvicted | ReplicasKilled | TimeBelowBudget | MinReady => true,
-        DrainsFailed | DrainsUnfinished => is_any(metric),
+        DrainsFailed | DrainsUnfinished | OutagesUnfinished | BudgetsUnmet => is_any(metric),
         WorkLostToDrain | WorkLostToFaults => has_both_losses,
         MinInService => differs(metric, MinServing),
         DrainTimeP50 => differs(metric, DrainTimeMax),

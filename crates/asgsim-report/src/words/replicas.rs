@@ -118,7 +118,8 @@ fn broken_budgets(story: &Story) -> String {
 /// `app api had no replica ready for 2m`, for the apps that were down and of which no written expectation speaks.
 pub fn unjudged_outages(scenario: &Scenario, outcome: &Outcome) -> Option<String> {
     let bounded = outcome.expectations.iter().map(|verdict| &verdict.expectation.metric);
-    let bounded = bounded.filter(|key| Metric::OF_APPS.contains(&key.metric) && **key != Metric::OutageTime);
+    let bounded = bounded
+        .filter(|key| matches!(key.metric, Metric::MinReady | Metric::OutageTime) && **key != Metric::OutageTime);
     // The whole run's `outage_time` is the instances', but its `min_ready` speaks of every app.
     let bounded: BTreeSet<&Name> = bounded.map(|key| key.subject.as_ref()).collect::<Option<_>>()?;
     let mut down = worst_apps(scenario, &outcome.metrics);

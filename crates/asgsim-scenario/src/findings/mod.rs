@@ -3,6 +3,7 @@
 //! Only plain lint is found here: bounds, and keys that have no effect. What the group would do is left to runs.
 
 mod fix;
+mod kubernetes;
 mod market;
 mod scaling;
 mod settings;
@@ -72,6 +73,8 @@ impl Finding {
         "work-outlasts-replica",
         "replica-outlasts-grace",
         "pre-stop-too-short",
+        "app-stays-down",
+        "grace-period-shortened",
         "heartbeat-too-slow",
         "global-timeout-too-short",
         "hook-never-completed",
@@ -142,6 +145,7 @@ pub fn findings(scenario: &Scenario) -> Vec<Finding> {
     let groups = scenario.groups();
     let mut found = sizes::findings(scenario, &groups);
     found.extend(settings::findings(scenario, &groups));
+    found.extend(kubernetes::findings(scenario));
     found.extend(traces::findings(scenario));
     found.extend(scaling::findings(scenario));
     found.extend(market::findings(scenario, &groups));

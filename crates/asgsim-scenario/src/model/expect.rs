@@ -88,18 +88,36 @@ impl Expectation {
     }
 }
 
+impl Expectation {
+    /// For a limit on how long replicas may be missing, the metric that says whether they still were when the run ended.
+    /// The limit would otherwise be met by any outage that began late enough.
+    fn cut_short_by_the_end(&self) -> Option<MetricKey> {
+        let key = match (self.metric.metric, &self.metric.subject) {
+            (Metric::OutageTime, Some(app)) => Metric::OutagesUnfinished.of(app.clone()),
+            (Metric::TimeBelowBudget, _) => Metric::BudgetsUnmet.into(),
+            _ => return None,
+        };
+        (self.max > Some(0.0) && self.min.is_none()).then_some(key)
+    }
+}
+
 impl Scenario {
     /// What a scenario with an `[expect]` must also meet, since its bounds mean little otherwise: no failed or unfinished
-    /// rollout, no unfinished drain, no refused action, and no workload that mostly goes unserved. Those that it bounds itself are left out,
-    /// and so are those that it cannot break.
+    /// rollout or drain, no bounded outage that is still going on, no refused action, and no workload that mostly goes
+    /// unserved. Those that it bounds itself are left out, and so are those that it cannot break.
     pub fn implied_expectations(&self) -> Vec<Expectation> {
         let mut implied = Vec::new();
         if self.actions.iter().any(|action| action.command.starts_rollout()) {
             implied.extend(self.implied_by_rollouts());
         }
         if self.actions.iter().any(|action| matches!(action.command, Command::Drain(_))) {
-            implied.extend(self.imply(Metric::DrainsUnfinished.into(), 0.0));
+            implied.extend(
+                [Metric::DrainsFailed, Metric::DrainsUnfinished]
+                    .into_iter()
+                    .filter_map(|it| self.imply(it.into(), 0.0)),
+            );
         }
+        implied.extend(self.expect.iter().filter_map(|it| self.imply(it.cut_short_by_the_end()?, 0.0)));
         if !self.actions.is_empty() || !self.scheduled_actions.is_empty() {
             implied.extend(self.imply(Metric::Refused.into(), 0.0));
         }

@@ -95,6 +95,10 @@ keyword_enum! {
         TimeBelowBudget = "time_below_budget",
         /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a DaemonSet.
         MinReady = "min_ready",
+        /// Apps that had no replica ready when the run ended, so that their `outage_time` is only a lower bound.
+        OutagesUnfinished = "outages_unfinished",
+        /// Budgets that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
+        BudgetsUnmet = "budgets_unmet",
     }
 }
 
@@ -116,12 +120,22 @@ pub enum Unit {
 
 impl Metric {
     /// Those that each app has.
-    pub const OF_APPS: [Self; 2] = [Self::MinReady, Self::OutageTime];
+    pub const OF_APPS: [Self; 3] = [Self::MinReady, Self::OutageTime, Self::OutagesUnfinished];
 
     /// Whether only a scenario with a cluster has it.
     pub const fn is_of_cluster(self) -> bool {
         use Metric::*;
-        matches!(self, ReplicasEvicted | ReplicasKilled | DrainsFailed | DrainsUnfinished | TimeBelowBudget | MinReady)
+        matches!(
+            self,
+            ReplicasEvicted
+                | ReplicasKilled
+                | DrainsFailed
+                | DrainsUnfinished
+                | TimeBelowBudget
+                | MinReady
+                | OutagesUnfinished
+                | BudgetsUnmet
+        )
     }
 
     /// What it is measured in.
@@ -188,6 +202,8 @@ impl Metric {
             Self::DrainsUnfinished => "Node drains unfinished",
             Self::TimeBelowBudget => "Time below a budget",
             Self::MinReady => "Fewest ready",
+            Self::OutagesUnfinished => "Down at the end",
+            Self::BudgetsUnmet => "Budgets unmet at the end",
         }
     }
 

@@ -98,6 +98,11 @@ impl Group {
         self.instance_types().iter().find(|listed| Some(&listed.instance_type) == name)
     }
 
+    /// Whether its capacity is counted in weights.
+    pub fn has_weights(&self) -> bool {
+        self.instance_types().iter().any(|listed| listed.weighted_capacity.is_some())
+    }
+
     /// The weight that the group gives an instance type, if it gives one.
     pub fn weight_of(&self, name: Option<&Name>) -> Option<u32> {
         self.listed_type(name)?.weighted_capacity

@@ -88,7 +88,7 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             never("there is no work to measure", &format!("it needs a workload of jobs or requests; {WHAT_KINDS_HAVE}"))
         }
         _ => match metric {
-            Metric::TimeBelowBudget if !has_budgets => {
+            Metric::TimeBelowBudget | Metric::BudgetsUnmet if !has_budgets => {
                 never("there is no budget", "add [[kubernetes.pod_disruption_budgets]]")
             }
             Metric::ReplicasEvicted | Metric::ReplicasKilled if apps().all(|app| app.kind == AppKind::DaemonSet) => {

@@ -33,6 +33,12 @@ impl Checker {
         if let Some(node_group) = &kubernetes.managed_node_group {
             let path = path.to("managed_node_group");
             self.only_for(Provider::Aws, path.clone(), "managed_node_group", None);
+            if group.has_weights() {
+                self.report(
+                    path.clone(),
+                    "cannot be used with `weighted_capacity`, which a managed node group does not have",
+                );
+            }
             self.update_config(node_group.update_config, &path.to("update_config"));
             self.at_least(path.to("scale_in_drain_timeout"), Some(node_group.scale_in_drain_timeout), Span::SECOND);
         }
@@ -120,7 +126,7 @@ impl Checker {
         }
     }
 
-    /// The starting replicas that are dealt to named instances must have room there, beside the DaemonSets' pods.
+    /// The starting replicas that are placed on named instances must have room there, beside the DaemonSets' pods.
     fn starting_nodes(&mut self, kubernetes: &Kubernetes, group: &Group, listed: &[Instance]) {
         let (list, fleet) = (KeyPath::from("kubernetes").to("apps"), StartingFleet::new(group, listed));
         let daemons = kubernetes.apps.iter().filter(|app| app.kind == AppKind::DaemonSet);
@@ -132,6 +138,11 @@ impl Checker {
         let mut nodes = BTreeMap::new();
         for (index, app) in kubernetes.apps.iter().enumerate().filter(|(_, app)| app.kind != AppKind::DaemonSet) {
             let (path, mut taken) = (list.to(index).to("instances"), BTreeSet::new());
+            if !app.instances.is_empty() && listed.is_empty() && group.has_weights() {
+                self.report(path, "with weights, it is not known beforehand how many instances start")
+                    .help("list them in [[instances]]");
+                continue;
+            }
             if let Some(id) = app.instances.iter().find(|id| fleet.allocatable(id, kubernetes).is_none()) {
                 self.report(path, format!("{id} is not among the instances that run at the start"));
                 continue;
@@ -176,7 +187,7 @@ impl Checker {
         if until.is_some_and(|until| interval.is_none_or(|interval| interval > until)) {
             self.report(path.to("heartbeat_until"), "needs a `heartbeat_interval` that is no longer than it");
         }
-        if interval.is_some() && handler.mode == HandlerMode::Imds {
+        if interval.is_some() && handler.mode == TerminationHandlerMode::Imds {
             self.report(path.to("heartbeat_interval"), "is only for queue mode").help(r#"set mode = "queue""#);
         }
     }

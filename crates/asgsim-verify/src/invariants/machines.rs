@@ -27,7 +27,9 @@ impl Invariant for LegalMachines {
             // One that was detached while shutting down, or under a Spot notice, still goes to its end.
             (EventKind::Machine { instance, to }, None) => {
                 let ends = matches!(to, Machine::ShuttingDown | Machine::Terminated);
-                ensure!(ends, "the machine of {instance} is {to}, outside the group");
+                // A detached node is still struck by its zone's outage.
+                let is_struck = *to == Machine::Stopped && context.view.cluster.is_some();
+                ensure!(ends || is_struck, "the machine of {instance} is {to}, outside the group");
             }
             (EventKind::State(StateChange { instance, to, .. }), Some(machine)) => {
                 let agrees = match to {

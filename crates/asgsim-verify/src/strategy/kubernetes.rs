@@ -42,12 +42,17 @@ pub fn kubernetes(provider: Provider) -> impl Strategy<Value = Kubernetes> {
 /// Gives a scenario a cluster, and has some of its handlers, work and actions use that.
 pub(super) fn with_cluster(provider: Provider, plain: BoxedStrategy<ScenarioFile>) -> BoxedStrategy<ScenarioFile> {
     let commands = vec((any::<prop::sample::Index>(), command()), 0..=6);
-    let add = |(mut file, kubernetes, commands, uses): (
+    let add = |(mut file, mut kubernetes, commands, uses): (
         ScenarioFile,
         Kubernetes,
         Vec<(prop::sample::Index, _)>,
         [bool; 6],
     )| {
+        let listed = file.group.mixed_instances_policy.iter().flatten().flat_map(|it| &it.launch_template);
+        let lists = listed.map(|it| &it.overrides).chain([&file.group.launch_template_overrides]);
+        if lists.flatten().flatten().any(|it| it.weighted_capacity.is_some()) {
+            kubernetes.managed_node_group = None;
+        }
         let terminating =
             file.lifecycle_hooks.iter_mut().filter(|hook| hook.transition == Some(Transition::Terminating));
         for (hook, _) in terminating.zip(&uses[..3]).filter(|(_, drains)| **drains) {
@@ -144,7 +149,7 @@ fn budget() -> impl Strategy<Value = DisruptionBudget> {
 
 fn termination_handler() -> impl Strategy<Value = NodeTerminationHandler> {
     let rarely = proptest::array::uniform4(proptest::bool::weighted(0.25));
-    (select(HandlerMode::ALL), select(&[30, 120]), sometimes(span()), rarely).prop_map(
+    (select(TerminationHandlerMode::ALL), select(&[30, 120]), sometimes(span()), rarely).prop_map(
         |(mode, timeout, delay, flags)| {
             let [has_one_worker, beats, cordon_only, heeds_recommendations] = flags;
             let mut handler = NodeTerminationHandler::default();
@@ -152,7 +157,7 @@ fn termination_handler() -> impl Strategy<Value = NodeTerminationHandler> {
             (handler.cordon_only, handler.enable_rebalance_draining) = (cordon_only, heeds_recommendations);
             handler.workers = if has_one_worker { 1 } else { 10 };
             handler.heartbeat_interval =
-                Clearable((beats && mode == HandlerMode::Queue).then_some(Span::from_secs(30)));
+                Clearable((beats && mode == TerminationHandlerMode::Queue).then_some(Span::from_secs(30)));
             handler.complete_lifecycle_action_delay_seconds = Clearable(delay);
             handler
         },

@@ -188,6 +188,10 @@ fn with_a_rebalance_first(mut file: ScenarioFile) -> ScenarioFile {
 
 /// Updates the node group, if there is a cluster, before any other action has drained or deleted it.
 fn with_an_update_first(mut file: ScenarioFile) -> ScenarioFile {
+    // A managed node group has no weights.
+    if file.check().is_ok_and(|scenario| scenario.group.has_weights()) {
+        return file;
+    }
     if let Some(kubernetes) = &mut file.kubernetes {
         kubernetes.managed_node_group.get_or_insert_default();
         let update = Command::UpdateNodegroupVersion { launch_template: None, force: false, update_config: None };

@@ -9,9 +9,9 @@ use asgsim_scenario::{ClusterAutoscaler, Kubernetes};
 
 use self::scale_down::ScaleDown;
 use self::scale_up::ScaleUp;
+use super::ControlPlane;
 use super::View;
 use super::census::Census;
-use super::drains::Draining;
 use crate::cx::Cx;
 use crate::keys::{Key, NodeKey};
 use crate::timer::{AutoscalerTimer, KubernetesTimer};
@@ -44,10 +44,14 @@ struct Wake {
 impl Wake {
     /// Whether this moment has come. If not, there is a scan once it has.
     fn has_come(&mut self, moment: Time) -> bool {
+        self.scan_at(moment);
+        moment <= self.now
+    }
+
+    fn scan_at(&mut self, moment: Time) {
         if moment > self.now {
             self.at = self.at.min(moment);
         }
-        moment <= self.now
     }
 }
 
@@ -63,7 +67,9 @@ impl Autoscaler {
 
     /// Something has changed, on this node if on any, so the next scan may find something to do.
     pub fn note_change(&mut self, cx: &mut Cx, node: Option<NodeKey>) {
-        node.into_iter().for_each(|node| self.down.note_changed(node));
+        if let Some(node) = node {
+            self.down.note_changed(node);
+        }
         self.plan_scan(cx, cx.now());
     }
 
@@ -76,48 +82,48 @@ impl Autoscaler {
         }
     }
 
-    pub fn fire(&mut self, step: &mut Draining<'_>, inputs: Inputs<'_>, timer: AutoscalerTimer) {
+    pub fn fire(&mut self, plane: &mut ControlPlane<'_>, inputs: Inputs<'_>, timer: AutoscalerTimer) {
         match timer {
-            AutoscalerTimer::Scan => self.scan(step, inputs),
-            AutoscalerTimer::Drain(key) => self.down.drain(step, &self.flags, key),
+            AutoscalerTimer::Scan => self.scan(plane, inputs),
+            AutoscalerTimer::Drain(key) => self.down.drain(plane, &self.flags, key),
         }
     }
 
-    fn scan(&mut self, step: &mut Draining<'_>, inputs: Inputs<'_>) {
-        let (flags, now, nodes) = (&self.flags, step.cx.now(), step.cluster.nodes().count());
+    fn scan(&mut self, plane: &mut ControlPlane<'_>, inputs: Inputs<'_>) {
+        let (flags, now, nodes) = (&self.flags, plane.cx.now(), plane.cluster.nodes().count());
         (self.last_scan, self.next_scan) = (Some(now), None);
         let is_halted = nodes.unready > flags.ok_total_unready_count
             && f64::from(nodes.unready) * 100.0 > f64::from(nodes.all) * flags.max_total_unready_percentage;
         let mut wake = Wake { now, at: Time::NEVER };
-        if !is_halted && self.up.scan(step, flags, inputs, &mut wake) {
+        if !is_halted && self.up.scan(plane, flags, inputs, &mut wake) {
             self.down.pause(now + flags.scale_down_delay_after_add);
         }
         if is_halted || inputs.is_updating || !flags.scale_down_enabled {
             self.down.forget_unneeded();
         } else {
-            self.down.scan(step, flags, inputs, &mut wake);
+            self.down.scan(plane, flags, inputs, &mut wake);
         }
         if wake.at != Time::NEVER {
-            self.plan_scan(step.cx, wake.at);
+            self.plan_scan(plane.cx, wake.at);
         }
     }
 
-    pub fn note_drain_ended(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
-        if has_succeeded { self.down.terminate(step, view, key) } else { self.note_failure(step, key) }
+    pub fn note_drain_ended(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
+        if has_succeeded { self.down.terminate(plane, view, key) } else { self.note_failure(plane, key) }
     }
 
     /// A node could not be drained, or the group would not terminate it.
-    pub fn note_failure(&mut self, step: &mut Draining<'_>, key: Key) {
-        self.down.call_off(step, &self.flags, key);
-        self.plan_scan(step.cx, step.cx.now());
+    pub fn note_failure(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
+        self.down.call_off(plane, &self.flags, key);
+        self.plan_scan(plane.cx, plane.cx.now());
     }
 
     /// An instance has begun to leave the group, at its request or not.
-    pub fn note_leaving(&mut self, step: &mut Draining<'_>, key: Key) {
-        self.down.note_leaving(step, &self.flags, key);
+    pub fn note_leaving(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
+        self.down.note_leaving(plane, &self.flags, key);
     }
 
-    pub fn forget(&mut self, step: &mut Draining<'_>, key: Key) {
-        self.down.forget(step, key);
+    pub fn forget(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
+        self.down.forget(plane, key);
     }
 }

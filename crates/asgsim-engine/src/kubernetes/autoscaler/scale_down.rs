@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_kernel::{Time, TimerId};
 use asgsim_scenario::{ClusterAutoscaler, InstanceId, State};
 
-use super::unneeded::{Rehearsal, holds_its_node, pods_to_move};
+use super::unneeded::{RemovalSimulation, holds_its_node, pods_to_move};
 use super::{Inputs, Wake};
 use crate::cluster::{NodeHealth, WHOLE};
 use crate::event::Drainer;
 use crate::keys::{Key, NodeKey};
+use crate::kubernetes::ControlPlane;
 use crate::kubernetes::drain_rules::DrainRules;
-use crate::kubernetes::drains::Draining;
+use crate::kubernetes::drains::Owner;
 use crate::kubernetes::{View, calls};
 use crate::timer::{AutoscalerTimer, KubernetesTimer};
 
@@ -56,19 +57,21 @@ impl ScaleDown {
 
     pub fn scan(
         &mut self,
-        step: &mut Draining<'_>,
+        plane: &mut ControlPlane<'_>,
         flags: &ClusterAutoscaler,
         Inputs { view, .. }: Inputs<'_>,
         wake: &mut Wake,
     ) {
         for node in std::mem::take(&mut self.changed) {
-            self.underused.remove(&node).into_iter().for_each(|old| _ = self.least_used_first.remove(&(old, node)));
-            if let Some(utilization) = self.utilization(step, flags, view, node) {
+            if let Some(old) = self.underused.remove(&node) {
+                self.least_used_first.remove(&(old, node));
+            }
+            if let Some(utilization) = self.utilization(plane, flags, view, node) {
                 self.underused.insert(node, utilization);
                 self.least_used_first.insert((utilization, node));
             }
         }
-        let mut unneeded = self.find_unneeded(step, flags, wake);
+        let mut unneeded = self.find_unneeded(plane, flags, wake);
         if unneeded.is_empty() || !wake.has_come(self.paused_until) {
             return;
         }
@@ -78,20 +81,26 @@ impl ScaleDown {
         let most = flags.max_scale_down_parallelism.min(group.desired_capacity - group.min_size) as usize;
         let mut draining = self.removals.values().filter(|removal| removal.needs_draining).count();
         for (node, needs_draining) in unneeded {
-            let is_unready = step.cluster[node].health == NodeHealth::Unready;
+            let is_unready = plane.cluster[node].health == NodeHealth::Unready;
             let wait = if is_unready { flags.scale_down_unready_time } else { flags.scale_down_unneeded_time };
             let has_turn =
                 self.removals.len() < most && !(needs_draining && draining >= flags.max_drain_parallelism as usize);
             if has_turn && wake.has_come(self.unneeded[&node] + wait) {
                 draining += usize::from(needs_draining);
-                self.begin_removal(step, flags, node, needs_draining);
+                self.begin_removal(plane, flags, node, needs_draining);
             }
         }
     }
 
     /// A node's utilization, if that is within the threshold and it is the group's to remove.
-    fn utilization(&self, step: &Draining<'_>, flags: &ClusterAutoscaler, view: View<'_>, key: NodeKey) -> Option<u64> {
-        let (cluster, node) = (&*step.cluster, step.cluster.nodes().get(key)?);
+    fn utilization(
+        &self,
+        plane: &ControlPlane<'_>,
+        flags: &ClusterAutoscaler,
+        view: View<'_>,
+        key: NodeKey,
+    ) -> Option<u64> {
+        let (cluster, node) = (&*plane.cluster, plane.cluster.nodes().get(key)?);
         let apps = node.replicas().map(|pod| &cluster[cluster[pod].app]);
         let ignored = apps.filter(|app| flags.ignore_daemonsets_utilization && app.is_daemon());
         let (requested, allocatable) = ignored
@@ -106,7 +115,7 @@ impl ScaleDown {
     /// The nodes that are unneeded now, each with whether it has pods to move.
     fn find_unneeded(
         &mut self,
-        step: &Draining<'_>,
+        plane: &ControlPlane<'_>,
         flags: &ClusterAutoscaler,
         wake: &mut Wake,
     ) -> Vec<(NodeKey, bool)> {
@@ -114,19 +123,21 @@ impl ScaleDown {
         // Those that were unneeded are tried first, so that a newcomer does not take their pods' room.
         let known = earlier.keys().filter(|node| self.underused.contains_key(node));
         let others = self.least_used_first.iter().map(|(_, node)| node).filter(|node| !earlier.contains_key(node));
-        // As the real one does, it keeps track of no more nodes than it could remove while another's time runs.
+        // As the real one does, it keeps track of no more nodes than it could remove in `scale_down_unneeded_time`: the
+        // scans in that time, times the parallelism.
         let scans = flags.scale_down_unneeded_time.as_nanos() / flags.scan_interval.as_nanos() + 2;
         let mut places = [flags.max_scale_down_parallelism, flags.max_drain_parallelism]
             .map(|at_once| scans.saturating_mul(at_once.into()));
-        let (mut rehearsal, mut unneeded) = (Rehearsal::default(), Vec::new());
-        for &node in known.chain(others).filter(|node| !self.removals.contains_key(&step.cluster[**node].instance)) {
-            let pods = pods_to_move(step, node);
+        let (mut simulation, mut unneeded) = (RemovalSimulation::default(), Vec::new());
+        for &node in known.chain(others).filter(|node| !self.removals.contains_key(&plane.cluster[**node].instance)) {
+            let pods = pods_to_move(plane, node);
             let needs_draining = !pods.is_empty();
             let places = &mut places[usize::from(needs_draining)];
             if *places == 0 {
                 break;
             }
-            if !pods.iter().any(|pod| holds_its_node(step, flags, *pod, wake)) && rehearsal.remove(step, node, pods) {
+            if !pods.iter().any(|pod| holds_its_node(plane, flags, *pod, wake)) && simulation.remove(plane, node, pods)
+            {
                 *places -= 1;
                 self.unneeded.insert(node, earlier.get(&node).copied().unwrap_or(wake.now));
                 unneeded.push((node, needs_draining));
@@ -137,44 +148,44 @@ impl ScaleDown {
 
     fn begin_removal(
         &mut self,
-        step: &mut Draining<'_>,
+        plane: &mut ControlPlane<'_>,
         flags: &ClusterAutoscaler,
         node: NodeKey,
         needs_draining: bool,
     ) {
-        let (key, was_cordoned) = (step.cluster[node].instance, step.cluster[node].is_cordoned);
-        step.cordon(key, true);
+        let (key, was_cordoned) = (plane.cluster[node].instance, plane.cluster[node].is_cordoned);
+        plane.cordon(key, true);
         let timer = KubernetesTimer::Autoscaler(AutoscalerTimer::Drain(key));
-        let timer = step.cx.set_timer_after(flags.node_delete_delay_after_taint, timer);
+        let timer = plane.cx.set_timer_after(flags.node_delete_delay_after_taint, timer);
         self.removals.insert(key, Removal { needs_draining, was_cordoned, timer });
     }
 
-    pub fn drain(&self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
-        step.start(key, Drainer::ClusterAutoscaler, DrainRules::of_autoscaler(flags));
+    pub fn drain(&self, plane: &mut ControlPlane<'_>, flags: &ClusterAutoscaler, key: Key) {
+        plane.start_drain(key, Owner::ClusterAutoscaler, DrainRules::of_autoscaler(flags));
     }
 
-    pub fn terminate(&self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
-        calls::terminate(step.cluster, view, key, Drainer::ClusterAutoscaler, true);
+    pub fn terminate(&self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key) {
+        calls::terminate(plane.cluster, view, key, Drainer::ClusterAutoscaler, true);
     }
 
-    pub fn call_off(&mut self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
+    pub fn call_off(&mut self, plane: &mut ControlPlane<'_>, flags: &ClusterAutoscaler, key: Key) {
         if let Some(removal) = self.removals.remove(&key) {
-            step.cordon(key, removal.was_cordoned);
-            self.pause(step.cx.now() + flags.scale_down_delay_after_failure);
+            plane.cordon(key, removal.was_cordoned);
+            self.pause(plane.cx.now() + flags.scale_down_delay_after_failure);
         }
     }
 
-    pub fn note_leaving(&mut self, step: &mut Draining<'_>, flags: &ClusterAutoscaler, key: Key) {
+    pub fn note_leaving(&mut self, plane: &mut ControlPlane<'_>, flags: &ClusterAutoscaler, key: Key) {
         if self.removals.contains_key(&key) {
-            self.pause(step.cx.now() + flags.scale_down_delay_after_delete);
-            self.forget(step, key);
+            self.pause(plane.cx.now() + flags.scale_down_delay_after_delete);
+            self.forget(plane, key);
         }
     }
 
-    pub fn forget(&mut self, step: &mut Draining<'_>, key: Key) {
+    pub fn forget(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
         if let Some(removal) = self.removals.remove(&key) {
-            step.cx.cancel(Some(removal.timer));
-            step.stop(key, Drainer::ClusterAutoscaler);
+            plane.cx.cancel(Some(removal.timer));
+            plane.stop_drain(key, Owner::ClusterAutoscaler);
         }
     }
 }

@@ -8,8 +8,8 @@ use asgsim_scenario::ClusterAutoscaler;
 use super::{Inputs, Wake};
 use crate::cluster::{Cluster, Resources};
 use crate::event::Drainer;
+use crate::kubernetes::ControlPlane;
 use crate::kubernetes::calls;
-use crate::kubernetes::drains::Draining;
 
 #[derive(Clone, Default)]
 pub(super) struct ScaleUp {
@@ -27,7 +27,7 @@ impl ScaleUp {
     /// Says whether it has asked for more nodes.
     pub fn scan(
         &mut self,
-        step: &mut Draining<'_>,
+        plane: &mut ControlPlane<'_>,
         flags: &ClusterAutoscaler,
         inputs: Inputs<'_>,
         wake: &mut Wake,
@@ -36,23 +36,23 @@ impl ScaleUp {
         if upcoming == 0 && self.asked_at.take().is_some() {
             self.backoff = None;
         }
-        if self.give_up_on_late_nodes(step, flags, inputs, wake) {
+        if self.give_up_on_late_nodes(plane, flags, inputs, wake) {
             return false;
         }
         let most = upcoming + u64::from(group.max_size - group.desired_capacity);
-        let lacking = nodes_needed(step.cluster, inputs, most).saturating_sub(upcoming) as u32;
+        let lacking = nodes_needed(plane.cluster, inputs, most).saturating_sub(upcoming) as u32;
         if lacking == 0 || self.backoff.is_some_and(|(_, ends)| !wake.has_come(ends)) {
             return false;
         }
         self.asked_at = Some(wake.now);
-        calls::set_desired_capacity(step.cluster, Drainer::ClusterAutoscaler, group.desired_capacity + lacking);
+        calls::set_desired_capacity(plane.cluster, Drainer::ClusterAutoscaler, group.desired_capacity + lacking);
         true
     }
 
     /// Says whether there were any.
     fn give_up_on_late_nodes(
         &mut self,
-        step: &mut Draining<'_>,
+        plane: &mut ControlPlane<'_>,
         flags: &ClusterAutoscaler,
         Inputs { view, census, .. }: Inputs<'_>,
         wake: &mut Wake,
@@ -63,18 +63,20 @@ impl ScaleUp {
         let launched = view.fleet.totals().capacity.clamp(group.min_size.into(), group.desired_capacity.into()) as u32;
         let desired = if has_failed { launched } else { group.desired_capacity };
         if desired < group.desired_capacity {
-            calls::set_desired_capacity(step.cluster, Drainer::ClusterAutoscaler, desired);
+            calls::set_desired_capacity(plane.cluster, Drainer::ClusterAutoscaler, desired);
         }
         let late = census.booting().take_while(|(since, _)| is_late(*since)).take((desired - group.min_size) as usize);
-        let removed =
-            late.map(|(_, key)| calls::terminate(step.cluster, view, key, Drainer::ClusterAutoscaler, true)).count();
+        let late: Vec<_> = late.collect();
+        for (_, key) in &late {
+            calls::terminate(plane.cluster, view, *key, Drainer::ClusterAutoscaler, true);
+        }
         if has_failed {
             let doubled = self.backoff.map(|(last, _)| (last * 2).min(flags.max_node_group_backoff_duration));
             let backoff = doubled.unwrap_or(flags.initial_node_group_backoff_duration);
             (self.asked_at, self.backoff) = (None, Some((backoff, wake.now + backoff)));
-            wake.has_come(wake.now + backoff);
+            wake.scan_at(wake.now + backoff);
         }
-        has_failed || removed > 0
+        has_failed || !late.is_empty()
     }
 }
 

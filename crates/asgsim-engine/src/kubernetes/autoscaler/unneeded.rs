@@ -7,19 +7,24 @@ use asgsim_scenario::{AppKind, ClusterAutoscaler};
 use super::Wake;
 use crate::cluster::{Phase, Resources};
 use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
-use crate::kubernetes::drains::Draining;
+use crate::kubernetes::ControlPlane;
 
 /// The pods that would have to move if a node went.
-pub(super) fn pods_to_move(step: &Draining<'_>, node: NodeKey) -> Vec<ReplicaKey> {
-    let cluster = &*step.cluster;
+pub(super) fn pods_to_move(plane: &ControlPlane<'_>, node: NodeKey) -> Vec<ReplicaKey> {
+    let cluster = &*plane.cluster;
     let moves = |pod: &ReplicaKey| cluster[*pod].phase != Phase::Terminating && !cluster[cluster[*pod].app].is_daemon();
     cluster[node].replicas().filter(moves).collect()
 }
 
 /// Whether this pod keeps its node from being removed.
-pub(super) fn holds_its_node(step: &Draining<'_>, flags: &ClusterAutoscaler, pod: ReplicaKey, wake: &mut Wake) -> bool {
-    let pod = &step.cluster[pod];
-    let (app, mut budgets) = (&step.apps[pod.app.index()], step.budgets.covering(pod.app));
+pub(super) fn holds_its_node(
+    plane: &ControlPlane<'_>,
+    flags: &ClusterAutoscaler,
+    pod: ReplicaKey,
+    wake: &mut Wake,
+) -> bool {
+    let pod = &plane.cluster[pod];
+    let (app, mut budgets) = (&plane.apps[pod.app.index()], plane.budgets.covering(pod.app));
     let is_system_pod = app.namespace.as_ref().is_some_and(|it| *it == "kube-system") && budgets.len() == 0;
     // A pod that was there at the start is taken to be old.
     let mut is_young =
@@ -37,26 +42,26 @@ pub(super) fn holds_its_node(step: &Draining<'_>, flags: &ClusterAutoscaler, pod
 
 /// The cluster as it would be without the nodes that one scan has found unneeded so far.
 #[derive(Default)]
-pub(super) struct Rehearsal {
+pub(super) struct RemovalSimulation {
     removed: BTreeSet<NodeKey>,
     /// The pods that have moved to each node, and the sum of their requests.
     arrivals: BTreeMap<NodeKey, (Vec<ReplicaKey>, Resources)>,
     /// Pods move to the fullest nodes first. This one, and all before it, have been filled.
     filled: Option<NodeKey>,
     /// The kinds of pod that have found no room, not even on their own node.
-    homeless: BTreeSet<(AppKey, Option<ZoneKey>)>,
+    unplaceable: BTreeSet<(AppKey, Option<ZoneKey>)>,
 }
 
-impl Rehearsal {
+impl RemovalSimulation {
     /// Takes a node away, if these pods of its own and those that have moved to it all fit elsewhere.
-    pub fn remove(&mut self, step: &Draining<'_>, node: NodeKey, mut pods: Vec<ReplicaKey>) -> bool {
+    pub fn remove(&mut self, plane: &ControlPlane<'_>, node: NodeKey, mut pods: Vec<ReplicaKey>) -> bool {
         pods.extend(self.arrivals.get(&node).into_iter().flat_map(|(pods, _)| pods));
         let (mut targets, filled) = (Vec::new(), self.filled);
         for &pod in &pods {
-            let Some(target) = self.find_room(step, pod, node) else { break };
+            let Some(target) = self.find_room(plane, pod, node) else { break };
             let (arrived, requested) = self.arrivals.entry(target).or_default();
             arrived.push(pod);
-            *requested = *requested + requests_of(step, pod);
+            *requested = *requested + requests_of(plane, pod);
             targets.push(target);
         }
         if targets.len() == pods.len() {
@@ -65,15 +70,15 @@ impl Rehearsal {
         self.filled = filled;
         for target in targets {
             let (arrived, requested) = self.arrivals.entry(target).or_default();
-            *requested = *requested - requests_of(step, arrived.pop().expect("a pod has moved there"));
+            *requested = *requested - requests_of(plane, arrived.pop().expect("a pod has moved there"));
         }
         false
     }
 
-    fn find_room(&mut self, step: &Draining<'_>, pod: ReplicaKey, from: NodeKey) -> Option<NodeKey> {
-        let cluster = &*step.cluster;
+    fn find_room(&mut self, plane: &ControlPlane<'_>, pod: ReplicaKey, from: NodeKey) -> Option<NodeKey> {
+        let cluster = &*plane.cluster;
         let (app, needs) = (cluster[pod].app, cluster.needs_of(pod));
-        if self.homeless.contains(&(app, needs.zone)) {
+        if self.unplaceable.contains(&(app, needs.zone)) {
             return None;
         }
         let arrivals_on =
@@ -85,18 +90,18 @@ impl Rehearsal {
                 && !(needs.app.spec.one_per_node && arrivals_on(key).0.iter().any(|other| cluster[*other].app == app))
         };
         let mut others = cluster.nodes().open_fullest_first(self.filled).peekable();
-        while let Some(filled) = others.next_if(|key| !cluster.nodes().is_any_use(room_on(key))) {
+        while let Some(filled) = others.next_if(|key| !cluster.nodes().fits_smallest_replica(room_on(key))) {
             self.filled = Some(filled);
         }
         let found = others.filter(|key| *key != from && !self.removed.contains(key)).find(suits);
         // Remembering this spares a search of every node for each of the app's other pods.
         if found.is_none() && self.arrivals.is_empty() && !suits(&from) && needs.app.spec.max_zone_skew.is_none() {
-            self.homeless.insert((app, needs.zone));
+            self.unplaceable.insert((app, needs.zone));
         }
         found
     }
 }
 
-fn requests_of(step: &Draining<'_>, pod: ReplicaKey) -> Resources {
-    step.cluster[step.cluster[pod].app].requests
+fn requests_of(plane: &ControlPlane<'_>, pod: ReplicaKey) -> Resources {
+    plane.cluster[plane.cluster[pod].app].requests
 }

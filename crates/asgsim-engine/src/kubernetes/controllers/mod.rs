@@ -34,14 +34,14 @@ enum State {
 }
 
 /// What a controller is lent.
-pub(super) struct Owned<'a> {
+pub(super) struct AppContext<'a> {
     pub cx: &'a mut Cx,
     pub cluster: &'a mut Cluster,
     pub app: &'a App,
     pub key: AppKey,
 }
 
-impl Owned<'_> {
+impl AppContext<'_> {
     fn delete(&mut self, replica: ReplicaKey) {
         pods::delete(self.cx, self.cluster, self.app, replica, StopCause::ScaleDown, Grace::Own);
     }
@@ -69,9 +69,9 @@ impl Controller {
         Self { last_number: 0, state }
     }
 
-    /// Creates the replicas that run at the start, dealt round the app's `instances`.
-    pub fn start(&mut self, owned: Owned<'_>, fleet: &Fleet) {
-        let Owned { cx, cluster, app, key } = owned;
+    /// Creates the replicas that run at the start, on the app's `instances` in turn.
+    pub fn start(&mut self, context: AppContext<'_>, fleet: &Fleet) {
+        let AppContext { cx, cluster, app, key } = context;
         let first_number = if app.kind == AppKind::StatefulSet { app.replicas_elsewhere() } else { 1 };
         for index in 0..app.starting_replicas_here() {
             let id = (index as usize).checked_rem(app.instances.len()).map(|turn| &app.instances[turn]);
@@ -82,7 +82,7 @@ impl Controller {
     }
 
     /// Gives a DaemonSet's pod to a node that has joined, or that `was_there` at the start.
-    pub fn add_daemon(&mut self, Owned { cx, cluster, key, .. }: Owned<'_>, node: NodeKey, was_there: bool) {
+    pub fn add_daemon(&mut self, AppContext { cx, cluster, key, .. }: AppContext<'_>, node: NodeKey, was_there: bool) {
         self.last_number += 1;
         if was_there {
             cluster.create_running(cx, key, self.last_number, Some(node), true);
@@ -91,55 +91,55 @@ impl Controller {
         }
     }
 
-    pub fn hear(&mut self, mut owned: Owned<'_>, news: &News) {
+    pub fn hear(&mut self, mut context: AppContext<'_>, news: &News) {
         match &mut self.state {
-            State::StatefulSet(set) => set.hear(&mut owned, news),
-            State::Job(job) => job.hear(&mut owned, news),
+            State::StatefulSet(set) => set.hear(&mut context, news),
+            State::Job(job) => job.hear(&mut context, news),
             State::Deployment | State::NoReplacement => {}
         }
-        self.reconcile(owned);
+        self.reconcile(context);
     }
 
-    pub fn fire(&mut self, mut owned: Owned<'_>, timer: ControllerTimer) {
+    pub fn fire(&mut self, mut context: AppContext<'_>, timer: ControllerTimer) {
         match (&mut self.state, timer) {
             (State::StatefulSet(set), ControllerTimer::Available(replica, ordinal)) => {
-                set.note_available(&owned, replica, ordinal);
+                set.note_available(&context, replica, ordinal);
             }
-            (State::Job(job), ControllerTimer::Finished(replica)) => job.finish(&mut owned, replica),
+            (State::Job(job), ControllerTimer::Finished(replica)) => job.finish(&mut context, replica),
             _ => {}
         }
-        self.reconcile(owned);
+        self.reconcile(context);
     }
 
-    pub fn scale(&mut self, mut owned: Owned<'_>, replicas: u32) {
-        owned.cluster.set_wanted(owned.cx, owned.key, replicas);
+    /// The number of replicas that its app wants has changed.
+    pub fn follow_scale(&mut self, mut context: AppContext<'_>) {
         match &mut self.state {
-            State::StatefulSet(set) => set.follow_scale(&mut owned),
-            _ => delete_surplus(&mut owned),
+            State::StatefulSet(set) => set.follow_scale(&mut context),
+            _ => delete_surplus(&mut context),
         }
-        self.reconcile(owned);
+        self.reconcile(context);
     }
 
-    fn reconcile(&mut self, mut owned: Owned<'_>) {
-        let app = &owned.cluster[owned.key];
+    fn reconcile(&mut self, mut context: AppContext<'_>) {
+        let app = &context.cluster[context.key];
         let lacking = match &mut self.state {
             State::Deployment => app.wanted_here().saturating_sub(app.active()),
-            State::StatefulSet(set) => return set.reconcile(&mut owned),
-            State::Job(job) => job.lacking(&owned),
+            State::StatefulSet(set) => return set.reconcile(&mut context),
+            State::Job(job) => job.lacking(&context),
             State::NoReplacement => 0,
         };
-        (0..lacking).for_each(|_| owned.create_next(&mut self.last_number));
+        (0..lacking).for_each(|_| context.create_next(&mut self.last_number));
     }
 }
 
 /// A ReplicaSet deletes those with no node first, then those that are not Ready, then those that share a node with the
 /// most siblings, then the newest.
-fn delete_surplus(owned: &mut Owned<'_>) {
-    let (mut active, cluster) = (owned.active(), &*owned.cluster);
-    let surplus = active.len().saturating_sub(cluster[owned.key].wanted_here() as usize);
+fn delete_surplus(context: &mut AppContext<'_>) {
+    let (mut active, cluster) = (context.active(), &*context.cluster);
+    let surplus = active.len().saturating_sub(cluster[context.key].wanted_here() as usize);
     active.sort_by_cached_key(|key| {
         let replica = &cluster[*key];
-        (replica.phase, Reverse(replica.node.map(|node| cluster[owned.key].on_node(node))), Reverse(replica.serial))
+        (replica.phase, Reverse(replica.node.map(|node| cluster[context.key].on_node(node))), Reverse(replica.serial))
     });
-    active[..surplus].iter().for_each(|replica| owned.delete(*replica));
+    active[..surplus].iter().for_each(|replica| context.delete(*replica));
 }

@@ -10,9 +10,10 @@ use slotmap::SecondaryMap;
 
 pub(crate) use self::update::UpdateRequest;
 pub(super) use self::update::{Inputs, Updates};
+use super::ControlPlane;
 use super::census::{Census, Warning};
 use super::drain_rules::DrainRules;
-use super::drains::Draining;
+use super::drains::Owner;
 use super::{View, calls};
 use crate::event::{Drainer, RunPhase};
 use crate::instances::Risk;
@@ -48,54 +49,55 @@ impl NodeGroup {
         }
     }
 
-    pub fn hear(&self, step: &mut Draining<'_>, view: View<'_>, key: Key, warning: Warning) {
+    pub fn hear(&self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, warning: Warning) {
         if warning == Warning::SpotNotice {
-            self.send(step, view, key, None);
+            self.send(plane, view, key, None);
         }
     }
 
     /// Has EKS hear, in its own time, of its hook's wait or else of a Spot notice.
-    pub fn send(&self, step: &mut Draining<'_>, view: View<'_>, key: Key, hook: Option<HookKey>) {
-        let delay = view.notification_delay(step.cx, key, Drainer::NodeGroup, RunsOn::Outside);
-        step.cx.set_timer_after(delay, KubernetesTimer::NodeGroupNotified(key, hook));
+    pub fn send(&self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, hook: Option<HookKey>) {
+        let delay = view.notification_delay(plane.cx, key, Drainer::NodeGroup, RunsOn::Outside);
+        plane.cx.set_timer_after(delay, KubernetesTimer::NodeGroupNotified(key, hook));
     }
 
-    pub fn receive(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, hook: Option<HookKey>) {
+    pub fn receive(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, hook: Option<HookKey>) {
         let (instance, handling) = (&view.fleet[key], self.handling(key));
         if hook.is_some_and(|hook| instance.wait_for(hook).is_none()) {
             return;
         }
         handling.hook = hook.or(handling.hook);
         if handling.needs_no_drain {
-            self.complete(step, view, key);
+            self.complete(plane, view, key);
         } else if hook.is_some() && instance.status.risk == Risk::RebalanceRecommendation {
             self.awaiting_replacement.insert(key);
         } else {
             self.awaiting_replacement.remove(&key);
-            self.drain(step, view, key);
+            self.drain(plane, view, key);
         }
     }
 
-    pub fn review(&mut self, step: &mut Draining<'_>, view: View<'_>, census: &Census) {
+    pub fn review(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, census: &Census) {
         // After the run's duration no node joins any more, so there is nothing to wait for.
-        if !self.awaiting_replacement.is_empty() && (census.upcoming(view) == 0 || step.cx.phase() != RunPhase::Started)
+        if !self.awaiting_replacement.is_empty()
+            && (census.upcoming(view) == 0 || plane.cx.phase() != RunPhase::Started)
         {
-            std::mem::take(&mut self.awaiting_replacement).into_iter().for_each(|key| self.drain(step, view, key));
+            std::mem::take(&mut self.awaiting_replacement).into_iter().for_each(|key| self.drain(plane, view, key));
         }
     }
 
-    fn drain(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
+    fn drain(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key) {
         if !std::mem::replace(&mut self.handling(key).is_draining, true) {
             let timeout = if view.settings.is_deleted() { DELETION_DRAIN_TIMEOUT } else { self.drain_timeout };
-            step.start(key, Drainer::NodeGroup, DrainRules::of_eks(timeout));
+            plane.start_drain(key, Owner::NodeGroup, DrainRules::of_eks(timeout));
         }
     }
 
     /// Lets the instance go, whether or not its drain has succeeded.
-    pub fn complete(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key) {
+    pub fn complete(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key) {
         let handling = self.handling(key);
         handling.is_draining = false;
-        handling.hook.take().into_iter().for_each(|hook| calls::complete(step.cluster, view, key, hook));
+        handling.hook.take().into_iter().for_each(|hook| calls::complete(plane.cluster, view, key, hook));
     }
 
     pub fn note_terminated_by_update(&mut self, key: Key) {
@@ -103,14 +105,14 @@ impl NodeGroup {
     }
 
     /// A hook's wait has ended. If it is EKS's, so has the drain.
-    pub fn note_wait_ended(&mut self, step: &mut Draining<'_>, key: Key, hook: HookKey) {
+    pub fn note_wait_ended(&mut self, plane: &mut ControlPlane<'_>, key: Key, hook: HookKey) {
         if self.instances.get(key).is_some_and(|handling| handling.hook == Some(hook)) {
-            self.forget(step, key);
+            self.forget(plane, key);
         }
     }
 
-    pub fn forget(&mut self, step: &mut Draining<'_>, key: Key) {
-        step.stop(key, Drainer::NodeGroup);
+    pub fn forget(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
+        plane.stop_drain(key, Owner::NodeGroup);
         self.instances.remove(key);
         self.awaiting_replacement.remove(&key);
     }

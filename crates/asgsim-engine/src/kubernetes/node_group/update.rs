@@ -9,16 +9,17 @@ use rustc_hash::FxBuildHasher;
 
 use crate::event::{Drainer, EventKind, UpdateChange, UpdateError, UpdateStatus};
 use crate::keys::Key;
+use crate::kubernetes::ControlPlane;
 use crate::kubernetes::census::Census;
 use crate::kubernetes::drain_rules::DrainRules;
-use crate::kubernetes::drains::Draining;
+use crate::kubernetes::drains::Owner;
 use crate::kubernetes::{View, calls};
 use crate::timer::{KubernetesTimer, UpdateTimer};
 
-/// How long it waits for new nodes, and for an old node's pods.
-const PATIENCE: Span = Span::from_secs(900);
+/// How long it waits for the group, or for new nodes to be Ready.
+const NODE_READY_TIMEOUT: Span = Span::from_secs(900);
 /// How long a drained node is left before it is terminated.
-const REST: Span = Span::from_secs(60);
+const WAIT_AFTER_DRAIN: Span = Span::from_secs(60);
 
 const EKS: Drainer = Drainer::NodeGroupUpdate;
 
@@ -34,7 +35,6 @@ pub(crate) struct UpdateRequest {
 pub(in crate::kubernetes) struct Inputs<'a> {
     pub view: View<'a>,
     pub census: &'a Census,
-    pub is_autoscaler_adding_nodes: bool,
 }
 
 #[derive(Clone, Default)]
@@ -49,12 +49,14 @@ struct Update {
     stage: Stage,
     /// By how much the sizes are still raised.
     surge: u32,
+    max_size_before: u32,
+    desired_before: u32,
     old_at_first: usize,
     /// The old instances that have not been drawn yet.
     old: IndexSet<Key, FxBuildHasher>,
-    /// Those that have, each with the end of its rest once it is drained.
+    /// Those that have, each with the time of its termination once it is drained.
     replacing: BTreeMap<Key, Option<TimerId>>,
-    /// The end of its patience, while it waits for the group.
+    /// When it stops waiting for the group, while it waits.
     deadline: Option<TimerId>,
     draws: Stream,
 }
@@ -71,7 +73,7 @@ impl Updates {
         self.current.is_some()
     }
 
-    pub fn start(&mut self, step: &mut Draining<'_>, view: View<'_>, request: UpdateRequest) {
+    pub fn start(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, request: UpdateRequest) {
         let (group, target) = (view.settings.group(), request.launch_template.clone().map(LaunchSource::Template));
         let is_old = |key: &Key| target.is_none() || view.fleet.spec_of(*key).launched_from() != target.as_ref();
         let staying = view.fleet.keys_where(|instance| !instance.state().is_leaving());
@@ -87,36 +89,38 @@ impl Updates {
             at_once,
             stage: if surge > 0 { Stage::Surging } else { Stage::Replacing },
             surge,
+            max_size_before: group.max_size,
+            desired_before: group.desired_capacity,
             old_at_first: old.len(),
             old,
             replacing: BTreeMap::new(),
             deadline: None,
-            draws: step.cx.seed().named("update").numbered(step.cx.now().as_nanos()).stream(),
+            draws: plane.cx.seed().named("update").numbered(plane.cx.now().as_nanos()).stream(),
         }));
-        update.announce(step, UpdateStatus::InProgress, None, None);
+        update.announce(plane, UpdateStatus::InProgress, None, None);
         let keys = GroupKeys {
             launch_template: request.launch_template.map(Some),
             max_size: Some(group.max_size + surge),
             desired_capacity: Some(group.desired_capacity + surge),
             ..GroupKeys::default()
         };
-        calls::update_group(step.cluster, EKS, keys);
+        calls::update_group(plane.cluster, EKS, keys);
     }
 
     /// Moves the update on, if there is one. After any call that this makes, it must be reviewed again.
-    pub fn review(&mut self, step: &mut Draining<'_>, inputs: Inputs<'_>) {
+    pub fn review(&mut self, plane: &mut ControlPlane<'_>, inputs: Inputs<'_>, is_autoscaler_adding_nodes: bool) {
         let Some(update) = &mut self.current else { return };
         let (view, has_every_node) = (inputs.view, inputs.census.upcoming(inputs.view) == 0);
         if view.settings.is_deleted() {
-            return self.end(step, UpdateStatus::Cancelled, None, None);
+            return self.end(plane, UpdateStatus::Cancelled, None, None);
         }
         if update.stage == Stage::Surging && has_every_node {
             update.stage = Stage::Replacing;
-            update.old.iter().for_each(|key| step.cordon(*key, true));
-            update.set_waiting(step, false);
+            update.old.iter().for_each(|key| plane.cordon(*key, true));
+            update.set_waiting(plane, false);
         }
         if update.stage == Stage::Replacing {
-            update.draw_nodes(step, inputs);
+            update.draw_nodes(plane, inputs);
             if update.old.is_empty() && update.replacing.is_empty() {
                 update.stage = Stage::Shrinking;
             }
@@ -124,50 +128,51 @@ impl Updates {
         let totals = view.fleet.totals();
         let is_at_rest = has_every_node && totals.terminating == 0 && totals.capacity <= view.settings.desired();
         match update.stage {
-            Stage::Shrinking if inputs.is_autoscaler_adding_nodes => {
-                self.end(step, UpdateStatus::Successful, None, None)
-            }
-            Stage::Shrinking if is_at_rest => self.shrink(step, view),
-            _ => update.set_waiting(step, update.replacing.is_empty()),
+            Stage::Shrinking if is_autoscaler_adding_nodes => self.end(plane, UpdateStatus::Successful, None, None),
+            Stage::Shrinking if is_at_rest => self.shrink(plane, view),
+            _ => update.set_waiting(plane, update.replacing.is_empty()),
         }
     }
 
     /// Returns the instance that it has the group terminate, if any.
-    pub fn fire(&mut self, step: &mut Draining<'_>, inputs: Inputs<'_>, timer: UpdateTimer) -> Option<Key> {
+    pub fn fire(&mut self, plane: &mut ControlPlane<'_>, inputs: Inputs<'_>, timer: UpdateTimer) -> Option<Key> {
         let update = self.current.as_mut().expect("an update's timers end with it");
         match timer {
-            UpdateTimer::Rested(key) => {
+            UpdateTimer::Terminate(key) => {
                 update.replacing.remove(&key);
-                calls::terminate(step.cluster, inputs.view, key, EKS, false);
+                calls::terminate(plane.cluster, inputs.view, key, EKS, false);
                 return Some(key);
             }
             // Protection, or a long hook of the user's own, can keep the group from coming to rest.
             UpdateTimer::Deadline if update.stage == Stage::Shrinking && inputs.census.upcoming(inputs.view) == 0 => {
-                self.shrink(step, inputs.view);
+                self.shrink(plane, inputs.view);
             }
-            UpdateTimer::Deadline => self.end(step, UpdateStatus::Failed, Some(UpdateError::NodeCreationFailure), None),
+            UpdateTimer::Deadline => {
+                self.end(plane, UpdateStatus::Failed, Some(UpdateError::NodeCreationFailure), None)
+            }
         }
         None
     }
 
-    pub fn note_drain_ended(&mut self, step: &mut Draining<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
+    pub fn note_drain_ended(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, key: Key, has_succeeded: bool) {
         let Some(update) = &mut self.current else { return };
         if has_succeeded || update.force {
-            let rested = step.cx.set_timer_after(REST, KubernetesTimer::Update(UpdateTimer::Rested(key)));
-            update.replacing.insert(key, Some(rested));
+            let termination =
+                plane.cx.set_timer_after(WAIT_AFTER_DRAIN, KubernetesTimer::Update(UpdateTimer::Terminate(key)));
+            update.replacing.insert(key, Some(termination));
         } else {
             let instance = Some(view.fleet[key].id.clone());
-            self.end(step, UpdateStatus::Failed, Some(UpdateError::PodEvictionFailure), instance);
+            self.end(plane, UpdateStatus::Failed, Some(UpdateError::PodEvictionFailure), instance);
         }
     }
 
     /// An instance has begun to leave the group, so it needs no replacing. EKS's hook takes over any drain of it.
-    pub fn note_leaving(&mut self, step: &mut Draining<'_>, key: Key) {
+    pub fn note_leaving(&mut self, plane: &mut ControlPlane<'_>, key: Key) {
         let Some(update) = &mut self.current else { return };
         update.old.swap_remove(&key);
-        if let Some(rested) = update.replacing.remove(&key) {
-            step.cx.cancel(rested);
-            step.stop(key, EKS);
+        if let Some(termination) = update.replacing.remove(&key) {
+            plane.cx.cancel(termination);
+            plane.stop_drain(key, Owner::NodeGroupUpdate);
         }
     }
 
@@ -177,55 +182,71 @@ impl Updates {
     }
 
     /// Steps both sizes back by one, or ends the update if they are back.
-    fn shrink(&mut self, step: &mut Draining<'_>, view: View<'_>) {
+    fn shrink(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>) {
         let (update, group) = (self.current.as_mut().expect("an update is under way"), view.settings.group());
-        update.set_waiting(step, false);
+        update.set_waiting(plane, false);
         if update.surge == 0 {
-            return self.end(step, UpdateStatus::Successful, None, None);
+            return self.end(plane, UpdateStatus::Successful, None, None);
         }
         update.surge -= 1;
-        let lower = |size: u32| Some(size.saturating_sub(1).max(group.min_size));
-        let (max_size, desired_capacity) = (lower(group.max_size), lower(group.desired_capacity));
-        calls::update_group(step.cluster, EKS, GroupKeys { max_size, desired_capacity, ..GroupKeys::default() });
+        // Something else may have lowered a size meanwhile, and the update takes none below its old value.
+        let lower = |size: u32, before: u32| if size > before.max(group.min_size) { size - 1 } else { size };
+        let desired = lower(group.desired_capacity, update.desired_before);
+        let (max_size, desired_capacity) =
+            (Some(lower(group.max_size, update.max_size_before).max(desired)), Some(desired));
+        calls::update_group(plane.cluster, EKS, GroupKeys { max_size, desired_capacity, ..GroupKeys::default() });
     }
 
     /// An update that fails stops where it is, with the sizes raised and the old nodes cordoned.
-    fn end(&mut self, step: &mut Draining<'_>, to: UpdateStatus, error: Option<UpdateError>, at: Option<InstanceId>) {
+    fn end(
+        &mut self,
+        plane: &mut ControlPlane<'_>,
+        to: UpdateStatus,
+        error: Option<UpdateError>,
+        instance: Option<InstanceId>,
+    ) {
         let update = self.current.take().expect("an update is under way");
-        step.cx.cancel(update.deadline);
-        for (key, rested) in &update.replacing {
-            step.cx.cancel(*rested);
-            step.stop(*key, EKS);
+        plane.cx.cancel(update.deadline);
+        for (key, termination) in &update.replacing {
+            plane.cx.cancel(*termination);
+            plane.stop_drain(*key, Owner::NodeGroupUpdate);
         }
-        update.announce(step, to, error, at);
+        update.announce(plane, to, error, instance);
     }
 }
 
 impl Update {
     /// Drains old nodes, drawn at random, while that leaves no more than `at_once` missing of the group's usual size.
-    fn draw_nodes(&mut self, step: &mut Draining<'_>, inputs: Inputs<'_>) {
+    fn draw_nodes(&mut self, plane: &mut ControlPlane<'_>, inputs: Inputs<'_>) {
         let usual_size = inputs.view.settings.desired().saturating_sub(self.surge.into());
         let missing = usual_size.saturating_sub(inputs.census.ready_capacity());
         while !self.old.is_empty() && self.replacing.len() as u64 + missing < self.at_once.into() {
-            let drawn = step.cx.dice().below(&mut self.draws, self.old.len());
+            let drawn = plane.cx.dice().below(&mut self.draws, self.old.len());
             let key = self.old.swap_remove_index(drawn).expect("the draw is below the count");
             self.replacing.insert(key, None);
-            step.start(key, EKS, DrainRules::of_eks(PATIENCE));
+            plane.start_drain(key, Owner::NodeGroupUpdate, DrainRules::of_eks(UpdateConfig::DRAIN_TIMEOUT));
         }
     }
 
-    fn set_waiting(&mut self, step: &mut Draining<'_>, is_waiting: bool) {
+    fn set_waiting(&mut self, plane: &mut ControlPlane<'_>, is_waiting: bool) {
         if !is_waiting {
-            step.cx.cancel(self.deadline.take());
+            plane.cx.cancel(self.deadline.take());
         } else if self.deadline.is_none() {
-            self.deadline = Some(step.cx.set_timer_after(PATIENCE, KubernetesTimer::Update(UpdateTimer::Deadline)));
+            self.deadline =
+                Some(plane.cx.set_timer_after(NODE_READY_TIMEOUT, KubernetesTimer::Update(UpdateTimer::Deadline)));
         }
     }
 
-    fn announce(&self, step: &mut Draining<'_>, to: UpdateStatus, error: Option<UpdateError>, at: Option<InstanceId>) {
+    fn announce(
+        &self,
+        plane: &mut ControlPlane<'_>,
+        to: UpdateStatus,
+        error: Option<UpdateError>,
+        instance: Option<InstanceId>,
+    ) {
         let done = self.old_at_first - self.old.len() - self.replacing.len();
         let percentage_complete = (100 * done).checked_div(self.old_at_first).unwrap_or(100) as u32;
         tracing::info!("the node group's update is {to}");
-        step.cx.emit(EventKind::NodeGroupUpdate(UpdateChange { to, percentage_complete, error, instance: at }));
+        plane.cx.emit(EventKind::NodeGroupUpdate(UpdateChange { to, percentage_complete, error, instance }));
     }
 }

@@ -76,3 +76,10 @@ fn scaling_up_gives_a_blocked_drain_its_allowance() {
     let run = api(1).budget("api", "min_available = 1").drain(0, "i-1").scale(600, "api", 2).run();
     assert_eq!((run.replicas("Terminating"), run.metric("time_below_budget")), (vec![615.0], 0.0));
 }
+
+#[test]
+fn a_scale_down_lowers_what_a_budget_needs_before_any_replica_goes() {
+    let run = api(3).budget("api", "max_unavailable = 1").scale(10, "api", 1).run();
+    let place = |kind: &str| run.events.iter().position(|event| time(event) == 10.0 && event["event"] == kind).unwrap();
+    assert!(place("budget") < place("replica"));
+}

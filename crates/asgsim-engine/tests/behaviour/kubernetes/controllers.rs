@@ -70,3 +70,16 @@ fn nothing_replaces_a_bare_pod() {
     let run = group(2).app("bare", "kind = 'Pod', instances = ['i-1']").drain(200, "i-1").run();
     assert_eq!((run.replicas("Pending"), run.metric("outage_time.bare")), (vec![], 7000.0));
 }
+
+#[test]
+fn an_unready_pod_outside_the_group_holds_up_a_stateful_set() {
+    let set = |keys| group(2).app("db", &format!("kind = 'StatefulSet', replicas = 2, instances = ['i-1'], {keys}"));
+    assert_eq!(set("ready_elsewhere = 1").drain(0, "i-1").run().replicas("Starting").len(), 1);
+    assert_eq!(set("unready_elsewhere = 1").drain(0, "i-1").run().replicas("Starting").len(), 0);
+}
+
+#[test]
+fn a_job_that_completes_is_never_short_of_replicas() {
+    let job = group(1).app("batch", "kind = 'Job', replicas = 3, runs_for = { uniform = [10, 60] }");
+    assert_eq!(job.run().metric("min_ready.batch"), 3.0);
+}

@@ -97,3 +97,27 @@ fn a_drain_that_is_blocked_for_two_days_takes_no_more_steps_than_one_of_a_minute
 fn only_a_node_can_be_drained() {
     api(1).set("timing.startup=60").desire(0, 3).drain(30, "i-3").run().assert_refused("is not a node");
 }
+
+#[test]
+fn a_drain_that_fails_does_not_pass() {
+    let drained = api(1).act(0, "drain", "instance_id = 'i-1', timeout = 60").set("expect.replicas_killed.max=0");
+    assert!(drained.run().outcome.passed());
+    assert!(!drained.budget("api", "min_available = 1").run().outcome.passed());
+}
+
+#[test]
+fn an_outage_that_the_end_of_the_run_cuts_short_does_not_pass() {
+    let late = api(1).budget("api", "min_available = 1").set("duration=600");
+    let late = late.act(540, "drain", "instance_id = 'i-1', disable_eviction = true");
+    for bound in [r#"expect."outage_time.api".max=120"#, "expect.time_below_budget.max=120"] {
+        assert!(late.set(bound).run().outcome.passed(), "{bound}");
+        let outcome = late.set(bound).set("kubernetes.apps.api.ready_after=100").run().outcome;
+        assert!(!outcome.passed(), "{bound}");
+    }
+}
+
+#[test]
+fn replicas_that_are_left_pending_are_told_of() {
+    let findings = api(2).set("duration=600").hit(0, "cordon", "i-2").drain(60, "i-1").run().outcome.findings;
+    assert!(findings[0].message.contains("2 replicas Pending") && findings[0].message.contains("9m"), "{findings:?}");
+}

@@ -38,3 +38,9 @@ fn a_pod_that_is_placed_on_a_dead_node_never_starts_and_is_no_kill() {
     let run = case.run();
     assert_eq!((run.replicas("Pending"), run.metric("replicas_killed")), (vec![10.0, 110.0], 0.0));
 }
+
+#[test]
+fn a_zone_outage_strikes_a_node_that_was_detached_from_the_group() {
+    let detached = api(1).withdraw(0, "detach-instances", "i-1", true);
+    assert_eq!(detached.act(60, "zone-outage", "zone = 'a', lasts = 600").run().metric("replicas_killed"), 1.0);
+}

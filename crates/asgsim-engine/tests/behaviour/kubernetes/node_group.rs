@@ -83,3 +83,8 @@ fn a_spot_node_at_risk_is_drained_when_its_replacement_is_ready_or_at_the_notice
     assert_eq!(case.run().replicas("Terminating"), [200.0]);
     assert_eq!(case.hit(50, "spot-interruption", "i-1").run().replicas("Terminating"), [50.0]);
 }
+
+#[test]
+fn an_update_steps_no_size_below_its_old_value() {
+    assert_eq!(managed("").update_nodes(0, "").desire(30, 4).run().desired().last().unwrap().1, 4);
+}

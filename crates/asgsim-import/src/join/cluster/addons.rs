@@ -23,7 +23,7 @@ pub(super) fn join(drafts: &[Draft<'_>], nodes: &Nodes<'_>, group: &Group, table
         }
     }
     handlers.retain(|_| group.source.provider() == Provider::Aws);
-    handlers.sort_by_key(|(.., handler)| handler.mode != HandlerMode::Queue);
+    handlers.sort_by_key(|(.., handler)| handler.mode != TerminationHandlerMode::Queue);
     let has_tag = group.tags.has_termination_handler;
     table.node_termination_handler = first(&handlers, HANDLER, "node_termination_handler", has_tag, notes);
     // EKS tags every managed node group for the autoscaler.

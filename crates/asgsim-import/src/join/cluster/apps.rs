@@ -99,6 +99,9 @@ impl<'a> Draft<'a> {
         (app.requests, app.termination_grace_period_seconds) = (spec.requests, grace_period(spec));
         (app.local_storage, app.safe_to_evict) = (spec.local_storage, spec.safe_to_evict);
         app.pre_stop = spec.pre_stop.map(Into::into);
+        if Some(spec.probe_delay) > app.ready_after.as_fixed() {
+            app.ready_after = spec.probe_delay.into();
+        }
         if app.kind != AppKind::DaemonSet {
             (app.one_per_node, app.zone_spread) = (spec.one_per_node, spec.zone_spread);
             app.zonal_volume |= spec.zonal_volume;

@@ -99,7 +99,8 @@ fn list_apps(cluster: &Cluster, mut drafts: Vec<Draft<'_>>, nodes: usize, table:
     if !table.apps.is_empty() {
         notes.add(
             "No file says how long a pod takes to become Ready or to exit, and a drain's length rests on both. Set \
-             each app's ready_after (else 30s) and stops_after (else it exits just in time, and is never killed).",
+             each app's ready_after (else 30s, or a probe's longer initial delay) and stops_after (else it exits just \
+             in time, and is never killed).",
         );
     }
     if !left_out.is_empty() {

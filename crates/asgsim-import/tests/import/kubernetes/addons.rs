@@ -1,4 +1,4 @@
-use asgsim_scenario::{ClusterAutoscaler, HandlerMode, Span};
+use asgsim_scenario::{ClusterAutoscaler, Span, TerminationHandlerMode};
 
 use super::*;
 
@@ -31,7 +31,10 @@ fn the_handler_in_queue_mode_takes_its_environment_and_needs_its_tag() {
     let tagged = groups(json!({ "Tags": [{ "Key": "aws-node-termination-handler/managed", "Value": "" }] }));
     let outcome = imported(&[tagged, queue, hook("web", "drain", "TERMINATING", 300)]);
     let it = outcome.cluster().node_termination_handler.as_ref().unwrap();
-    assert_eq!((it.mode, it.node_termination_grace_period, it.workers), (HandlerMode::Queue, Span::MINUTE * 10, 3));
+    assert_eq!(
+        (it.mode, it.node_termination_grace_period, it.workers),
+        (TerminationHandlerMode::Queue, Span::MINUTE * 10, 3)
+    );
     assert_eq!((it.heartbeat_interval.0, it.pod_termination_grace_period.0), (Some(Span::MINUTE), None));
     assert!(!outcome.notes.contains("lacks the tag") && !outcome.toml.contains("# handler ="), "{}", outcome.toml);
 }
@@ -40,7 +43,10 @@ fn the_handler_in_queue_mode_takes_its_environment_and_needs_its_tag() {
 fn the_handler_as_a_daemon_set_has_the_programs_defaults_and_acts_only_on_its_nodes() {
     let table = |objects: &[Value]| on_nodes(objects).cluster().node_termination_handler.clone();
     let it = table(&[handler("DaemonSet", &[("HEARTBEAT_INTERVAL", "60")])]).unwrap();
-    assert_eq!((it.mode, it.enable_asg_lifecycle_draining, it.heartbeat_interval.0), (HandlerMode::Imds, false, None));
+    assert_eq!(
+        (it.mode, it.enable_asg_lifecycle_draining, it.heartbeat_interval.0),
+        (TerminationHandlerMode::Imds, false, None)
+    );
     let spec = handler("DaemonSet", &[])["spec"]["template"]["spec"]["containers"].clone();
     assert_eq!(table(&[set(pod("DaemonSet", "nth", 1, "x"), "spec.containers", spec)]), None);
     assert_eq!(table(&[handler("DaemonSet", &[("DRY_RUN", "true")])]), None);

@@ -169,3 +169,12 @@ fn files_that_would_be_misread_are_refused() {
     assert_has(&refusal(budget("api", json!({ "app": "api" }))), &["expected matchLabels"]);
     assert_has(&try_import(&[one], None).unwrap_err().to_string(), &["no auto scaling group", "Kubernetes objects"]);
 }
+
+#[test]
+fn a_probes_long_initial_delay_is_the_least_time_to_become_ready() {
+    for (delay, ready_after) in [(5, 30), (1200, 1200)] {
+        let probe = format!("- name: db\n          readinessProbe: {{ initialDelaySeconds: {delay} }}");
+        let outcome = checked(try_import(&[CHART.replace("- name: db", &probe), groups(json!({})).to_string()], None));
+        assert_eq!(outcome.cluster().apps[0].ready_after, Span::from_secs(ready_after).into());
+    }
+}

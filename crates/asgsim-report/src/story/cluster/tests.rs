@@ -52,7 +52,7 @@ fn assert_tells(changes: &[&str], parts: &[&str]) {
 
 #[test]
 fn a_drain_that_never_ends_says_what_holds_it() {
-    let held = "0:01:00 kubectl starts to drain i-1 (drain) 1:00:00 i-1: the drain by kubectl was still under way after \
+    let held = "0:01:00 kubectl starts to drain i-1 (drain) 1:00:00 i-1: the drain by kubectl remained unfinished after \
                 59m: budget api allowed no eviction for 59m: its replacement fits on no node";
     assert_tells(&[&action("drain", "")], &["no expectations set; 1 drain unfinished", held]);
 }

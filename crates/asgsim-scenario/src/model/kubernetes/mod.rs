@@ -13,7 +13,7 @@ pub use self::app::{App, AppKind, PodManagementPolicy, PodReplacementPolicy, Zon
 pub use self::autoscaler::ClusterAutoscaler;
 pub use self::budget::{DisruptionBudget, PodCount, UnhealthyPodEvictionPolicy};
 pub use self::node_group::{ManagedNodeGroup, UpdateConfig, UpdateStrategy};
-pub use self::termination_handler::{HandlerMode, NodeTerminationHandler};
+pub use self::termination_handler::{NodeTerminationHandler, TerminationHandlerMode};
 use crate::{Allocatable, Group, Hook, Name, Transition};
 
 /// The part of a cluster that runs on the group. Each instance is a node.
@@ -56,7 +56,7 @@ impl Kubernetes {
 
     /// In queue mode, the termination handler serves each terminating hook that nothing else does.
     pub fn termination_handler_completes(&self, hook: &Hook) -> bool {
-        self.node_termination_handler.as_ref().is_some_and(|handler| handler.mode == HandlerMode::Queue)
+        self.node_termination_handler.as_ref().is_some_and(|handler| handler.mode == TerminationHandlerMode::Queue)
             && hook.transition == Transition::Terminating
             && hook.handler.is_none()
             && !self.eks_completes(hook)

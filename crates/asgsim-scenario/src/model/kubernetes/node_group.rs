@@ -52,6 +52,8 @@ pub struct UpdateConfig {
 }
 
 impl UpdateConfig {
+    /// How long EKS drains one node.
+    pub const DRAIN_TIMEOUT: Span = Span::from_secs(900);
     /// The most nodes that any update replaces at once.
     pub const MOST_UNAVAILABLE: u32 = 100;
 

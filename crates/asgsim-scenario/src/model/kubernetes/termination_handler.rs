@@ -12,7 +12,7 @@ use crate::Clearable;
 #[non_exhaustive]
 pub struct NodeTerminationHandler {
     /// Where it learns that an instance is going. Default: imds.
-    pub mode: HandlerMode,
+    pub mode: TerminationHandlerMode,
     /// The grace period that it gives every pod. Default: -1, the pod's own.
     pub pod_termination_grace_period: Clearable,
     /// How long one attempt to drain may take. Default: 120.
@@ -46,7 +46,7 @@ pub struct NodeTerminationHandler {
 impl Default for NodeTerminationHandler {
     fn default() -> Self {
         Self {
-            mode: HandlerMode::Imds,
+            mode: TerminationHandlerMode::Imds,
             pod_termination_grace_period: Clearable(None),
             node_termination_grace_period: Span::from_secs(120),
             cordon_only: false,
@@ -67,7 +67,7 @@ impl Default for NodeTerminationHandler {
 
 keyword_enum! {
     /// Where the termination handler runs, and what it reads.
-    pub enum HandlerMode {
+    pub enum TerminationHandlerMode {
         /// On each node, where it reads instance metadata. It never completes a hook.
         Imds = "imds",
         /// Centrally, where it reads an SQS queue.

@@ -1,16 +1,14 @@
-//! The loop, and the routing between the parts. It knows no rule of any provider.
-//!
-//! A timer or a command goes to one part, which returns orders. Each order goes to the part that owns what it changes,
-//! and every part then hears the notices of what has changed. After each step, the group and scaling look at the result.
+//! The loop. It knows no rule of any provider. After each step, the group and scaling look at the result.
+
+mod routing;
 
 use std::sync::Arc;
 
 use asgsim_kernel::{Seed, Span, Time};
 use asgsim_scenario::{Action, Command, Footprint, Group, Hook, InstanceId, RunsOn, Scenario, State, Trigger};
 
-use crate::act::Act;
 use crate::actors::{self, Actors};
-use crate::calls::{self, Calls};
+use crate::calls::Calls;
 use crate::cx::Cx;
 use crate::event::{Event, EventKind, RunPhase};
 use crate::group::{self, ControlLoop};
@@ -18,8 +16,8 @@ use crate::instances::{Fleet, Instance, Instances, Lifecycle};
 use crate::keys::Key;
 use crate::kubernetes::{self, Kubernetes};
 use crate::limits::{self, Limits};
-use crate::notice::{Change, HeldWork, Notice};
-use crate::order::{Caller, GroupOrder, KubernetesOrder, Order, SettingsOrder};
+use crate::notice::HeldWork;
+use crate::order::{Caller, Order};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
 use crate::timer::Timer;
@@ -411,161 +409,6 @@ impl Engine {
     /// Stamps whatever is logged, until the result is dropped, with the virtual time.
     fn stamp_logs(&self) -> tracing::span::EnteredSpan {
         tracing::error_span!("at", t = %self.now()).entered()
-    }
-}
-
-/// The routing.
-impl Engine {
-    fn fire(&mut self, timer: Timer) {
-        match timer {
-            _ if timer.instance().is_some_and(|key| self.fleet().get(key).is_none()) => {}
-            Timer::Action(index) => _ = self.call(&self.actions.clone()[index].command, &Caller::User),
-            Timer::Stop => self.stop(),
-            Timer::Instance(key, timer) => self.with_instance(key, |instance| instance.fire(timer)),
-            Timer::React => self.react(),
-            Timer::DelayOver(delayed) => {
-                if self.group.end_delay(&mut self.cx, delayed) {
-                    self.react();
-                }
-            }
-            Timer::Wake(_) => {}
-            Timer::Scaling(timer) => {
-                let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));
-                self.carry_out_all(orders);
-            }
-            Timer::Kubernetes(timer) => _ = self.with_kubernetes(|it, cx, view| it.fire(cx, view, timer)),
-            Timer::Actor(timer) => {
-                self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
-                self.carry_out_acts();
-            }
-        }
-    }
-
-    fn call(&mut self, command: &Command, caller: &Caller) -> Result<(), Refusal> {
-        let group_view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
-        let kubernetes = self.kubernetes.as_deref();
-        let view = calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work, kubernetes };
-        let orders = self.calls.receive(&mut self.cx, view, command, caller)?;
-        self.carry_out_all(orders);
-        Ok(())
-    }
-
-    fn carry_out_acts(&mut self) {
-        while let Some(act) = self.actors.next_act() {
-            self.act(act);
-        }
-    }
-
-    /// Says whether there were any.
-    fn carry_out_kubernetes_acts(&mut self) -> bool {
-        let mut has_acted = false;
-        while let Some(act) = self.kubernetes.as_mut().and_then(|it| it.next_act()) {
-            self.act(act);
-            has_acted = true;
-        }
-        has_acted
-    }
-
-    fn act(&mut self, act: Act) {
-        match act {
-            Act::Call(key, command, caller) => match (self.call(&command, &caller), key, caller) {
-                (Ok(()), ..) => {}
-                (Err(_), Some(key), Caller::Controller(controller)) => {
-                    self.with_kubernetes(|it, cx, _| it.hear_of_refusal(cx, key, controller));
-                }
-                (Err(_), ..) => self.actors.hear_of_refusal(key, &command),
-            },
-            Act::StartDrain(key, hook) if self.kubernetes.is_none() => {
-                self.actors.hear_of_drain(&mut self.cx, key, hook, true)
-            }
-            Act::StartDrain(key, hook) => {
-                self.carry_out(Order::kubernetes(KubernetesOrder::StartHandlersDrain(key, hook)))
-            }
-            Act::StopDrain(key, hook) => {
-                self.carry_out(Order::kubernetes(KubernetesOrder::StopHandlersDrain(key, hook)))
-            }
-            Act::DrainEnded { key, hook, has_succeeded } => {
-                self.actors.hear_of_drain(&mut self.cx, key, hook, has_succeeded)
-            }
-            Act::Replica(replica, act) => self.work.follow_replica(self.cx.now(), replica, act),
-            Act::StopPolling(key) => self.work.stop_polling(self.cx.now(), key),
-            Act::CloseConnections(key, parts) => self.work.close_connections(self.cx.now(), key, parts),
-        }
-        self.announce_losses();
-    }
-
-    fn carry_out_all(&mut self, orders: impl IntoIterator<Item = Order>) {
-        orders.into_iter().for_each(|order| self.carry_out(order));
-    }
-
-    fn carry_out(&mut self, order: Order) {
-        match order {
-            Order::Announce(kind) => self.cx.emit(*kind),
-            Order::Call(command, caller) => _ = self.call(&command, &caller),
-            Order::Settings(order) => self.change_settings(order),
-            Order::Fleet(order) => {
-                self.instances.carry_out(&mut self.cx, &self.settings, order);
-                self.deliver_notices();
-            }
-            Order::Instance(key, order) => self.with_instance(key, |instance| instance.carry_out(order)),
-            Order::Group(order) => {
-                let reacts_now = order == GroupOrder::ReactNow;
-                let orders = self.with_group(|group, cx, view| group.carry_out(cx, view, order));
-                self.carry_out_all(orders);
-                if reacts_now {
-                    self.react();
-                }
-            }
-            Order::Kubernetes(order) => _ = self.with_kubernetes(|it, cx, view| it.carry_out(cx, view, *order)),
-            Order::Scaling(order) => {
-                let order = self.with_scaling(|scaling, cx, view, _| scaling.carry_out(cx, view, order));
-                self.carry_out_all(order);
-            }
-        }
-    }
-
-    fn change_settings(&mut self, order: SettingsOrder) {
-        let changed = self.settings.carry_out(&mut self.cx, order);
-        self.group.follow_settings(changed);
-        self.with_actors(|actors, cx, view| actors.follow_settings(cx, view, changed));
-        self.with_kubernetes(|it, cx, _| it.follow_settings(cx));
-        self.instances.follow_settings(&mut self.cx, &self.settings, changed);
-        self.deliver_notices();
-    }
-
-    fn deliver_notices(&mut self) {
-        while let Some(notice) = self.instances.next_notice() {
-            match notice {
-                Notice::Event(kind) => self.cx.emit(kind),
-                Notice::Changed(key, change) => self.broadcast(key, &change),
-            }
-        }
-    }
-
-    /// Tells every part of one change. Nothing is carried out until all have heard it, so that each hears the changes in the
-    /// order that they happened.
-    fn broadcast(&mut self, key: Key, change: &Change) {
-        self.work.hear(self.cx.now(), key, change);
-        self.announce_losses();
-        self.scaling.hear(&mut self.cx, change);
-        self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
-        let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
-        if let Some(kubernetes) = &mut self.kubernetes {
-            let view = kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() };
-            kubernetes.hear(&mut self.cx, view, key, change);
-        }
-        if matches!(change, Change::AwaitsIdle) {
-            self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
-        }
-        self.carry_out_acts();
-        self.carry_out_kubernetes_acts();
-        if let Some(order) = order {
-            self.carry_out(order);
-        }
-    }
-
-    fn announce_losses(&mut self) {
-        self.work.announce_losses(&mut self.cx, |key| self.instances.fleet()[key].id.clone());
     }
 }
 
