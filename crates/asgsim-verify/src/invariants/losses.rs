@@ -26,8 +26,10 @@ impl Invariant for LossesHaveCauses {
         let Some(member) = context.subject else {
             // One that was detached while shutting down, or under a Spot notice, still goes to its end.
             let is_reclaimed = *cause == LossCause::Spot && context.view.notices.contains_key(instance);
+            // And one that is a node is still struck by its zone's outage.
+            let is_struck = *cause == LossCause::Crash && context.view.cluster.is_some();
             ensure!(
-                *cause == LossCause::Shutdown || is_reclaimed,
+                *cause == LossCause::Shutdown || is_reclaimed || is_struck,
                 "{instance} lost work to {cause}, outside the group"
             );
             return Ok(());

@@ -41,6 +41,7 @@ fn a_pod_that_is_placed_on_a_dead_node_never_starts_and_is_no_kill() {
 
 #[test]
 fn a_zone_outage_strikes_a_node_that_was_detached_from_the_group() {
-    let detached = api(1).withdraw(0, "detach-instances", "i-1", true);
+    let detached =
+        api(1).work("jobs", "service_time = 900, arrivals = [1, 2]").withdraw(10, "detach-instances", "i-1", true);
     assert_eq!(detached.act(60, "zone-outage", "zone = 'a', lasts = 600").run().metric("replicas_killed"), 1.0);
 }
