@@ -64,7 +64,7 @@ pub use model::reclaim::{ReclaimMode, RemovePolicy};
 pub use model::refresh::{
     AlarmSpecification, DesiredConfiguration, ProtectedInstances, RefreshPreferences, RefreshStrategy, StandbyInstances,
 };
-pub use model::resources::{Allocatable, Quantity, Requests};
+pub use model::resources::{Allocatable, Quantity, Requested, Requests};
 pub use model::scaling::{
     Adjustment, AdjustmentType, CooldownStart, PolicyType, ScalingPolicy, ScalingPolicyKeys, ScalingRule,
     StepAdjustment,

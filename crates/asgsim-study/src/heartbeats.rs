@@ -1,13 +1,10 @@
 //! Ways to hold an instance for longer than the longest heartbeat timeout that the provider accepts.
 
-use asgsim_scenario::{Scenario, Span};
+use asgsim_scenario::{NodeTerminationHandler, Scenario, Span};
 use serde_json::Value;
 
 use crate::Axis;
 use crate::values::written_at;
-
-/// The least `heartbeat_interval` that the termination handler accepts.
-const SHORTEST_INTERVAL: Span = Span::from_secs(30);
 
 /// A hook whose heartbeat timeout is tuned.
 pub(crate) struct TunedHook {
@@ -87,7 +84,8 @@ impl TunedHook {
             }
             Sender::TerminationHandler { attempt } => {
                 let within = Span::from_nanos(attempt.as_nanos() / 2).floor_to(Span::SECOND);
-                [Some(until_done(if attempt.is_zero() { half } else { within.clamp(SHORTEST_INTERVAL, half) })), None]
+                let within = within.clamp(NodeTerminationHandler::SHORTEST_HEARTBEAT_INTERVAL, half);
+                [Some(until_done(if attempt.is_zero() { half } else { within })), None]
             }
         };
         largest.then(Heartbeats::default).into_iter().chain(with_heartbeats.into_iter().flatten())

@@ -35,8 +35,7 @@ pub(super) fn observe(
         }
         // What cuts a replica off is told of the replica, and not again of its work.
         EventKind::WorkLost { workload, cause, .. }
-            if *cause != LossCause::Crash
-                && given.workloads.iter().any(|it| it.name == *workload && it.served_by.is_some()) => {}
+            if *cause != LossCause::Crash && given.app_serving(workload).is_some() => {}
         EventKind::WorkLost { instance, workload, count, cause } => {
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
             let (hazard, reason) = explain(*cause, release, given);

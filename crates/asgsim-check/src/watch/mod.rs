@@ -203,6 +203,7 @@ impl<'a> Watch<'a> {
                 self.capacity.is_rolling_out() || self.given.actions.iter().any(is_missed)
             }
             Way::FromZero | Way::Steady(_) => true,
+            // It is the second node that meets the replacements of the first.
             _ if self.probe.way.rolls_nodes() => self.machines_down < 2,
             _ if self.harms.found.iter().any(|evidence| evidence.harm.workload.is_some()) => false,
             _ => self.departures > 0 && self.victims_at_first > 0 && self.victims.len() == self.victims_at_first,

@@ -48,9 +48,8 @@ pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut H
 }
 
 fn serving<'a>(given: &'a Scenario, workload: &Name) -> (&'a App, &'a Workload) {
-    let workload = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
-    let app = given.apps().iter().find(|app| Some(&app.name) == workload.served_by.as_ref());
-    (app.expect("only work on replicas is cut off by one"), workload)
+    let app = given.app_serving(workload).expect("only work on replicas is cut off by one");
+    (app, given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload"))
 }
 
 pub(super) fn observe(
@@ -136,8 +135,9 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
     let drains_on_node =
         kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == TerminationHandlerMode::Imds);
     let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
-    let is_served = |hook: &Hook| kubernetes.completes(hook) || hook.handler.as_ref().is_some_and(Handler::drains);
-    let has_drainer = engine.lifecycle_hooks().any(is_served) || (drains_on_node && history.drain.is_some());
+
+    let has_drainer = engine.lifecycle_hooks().any(|hook| kubernetes.is_drained_for(hook))
+        || (drains_on_node && history.drain.is_some());
     match history.release.clone().expect("its machine is down") {
         Release::Bypass => (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into()),
         Release::NoHook if kubernetes.node_termination_handler.is_some() => (

@@ -69,6 +69,10 @@ impl App {
         self.spec.is_daemon
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
     pub fn wanted(&self) -> u32 {
         self.wanted
     }

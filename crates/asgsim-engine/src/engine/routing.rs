@@ -73,6 +73,7 @@ impl Engine {
                 }
                 (Err(_), ..) => self.actors.hear_of_refusal(key, &command),
             },
+            // The cluster is dropped once a stopped run has nothing left to follow, and then no pod is left to wait for.
             Act::StartDrain(key, hook) if self.kubernetes.is_none() => {
                 self.actors.hear_of_drain(&mut self.cx, key, hook, true)
             }

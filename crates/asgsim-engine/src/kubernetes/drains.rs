@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::ControlPlane;
 use super::budgets::{Answer, Eviction};
 use super::drain_rules::DrainRules;
-use super::holds::Holds;
+use super::holds::HoldTracker;
 use super::pods;
 use crate::cluster::{Cluster, News, Phase};
 use crate::cx::LIFECYCLE_LOG;
@@ -66,7 +66,7 @@ struct Drain {
     is_announced: bool,
     /// The listed pods that are not gone yet.
     pods: BTreeMap<ReplicaKey, Pod>,
-    holds: Holds,
+    holds: HoldTracker,
     timers: SmallVec<[TimerId; 3]>,
 }
 
@@ -103,7 +103,7 @@ impl ControlPlane<'_> {
             began: now,
             is_announced: self.cluster[node].is_running(),
             pods: BTreeMap::new(),
-            holds: Holds::default(),
+            holds: HoldTracker::default(),
             timers: SmallVec::new(),
         });
         self.drains.of_node.entry(node).expect("the node exists").or_default().push(key);

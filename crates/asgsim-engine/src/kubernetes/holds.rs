@@ -7,7 +7,7 @@ use crate::event::{BudgetReason, Hold};
 use crate::keys::BudgetKey;
 
 #[derive(Clone, Default)]
-pub(super) struct Holds {
+pub(super) struct HoldTracker {
     /// The budgets that still refuse some of its evictions.
     refusing: Vec<Refusing>,
     /// The longest of the holds that are over.
@@ -39,7 +39,7 @@ impl Refusing {
     }
 }
 
-impl Holds {
+impl HoldTracker {
     pub fn note_refusal(&mut self, key: BudgetKey, budgets: &Budgets, now: Time) {
         if let Some(refusing) = self.refusing.iter_mut().find(|it| it.budget == key) {
             refusing.evictions += 1;

@@ -86,7 +86,7 @@ struct Core {
     drains: Drains,
 }
 
-/// The core on loan, with the run's context. What can be done with it is in `drains.rs`.
+/// A [`Core`] and the run's context, borrowed for one step. Its methods are in `drains.rs`.
 struct ControlPlane<'a> {
     cx: &'a mut Cx,
     drains: &'a mut Drains,

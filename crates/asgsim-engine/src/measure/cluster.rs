@@ -5,6 +5,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{AppKind, Metric, Name};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::Metrics;
 use crate::event::{AppChange, BudgetChange, DrainPhase, ReplicaChange, ReplicaState, RunPhase};
@@ -34,7 +35,7 @@ struct App {
     fewest: Option<u32>,
     outage: Stopwatch,
     /// The indices of the budgets that cover it.
-    budgets: Vec<usize>,
+    budgets: SmallVec<[usize; 1]>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

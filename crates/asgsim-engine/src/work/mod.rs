@@ -69,7 +69,7 @@ impl Pool {
 struct Occupant {
     key: Key,
     pool: Pool,
-    guest: Option<Box<SeatedReplica>>,
+    seated: Option<Box<SeatedReplica>>,
     role: Role,
     /// Whether a handler has told it to ask for no more jobs. That lasts until it next enters service.
     has_stopped_polling: bool,
@@ -115,7 +115,7 @@ pub(crate) struct Work {
     serving_apps: IndexSet<Name>,
     replica_seats: BTreeMap<ReplicaKey, Seat>,
     /// The seats of the replicas on each instance.
-    guests: SecondaryMap<Key, ThinVec<Seat>>,
+    replica_seats_on: SecondaryMap<Key, ThinVec<Seat>>,
     /// One for each pool.
     heads: Vec<Headcount>,
     gauges: Gauges,
@@ -148,7 +148,7 @@ impl Work {
             heads: vec![Headcount::default(); serving_apps.len() + 1],
             serving_apps,
             replica_seats: BTreeMap::new(),
-            guests: SecondaryMap::new(),
+            replica_seats_on: SecondaryMap::new(),
             gauges: Gauges::default(),
             ledger: Ledger::default(),
         };
@@ -176,7 +176,7 @@ impl Work {
     #[inline]
     pub fn hear(&mut self, now: Time, key: Key, change: &Change) {
         if !self.serving_apps.is_empty() {
-            self.hear_for_guests(now, key, change);
+            self.hear_for_replicas(now, key, change);
         }
         match (change, self.seats.get(key).copied()) {
             (Change::Role(role), Some(seat)) => self.assign(seat, *role, now),
@@ -228,7 +228,7 @@ impl Work {
         self.read(now);
         self.loads.iter_mut().for_each(Load::stop);
         self.plan_load_change();
-        let is_followed = |it: &Occupant| is_followed(it.key) || it.guest.as_ref().is_some_and(|it| it.is_terminating);
+        let is_followed = |it: &Occupant| is_followed(it.key) || it.seated.as_ref().is_some_and(|it| it.is_terminating);
         let followed: Vec<_> = self.occupants.iter().map(is_followed).collect();
         let longest = self.flows.iter().filter_map(|flow| flow.stopwatch.as_ref()?.longest_latency()).max();
         self.for_each_flow(|flow, ledger| flow.stop(now, |seat| followed[seat.index()], longest, ledger));
@@ -291,7 +291,8 @@ impl Work {
         }
         for Loss { seat, workload, count, cause } in self.ledger.losses.drain(..) {
             let occupant = &self.occupants[seat.index()];
-            let instance = occupant.guest.as_ref().map_or_else(|| id_of(occupant.key), |guest| guest.instance.clone());
+            let instance =
+                occupant.seated.as_ref().map_or_else(|| id_of(occupant.key), |seated| seated.instance.clone());
             tracing::info!(target: LIFECYCLE_LOG, %instance, %workload, count, %cause, "work is lost");
             cx.emit(EventKind::WorkLost { instance, workload, count, cause });
         }
@@ -313,8 +314,8 @@ impl Work {
         self.footprint
     }
 
-    fn take_seat(&mut self, key: Key, pool: Pool, guest: Option<Box<SeatedReplica>>) -> Seat {
-        let occupant = Occupant { key, pool, guest, role: Role::default(), has_stopped_polling: false };
+    fn take_seat(&mut self, key: Key, pool: Pool, seated: Option<Box<SeatedReplica>>) -> Seat {
+        let occupant = Occupant { key, pool, seated, role: Role::default(), has_stopped_polling: false };
         let seat = self.vacant.pop().unwrap_or(Seat(self.occupants.len() as u32));
         if seat.index() < self.occupants.len() {
             self.occupants[seat.index()] = occupant;
@@ -439,7 +440,7 @@ impl Meters for Work {
 impl HeldWork for Work {
     fn held_by(&self, key: Key) -> Held {
         let mut held = Held::default();
-        for seat in self.seats.get(key).into_iter().chain(self.guests.get(key).into_iter().flatten()) {
+        for seat in self.seats.get(key).into_iter().chain(self.replica_seats_on.get(key).into_iter().flatten()) {
             for flow in &self.flows {
                 *match flow.workload.kind {
                     WorkKind::Jobs => &mut held.jobs,

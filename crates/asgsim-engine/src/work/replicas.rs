@@ -26,33 +26,33 @@ impl Work {
         }
         let seat = self.replica_seats[&replica];
         let occupant = &mut self.occupants[seat.index()];
-        let (key, mut role, guest) = (occupant.key, occupant.role, occupant.guest.as_mut().expect("it is a replica"));
+        let (key, mut role, seated) = (occupant.key, occupant.role, occupant.seated.as_mut().expect("it is a replica"));
         if matches!(act, ReplicaAct::Sigterm | ReplicaAct::Ended) && role.response == Response::Served {
             (role.response, role.takes_jobs) = (Response::Stopping, false);
         }
         match act {
-            ReplicaAct::Terminating => guest.is_terminating = true,
-            ReplicaAct::Ended => (guest.has_ended, role.measured) = (true, false),
+            ReplicaAct::Terminating => seated.is_terminating = true,
+            ReplicaAct::Ended => (seated.has_ended, role.measured) = (true, false),
             ReplicaAct::Unrouted => role.traffic = Traffic::None,
             ReplicaAct::Ready { .. } | ReplicaAct::Sigterm => {}
         }
-        let is_vacant = guest.has_ended && role.traffic == Traffic::None;
+        let is_vacant = seated.has_ended && role.traffic == Traffic::None;
         self.assign(seat, if is_vacant { Role::default() } else { role }, now);
         if act == ReplicaAct::Ended {
             self.for_each_flow(|flow, ledger| flow.cut(seat, LossCause::ReplicaStopped, now, ledger));
         }
         if is_vacant {
             self.replica_seats.remove(&replica);
-            self.guests.get_mut(key).into_iter().for_each(|seats| seats.retain(|other| *other != seat));
+            self.replica_seats_on.get_mut(key).into_iter().for_each(|seats| seats.retain(|other| *other != seat));
             self.vacant.push(seat);
         }
     }
 
     fn seat_replica(&mut self, now: Time, replica: ReplicaKey, app: &Name, key: Key, instance: InstanceId) {
-        let guest = SeatedReplica { instance, is_terminating: false, has_ended: false };
-        let seat = self.take_seat(key, Pool::of(Some(app), &self.serving_apps), Some(Box::new(guest)));
+        let seated = SeatedReplica { instance, is_terminating: false, has_ended: false };
+        let seat = self.take_seat(key, Pool::of(Some(app), &self.serving_apps), Some(Box::new(seated)));
         self.replica_seats.insert(replica, seat);
-        self.guests.entry(key).expect("the instance is in the fleet").or_default().push(seat);
+        self.replica_seats_on.entry(key).expect("the instance is in the fleet").or_default().push(seat);
         let role = Role {
             takes_jobs: true,
             traffic: Traffic::Routed,
@@ -66,8 +66,8 @@ impl Work {
 
     /// The replicas on an instance die with its machine, and their work holds it as its own does. The group's balancer
     /// does not route to them, so the end of its deregistration delay cuts nothing of theirs.
-    pub(super) fn hear_for_guests(&mut self, now: Time, key: Key, change: &Change) {
-        for seat in self.guests.get(key).cloned().into_iter().flatten() {
+    pub(super) fn hear_for_replicas(&mut self, now: Time, key: Key, change: &Change) {
+        for seat in self.replica_seats_on.get(key).cloned().into_iter().flatten() {
             match *change {
                 Change::Role(host) => {
                     let mut role = Role { reports_idle: host.reports_idle, ..self.occupants[seat.index()].role };
@@ -79,7 +79,7 @@ impl Work {
                 Change::WorkCutOff(_, cause) if cause != LossCause::Deregistration => {
                     self.for_each_flow(|flow, ledger| flow.cut(seat, cause, now, ledger));
                 }
-                Change::Forgotten => _ = self.guests.remove(key),
+                Change::Forgotten => _ = self.replica_seats_on.remove(key),
                 _ => {}
             }
         }

@@ -256,7 +256,7 @@ fn job(app: &mut App, spec: &mut Object<'_>, status: &mut Object<'_>) -> Result<
     let (succeeded, failed) = (status.optional("succeeded")?.unwrap_or(0), status.optional("failed")?.unwrap_or(0));
     app.replicas = spec.optional("parallelism")?;
     app.completions = spec.optional::<u32>("completions")?.map(|all| all.saturating_sub(succeeded).max(1));
-    let limit = spec.optional::<u32>("backoffLimit")?.or((failed > 0).then_some(6));
+    let limit = spec.optional::<u32>("backoffLimit")?.or((failed > 0).then_some(App::USUAL_BACKOFF_LIMIT));
     app.backoff_limit = limit.map(|limit| limit.saturating_sub(failed));
     let implied = spec.has("podFailurePolicy").then_some(PodReplacementPolicy::Failed);
     app.pod_replacement_policy = spec.keyword("podReplacementPolicy", PodReplacementPolicy::parse)?.or(implied);

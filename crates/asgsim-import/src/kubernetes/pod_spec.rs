@@ -69,8 +69,8 @@ impl PodSpec {
         let (mut running, mut peak, mut sleeps) = (Requests::default(), Requests::default(), BTreeSet::new());
         for (key, is_init) in [("initContainers", true), ("containers", false)] {
             for mut container in spec.objects(key)? {
-                let with_it = combined(running, self.requests_of(&mut container)?, u64::saturating_add);
-                peak = combined(peak, with_it, u64::max);
+                let with_it = running.combined(self.requests_of(&mut container)?, u64::saturating_add);
+                peak = peak.combined(with_it, u64::max);
                 if is_init && container.optional::<String>("restartPolicy")?.as_deref() != Some("Always") {
                     continue;
                 }
@@ -97,7 +97,7 @@ impl PodSpec {
         let overhead = amounts(&mut spec.object_or_empty("overhead")?, Requests::default())?;
         // Requests of the pod as a whole take the place of its containers'.
         let whole = amounts(&mut spec.object_or_empty("resources")?.object_or_empty("requests")?, peak)?;
-        self.requests = combined(whole, overhead, u64::saturating_add);
+        self.requests = whole.combined(overhead, u64::saturating_add);
         if self.requests.cpu.max(self.requests.memory) > Quantity::MAX {
             return Err(spec.error("containers", format!("together they request more than {}", Quantity::MAX)));
         }
@@ -162,10 +162,4 @@ fn amounts(stated: &mut Object<'_>, otherwise: Requests) -> Result<Requests, Err
         cpu: stated.optional("cpu")?.unwrap_or(otherwise.cpu),
         memory: stated.optional("memory")?.unwrap_or(otherwise.memory),
     })
-}
-
-/// Applies `operation` to the two CPU requests, and to the two of memory.
-pub(crate) fn combined(one: Requests, other: Requests, operation: fn(u64, u64) -> u64) -> Requests {
-    let apply = |one: Quantity, other: Quantity| Quantity::from_millis(operation(one.millis(), other.millis()));
-    Requests { cpu: apply(one.cpu, other.cpu), memory: apply(one.memory, other.memory) }
 }

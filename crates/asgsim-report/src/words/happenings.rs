@@ -138,7 +138,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::WorkRejected { workload, count, reason } => {
             let is = if *count == 1 { "is" } else { "are" };
             let what = format!("{} of workload {workload} {is} rejected", losses::pieces(scenario, workload, *count));
-            styled(BAD, what).and(PLAIN, format!(": {}", what_rejects(*reason, losses::server(scenario, workload))))
+            styled(BAD, what).and(PLAIN, format!(": {}", what_rejects(*reason, scenario.app_serving(workload))))
         }
         Happening::Recorded(text) if total > 0 => who.and(PLAIN, format!(": {text}")),
         Happening::Recorded(text) => plain(text),

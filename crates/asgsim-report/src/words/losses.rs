@@ -1,7 +1,7 @@
 //! How much work was lost, where, when, and which timer cut it off.
 
 use asgsim_engine::event::LossCause;
-use asgsim_scenario::{App, Name, Scenario, WorkKind};
+use asgsim_scenario::{Name, Scenario, WorkKind};
 
 use super::{clock, count, number, phrases};
 use crate::line::{BAD, FAINT, Line, PLAIN, plain, styled};
@@ -15,12 +15,6 @@ pub fn pieces(scenario: &Scenario, workload: &Name, how_many: u64) -> String {
         _ => "request",
     };
     count(how_many, noun)
-}
-
-/// The app on whose replicas a workload runs, unless it runs on the instances themselves.
-pub fn server<'a>(scenario: &'a Scenario, workload: &Name) -> Option<&'a App> {
-    let name = scenario.workloads.iter().find(|it| it.name == *workload)?.served_by.as_ref()?;
-    scenario.apps().iter().find(|app| app.name == *name)
 }
 
 pub fn what_and_why(scenario: &Scenario, losses: &Losses) -> Line {

@@ -4,7 +4,7 @@ use asgsim_engine::Metrics;
 use asgsim_engine::event::WorkCounts;
 use asgsim_scenario::{App, Metric, Scenario, Unit, WorkKind, Workload};
 
-use super::losses::{pieces, server};
+use super::losses::pieces;
 use super::{amount, number, percent};
 use crate::Story;
 use crate::line::{BAD, Line, PLAIN, WARNING, styled};
@@ -23,7 +23,7 @@ pub fn unserved(scenario: &Scenario, story: &Story, metrics: &Metrics) -> Vec<Li
             let rounded = percent(part as f64 / came as f64);
             styled(style, of_all).and(PLAIN, format!(" of workload {} ({rounded}): ", workload.name))
         };
-        let app = server(scenario, &workload.name);
+        let app = scenario.app_serving(&workload.name);
         let replicas = app.and_then(|app| story.cluster()?.readiness.app(&app.name));
         let most_serving = replicas.map_or(most_running, |replicas| replicas.most_ready.into());
         // What is merely in flight at the end is no sign of trouble.

@@ -104,6 +104,40 @@ pub struct Requests {
     pub memory: Quantity,
 }
 
+impl Requests {
+    /// Applies `operation` to the two CPU requests, and to the two of memory, each in thousandths.
+    #[must_use]
+    pub fn combined(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        let apply = |one: Quantity, other: Quantity| Quantity::from_millis(operation(one.millis, other.millis));
+        Self { cpu: apply(self.cpu, other.cpu), memory: apply(self.memory, other.memory) }
+    }
+}
+
+/// What the pods on one node request together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Requested {
+    requests: Requests,
+    pods: u32,
+}
+
+impl Requested {
+    /// The same with one more pod.
+    #[must_use]
+    pub fn and(self, requests: Requests) -> Self {
+        Self { requests: self.requests.combined(requests, u64::saturating_add), pods: self.pods + 1 }
+    }
+
+    /// The first resource of which they ask too much, in words.
+    pub fn excess_over(self, allocatable: Allocatable) -> Option<String> {
+        fn excess<T: PartialOrd + fmt::Display>(key: &str, asked: T, most: Option<T>) -> Option<String> {
+            most.filter(|most| asked > *most).map(|most| format!("{key} = {asked}, and a node's allocatable is {most}"))
+        }
+        excess("cpu", self.requests.cpu, allocatable.cpu)
+            .or_else(|| excess("memory", self.requests.memory, allocatable.memory))
+            .or_else(|| excess("pods", self.pods, allocatable.pods))
+    }
+}
+
 #[test]
 fn a_quantity_is_read_as_kubernetes_reads_it_and_written_back_exactly() {
     let cases = [

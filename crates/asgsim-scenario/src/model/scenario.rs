@@ -152,6 +152,12 @@ impl Scenario {
         self.kubernetes.as_ref().map_or(&[], |kubernetes| &kubernetes.apps)
     }
 
+    /// The app on whose replicas a workload runs, unless it runs on the instances themselves.
+    pub fn app_serving(&self, workload: &Name) -> Option<&App> {
+        let name = self.workloads.iter().find(|it| it.name == *workload)?.served_by.as_ref()?;
+        self.apps().iter().find(|app| app.name == *name)
+    }
+
     /// Every metric that one of its workloads or apps has, one after another.
     pub fn named_metrics(&self) -> impl Iterator<Item = MetricKey> {
         let of_work =

@@ -130,7 +130,7 @@ impl Checker {
     fn starting_nodes(&mut self, kubernetes: &Kubernetes, group: &Group, listed: &[Instance]) {
         let (list, fleet) = (KeyPath::from("kubernetes").to("apps"), StartingFleet::new(group, listed));
         let daemons = kubernetes.apps.iter().filter(|app| app.kind == AppKind::DaemonSet);
-        let daemons = daemons.fold(Requested::default(), Requested::and);
+        let daemons = daemons.fold(Requested::default(), |sum, app| sum.and(app.requests));
         if let Some(excess) = daemons.excess_over(fleet.roomiest(kubernetes)) {
             self.report(list, format!("the DaemonSets alone request {excess}"));
             return;
@@ -152,7 +152,7 @@ impl Checker {
                     return Some(format!("{id} would have two of its replicas, but it is `one_per_node`"));
                 }
                 let requested = nodes.entry(id).or_insert(daemons);
-                *requested = requested.and(app);
+                *requested = requested.and(app.requests);
                 let excess = requested.excess_over(fleet.allocatable(id, kubernetes)?)?;
                 Some(format!("the pods on {id} would request {excess}"))
             });
@@ -182,7 +182,11 @@ impl Checker {
         self.within(path.to("workers"), Some(handler.workers), 1..=limits::INSTANCES);
         self.at_least(path.to("retry_after"), Some(handler.retry_after), Span::SECOND);
         let (interval, until) = (handler.heartbeat_interval.0, handler.heartbeat_until.0);
-        self.within(path.to("heartbeat_interval"), interval, Span::from_secs(30)..=Span::HOUR);
+        self.within(
+            path.to("heartbeat_interval"),
+            interval,
+            NodeTerminationHandler::SHORTEST_HEARTBEAT_INTERVAL..=Span::HOUR,
+        );
         self.within(path.to("heartbeat_until"), until, Span::MINUTE..=Span::HOUR * 48);
         if until.is_some_and(|until| interval.is_none_or(|interval| interval > until)) {
             self.report(path.to("heartbeat_until"), "needs a `heartbeat_interval` that is no longer than it");
@@ -243,30 +247,5 @@ impl<'a> StartingFleet<'a> {
             pods: one.pods.zip(other.pods).map(|(one, other)| one.max(other)),
         };
         each.reduce(larger).unwrap_or(kubernetes.allocatable)
-    }
-}
-
-/// The sum of some pods' requests.
-#[derive(Clone, Copy, Default)]
-struct Requested {
-    requests: Requests,
-    pods: u32,
-}
-
-impl Requested {
-    fn and(self, app: &App) -> Self {
-        let sum = |one: Quantity, other: Quantity| Quantity::from_millis(one.millis().saturating_add(other.millis()));
-        let (cpu, memory) = (sum(self.requests.cpu, app.requests.cpu), sum(self.requests.memory, app.requests.memory));
-        Self { requests: Requests { cpu, memory }, pods: self.pods + 1 }
-    }
-
-    /// The first resource of which they ask too much, in words.
-    fn excess_over(self, allocatable: Allocatable) -> Option<String> {
-        fn excess<T: PartialOrd + std::fmt::Display>(key: &str, asked: T, most: Option<T>) -> Option<String> {
-            most.filter(|most| asked > *most).map(|most| format!("{key} = {asked}, and a node's allocatable is {most}"))
-        }
-        excess("cpu", self.requests.cpu, allocatable.cpu)
-            .or_else(|| excess("memory", self.requests.memory, allocatable.memory))
-            .or_else(|| excess("pods", self.pods, allocatable.pods))
     }
 }

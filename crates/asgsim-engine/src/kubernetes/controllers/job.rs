@@ -1,7 +1,7 @@
 //! A Job counts a disrupted pod as a failure, and starts its work afresh after a backoff.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::PodReplacementPolicy;
+use asgsim_scenario::{App, PodReplacementPolicy};
 
 use super::AppContext;
 use crate::cluster::{News, Phase};
@@ -10,7 +10,6 @@ use crate::timer::{ControllerTimer, KubernetesTimer};
 
 const FIRST_BACKOFF: Span = Span::from_secs(10);
 const LONGEST_BACKOFF: Span = Span::from_secs(600);
-const USUAL_BACKOFF_LIMIT: u32 = 6;
 
 #[derive(Clone, Default)]
 pub(super) struct Job {
@@ -18,7 +17,6 @@ pub(super) struct Job {
     failures: u32,
     failures_in_a_row: u32,
     not_before: Time,
-    has_failed: bool,
 }
 
 impl Job {
@@ -28,7 +26,7 @@ impl Job {
             None => !news.has_finished && (news.from != Some(Phase::Terminating) || waits_for_end(context)),
             Some(_) => false,
         };
-        if is_failure && !self.has_failed {
+        if is_failure && !context.cluster[context.key].has_failed() {
             self.note_failure(context);
         }
         if let (Some(Phase::Ready), Some(length)) = (news.to, &context.app.runs_for)
@@ -41,8 +39,7 @@ impl Job {
 
     fn note_failure(&mut self, context: &mut AppContext<'_>) {
         self.failures += 1;
-        if self.failures > context.app.backoff_limit.unwrap_or(USUAL_BACKOFF_LIMIT) {
-            self.has_failed = true;
+        if self.failures > context.app.backoff_limit.unwrap_or(App::USUAL_BACKOFF_LIMIT) {
             context.cluster.fail_app(context.cx, context.key);
             return context.active().into_iter().for_each(|replica| context.delete(replica));
         }
@@ -69,7 +66,7 @@ impl Job {
     pub fn lacking(&self, context: &AppContext<'_>) -> u32 {
         let app = &context.cluster[context.key];
         let counted = app.active() + if waits_for_end(context) { app.count(Phase::Terminating) } else { 0 };
-        if self.has_failed || context.cx.now() < self.not_before {
+        if app.has_failed() || context.cx.now() < self.not_before {
             0
         } else {
             app.wanted_here().saturating_sub(counted)

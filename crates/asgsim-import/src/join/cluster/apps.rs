@@ -174,7 +174,7 @@ impl<'a> Draft<'a> {
         app.unready_elsewhere = unseen - app.ready_elsewhere;
         let is_short = app.unready_elsewhere > 0 || places.iter().any(|(_, place)| *place == Place::Nowhere);
         let is_partial = app.ready_elsewhere > 0;
-        // The scenario deals the unready replicas first.
+        // The scenario places the unready replicas first.
         places.sort_by_key(|(is_unready, _)| !is_unready);
         for (is_unready, place) in places {
             match place {

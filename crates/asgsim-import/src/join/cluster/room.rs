@@ -7,7 +7,6 @@ use asgsim_scenario::*;
 use super::apps::Draft;
 use super::nodes::Nodes;
 use crate::kubernetes::caveats::Caveat;
-use crate::kubernetes::pod_spec::combined;
 use crate::notes::{Notes, some_of};
 
 fn listed_types(group: &mut GroupKeys) -> &mut [InstanceType] {
@@ -58,22 +57,9 @@ pub(super) fn allocatable(nodes: &Nodes<'_>, file: &mut ScenarioFile, notes: &mu
     least
 }
 
-/// What the pods on a node request together.
-#[derive(Clone, Copy, Default)]
-struct Load {
-    requests: Requests,
-    pods: u32,
-}
-
-impl Load {
-    /// The load with one more replica, if that is within `room`.
-    fn with(self, app: &App, room: Allocatable) -> Option<Self> {
-        let (requests, pods) = (combined(self.requests, app.requests, u64::saturating_add), self.pods + 1);
-        let fits = room.cpu.is_none_or(|most| requests.cpu <= most)
-            && room.memory.is_none_or(|most| requests.memory <= most)
-            && room.pods.is_none_or(|most| pods <= most);
-        fits.then_some(Self { requests, pods })
-    }
+/// What a node's pods request with one more replica, if that is within `room`.
+fn with_replica(requested: Requested, app: &App, room: Allocatable) -> Option<Requested> {
+    Some(requested.and(app.requests)).filter(|it| it.excess_over(room).is_none())
 }
 
 /// The scenario rounds pods up and nodes down, so a node that is really full may overflow. What does not fit is left to
@@ -82,9 +68,9 @@ pub(super) fn fit(drafts: &mut [Draft<'_>], kubernetes: &Kubernetes, file: &Scen
     let (mut daemon_sets, others): (Vec<_>, Vec<_>) =
         drafts.iter_mut().filter(|draft| draft.is_here).partition(|draft| draft.app.kind == AppKind::DaemonSet);
     daemon_sets.sort_by_key(|draft| draft.caveats.contains(&Caveat::OnSomeNodes));
-    let mut base = Load::default();
+    let mut base = Requested::default();
     for draft in daemon_sets {
-        match base.with(&draft.app, kubernetes.allocatable) {
+        match with_replica(base, &draft.app, kubernetes.allocatable) {
             Some(load) => base = load,
             None => {
                 // A budget cannot bring it back, since a listed DaemonSet is on every node.
@@ -100,7 +86,7 @@ pub(super) fn fit(drafts: &mut [Draft<'_>], kubernetes: &Kubernetes, file: &Scen
         let mut changed = BTreeMap::new();
         let fits = app.instances.iter().all(|id| {
             let (load, room) = changed.get(id).copied().unwrap_or(nodes[id]);
-            load.with(app, room)
+            with_replica(load, app, room)
                 .is_some_and(|load| changed.insert(id.clone(), (load, room)).is_none() || !app.one_per_node)
         });
         if fits {

@@ -20,10 +20,10 @@ pub struct App {
     pub namespace: Option<Name>,
     /// How many pods it keeps; for a Job, its parallelism. A DaemonSet has one on each node. Default: 1.
     pub replicas: Option<u32>,
-    /// The instances that its starting replicas are dealt round. Default: they are scheduled.
+    /// Its starting replicas are placed on these instances in turn. Default: they are scheduled.
     #[serde(default)]
     pub instances: Vec<InstanceId>,
-    /// How many of its starting replicas run but never become Ready. They are the first to be dealt.
+    /// How many of its starting replicas run but never become Ready. They are the first to be placed.
     #[serde(default)]
     pub unready_replicas: u32,
     /// How many of its `replicas` are Ready on nodes outside the group, and stay so.
@@ -73,6 +73,9 @@ pub struct App {
 }
 
 impl App {
+    /// A Job's `backoff_limit`, unless it gives one.
+    pub const USUAL_BACKOFF_LIMIT: u32 = 6;
+
     fn usual_grace_period() -> Span {
         Span::from_secs(30)
     }

@@ -43,6 +43,11 @@ pub struct NodeTerminationHandler {
     pub retry_after: Span,
 }
 
+impl NodeTerminationHandler {
+    /// The least `heartbeat_interval` that it accepts.
+    pub const SHORTEST_HEARTBEAT_INTERVAL: Span = Span::from_secs(30);
+}
+
 impl Default for NodeTerminationHandler {
     fn default() -> Self {
         Self {
