@@ -48,8 +48,9 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
 }
 
 fn find_app<'a>(given: &'a Scenario, name: &Name) -> (&'a App, String) {
-    let index = given.apps().iter().position(|app| app.name == *name).expect("a probe adds no app");
-    (&given.apps()[index], entry_key("kubernetes.apps", name.as_str(), index))
+    let apps = &given.kubernetes.as_ref().expect("only Kubernetes has apps").apps;
+    let index = apps.iter().position(|app| app.name == *name).expect("a probe adds no app");
+    (&apps[index], entry_key("kubernetes.apps", name.as_str(), index))
 }
 
 fn longest(time: &Option<Distribution>) -> Span {

@@ -79,7 +79,7 @@ fn hooks(given: &Scenario) -> Vec<HookWithKeys> {
 fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
     let all = hooks(given);
     // A hook that drains a node has its work already.
-    let drains = |hook: &Hook| given.kubernetes.as_ref().is_some_and(|it| it.is_drained_for(hook));
+    let drains = |hook: &Hook| given.orchestrator().is_some_and(|it| it.is_drained_for(hook));
     let terminating =
         all.iter().filter(|keyed| keyed.hook.transition == Transition::Terminating && !drains(&keyed.hook));
     let suitability = |keyed: &&HookWithKeys| {

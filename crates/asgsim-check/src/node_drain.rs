@@ -77,8 +77,7 @@ impl NodeDrain {
         effort.spend_on_step(&self.scenario, events.len());
         let served = self.scenario.workloads.first().and_then(|workload| workload.served_by.as_ref());
         let (tight, mut apps_on) = (tight_apps(&events), ById::<BTreeSet<&Name>>::default());
-        let daemons: BTreeSet<_> =
-            self.scenario.apps().iter().filter(|app| app.kind == AppKind::DaemonSet).map(|app| &app.name).collect();
+        let daemons: BTreeSet<_> = self.scenario.apps().filter(|app| app.is_daemon()).map(|app| app.name()).collect();
         for event in &events {
             if let EventKind::Replica(change) = event
                 && let Some(id) = change.instance.as_ref().filter(|_| !daemons.contains(&change.app))

@@ -40,7 +40,7 @@ impl Original {
         let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
         let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
         // Pods that fit the whole fleet would not fit a part of it.
-        let most = if scenario.apps().is_empty() { MOST_INSTANCES } else { u32::MAX };
+        let most = if !scenario.has_apps() { MOST_INSTANCES } else { u32::MAX };
         let fleet_share = (f64::from(most) / f64::from(largest_request(&scenario, &groups))).min(1.0);
         Self {
             markets: Market::ALL.iter().copied().filter(|market| has_market(&scenario, &groups, *market)).collect(),

@@ -54,7 +54,7 @@ impl Way {
     /// Those that bear on a scenario.
     pub fn all(original: &Original) -> Vec<Self> {
         let Original { scenario, groups, markets, .. } = original;
-        let has_pods = scenario.apps().iter().any(|app| app.kind != AppKind::DaemonSet);
+        let has_pods = scenario.apps().any(|app| !app.is_daemon());
         // The probes of policies leave the pods out, so they cannot speak for a group that follows its pods.
         let follows_pods = scenario.workloads.iter().any(|it| it.served_by.is_some())
             || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some());

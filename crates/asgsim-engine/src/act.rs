@@ -1,7 +1,7 @@
 //! What the models of things outside the provider do. They queue acts, and the engine hands each to the part that it
 //! concerns.
 
-use asgsim_scenario::{Command, InstanceId, Name};
+use asgsim_scenario::{Command, InstanceId, Moment, Name};
 
 use crate::keys::{HookKey, Key, ReplicaKey};
 use crate::order::Caller;
@@ -14,8 +14,10 @@ pub(crate) enum Act {
     StopPolling(Key),
     /// Tells it to close one in so many of its connections.
     CloseConnections(Key, u32),
-    /// A hook's handler begins to drain the instance's node.
-    StartDrain(Key, HookKey),
+    /// Keeps new jobs off an instance, or lets them back.
+    Cordon(Key, bool),
+    /// A hook's handler begins to drain the instance's node, and waits for this moment.
+    StartDrain(Key, HookKey, Moment),
     /// It stops, whether or not the drain is over.
     StopDrain(Key, HookKey),
     /// Its drain is over.
@@ -35,6 +37,8 @@ pub(crate) enum ReplicaAct {
     /// It has been told to stop, and carries on until SIGTERM.
     Terminating,
     Sigterm,
+    /// Its deregistration delay is over, and its load balancer closes what is still open.
+    Deregistered,
     /// Whatever it still holds is cut off.
     Ended,
     /// Requests no longer reach it. This may come before or after its end.

@@ -15,6 +15,13 @@ impl Key {
     }
 }
 
+impl NodeKey {
+    /// No key sorts before it.
+    pub fn first() -> Self {
+        slotmap::KeyData::from_ffi(0).into()
+    }
+}
+
 /// Names a zone that the group uses or has used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ZoneKey(pub u32);

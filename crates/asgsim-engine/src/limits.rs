@@ -93,7 +93,8 @@ struct Millisecond {
 
 impl Limits {
     pub fn new(memory: Footprint, scenario: &Scenario) -> Self {
-        let completions: u64 = scenario.apps().iter().filter_map(|app| app.completions).map(u64::from).sum();
+        let apps = scenario.kubernetes.iter().flat_map(|kubernetes| &kubernetes.apps);
+        let completions: u64 = apps.filter_map(|app| app.completions).map(u64::from).sum();
         let scripted = scenario.actions.len() as u64 + completions;
         Self { memory, scripted, most_instances: 0, most_replicas: 0, millisecond: Millisecond::default() }
     }

@@ -50,6 +50,9 @@ pub(crate) enum Change {
     Forgotten,
 }
 
+/// The kinds of work that come through a load balancer.
+pub(crate) const ROUTED_WORK: &[WorkKind] = &[WorkKind::Requests, WorkKind::Connections];
+
 /// What an instance is to the work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Role {

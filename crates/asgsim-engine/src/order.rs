@@ -2,14 +2,14 @@
 
 use asgsim_kernel::Span;
 use asgsim_scenario::{
-    Command, DesiredConfiguration, Drain, Group, Health, Hook, HookContext, HookResult, InstanceId, Name,
-    RefreshPreferences,
+    Command, ContainerInstanceStatus, DesiredConfiguration, Drain, Group, Health, Hook, HookContext, HookResult,
+    InstanceId, ManagedScaling, Name, RefreshPreferences,
 };
 
 use crate::event::{Cause, DesiredCause, Drainer, EndedBy, EventKind};
 use crate::group::{Removal, RolloutStart};
 use crate::instances::{Newcomer, Risk};
-use crate::keys::{AppKey, HookKey, Key, ZoneKey};
+use crate::keys::{AppKey, HookKey, Key, NodeKey, ZoneKey};
 use crate::kubernetes::UpdateRequest;
 use crate::settings::RefreshSettings;
 
@@ -24,7 +24,7 @@ pub(crate) enum Order {
     Instance(Key, InstanceOrder),
     Group(GroupOrder),
     Scaling(ScalingOrder),
-    Kubernetes(Box<KubernetesOrder>),
+    Orchestrator(Box<OrchestratorOrder>),
 }
 
 /// Who gives a command. It decides which events tell of the call, and never what the call does.
@@ -37,6 +37,8 @@ pub(crate) enum Caller {
     Worker,
     /// Cluster Autoscaler, or EKS as it updates a node group.
     Controller(Drainer),
+    /// ECS, as it scales the group or protects an instance.
+    CapacityProvider,
     /// A random fault, with the instance that it strikes unless it strikes a zone.
     Fault(Option<InstanceId>),
 }
@@ -112,6 +114,7 @@ pub(crate) enum InstanceOrder {
         policy_warmup: Option<Span>,
     },
     SetProtection(bool),
+    SetCordoned(bool),
     SetHealth(Health),
     /// Ends a wait with this result, or else with the hook's default one.
     CompleteWait {
@@ -180,8 +183,18 @@ pub(crate) enum KubernetesOrder {
     Cordon(Key, bool),
     Scale(AppKey, u32),
     UpdateNodeGroup(UpdateRequest),
-    StartHandlersDrain(Key, HookKey),
-    StopHandlersDrain(Key, HookKey),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum EcsOrder {
+    SetStatus(Vec<NodeKey>, ContainerInstanceStatus),
+    SetDesiredCount(AppKey, u32),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum OrchestratorOrder {
+    Kubernetes(KubernetesOrder),
+    Ecs(EcsOrder),
 }
 
 impl Caller {
@@ -190,14 +203,28 @@ impl Caller {
         match self {
             Self::ScheduledAction(name) => Some(name.clone()),
             Self::Controller(controller) => Some(controller.as_str().into()),
+            Self::CapacityProvider => Some(ManagedScaling::POLICY.into()),
             _ => None,
+        }
+    }
+
+    /// The cause that the `desired` event gives for its calls.
+    pub fn desired_cause(&self) -> DesiredCause {
+        match self {
+            Self::ScheduledAction(_) => DesiredCause::Schedule,
+            Self::CapacityProvider => DesiredCause::Policy,
+            _ => DesiredCause::User,
         }
     }
 }
 
 impl Order {
     pub fn kubernetes(order: KubernetesOrder) -> Self {
-        Self::Kubernetes(Box::new(order))
+        Self::Orchestrator(Box::new(OrchestratorOrder::Kubernetes(order)))
+    }
+
+    pub fn ecs(order: EcsOrder) -> Self {
+        Self::Orchestrator(Box::new(OrchestratorOrder::Ecs(order)))
     }
 
     pub fn announce(kind: EventKind) -> Self {

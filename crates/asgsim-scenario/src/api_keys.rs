@@ -81,6 +81,17 @@ const KEYS: &[(&[&str], Keys)] = &[
     ),
     (&["node_termination_handler"], TERMINATION_HANDLER),
     (&["cluster_autoscaler"], AUTOSCALER),
+    (&["services"], SERVICE),
+    (&["deployment_configuration"], &[(&["alarms", "deployment_circuit_breaker"], NoEffect)]),
+    (
+        &["capacity_provider"],
+        &[(&["auto_scaling_group_provider"], Flattened), (&["auto_scaling_group_arn", "name"], NoEffect)],
+    ),
+    (&["update-container-instances-state", "update-service"], &[(&["cluster"], NoEffect)]),
+    (
+        &["update-container-instances-state"],
+        &[(&["container_instances"], Refused("name the EC2 instances in `instance_ids`"))],
+    ),
     (&["workloads"], &[(&["concurrency"], Refused("set `slots`, the pieces that an instance works on at once"))]),
     (&["detach-instances"], &[(&["decrease_desired_capacity"], Renamed("should_decrement_desired_capacity"))]),
     (
@@ -167,6 +178,16 @@ const AUTOSCALER: Keys = &[
     (&["expander", "balance_similar_node_groups"], Unmodelled("This group is the only one that it scales.")),
 ];
 
+const SERVICE: Keys = &[
+    (&["service_name"], Renamed("name")),
+    (&["ordered_placement_strategy"], Renamed("placement_strategy")),
+    (&["cluster", "health_check_grace_period_seconds", "network_configuration", "tags"], NoEffect),
+    (&["availability_zone_rebalancing"], Unmodelled("A running task is moved only by a drain.")),
+    (&["task_definition"], Refused("give its `cpu`, `memory` and `stop_timeout` here")),
+    (&["load_balancers"], Refused("give the target group's `deregistration_delay` here")),
+    (&["capacity_provider_strategy"], Refused("remove it: a service with no `launch_type` uses the group's provider")),
+];
+
 const ALARM: Keys = &[
     (&["alarm_name"], Renamed("name")),
     (&["metric_name"], Renamed("metric")),
@@ -183,7 +204,8 @@ const ALARM: Keys = &[
 const ASGSIM_ONLY_KEYS: &[(&str, &[&str])] = &[
     ("group", &["name", "launch_configuration", "launch_history", "cooldown_starts", "custom_policy", "zone_ties"]),
     ("group", &["hourly_price", "spot_price", "billing"]),
-    ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus", "allocatable"]),
+    ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus"]),
+    ("overrides", &["allocatable", "registered_resources"]),
 ];
 
 pub(crate) fn is_asgsim_only(owner: &str, key: &str) -> bool {

@@ -36,6 +36,11 @@ pub use model::alarm::{
 };
 pub use model::balancer::{Algorithm, BalancerKind, LoadBalancer, LoadBalancerKeys};
 pub use model::cron::Cron;
+pub use model::ecs::{
+    CapacityProvider, ConstraintType, ContainerInstanceStatus, DeploymentConfiguration, Ecs, LaunchType,
+    ManagedScaling, PlacementConstraint, PlacementStrategy, RegisteredResources, SchedulingStrategy, Service,
+    StrategyType, Switch,
+};
 pub use model::either::TextOrList;
 pub use model::expect::{Amount, BoundKeys, Expectation};
 pub use model::explore::{ActionName, CapacityRange, Explore};
@@ -59,6 +64,7 @@ pub use model::mixed::{
     SpotStrategy,
 };
 pub use model::names::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Version, Zone};
+pub use model::orchestrator::{AnyApp, Controller, Orchestrator, Preference, Words};
 pub use model::provider::{Provider, ProviderRules};
 pub use model::reclaim::{ReclaimMode, RemovePolicy};
 pub use model::refresh::{

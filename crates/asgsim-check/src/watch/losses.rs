@@ -110,7 +110,7 @@ pub(super) fn taken_back(given: &Scenario) -> String {
 
 /// Where no work is described, the time that a drain is given shows how long the work is expected to take.
 fn drain_against_notice(history: &History, member: Member, given: &Scenario, harms: &mut Harms) {
-    let has_work = !given.apps().is_empty() || given.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
+    let has_work = given.has_apps() || given.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
     let Some((left, _)) = history.departure.filter(|_| member.market == Market::Spot && !has_work) else { return };
     let length = rounded(harms.now - left);
     if length > given.provider.rules().spot_notice {

@@ -48,7 +48,9 @@ pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut H
 }
 
 fn serving<'a>(given: &'a Scenario, workload: &Name) -> (&'a App, &'a Workload) {
-    let app = given.app_serving(workload).expect("only work on replicas is cut off by one");
+    let Some(asgsim_scenario::AnyApp::Kubernetes(app)) = given.app_serving(workload) else {
+        unreachable!("only work on pods is explained here")
+    };
     (app, given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload"))
 }
 
@@ -70,8 +72,8 @@ pub(super) fn observe(
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
         EventKind::Machine { to, .. } => history.has_crashed = *to == Machine::Stopped,
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Machine) && !history.has_crashed => {
-            let is_daemon = |app: &App| app.kind == AppKind::DaemonSet && app.name == change.app;
-            if !history.has_lost_replica && !given.apps().iter().any(is_daemon) {
+            let is_daemon = |app: asgsim_scenario::AnyApp<'_>| app.is_daemon() && *app.name() == change.app;
+            if !history.has_lost_replica && !given.apps().any(is_daemon) {
                 history.has_lost_replica = true;
                 let (hazard, reason) = explain_kill(history, kubernetes, given, engine);
                 let instance = change.instance.as_ref().expect("the event is about an instance");
@@ -97,10 +99,10 @@ fn judge_drain(DrainChange { instance, by, phase, held_by }: &DrainChange, way: 
     // The probe's own kubectl brings no new node, so it says nothing of the room that a real departure would find.
     let is_last_word = matches!(by, Drainer::Kubectl | Drainer::NodeGroupUpdate);
     let is_blocked = match hold {
-        Hold::Budget { reason: BudgetReason::NeedsAll, .. } | Hold::OverlappingBudgets { .. } => true,
+        Hold::Budget { reason: HoldReason::NeedsAll, .. } | Hold::OverlappingBudgets { .. } => true,
         Hold::Budget { lasted, .. } if *phase == DrainPhase::Unfinished && *lasted < LONG_WAIT => false,
-        Hold::Budget { reason: BudgetReason::Unhealthy, .. } => is_last_word,
-        Hold::Budget { reason: BudgetReason::NoRoom, .. } => is_last_word && *way != Way::Node(NodeLoss::Drain),
+        Hold::Budget { reason: HoldReason::Unhealthy, .. } => is_last_word,
+        Hold::Budget { reason: HoldReason::NoRoom, .. } => is_last_word && *way != Way::Node(NodeLoss::Drain),
         _ => false,
     };
     if let Some(budget) = budget_of(hold).filter(|_| is_blocked) {
@@ -110,7 +112,7 @@ fn judge_drain(DrainChange { instance, by, phase, held_by }: &DrainChange, way: 
 
 fn budget_of(hold: &Hold) -> Option<&Name> {
     match hold {
-        Hold::Budget { reason: BudgetReason::Starting, .. } => None,
+        Hold::Budget { reason: HoldReason::Starting, .. } => None,
         Hold::Budget { budget, .. } => Some(budget),
         Hold::OverlappingBudgets { budgets, .. } => budgets.last(),
         _ => None,
@@ -122,7 +124,7 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
     let hold = history.drain.as_ref().and_then(Holds::worst);
     let hold = hold.as_ref();
     let held = hold.map(|hold| format!(" The drain had not finished: {hold}.")).unwrap_or_default();
-    let is_for_room = matches!(hold, Some(Hold::Budget { reason: BudgetReason::NoRoom, .. }));
+    let is_for_room = matches!(hold, Some(Hold::Budget { reason: HoldReason::NoRoom, .. }));
     let budget = hold.and_then(budget_of).map(|budget| Hazard::BudgetBlocks(budget.clone()));
     if history.is_reclaimed {
         return match &history.drain {
@@ -136,8 +138,9 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
         kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == TerminationHandlerMode::Imds);
     let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
 
-    let has_drainer = engine.lifecycle_hooks().any(|hook| kubernetes.is_drained_for(hook))
-        || (drains_on_node && history.drain.is_some());
+    let has_drainer =
+        engine.lifecycle_hooks().any(|hook| asgsim_scenario::Orchestrator::Kubernetes(kubernetes).is_drained_for(hook))
+            || (drains_on_node && history.drain.is_some());
     match history.release.clone().expect("its machine is down") {
         Release::Bypass => (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into()),
         Release::NoHook if kubernetes.node_termination_handler.is_some() => (

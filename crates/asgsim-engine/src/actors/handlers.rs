@@ -236,9 +236,7 @@ impl Step<'_> {
         if hook.transition == Transition::Terminating {
             self.acts.push_back(Act::StopPolling(key));
         }
-        if handler.drains() {
-            self.acts.push_back(Act::StartDrain(key, hook_key));
-        }
+        self.acts.extend(handler.drains_until().map(|until| Act::StartDrain(key, hook_key, until)));
         if let Some(length) = handler.closes_over {
             let batches = self.view.work.held_by(key).connections.clamp(1, MOST_CLOSING_BATCHES);
             let interval = Span::from_nanos(length.as_nanos() / batches);

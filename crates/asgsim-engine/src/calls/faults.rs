@@ -45,8 +45,11 @@ impl Call<'_> {
         let is_struck = |instance: &Instance| instance.status.zone == zone && instance.is_up();
         let mut struck = self.fleet.keys_where(is_struck);
         // A machine that has been detached from the group is still a node of the cluster, with pods to lose.
-        if let Some(kubernetes) = self.view.kubernetes {
-            let nodes = self.fleet.detached().filter(|(key, it)| is_struck(it) && kubernetes.is_node(*key));
+        if let Some(orchestrator) = self.view.orchestrator {
+            let nodes = self
+                .fleet
+                .detached()
+                .filter(|(key, it)| is_struck(it) && orchestrator.cluster().nodes().of_instance(*key).is_some());
             struck.extend(nodes.map(|(key, _)| key));
         }
         Ok(for_each(Some(Order::Fleet(FleetOrder::BeginOutage { zone, lasts })), struck, InstanceOrder::Crash))

@@ -4,8 +4,7 @@ use asgsim_scenario::{DeletionProtection, GroupKeys, Process};
 
 use super::{Call, Plan, for_each, require};
 use crate::RefusalCode;
-use crate::event::DesiredCause;
-use crate::order::{Caller, InstanceOrder, Order, RolloutOrder, SettingsOrder};
+use crate::order::{InstanceOrder, Order, RolloutOrder, SettingsOrder};
 
 impl Call<'_> {
     pub(super) fn set_desired_capacity(&self, desired: u32, honor_cooldown: bool) -> Plan {
@@ -19,7 +18,7 @@ impl Call<'_> {
             "New SetDesiredCapacity value {desired} is below min value {min} for the AutoScalingGroup."
         );
         self.require_cooldown_over(honor_cooldown)?;
-        Ok(vec![Order::set_desired(desired, DesiredCause::User, self.caller.name().as_ref())])
+        Ok(vec![Order::set_desired(desired, self.caller.desired_cause(), self.caller.name().as_ref())])
     }
 
     pub(super) fn update_group(&self, keys: &GroupKeys) -> Plan {
@@ -42,8 +41,7 @@ impl Call<'_> {
             "What the group launches cannot be changed while a refresh with a desired configuration is under way."
         );
         updated.check(dialect.provider)?;
-        let is_scheduled = matches!(self.caller, Caller::ScheduledAction(_));
-        let (cause, by) = (if is_scheduled { DesiredCause::Schedule } else { DesiredCause::User }, self.caller.name());
+        let (cause, by) = (self.caller.desired_cause(), self.caller.name());
         Ok(vec![Order::Settings(SettingsOrder::Update { group: Box::new(updated), cause, by })])
     }
 

@@ -6,22 +6,23 @@ use super::{Answer, Call, Plan, require};
 use crate::RefusalCode;
 use crate::keys::Key;
 use crate::kubernetes::{Kubernetes, UpdateRequest};
+use crate::orchestrator::Orchestrator;
 use crate::order::{KubernetesOrder, Order};
 
 impl Call<'_> {
     pub(super) fn drain(&self, drain: &Drain) -> Plan {
-        Ok(vec![Order::kubernetes(KubernetesOrder::Drain(self.resolve_node(&drain.instance_id)?, drain.clone()))])
+        Ok(vec![Order::kubernetes(KubernetesOrder::Drain(
+            self.resolve_kubernetes_node(&drain.instance_id)?,
+            drain.clone(),
+        ))])
     }
 
     pub(super) fn cordon(&self, target: &Target, is_cordoned: bool) -> Plan {
-        Ok(vec![Order::kubernetes(KubernetesOrder::Cordon(self.resolve_node(target)?, is_cordoned))])
+        Ok(vec![Order::kubernetes(KubernetesOrder::Cordon(self.resolve_kubernetes_node(target)?, is_cordoned))])
     }
 
     pub(super) fn scale(&self, name: &Name, replicas: u32) -> Plan {
-        let kubernetes = self.kubernetes()?;
-        let app = kubernetes.find_app(name).ok_or_else(|| format!("There is no app named {name}."))?;
-        let kind = kubernetes.settings().apps[app.index()].kind;
-        require!(kind.is_scalable(), "The app {name} is a {kind}, which cannot be scaled.");
+        let app = self.scalable_app(self.kubernetes()?.cluster(), name, "app")?;
         Ok(vec![Order::kubernetes(KubernetesOrder::Scale(app, replicas))])
     }
 
@@ -45,16 +46,15 @@ impl Call<'_> {
         Ok(vec![Order::kubernetes(KubernetesOrder::UpdateNodeGroup(request))])
     }
 
-    fn kubernetes(&self) -> Answer<&Kubernetes> {
-        Ok(self.view.kubernetes.ok_or_else(|| "The scenario has no Kubernetes cluster.".to_owned())?)
+    pub(super) fn kubernetes(&self) -> Answer<&Kubernetes> {
+        match self.view.orchestrator {
+            Some(Orchestrator::Kubernetes(kubernetes)) => Ok(kubernetes),
+            _ => Err("The scenario has no Kubernetes cluster.".to_owned().into()),
+        }
     }
 
-    /// The instance of a node. One that has been detached from the group is still a node.
-    fn resolve_node(&self, target: &Target) -> Answer<Key> {
-        let kubernetes = self.kubernetes()?;
-        let named = if let Target::Id(id) = target { self.fleet.find(id) } else { None };
-        let key = named.map_or_else(|| self.resolve(target, 0, |key| kubernetes.is_node(key)), Ok)?;
-        require!(kubernetes.is_node(key), "The instance {} is not a node of the cluster.", self.fleet[key].id);
-        Ok(key)
+    fn resolve_kubernetes_node(&self, target: &Target) -> Answer<Key> {
+        let cluster = self.kubernetes()?.cluster();
+        Ok(cluster[self.resolve_node(cluster, target, 0, |_| true)?].instance)
     }
 }

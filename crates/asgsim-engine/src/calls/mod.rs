@@ -1,6 +1,8 @@
 //! Commands. Each is checked against a read-only view, and comes to a refusal or to orders. So a command that is refused
 //! has changed nothing.
 
+mod cluster;
+mod ecs;
 mod faults;
 mod group;
 mod hooks;
@@ -25,8 +27,8 @@ use crate::event::{EventKind, RunPhase};
 use crate::group::ControlLoop;
 use crate::instances::{Fleet, Risk};
 use crate::keys::Key;
-use crate::kubernetes::Kubernetes;
 use crate::notice::HeldWork;
+use crate::orchestrator::Orchestrator;
 use crate::order::{Caller, InstanceOrder, Order};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
@@ -41,7 +43,7 @@ pub(crate) struct View<'a> {
     pub group_view: crate::group::View<'a>,
     pub scaling: &'a Scaling,
     pub work: &'a dyn HeldWork,
-    pub kubernetes: Option<&'a Kubernetes>,
+    pub orchestrator: Option<&'a Orchestrator>,
 }
 
 #[derive(Clone, Default)]
@@ -194,6 +196,10 @@ impl Call<'_> {
                 self.update_node_group(launch_template.as_ref(), *force, *update_config)
             }
 
+            UpdateContainerInstancesState { instance_ids, status } => {
+                self.update_container_instances(instance_ids, *status)
+            }
+            UpdateService { service, desired_count } => self.update_service(service, *desired_count),
             TerminateInstances { instance_ids, skip_os_shutdown } => {
                 self.terminate_machines(instance_ids, !skip_os_shutdown)
             }

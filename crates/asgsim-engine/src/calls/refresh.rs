@@ -20,7 +20,7 @@ impl Call<'_> {
             "An instance refresh is already under way."
         );
         require!(
-            !self.view.kubernetes.is_some_and(Kubernetes::is_updating),
+            !self.kubernetes().is_ok_and(Kubernetes::is_updating),
             RefusalCode::ResourceInUse,
             "The node group is being updated."
         );

@@ -16,7 +16,7 @@ fn receive(command: &Command, caller: &Caller, phase: RunPhase) -> (Plan, Vec<Ev
         group_view: fixture.group_view(),
         scaling: &scaling,
         work: &Held::default(),
-        kubernetes: None,
+        orchestrator: None,
     };
     (Calls::default().receive(&mut cx, view, command, caller), cx.said(), fixture)
 }

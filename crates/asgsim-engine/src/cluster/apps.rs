@@ -1,29 +1,28 @@
 //! An app: what its replicas are like, how many it wants, and where they are.
 
 use asgsim_kernel::Distribution;
-use asgsim_scenario::{AppKind, Name, Requests};
+use asgsim_scenario::{AnyApp, Controller, DeploymentConfiguration, Name, Preference, Requests, Workload};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::{Cluster, Phase, Replica, Resources};
 use crate::cx::Cx;
-use crate::event::{AppChange, EventKind};
+use crate::event::{AppChange, EventKind, ServiceBounds};
 use crate::keys::{AppKey, NodeKey, ReplicaKey, ZoneKey};
 
 /// What an orchestrator says of an app.
 #[derive(Clone, Debug)]
 pub(crate) struct AppSpec {
     pub name: Name,
-    /// The orchestrator's word for it, which only events use.
-    pub kind: AppKind,
-    /// Whether it has one replica on each node, which ends with that node.
-    pub is_daemon: bool,
+    pub kind: Controller,
     /// Whether a replacement takes the name and the volume of the replica before it.
     pub keeps_identity: bool,
     pub requests: Requests,
     pub ready_after: Distribution,
     /// Without one, a replica exits just before it would be killed.
     pub stops_after: Option<Distribution>,
+    /// What makes one node better for it than another, the weightiest first.
+    pub preferences: Vec<Preference>,
     pub one_per_node: bool,
     pub max_zone_skew: Option<u32>,
     pub has_volumes: bool,
@@ -32,6 +31,43 @@ pub(crate) struct AppSpec {
     pub unready_elsewhere: u32,
     /// The workloads that run on it.
     pub serves: Vec<Name>,
+    /// The percentages of an ECS service's floor and ceiling.
+    pub deployment: Option<DeploymentConfiguration>,
+}
+
+impl AppSpec {
+    /// What every orchestrator says alike. The rest is left at nothing.
+    pub fn new(app: AnyApp<'_>, workloads: &[Workload]) -> Self {
+        let served = workloads.iter().filter(|workload| workload.served_by.as_ref() == Some(app.name()));
+        Self {
+            name: app.name().clone(),
+            kind: app.kind(),
+            keeps_identity: false,
+            requests: app.requests(),
+            ready_after: app.ready_after(),
+            stops_after: app.stops_after().cloned(),
+            preferences: Vec::new(),
+            one_per_node: app.is_one_per_node(),
+            max_zone_skew: None,
+            has_volumes: false,
+            ready_elsewhere: 0,
+            unready_elsewhere: 0,
+            serves: served.map(|workload| workload.name.clone()).collect(),
+            deployment: None,
+        }
+    }
+
+    /// The order in which each zone's nodes are searched for it, unless the emptiest of all will do.
+    pub(super) fn order_in_zones(&self) -> Option<Preference> {
+        match self.preferences.iter().find(|it| **it != Preference::FewestInZone) {
+            Some(packing @ (Preference::LeastCpuLeft | Preference::LeastMemoryLeft)) => Some(*packing),
+            _ => self.prefers_zones().then_some(Preference::LeastLoaded),
+        }
+    }
+
+    pub(super) fn prefers_zones(&self) -> bool {
+        self.preferences.first() == Some(&Preference::FewestInZone)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +77,8 @@ pub(crate) struct App {
     /// How many replicas it wants, in the group and outside it.
     wanted: u32,
     has_failed: bool,
+    /// The number in the name of its latest replica.
+    pub(super) last_number: u32,
     pub(super) replicas: IndexSet<ReplicaKey, FxBuildHasher>,
     in_phase: [u32; 4],
     never_ready: u32,
@@ -57,6 +95,7 @@ impl App {
             spec,
             wanted: 0,
             has_failed: false,
+            last_number: 0,
             replicas: IndexSet::default(),
             in_phase: [0; 4],
             never_ready: 0,
@@ -66,7 +105,7 @@ impl App {
     }
 
     pub fn is_daemon(&self) -> bool {
-        self.spec.is_daemon
+        self.spec.kind.is_daemon()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -96,6 +135,24 @@ impl App {
 
     pub fn count(&self, phase: Phase) -> u32 {
         self.in_phase[phase as usize]
+    }
+
+    /// How many of its replicas the control plane takes for Ready, in the group and outside it.
+    pub fn ready(&self) -> u32 {
+        self.count(Phase::Ready) + self.ready_elsewhere()
+    }
+
+    pub fn bounds(&self) -> Option<ServiceBounds> {
+        let percents = self.spec.deployment?;
+        Some(ServiceBounds {
+            deployment_configuration: percents,
+            floor: percents.floor(self.wanted),
+            ceiling: percents.ceiling(self.wanted),
+        })
+    }
+
+    pub(super) fn next_number(&self) -> u32 {
+        self.last_number + 1
     }
 
     /// How many of its replicas have a node, and will be Ready there.
@@ -157,6 +214,7 @@ impl Cluster {
             replicas: app.wanted,
             ready_elsewhere: app.ready_elsewhere(),
             requests: app.spec.requests,
+            bounds: app.bounds(),
             serves: app.spec.serves.clone(),
             failed: app.has_failed,
         })));

@@ -12,12 +12,16 @@ mod placement;
 mod replicas;
 mod resources;
 mod scheduler;
+mod start;
 mod volumes;
 
 use std::collections::VecDeque;
 use std::ops::Index;
+use std::sync::Arc;
 
 use asgsim_kernel::Distribution;
+use asgsim_scenario::Name;
+use indexmap::IndexMap;
 use slotmap::SlotMap;
 
 pub(crate) use self::apps::{App, AppSpec};
@@ -28,12 +32,14 @@ use self::scheduler::Scheduler;
 use self::volumes::Volumes;
 use crate::act::Act;
 use crate::cx::Cx;
-use crate::keys::{AppKey, NodeKey, ReplicaKey};
+use crate::keys::{AppKey, Key, NodeKey, ReplicaKey};
 use crate::timer::ClusterTimer;
 
 #[derive(Clone)]
 pub(crate) struct Cluster {
     apps: Vec<App>,
+    app_keys: Arc<IndexMap<Name, AppKey>>,
+    daemons: Arc<[AppKey]>,
     nodes: Nodes,
     replicas: SlotMap<ReplicaKey, Replica>,
     scheduler: Scheduler,
@@ -66,9 +72,13 @@ pub(crate) struct News {
 impl Cluster {
     pub fn new(specs: impl Iterator<Item = AppSpec>, endpoint_delay: Distribution) -> Self {
         let apps: Vec<_> = specs.map(App::new).collect();
-        let scheduled = apps.iter().filter(|app| !app.is_daemon());
+        let keyed = || (0..).map(AppKey).zip(&apps);
+        let scheduled = || apps.iter().filter(|app| !app.is_daemon());
+        let smallest = scheduled().map(|app| app.requests).reduce(Resources::least).unwrap_or_default();
         Self {
-            nodes: Nodes::new(scheduled.map(|app| app.requests).reduce(Resources::least).unwrap_or_default()),
+            nodes: Nodes::new(smallest, scheduled().filter_map(|app| app.spec.order_in_zones())),
+            app_keys: Arc::new(keyed().map(|(key, app)| (app.spec.name.clone(), key)).collect()),
+            daemons: keyed().filter(|(_, app)| app.is_daemon()).map(|(key, _)| key).collect(),
             apps,
             replicas: SlotMap::with_key(),
             scheduler: Scheduler::default(),
@@ -104,6 +114,15 @@ impl Cluster {
 
     pub fn apps(&self) -> impl Iterator<Item = (AppKey, &App)> {
         (0..).map(AppKey).zip(&self.apps)
+    }
+
+    pub fn find_app(&self, name: &Name) -> Option<AppKey> {
+        self.app_keys.get(name).copied()
+    }
+
+    /// An instance's node, unless its machine is down.
+    pub fn running_node(&self, instance: Key) -> Option<NodeKey> {
+        self.nodes.of_instance(instance).filter(|node| self[*node].is_running())
     }
 
     pub fn nodes(&self) -> &Nodes {

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Index;
 
-use asgsim_scenario::{Allocatable, InstanceId};
+use asgsim_scenario::{Allocatable, InstanceId, Preference};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use slotmap::{SecondaryMap, SlotMap};
 
-use super::{Cluster, Phase, Resources};
+use super::{App, Cluster, Phase, Resources};
 use crate::cx::{Cx, LIFECYCLE_LOG};
-use crate::event::{EventKind, NodeChange, NodeState};
+use crate::event::{DrainChange, DrainPhase, Drainer, EventKind, Hold, NodeChange, NodeState};
 use crate::instances::Instance;
 use crate::keys::{Key, NodeKey, ReplicaKey, ZoneKey};
 
@@ -28,6 +28,8 @@ pub(crate) struct Node {
     /// What the scheduler ranks it by.
     pub(super) load: u64,
     replicas: IndexSet<ReplicaKey, FxBuildHasher>,
+    /// How many of those are daemons'.
+    daemons: usize,
 }
 
 /// A node only moves down this list.
@@ -50,6 +52,19 @@ impl Node {
         self.allocatable - self.requested
     }
 
+    pub fn has_daemons(&self) -> bool {
+        self.daemons > 0
+    }
+
+    pub fn has_more_than_daemons(&self) -> bool {
+        self.replicas.len() > self.daemons
+    }
+
+    /// What a preference that is the same for every app ranks it by. The lowest is best.
+    pub fn measure(&self, preference: Preference) -> u64 {
+        if preference == Preference::LeastLoaded { self.load } else { self.room().packed_by(preference) }
+    }
+
     pub fn is_running(&self) -> bool {
         self.health == NodeHealth::Running
     }
@@ -68,16 +83,19 @@ pub(crate) struct Nodes {
     of_instance: SecondaryMap<Key, NodeKey>,
     /// Those that take new replicas and have room for the smallest, the emptiest first.
     open: BTreeSet<(u64, NodeKey)>,
+    /// The same by zone, in each order that some app searches them in.
+    open_in_zones: Vec<(Preference, BTreeSet<(ZoneKey, u64, NodeKey)>)>,
     smallest_replica: Resources,
     in_zone: Vec<NodeCount>,
 }
 
 impl Nodes {
-    pub(super) fn new(smallest_replica: Resources) -> Self {
+    pub(super) fn new(smallest_replica: Resources, orders: impl Iterator<Item = Preference>) -> Self {
         Self {
             nodes: SlotMap::with_key(),
             of_instance: SecondaryMap::new(),
             open: BTreeSet::new(),
+            open_in_zones: BTreeSet::from_iter(orders).into_iter().map(|order| (order, BTreeSet::new())).collect(),
             smallest_replica,
             in_zone: Vec::new(),
         }
@@ -100,6 +118,19 @@ impl Nodes {
     pub fn open_fullest_first(&self, after: Option<NodeKey>) -> impl Iterator<Item = NodeKey> {
         let end = after.map_or(Unbounded, |key| Excluded((self[key].load, key)));
         self.open.range((Unbounded, end)).rev().map(|(_, key)| *key)
+    }
+
+    /// Those of one zone, the best first, less those that lack the resource that the order packs by.
+    pub(super) fn open_in(
+        &self,
+        zone: ZoneKey,
+        order: Preference,
+        requests: Resources,
+    ) -> impl Iterator<Item = NodeKey> {
+        let (_, nodes) =
+            self.open_in_zones.iter().find(|(its, _)| *its == order).expect("an app searches in this order");
+        let from_here = nodes.range((zone, requests.packed_by(order), NodeKey::first())..);
+        from_here.take_while(move |(its, ..)| *its == zone).map(|(.., key)| *key)
     }
 
     /// Whether any app's replica fits in this much room.
@@ -132,6 +163,10 @@ impl Nodes {
         let node = &self.nodes[key];
         if self.is_open(node) {
             _ = if sign > 0 { self.open.insert((node.load, key)) } else { self.open.remove(&(node.load, key)) };
+            for (order, nodes) in &mut self.open_in_zones {
+                let entry = (node.zone, node.measure(*order), key);
+                _ = if sign > 0 { nodes.insert(entry) } else { nodes.remove(&entry) };
+            }
         }
         self.in_zone.resize(self.in_zone.len().max(node.zone.index() + 1), NodeCount::default());
         let count = &mut self.in_zone[node.zone.index()];
@@ -139,18 +174,20 @@ impl Nodes {
         count.unready = count.unready.strict_add_signed(sign * i32::from(node.health == NodeHealth::Unready));
     }
 
-    pub(super) fn add_replica(&mut self, key: NodeKey, replica: ReplicaKey, requests: Resources) {
+    pub(super) fn add_replica(&mut self, key: NodeKey, replica: ReplicaKey, app @ &App { requests, .. }: &App) {
         self.update(key, |node| {
             debug_assert!(requests.fits_in(node.room()), "{} has no room for a replica", node.id);
             (node.requested, node.load) = (node.requested + requests, node.load + requests.load_on(node.allocatable));
             node.replicas.insert(replica);
+            node.daemons += usize::from(app.is_daemon());
         });
     }
 
-    pub(super) fn remove_replica(&mut self, key: NodeKey, replica: ReplicaKey, requests: Resources) {
+    pub(super) fn remove_replica(&mut self, key: NodeKey, replica: ReplicaKey, app @ &App { requests, .. }: &App) {
         self.update(key, |node| {
             (node.requested, node.load) = (node.requested - requests, node.load - requests.load_on(node.allocatable));
             node.replicas.swap_remove(&replica);
+            node.daemons -= usize::from(app.is_daemon());
         });
     }
 }
@@ -175,6 +212,7 @@ impl Cluster {
             requested: Resources::default(),
             load: 0,
             replicas: IndexSet::default(),
+            daemons: 0,
         });
         self.nodes.of_instance.insert(key, node);
         self.nodes.tally(node, 1);
@@ -234,7 +272,19 @@ impl Cluster {
         self[key].replicas().collect()
     }
 
-    pub fn announce_node(&self, cx: &mut Cx, key: NodeKey, to: NodeState) {
+    /// Tells of a step in a node's drain, and of what that leaves the node as.
+    pub fn announce_drain(&self, cx: &mut Cx, key: NodeKey, by: Drainer, phase: DrainPhase, held_by: Option<Hold>) {
+        let instance = self[key].id.clone();
+        tracing::info!(target: LIFECYCLE_LOG, %instance, %by, "the drain is {phase}");
+        cx.emit(EventKind::Drain(Box::new(DrainChange { instance, by, phase, held_by })));
+        match phase {
+            DrainPhase::Succeeded => self.announce_node(cx, key, NodeState::Drained),
+            DrainPhase::Failed | DrainPhase::CutShort => self.announce_node(cx, key, NodeState::DrainFailed),
+            DrainPhase::Started | DrainPhase::Unfinished | DrainPhase::Cancelled => {}
+        }
+    }
+
+    fn announce_node(&self, cx: &mut Cx, key: NodeKey, to: NodeState) {
         let instance = self[key].id.clone();
         tracing::debug!(target: LIFECYCLE_LOG, %instance, "the node is {to}");
         cx.emit(EventKind::Node(Box::new(NodeChange { instance, to, allocatable: None })));

@@ -1,6 +1,9 @@
 //! Which nodes a replica may go on, and which of them is best.
 
-use super::{App, Cluster, Node};
+use asgsim_scenario::{Preference, Service};
+use smallvec::SmallVec;
+
+use super::{App, Cluster, Node, Replica};
 use crate::cx::Cx;
 use crate::keys::{NodeKey, ReplicaKey, ZoneKey};
 
@@ -27,6 +30,19 @@ impl Needs<'_> {
             && !(self.app.spec.one_per_node && self.app.on_node(key) > 0)
     }
 
+    fn rank_of(&self, key: NodeKey, node: &Node) -> Rank {
+        let mut rank = Rank::default();
+        for (measure, preference) in rank.iter_mut().zip(&self.app.spec.preferences) {
+            *measure = match preference {
+                Preference::FewestOnNode => self.app.on_node(key).into(),
+                Preference::FewestInZone => self.app.in_zone(node.zone).into(),
+                Preference::LeastLoaded => node.load + self.app.requests.load_on(node.allocatable),
+                Preference::LeastCpuLeft | Preference::LeastMemoryLeft => node.measure(*preference),
+            };
+        }
+        rank
+    }
+
     fn siblings_in(&self, zone: ZoneKey) -> u32 {
         self.app.in_zone(zone) - u32::from(self.leaves == Some(zone))
     }
@@ -48,27 +64,61 @@ impl Cluster {
         needs
     }
 
-    /// Of these nodes, the one with the fewest of the replica's siblings, then the fewest in its zone, then the least
-    /// load. A tie is drawn.
-    pub(super) fn best_node(&self, cx: &Cx, key: ReplicaKey, among: impl Iterator<Item = NodeKey>) -> Option<NodeKey> {
-        let needs = self.needs_of(key);
-        let (mut best_rank, mut tied) = ((u32::MAX, u32::MAX, u64::MAX), Vec::new());
-        for (compared, candidate) in among.enumerate() {
-            if compared >= MOST_COMPARED && !tied.is_empty() {
+    /// The best of all the nodes that a replica fits on.
+    pub(super) fn best_node(&self, cx: &Cx, key: ReplicaKey) -> Option<NodeKey> {
+        let (needs, mut best) = (self.needs_of(key), Best::default());
+        let Some(order) = needs.app.spec.order_in_zones() else { return self.best_among(cx, key, self.nodes.open()) };
+        let mut zones: SmallVec<[_; 4]> = self.nodes.zones().map(|(zone, _)| (needs.app.in_zone(zone), zone)).collect();
+        zones.sort_unstable();
+        for (siblings, zone) in zones {
+            if needs.app.spec.prefers_zones() && !best.tied.is_empty() && best.rank[0] < siblings.into() {
                 break;
             }
-            let node = &self[candidate];
-            if !needs.are_met_by(candidate, node) {
-                continue;
-            }
-            let load = node.load + needs.app.requests.load_on(node.allocatable);
-            let rank = (needs.app.on_node(candidate), needs.app.in_zone(node.zone), load);
-            if rank < best_rank {
-                best_rank = rank;
-                tied.clear();
-            }
-            tied.extend((rank == best_rank).then_some(candidate));
+            self.compare(needs, self.nodes.open_in(zone, order, needs.app.requests), &mut best);
         }
-        tied.get(cx.dice().below(&mut self[key].seed.named("node").stream(), tied.len())).copied()
+        best.draw(cx, &self[key])
+    }
+
+    pub(super) fn best_among(&self, cx: &Cx, key: ReplicaKey, among: impl Iterator<Item = NodeKey>) -> Option<NodeKey> {
+        let mut best = Best::default();
+        self.compare(self.needs_of(key), among, &mut best);
+        best.draw(cx, &self[key])
+    }
+
+    fn compare(&self, needs: Needs<'_>, among: impl Iterator<Item = NodeKey>, best: &mut Best) {
+        let mut has_found = false;
+        for (compared, key) in among.enumerate() {
+            if compared >= MOST_COMPARED && has_found {
+                break;
+            }
+            if needs.are_met_by(key, &self[key]) {
+                best.consider(key, needs.rank_of(key, &self[key]));
+                has_found = true;
+            }
+        }
+    }
+}
+
+/// A node's measure by each of an app's preferences. The lowest is best.
+type Rank = [u64; Service::MOST_STRATEGIES];
+
+/// The nodes that tie for the best rank so far.
+#[derive(Default)]
+struct Best {
+    rank: Rank,
+    tied: Vec<NodeKey>,
+}
+
+impl Best {
+    fn consider(&mut self, node: NodeKey, rank: Rank) {
+        if self.tied.is_empty() || rank < self.rank {
+            self.rank = rank;
+            self.tied.clear();
+        }
+        self.tied.extend((rank == self.rank).then_some(node));
+    }
+
+    fn draw(&self, cx: &Cx, replica: &Replica) -> Option<NodeKey> {
+        self.tied.get(cx.dice().below(&mut replica.seed.named("node").stream(), self.tied.len())).copied()
     }
 }

@@ -34,7 +34,10 @@ pub(crate) struct Replica {
     /// The root of its draws.
     pub seed: Seed,
     pub(super) volume: Option<VolumeKey>,
-    number: u32,
+    /// The number in its name.
+    pub number: u32,
+    /// When it got its node, if it has one.
+    pub placed: Time,
     name: Name,
     /// What the last event said of it.
     state: Option<ReplicaState>,
@@ -53,6 +56,8 @@ pub(crate) struct Stop {
     pub cause: StopCause,
     pub sigterm_after: Span,
     pub killed_after: Span,
+    /// Whether the wait for SIGTERM is a deregistration delay, whose end cuts off requests and connections.
+    pub deregisters: bool,
 }
 
 impl Replica {
@@ -85,23 +90,30 @@ impl Cluster {
         key
     }
 
-    /// Creates a replica on a node, if it has room there.
-    pub fn create_on(&mut self, cx: &mut Cx, app: AppKey, number: u32, node: NodeKey) {
-        if self[app].requests.fits_in(self[node].room()) {
-            let key = self.insert(cx, app, number, Some(cx.now()));
-            self.place(cx, key, node);
-        }
+    /// The same, with the next number in its name.
+    pub fn create_next(&mut self, cx: &mut Cx, app: AppKey) {
+        self.create(cx, app, self[app].next_number());
+    }
+
+    /// Creates a replica on a node that has room for it.
+    pub(super) fn create_on(&mut self, cx: &mut Cx, app: AppKey, number: u32, node: NodeKey) {
+        let key = self.insert(cx, app, number, Some(cx.now()));
+        self.place(cx, key, node);
     }
 
     /// Creates a replica that has been running since before the start: on the `wanted` node if it has room, and
     /// otherwise on the best. One that fits nowhere waits for the scheduler.
-    pub fn create_running(&mut self, cx: &mut Cx, app: AppKey, number: u32, wanted: Option<NodeKey>, is_ready: bool) {
+    pub(super) fn create_running(
+        &mut self,
+        cx: &mut Cx,
+        app: AppKey,
+        number: u32,
+        wanted: Option<NodeKey>,
+        is_ready: bool,
+    ) {
         let wanted = wanted.filter(|node| self[app].requests.fits_in(self[*node].room()));
-        if wanted.is_none() && self[app].is_daemon() {
-            return;
-        }
         let key = self.insert(cx, app, number, None);
-        let Some(node) = wanted.or_else(|| self.best_node(cx, key, self.nodes.open())) else {
+        let Some(node) = wanted.or_else(|| self.best_node(cx, key)) else {
             self.replicas[key].created = Some(cx.now());
             return self.enqueue(cx, key);
         };
@@ -130,9 +142,19 @@ impl Cluster {
             exit => (exit.unwrap_or(stop.killed_after), ReplicaEnd::Exit),
         };
         let mut set = |delay, timer| cx.set_timer_after(delay, ClusterTimer::Replica(key, timer));
-        let sigterm = replica.has_served.then(|| set(stop.sigterm_after, ReplicaTimer::Sigterm));
+        let sigterm = replica
+            .has_served
+            .then(|| set(stop.sigterm_after, ReplicaTimer::Sigterm { deregisters: stop.deregisters }));
         let (end, replica) = (set(ends_after, ReplicaTimer::End(by)), &mut self.replicas[key]);
         (replica.next_phase, replica.sigterm) = (Some(end), sigterm);
+    }
+
+    /// Stops a replica whose containers have not started, which takes no time.
+    pub fn stop_at_once(&mut self, cx: &mut Cx, key: ReplicaKey, cause: StopCause) {
+        self.stop(cx, key, Stop { cause, sigterm_after: Span::ZERO, killed_after: Span::ZERO, deregisters: false });
+        if !self[key].is_dead {
+            self.end(cx, key, ReplicaEnd::Exit, false);
+        }
     }
 
     /// A replica exits, since its work is done.
@@ -146,7 +168,12 @@ impl Cluster {
     pub(super) fn fire_for_replica(&mut self, cx: &mut Cx, key: ReplicaKey, timer: ReplicaTimer) {
         match timer {
             ReplicaTimer::Ready => self.become_ready(cx, key),
-            ReplicaTimer::Sigterm => self.tell_work(key, ReplicaAct::Sigterm),
+            ReplicaTimer::Sigterm { deregisters } => {
+                self.tell_work(key, ReplicaAct::Sigterm);
+                if deregisters {
+                    self.tell_work(key, ReplicaAct::Deregistered);
+                }
+            }
             ReplicaTimer::End(by) => self.end(cx, key, by, false),
             ReplicaTimer::Unrouted => self.act(Act::Replica(key, ReplicaAct::Unrouted)),
         }
@@ -166,6 +193,7 @@ impl Cluster {
             seed: cx.seed().named("replica").named(spec.name.as_str()).numbered(number.into()).numbered(life),
             volume: spec.has_volumes.then(|| self.volumes.claim(app, number, keeps_identity)),
             number,
+            placed: Time::ZERO,
             name: smol_str::format_smolstr!("{}-{number}", spec.name).as_str().into(),
             state: None,
             is_dead: false,
@@ -175,6 +203,7 @@ impl Cluster {
         });
         self.created += 1;
         self.apps[app.index()].replicas.insert(key);
+        self.apps[app.index()].last_number = number;
         self.tally(key, 1);
         self.publish(key, None, Some(Phase::Pending), false);
         key
@@ -205,8 +234,8 @@ impl Cluster {
     }
 
     fn bind(&mut self, cx: &mut Cx, key: ReplicaKey, node: NodeKey) {
-        self.nodes.add_replica(node, key, self[self[key].app].requests);
-        self.update(key, |replica| replica.node = Some(node));
+        self.nodes.add_replica(node, key, &self.apps[self.replicas[key].app.index()]);
+        self.update(key, |replica| (replica.node, replica.placed) = (Some(node), cx.now()));
         self.set_phase(cx, key, Phase::Starting);
     }
 
@@ -260,7 +289,7 @@ impl Cluster {
         self.apps[app.index()].replicas.swap_remove(&key);
         match node {
             Some(node) => {
-                self.nodes.remove_replica(node, key, self[app].requests);
+                self.nodes.remove_replica(node, key, &self.apps[app.index()]);
                 self.scheduler.note_room(cx, node);
             }
             None => self.scheduler.remove(queue_key, turn),

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use asgsim_scenario::{Allocatable, Quantity, Requests};
+use asgsim_scenario::{Allocatable, Preference, Quantity, Requests};
 
 /// A resource with no limit has this much.
 const UNLIMITED: u64 = u64::MAX;
@@ -50,6 +50,15 @@ impl Resources {
 
     pub fn fits_in(self, room: Self) -> bool {
         self.milli_cpus <= room.milli_cpus && self.bytes <= room.bytes && self.pods <= room.pods
+    }
+
+    /// The amount of the resource that a preference packs by. It is 0 for one that packs by none.
+    pub fn packed_by(self, preference: Preference) -> u64 {
+        match preference {
+            Preference::LeastCpuLeft => self.milli_cpus,
+            Preference::LeastMemoryLeft => self.bytes,
+            Preference::FewestOnNode | Preference::FewestInZone | Preference::LeastLoaded => 0,
+        }
     }
 
     /// How many times it fits in `room`.

@@ -84,7 +84,7 @@ impl Cluster {
             if roomy.is_empty() {
                 break;
             }
-            if let Some(node) = self.best_node(cx, turn.1, roomy.iter().copied()) {
+            if let Some(node) = self.best_among(cx, turn.1, roomy.iter().copied()) {
                 self.place(cx, turn.1, node);
             }
             after = Excluded(turn);
@@ -93,7 +93,7 @@ impl Cluster {
         while let Some(&turn) = self.scheduler.to_try.range((after, Unbounded)).next() {
             after = Excluded(turn);
             let is_spread = self[self[turn.1].app].spec.max_zone_skew.is_some();
-            match self.best_node(cx, turn.1, self.nodes.open()) {
+            match self.best_node(cx, turn.1) {
                 Some(node) => self.place(cx, turn.1, node),
                 // Any node can come to suit it when the zones change, so it is never taken for unschedulable.
                 None if is_spread => {}

@@ -14,9 +14,9 @@ use crate::event::{Event, EventKind, RunPhase};
 use crate::group::{self, ControlLoop};
 use crate::instances::{Fleet, Instance, Instances, Lifecycle};
 use crate::keys::Key;
-use crate::kubernetes::{self, Kubernetes};
 use crate::limits::{self, Limits};
 use crate::notice::HeldWork;
+use crate::orchestrator::{self, Orchestrator};
 use crate::order::{Caller, Order};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
@@ -38,7 +38,7 @@ pub struct Engine {
     scaling: Scaling,
     work: Work,
     actors: Actors,
-    kubernetes: Option<Box<Kubernetes>>,
+    orchestrator: Option<Orchestrator>,
     calls: Calls,
     limits: Limits,
     actions: Arc<[Action]>,
@@ -113,7 +113,7 @@ impl Engine {
         self.cx.retain_timers(|timer| timer.outlasts_duration(is_departing));
         self.work.stop(self.cx.now(), |key| fleet.get(key).is_some_and(Instance::is_about_to_lose_work));
         self.announce_losses();
-        self.with_kubernetes(Kubernetes::stop);
+        self.with_orchestrator(Orchestrator::stop);
         self.finish_step();
     }
 }
@@ -239,7 +239,7 @@ impl Engine {
             scaling: Scaling::new(&cx, scenario),
             work: Work::new(scenario, seed),
             actors: Actors::new(scenario),
-            kubernetes: Kubernetes::new(scenario),
+            orchestrator: Orchestrator::new(scenario),
             calls: Calls::default(),
             limits: Limits::new(memory, scenario),
             actions: scenario.actions.as_slice().into(),
@@ -263,7 +263,7 @@ impl Engine {
 
     /// Puts the starting replicas on the starting fleet.
     pub(crate) fn start_cluster(&mut self) {
-        self.with_kubernetes(Kubernetes::start);
+        self.with_orchestrator(Orchestrator::start);
     }
 
     /// Registers the starting fleet, and puts work on it.
@@ -273,6 +273,7 @@ impl Engine {
         }
         self.work.fill();
         self.with_actors(Actors::start);
+        self.with_orchestrator(Orchestrator::finish_start);
     }
 
     pub(crate) fn group_view(&self) -> group::View<'_> {
@@ -322,10 +323,11 @@ impl Engine {
                 let held = self.work.held_by(key);
                 self.with_instance(key, |instance| instance.hear_of_work(held));
                 self.with_actors(|actors, cx, view| actors.hear_of_work(cx, view, key));
+                self.with_orchestrator(|it, cx, view| it.hear_of_work(cx, view, key));
             }
         }
-        if self.kubernetes.is_some() && !self.has_question() {
-            self.review_kubernetes();
+        if self.orchestrator.is_some() && !self.has_question() {
+            self.review_orchestrator();
         }
         match self.phase() {
             // Nothing may change between a question and its answer.
@@ -351,13 +353,13 @@ impl Engine {
         self.announce_serving();
     }
 
-    fn review_kubernetes(&mut self) {
-        while self.with_kubernetes(Kubernetes::review) {}
-        let view = kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() };
+    fn review_orchestrator(&mut self) {
+        while self.with_orchestrator(Orchestrator::review) {}
+        let view = orchestrator::View { settings: &self.settings, fleet: self.instances.fleet(), work: &self.work };
         if self.cx.phase() == RunPhase::Stopped
-            && self.kubernetes.take_if(|it| !it.has_anything_to_follow(view)).is_some()
+            && self.orchestrator.take_if(|it| !it.has_anything_to_follow(view)).is_some()
         {
-            self.cx.retain_timers(|timer| !matches!(timer, Timer::Kubernetes(_)));
+            self.cx.retain_timers(|timer| !matches!(timer, Timer::Orchestrator(_)));
         }
     }
 
@@ -440,10 +442,14 @@ impl Engine {
     }
 
     /// Does nothing if there is no cluster. Says whether any acts came of it, which have then been carried out.
-    fn with_kubernetes(&mut self, tell: impl FnOnce(&mut Kubernetes, &mut Cx, kubernetes::View<'_>)) -> bool {
-        let Some(kubernetes) = &mut self.kubernetes else { return false };
-        tell(kubernetes, &mut self.cx, kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() });
-        self.carry_out_kubernetes_acts()
+    fn with_orchestrator(&mut self, tell: impl FnOnce(&mut Orchestrator, &mut Cx, orchestrator::View<'_>)) -> bool {
+        let Some(orchestrator) = &mut self.orchestrator else { return false };
+        tell(
+            orchestrator,
+            &mut self.cx,
+            orchestrator::View { settings: &self.settings, fleet: self.instances.fleet(), work: &self.work },
+        );
+        self.carry_out_orchestrator_acts()
     }
 
     fn with_limits<T>(&mut self, ask: impl FnOnce(&mut Limits, limits::View<'_>) -> T) -> T {
@@ -453,7 +459,7 @@ impl Engine {
             settings: &self.settings,
             instances: self.instances.fleet().totals().instances,
             faults: self.actors.faults_per_instance(),
-            replicas: self.kubernetes.as_ref().map_or(0, |it| it.replica_count()),
+            replicas: self.orchestrator.as_ref().map_or(0, |it| it.cluster().replica_count()),
             work: &self.work,
         };
         ask(&mut self.limits, view)

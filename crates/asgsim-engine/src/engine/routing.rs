@@ -9,9 +9,9 @@ use super::{Engine, group_view};
 use crate::act::Act;
 use crate::keys::Key;
 use crate::notice::{Change, HeldWork, Notice};
-use crate::order::{Caller, GroupOrder, KubernetesOrder, Order, SettingsOrder};
+use crate::order::{Caller, GroupOrder, InstanceOrder, Order, SettingsOrder};
 use crate::timer::Timer;
-use crate::{Refusal, calls, kubernetes};
+use crate::{Refusal, calls, orchestrator};
 
 impl Engine {
     pub(super) fn fire(&mut self, timer: Timer) {
@@ -31,7 +31,7 @@ impl Engine {
                 let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));
                 self.carry_out_all(orders);
             }
-            Timer::Kubernetes(timer) => _ = self.with_kubernetes(|it, cx, view| it.fire(cx, view, timer)),
+            Timer::Orchestrator(timer) => _ = self.with_orchestrator(|it, cx, view| it.fire(cx, view, timer)),
             Timer::Actor(timer) => {
                 self.with_actors(|actors, cx, view| actors.fire(cx, view, timer));
                 self.carry_out_acts();
@@ -41,8 +41,9 @@ impl Engine {
 
     pub(super) fn call(&mut self, command: &Command, caller: &Caller) -> Result<(), Refusal> {
         let group_view = group_view(&self.cx, &self.settings, self.instances.fleet(), &self.scaling);
-        let kubernetes = self.kubernetes.as_deref();
-        let view = calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work, kubernetes };
+        let orchestrator = self.orchestrator.as_ref();
+        let view =
+            calls::View { group: &self.group, group_view, scaling: &self.scaling, work: &self.work, orchestrator };
         let orders = self.calls.receive(&mut self.cx, view, command, caller)?;
         self.carry_out_all(orders);
         Ok(())
@@ -55,9 +56,9 @@ impl Engine {
     }
 
     /// Says whether there were any.
-    pub(super) fn carry_out_kubernetes_acts(&mut self) -> bool {
+    pub(super) fn carry_out_orchestrator_acts(&mut self) -> bool {
         let mut has_acted = false;
-        while let Some(act) = self.kubernetes.as_mut().and_then(|it| it.next_act()) {
+        while let Some(act) = self.orchestrator.as_mut().and_then(|it| it.next_act()) {
             self.act(act);
             has_acted = true;
         }
@@ -69,19 +70,23 @@ impl Engine {
             Act::Call(key, command, caller) => match (self.call(&command, &caller), key, caller) {
                 (Ok(()), ..) => {}
                 (Err(_), Some(key), Caller::Controller(controller)) => {
-                    self.with_kubernetes(|it, cx, _| it.hear_of_refusal(cx, key, controller));
+                    self.with_orchestrator(|it, cx, _| it.hear_of_refusal(cx, key, controller));
                 }
                 (Err(_), ..) => self.actors.hear_of_refusal(key, &command),
             },
             // The cluster is dropped once a stopped run has nothing left to follow, and then no pod is left to wait for.
-            Act::StartDrain(key, hook) if self.kubernetes.is_none() => {
+            Act::StartDrain(key, hook, _) if self.orchestrator.is_none() => {
                 self.actors.hear_of_drain(&mut self.cx, key, hook, true)
             }
-            Act::StartDrain(key, hook) => {
-                self.carry_out(Order::kubernetes(KubernetesOrder::StartHandlersDrain(key, hook)))
+            Act::StartDrain(key, hook, until) => {
+                _ = self.with_orchestrator(|it, cx, view| it.start_handlers_drain(cx, view, key, hook, until))
             }
             Act::StopDrain(key, hook) => {
-                self.carry_out(Order::kubernetes(KubernetesOrder::StopHandlersDrain(key, hook)))
+                _ = self.with_orchestrator(|it, cx, view| it.stop_handlers_drain(cx, view, key, hook))
+            }
+            Act::Cordon(key, _) if self.fleet().get(key).is_none() => {}
+            Act::Cordon(key, is_cordoned) => {
+                self.carry_out(Order::Instance(key, InstanceOrder::SetCordoned(is_cordoned)))
             }
             Act::DrainEnded { key, hook, has_succeeded } => {
                 self.actors.hear_of_drain(&mut self.cx, key, hook, has_succeeded)
@@ -115,7 +120,7 @@ impl Engine {
                     self.react();
                 }
             }
-            Order::Kubernetes(order) => _ = self.with_kubernetes(|it, cx, view| it.carry_out(cx, view, *order)),
+            Order::Orchestrator(order) => _ = self.with_orchestrator(|it, cx, view| it.carry_out(cx, view, *order)),
             Order::Scaling(order) => {
                 let order = self.with_scaling(|scaling, cx, view, _| scaling.carry_out(cx, view, order));
                 self.carry_out_all(order);
@@ -127,7 +132,7 @@ impl Engine {
         let changed = self.settings.carry_out(&mut self.cx, order);
         self.group.follow_settings(changed);
         self.with_actors(|actors, cx, view| actors.follow_settings(cx, view, changed));
-        self.with_kubernetes(|it, cx, _| it.follow_settings(cx));
+        self.with_orchestrator(|it, cx, view| it.follow_settings(cx, view));
         self.instances.follow_settings(&mut self.cx, &self.settings, changed);
         self.deliver_notices();
     }
@@ -149,15 +154,15 @@ impl Engine {
         self.scaling.hear(&mut self.cx, change);
         self.with_actors(|actors, cx, view| actors.hear(cx, view, key, change));
         let order = self.with_group(|group, cx, view| group.hear(cx, view, key, change));
-        if let Some(kubernetes) = &mut self.kubernetes {
-            let view = kubernetes::View { settings: &self.settings, fleet: self.instances.fleet() };
-            kubernetes.hear(&mut self.cx, view, key, change);
+        if let Some(orchestrator) = &mut self.orchestrator {
+            let view = orchestrator::View { settings: &self.settings, fleet: self.instances.fleet(), work: &self.work };
+            orchestrator.hear(&mut self.cx, view, key, change);
         }
         if matches!(change, Change::AwaitsIdle) {
             self.instances.lifecycle(&mut self.cx, &self.settings, key).hear_of_work(self.work.held_by(key));
         }
         self.carry_out_acts();
-        self.carry_out_kubernetes_acts();
+        self.carry_out_orchestrator_acts();
         if let Some(order) = order {
             self.carry_out(order);
         }

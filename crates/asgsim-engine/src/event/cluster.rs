@@ -1,30 +1,59 @@
 //! What the events about replicas, nodes and drains carry.
 
-use asgsim_scenario::{Allocatable, AppKind, DisruptionBudget, InstanceId, Name, Requests};
+use asgsim_scenario::{Allocatable, Controller, DeploymentConfiguration, DisruptionBudget, InstanceId, Name, Requests};
 use serde::Serialize;
 
 use super::Hold;
 use super::words::words;
 
-/// An app, at the start and when the number of replicas that it wants changes.
+/// An app or an ECS service, at the start and when the number of replicas that it wants changes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct AppChange {
     /// Which.
     pub app: Name,
     /// What replaces its replicas.
-    pub kind: AppKind,
+    pub kind: Controller,
     /// How many replicas it wants, in the group and outside it. A Job that has failed still wants those that it lacks.
     pub replicas: u32,
     /// How many of them are Ready outside the group. No `replica` event tells of those.
     pub ready_elsewhere: u32,
     /// What each reserves on its node.
     pub requests: Requests,
+    /// What a drain must keep to, if it is an ECS service and no daemon.
+    #[serde(flatten)]
+    pub bounds: Option<ServiceBounds>,
     /// The workloads that run on its replicas.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub serves: Vec<Name>,
     /// Whether it is a Job that has failed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
+}
+
+/// An ECS service's floor and ceiling, at its present desired count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct ServiceBounds {
+    /// The percentages that they come from.
+    pub deployment_configuration: DeploymentConfiguration,
+    /// The fewest healthy tasks that a drain may leave.
+    pub floor: u32,
+    /// The most tasks that there may be, those that are stopping included.
+    pub ceiling: u32,
+}
+
+/// A datapoint of an ECS capacity provider's metric, CapacityProviderReservation.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Reservation {
+    /// Its value: `needed` as a percentage of `running`, but 200 from zero, and the target while nothing can be done.
+    pub percent: f64,
+    /// The instances that run a task other than a daemon's or, if tasks wait, `running` and those that they ask for.
+    pub needed: u64,
+    /// The instances that are Pending or in service.
+    pub running: u64,
+    /// The tasks and jobs that wait for an instance, and ask for one.
+    pub waiting: u64,
+    /// The tasks that wait in vain, since the group's smallest type has no room for one.
+    pub too_large: u64,
 }
 
 /// A disruption budget, at the start and when the number of healthy replicas that it needs changes.
@@ -131,7 +160,7 @@ words! {
     /// Why a replica was told to stop.
     #[non_exhaustive]
     pub enum StopCause {
-        /// A drain evicted it.
+        /// A drain evicted it or, on ECS, stopped it.
         Eviction = "eviction",
         /// A drain deleted it, without asking any budget.
         Deletion = "deletion",
@@ -180,6 +209,12 @@ words! {
         NodeGroupUpdate = "node-group-update",
         /// Cluster Autoscaler, which finds the node unneeded.
         ClusterAutoscaler = "cluster-autoscaler",
+        /// The `update-container-instances-state` action.
+        EcsCall = "update-container-instances-state",
+        /// An ECS capacity provider, for an instance that the group terminates or that has a Spot notice.
+        ManagedDraining = "managed-draining",
+        /// The ECS agent, at a Spot notice.
+        EcsAgent = "ecs-agent",
     }
 
     /// A step in a drain.
@@ -195,6 +230,8 @@ words! {
         CutShort = "cut-short",
         /// The run's duration ended first, and its instance was not leaving.
         Unfinished = "unfinished",
+        /// Its ECS container instance was made ACTIVE again first.
+        Cancelled = "cancelled",
     }
 
     /// Where an update of a managed node group stands.

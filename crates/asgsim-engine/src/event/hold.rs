@@ -23,7 +23,7 @@ pub enum Hold {
         /// From its first refusal until it allowed the last eviction, or the drain ended.
         lasted: Span,
         /// Why it allowed none, for most of that time.
-        reason: BudgetReason,
+        reason: HoldReason,
     },
     /// Several budgets cover one app, so that none of its replicas can be evicted.
     OverlappingBudgets {
@@ -39,6 +39,30 @@ pub enum Hold {
         /// For how long it was Terminating.
         lasted: Span,
     },
+    /// An ECS service's floor kept its tasks running.
+    Service {
+        /// Which.
+        service: Name,
+        /// From the start of the drain until it let the last of them stop, or the drain ended.
+        lasted: Span,
+        /// Why it let none stop, for most of that time.
+        reason: HoldReason,
+    },
+    /// An ECS task took its time to stop.
+    TaskStopping {
+        /// Its service.
+        service: Name,
+        /// For how long it was Terminating.
+        lasted: Span,
+        /// The part of a whole stop that comes before SIGTERM, if the service has a target group.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        deregistration_delay: Option<Span>,
+    },
+    /// Jobs, which stand for standalone ECS tasks, were running.
+    Jobs {
+        /// For how long.
+        lasted: Span,
+    },
     /// The drain would not begin, since the node has a kind of pod that it was not told to accept.
     MissingFlag {
         /// The pod's app.
@@ -49,15 +73,17 @@ pub enum Hold {
 }
 
 words! {
-    /// Why a budget allows no eviction.
+    /// Why a budget allows no eviction, or a service lets no task stop.
     #[non_exhaustive]
-    pub enum BudgetReason {
-        /// It would allow none even with every replica Ready.
+    pub enum HoldReason {
+        /// It would allow none even with every replica Ready. For a service, no replacement may start either.
         NeedsAll = "needs-all",
         /// A replacement fits on no node.
         NoRoom = "no-room",
         /// A replacement is on its way to being Ready.
         Starting = "starting",
+        /// A service may start no replacement until a task that is stopping is gone.
+        Ceiling = "ceiling",
         /// Replicas are not Ready or not there, and no replacement is on its way.
         Unhealthy = "unhealthy",
     }
@@ -65,9 +91,13 @@ words! {
 
 impl Hold {
     /// A hold that no wait would end has no length.
-    fn length(&self) -> Option<Span> {
+    pub fn length(&self) -> Option<Span> {
         match self {
-            Self::Budget { lasted, .. } | Self::Stopping { lasted, .. } => Some(*lasted),
+            Self::Budget { lasted, .. }
+            | Self::Stopping { lasted, .. }
+            | Self::Service { lasted, .. }
+            | Self::TaskStopping { lasted, .. }
+            | Self::Jobs { lasted } => Some(*lasted),
             Self::OverlappingBudgets { .. } | Self::MissingFlag { .. } => None,
         }
     }
@@ -97,13 +127,35 @@ impl fmt::Display for Hold {
         match self {
             Self::Budget { budget, lasted, reason } => {
                 let why = match reason {
-                    BudgetReason::NeedsAll => "it allows none even with every replica ready",
-                    BudgetReason::NoRoom => "its replacement fits on no node",
-                    BudgetReason::Starting => "its replacement was not ready yet",
-                    BudgetReason::Unhealthy => "too few replicas were ready, and no replacement was on its way",
+                    HoldReason::NeedsAll => "it allows none even with every replica ready",
+                    HoldReason::NoRoom => "its replacement fits on no node",
+                    HoldReason::Starting => "its replacement was not ready yet",
+                    HoldReason::Ceiling | HoldReason::Unhealthy => {
+                        "too few replicas were ready, and no replacement was on its way"
+                    }
                 };
                 write!(f, "budget {budget} allowed no eviction for {}: {why}", rounded(lasted))
             }
+            Self::Service { service, lasted, reason } => {
+                let why = match reason {
+                    HoldReason::NeedsAll => {
+                        "its minimum healthy percent lets none stop, and its maximum percent lets none start"
+                    }
+                    HoldReason::NoRoom => "its replacement fits on no instance",
+                    HoldReason::Starting => "its replacement was not healthy yet",
+                    HoldReason::Ceiling => {
+                        "its maximum percent let no replacement start until another task had stopped"
+                    }
+                    HoldReason::Unhealthy => "its replacement was placed on an instance that was down",
+                };
+                write!(f, "service {service} let no task stop for {}: {why}", rounded(lasted))
+            }
+            Self::TaskStopping { service, lasted, deregistration_delay } => {
+                write!(f, "it waited {} for a task of {service} to stop", rounded(lasted))?;
+                let delay = deregistration_delay.filter(|delay| !delay.is_zero());
+                delay.map_or(Ok(()), |delay| write!(f, ", which begins with a deregistration delay of {delay}"))
+            }
+            Self::Jobs { lasted } => write!(f, "it waited {} for jobs to finish", rounded(lasted)),
             Self::OverlappingBudgets { app, budgets } => {
                 let budgets = listed_in_part(budgets.iter().take(NAMED), budgets.len());
                 write!(f, "no replica of {app} can be evicted, as more than one budget covers it: {budgets}")

@@ -1,16 +1,15 @@
 //! An instance as the load balancer sees it: registration, probes and deregistration.
 
 use asgsim_kernel::{Span, Time, TimerId};
-use asgsim_scenario::{Process, WorkKind};
+use asgsim_scenario::Process;
 
 use super::Lifecycle;
 use crate::cx::LIFECYCLE_LOG;
 use crate::event::{EventKind, LossCause, TargetState};
-use crate::notice::Change;
+use crate::notice::{Change, ROUTED_WORK};
 use crate::timer::InstanceTimer;
 
 /// The work that comes through the balancer.
-const ROUTED: &[WorkKind] = &[WorkKind::Requests, WorkKind::Connections];
 
 /// What the balancer remembers of a registered instance.
 #[derive(Clone, Debug)]
@@ -112,7 +111,7 @@ impl Lifecycle<'_> {
 
     pub(super) fn finish_deregistration(&mut self) {
         if self.settings.balancer().is_some_and(|balancer| balancer.connection_termination) {
-            self.notify(Change::WorkCutOff(ROUTED, LossCause::Deregistration));
+            self.notify(Change::WorkCutOff(ROUTED_WORK, LossCause::Deregistration));
         }
         self.set_target(TargetState::Unused);
         self.progress().probes = None;

@@ -51,6 +51,8 @@ pub(crate) struct Instance {
     pub(super) down_for: Option<LossCause>,
     /// From entering service until Standby or detaching stops it.
     pub(super) polls_for_jobs: bool,
+    /// Whether an orchestrator keeps new jobs off it, and waits for those that it has.
+    pub(super) is_cordoned: bool,
     pub(super) is_past_readiness_warmup: bool,
     pub(super) is_past_metrics_warmup: bool,
     /// When it last entered service, unless that was before the start.
@@ -133,6 +135,7 @@ impl Instance {
             age_when_first_seen: None,
             down_for: None,
             polls_for_jobs: false,
+            is_cordoned: false,
             is_past_readiness_warmup: false,
             is_past_metrics_warmup: false,
             in_service_since: None,
@@ -251,12 +254,12 @@ impl Instance {
             _ => Traffic::None,
         };
         Role {
-            takes_jobs: serves && self.polls_for_jobs,
+            takes_jobs: serves && self.polls_for_jobs && !self.is_cordoned,
             traffic,
             response,
             in_service,
             measured: in_service && self.is_running() && self.is_past_metrics_warmup,
-            reports_idle: !in_service || self.is_shut_down(),
+            reports_idle: !in_service || self.is_shut_down() || self.is_cordoned,
         }
     }
 }

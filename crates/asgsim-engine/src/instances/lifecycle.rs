@@ -40,6 +40,7 @@ impl Lifecycle<'_> {
             InstanceOrder::ExitStandby => self.rejoin(Cause::User),
             InstanceOrder::Restart { policy_warmup } => self.restart(policy_warmup),
             InstanceOrder::SetProtection(to) => self.set_protection(to),
+            InstanceOrder::SetCordoned(to) => self.update(|instance| instance.is_cordoned = to),
             InstanceOrder::SetHealth(to) => self.mark(to, HealthCause::User),
             InstanceOrder::CompleteWait { hook, result, by } => self.complete_wait(hook, result, by),
             InstanceOrder::Heartbeat { hook, timeout } => self.heartbeat(hook, timeout),

@@ -7,13 +7,13 @@ use std::collections::BTreeSet;
 
 use asgsim_kernel::{Span, Time, TimerId};
 use asgsim_scenario::{AppKind, DisruptionBudget, Kubernetes, Name, UnhealthyPodEvictionPolicy};
-use indexmap::IndexMap;
 use smallvec::SmallVec;
 
 use crate::cluster::{App, Cluster, Phase};
 use crate::cx::Cx;
-use crate::event::{BudgetChange, BudgetReason, EventKind};
+use crate::event::{BudgetChange, EventKind, Hold, HoldReason};
 use crate::keys::{AppKey, BudgetKey, DrainKey, ReplicaKey};
+use crate::orchestrator::{Blockage, Limits};
 use crate::timer::KubernetesTimer;
 
 /// Every drain's time between retries divides this, so the retries repeat with this period.
@@ -37,13 +37,8 @@ pub(super) struct Budget {
     waiting: [BTreeSet<(Span, Eviction)>; 2],
     retry: Option<TimerId>,
     last_refusal: Option<Time>,
-    /// For how long each reason had made it allow nothing, when its counts last changed.
-    blocked: BlockedTime,
-    counted_until: Time,
+    blockage: Blockage,
 }
-
-/// A time for each [`BudgetReason`].
-pub(super) type BlockedTime = [Span; BudgetReason::ALL.len()];
 
 /// One drain's attempt to evict one replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,7 +80,7 @@ impl Counts {
         Self {
             scale: if app.spec.kind.is_scalable() { app.wanted() } else { 0 },
             wanted: app.wanted(),
-            healthy: app.count(Phase::Ready) + app.ready_elsewhere(),
+            healthy: app.ready(),
             pending: app.count(Phase::Pending),
             coming: app.on_their_way() + awaited,
         }
@@ -128,23 +123,14 @@ impl Budget {
     }
 
     /// Why it allows no eviction, unless it allows one.
-    pub fn reason(&self) -> Option<BudgetReason> {
+    fn reason(&self) -> Option<HoldReason> {
         Some(match self.counts {
             _ if self.allowed() > 0 => return None,
-            Counts { wanted, .. } if !self.can_be_worked_out() || self.needed() >= wanted => BudgetReason::NeedsAll,
-            Counts { coming: 1.., .. } => BudgetReason::Starting,
-            Counts { pending: 1.., .. } => BudgetReason::NoRoom,
-            _ => BudgetReason::Unhealthy,
+            Counts { wanted, .. } if !self.can_be_worked_out() || self.needed() >= wanted => HoldReason::NeedsAll,
+            Counts { coming: 1.., .. } => HoldReason::Starting,
+            Counts { pending: 1.., .. } => HoldReason::NoRoom,
+            _ => HoldReason::Unhealthy,
         })
-    }
-
-    /// For how long each reason has made it allow nothing, since the start.
-    pub fn blocked(&self, now: Time) -> BlockedTime {
-        let mut blocked = self.blocked;
-        if let Some(reason) = self.reason() {
-            blocked[reason as usize] += now - self.counted_until;
-        }
-        blocked
     }
 
     /// The first waiting eviction that it would grant, from a moment on, and when that is retried.
@@ -187,11 +173,12 @@ impl Eviction {
 }
 
 impl Budgets {
-    pub fn new(kubernetes: &Kubernetes, keys: &IndexMap<Name, AppKey>) -> Self {
-        let mut of_app = vec![(SmallVec::new(), Counts::default()); keys.len()];
+    pub fn new(kubernetes: &Kubernetes, cluster: &Cluster) -> Self {
+        let index_of = |app: &Name| cluster.find_app(app).expect("a budget's apps exist").index();
+        let mut of_app = vec![(SmallVec::new(), Counts::default()); kubernetes.apps.len()];
         let budget = |(key, settings): (u32, &DisruptionBudget)| {
-            settings.apps.iter().for_each(|app| of_app[keys[app].index()].0.push(BudgetKey(key)));
-            let mut kinds = settings.apps.iter().map(|app| kubernetes.apps[keys[app].index()].kind);
+            settings.apps.iter().for_each(|app| of_app[index_of(app)].0.push(BudgetKey(key)));
+            let mut kinds = settings.apps.iter().map(|app| kubernetes.apps[index_of(app)].kind);
             Budget {
                 settings: settings.clone(),
                 lacks_scale: kinds.any(|kind| !kind.is_scalable() && kind != AppKind::Pod),
@@ -200,8 +187,7 @@ impl Budgets {
                 waiting: Default::default(),
                 retry: None,
                 last_refusal: None,
-                blocked: BlockedTime::default(),
-                counted_until: Time::ZERO,
+                blockage: Blockage::default(),
             }
         };
         Self { budgets: (0..).zip(&kubernetes.pod_disruption_budgets).map(budget).collect(), of_app }
@@ -226,8 +212,8 @@ impl Budgets {
         let old = std::mem::replace(counts, Counts::of(&cluster[app]));
         for key in keys {
             let budget = &mut self.budgets[key.index()];
-            (budget.blocked, budget.counted_until) = (budget.blocked(now), now);
             budget.counts = budget.counts.replacing(old, *counts);
+            budget.blockage.set(now, budget.reason());
         }
         old != *counts
     }
@@ -289,5 +275,17 @@ impl Budgets {
             budget.plan_retry(cx, key);
         }
         granted
+    }
+}
+
+impl Limits for Budgets {
+    type Key = BudgetKey;
+
+    fn blockage(&self, key: BudgetKey) -> &Blockage {
+        &self.get(key).blockage
+    }
+
+    fn hold(&self, key: BudgetKey, lasted: Span, reason: HoldReason) -> Hold {
+        Hold::Budget { budget: self.get(key).name().clone(), lasted, reason }
     }
 }

@@ -7,14 +7,13 @@ use slotmap::{SecondaryMap, SlotMap};
 use smallvec::SmallVec;
 
 use super::ControlPlane;
-use super::budgets::{Answer, Eviction};
+use super::budgets::{Answer, Budgets, Eviction};
 use super::drain_rules::DrainRules;
-use super::holds::HoldTracker;
 use super::pods;
 use crate::cluster::{Cluster, News, Phase};
-use crate::cx::LIFECYCLE_LOG;
-use crate::event::{DrainChange, DrainPhase, Drainer, EventKind, Hold, NodeState, StopCause};
+use crate::event::{DrainPhase, Drainer, Hold, StopCause};
 use crate::keys::{AppKey, BudgetKey, DrainKey, HookKey, Key, NodeKey, ReplicaKey};
+use crate::orchestrator::HoldTracker;
 use crate::timer::{DrainTimer, KubernetesTimer};
 
 /// Who drains. Each hook has a handler of its own.
@@ -66,7 +65,7 @@ struct Drain {
     is_announced: bool,
     /// The listed pods that are not gone yet.
     pods: BTreeMap<ReplicaKey, Pod>,
-    holds: HoldTracker,
+    holds: HoldTracker<Budgets>,
     timers: SmallVec<[TimerId; 3]>,
 }
 
@@ -103,7 +102,7 @@ impl ControlPlane<'_> {
             began: now,
             is_announced: self.cluster[node].is_running(),
             pods: BTreeMap::new(),
-            holds: HoldTracker::default(),
+            holds: HoldTracker::new(),
             timers: SmallVec::new(),
         });
         self.drains.of_node.entry(node).expect("the node exists").or_default().push(key);
@@ -309,16 +308,7 @@ impl ControlPlane<'_> {
 
     fn announce(&mut self, key: DrainKey, phase: DrainPhase, held_by: Option<Hold>) {
         let Drain { node, owner, is_announced: true, .. } = self.drains.drains[key] else { return };
-        let (instance, by) = (self.cluster[node].id.clone(), owner.drainer());
-        tracing::info!(target: LIFECYCLE_LOG, %instance, %by, "the drain is {phase}");
-        self.cx.emit(EventKind::Drain(Box::new(DrainChange { instance, by, phase, held_by })));
-        match phase {
-            DrainPhase::Succeeded => self.cluster.announce_node(self.cx, node, NodeState::Drained),
-            DrainPhase::Failed | DrainPhase::CutShort => {
-                self.cluster.announce_node(self.cx, node, NodeState::DrainFailed);
-            }
-            DrainPhase::Started | DrainPhase::Unfinished => {}
-        }
+        self.cluster.announce_drain(self.cx, node, owner.drainer(), phase, held_by);
     }
 }
 

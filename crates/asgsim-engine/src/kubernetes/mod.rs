@@ -4,12 +4,9 @@
 
 mod autoscaler;
 mod budgets;
-mod calls;
-mod census;
 mod controllers;
 mod drain_rules;
 mod drains;
-mod holds;
 mod lost_nodes;
 mod node_group;
 mod nodes;
@@ -18,13 +15,10 @@ mod termination_handler;
 
 use std::sync::Arc;
 
-use asgsim_kernel::Span;
-use asgsim_scenario::{self as scenario, AppKind, Name, RunsOn, Scenario, Trigger};
-use indexmap::IndexMap;
+use asgsim_scenario::{self as scenario, Scenario, Trigger};
 
 use self::autoscaler::Autoscaler;
 use self::budgets::Budgets;
-use self::census::{Census, Warning};
 use self::controllers::{AppContext, Controller};
 use self::drain_rules::DrainRules;
 use self::drains::{Drains, Ended, Owner};
@@ -36,38 +30,15 @@ use crate::act::Act;
 use crate::cluster::Cluster;
 use crate::cx::Cx;
 use crate::event::{Drainer, RunPhase};
-use crate::instances::{Fleet, Instance};
-use crate::keys::{AppKey, Key, NodeKey};
+use crate::keys::{AppKey, HookKey, Key, NodeKey};
 use crate::notice::Change;
+use crate::orchestrator::{Census, View, Warning};
 use crate::order::KubernetesOrder;
-use crate::settings::Settings;
-use crate::timer::KubernetesTimer;
-
-/// What it may read.
-#[derive(Clone, Copy)]
-pub(crate) struct View<'a> {
-    pub settings: &'a Settings,
-    pub fleet: &'a Fleet,
-}
-
-impl View<'_> {
-    /// How long a drainer that runs in this place takes to hear of an instance.
-    fn notification_delay(self, cx: &Cx, key: Key, drainer: Drainer, place: RunsOn) -> Span {
-        let seed = self.fleet[key].seed().named(drainer.as_str());
-        cx.dice().latency(seed, &self.settings.timing().notification_for(place))
-    }
-
-    /// Whether an instance is still followed once the run's duration is over.
-    fn follows(self, key: Key) -> bool {
-        self.fleet.get(key).is_some_and(Instance::is_about_to_lose_work)
-    }
-}
+use crate::timer::{ClusterTimer, KubernetesTimer};
 
 #[derive(Clone)]
 pub(crate) struct Kubernetes {
     core: Core,
-    app_keys: Arc<IndexMap<Name, AppKey>>,
-    daemon_sets: Vec<AppKey>,
     controllers: Vec<Controller>,
     census: Census,
     lost_nodes: LostNodes,
@@ -110,18 +81,11 @@ impl Core {
 impl Kubernetes {
     pub fn new(scenario: &Scenario) -> Option<Box<Self>> {
         let settings = scenario.kubernetes.clone()?;
-        let apps = || (0..).map(AppKey).zip(&settings.apps);
-        let app_keys = apps().map(|(key, app)| (app.name.clone(), key)).collect();
         let specs = settings.apps.iter().map(|app| pods::spec_of(app, &scenario.workloads));
+        let cluster = Cluster::new(specs, scenario.timing.endpoint_delay.clone());
+        let budgets = Budgets::new(&settings, &cluster);
         Some(Box::new(Self {
-            core: Core {
-                cluster: Cluster::new(specs, scenario.timing.endpoint_delay.clone()),
-                budgets: Budgets::new(&settings, &app_keys),
-                drains: Drains::default(),
-                settings: settings.clone(),
-            },
-            app_keys: Arc::new(app_keys),
-            daemon_sets: apps().filter(|(_, app)| app.kind == AppKind::DaemonSet).map(|(key, _)| key).collect(),
+            core: Core { cluster, budgets, drains: Drains::default(), settings: settings.clone() },
             controllers: settings.apps.iter().map(Controller::new).collect(),
             census: Census::default(),
             lost_nodes: LostNodes::default(),
@@ -186,12 +150,25 @@ impl Kubernetes {
                 self.controllers[app.index()].follow_scale(self.core.lend_app(cx, app));
             }
             KubernetesOrder::UpdateNodeGroup(request) => self.updates.start(&mut self.core.lend(cx), view, request),
-            KubernetesOrder::StartHandlersDrain(key, hook) => {
-                self.core.lend(cx).start_drain(key, Owner::Handler(hook), DrainRules::KUBECTL);
-            }
-            KubernetesOrder::StopHandlersDrain(key, hook) => self.core.lend(cx).stop_drain(key, Owner::Handler(hook)),
         }
         self.note_change(cx, None);
+        self.settle(cx, view);
+    }
+
+    pub fn start_handlers_drain(&mut self, cx: &mut Cx, view: View<'_>, key: Key, hook: HookKey) {
+        self.core.lend(cx).start_drain(key, Owner::Handler(hook), DrainRules::KUBECTL);
+        self.note_change(cx, None);
+        self.settle(cx, view);
+    }
+
+    pub fn stop_handlers_drain(&mut self, cx: &mut Cx, view: View<'_>, key: Key, hook: HookKey) {
+        self.core.lend(cx).stop_drain(key, Owner::Handler(hook));
+        self.note_change(cx, None);
+        self.settle(cx, view);
+    }
+
+    pub fn fire_for_cluster(&mut self, cx: &mut Cx, view: View<'_>, timer: ClusterTimer) {
+        self.core.cluster.fire(cx, timer);
         self.settle(cx, view);
     }
 
@@ -199,7 +176,6 @@ impl Kubernetes {
         let (settings, is_on) = (self.core.settings.clone(), cx.phase() == RunPhase::Started);
         let plane = &mut self.core.lend(cx);
         match timer {
-            KubernetesTimer::Cluster(timer) => plane.cluster.fire(plane.cx, timer),
             KubernetesTimer::Controller(app, timer) => {
                 self.controllers[app.index()].fire(self.core.lend_app(cx, app), timer);
             }
@@ -290,27 +266,16 @@ impl Kubernetes {
         &self.core.settings
     }
 
-    pub fn find_app(&self, name: &Name) -> Option<AppKey> {
-        self.app_keys.get(name).copied()
+    pub fn cluster(&self) -> &Cluster {
+        &self.core.cluster
     }
 
-    pub fn is_node(&self, key: Key) -> bool {
-        self.core.cluster.nodes().of_instance(key).is_some()
+    pub fn census(&self) -> &Census {
+        &self.census
     }
 
     pub fn is_updating(&self) -> bool {
         self.updates.is_under_way()
-    }
-
-    pub fn replica_count(&self) -> u64 {
-        self.core.cluster.replica_count()
-    }
-
-    /// Whether anything is left to follow after the run's duration: an instance or a replica that is going.
-    pub fn has_anything_to_follow(&self, view: View<'_>) -> bool {
-        view.fleet.totals().terminating > 0
-            || self.census.has_machines_about_to_shut_down()
-            || self.core.cluster.has_unsettled_replicas()
     }
 }
 

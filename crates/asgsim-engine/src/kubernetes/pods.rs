@@ -1,7 +1,7 @@
 //! An app of the scenario as the cluster needs it, and how the kubelet stops one of its pods.
 
 use asgsim_kernel::Span;
-use asgsim_scenario::{App, AppKind, Workload};
+use asgsim_scenario::{AnyApp, App, AppKind, Preference, Workload};
 
 use crate::cluster::{AppSpec, Cluster, Stop};
 use crate::cx::Cx;
@@ -20,21 +20,14 @@ pub(super) enum Grace {
 }
 
 pub(super) fn spec_of(app: &App, workloads: &[Workload]) -> AppSpec {
-    let served = workloads.iter().filter(|workload| workload.served_by.as_ref() == Some(&app.name));
     AppSpec {
-        name: app.name.clone(),
-        kind: app.kind,
-        is_daemon: app.kind == AppKind::DaemonSet,
         keeps_identity: app.kind == AppKind::StatefulSet,
-        requests: app.requests,
-        ready_after: app.ready_after.clone(),
-        stops_after: app.stops_after.clone(),
-        one_per_node: app.one_per_node,
+        preferences: vec![Preference::FewestOnNode, Preference::FewestInZone, Preference::LeastLoaded],
         max_zone_skew: app.zone_spread.map(|spread| spread.max_skew),
         has_volumes: app.zonal_volume,
         ready_elsewhere: app.ready_elsewhere,
         unready_elsewhere: app.unready_elsewhere,
-        serves: served.map(|workload| workload.name.clone()).collect(),
+        ..AppSpec::new(AnyApp::Kubernetes(app), workloads)
     }
 }
 
@@ -47,5 +40,5 @@ pub(super) fn delete(cx: &mut Cx, cluster: &mut Cluster, app: &App, key: Replica
     };
     let pre_stop = app.pre_stop.as_ref().map_or(Span::ZERO, |time| cluster[key].draw(cx, "pre-stop", time)).min(grace);
     let killed_after = grace.max(pre_stop + LEAST_TIME_TO_EXIT);
-    cluster.stop(cx, key, Stop { cause, sigterm_after: pre_stop, killed_after });
+    cluster.stop(cx, key, Stop { cause, sigterm_after: pre_stop, killed_after, deregisters: false });
 }

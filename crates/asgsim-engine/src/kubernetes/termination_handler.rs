@@ -7,13 +7,12 @@ use asgsim_scenario::{NodeTerminationHandler, RunsOn, TerminationHandlerMode};
 use slotmap::SecondaryMap;
 
 use super::ControlPlane;
-use super::census::Warning;
 use super::drain_rules::DrainRules;
 use super::drains::Owner;
-use super::{View, calls};
 use crate::event::{Drainer, HandlerPhase};
 use crate::instances::Risk;
 use crate::keys::{HookKey, Key};
+use crate::orchestrator::{View, Warning, calls};
 use crate::timer::{KubernetesTimer, TerminationHandlerTimer as Timer};
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Metrics;
-use crate::event::{AppChange, BudgetChange, DrainPhase, ReplicaChange, ReplicaState, RunPhase};
+use crate::event::{AppChange, DrainPhase, ReplicaChange, ReplicaState, RunPhase};
 use crate::{Event, EventKind};
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,8 @@ pub(super) struct ClusterMeasures {
 
 #[derive(Clone, Debug, Default)]
 struct App {
-    kind: AppKind,
+    is_job: bool,
+    is_daemon: bool,
     wanted: u32,
     ready_here: u32,
     ready_elsewhere: u32,
@@ -68,7 +69,7 @@ impl App {
 
     fn measure(&mut self, now: Time) {
         // A Job that wants fewer replicas, as its work is nearly done, is short of none.
-        let is_winding_down = self.kind == AppKind::Job && self.fewest.is_some() && self.ready() >= self.wanted;
+        let is_winding_down = self.is_job && self.fewest.is_some() && self.ready() >= self.wanted;
         if self.wanted > 0 && !is_winding_down {
             self.fewest = Some(self.fewest.unwrap_or(u32::MAX).min(self.ready()));
         }
@@ -84,12 +85,19 @@ impl ClusterMeasures {
     pub fn observe(&mut self, Event { t, kind }: &Event) {
         match kind {
             EventKind::App(change) => {
-                let AppChange { kind, replicas, ready_elsewhere, .. } = **change;
-                self.update(*t, &change.app, |it| {
-                    (it.kind, it.wanted, it.ready_elsewhere) = (kind, replicas, ready_elsewhere)
+                let AppChange { ref app, kind, replicas, ready_elsewhere, bounds, .. } = **change;
+                self.update(*t, app, |it| {
+                    (it.is_job, it.is_daemon) = (kind == AppKind::Job, kind.is_daemon());
+                    (it.wanted, it.ready_elsewhere) = (replicas, ready_elsewhere);
                 });
+                // A service's floor is a budget of its own.
+                if let Some(bounds) = bounds {
+                    self.follow_budget(*t, app, std::slice::from_ref(app), bounds.floor);
+                }
             }
-            EventKind::Budget(change) => self.follow_budget(*t, change),
+            EventKind::Budget(change) => {
+                self.follow_budget(*t, &change.budget.name, &change.budget.apps, change.needed)
+            }
             EventKind::Replica(change) => self.follow_replica(*t, change),
             EventKind::Drain(change) => {
                 self.drains_failed += u64::from(matches!(change.phase, DrainPhase::Failed | DrainPhase::CutShort));
@@ -105,7 +113,7 @@ impl ClusterMeasures {
 
     fn follow_replica(&mut self, now: Time, change: &ReplicaChange) {
         self.evicted += u64::from(change.is_eviction());
-        self.killed += u64::from(change.is_kill() && self.apps[&change.app].kind != AppKind::DaemonSet);
+        self.killed += u64::from(change.is_kill() && !self.apps[&change.app].is_daemon);
         let (was_ready, is_ready) = (change.from == Some(ReplicaState::Ready), change.to == ReplicaState::Ready);
         if was_ready != is_ready {
             self.update(now, &change.app, |app| {
@@ -114,17 +122,17 @@ impl ClusterMeasures {
         }
     }
 
-    fn follow_budget(&mut self, now: Time, BudgetChange { budget, needed }: &BudgetChange) {
-        let (entry, mut ready) = (self.budgets.entry(budget.name.clone()), 0);
+    fn follow_budget(&mut self, now: Time, name: &Name, apps: &[Name], needed: u32) {
+        let (entry, mut ready) = (self.budgets.entry(name.clone()), 0);
         let index = entry.index();
         entry.or_insert_with(|| {
-            for app in &budget.apps {
+            for app in apps {
                 self.apps[app].budgets.push(index);
                 ready += self.apps[app].ready();
             }
             Budget { ready, needed: 0 }
         });
-        self.update_budget(now, index, |budget| budget.needed = *needed);
+        self.update_budget(now, index, |budget| budget.needed = needed);
     }
 
     fn update(&mut self, now: Time, name: &Name, change: impl FnOnce(&mut App)) {
@@ -160,7 +168,7 @@ impl ClusterMeasures {
         );
         whole.set(Metric::BudgetsUnmet, (!self.budgets.is_empty()).then_some(self.budgets_short as f64));
         whole.add(Metric::OutagesUnfinished, self.apps.values().filter(|app| app.is_down()).count() as u64);
-        let kept_apps = self.apps.values().filter(|app| app.kind != AppKind::DaemonSet);
+        let kept_apps = self.apps.values().filter(|app| !app.is_daemon);
         whole.set(Metric::MinReady, kept_apps.filter_map(|app| app.fewest).min().map(f64::from));
         for (name, app) in &self.apps {
             let own = metrics.of(name);

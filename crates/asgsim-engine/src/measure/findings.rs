@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Finding, InstanceId, Name, Scenario, count};
+use asgsim_scenario::{Finding, InstanceId, Name, Scenario, Words, count};
 
 use super::startup::AssumedStartup;
 use crate::event::{ReplicaState, RunPhase, Unknown};
@@ -28,11 +28,12 @@ pub(super) struct RunFindings {
     /// The replicas that have come to wait for a node since the start, each with its app and since when.
     waiting: BTreeMap<Name, (Time, Name)>,
     has_started: bool,
+    words: Words,
 }
 
 impl RunFindings {
     pub fn new(scenario: &Scenario) -> Self {
-        Self { assumed_startup: AssumedStartup::of(scenario), ..Self::default() }
+        Self { assumed_startup: AssumedStartup::of(scenario), words: scenario.words(), ..Self::default() }
     }
 
     pub fn observe(&mut self, Event { t, kind }: &Event) {
@@ -75,18 +76,19 @@ impl RunFindings {
             self.refusals.push(format!("{} more actions were refused.", self.unlisted_refusals));
         }
         let mut findings: Vec<_> = self.refusals.into_iter().map(|it| Finding::new("action-refused", it)).collect();
+        let Words { replica, node, ready, .. } = self.words;
         if let Some((unplaced, app)) = self.unplaced {
             let message = format!(
                 "The starting fleet has no room for {}, the first of them of {app}. They start out Pending, and do not \
-                 count as ready.",
-                count(unplaced, "replica")
+                 count as {ready}.",
+                count(unplaced, replica)
             );
             findings.push(Finding::new("replicas-do-not-fit", message));
         }
         if let Some((since, app)) = self.waiting.values().min().filter(|(since, _)| *since < now) {
             let message = format!(
-                "The run ends with {} Pending for lack of a node. One of {app} has waited the longest: {}.",
-                count(self.waiting.len(), "replica"),
+                "The run ends with {} Pending, as no {node} has room. One of {app} has waited the longest: {}.",
+                count(self.waiting.len(), replica),
                 (now - *since).round_to(Span::SECOND)
             );
             findings.push(Finding::new("replicas-do-not-fit", message));

@@ -52,7 +52,7 @@ impl Recorder {
             judge: Judge::new(scenario),
             metrics,
             service: Service::default(),
-            cluster: scenario.kubernetes.is_some().then(Box::default),
+            cluster: scenario.orchestrator().map(|_| Box::default()),
             work: None,
             findings: RunFindings::new(scenario),
             fleet: Fleet::default(),

@@ -21,9 +21,7 @@ impl AssumedStartup {
         scenario.startup_is_assumed().then(|| Self {
             shortened: scenario.shortened_startup(),
             has_launched: false,
-            is_visible: scenario.load_balancer.is_some()
-                || !scenario.workloads.is_empty()
-                || !scenario.apps().is_empty(),
+            is_visible: scenario.load_balancer.is_some() || !scenario.workloads.is_empty() || scenario.has_apps(),
             serving: 0,
         })
     }

@@ -1,10 +1,10 @@
 //! Everything that the parts wait for, and the order of what is due at one instant.
 
-mod kubernetes;
+mod orchestrator;
 
 use asgsim_scenario::Trigger;
 
-pub(crate) use self::kubernetes::*;
+pub(crate) use self::orchestrator::*;
 use crate::keys::{HookKey, Key, ZoneKey};
 
 /// A timer, under the part that set it and that hears it fire.
@@ -21,7 +21,7 @@ pub(crate) enum Timer {
     DelayOver(DelayedMove),
     Scaling(ScalingTimer),
     Actor(ActorTimer),
-    Kubernetes(KubernetesTimer),
+    Orchestrator(OrchestratorTimer),
     /// It only makes the engine take a step. The group and scaling look at the clock after every step.
     Wake(WakeReason),
 }
@@ -146,7 +146,7 @@ impl Timer {
                 Priority::CutOff
             }
             Self::Actor(ActorTimer::Handler(..)) => Priority::Completion,
-            Self::Kubernetes(timer) => timer.priority(),
+            Self::Orchestrator(timer) => timer.priority(),
             Self::Stop => Priority::Stop,
             Self::Action(_)
             | Self::Scaling(ScalingTimer::ScheduledActionsDue)
@@ -170,7 +170,7 @@ impl Timer {
             // A machine that shuts down without the group's knowledge gets to its end, though the group no longer acts.
             Self::Instance(_, SpotNoticeOver | ShutdownGraceOver | PoweredOff) => true,
             Self::Actor(ActorTimer::Fault(_)) => false,
-            Self::Kubernetes(timer) => !matches!(timer, KubernetesTimer::Update(_) | KubernetesTimer::Autoscaler(_)),
+            Self::Orchestrator(timer) => timer.outlasts_duration(),
             _ => self.instance().is_some_and(is_departing),
         }
     }
@@ -183,7 +183,7 @@ impl Timer {
             }
             Self::Actor(ActorTimer::Fault(FaultTimer::Instance { key, .. })) => Some(key),
             Self::Actor(ActorTimer::Fault(FaultTimer::Zone { .. })) => None,
-            Self::Kubernetes(timer) => timer.instance(),
+            Self::Orchestrator(timer) => timer.instance(),
             Self::Action(_) | Self::Stop | Self::React | Self::DelayOver(_) | Self::Scaling(_) | Self::Wake(_) => None,
         }
     }

@@ -126,17 +126,18 @@ impl Work {
     pub fn new(scenario: &Scenario, seed: Seed) -> Self {
         let algorithm = scenario.load_balancer.as_ref().map_or(Algorithm::RoundRobin, |balancer| balancer.algorithm);
         let end = scenario.duration.map_or(Time::NEVER, |duration| Time::ZERO + duration);
-        let has_worker = scenario.workloads.iter().any(|workload| workload.worker != Worker::default());
+        let are_jobs_watched = scenario.workloads.iter().any(|workload| workload.worker != Worker::default())
+            || scenario.ecs.as_ref().is_some_and(|ecs| ecs.managed_scaling().is_some());
         let (loads, flows): (Vec<_>, Vec<_>) = scenario.workloads.iter().partition(|load| load.kind == WorkKind::Load);
         let serving_apps: IndexSet<_> = scenario.workloads.iter().filter_map(|it| it.served_by.clone()).collect();
         let pool = |workload: &asgsim_scenario::Workload| Pool::of(workload.served_by.as_ref(), &serving_apps);
         let flow = |workload: &asgsim_scenario::Workload| {
             let seed = seed.named("workload").named(workload.name.as_str());
-            Flow::new(workload, pool(workload), algorithm, has_worker, end, scenario.percentile_window, seed)
+            Flow::new(workload, pool(workload), algorithm, are_jobs_watched, end, scenario.percentile_window, seed)
         };
         let mut work = Self {
             agenda: Agenda::new(flows.len()),
-            always_reports: has_worker && flows.iter().any(|workload| workload.kind == WorkKind::Jobs),
+            always_reports: are_jobs_watched && flows.iter().any(|workload| workload.kind == WorkKind::Jobs),
             footprint: Footprint::default(),
             changed_flows: Vec::new(),
             flows: flows.into_iter().map(flow).collect(),
@@ -185,11 +186,7 @@ impl Work {
                 self.seats.insert(key, seat);
                 self.assign(seat, *role, now);
             }
-            (Change::WorkCutOff(kinds, cause), Some(seat)) => self.for_each_flow(|flow, ledger| {
-                if kinds.contains(&flow.workload.kind) {
-                    flow.cut(seat, *cause, now, ledger);
-                }
-            }),
+            (Change::WorkCutOff(kinds, cause), Some(seat)) => self.cut(seat, kinds, *cause, now),
             (Change::Forgotten, Some(seat)) => {
                 debug_assert!(self.held_by(key).is_idle(), "a terminated instance still holds work");
                 self.assign(seat, Role::default(), now);
@@ -355,6 +352,14 @@ impl Work {
         }
     }
 
+    fn cut(&mut self, seat: Seat, kinds: &[WorkKind], cause: LossCause, now: Time) {
+        self.for_each_flow(|flow, ledger| {
+            if kinds.contains(&flow.workload.kind) {
+                flow.cut(seat, cause, now, ledger);
+            }
+        });
+    }
+
     fn for_each_flow(&mut self, mut change: impl FnMut(&mut Flow, &mut Ledger)) {
         for index in 0..self.flows.len() {
             change(&mut self.flows[index], &mut self.ledger);
@@ -389,6 +394,20 @@ impl Work {
     /// How many workloads are counted piece by piece, and so keep something for each instance.
     pub fn counted_workloads(&self) -> usize {
         self.flows.len()
+    }
+
+    /// How many jobs an instance runs itself, and not on a replica.
+    pub fn jobs_on(&self, key: Key) -> u32 {
+        self.seats.get(key).map_or(0, |seat| self.jobs_of_instances().map(|flow| flow.held_by(*seat)).sum())
+    }
+
+    /// For each workload of such jobs, how many wait, and how many an instance runs at once.
+    pub fn queued_jobs(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.jobs_of_instances().map(|flow| (flow.queued_jobs(), flow.workload.slots))
+    }
+
+    fn jobs_of_instances(&self) -> impl Iterator<Item = &Flow> {
+        self.flows.iter().filter(|flow| flow.workload.kind == WorkKind::Jobs && flow.pool == Pool::INSTANCES)
     }
 
     pub fn seated_replicas(&self) -> u64 {

@@ -2,13 +2,13 @@
 //! request reaches it any more.
 
 use asgsim_kernel::Time;
-use asgsim_scenario::{InstanceId, Name};
+use asgsim_scenario::{InstanceId, Name, WorkKind};
 
 use super::{Pool, Work};
 use crate::act::ReplicaAct;
 use crate::event::LossCause;
 use crate::keys::{Key, ReplicaKey};
-use crate::notice::{Change, Response, Role, Traffic};
+use crate::notice::{Change, ROUTED_WORK, Response, Role, Traffic};
 
 /// What is known of the replica in a seat.
 #[derive(Clone)]
@@ -34,12 +34,15 @@ impl Work {
             ReplicaAct::Terminating => seated.is_terminating = true,
             ReplicaAct::Ended => (seated.has_ended, role.measured) = (true, false),
             ReplicaAct::Unrouted => role.traffic = Traffic::None,
-            ReplicaAct::Ready { .. } | ReplicaAct::Sigterm => {}
+            ReplicaAct::Ready { .. } | ReplicaAct::Sigterm | ReplicaAct::Deregistered => {}
         }
         let is_vacant = seated.has_ended && role.traffic == Traffic::None;
         self.assign(seat, if is_vacant { Role::default() } else { role }, now);
         if act == ReplicaAct::Ended {
-            self.for_each_flow(|flow, ledger| flow.cut(seat, LossCause::ReplicaStopped, now, ledger));
+            self.cut(seat, WorkKind::ALL, LossCause::ReplicaStopped, now);
+        }
+        if act == ReplicaAct::Deregistered {
+            self.cut(seat, ROUTED_WORK, LossCause::Deregistration, now);
         }
         if is_vacant {
             self.replica_seats.remove(&replica);

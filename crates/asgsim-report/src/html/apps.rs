@@ -23,7 +23,7 @@ pub fn apps(scenario: &Scenario, metrics: &Metrics) -> Option<Element> {
         el("tr").children(["App", "Kind"].map(heading)).children([Metric::MinReady, Metric::OutageTime].map(of_metric));
     let row = |AppResult { app, fewest, outage }: &AppResult<'_>| {
         let fewest = fewest.map_or("none wanted".into(), |fewest| amount(fewest, Unit::Count));
-        let cells = [app.name.to_string(), app.kind.to_string(), fewest, amount(*outage, Unit::Seconds)];
+        let cells = [app.name().to_string(), app.kind().to_string(), fewest, amount(*outage, Unit::Seconds)];
         el("tr").children(cells.map(|text| el("td").text(text)))
     };
     let table =

@@ -35,7 +35,7 @@ impl Terminal {
 
 fn coverage(report: &Report) -> impl Iterator<Item = String> {
     let has_work = report.scenario.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
-    let no_work = if report.scenario.apps().is_empty() {
+    let no_work = if !report.scenario.has_apps() {
         "No jobs, requests or connections are described, so nothing was checked for lost work. Add [[workloads]] with a \
          `service_time`."
     } else {

@@ -4,7 +4,7 @@ use asgsim_engine::event::{
     AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, LossCause, Machine, Obstacle, RejectionReason,
     SpotPhase,
 };
-use asgsim_scenario::{App, Health, Name, Scenario, State};
+use asgsim_scenario::{AnyApp, Health, Name, Scenario, State};
 
 use super::{Clock, cluster, count, drains, ids, list, losses, number, phrases, refresh};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
@@ -184,7 +184,7 @@ fn what_cuts(cause: LossCause) -> &'static str {
     }
 }
 
-fn what_rejects(reason: RejectionReason, app: Option<&App>) -> &'static str {
+fn what_rejects(reason: RejectionReason, app: Option<AnyApp<'_>>) -> &'static str {
     match reason {
         RejectionReason::NoInstance if app.is_some() => "no replica is ready for traffic",
         RejectionReason::Stopping => "traffic still reaches a replica that has been sent SIGTERM",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use asgsim_engine::{Metrics, Outcome};
-use asgsim_scenario::{App, AppKind, Metric, Name, Scenario, Unit};
+use asgsim_scenario::{AnyApp, Metric, Name, Scenario, Unit};
 
 use super::{amount, count, length, list, number};
 use crate::Story;
@@ -15,7 +15,7 @@ const NAMED: usize = 4;
 
 /// The metrics of one app.
 pub struct AppResult<'a> {
-    pub app: &'a App,
+    pub app: AnyApp<'a>,
     /// There is none if it never wanted a replica.
     pub fewest: Option<f64>,
     /// The seconds for which it had no replica ready.
@@ -30,7 +30,7 @@ impl AppResult<'_> {
 
     /// A DaemonSet's replicas come and go with the nodes as a matter of course.
     fn is_kept(&self) -> bool {
-        self.app.kind != AppKind::DaemonSet
+        !self.app.is_daemon()
     }
 
     fn is_down(&self) -> bool {
@@ -38,7 +38,7 @@ impl AppResult<'_> {
     }
 
     fn in_words(&self) -> Line {
-        let name = &self.app.name;
+        let name = self.app.name();
         if self.is_down() {
             return styled(BAD, format!("{name} had none ready for {}", amount(self.outage, Unit::Seconds)));
         }
@@ -49,12 +49,12 @@ impl AppResult<'_> {
 
 /// Every app: first those that were down for longest, then those that fell furthest, and DaemonSets last.
 pub fn worst_apps<'a>(scenario: &'a Scenario, metrics: &Metrics) -> Vec<AppResult<'a>> {
-    let result = |app: &'a App| {
+    let result = |app: AnyApp<'a>| {
         let [fewest, outage] =
-            [Metric::MinReady, Metric::OutageTime].map(|it| metrics.get_key(&it.of(app.name.clone())));
+            [Metric::MinReady, Metric::OutageTime].map(|it| metrics.get_key(&it.of(app.name().clone())));
         AppResult { app, fewest, outage: outage.unwrap_or_default() }
     };
-    let mut apps: Vec<_> = scenario.apps().iter().map(result).collect();
+    let mut apps: Vec<_> = scenario.apps().map(result).collect();
     apps.sort_by(|a, b| {
         (b.is_kept().cmp(&a.is_kept()))
             .then(b.outage.total_cmp(&a.outage))
@@ -123,8 +123,8 @@ pub fn unjudged_outages(scenario: &Scenario, outcome: &Outcome) -> Option<String
     // The whole run's `outage_time` is the instances', but its `min_ready` speaks of every app.
     let bounded: BTreeSet<&Name> = bounded.map(|key| key.subject.as_ref()).collect::<Option<_>>()?;
     let mut down = worst_apps(scenario, &outcome.metrics);
-    down.retain(|it| it.is_down() && !bounded.contains(&it.app.name));
-    let (name, time) = down.first().map(|worst| (&worst.app.name, amount(worst.outage, Unit::Seconds)))?;
+    down.retain(|it| it.is_down() && !bounded.contains(it.app.name()));
+    let (name, time) = down.first().map(|worst| (worst.app.name(), amount(worst.outage, Unit::Seconds)))?;
     Some(match down.len() {
         1 => format!("app {name} had no replica ready for {time}"),
         apps => format!("{} had no replica ready, {name} for {time}", count(apps, "app")),
@@ -135,8 +135,8 @@ pub fn unjudged_outages(scenario: &Scenario, outcome: &Outcome) -> Option<String
 pub fn below(scenario: &Scenario, metrics: &Metrics, least: f64) -> Option<String> {
     let mut apps = worst_apps(scenario, metrics);
     apps.retain(|it| it.is_kept() && it.fewest.is_some_and(|fewest| fewest < least));
-    let first = &apps.first()?.app.name;
-    let names = list(apps.iter().take(NAMED).map(|it| &it.app.name), apps.len());
+    let first = apps.first()?.app.name();
+    let names = list(apps.iter().take(NAMED).map(|it| it.app.name()), apps.len());
     Some(format!(
         "min_ready is the lowest of any app's, and {names} had too few. To bound one app alone, use `min_ready.{first}`."
     ))

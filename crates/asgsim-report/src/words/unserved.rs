@@ -2,7 +2,7 @@
 
 use asgsim_engine::Metrics;
 use asgsim_engine::event::WorkCounts;
-use asgsim_scenario::{App, Metric, Scenario, Unit, WorkKind, Workload};
+use asgsim_scenario::{AnyApp, Metric, Scenario, Unit, WorkKind, Workload};
 
 use super::losses::pieces;
 use super::{amount, number, percent};
@@ -24,7 +24,7 @@ pub fn unserved(scenario: &Scenario, story: &Story, metrics: &Metrics) -> Vec<Li
             styled(style, of_all).and(PLAIN, format!(" of workload {} ({rounded}): ", workload.name))
         };
         let app = scenario.app_serving(&workload.name);
-        let replicas = app.and_then(|app| story.cluster()?.readiness.app(&app.name));
+        let replicas = app.and_then(|app| story.cluster()?.readiness.app(app.name()));
         let most_serving = replicas.map_or(most_running, |replicas| replicas.most_ready.into());
         // What is merely in flight at the end is no sign of trouble.
         let queued = counts.unfinished.saturating_sub(most_serving.saturating_mul(workload.slots.into()));
@@ -62,7 +62,8 @@ fn why_rejected(workload: &Workload) -> String {
     }
 }
 
-fn why_stopping(app: &App) -> String {
+fn why_stopping(app: AnyApp<'_>) -> String {
+    let AnyApp::Kubernetes(app) = app else { return "rejected, as they reached a task after SIGTERM".into() };
     let sleep = if app.pre_stop.is_some() { "a shorter preStop sleep" } else { "no preStop sleep" };
     format!(
         "rejected by replicas that had been sent SIGTERM. Traffic reaches a replica for `timing.endpoint_delay` after it \

@@ -2,6 +2,7 @@
 //!
 //! Only plain lint is found here: bounds, and keys that have no effect. What the group would do is left to runs.
 
+mod ecs;
 mod fix;
 mod kubernetes;
 mod market;
@@ -60,10 +61,14 @@ impl Finding {
     /// The code for a run whose results can depend on a `timing.startup` that the scenario does not give.
     pub const STARTUP_ASSUMED: &str = "startup-assumed";
 
+    /// The code for an ECS service whose floor and ceiling let a drain neither stop a task nor start one.
+    pub const SERVICE_CANNOT_DRAIN: &str = "service-cannot-drain";
+
     /// Every code, those that only a run gives included, in the order in which findings are listed.
     pub const CODES: &[&str] = &[
         "no-node-drainer",
         "budget-blocks-drain",
+        Self::SERVICE_CANNOT_DRAIN,
         "no-terminating-hook",
         "work-outlasts-hook",
         "work-outlasts-deregistration",
@@ -146,6 +151,7 @@ pub fn findings(scenario: &Scenario) -> Vec<Finding> {
     let mut found = sizes::findings(scenario, &groups);
     found.extend(settings::findings(scenario, &groups));
     found.extend(kubernetes::findings(scenario));
+    found.extend(ecs::findings(scenario));
     found.extend(traces::findings(scenario));
     found.extend(scaling::findings(scenario));
     found.extend(market::findings(scenario, &groups));

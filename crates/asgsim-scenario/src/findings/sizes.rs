@@ -46,7 +46,9 @@ pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
         Command::AttachInstances { .. } | Command::ExitStandby { .. } => most,
         _ => 0,
     });
-    let scales = !scenario.scaling_policies.is_empty() || !scenario.scheduled_actions.is_empty();
+    let scales = scenario.ecs.as_ref().is_some_and(|ecs| ecs.managed_scaling().is_some())
+        || !scenario.scaling_policies.is_empty()
+        || !scenario.scheduled_actions.is_empty();
     let stated = groups.iter().map(|group| group.desired_capacity);
     commanded.chain(stated).chain(scales.then_some(most)).fold(scenario.instances.len() as u32, u32::max)
 }

@@ -246,6 +246,20 @@ commands! {
         /// How it goes about it. Default: the node group's `update_config`.
         update_config: Option<UpdateConfig>,
     },
+    /// ECS: drains container instances, or has them take tasks again.
+    UpdateContainerInstancesState = "update-container-instances-state" {
+        /// Which instances, up to 10.
+        instance_ids: Vec<Target>,
+        /// Their new status. Only an ACTIVE one can become DRAINING.
+        status: ContainerInstanceStatus,
+    },
+    /// ECS: sets the desired count of a service.
+    UpdateService = "update-service" {
+        /// Which service.
+        service: Name,
+        /// How many tasks.
+        desired_count: u32,
+    },
     /// EC2's own call: machines shut down behind the group's back.
     TerminateInstances = "terminate-instances" {
         /// Which instances.
@@ -303,6 +317,7 @@ impl Command {
             | ExitStandby { instance_ids }
             | DetachInstances { instance_ids, .. }
             | RemoveInstances { instance_ids, .. }
+            | UpdateContainerInstancesState { instance_ids, .. }
             | TerminateInstances { instance_ids, .. } => *instance_ids = vec![target],
             SetInstanceHealth { instance_id, .. }
             | TerminateInstanceInAutoScalingGroup { instance_id, .. }
@@ -326,6 +341,19 @@ impl Command {
     pub const fn is_for_kubernetes(&self) -> bool {
         use Command::*;
         matches!(self, Drain(_) | Cordon { .. } | Uncordon { .. } | Scale { .. } | UpdateNodegroupVersion { .. })
+    }
+
+    /// Whether it needs an ECS cluster.
+    pub const fn is_for_ecs(&self) -> bool {
+        matches!(self, Self::UpdateContainerInstancesState { .. } | Self::UpdateService { .. })
+    }
+
+    /// Whether it starts to drain a node or a container instance.
+    pub const fn starts_drain(&self) -> bool {
+        matches!(
+            self,
+            Self::Drain(_) | Self::UpdateContainerInstancesState { status: ContainerInstanceStatus::Draining, .. }
+        )
     }
 
     /// Whether it starts a rollout: an instance refresh, or an update of a node group.

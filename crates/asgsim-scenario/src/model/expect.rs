@@ -6,7 +6,7 @@ use asgsim_kernel::Span;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Command, Metric, MetricKey, Scenario};
+use crate::{Metric, MetricKey, Scenario};
 
 /// The most of a workload that may go unserved, where `[expect]` does not say.
 const MOST_UNSERVED: f64 = 0.5;
@@ -110,7 +110,7 @@ impl Scenario {
         if self.actions.iter().any(|action| action.command.starts_rollout()) {
             implied.extend(self.implied_by_rollouts());
         }
-        if self.actions.iter().any(|action| matches!(action.command, Command::Drain(_))) {
+        if self.actions.iter().any(|action| action.command.starts_drain()) {
             implied.extend(
                 [Metric::DrainsFailed, Metric::DrainsUnfinished]
                     .into_iter()

@@ -85,7 +85,7 @@ keyword_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Handler {
-    /// When it completes the hook: a time from when it starts, `"idle"`, `"drained"` or `"never"`.
+    /// When it completes the hook: a time from when it starts, `"idle"`, `"drained"`, `"no-running-tasks"` or `"never"`.
     pub completes_after: Completion,
     /// The result that it reports.
     pub result: HookResult,
@@ -110,9 +110,17 @@ pub struct Handler {
 }
 
 impl Handler {
-    /// Whether its work is to drain the instance's node.
+    /// Whether its work is to drain the instance's pods or tasks.
     pub fn drains(&self) -> bool {
-        self.completes_after == Completion::When(Moment::Drained)
+        self.drains_until().is_some()
+    }
+
+    /// The moment of a drain that it waits for, if it drains.
+    pub const fn drains_until(&self) -> Option<Moment> {
+        match self.completes_after {
+            Completion::When(moment @ (Moment::Drained | Moment::NoRunningTasks)) => Some(moment),
+            _ => None,
+        }
     }
 }
 
@@ -173,8 +181,10 @@ keyword_enum! {
     pub enum Moment {
         /// No work is in flight on the instance.
         Idle = "idle",
-        /// It has drained the Kubernetes node, as kubectl does, and the evicted pods are gone.
+        /// It has drained the Kubernetes node or the ECS container instance, and the pods or tasks are gone.
         Drained = "drained",
+        /// It has begun to drain the ECS container instance, and `runningTasksCount` is 0. Tasks may still be stopping.
+        NoRunningTasks = "no-running-tasks",
         Never = "never",
     }
 }
@@ -187,7 +197,7 @@ impl<'de> Deserialize<'de> for Completion {
             type Value = Completion;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(r#"a time such as "10m", a distribution, "idle", "drained" or "never""#)
+                f.write_str(r#"a time such as "10m", a distribution, "idle", "drained", "no-running-tasks" or "never""#)
             }
 
             fn visit_str<E: Error>(self, text: &str) -> Result<Completion, E> {

@@ -195,7 +195,7 @@ impl State {
         matches!(self, Self::Terminated | Self::Removed | Self::Detached)
     }
 
-    /// Whether an instance that starts a run in this state has a running machine, and so is a Kubernetes node.
+    /// Whether an instance that starts a run in this state has a running machine, and so is a node of its cluster.
     pub const fn may_be_node(self) -> bool {
         !self.is_gone() && !matches!(self, Self::Pending | Self::Stopped | Self::Warmed | Self::Quarantined)
     }

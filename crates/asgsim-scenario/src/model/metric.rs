@@ -85,19 +85,19 @@ keyword_enum! {
         WorstLatencyP99 = "worst_latency_p99",
         /// Replicas that a drain made terminate.
         ReplicasEvicted = "replicas_evicted",
-        /// Replicas that the end of their grace period or of their machine cut off, other than a DaemonSet's.
+        /// Replicas that the end of their grace period or of their machine cut off, other than a daemon's.
         ReplicasKilled = "replicas_killed",
         /// Drains that timed out, were refused for good, or were cut short. Each attempt counts.
         DrainsFailed = "drains_failed",
         /// Drains that were under way when the duration ended, on instances that were not leaving.
         DrainsUnfinished = "drains_unfinished",
-        /// The time for which any disruption budget had fewer ready replicas than it needs.
+        /// The time for which any disruption budget had fewer ready replicas than it needs, or any ECS service than its floor.
         TimeBelowBudget = "time_below_budget",
-        /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a DaemonSet.
+        /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a daemon.
         MinReady = "min_ready",
         /// Apps that had no replica ready when the run ended, so that their `outage_time` is only a lower bound.
         OutagesUnfinished = "outages_unfinished",
-        /// Budgets that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
+        /// Budgets and floors that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
         BudgetsUnmet = "budgets_unmet",
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::macros::Overlay;
-use crate::{Allocatable, Group, Market, MultiAzPolicy, Name};
+use crate::{Allocatable, Group, Market, MultiAzPolicy, Name, RegisteredResources};
 
 settings_table! {
     /// Which instance types a group launches, and how much of it is Spot.
@@ -55,6 +55,8 @@ pub struct InstanceType {
     pub vcpus: Option<u32>,
     /// What its Kubernetes node has room for. Default: `kubernetes.allocatable`.
     pub allocatable: Option<Allocatable>,
+    /// What its ECS container instance has room for. Default: `ecs.registered_resources`.
+    pub registered_resources: Option<RegisteredResources>,
 }
 
 impl InstanceType {
@@ -69,6 +71,7 @@ impl InstanceType {
             on_demand_available: None,
             vcpus: None,
             allocatable: None,
+            registered_resources: None,
         }
     }
 

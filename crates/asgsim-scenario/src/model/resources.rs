@@ -6,6 +6,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Words;
+
 /// An amount of CPU or memory as Kubernetes writes it: `2`, `"500m"`, `"512Mi"`, `"1G"` or `1e9`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
 #[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
@@ -36,6 +38,16 @@ impl Quantity {
     /// So many thousandths of a CPU, or of a byte.
     pub const fn from_millis(millis: u64) -> Self {
         Self { millis }
+    }
+
+    /// So many CPUs, or ECS's CPU units.
+    pub const fn whole(count: u32) -> Self {
+        Self { millis: count as u64 * 1000 }
+    }
+
+    /// So many MiB.
+    pub const fn mebibytes(count: u32) -> Self {
+        Self { millis: (count as u64 * 1000) << 20 }
     }
 
     /// Its thousandths of a CPU, or of a byte.
@@ -92,6 +104,30 @@ impl Allocatable {
     pub fn or(self, others: Self) -> Self {
         Self { cpu: self.cpu.or(others.cpu), memory: self.memory.or(others.memory), pods: self.pods.or(others.pods) }
     }
+
+    /// The lesser amount of each resource.
+    pub(crate) fn least(self, other: Self) -> Self {
+        fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+            one.into_iter().chain(other).min()
+        }
+        Self {
+            cpu: least(self.cpu, other.cpu),
+            memory: least(self.memory, other.memory),
+            pods: least(self.pods, other.pods),
+        }
+    }
+
+    /// The greater amount of each resource.
+    pub(crate) fn most(self, other: Self) -> Self {
+        fn most<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
+            Some(one?.max(other?))
+        }
+        Self {
+            cpu: most(self.cpu, other.cpu),
+            memory: most(self.memory, other.memory),
+            pods: most(self.pods, other.pods),
+        }
+    }
 }
 
 /// What one replica reserves on its node.
@@ -127,14 +163,22 @@ impl Requested {
         Self { requests: self.requests.combined(requests, u64::saturating_add), pods: self.pods + 1 }
     }
 
-    /// The first resource of which they ask too much, in words.
-    pub fn excess_over(self, allocatable: Allocatable) -> Option<String> {
-        fn excess<T: PartialOrd + fmt::Display>(key: &str, asked: T, most: Option<T>) -> Option<String> {
-            most.filter(|most| asked > *most).map(|most| format!("{key} = {asked}, and a node's allocatable is {most}"))
-        }
-        excess("cpu", self.requests.cpu, allocatable.cpu)
-            .or_else(|| excess("memory", self.requests.memory, allocatable.memory))
-            .or_else(|| excess("pods", self.pods, allocatable.pods))
+    /// The first resource of which they ask too much, in the words and units of the orchestrator's table.
+    pub fn excess_over(self, allocatable: Allocatable, words: Words) -> Option<String> {
+        let is_ecs = words == Words::ECS;
+        let limit = if is_ecs { "an instance registers" } else { "a node's allocatable is" };
+        let excess = |key: &str, asked: Quantity, most: Option<Quantity>, unit: Option<Quantity>| {
+            let written =
+                |it: Quantity| unit.map_or_else(|| it.to_string(), |unit| (it.millis / unit.millis).to_string());
+            most.filter(|most| asked > *most)
+                .map(|most| format!("{key} = {}, and {limit} {}", written(asked), written(most)))
+        };
+        let (one, replicas) = (Quantity::whole(1), if is_ecs { "tasks" } else { "pods" });
+        excess("cpu", self.requests.cpu, allocatable.cpu, is_ecs.then_some(one))
+            .or_else(|| {
+                excess("memory", self.requests.memory, allocatable.memory, is_ecs.then_some(Quantity::mebibytes(1)))
+            })
+            .or_else(|| excess(replicas, Quantity::whole(self.pods), allocatable.pods.map(Quantity::whole), Some(one)))
     }
 }
 

@@ -43,6 +43,8 @@ pub struct ScenarioFile {
     pub load_balancer: Option<LoadBalancerKeys>,
     /// The pods on the instances, and what drains them.
     pub kubernetes: Option<Kubernetes>,
+    /// The ECS tasks on the instances, and what drains them.
+    pub ecs: Option<Ecs>,
     /// The work that the group does.
     #[serde(default)]
     pub workloads: Vec<WorkloadKeys>,
@@ -75,6 +77,18 @@ pub struct ScenarioFile {
     pub explore: Explore,
 }
 
+impl ScenarioFile {
+    /// What runs containers on its instances, if anything does.
+    pub fn orchestrator(&self) -> Option<Orchestrator<'_>> {
+        Orchestrator::of(self.kubernetes.as_ref(), self.ecs.as_ref())
+    }
+
+    /// Its Kubernetes apps or its ECS services.
+    pub fn apps(&self) -> impl Iterator<Item = AnyApp<'_>> + Clone {
+        self.orchestrator().into_iter().flat_map(Orchestrator::apps)
+    }
+}
+
 /// A scenario that has been checked, with every default filled in.
 ///
 /// It comes from [`Document::scenario`], [`ScenarioFile::check`] or, straight from TOML, [`str::parse`].
@@ -101,6 +115,8 @@ pub struct Scenario {
     pub load_balancer: Option<LoadBalancer>,
     /// The pods on the instances, and what drains them.
     pub kubernetes: Option<Arc<Kubernetes>>,
+    /// The ECS tasks on the instances, and what drains them.
+    pub ecs: Option<Arc<Ecs>>,
     /// The work that the group does.
     pub workloads: Vec<Workload>,
     /// Faults that strike at random.
@@ -147,22 +163,37 @@ impl Scenario {
         self.scaling_policies.iter().flat_map(|policy| policy.alarms()).chain(&self.alarms)
     }
 
-    /// Its apps, if it has a cluster.
-    pub fn apps(&self) -> &[App] {
-        self.kubernetes.as_ref().map_or(&[], |kubernetes| &kubernetes.apps)
+    /// What runs containers on its instances, if anything does.
+    pub fn orchestrator(&self) -> Option<Orchestrator<'_>> {
+        Orchestrator::of(self.kubernetes.as_deref(), self.ecs.as_deref())
+    }
+
+    /// What its orchestrator calls things.
+    pub fn words(&self) -> Words {
+        self.orchestrator().map(Orchestrator::words).unwrap_or_default()
+    }
+
+    /// Its Kubernetes apps or its ECS services.
+    pub fn apps(&self) -> impl Iterator<Item = AnyApp<'_>> + Clone {
+        self.orchestrator().into_iter().flat_map(Orchestrator::apps)
+    }
+
+    /// Whether it has any app or service.
+    pub fn has_apps(&self) -> bool {
+        self.apps().next().is_some()
     }
 
     /// The app on whose replicas a workload runs, unless it runs on the instances themselves.
-    pub fn app_serving(&self, workload: &Name) -> Option<&App> {
+    pub fn app_serving(&self, workload: &Name) -> Option<AnyApp<'_>> {
         let name = self.workloads.iter().find(|it| it.name == *workload)?.served_by.as_ref()?;
-        self.apps().iter().find(|app| app.name == *name)
+        self.apps().find(|app| app.name() == name)
     }
 
     /// Every metric that one of its workloads or apps has, one after another.
     pub fn named_metrics(&self) -> impl Iterator<Item = MetricKey> {
         let of_work =
             self.workloads.iter().flat_map(|it| Metric::all_for(it.kind).map(|metric| metric.of(it.name.clone())));
-        of_work.chain(self.apps().iter().flat_map(|app| Metric::OF_APPS.map(|metric| metric.of(app.name.clone()))))
+        of_work.chain(self.apps().flat_map(|app| Metric::OF_APPS.map(|metric| metric.of(app.name().clone()))))
     }
 
     /// How each workload's trace or file of arrivals was read.

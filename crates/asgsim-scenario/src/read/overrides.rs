@@ -21,6 +21,7 @@ const LISTS: &[(&str, &str, &[&str])] = &[
     ("alarms", "name", &["metric"]),
     ("signals", "name", &["points"]),
     ("kubernetes.apps", "name", &["kind"]),
+    ("ecs.services", "name", &["desired_count", "scheduling_strategy"]),
     ("kubernetes.pod_disruption_budgets", "name", &["apps"]),
 ];
 

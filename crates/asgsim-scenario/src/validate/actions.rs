@@ -44,6 +44,9 @@ impl Checker {
                 self.refresh(preferences, desired_configuration.as_deref(), path);
             }
             Command::Scale { replicas, .. } => self.within(path.to("replicas"), Some(*replicas), 0..=limits::REPLICAS),
+            Command::UpdateService { desired_count, .. } => {
+                self.within(path.to("desired_count"), Some(*desired_count), 0..=limits::REPLICAS);
+            }
             Command::UpdateNodegroupVersion { update_config: Some(config), .. } => {
                 self.update_config(*config, &path.to("update_config"));
             }

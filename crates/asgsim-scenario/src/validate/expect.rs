@@ -61,15 +61,28 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
     let never = |why: &str, help: &str| Some((format!("{why}, so this could never fail"), help.into()));
     let starts_rollout =
         |action: &Action| action.command.starts_rollout() && file.duration.is_none_or(|end| action.at.elapsed() < end);
-    let apps = || file.kubernetes.iter().flat_map(|kubernetes| &kubernetes.apps);
+    let (has_apps, words) =
+        (file.apps().next().is_some(), file.orchestrator().map_or(Words::KUBERNETES, Orchestrator::words));
     let has_budgets = file.kubernetes.as_ref().is_some_and(|it| !it.pod_disruption_budgets.is_empty());
+    let has_floor = |it: &Service| !it.is_daemon() && it.deployment_configuration.minimum_healthy_percent > 0;
+    let has_floors = file.ecs.as_ref().is_some_and(|ecs| ecs.services.iter().any(has_floor));
     match &key.subject {
-        _ if metric.is_of_cluster() && apps().next().is_none() => {
-            never("there are no replicas to measure", "list the apps in [[kubernetes.apps]]")
+        // A container instance that runs only jobs can still be drained.
+        None if matches!(metric, Metric::DrainsFailed | Metric::DrainsUnfinished)
+            && file.ecs.is_some()
+            && file.workloads.iter().any(|workload| workload.kind == WorkKind::Jobs) =>
+        {
+            None
         }
-        Some(name) if Metric::OF_APPS.contains(&metric) && apps().next().is_some() => {
-            let help = || did_you_mean(name.as_str(), apps().map(|app| app.name.as_str()));
-            apps().all(|app| app.name != *name).then(|| (format!("there is no app named {name:?}"), help()))
+        _ if metric.is_of_cluster() && !has_apps => never(
+            "there are no replicas to measure",
+            "list the apps in [[kubernetes.apps]], or the services in [[ecs.services]]",
+        ),
+        Some(name) if Metric::OF_APPS.contains(&metric) && has_apps => {
+            let help = || did_you_mean(name.as_str(), file.apps().map(|app| app.name().as_str()));
+            file.apps()
+                .all(|app| app.name() != name)
+                .then(|| (format!("there is no {} named {name:?}", words.app), help()))
         }
         Some(_) if kinds.is_empty() => {
             Some((format!("`{metric}` is measured for the whole group"), format!("write `{metric}`")))
@@ -88,11 +101,16 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             never("there is no work to measure", &format!("it needs a workload of jobs or requests; {WHAT_KINDS_HAVE}"))
         }
         _ => match metric {
-            Metric::TimeBelowBudget | Metric::BudgetsUnmet if !has_budgets => {
+            Metric::TimeBelowBudget | Metric::BudgetsUnmet if file.ecs.is_some() && !has_floors => {
+                never("no service has a floor", "give one a `minimum_healthy_percent` above 0")
+            }
+            Metric::TimeBelowBudget | Metric::BudgetsUnmet if !has_budgets && !has_floors => {
                 never("there is no budget", "add [[kubernetes.pod_disruption_budgets]]")
             }
-            Metric::ReplicasEvicted | Metric::ReplicasKilled if apps().all(|app| app.kind == AppKind::DaemonSet) => {
-                never("every app is a DaemonSet", "list the other apps too")
+            Metric::ReplicasEvicted | Metric::ReplicasKilled
+                if file.apps().all(AnyApp::is_daemon) && (file.ecs.is_none() || metric == Metric::ReplicasKilled) =>
+            {
+                never(&format!("every {} is a daemon", words.app), &format!("list the other {}s too", words.app))
             }
             Metric::Cost if !group.is_priced() => never("there is no price", "set `group.hourly_price`"),
             Metric::RolloutsFailed | Metric::RolloutsUnfinished | Metric::RolloutTime

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::read::KeyPath;
-use crate::{App, AppKind, Footprint, Group, ScenarioFile, WorkKind, Workload, limits};
+use crate::{AnyApp, Footprint, Group, ScenarioFile, WorkKind, Workload, limits};
 
 impl Checker {
     pub(super) fn footprint(&mut self, file: &ScenarioFile, group: &Group, workloads: &[Workload]) -> Footprint {
@@ -16,12 +16,10 @@ impl Checker {
         let counted = || workloads.iter().enumerate().filter(|(_, workload)| workload.kind != WorkKind::Load);
         let mut footprint =
             Footprint::of_instances(instances, file.lifecycle_hooks.len(), counted().count(), file.faults.len());
-        let apps = || file.kubernetes.iter().flat_map(|kubernetes| &kubernetes.apps);
-        let replicas_of = |app: &App| match app.kind {
-            AppKind::DaemonSet => instances,
-            _ => app.starting_replicas_here().into(),
-        };
-        let serves = |app: &App, workload: &Workload| workload.served_by.as_ref() == Some(&app.name);
+        let apps = || file.apps();
+        let replicas_of =
+            |app: AnyApp<'_>| if app.is_daemon() { instances } else { app.starting_replicas_here().into() };
+        let serves = |app: &AnyApp<'_>, workload: &Workload| workload.served_by.as_ref() == Some(app.name());
         let serving = apps().filter(|app| workloads.iter().any(|workload| serves(app, workload))).map(replicas_of);
         footprint = footprint + Footprint::of_replicas(apps().map(replicas_of).sum(), serving.sum(), counted().count());
         // A fleet past the limit on instances has been reported as that.

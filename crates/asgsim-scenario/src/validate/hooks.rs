@@ -49,7 +49,7 @@ impl Checker {
         self.within(path.to("concurrency"), handler.concurrency, 1..=limits::INSTANCES);
         self.within(path.to("miss_probability"), Some(handler.miss_probability), 0.0..=1.0);
         if handler.drains() && transition == Some(Transition::Launching) {
-            self.report(path.to("completes_after"), "only a terminating hook's handler can drain a node");
+            self.report(path.to("completes_after"), "only a terminating hook's handler can drain an instance");
         }
         if handler.starts_on.is_empty() {
             self.report(path.to("starts_on"), "is empty, so the handler would never start");

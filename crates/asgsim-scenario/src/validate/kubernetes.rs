@@ -1,32 +1,15 @@
-//! The `[kubernetes]` table, and the keys elsewhere that need it.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! The `[kubernetes]` table.
 
 use super::Checker;
-use crate::read::{KeyPath, did_you_mean};
+use super::cluster::Apps;
+use crate::read::KeyPath;
 use crate::*;
 
-const ADD_TABLE: &str = "describe the pods in [kubernetes]";
-
-/// A scenario's apps, by name.
-type Apps<'a> = BTreeMap<&'a Name, &'a App>;
-
 impl Checker {
-    pub(super) fn kubernetes(&mut self, file: &ScenarioFile, group: &Group, instances: &[Instance]) {
-        let apps: Apps<'_> = file.kubernetes.iter().flat_map(|it| &it.apps).map(|app| (&app.name, app)).collect();
-        self.uses_of_kubernetes(file, &apps);
-        let Some(kubernetes) = &file.kubernetes else { return };
+    pub(super) fn kubernetes(&mut self, kubernetes: &Kubernetes, group: &Group, apps: &Apps<'_>) {
         let path = KeyPath::from("kubernetes");
-        let list = path.to("apps");
-        self.distinct(&list, Some("name"), kubernetes.apps.iter().map(|app| Some(app.name.as_str())));
-        kubernetes.apps.iter().enumerate().for_each(|(index, app)| self.app(app, &list.to(index)));
-        let replicas = kubernetes.apps.iter().map(|app| u64::from(app.starting_replicas())).sum::<u64>();
-        if replicas > limits::REPLICAS.into() {
-            self.report(list, format!("is above asgsim's limit of {} replicas", limits::REPLICAS));
-            return;
-        }
-        self.starting_nodes(kubernetes, group, instances);
-        self.budgets(&kubernetes.pod_disruption_budgets, &apps, &path.to("pod_disruption_budgets"));
+        kubernetes.apps.iter().enumerate().for_each(|(index, app)| self.app(app, &path.to("apps").to(index)));
+        self.budgets(&kubernetes.pod_disruption_budgets, apps, &path.to("pod_disruption_budgets"));
         if let Some(handler) = &kubernetes.node_termination_handler {
             self.termination_handler(handler, &path.to("node_termination_handler"));
         }
@@ -45,57 +28,6 @@ impl Checker {
         if let Some(autoscaler) = &kubernetes.cluster_autoscaler {
             self.autoscaler(autoscaler, &path.to("cluster_autoscaler"));
         }
-    }
-
-    fn uses_of_kubernetes(&mut self, file: &ScenarioFile, apps: &Apps<'_>) {
-        let has_cluster = file.kubernetes.is_some();
-        let drains = |it: &Option<Handler>| it.as_ref().is_some_and(Handler::drains) && !has_cluster;
-        for (index, _) in file.lifecycle_hooks.iter().enumerate().filter(|(_, hook)| drains(&hook.handler)) {
-            let path = KeyPath::from("lifecycle_hooks").to(index).to("handler").to("completes_after");
-            self.report(path, "there are no pods to drain").help(ADD_TABLE);
-        }
-        for (index, action) in file.actions.iter().enumerate() {
-            let path = KeyPath::from("actions").to(index);
-            match &action.command {
-                Command::PutLifecycleHook(put) if drains(&put.handler) => {
-                    self.report(path.to("handler").to("completes_after"), "there are no pods to drain").help(ADD_TABLE);
-                }
-                command if command.is_for_kubernetes() && !has_cluster => {
-                    self.report(path, format!("`{}` needs a cluster", command.name())).help(ADD_TABLE);
-                }
-                Command::UpdateNodegroupVersion { .. }
-                    if file.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_none()) =>
-                {
-                    self.report(path, "the group is not a managed node group")
-                        .help("add [kubernetes.managed_node_group], or use start-instance-refresh");
-                }
-                Command::Scale { app, .. } => {
-                    if let Some(app) = self.app_named(app, apps, path.to("app")).filter(|it| !it.kind.is_scalable()) {
-                        self.report(path.to("app"), format!("{} is a {}, which cannot be scaled", app.name, app.kind));
-                    }
-                }
-                _ => {}
-            }
-        }
-        for (index, workload) in file.workloads.iter().enumerate() {
-            let (Some(app), path) = (&workload.served_by, KeyPath::from("workloads").to(index)) else { continue };
-            self.app_named(app, apps, path.to("served_by"));
-            if workload.worker.is_some() {
-                self.report(
-                    path.to("worker"),
-                    "is for a worker on an instance, and this work runs on an app's replicas",
-                );
-            }
-        }
-    }
-
-    fn app_named<'a>(&mut self, name: &Name, apps: &Apps<'a>, path: KeyPath) -> Option<&'a App> {
-        if !apps.contains_key(name) {
-            let known = apps.keys().map(|name| name.as_str());
-            let help = if apps.is_empty() { ADD_TABLE.into() } else { did_you_mean(name.as_str(), known) };
-            self.report(path, format!("there is no app named {name:?}")).help(help);
-        }
-        apps.get(name).copied()
     }
 
     fn app(&mut self, app: &App, path: &KeyPath) {
@@ -123,42 +55,6 @@ impl Checker {
         if set_apart > all && app.kind != DaemonSet {
             let keys = "`unready_replicas`, `ready_elsewhere` and `unready_elsewhere`";
             self.report(path.clone(), format!("has {}, but {keys} come to {set_apart}", count(all, "replica")));
-        }
-    }
-
-    /// The starting replicas that are placed on named instances must have room there, beside the DaemonSets' pods.
-    fn starting_nodes(&mut self, kubernetes: &Kubernetes, group: &Group, listed: &[Instance]) {
-        let (list, fleet) = (KeyPath::from("kubernetes").to("apps"), StartingFleet::new(group, listed));
-        let daemons = kubernetes.apps.iter().filter(|app| app.kind == AppKind::DaemonSet);
-        let daemons = daemons.fold(Requested::default(), |sum, app| sum.and(app.requests));
-        if let Some(excess) = daemons.excess_over(fleet.roomiest(kubernetes)) {
-            self.report(list, format!("the DaemonSets alone request {excess}"));
-            return;
-        }
-        let mut nodes = BTreeMap::new();
-        for (index, app) in kubernetes.apps.iter().enumerate().filter(|(_, app)| app.kind != AppKind::DaemonSet) {
-            let (path, mut taken) = (list.to(index).to("instances"), BTreeSet::new());
-            if !app.instances.is_empty() && listed.is_empty() && group.has_weights() {
-                self.report(path, "with weights, it is not known beforehand how many instances start")
-                    .help("list them in [[instances]]");
-                continue;
-            }
-            if let Some(id) = app.instances.iter().find(|id| fleet.allocatable(id, kubernetes).is_none()) {
-                self.report(path, format!("{id} is not among the instances that run at the start"));
-                continue;
-            }
-            let fault = app.instances.iter().cycle().take(app.starting_replicas_here() as usize).find_map(|id| {
-                if app.one_per_node && !taken.insert(id) {
-                    return Some(format!("{id} would have two of its replicas, but it is `one_per_node`"));
-                }
-                let requested = nodes.entry(id).or_insert(daemons);
-                *requested = requested.and(app.requests);
-                let excess = requested.excess_over(fleet.allocatable(id, kubernetes)?)?;
-                Some(format!("the pods on {id} would request {excess}"))
-            });
-            if let Some(fault) = fault {
-                self.report(path, fault).help("name more instances, or leave `instances` out to have them scheduled");
-            }
         }
     }
 
@@ -212,40 +108,5 @@ impl Checker {
         self.within(path.to("scale_down_utilization_threshold"), Some(it.scale_down_utilization_threshold), 0.0..=1.0);
         self.within(path.to("max_scale_down_parallelism"), Some(it.max_scale_down_parallelism), 1..=limits::INSTANCES);
         self.within(path.to("max_drain_parallelism"), Some(it.max_drain_parallelism), 1..=limits::INSTANCES);
-    }
-}
-
-/// The instances that are nodes at t=0, as far as that is known before a run.
-struct StartingFleet<'a> {
-    group: &'a Group,
-    listed: BTreeMap<&'a InstanceId, &'a Instance>,
-}
-
-impl<'a> StartingFleet<'a> {
-    fn new(group: &'a Group, listed: &'a [Instance]) -> Self {
-        Self { group, listed: listed.iter().map(|instance| (&instance.id, instance)).collect() }
-    }
-
-    /// The most that the node on this instance can have room for, if there is one.
-    fn allocatable(&self, id: &InstanceId, kubernetes: &Kubernetes) -> Option<Allocatable> {
-        if self.listed.is_empty() {
-            let number: u32 = id.as_str().strip_prefix("i-")?.parse().ok()?;
-            let exists = (1..=self.group.desired_capacity).contains(&number) && *id == format!("i-{number}").as_str();
-            return exists.then(|| self.roomiest(kubernetes));
-        }
-        let instance = self.listed.get(id)?;
-        instance.state.may_be_node().then(|| kubernetes.allocatable_of(self.group, instance.instance_type.as_ref()))
-    }
-
-    /// The most of each resource that any of the group's types has.
-    fn roomiest(&self, kubernetes: &Kubernetes) -> Allocatable {
-        let types = self.group.instance_types().iter();
-        let each = types.map(|listed| kubernetes.allocatable_of(self.group, Some(&listed.instance_type)));
-        let larger = |one: Allocatable, other: Allocatable| Allocatable {
-            cpu: one.cpu.zip(other.cpu).map(|(one, other)| one.max(other)),
-            memory: one.memory.zip(other.memory).map(|(one, other)| one.max(other)),
-            pods: one.pods.zip(other.pods).map(|(one, other)| one.max(other)),
-        };
-        each.reduce(larger).unwrap_or(kubernetes.allocatable)
     }
 }

@@ -2,6 +2,8 @@
 
 mod actions;
 mod alarms;
+mod cluster;
+mod ecs;
 mod expect;
 mod explore;
 mod fleet;
@@ -25,7 +27,7 @@ pub(crate) use self::group::is_foreign_group_key;
 use crate::api_keys::Ignored;
 use crate::read::{KeyPath, Step};
 use crate::trace::Files;
-use crate::{Date, Invalid, ManagedNodeGroup, Problem, Provider, Scenario, ScenarioFile, Span, Timing, limits};
+use crate::*;
 
 /// The version of the format that this release reads and writes.
 const FORMAT: u32 = 1;
@@ -56,14 +58,8 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     let instances = checker.fleet(file, start, &mut group);
     checker.settings(&group, &"group".into());
     let mut lifecycle_hooks = checker.hooks(&file.lifecycle_hooks);
-    checker.kubernetes(file, &group, &instances);
-    if file.kubernetes.as_ref().is_some_and(|kubernetes| kubernetes.managed_node_group.is_some()) {
-        // EKS gives the group its own hook, and turns Capacity Rebalancing on for Spot.
-        let is_listed = lifecycle_hooks.iter().any(|hook| hook.name == ManagedNodeGroup::HOOK);
-        lifecycle_hooks.extend((!is_listed).then(ManagedNodeGroup::hook));
-        let has_spot = group.launches_spot() || instances.iter().any(|it| it.market == crate::Market::Spot);
-        group.capacity_rebalance = file.group.capacity_rebalance.unwrap_or(has_spot);
-    }
+    checker.cluster(file, &group, &instances);
+    add_managed_settings(file, &instances, &mut group, &mut lifecycle_hooks);
     checker.actions(file, &group);
     let load_balancer = file.load_balancer.as_ref().map(|keys| checker.balancer(keys));
     let workloads = checker.workloads(file, files);
@@ -88,6 +84,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         lifecycle_hooks,
         load_balancer,
         kubernetes: file.kubernetes.clone().map(Arc::new),
+        ecs: file.ecs.clone().map(Arc::new),
         workloads,
         faults: file.faults.clone(),
         scaling_policies,
@@ -103,6 +100,20 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     })
 }
 
+/// Gives the group what EKS or an ECS capacity provider would, where the file does not list it.
+fn add_managed_settings(file: &ScenarioFile, instances: &[Instance], group: &mut Group, hooks: &mut Vec<Hook>) {
+    let mut add_hook = |added: Hook| hooks.extend(hooks.iter().all(|hook| hook.name != added.name).then_some(added));
+    if file.kubernetes.as_ref().is_some_and(|kubernetes| kubernetes.managed_node_group.is_some()) {
+        add_hook(ManagedNodeGroup::hook());
+        let has_spot = group.launches_spot() || instances.iter().any(|it| it.market == Market::Spot);
+        group.capacity_rebalance = file.group.capacity_rebalance.unwrap_or(has_spot);
+    }
+    if file.ecs.as_ref().is_some_and(Ecs::manages_draining) {
+        add_hook(CapacityProvider::hook());
+    }
+    group.new_instances_protected_from_scale_in |= file.ecs.as_ref().is_some_and(Ecs::manages_protection);
+}
+
 /// Whether `problem` may be only a consequence of the key at `unread`, which was faulty and so was left out.
 pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
     let ends_in = |key: &str| problem.path.0.last() == Some(&key.into());
@@ -116,6 +127,8 @@ pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
     } else if is_under("kubernetes") {
         // What is left of the table may have lost its allocatable, or one of a budget's two bounds.
         problem.path.starts_with(&"kubernetes".into())
+    } else if is_under("ecs") {
+        problem.path.starts_with(&"ecs".into())
     } else if is_under("signals") {
         ends_in("metric")
     } else if is_under("alarms") || is_under("scaling_policies") {

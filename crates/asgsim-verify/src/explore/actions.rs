@@ -71,7 +71,9 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
             "a lifecycle hook"
         }
         "drain" | "cordon" | "uncordon" if scenario.kubernetes.is_none() => "a Kubernetes cluster",
-        "scale" if !scenario.apps().iter().any(|app| app.kind.is_scalable()) => "a Deployment or a StatefulSet",
+        "scale" if scenario.kubernetes.is_none() || !scenario.apps().any(|app| app.kind().is_scalable()) => {
+            "a Deployment or a StatefulSet"
+        }
         "update-nodegroup-version" if scenario.kubernetes.as_ref().is_none_or(|it| it.managed_node_group.is_none()) => {
             "a managed node group"
         }

@@ -32,6 +32,7 @@ pub(super) fn instance_types() -> BoxedStrategy<Vec<InstanceType>> {
         let listed =
             |(name, (size, hourly_price, spot_price, spot_depth, on_demand_available)): (&str, _)| InstanceType {
                 allocatable: None,
+                registered_resources: None,
                 instance_type: name.into(),
                 weighted_capacity: weighted.then_some(size),
                 vcpus: sized.then_some(size),

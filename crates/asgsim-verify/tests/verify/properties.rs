@@ -232,7 +232,7 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         .chain(ReplicaEnd::ALL.iter().map(|by| format!("replica ended by {by}")))
         .chain(NodeState::ALL.iter().map(|to| format!("node {to}")))
         .chain(Drainer::ALL.iter().map(|by| format!("drained by {by}")))
-        .chain(BudgetReason::ALL.iter().map(|reason| format!("held as {reason}")))
+        .chain(HoldReason::ALL.iter().map(|reason| format!("held as {reason}")))
         .chain(UpdateError::ALL.iter().map(|error| format!("update {error}")))
         .chain(SpotPhase::ALL.iter().map(|phase| format!("spot {phase}")))
         .chain(

@@ -10,10 +10,9 @@ use asgsim_scenario::{ClusterAutoscaler, Kubernetes};
 use self::scale_down::ScaleDown;
 use self::scale_up::ScaleUp;
 use super::ControlPlane;
-use super::View;
-use super::census::Census;
 use crate::cx::Cx;
 use crate::keys::{Key, NodeKey};
+use crate::orchestrator::{Census, View};
 use crate::timer::{AutoscalerTimer, KubernetesTimer};
 
 #[derive(Clone)]

@@ -13,7 +13,7 @@ use crate::keys::{Key, NodeKey};
 use crate::kubernetes::ControlPlane;
 use crate::kubernetes::drain_rules::DrainRules;
 use crate::kubernetes::drains::Owner;
-use crate::kubernetes::{View, calls};
+use crate::orchestrator::{View, calls};
 use crate::timer::{AutoscalerTimer, KubernetesTimer};
 
 #[derive(Clone, Default)]

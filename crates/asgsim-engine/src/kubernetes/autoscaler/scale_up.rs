@@ -9,7 +9,7 @@ use super::{Inputs, Wake};
 use crate::cluster::{Cluster, Resources};
 use crate::event::Drainer;
 use crate::kubernetes::ControlPlane;
-use crate::kubernetes::calls;
+use crate::orchestrator::calls;
 
 #[derive(Clone, Default)]
 pub(super) struct ScaleUp {
@@ -90,8 +90,8 @@ fn nodes_needed(cluster: &Cluster, Inputs { view, kubernetes, .. }: Inputs<'_>, 
     // It takes every node of a group to be like one of its first instance type.
     let group = view.settings.group();
     let first_type = group.instance_types().first().map(|listed| &listed.instance_type);
-    let whole = Resources::of_node(kubernetes.allocatable_of(group, first_type));
-    let empty = cluster.apps().filter(|(_, app)| app.is_daemon()).fold(whole, |room, (_, app)| room - app.requests);
+    let allocatable = kubernetes.allocatable_of(group, first_type);
+    let (whole, empty) = (Resources::of_node(allocatable), cluster.room_beside_daemons(allocatable));
     unplaced.retain(|(needs, _)| needs.app.requests.fits_in(empty));
     unplaced.sort_by_cached_key(|(needs, _)| Reverse(needs.app.requests.load_on(whole)));
     let smallest = unplaced.iter().map(|(needs, _)| needs.app.requests).fold(empty, Resources::least);

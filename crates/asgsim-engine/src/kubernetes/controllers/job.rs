@@ -12,7 +12,7 @@ const FIRST_BACKOFF: Span = Span::from_secs(10);
 const LONGEST_BACKOFF: Span = Span::from_secs(600);
 
 #[derive(Clone, Default)]
-pub(super) struct Job {
+pub(in crate::kubernetes) struct Job {
     finished: u32,
     failures: u32,
     failures_in_a_row: u32,

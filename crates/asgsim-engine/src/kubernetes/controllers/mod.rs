@@ -13,19 +13,11 @@ use super::pods::{self, Grace};
 use crate::cluster::{Cluster, News, Phase};
 use crate::cx::Cx;
 use crate::event::StopCause;
-use crate::instances::Fleet;
-use crate::keys::{AppKey, NodeKey, ReplicaKey};
+use crate::keys::{AppKey, ReplicaKey};
 use crate::timer::ControllerTimer;
 
 #[derive(Clone)]
-pub(super) struct Controller {
-    /// The number in the name of its latest replica. A StatefulSet's have their ordinals instead.
-    last_number: u32,
-    state: State,
-}
-
-#[derive(Clone)]
-enum State {
+pub(super) enum Controller {
     Deployment,
     StatefulSet(Box<StatefulSet>),
     Job(Box<Job>),
@@ -46,11 +38,6 @@ impl AppContext<'_> {
         pods::delete(self.cx, self.cluster, self.app, replica, StopCause::ScaleDown, Grace::Own);
     }
 
-    fn create_next(&mut self, last_number: &mut u32) {
-        *last_number += 1;
-        self.cluster.create(self.cx, self.key, *last_number);
-    }
-
     /// Its replicas that are not terminating.
     fn active(&self) -> Vec<ReplicaKey> {
         let replicas = self.cluster[self.key].replicas();
@@ -60,52 +47,29 @@ impl AppContext<'_> {
 
 impl Controller {
     pub fn new(app: &App) -> Self {
-        let state = match app.kind {
-            AppKind::Deployment => State::Deployment,
-            AppKind::StatefulSet => State::StatefulSet(Box::default()),
-            AppKind::Job => State::Job(Box::default()),
-            _ => State::NoReplacement,
-        };
-        Self { last_number: 0, state }
-    }
-
-    /// Creates the replicas that run at the start, on the app's `instances` in turn.
-    pub fn start(&mut self, context: AppContext<'_>, fleet: &Fleet) {
-        let AppContext { cx, cluster, app, key } = context;
-        let first_number = if app.kind == AppKind::StatefulSet { app.replicas_elsewhere() } else { 1 };
-        for index in 0..app.starting_replicas_here() {
-            let id = (index as usize).checked_rem(app.instances.len()).map(|turn| &app.instances[turn]);
-            let node = id.and_then(|id| cluster.nodes().of_instance(fleet.find(id)?));
-            self.last_number = first_number + index;
-            cluster.create_running(cx, key, self.last_number, node, index >= app.unready_replicas);
-        }
-    }
-
-    /// Gives a DaemonSet's pod to a node that has joined, or that `was_there` at the start.
-    pub fn add_daemon(&mut self, AppContext { cx, cluster, key, .. }: AppContext<'_>, node: NodeKey, was_there: bool) {
-        self.last_number += 1;
-        if was_there {
-            cluster.create_running(cx, key, self.last_number, Some(node), true);
-        } else {
-            cluster.create_on(cx, key, self.last_number, node);
+        match app.kind {
+            AppKind::Deployment => Self::Deployment,
+            AppKind::StatefulSet => Self::StatefulSet(Box::default()),
+            AppKind::Job => Self::Job(Box::default()),
+            _ => Self::NoReplacement,
         }
     }
 
     pub fn hear(&mut self, mut context: AppContext<'_>, news: &News) {
-        match &mut self.state {
-            State::StatefulSet(set) => set.hear(&mut context, news),
-            State::Job(job) => job.hear(&mut context, news),
-            State::Deployment | State::NoReplacement => {}
+        match self {
+            Self::StatefulSet(set) => set.hear(&mut context, news),
+            Self::Job(job) => job.hear(&mut context, news),
+            Self::Deployment | Self::NoReplacement => {}
         }
         self.reconcile(context);
     }
 
     pub fn fire(&mut self, mut context: AppContext<'_>, timer: ControllerTimer) {
-        match (&mut self.state, timer) {
-            (State::StatefulSet(set), ControllerTimer::Available(replica, ordinal)) => {
+        match (&mut *self, timer) {
+            (Self::StatefulSet(set), ControllerTimer::Available(replica, ordinal)) => {
                 set.note_available(&context, replica, ordinal);
             }
-            (State::Job(job), ControllerTimer::Finished(replica)) => job.finish(&mut context, replica),
+            (Self::Job(job), ControllerTimer::Finished(replica)) => job.finish(&mut context, replica),
             _ => {}
         }
         self.reconcile(context);
@@ -113,8 +77,8 @@ impl Controller {
 
     /// The number of replicas that its app wants has changed.
     pub fn follow_scale(&mut self, mut context: AppContext<'_>) {
-        match &mut self.state {
-            State::StatefulSet(set) => set.follow_scale(&mut context),
+        match self {
+            Self::StatefulSet(set) => set.follow_scale(&mut context),
             _ => delete_surplus(&mut context),
         }
         self.reconcile(context);
@@ -122,13 +86,13 @@ impl Controller {
 
     fn reconcile(&mut self, mut context: AppContext<'_>) {
         let app = &context.cluster[context.key];
-        let lacking = match &mut self.state {
-            State::Deployment => app.wanted_here().saturating_sub(app.active()),
-            State::StatefulSet(set) => return set.reconcile(&mut context),
-            State::Job(job) => job.lacking(&context),
-            State::NoReplacement => 0,
+        let lacking = match self {
+            Self::Deployment => app.wanted_here().saturating_sub(app.active()),
+            Self::StatefulSet(set) => return set.reconcile(&mut context),
+            Self::Job(job) => job.lacking(&context),
+            Self::NoReplacement => 0,
         };
-        (0..lacking).for_each(|_| context.create_next(&mut self.last_number));
+        (0..lacking).for_each(|_| context.cluster.create_next(context.cx, context.key));
     }
 }
 

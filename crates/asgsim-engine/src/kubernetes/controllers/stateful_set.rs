@@ -12,7 +12,7 @@ use crate::timer::{ControllerTimer, KubernetesTimer};
 
 /// Its pods are known by their ordinals. Those outside the group are taken to be the lowest.
 #[derive(Clone, Default)]
-pub(super) struct StatefulSet {
+pub(in crate::kubernetes) struct StatefulSet {
     pods: BTreeMap<u32, ReplicaKey>,
     /// Those that it wants and lacks.
     missing: BTreeSet<u32>,

@@ -11,13 +11,12 @@ use slotmap::SecondaryMap;
 pub(crate) use self::update::UpdateRequest;
 pub(super) use self::update::{Inputs, Updates};
 use super::ControlPlane;
-use super::census::{Census, Warning};
 use super::drain_rules::DrainRules;
 use super::drains::Owner;
-use super::{View, calls};
 use crate::event::{Drainer, RunPhase};
 use crate::instances::Risk;
 use crate::keys::{HookKey, Key};
+use crate::orchestrator::{Census, View, Warning, calls};
 use crate::timer::KubernetesTimer;
 
 /// How long the nodes of a group that is being deleted are drained.

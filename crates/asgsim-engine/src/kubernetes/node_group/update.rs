@@ -10,10 +10,9 @@ use rustc_hash::FxBuildHasher;
 use crate::event::{Drainer, EventKind, UpdateChange, UpdateError, UpdateStatus};
 use crate::keys::Key;
 use crate::kubernetes::ControlPlane;
-use crate::kubernetes::census::Census;
 use crate::kubernetes::drain_rules::DrainRules;
 use crate::kubernetes::drains::Owner;
-use crate::kubernetes::{View, calls};
+use crate::orchestrator::{Census, View, calls};
 use crate::timer::{KubernetesTimer, UpdateTimer};
 
 /// How long it waits for the group, or for new nodes to be Ready.

@@ -17,7 +17,7 @@ impl Flow {
         if open && role.response == Response::Served {
             ledger.rejections.append(&mut self.rejections);
         }
-        let reports_idle = role.reports_idle || (self.has_worker && self.is_jobs());
+        let reports_idle = role.reports_idle || (self.are_jobs_watched && self.is_jobs());
         let station = &mut self.stations[seat.index()];
         self.busy.shift(i64::from(station.running) * (i64::from(role.measured) - i64::from(station.measured)), now);
         (station.open, station.response, station.measured) = (open, role.response, role.measured);
@@ -132,6 +132,10 @@ impl Flow {
 
     pub fn held_by(&self, seat: Seat) -> u32 {
         self.stations[seat.index()].held()
+    }
+
+    pub fn queued_jobs(&self) -> u64 {
+        self.queue.len() as u64
     }
 
     /// How much is queued or in flight, according to the counts.

@@ -37,8 +37,8 @@ pub(super) struct Flow {
     next_return: Time,
     has_drawn_return: bool,
     stopped: bool,
-    /// Whether a worker must hear of every instance's jobs, whichever workload they belong to.
-    has_worker: bool,
+    /// Whether a worker or a capacity provider must hear of every instance's jobs, whichever workload they belong to.
+    are_jobs_watched: bool,
     counts: WorkCounts,
     /// Connections have none, since their length is their user's choice, and no measure of service.
     pub stopwatch: Option<Stopwatch>,
@@ -59,7 +59,7 @@ impl Flow {
         workload: &Workload,
         pool: Pool,
         algorithm: Algorithm,
-        has_worker: bool,
+        are_jobs_watched: bool,
         end: Time,
         window: Span,
         seed: Seed,
@@ -79,7 +79,7 @@ impl Flow {
             next_return: Time::NEVER,
             has_drawn_return: false,
             stopped: false,
-            has_worker,
+            are_jobs_watched,
             counts: WorkCounts::new(workload.name.clone()),
             stopwatch: (workload.kind != WorkKind::Connections).then(|| Stopwatch::new(window)),
             rejections: Vec::new(),

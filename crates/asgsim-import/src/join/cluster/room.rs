@@ -59,7 +59,7 @@ pub(super) fn allocatable(nodes: &Nodes<'_>, file: &mut ScenarioFile, notes: &mu
 
 /// What a node's pods request with one more replica, if that is within `room`.
 fn with_replica(requested: Requested, app: &App, room: Allocatable) -> Option<Requested> {
-    Some(requested.and(app.requests)).filter(|it| it.excess_over(room).is_none())
+    Some(requested.and(app.requests)).filter(|it| it.excess_over(room, asgsim_scenario::Words::KUBERNETES).is_none())
 }
 
 /// The scenario rounds pods up and nodes down, so a node that is really full may overflow. What does not fit is left to

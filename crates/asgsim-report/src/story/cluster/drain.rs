@@ -130,7 +130,7 @@ impl Kills {
 
 #[cfg(test)]
 mod tests {
-    use asgsim_engine::event::BudgetReason::{NoRoom, Starting};
+    use asgsim_engine::event::HoldReason::{NoRoom, Starting};
 
     use super::*;
 

@@ -47,11 +47,6 @@ impl Kubernetes {
         self.eks_completes(hook) || self.termination_handler_completes(hook)
     }
 
-    /// Whether whoever completes this hook drains the node first.
-    pub fn is_drained_for(&self, hook: &Hook) -> bool {
-        self.completes(hook) || hook.handler.as_ref().is_some_and(|handler| handler.drains())
-    }
-
     /// Whether this is the hook of a managed node group.
     pub fn eks_completes(&self, hook: &Hook) -> bool {
         self.managed_node_group.is_some()

@@ -13,7 +13,7 @@ use crate::keys::Key;
 
 /// Something that has come over an instance, and that a drainer may listen for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Warning {
+pub(crate) enum Warning {
     RebalanceRecommendation,
     SpotNotice,
     /// The group has begun to terminate it.
@@ -22,7 +22,7 @@ pub(super) enum Warning {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Census {
+pub(crate) struct Census {
     members: SecondaryMap<Key, Member>,
     /// The instances in service or on their way there whose node has yet to join, by when they were launched.
     booting: BTreeSet<(Time, Key)>,

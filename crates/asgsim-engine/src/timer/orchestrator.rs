@@ -1,12 +1,40 @@
 //! What a cluster and its controllers wait for.
 
 use super::{Priority, Timer};
-use crate::event::ReplicaEnd;
+use crate::event::{Drainer, ReplicaEnd};
 use crate::keys::{AppKey, BudgetKey, DrainKey, HookKey, Key, NodeKey, ReplicaKey, ZoneKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum KubernetesTimer {
+pub(crate) enum OrchestratorTimer {
     Cluster(ClusterTimer),
+    Kubernetes(KubernetesTimer),
+    Ecs(EcsTimer),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EcsTimer {
+    /// The scheduler starts and stops a service's tasks.
+    Schedule(AppKey),
+    /// Managed draining hears of its hook's wait.
+    HookNotified(Key, HookKey),
+    SpotNotified(Key, Drainer),
+    Heartbeat(Key, HookKey),
+    /// ECS notices that the machine is down.
+    Missed(NodeKey),
+    /// An instance that is still empty loses its protection.
+    Release(Key),
+    Scaling(ManagedScalingTimer),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ManagedScalingTimer {
+    Datapoint,
+    /// The alarms see the oldest datapoint that they have not.
+    Alarm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum KubernetesTimer {
     Controller(AppKey, ControllerTimer),
     Drain(DrainKey, DrainTimer),
     /// An eviction that this budget refused, and would now grant, is retried.
@@ -30,7 +58,9 @@ pub(crate) enum ClusterTimer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ReplicaTimer {
     Ready,
-    Sigterm,
+    Sigterm {
+        deregisters: bool,
+    },
     End(ReplicaEnd),
     /// Requests stop reaching it. It may be gone by then.
     Unrouted,
@@ -85,39 +115,84 @@ pub(crate) enum AutoscalerTimer {
     Drain(Key),
 }
 
-impl KubernetesTimer {
+impl OrchestratorTimer {
     pub(super) fn priority(self) -> Priority {
         match self {
-            Self::Cluster(ClusterTimer::Replica(..)) | Self::Controller(..) => Priority::Closing,
-            Self::Drain(_, DrainTimer::Poll) | Self::TerminationHandler(..) | Self::NodeGroupNotified(..) => {
-                Priority::Completion
-            }
-            Self::LostNode(..) | Self::Taint(_) => Priority::Progress,
-            Self::Update(UpdateTimer::Terminate(_)) | Self::Autoscaler(AutoscalerTimer::Drain(_)) => Priority::Action,
-            Self::Drain(..) | Self::Update(UpdateTimer::Deadline) => Priority::CutOff,
+            Self::Cluster(ClusterTimer::Replica(..)) => Priority::Closing,
             Self::Cluster(ClusterTimer::Schedule) => Priority::Placement,
-            Self::Retry(_) => Priority::Retry,
-            Self::Autoscaler(AutoscalerTimer::Scan) => Priority::Alarms,
+            Self::Kubernetes(timer) => timer.priority(),
+            Self::Ecs(timer) => timer.priority(),
         }
     }
 
     /// The instance that it was set for, if it means nothing once that is gone.
     pub(super) fn instance(self) -> Option<Key> {
         match self {
-            Self::TerminationHandler(key, _) | Self::NodeGroupNotified(key, _) => Some(key),
+            Self::Kubernetes(
+                KubernetesTimer::TerminationHandler(key, _) | KubernetesTimer::NodeGroupNotified(key, _),
+            )
+            | Self::Ecs(
+                EcsTimer::HookNotified(key, _)
+                | EcsTimer::SpotNotified(key, _)
+                | EcsTimer::Heartbeat(key, _)
+                | EcsTimer::Release(key),
+            ) => Some(key),
             _ => None,
+        }
+    }
+
+    /// After the run's duration, nothing more is decided about the group.
+    pub(super) fn outlasts_duration(self) -> bool {
+        !matches!(
+            self,
+            Self::Kubernetes(KubernetesTimer::Update(_) | KubernetesTimer::Autoscaler(_))
+                | Self::Ecs(EcsTimer::Release(_) | EcsTimer::Scaling(_))
+        )
+    }
+}
+
+impl EcsTimer {
+    fn priority(self) -> Priority {
+        match self {
+            Self::HookNotified(..) | Self::SpotNotified(..) | Self::Heartbeat(..) => Priority::Completion,
+            Self::Missed(_) => Priority::Progress,
+            Self::Schedule(_) => Priority::Reaction,
+            Self::Release(_) => Priority::Retry,
+            Self::Scaling(_) => Priority::Alarms,
         }
     }
 }
 
-impl From<KubernetesTimer> for Timer {
-    fn from(timer: KubernetesTimer) -> Self {
-        Self::Kubernetes(timer)
+impl KubernetesTimer {
+    fn priority(self) -> Priority {
+        match self {
+            Self::Controller(..) => Priority::Closing,
+            Self::Drain(_, DrainTimer::Poll) | Self::TerminationHandler(..) | Self::NodeGroupNotified(..) => {
+                Priority::Completion
+            }
+            Self::LostNode(..) | Self::Taint(_) => Priority::Progress,
+            Self::Update(UpdateTimer::Terminate(_)) | Self::Autoscaler(AutoscalerTimer::Drain(_)) => Priority::Action,
+            Self::Drain(..) | Self::Update(UpdateTimer::Deadline) => Priority::CutOff,
+            Self::Retry(_) => Priority::Retry,
+            Self::Autoscaler(AutoscalerTimer::Scan) => Priority::Alarms,
+        }
     }
 }
 
 impl From<ClusterTimer> for Timer {
     fn from(timer: ClusterTimer) -> Self {
-        KubernetesTimer::Cluster(timer).into()
+        Self::Orchestrator(OrchestratorTimer::Cluster(timer))
+    }
+}
+
+impl From<KubernetesTimer> for Timer {
+    fn from(timer: KubernetesTimer) -> Self {
+        Self::Orchestrator(OrchestratorTimer::Kubernetes(timer))
+    }
+}
+
+impl From<EcsTimer> for Timer {
+    fn from(timer: EcsTimer) -> Self {
+        Self::Orchestrator(OrchestratorTimer::Ecs(timer))
     }
 }

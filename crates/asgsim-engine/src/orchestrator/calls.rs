@@ -15,7 +15,7 @@ fn wait(view: View<'_>, key: Key, hook: HookKey) -> Option<(Name, Option<Target>
     Some((instance.wait_for(hook)?.hook.name.clone(), Some(instance.id.clone().into())))
 }
 
-pub(super) fn complete(cluster: &mut Cluster, view: View<'_>, key: Key, hook: HookKey) {
+pub(crate) fn complete(cluster: &mut Cluster, view: View<'_>, key: Key, hook: HookKey) {
     let Some((lifecycle_hook_name, instance_id)) = wait(view, key, hook) else { return };
     let command = Command::CompleteLifecycleAction {
         lifecycle_hook_name,
@@ -26,7 +26,7 @@ pub(super) fn complete(cluster: &mut Cluster, view: View<'_>, key: Key, hook: Ho
     cluster.act(Act::Call(Some(key), command, Caller::Handler));
 }
 
-pub(super) fn heartbeat(cluster: &mut Cluster, view: View<'_>, key: Key, hook: HookKey) {
+pub(crate) fn heartbeat(cluster: &mut Cluster, view: View<'_>, key: Key, hook: HookKey) {
     let Some((lifecycle_hook_name, instance_id)) = wait(view, key, hook) else { return };
     let command = Command::RecordLifecycleActionHeartbeat {
         lifecycle_hook_name,
@@ -37,13 +37,13 @@ pub(super) fn heartbeat(cluster: &mut Cluster, view: View<'_>, key: Key, hook: H
     cluster.act(Act::Call(Some(key), command, Caller::Handler));
 }
 
-pub(super) fn announce(cx: &mut Cx, view: View<'_>, key: Key, hook: HookKey, phase: HandlerPhase) {
+pub(crate) fn announce(cx: &mut Cx, view: View<'_>, key: Key, hook: HookKey, phase: HandlerPhase) {
     if let Some((hook, _)) = wait(view, key, hook) {
         cx.emit(EventKind::Handler { instance: view.fleet[key].id.clone(), hook, phase });
     }
 }
 
-pub(super) fn terminate(cluster: &mut Cluster, view: View<'_>, key: Key, by: Drainer, decrements: bool) {
+pub(crate) fn terminate(cluster: &mut Cluster, view: View<'_>, key: Key, by: Drainer, decrements: bool) {
     let command = Command::TerminateInstanceInAutoScalingGroup {
         instance_id: view.fleet[key].id.clone().into(),
         should_decrement_desired_capacity: Some(decrements),
@@ -51,11 +51,11 @@ pub(super) fn terminate(cluster: &mut Cluster, view: View<'_>, key: Key, by: Dra
     cluster.act(Act::Call(Some(key), command, Caller::Controller(by)));
 }
 
-pub(super) fn set_desired_capacity(cluster: &mut Cluster, by: Drainer, desired_capacity: u32) {
+pub(crate) fn set_desired_capacity(cluster: &mut Cluster, by: Drainer, desired_capacity: u32) {
     let command = Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false };
     cluster.act(Act::Call(None, command, Caller::Controller(by)));
 }
 
-pub(super) fn update_group(cluster: &mut Cluster, by: Drainer, keys: GroupKeys) {
+pub(crate) fn update_group(cluster: &mut Cluster, by: Drainer, keys: GroupKeys) {
     cluster.act(Act::Call(None, Command::UpdateAutoScalingGroup(Box::new(keys)), Caller::Controller(by)));
 }

@@ -1,0 +1,101 @@
+//! The `[ecs.capacity_provider]` table.
+
+use asgsim_kernel::Span;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Hook, HookResult, Transition};
+
+/// An Auto Scaling group capacity provider, with the keys of its `autoScalingGroupProvider`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct CapacityProvider {
+    /// Whether ECS holds a terminating instance with a hook of its own, and drains it. Default: ENABLED.
+    pub managed_draining: Switch,
+    /// Whether ECS protects an instance from scale-in while it runs any task but a daemon's. Default: DISABLED.
+    pub managed_termination_protection: Switch,
+    /// How ECS sets the desired capacity. Default: it does not.
+    pub managed_scaling: Option<ManagedScaling>,
+}
+
+impl Default for CapacityProvider {
+    fn default() -> Self {
+        Self {
+            managed_draining: Switch::Enabled,
+            managed_termination_protection: Switch::Disabled,
+            managed_scaling: None,
+        }
+    }
+}
+
+impl CapacityProvider {
+    /// The name of the hook that managed draining gives the group.
+    pub const HOOK: &str = "ecs-managed-draining-termination-hook";
+
+    pub(crate) fn hook() -> Hook {
+        Hook {
+            name: Self::HOOK.into(),
+            transition: Transition::Terminating,
+            heartbeat_timeout: Span::HOUR,
+            default_result: HookResult::Continue,
+            notification_metadata: None,
+            handler: None,
+        }
+    }
+}
+
+/// How ECS sizes the group for its tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[non_exhaustive]
+pub struct ManagedScaling {
+    /// Whether it is on. Default: ENABLED.
+    pub status: Switch,
+    /// The percentage of the instances that are to be needed, from 1 to 100. The rest are kept empty. Default: 100.
+    pub target_capacity: u32,
+    /// The fewest instances that waiting tasks ask for at once, from 1 to 10000. Default: 1.
+    pub minimum_scaling_step_size: u32,
+    /// The most, from 1 to 10000. Default: 10000.
+    pub maximum_scaling_step_size: u32,
+    /// How long after a launch it does not scale out, up to 10000 s. Default: 300.
+    pub instance_warmup_period: Span,
+}
+
+impl ManagedScaling {
+    /// What the `desired` events of its changes give as the policy's name.
+    pub const POLICY: &str = "ecs-managed-scaling";
+    /// How many datapoints in a row, one a minute, must be below the target before it scales in.
+    pub const SCALE_IN_DATAPOINTS: u64 = 15;
+    /// The greatest step size.
+    pub const LARGEST_STEP: u32 = 10_000;
+    /// The longest `instance_warmup_period`.
+    pub const LONGEST_WARMUP: Span = Span::from_secs(10_000);
+}
+
+impl Default for ManagedScaling {
+    fn default() -> Self {
+        Self {
+            status: Switch::Enabled,
+            target_capacity: 100,
+            minimum_scaling_step_size: 1,
+            maximum_scaling_step_size: Self::LARGEST_STEP,
+            instance_warmup_period: Span::from_secs(300),
+        }
+    }
+}
+
+keyword_enum! {
+    /// Whether a feature of a capacity provider is on.
+    pub enum Switch {
+        Enabled = "ENABLED",
+        Disabled = "DISABLED",
+    }
+}
+
+impl Switch {
+    /// Whether it is on.
+    pub const fn is_enabled(self) -> bool {
+        matches!(self, Self::Enabled)
+    }
+}
