@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use asgsim_engine::event::{AppChange, BudgetChange, Machine, NodeState, ReplicaChange, ReplicaEnd, ReplicaState};
 use asgsim_engine::{ById, Event, EventKind};
-use asgsim_scenario::{Allocatable, DisruptionBudget, Name, Span, Time};
-use indexmap::{IndexMap, IndexSet};
+use asgsim_scenario::{Allocatable, AppKind, Controller, DisruptionBudget, Name, Span, Time};
+use indexmap::IndexMap;
 
 /// For how long the control plane takes the replicas on a dead machine for healthy.
 const UNNOTICED: Span = Span::from_secs(50);
@@ -16,14 +16,16 @@ pub(crate) struct Cluster {
     pub budgets: IndexMap<Name, Budget>,
     /// A node is forgotten once its machine is down and its replicas are gone.
     pub nodes: ById<Node>,
-    /// The workloads that run on replicas.
-    pub served: IndexSet<Name>,
+    /// The workloads that run on replicas, each with what keeps those.
+    pub served: IndexMap<Name, Controller>,
 }
 
 #[derive(Clone)]
 pub(crate) struct App {
     pub latest: AppChange,
     ready: u32,
+    /// Its replicas in the group that are not Gone.
+    pub existing: u32,
     /// The indices of the budgets that cover it.
     pub budgets: Vec<usize>,
 }
@@ -55,7 +57,7 @@ impl App {
         if self.latest.kind.is_scalable() { self.latest.replicas } else { 0 }
     }
 
-    fn all_ready(&self) -> u32 {
+    pub fn all_ready(&self) -> u32 {
         self.ready + self.latest.ready_elsewhere
     }
 }
@@ -77,8 +79,8 @@ impl Cluster {
     pub fn apply(&mut self, Event { t, kind }: &Event) {
         match kind {
             EventKind::App(change) => {
-                self.served.extend(change.serves.iter().cloned());
-                let first = || App { latest: AppChange::clone(change), ready: 0, budgets: Vec::new() };
+                self.served.extend(change.serves.iter().map(|workload| (workload.clone(), change.kind)));
+                let first = || App { latest: AppChange::clone(change), ready: 0, existing: 0, budgets: Vec::new() };
                 self.apps.entry(change.app.clone()).or_insert_with(first);
                 self.update_app(&change.app, |app| app.latest = AppChange::clone(change));
             }
@@ -107,7 +109,7 @@ impl Cluster {
             let Some(app) = self.apps.get_mut(name) else { continue };
             app.budgets.push(self.budgets.len());
             (budget.scale, budget.ready) = (budget.scale + app.scale(), budget.ready + app.all_ready());
-            budget.has_unscalable |= !app.latest.kind.is_scalable() && app.latest.kind != asgsim_scenario::AppKind::Pod;
+            budget.has_unscalable |= !app.latest.kind.is_scalable() && app.latest.kind != AppKind::Pod;
         }
         self.budgets.insert(settings.name.clone(), budget);
     }
@@ -115,7 +117,9 @@ impl Cluster {
     fn follow_replica(&mut self, now: Time, change: &ReplicaChange) {
         let (was_ready, is_ready) = (change.from == Some(ReplicaState::Ready), change.to == ReplicaState::Ready);
         self.update_app(&change.app, |app| {
-            app.ready = (app.ready + u32::from(is_ready)).saturating_sub(was_ready.into())
+            app.ready = (app.ready + u32::from(is_ready)).saturating_sub(was_ready.into());
+            app.existing = (app.existing + u32::from(change.from.is_none()))
+                .saturating_sub((change.to == ReplicaState::Gone).into());
         });
         let Some(app) = self.apps.get(&change.app) else { return };
         for index in app.budgets.iter().filter(|_| was_ready && change.by == Some(ReplicaEnd::Machine)) {

@@ -1,16 +1,16 @@
 //! Which actions the explorer may add, and a plausible use of each at a given moment.
 
 use asgsim_scenario::{
-    Command, DesiredConfiguration, Drain, Group, GroupKeys, Health, Hook, HookContext, HookResult, InstanceId,
-    LaunchSource, LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider, ProviderRules, PutHook,
-    RefreshStrategy, RemovePolicy, Scenario, Span, State, Target, Version,
+    AnyApp, Command, ContainerInstanceStatus, DesiredConfiguration, Drain, Group, GroupKeys, Health, Hook, HookContext,
+    HookResult, InstanceId, LaunchSource, LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider,
+    ProviderRules, PutHook, RefreshStrategy, RemovePolicy, Scenario, Span, State, Target, Version,
 };
 
 use super::intent::Intent;
 use super::snapshot::Snapshot;
 
 /// These do harm in any group, since they kill a machine, shrink an app or take away the very safeguard under test.
-const ONLY_ON_REQUEST: [&str; 8] = [
+const ONLY_ON_REQUEST: [&str; 9] = [
     "crash-instance",
     "spot-interruption",
     "zone-outage",
@@ -19,6 +19,7 @@ const ONLY_ON_REQUEST: [&str; 8] = [
     "put-lifecycle-hook",
     "delete-lifecycle-hook",
     "scale",
+    "update-service",
 ];
 
 /// The names of the actions that may be added.
@@ -74,6 +75,10 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
         "scale" if scenario.kubernetes.is_none() || !scenario.apps().any(|app| app.kind().is_scalable()) => {
             "a Deployment or a StatefulSet"
         }
+        "update-container-instances-state" if scenario.ecs.is_none() => "an ECS cluster",
+        "update-service" if scenario.ecs.is_none() || scenario.apps().all(AnyApp::is_daemon) => {
+            "an ECS service that is no daemon"
+        }
         "update-nodegroup-version" if scenario.kubernetes.as_ref().is_none_or(|it| it.managed_node_group.is_none()) => {
             "a managed node group"
         }
@@ -92,7 +97,7 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
 
 /// Whether a call may be added on this hook's waits. Unless the user lists the actions, a handler's are left to it.
 pub(super) fn may_answer(scenario: &Scenario, hook: &Hook) -> bool {
-    let is_served = hook.handler.is_some() || scenario.kubernetes.as_ref().is_some_and(|it| it.completes(hook));
+    let is_served = hook.handler.is_some() || scenario.orchestrator().is_some_and(|it| it.completes(hook));
     scenario.explore.actions.is_some() || !is_served
 }
 
@@ -240,7 +245,12 @@ impl ActionContext<'_> {
     }
 
     fn on_cluster(&self, name: &str) -> Option<Command> {
-        let (Intent { subject, amount, .. }, kubernetes) = (*self.intent, self.scenario.kubernetes.as_ref()?);
+        let Intent { subject, amount, flag, .. } = *self.intent;
+        self.scenario.orchestrator().filter(|_| missing_requirement(self.scenario, name).is_none())?;
+        let resized = || {
+            let app = subject.among(self.scenario.apps().filter(|app| app.kind().is_scalable()))?;
+            Some((app.name().clone(), amount.of(2 * u64::from(app.starting_replicas()) + 2) as u32))
+        };
         let node = |is_cordoned: bool| {
             let nodes = self.snapshot.nodes.iter().filter(|(_, cordoned)| **cordoned == is_cordoned);
             self.choose(nodes.map(|(id, _)| (*id, ()))).map(|(id, ())| Target::Id(id.clone()))
@@ -249,18 +259,20 @@ impl ActionContext<'_> {
             "drain" => Command::Drain(Drain::of(node(false)?).into()),
             "cordon" => Command::Cordon { instance_id: node(false)? },
             "uncordon" => Command::Uncordon { instance_id: node(true)? },
-            "scale" => {
-                let app = subject.among(kubernetes.apps.iter().filter(|app| app.kind.is_scalable()))?;
-                let replicas = amount.of(2 * u64::from(app.starting_replicas()) + 2) as u32;
-                Command::Scale { app: app.name.clone(), replicas }
+            "scale" => resized().map(|(app, replicas)| Command::Scale { app, replicas })?,
+            "update-service" => {
+                resized().map(|(service, desired_count)| Command::UpdateService { service, desired_count })?
             }
-            "update-nodegroup-version" if kubernetes.managed_node_group.is_some() && !self.snapshot.is_refreshing => {
-                Command::UpdateNodegroupVersion {
-                    launch_template: self.next_template(),
-                    force: false,
-                    update_config: None,
-                }
+            "update-container-instances-state" => {
+                let activated = node(true).filter(|_| flag).map(|id| (id, ContainerInstanceStatus::Active));
+                let (id, status) = activated.or_else(|| Some((node(false)?, ContainerInstanceStatus::Draining)))?;
+                Command::UpdateContainerInstancesState { instance_ids: vec![id], status }
             }
+            "update-nodegroup-version" if !self.snapshot.is_refreshing => Command::UpdateNodegroupVersion {
+                launch_template: self.next_template(),
+                force: false,
+                update_config: None,
+            },
             _ => return None,
         })
     }

@@ -202,25 +202,26 @@ impl<'a> Reachability<'a> {
         }
     }
 
-    fn is_completed_by_kubernetes(&self, hook: &Hook) -> bool {
-        self.scenario.kubernetes.as_ref().is_some_and(|kubernetes| kubernetes.completes(hook))
+    fn is_completed_by_orchestrator(&self, hook: &Hook) -> bool {
+        self.scenario.orchestrator().is_some_and(|it| it.completes(hook))
     }
 
-    fn gets_heartbeats_from_kubernetes(&self, hook: &Hook) -> bool {
+    fn gets_heartbeats_from_orchestrator(&self, hook: &Hook) -> bool {
         let serving = self.scenario.kubernetes.as_ref().filter(|it| it.termination_handler_completes(hook));
         serving.and_then(|it| it.node_termination_handler.as_ref()?.heartbeat_interval.0).is_some()
+            || self.scenario.ecs.as_ref().is_some_and(|ecs| ecs.completes(hook))
     }
 
     fn can_end_by(&self, name: &Name, by: EndedBy) -> bool {
         self.versions_of(name).any(|hook| match by {
-            EndedBy::Handler => completes(hook).is_some() || self.is_completed_by_kubernetes(hook),
+            EndedBy::Handler => completes(hook).is_some() || self.is_completed_by_orchestrator(hook),
             EndedBy::Action => {
                 self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook")
             }
             EndedBy::HeartbeatTimeout => true,
             EndedBy::GlobalTimeout => {
                 hook.handler.as_ref().is_some_and(|handler| handler.heartbeat_every.is_some())
-                    || self.gets_heartbeats_from_kubernetes(hook)
+                    || self.gets_heartbeats_from_orchestrator(hook)
                     || self.can_call_on(hook, "record-lifecycle-action-heartbeat")
             }
             EndedBy::Cancelled => {
@@ -235,8 +236,8 @@ impl<'a> Reachability<'a> {
     fn can_end_in(&self, name: &Name, result: HookResult) -> bool {
         self.versions_of(name).any(|hook| {
             let is_any = self.can_call_on(hook, "complete-lifecycle-action") || self.can_call("delete-lifecycle-hook");
-            let by_kubernetes = result == HookResult::Continue && self.is_completed_by_kubernetes(hook);
-            is_any || by_kubernetes || hook.default_result == result || completes(hook) == Some(result)
+            let by_orchestrator = result == HookResult::Continue && self.is_completed_by_orchestrator(hook);
+            is_any || by_orchestrator || hook.default_result == result || completes(hook) == Some(result)
         })
     }
 }

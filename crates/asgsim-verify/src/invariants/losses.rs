@@ -2,6 +2,7 @@
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{LossCause, Machine, TargetState};
+use asgsim_scenario::Controller;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
@@ -16,11 +17,10 @@ impl Invariant for LossesHaveCauses {
     fn check(&mut self, context: &EventContext<'_>) -> Verdict {
         let EventKind::WorkLost { instance, workload, cause, .. } = context.event else { return Ok(()) };
         // Requests are sent to a replica until it is missed, whatever has become of its instance by then.
-        if context.view.cluster.as_ref().is_some_and(|cluster| cluster.served.contains(workload)) {
-            ensure!(
-                *cause != LossCause::Deregistration,
-                "{instance}'s balancer cut off work of {workload}, on a replica"
-            );
+        if let Some(controller) = context.view.cluster.as_ref().and_then(|cluster| cluster.served.get(workload)) {
+            // Only an ECS service has a target group of its own.
+            let applies = *cause != LossCause::Deregistration || matches!(controller, Controller::Ecs(_));
+            ensure!(applies, "{instance}'s balancer cut off work of {workload}, on a replica");
             return Ok(());
         }
         let Some(member) = context.subject else {

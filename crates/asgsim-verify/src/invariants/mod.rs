@@ -13,6 +13,7 @@ mod nodes;
 mod placement;
 mod protection;
 mod refresh;
+mod services;
 mod serving;
 mod settles;
 mod spot;
@@ -63,6 +64,8 @@ pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
 pub(crate) fn of_clusters() -> Vec<Box<dyn Invariant>> {
     vec![
         Box::new(budgets::BudgetsHold),
+        Box::new(services::FloorHolds::default()),
+        Box::new(services::CeilingHolds),
         Box::new(nodes::WithinAllocatable),
         Box::new(nodes::CordonHolds),
         Box::new(nodes::ReplicasNeedMachines),

@@ -2,7 +2,7 @@
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{Cause, DesiredCause, Drainer, Machine, Obstacle, RefreshStatus, RunPhase, StateChange};
-use asgsim_scenario::{Health, Market, Process, Span, State, Time};
+use asgsim_scenario::{CapacityProvider, Health, ManagedScaling, Market, Process, Span, State, Time};
 
 use super::refresh::is_over;
 use super::suspension::{to_launch_for, to_terminate_for};
@@ -94,6 +94,11 @@ impl Invariant for Settles {
             // Cluster Autoscaler, and an update of the node group, make calls of their own.
             EventKind::Desired { cause: DesiredCause::User, by: Some(_), .. } => self.last_disturbance = context.t,
             EventKind::Drain(drain) if drain.by == Drainer::NodeGroupUpdate => self.last_disturbance = context.t,
+            // So does an ECS capacity provider, which also holds an instance for longer than any quiet period.
+            EventKind::Desired { by: Some(by), .. } if *by == ManagedScaling::POLICY => {
+                self.last_disturbance = context.t
+            }
+            EventKind::Hook { hook, .. } if *hook == CapacityProvider::HOOK => self.last_disturbance = context.t,
             // A rollback can take as long as the refresh did, so the wait starts again.
             EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => {
                 self.last_disturbance = context.t

@@ -1,4 +1,4 @@
-//! Clusters, and the actions, handlers and work that need one.
+//! Kubernetes clusters, and their actions.
 
 use asgsim_scenario::*;
 use proptest::collection::vec;
@@ -6,11 +6,11 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
+use super::cluster::{self, APPS};
 use super::commands::target;
 use super::timing::span;
 use super::{latency, named, sometimes};
 
-const APPS: [&str; 3] = ["api", "db", "cache"];
 const BUDGETS: [&str; 2] = ["one", "other"];
 
 /// A cluster of one to three apps, any of which may fit on no node, with any of the provider's drainers.
@@ -39,45 +39,12 @@ pub fn kubernetes(provider: Provider) -> impl Strategy<Value = Kubernetes> {
         })
 }
 
-/// Gives a scenario a cluster, and has some of its handlers, work and actions use that.
 pub(super) fn with_cluster(provider: Provider, plain: BoxedStrategy<ScenarioFile>) -> BoxedStrategy<ScenarioFile> {
-    let commands = vec((any::<prop::sample::Index>(), command()), 0..=6);
-    let add = |(mut file, mut kubernetes, commands, uses): (
-        ScenarioFile,
-        Kubernetes,
-        Vec<(prop::sample::Index, _)>,
-        [bool; 6],
-    )| {
-        let listed = file.group.mixed_instances_policy.iter().flatten().flat_map(|it| &it.launch_template);
-        let lists = listed.map(|it| &it.overrides).chain([&file.group.launch_template_overrides]);
-        if lists.flatten().flatten().any(|it| it.weighted_capacity.is_some()) {
-            kubernetes.managed_node_group = None;
-        }
-        let terminating =
-            file.lifecycle_hooks.iter_mut().filter(|hook| hook.transition == Some(Transition::Terminating));
-        for (hook, _) in terminating.zip(&uses[..3]).filter(|(_, drains)| **drains) {
-            hook.handler.iter_mut().for_each(|handler| handler.completes_after = Completion::When(Moment::Drained));
-        }
-        for ((workload, app), _) in file.workloads.iter_mut().zip(&kubernetes.apps).zip(&uses[3..]).filter(|it| *it.1) {
-            (workload.served_by, workload.worker) = (Some(app.name.clone()), None);
-        }
-        // Each falls on the instant of another action, or on the start, so that the run's quiet end stays quiet.
-        for (place, command) in commands.into_iter().filter(|(_, command)| suits(command, &kubernetes)) {
-            let place = place.index(file.actions.len() + 1);
-            let at = place.checked_sub(1).map_or(Time::ZERO, |before| file.actions[before].at);
-            file.actions.insert(place, Action::new(at, command));
-        }
+    let add = |(file, mut kubernetes): (ScenarioFile, Kubernetes)| {
+        kubernetes.managed_node_group.take_if(|_| cluster::has_weights(&file));
         ScenarioFile { kubernetes: Some(kubernetes), ..file }
     };
-    (plain, kubernetes(provider).boxed(), commands, any::<[bool; 6]>()).prop_map(add).boxed()
-}
-
-fn suits(command: &Command, kubernetes: &Kubernetes) -> bool {
-    match command {
-        Command::Scale { app, .. } => kubernetes.apps.iter().any(|it| it.name == *app && it.kind.is_scalable()),
-        Command::UpdateNodegroupVersion { .. } => kubernetes.managed_node_group.is_some(),
-        _ => true,
-    }
+    cluster::in_use((plain, kubernetes(provider).boxed()).prop_map(add), command(), &[Moment::Drained])
 }
 
 fn command() -> BoxedStrategy<Command> {

@@ -15,8 +15,10 @@
 //! ```
 
 mod actions;
+mod cluster;
 mod commands;
 mod dialect;
+mod ecs;
 mod fleet;
 mod group;
 mod hooks;
@@ -34,6 +36,7 @@ use asgsim_scenario::{
     ScenarioFile, Span,
 };
 pub use commands::command;
+pub use ecs::ecs;
 pub use fleet::fleet;
 pub use group::group;
 pub use hooks::{handler, hooks};
@@ -102,7 +105,9 @@ pub fn scenario_for(provider: Provider) -> BoxedStrategy<ScenarioFile> {
     let plain = prop_oneof![2 => settling.clone(), 1 => with_endless_activity(settling)]
         .prop_map(dialect::for_provider)
         .boxed();
-    prop_oneof![2 => plain.clone(), 1 => kubernetes::with_cluster(provider, plain)].boxed()
+    let mut kinds = vec![(2, plain.clone()), (1, kubernetes::with_cluster(provider, plain.clone()))];
+    kinds.extend((provider == Provider::Aws).then(|| (1, ecs::with_cluster(plain))));
+    Union::new_weighted(kinds).boxed()
 }
 
 /// A hook that rolls every scale-in back keeps a group busy for ever, so its run ends within the hour, and each turn

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::*;
 use asgsim_engine::{Event, EventKind};
-use asgsim_scenario::{Action, Command, ProtectedInstances, Provider, Scenario, ScenarioFile, Time, Timing};
+use asgsim_scenario::{
+    Action, Command, ManagedScaling, ProtectedInstances, Provider, Scenario, ScenarioFile, Time, Timing,
+};
 use asgsim_verify::strategy;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
@@ -91,6 +93,7 @@ fn case(event: &Event, next: &Event) -> Option<String> {
         EventKind::WorkLost { cause, .. } => format!("lost to {cause}"),
         EventKind::Fault { fault, .. } => format!("struck by {fault}"),
         EventKind::Alarm { to, .. } => format!("alarm {to}"),
+        EventKind::Desired { by: Some(by), .. } if *by == ManagedScaling::POLICY => "resized by ECS".into(),
         EventKind::Desired { cause, .. } => format!("resized by {cause}"),
         EventKind::Work(summary) if summary.workloads.iter().any(|books| books.retried > 0) => "retried".into(),
         EventKind::Refresh(change) => format!("refresh {}", change.to),
@@ -102,7 +105,7 @@ fn case(event: &Event, next: &Event) -> Option<String> {
         EventKind::Node(change) => format!("node {}", change.to),
         EventKind::Drain(change) => match (&change.held_by, change.phase) {
             (_, DrainPhase::Started) => format!("drained by {}", change.by),
-            (Some(Hold::Budget { reason, .. }), _) => format!("held as {reason}"),
+            (Some(Hold::Budget { reason, .. } | Hold::Service { reason, .. }), _) => format!("held as {reason}"),
             (_, phase) => format!("drain {phase}"),
         },
         EventKind::NodeGroupUpdate(change) => {
@@ -166,6 +169,8 @@ const RARE: &[&str] = &[
     "lost to replica-stopped",
     "drain cut-short",
     "update Successful",
+    "drain cancelled",
+    "resized by ECS",
 ];
 
 /// Protects every newcomer, and has each refresh wait for protected instances and roll back if it can.
