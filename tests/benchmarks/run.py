@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | kubernetes | memory | quiet | sweep | importing | replay]...    (default: all)
+usage: run.py [requests | drain | growth | kubernetes | ecs | memory | quiet | sweep | importing | replay]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -147,12 +147,43 @@ def kubernetes():
         "An instance refresh": lambda nodes: cluster("refresh", nodes, 100, managed, '{ at = 0, do = "start-instance-refresh" }'),
         "Cluster Autoscaler, from twice the nodes": lambda nodes: cluster("autoscaler", nodes, 100, "cluster_autoscaler = {}", "", spare=nodes),
     }
+    cluster_table("Kubernetes", "nodes", cases)
+
+
+def ecs():
+    def cluster(name, instances, tasks, provider, actions, strategy="", spare=0):
+        """30 tasks an instance, in services of so many tasks, and room for `spare` instances more."""
+        each = f"desired_count = {tasks}, cpu = 200, memory = 400, deregistration_delay = 30, ready_after = {{ p50 = 20, p99 = 60 }}, stops_after = 5"
+        services = ", ".join(f'{{ name = "app-{n}", {each}, placement_strategy = [{strategy}] }}' for n in range(30 * instances // tasks))
+        size = instances + spare
+        path = WORK / f"ecs-{name}-{instances}.toml"
+        path.write_text(
+            f'duration = "60d"\nactions = [{actions}]\nexpect.terminated.min = {spare // 2 or instances}\nexpect.replicas_killed.max = 0\n'
+            f'group = {{ min_size = 0, max_size = {size}, desired_capacity = {size}, availability_zones = ["a", "b", "c"], suspended_processes = ["AZRebalance"] }}\n'
+            f"[ecs]\nregistered_resources = {{ cpu = 8192, memory = 30720 }}\ncapacity_provider = {{ {provider} }}\nservices = [{services}]\n"
+        )
+        return run(path)
+
+    refresh = '{ at = 0, do = "start-instance-refresh" }'
+    packed = '{ type = "spread", field = "attribute:ecs.availability-zone" }, { type = "binpack", field = "cpu" }'
+    cases = {
+        "A refresh, with services of 10 tasks": lambda instances: cluster("small", instances, 10, "", refresh),
+        "A refresh, with 3 services": lambda instances: cluster("large", instances, 10 * instances, "", refresh),
+        "A refresh, with `binpack`": lambda instances: cluster("packed", instances, 100, "", refresh, packed),
+        "Managed scaling, from twice the instances": lambda instances: cluster(
+            "scaling", instances, 100, 'managed_termination_protection = "ENABLED", managed_scaling = {}', "", packed, spare=instances
+        ),
+    }
+    cluster_table("Amazon ECS", "instances", cases)
+
+
+def cluster_table(title, nodes, cases):
     rows = []
     for label, command in cases.items():
         small, large = timed([command(1_000), command(10_000)], rounds=3)
         peak = peak_bytes(command(1_000))
         rows.append([label, f"{small.seconds:.2f} s", f"{peak / 1e6:.0f} MB", f"{large.seconds:.1f} s", f"{large.seconds / small.seconds:.1f}"])
-    table("Kubernetes", ["Case", "1,000 nodes", "Peak memory", "10,000 nodes", "Ratio"], rows)
+    table(title, ["Case", f"1,000 {nodes}", "Peak memory", f"10,000 {nodes}", "Ratio"], rows)
 
 
 def memory():
@@ -262,7 +293,7 @@ def replay():
     table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, kubernetes, memory, quiet, sweep, check, importing, replay)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, kubernetes, ecs, memory, quiet, sweep, check, importing, replay)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

@@ -19,6 +19,11 @@ const SPOILERS: &[(&str, &[&str])] = &[
     ("canary-rollback", &["group.termination_policies=['OldestInstance']"]),
     ("ci-workers-hook", &["lifecycle_hooks=[]", "workloads.builds.rate=0/h"]),
     ("ci-workers-protection", &["workloads.builds.worker={}", "workloads.builds.rate=0/h"]),
+    (
+        "ecs-48-hour-drain",
+        &["ecs.services.api.deployment_configuration.minimum_healthy_percent=50", "ecs.services.api.cpu=512"],
+    ),
+    ("ecs-running-count", &["lifecycle_hooks.drain.handler.completes_after=drained", "ecs.capacity_provider={}"]),
     ("eks-node-upgrade", &["kubernetes.apps.api.ready_after=20m", "timing.startup=20m"]),
     ("graceful-drain", &["lifecycle_hooks=[]", "workloads.exports.service_time=1s"]),
     ("handler-falls-behind", &["lifecycle_hooks.drain.handler.concurrency=10"]),

@@ -265,13 +265,17 @@ fn every_action_finds_an_occasion() {
     desk.write("a.toml", "provider = 'alibaba'\nduration = '2h'\n[group]\nmin_size = 1\nmax_size = 6\ndesired_capacity = 4\nmulti_az_policy = 'BALANCE'\navailability_zones = ['a', 'b']");
     let alibaba = desk.asgsim("explore a.toml --runs 400 --format json").exits(0).json();
     let every_action = format!("explore.actions={:?}", asgsim::scenario::Command::NAMES).replace(' ', "");
-    desk.write("k.toml", &desk.asgsim("example eks-node-upgrade").exits(0).out);
-    let cluster = desk
-        .asgsim(&format!("explore k.toml --set expect={{}} --set {every_action} --runs 100 --format json"))
-        .exits(0)
-        .json();
+    let [kubernetes, ecs] = ["eks-node-upgrade", "ecs-48-hour-drain"].map(|example| {
+        desk.write("c.toml", &desk.asgsim(&format!("example {example}")).exits(0).out);
+        desk.asgsim(&format!("explore c.toml --set expect={{}} --set {every_action} --runs 100 --format json"))
+            .exits(0)
+            .json()
+    });
     for name in asgsim::scenario::Command::NAMES {
-        assert!([&json, &alibaba, &cluster].iter().any(|json| json["tried"][name].as_u64() > Some(0)), "{name}");
+        assert!(
+            [&json, &alibaba, &kubernetes, &ecs].iter().any(|json| json["tried"][name].as_u64() > Some(0)),
+            "{name}"
+        );
     }
 }
 

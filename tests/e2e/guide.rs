@@ -17,6 +17,11 @@ fn the_guide_to_node_upgrades_shows_what_its_commands_print() {
 }
 
 #[test]
+fn the_guide_to_ecs_drains_shows_what_its_commands_print() {
+    follow("will-my-ecs-tasks-drain.md", &Desk::new());
+}
+
+#[test]
 fn the_guide_to_a_surprising_termination_shows_what_its_commands_print() {
     let desk = Desk::new();
     for name in ["activities.json", "group.json", "hooks.json"] {

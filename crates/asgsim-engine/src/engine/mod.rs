@@ -39,6 +39,8 @@ pub struct Engine {
     work: Work,
     actors: Actors,
     orchestrator: Option<Orchestrator>,
+    /// Whether one of its acts is being carried out.
+    is_acting_for_orchestrator: bool,
     calls: Calls,
     limits: Limits,
     actions: Arc<[Action]>,
@@ -240,6 +242,7 @@ impl Engine {
             work: Work::new(scenario, seed),
             actors: Actors::new(scenario),
             orchestrator: Orchestrator::new(scenario),
+            is_acting_for_orchestrator: false,
             calls: Calls::default(),
             limits: Limits::new(memory, scenario),
             actions: scenario.actions.as_slice().into(),

@@ -55,13 +55,18 @@ impl Engine {
         }
     }
 
-    /// Says whether there were any.
+    /// Says whether there were any. Those that come of one wait their turn, so that a call for each instance of a large
+    /// fleet does not run inside the call before it.
     pub(super) fn carry_out_orchestrator_acts(&mut self) -> bool {
+        if self.orchestrator.is_none() || std::mem::replace(&mut self.is_acting_for_orchestrator, true) {
+            return false;
+        }
         let mut has_acted = false;
         while let Some(act) = self.orchestrator.as_mut().and_then(|it| it.next_act()) {
             self.act(act);
             has_acted = true;
         }
+        self.is_acting_for_orchestrator = false;
         has_acted
     }
 

@@ -28,6 +28,7 @@ pub(super) struct RunFindings {
     /// The replicas that have come to wait for a node since the start, each with its app and since when.
     waiting: BTreeMap<Name, (Time, Name)>,
     has_started: bool,
+    stopped_at: Option<Time>,
     words: Words,
 }
 
@@ -46,6 +47,7 @@ impl RunFindings {
                 self.refusals.push(format!("{action} at {t} was refused: {reason}"))
             }
             EventKind::Run { phase: RunPhase::Started } => self.has_started = true,
+            EventKind::Run { phase: RunPhase::Stopped } => self.stopped_at = Some(*t),
             EventKind::Replica(change) if change.to == ReplicaState::Pending && !self.has_started => {
                 self.unplaced.get_or_insert_with(|| (0, change.app.clone())).0 += 1;
             }
@@ -86,8 +88,14 @@ impl RunFindings {
             findings.push(Finding::new("replicas-do-not-fit", message));
         }
         if let Some((since, app)) = self.waiting.values().min().filter(|(since, _)| *since < now) {
+            let advice = match self.stopped_at {
+                Some(stopped) if stopped < now => {
+                    " No instance joins after `duration`, so lengthen that if one was to come."
+                }
+                _ => "",
+            };
             let message = format!(
-                "The run ends with {} Pending, as no {node} has room. One of {app} has waited the longest: {}.",
+                "The run ends with {} Pending, as no {node} has room. One of {app} has waited the longest: {}.{advice}",
                 count(self.waiting.len(), replica),
                 (now - *since).round_to(Span::SECOND)
             );

@@ -4,6 +4,7 @@ mod harness;
 
 mod api_forms;
 mod defaults;
+mod ecs;
 mod expect;
 mod files;
 mod findings;

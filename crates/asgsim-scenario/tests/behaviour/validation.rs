@@ -91,7 +91,7 @@ fn each_hook_key_is_checked() {
         ("heartbeat_timeout", "172801", "from 30s to 48h"),
         ("default_result", "'ROLLBACK'", "belongs to Alibaba"),
         ("notification_metadata", &format!("'{}'", "x".repeat(4001)), "at most 4000"),
-        ("handler.completes_after", "'idel'", "\"idle\", \"drained\" or \"never\""),
+        ("handler.completes_after", "'idel'", "\"idle\", \"drained\", \"no-running-tasks\" or \"never\""),
         ("handler.heartbeat_every", "0", "at least 1s"),
         ("handler.concurrency", "0", "from 1"),
         ("handler.miss_probability", "5", "from 0 to 1"),

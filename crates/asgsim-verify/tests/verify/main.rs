@@ -1,6 +1,7 @@
 //! The checker against faulty streams, and the engine against the checker.
 
 mod damaged_files;
+mod faulty_clusters;
 mod faulty_replacements;
 mod faulty_streams;
 mod faulty_weights;

@@ -95,7 +95,7 @@ fn a_drain_that_is_blocked_for_two_days_takes_no_more_steps_than_one_of_a_minute
 
 #[test]
 fn only_a_node_can_be_drained() {
-    api(1).set("timing.startup=60").desire(0, 3).drain(30, "i-3").run().assert_refused("is not a node");
+    api(1).set("timing.startup=60").desire(0, 3).drain(30, "i-3").run().assert_refused("has not joined");
 }
 
 #[test]

@@ -37,30 +37,3 @@ impl Case {
 fn api(replicas: u32) -> Case {
     group(2).app("api", &format!("replicas = {replicas}, instances = ['i-1'], ready_after = 12, stops_after = 3"))
 }
-
-impl Run {
-    fn replicas(&self, to: &str) -> Vec<f64> {
-        self.times("replica", &[("to", to)])
-    }
-
-    /// When each replica ended, and by what.
-    fn ends(&self) -> Vec<(f64, &str)> {
-        self.events("replica", &[("to", "Gone")]).into_iter().map(|event| (time(event), text(event, "by"))).collect()
-    }
-
-    /// The instance of each replica that became Ready, the starting ones included.
-    fn hosts(&self) -> Vec<&str> {
-        self.events("replica", &[("to", "Ready")]).into_iter().map(|event| text(event, "instance")).collect()
-    }
-
-    /// When each drain ended, and how.
-    fn drains(&self) -> Vec<(f64, &str)> {
-        let drains = self.events("drain", &[]).into_iter().map(|event| (time(event), text(event, "phase")));
-        drains.filter(|(_, phase)| *phase != "started").collect()
-    }
-
-    /// What held the last drain up.
-    fn hold(&self) -> serde_json::Value {
-        self.events("drain", &[]).last().unwrap()["held_by"].clone()
-    }
-}
