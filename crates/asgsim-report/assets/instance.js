@@ -20,7 +20,7 @@ function departureParts(lane) {
   return [
     ...part("Why it left", say(cause)),
     ...(picked === null ? [] : part("Why it was picked", say(picked))),
-    ...(node.length ? part("Its node", ...node.map(say)) : []),
+    ...(node.length ? part(run.nodeTitle, ...node.map(say)) : []),
     ...part("Where its drain time went", drainBar(stages), say(time), zoom),
     ...(hooks.length ? part("Hooks", ...hooks.map(say)) : []),
   ];

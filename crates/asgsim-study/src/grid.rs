@@ -124,6 +124,7 @@ impl Study {
             seed: self.seed.unwrap_or(scenarios[0].seed),
             runs: self.runs,
             expected: expected.into_iter().collect(),
+            ecs: scenarios.iter().any(|scenario| scenario.ecs.is_some()),
         };
         let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {

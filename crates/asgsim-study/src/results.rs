@@ -36,6 +36,9 @@ pub struct About {
     pub runs: u64,
     /// The metrics that `[expect]` bounds. With none, every run passes.
     pub expected: Vec<MetricKey>,
+    /// Whether the scenario has `[ecs]`, so that reports use ECS's words.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ecs: bool,
 }
 
 /// One value for each varied key, and what its runs measured.

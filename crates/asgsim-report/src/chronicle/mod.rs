@@ -4,6 +4,7 @@ mod capacity;
 mod lane;
 mod opening;
 mod replicas;
+mod reservations;
 mod tracks;
 
 use asgsim_engine::event::{Fleet, Member, RunPhase, StateChange};
@@ -18,6 +19,7 @@ use crate::words::{clock, count, number};
 pub(crate) use capacity::{Capacity, Steps};
 pub(crate) use lane::{Lane, Mark, Phase};
 pub(crate) use replicas::Replicas;
+pub(crate) use reservations::Reservations;
 pub(crate) use tracks::Tracks;
 
 const MOST_LANES: usize = 20_000;
@@ -33,6 +35,7 @@ pub struct Chronicle {
     pub(crate) lanes: ById<Lane>,
     pub(crate) capacity: Capacity,
     pub(crate) replicas: Replicas,
+    pub(crate) reservations: Reservations,
     pub(crate) tracks: Tracks,
     /// One for each `period` in turn.
     pub(crate) loads: Vec<Load>,
@@ -98,6 +101,7 @@ impl Chronicle {
             lanes: ById::default(),
             capacity: Capacity::default(),
             replicas: Replicas::default(),
+            reservations: Reservations::default(),
             tracks: Tracks::default(),
             loads: Vec::new(),
             period: round_span(Span::from_nanos(duration.unwrap_or_default().as_nanos().div_ceil(MOST_SAMPLES))),
@@ -207,6 +211,7 @@ impl Observer for Chronicle {
         let member = self.fleet.apply(kind).map(|subject| subject.after);
         self.capacity.follow(*t, kind, self.fleet.totals());
         self.tracks.follow(*t, kind);
+        self.reservations.follow(event);
         match kind {
             EventKind::Sample(sample) if sample.period == self.period => self.add_sample(sample),
             EventKind::State(change) => self.change_state(*t, change),
@@ -235,7 +240,11 @@ impl Observer for Chronicle {
         if *t > self.stopped && !is_departing {
             lane.set_phase(*t, None);
         }
-        if let Some(mark) = Mark::of(kind)
+        // ECS's own heartbeats come as a matter of course, for up to two days on each lane.
+        let is_routine = |mark: &Mark| {
+            *mark == Mark::Heartbeat && matches!(kind, EventKind::Hook { hook, .. } if self.story.is_managed(hook))
+        };
+        if let Some(mark) = Mark::of(kind).filter(|mark| !is_routine(mark))
             && count_and_check_room(if mark == Mark::Heartbeat { &mut self.heartbeats } else { &mut self.details })
         {
             lane.marks.push((*t, mark));

@@ -1,4 +1,6 @@
-//! Ready replicas over time, for each budget and for each app that has none.
+//! Ready replicas over time, for each budget and for each app or service that has none.
+
+use std::collections::BTreeSet;
 
 use asgsim_engine::event::RunPhase;
 use asgsim_engine::{Event, EventKind};
@@ -25,15 +27,22 @@ pub(crate) struct ReadySeries {
     pub ready: Steps,
     /// How many the app wants, or the budget needs.
     pub target: Steps,
+    /// An ECS service's floor. It has no points for anything else.
+    pub floor: Steps,
 }
 
 impl Replicas {
     /// The starting replicas have all been listed.
     fn start(&mut self, readiness: &Readiness) {
-        let is_charted = |gauge: &Gauge| gauge.scope == Scope::Budget || !(gauge.has_budget() || gauge.follows_nodes);
+        let is_charted = |gauge: &Gauge| match gauge.scope {
+            Scope::Budget => true,
+            Scope::App => !(gauge.has_budget() || gauge.follows_nodes),
+            Scope::Floor => false,
+        };
         let charted = readiness.gauges().iter().filter(|gauge| is_charted(gauge)).count();
         let room = (ALL_STEPS / (2 * charted.max(1))).clamp(STEPS_OF_ONE[0], STEPS_OF_ONE[1]);
-        let series = || ReadySeries { ready: Steps::with_room(room), target: Steps::with_room(room) };
+        let steps = || Steps::with_room(room);
+        let series = || ReadySeries { ready: steps(), target: steps(), floor: steps() };
         self.series = readiness.gauges().iter().map(|gauge| is_charted(gauge).then(series)).collect();
     }
 
@@ -47,6 +56,7 @@ impl Replicas {
                 let gauge = &readiness.gauges()[*place];
                 series.ready.set(t, gauge.ready.into());
                 series.target.set(t, gauge.target.into());
+                gauge.floor.into_iter().for_each(|floor| series.floor.set(t, floor.into()));
             }
         }
     }
@@ -54,12 +64,18 @@ impl Replicas {
     /// What there is room to chart, with the worst first.
     pub fn worst<'a>(&'a self, cluster: &'a ClusterTracker) -> impl Iterator<Item = (&'a Gauge, &'a ReadySeries)> {
         let of = |place: usize| Some((&cluster.readiness.gauges()[place], self.series.get(place)?.as_ref()?));
-        cluster.readiness.worst_first(cluster.now).into_iter().filter_map(of).take(MOST_CHARTS)
+        let (readiness, mut seen) = (&cluster.readiness, BTreeSet::new());
+        let places = readiness.worst_first(cluster.now).into_iter().map(|place| readiness.charted_with(place));
+        places.filter(move |place| seen.insert(*place)).filter_map(of).take(MOST_CHARTS)
     }
 
     pub(super) fn omission(&self) -> Option<String> {
         let all = self.series.iter().flatten().count();
-        (all > MOST_CHARTS)
-            .then(|| format!("The charts show the {MOST_CHARTS} worst of {} budgets and apps.", number(all)))
+        let what = if self.series.iter().flatten().any(|it| !it.floor.points.is_empty()) {
+            "services"
+        } else {
+            "budgets and apps"
+        };
+        (all > MOST_CHARTS).then(|| format!("The charts show the {MOST_CHARTS} worst of {} {what}.", number(all)))
     }
 }

@@ -1,7 +1,7 @@
 //! A study's points as charts: a quantity against a key, and lost work against cost.
 
 use asgsim_kernel::Span;
-use asgsim_scenario::{Metric, MetricKey, Unit};
+use asgsim_scenario::{Metric, MetricKey, Unit, Words};
 use asgsim_study::{Estimate, Point};
 
 use super::document::card;
@@ -24,6 +24,8 @@ pub struct Goal<'a> {
     /// What a search found.
     pub answer: Option<&'a Point>,
     pub cheapest: Option<&'a Point>,
+    /// Those that the metrics' titles use.
+    pub words: Words,
 }
 
 impl Goal<'_> {
@@ -41,12 +43,12 @@ impl Goal<'_> {
 }
 
 /// A card for a quantity, under its name in words and any bounds that it has.
-pub fn card_of(quantity: Quantity<'_>, points: &[&Point]) -> Element {
+pub fn card_of(quantity: Quantity<'_>, points: &[&Point], words: Words) -> Element {
     let remark = match quantity.metric() {
         None => "the scale stretches toward 100%".into(),
         Some(metric) => bounds_of(&metric, points).map(|it| format!("expected {it} in each run")).unwrap_or_default(),
     };
-    card(&quantity.title(), &remark)
+    card(&quantity.title(words), &remark)
 }
 
 /// `12 (10 to 14)`
@@ -86,7 +88,7 @@ fn key_scale(points: &[&Point]) -> Option<(Scale, Vec<f64>)> {
 
 /// A quantity at each point, with its interval.
 pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: Goal<'_>) -> Element {
-    let (card, stride) = (card_of(quantity, points), points.len().div_ceil(MOST_DOTS));
+    let (card, stride) = (card_of(quantity, points, goal.words), points.len().div_ceil(MOST_DOTS));
     let chosen = points.iter().enumerate().filter(|(n, point)| n % stride == 0 || !goal.marks(point).is_empty());
     let points: Vec<_> = chosen.map(|(_, point)| *point).collect();
     let (y, x) = (quantity.metric().map(|metric| scale(&metric, &points)), key_scale(&points));
@@ -109,7 +111,7 @@ pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: G
         _ => None,
     };
     let plot = Plot {
-        title: quantity.title(),
+        title: quantity.title(goal.words),
         x_title: key.into(),
         x_ticks: x.as_ref().map_or_else(named, |(scale, _)| scale.ticks()),
         y_ticks: y.as_ref().map_or_else(|| goal.nines.ticks(), Scale::ticks),
@@ -144,11 +146,11 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
             is_marked: !goal.marks(point).is_empty(),
         })
     });
-    let (title, x_title) = (loss.title(), price.title());
+    let (title, x_title) = (loss.title(goal.words), price.title(goal.words));
     let plot = Plot { title, x_title, x_ticks: x.ticks(), y_ticks: y.ticks(), dots: dots.collect(), ..Plot::default() };
     let note = el("p").class("note faint").text("Large dots: no other point is as cheap and loses less.");
     Some(
-        card(&format!("{} against {}", loss.title(), price.title().to_lowercase()), "")
+        card(&format!("{} against {}", loss.title(goal.words), price.title(goal.words).to_lowercase()), "")
             .child(plot.render())
             .child(note),
     )

@@ -46,13 +46,15 @@ pub fn heat_maps(quantity: Quantity<'_>, keys: &[String], points: &[&Point], goa
     };
     let remark = range.map(|((_, least), (_, most))| [least, most].map(|it| quantity.mean(it).to_plain()).join(" to "));
     let outline = points.iter().any(|point| is_marked(point)).then_some("; the cheapest passing point is outlined");
-    card_of(quantity, points).children(points.chunk_by(|a, b| a.labels[..down] == b.labels[..down]).map(map)).child(
-        el("p")
-            .class("note faint")
-            .text(format!("↓ {}", keys[down]))
-            .child(el("br"))
-            .text(format!("→ {}", keys[across]))
-            .child(el("br"))
-            .text(format!("Shaded from {}{}", remark.unwrap_or_default(), outline.unwrap_or_default())),
-    )
+    card_of(quantity, points, goal.words)
+        .children(points.chunk_by(|a, b| a.labels[..down] == b.labels[..down]).map(map))
+        .child(
+            el("p")
+                .class("note faint")
+                .text(format!("↓ {}", keys[down]))
+                .child(el("br"))
+                .text(format!("→ {}", keys[across]))
+                .child(el("br"))
+                .text(format!("Shaded from {}{}", remark.unwrap_or_default(), outline.unwrap_or_default())),
+        )
 }

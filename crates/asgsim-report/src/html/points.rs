@@ -10,7 +10,8 @@ use crate::words::tuning::value;
 
 pub fn table(about: &About, points: &[&Point], quantities: &[Quantity<'_>], goal: Goal<'_>) -> Element {
     let keys = el("th").set("scope", "col").text(about.keys.join(" × "));
-    let metrics = quantities.iter().map(|it| el("th").set("scope", "col").set("title", it.name()).text(it.title()));
+    let metrics =
+        quantities.iter().map(|it| el("th").set("scope", "col").set("title", it.name()).text(it.title(goal.words)));
     // Values that are not single numbers have no order but the one in which they were given.
     let has_order = about.keys.len() == 1 && points.iter().all(|point| value(point).is_some());
     let row = |(place, point): (usize, &&Point)| {

@@ -1,7 +1,7 @@
 //! The page of one run. All of it but the charts reads without a script.
 
 use asgsim_engine::{Metrics, Outcome, Verdict};
-use asgsim_scenario::{Metric, MetricKey, Scenario};
+use asgsim_scenario::{Metric, MetricKey, Scenario, Words};
 
 use super::apps::apps;
 use super::chronicle::{explorer, page, timeline};
@@ -45,7 +45,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         )
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
-        .child(tiles(judged, &notable(scenario, outcome)));
+        .child(tiles(judged, &notable(scenario, outcome), scenario.words()));
     let mut content = vec![header];
     content.extend(explanations(scenario, &outcome.metrics, judged));
     content.extend(cluster(&replicas::summary(scenario, &chronicle.story, &outcome.metrics)));
@@ -57,11 +57,12 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
     page(format!("Run of {}", scenario.group.name), content, scenario, chronicle)
 }
 
-fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)]) -> Element {
+fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)], words: Words) -> Element {
     let mut verdicts: Vec<_> = judged.iter().collect();
     verdicts.sort_by_key(|verdict| verdict.passed);
-    let tile =
-        |tone, key: &MetricKey, value: &str, remark: &str| tile(tone, [&key.title(), &key.to_string()], value, remark);
+    let tile = |tone, key: &MetricKey, value: &str, remark: &str| {
+        tile(tone, [&key.title(words), &key.to_string()], value, remark)
+    };
     let expected = |verdict: &Verdict| {
         let (tone, sign) = if verdict.passed { ("good", '✓') } else { ("bad", '✗') };
         let remark = format!("{sign} {}", results::expected(verdict));
@@ -98,7 +99,7 @@ fn metrics(scenario: &Scenario, metrics: &Metrics) -> Element {
     measured.retain(|(key, _)| key.subject.is_none() || !Metric::OF_APPS.contains(&key.metric));
     measured.sort_by_key(|(key, _)| place(key.metric));
     let row = |(key, value): &(MetricKey, f64)| {
-        let name = el("dt").text(key.metric.title()).child(el("code").text(key));
+        let name = el("dt").text(key.metric.title(scenario.words())).child(el("code").text(key));
         el("div").child(name).child(el("dd").text(amount(*value, key.unit())))
     };
     let list = |workload| {

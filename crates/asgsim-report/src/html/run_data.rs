@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Scenario, printable};
+use asgsim_scenario::{Scenario, Words, printable};
 use serde_json::{Value, json};
 
 use crate::Chronicle;
-use crate::chronicle::{Lane, Load, Mark, Phase, Steps};
+use crate::chronicle::{Lane, Load, Mark, Phase, Reservations, Steps};
 use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry, NodeStory, Scope};
-use crate::words::{Clock, departures, drains, happenings, phrases};
+use crate::words::{Clock, capitalised, departures, drains, happenings, phrases};
 
 pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
     let mut sentences = Sentences::default();
@@ -33,7 +33,8 @@ pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
         "first": chronicle.worst_lane(),
         "opening": chronicle.opening().map(seconds),
         "sentences": sentences.into_json(),
-        "charts": charts(chronicle),
+        "charts": charts(chronicle, scenario.words()),
+    "nodeTitle": if scenario.ecs.is_some() { "Its tasks" } else { "Its node" },
         "strips": strips,
     })
 }
@@ -76,16 +77,16 @@ fn lane(scenario: &Scenario, lane: &Lane, chronicle: &Chronicle, sentences: &mut
         "stretches": lane.stretches(end).map(|(from, to, phase)| json!([seconds(from), seconds(to), phase as u8])).collect::<Value>(),
         "marks": lane.marks.iter().map(|(t, mark)| json!([seconds(*t), *mark as u8])).collect::<Value>(),
         "troubled": lane.has(Mark::Loss) || lane.has(Mark::Timeout) || lane.has_troubled_node(),
-        "departure": lane.departure.as_ref().map(|it| departure(it, |line| sentences.number(lane, &line))),
+        "departure": lane.departure.as_ref().map(|it| departure(it, scenario.words(), |line| sentences.number(lane, &line))),
     })
 }
 
-fn departure(departure: &Departure, mut number: impl FnMut(Line) -> usize) -> Value {
+fn departure(departure: &Departure, words: Words, mut number: impl FnMut(Line) -> usize) -> Value {
     let stages =
         departure.stretches.iter().map(|it| json!([seconds(it.from), seconds(it.to), Phase::of(it.stage) as u8]));
     let told = |node: &NodeStory| {
         let drains = node.drains.iter().map(|drain| plain("The drain ").then(drains::in_full(drain)));
-        drains.chain(node.kills.iter().map(|kills| drains::kills(kills, " killed"))).collect::<Vec<_>>()
+        drains.chain(node.kills.iter().map(|kills| drains::kills(kills, " killed", words))).collect::<Vec<_>>()
     };
     let node: Value = departure.node.as_deref().into_iter().flat_map(told).map(&mut number).collect();
     json!({
@@ -101,11 +102,7 @@ fn departure(departure: &Departure, mut number: impl FnMut(Line) -> usize) -> Va
 }
 
 /// A series has either `steps`, each a time and the value from then on, or `means`, one for each `period` in turn.
-fn charts(chronicle: &Chronicle) -> Vec<Value> {
-    let stepped = |name, colour, style, steps: &Steps| {
-        let steps: Value = steps.points.iter().map(|(t, value)| json!([seconds(*t), value])).collect();
-        json!({ "name": name, "colour": colour, "style": style, "steps": steps })
-    };
+fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
     let sampled = |title, name, unit, colour, read: fn(&Load) -> Option<f64>| {
         let means: Vec<_> = chronicle.loads.iter().map(|it| read(it).map(|mean| (mean * 1e6).round() / 1e6)).collect();
         let period = chronicle.period.as_secs_f64();
@@ -120,11 +117,16 @@ fn charts(chronicle: &Chronicle) -> Vec<Value> {
     ];
     let replicas = chronicle.story.cluster().into_iter().flat_map(|cluster| chronicle.replicas.worst(cluster));
     let replicas = replicas.map(|(gauge, series)| {
-        let (noun, target) = if gauge.scope == Scope::Budget { ("Budget", "needed") } else { ("App", "wanted") };
-        let series = [
-            stepped("ready replicas", "supply", "area", &series.ready),
+        let (noun, target) = match gauge.scope {
+            Scope::Budget => ("budget", "needed"),
+            _ => (words.app, if words == Words::ECS { "desired" } else { "wanted" }),
+        };
+        let mut lines = vec![
+            stepped(&format!("{} {}s", words.ready, words.replica), "supply", "area", &series.ready),
             stepped(target, "ink", "dashes", &series.target),
         ];
+        lines.extend(gauge.floor.map(|_| stepped("floor", "loss", "dashes", &series.floor)));
+        let (noun, series) = (capitalised(noun), lines);
         json!({ "title": format!("{noun} {}", printable(gauge.name.as_str())), "unit": "", "series": series })
     });
     let loads = [
@@ -133,7 +135,40 @@ fn charts(chronicle: &Chronicle) -> Vec<Value> {
         sampled("Queue", "waiting", "", "shutdown", |load| load.queue_length),
     ];
     let capacity = json!({ "title": "Capacity", "unit": "", "series": capacities });
-    [capacity].into_iter().chain(replicas).chain(loads.into_iter().flatten()).collect()
+    [capacity]
+        .into_iter()
+        .chain(managed_scaling(chronicle))
+        .chain(replicas)
+        .chain(loads.into_iter().flatten())
+        .collect()
+}
+
+fn stepped(name: &str, colour: &str, style: &str, steps: &Steps) -> Value {
+    json!({ "name": name, "colour": colour, "style": style, "steps": points(steps).collect::<Value>() })
+}
+
+fn points(steps: &Steps) -> impl Iterator<Item = Value> {
+    steps.points.iter().map(|(t, value)| json!([seconds(*t), value]))
+}
+
+/// The instances that managed scaling needs and, if there ever are any, the tasks that wait for one.
+fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
+    let Reservations { running, needed, waiting, too_large } = &chronicle.reservations;
+    // It has no value before its first datapoint, or after the duration.
+    let series = |name, colour, style, steps| {
+        let gap = |t| [json!([seconds(t), null])];
+        let steps: Value = gap(Time::ZERO).into_iter().chain(points(steps)).chain(gap(chronicle.stopped)).collect();
+        json!({ "name": name, "colour": colour, "style": style, "steps": steps })
+    };
+    let is_ever = |steps: &Steps| steps.points.iter().any(|(_, value)| *value > 0);
+    let instances = (!running.points.is_empty())
+        .then(|| vec![series("instances", "supply", "area", running), series("needed", "ink", "dashes", needed)]);
+    let tasks = [("for an instance", "accent", waiting), ("too large for the type", "loss", too_large)];
+    let tasks = tasks.into_iter().filter(|(.., steps)| is_ever(steps));
+    let tasks = tasks.map(|(name, colour, steps)| series(name, colour, "area", steps)).collect();
+    let charts = [("Managed scaling", instances.unwrap_or_default()), ("Waiting tasks", tasks)];
+    let charts = charts.into_iter().filter(|(_, series)| !series.is_empty());
+    charts.map(|(title, series)| json!({ "title": title, "unit": "", "series": series }))
 }
 
 /// A strip's `remarks` are each a time and a sentence on why its state changed then.

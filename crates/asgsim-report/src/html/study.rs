@@ -1,6 +1,6 @@
 //! The pages of a sweep and of a search. They need a script only to sort their tables.
 
-use asgsim_scenario::{Metric, MetricKey};
+use asgsim_scenario::{Metric, MetricKey, Words};
 use asgsim_study::{About, Point, Sweep, Tuning};
 
 use super::charts::{Goal, against_key, trade_off};
@@ -43,6 +43,7 @@ pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
         nines: Nines::for_runs(about.runs),
         answer: None,
         cheapest: cheapest.and_then(|cheapest| cheapest.point),
+        words: words_of(about),
     };
     let key = match goal.passing {
         Some(Passing::EveryRun) => "; ✓ where every run passed".into(),
@@ -81,12 +82,17 @@ pub fn tuning(tuning: &Tuning, chosen: &[MetricKey]) -> String {
             nines: Nines::for_runs(about.runs),
             answer: tuning.answer(),
             cheapest: cheapest.and_then(|cheapest| cheapest.point),
+            words: words_of(about),
         };
         let card = card("Values tried", &tunings::key_to_trials(about.seed, tuning.target));
         content.extend(results(about, &trials, chosen, goal, card));
     }
     content.extend(tunings::failing(tuning, taken.as_ref()).and_then(replay));
     page(format!("Tuning of {}", about.group), content)
+}
+
+fn words_of(about: &About) -> Words {
+    if about.ecs { Words::ECS } else { Words::default() }
 }
 
 fn page(title: String, content: Vec<Element>) -> String {
@@ -100,7 +106,7 @@ fn effect(tuning: &Tuning, best: &Point, chosen: &[MetricKey]) -> Element {
     let tiles = Quantity::shown(&tuning.about, &points, chosen).into_iter().map(|quantity| {
         let tile = tile(
             "plain",
-            [&quantity.title(), &quantity.name()],
+            [&quantity.title(words_of(&tuning.about)), &quantity.name()],
             &quantity.mean(best).to_plain(),
             &quantity.interval(best).to_plain(),
         );

@@ -101,10 +101,23 @@ pub struct Ending {
     pub hook: Name,
     /// What ended it.
     pub by: EndedBy,
+    /// Who completed it, or was to.
+    pub completer: Completer,
     /// With what result.
     pub result: HookResult,
     /// If it timed out, why.
     pub timeout_reason: Option<TimeoutReason>,
+}
+
+/// Who completes a hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Completer {
+    /// Its handler, if it has one.
+    Handler,
+    /// A handler that waited only until no ECS task was RUNNING, and so was done while some were still stopping.
+    HastyHandler,
+    /// ECS's managed draining.
+    Ecs,
 }
 
 /// Why no handler completed a hook in time.
@@ -122,6 +135,8 @@ pub enum TimeoutReason {
     Unfinished,
     /// It had not finished draining the node.
     Draining,
+    /// ECS had not finished draining the instance in the 48 hours for which a hook can hold one.
+    DrainLimit,
     /// It had given up.
     GaveUp,
     /// It ran on the machine, which was down.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{DrainPhase, Drainer, ReplicaEnd, Rule};
+use asgsim_engine::event::{DrainPhase, Drainer, Rule};
 use asgsim_kernel::Span;
 use asgsim_scenario::InstanceId;
 
-use super::{Departure, Ending, Motive, Stage};
+use super::{Departure, Ending, KillCause, Motive, Stage};
 
 const MOST_SAMPLED: usize = 12;
 
@@ -30,7 +30,7 @@ pub struct Departures {
     /// The drains of their nodes, by who made each and how it ended.
     pub drains: BTreeMap<(Drainer, DrainPhase), Tally>,
     /// How many replicas were killed on them in each way.
-    pub kills: BTreeMap<ReplicaEnd, u64>,
+    pub kills: BTreeMap<KillCause, u64>,
     /// The instances that have been counted, and may leave again.
     counted: BTreeSet<InstanceId>,
     /// Every `stride`th departure.
@@ -149,7 +149,7 @@ impl Departures {
             self.drains.entry((drain.by, drain.outcome)).or_default().add(drain.lasted);
         }
         for kills in &node.kills {
-            *self.kills.entry(kills.by).or_default() += kills.count;
+            *self.kills.entry(kills.cause).or_default() += kills.count;
         }
     }
 }

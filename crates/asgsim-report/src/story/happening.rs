@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::EventKind;
 use asgsim_engine::event::{
     AlarmState, Cause, DesiredCause, FleetTotals, GroupSettings, HandlerPhase, HealthCause, HookPhase, LaunchFailure,
     LossCause, Machine, Member, Obstacle, RefreshChange, RefreshFailure, RefreshStatus, RejectionReason, RunPhase,
     SpotPhase, StateChange, TargetState,
 };
+use asgsim_engine::{Event, EventKind};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Health, Name, Process, State, Zone};
+use asgsim_scenario::{Health, Name, Process, Scenario, State, Zone};
 
-use super::{ClusterHappening, Ending, Motive};
+use super::{ClusterHappening, Ending, Motive, Sizing};
 
 /// Something that happened, apart from when and to which instance.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +23,16 @@ pub enum Happening {
     /// A call was refused.
     Refused { action: &'static str, reason: String },
     /// The desired capacity changed. The process that would follow it may be `suspended`. Where it stands for several
-    /// changes, `range` has the least and the greatest value.
-    Desired { from: u32, to: u32, range: (u32, u32), cause: DesiredCause, by: Option<Name>, suspended: Option<Process> },
+    /// changes, `range` has the least and the greatest value. If managed scaling made the last of them, `sizing` is why.
+    Desired {
+        from: u32,
+        to: u32,
+        range: (u32, u32),
+        cause: DesiredCause,
+        by: Option<Name>,
+        suspended: Option<Process>,
+        sizing: Option<Box<Sizing>>,
+    },
     /// An alarm went off, stopped, or ran out of data.
     Alarm { name: Name, to: AlarmState },
     /// The group's settings changed.
@@ -104,17 +112,19 @@ impl Happening {
     pub(super) fn merge(&mut self, later: &Self) -> bool {
         match (self, later) {
             (
-                Self::Desired { to, range, cause, by, suspended, .. },
+                Self::Desired { to, range, cause, by, suspended, sizing, .. },
                 Self::Desired {
                     to: latest,
                     range: (low, high),
                     cause: its_cause,
                     by: its_by,
                     suspended: its_suspended,
+                    sizing: its_sizing,
                     ..
                 },
             ) if cause == its_cause && by == its_by && suspended == its_suspended => {
                 (*to, *range) = (*latest, (range.0.min(*low), range.1.max(*high)));
+                sizing.clone_from(its_sizing);
             }
             // A change and its undoing would cancel out.
             (Self::Settings { from, to }, Self::Settings { to: latest, .. }) if from != latest => to.clone_from(latest),
@@ -152,19 +162,33 @@ pub(super) struct HappeningFilter {
     reclaiming: bool,
     /// The failure of which the next change in the refresh's status is the result.
     refresh_failure: Option<Box<RefreshFailure>>,
+    /// Whether ECS protects the instances that run tasks. It does so with every job, so that is not worth a line.
+    ecs_protects: bool,
+    /// When a user's call set protection, for as long as the events are of that call.
+    protection_call: Option<Time>,
 }
 
 impl HappeningFilter {
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { ecs_protects: scenario.ecs.as_ref().is_some_and(|ecs| ecs.manages_protection()), ..Self::default() }
+    }
+
     /// Takes an event, the instance that it is about as that was before it, and the fleet's totals.
     pub fn happening_of(
         &mut self,
-        event: &EventKind,
+        Event { t, kind: event }: &Event,
         before: Option<Member>,
         totals: FleetTotals,
     ) -> Option<Happening> {
         let reclaims = matches!(event, EventKind::Spot { phase: SpotPhase::Reclaimed, .. });
         let reclaimed = std::mem::replace(&mut self.reclaiming, reclaims);
+        self.protection_call = match event {
+            EventKind::Action { action: "set-instance-protection" } => Some(*t),
+            EventKind::Protection { .. } => self.protection_call,
+            _ => None,
+        };
         match event {
+            EventKind::Protection { .. } if self.ecs_protects && self.protection_call != Some(*t) => None,
             EventKind::Machine { .. } if reclaimed => None,
             EventKind::Run { phase: RunPhase::Started } => {
                 self.begun = true;
@@ -187,6 +211,7 @@ impl HappeningFilter {
                     cause: *cause,
                     by: by.clone(),
                     suspended,
+                    sizing: None,
                 })
             }
             EventKind::Alarm { name, to } => {

@@ -3,7 +3,7 @@
 use asgsim_engine::event::{AlarmState, Cause, RefreshStatus, SpotPhase};
 use asgsim_scenario::{Health, HookResult, State};
 
-use super::{Happening, Motive};
+use super::{Completer, Happening, Motive};
 
 /// How much a reader would miss a happening. The least important is left out first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +31,7 @@ impl Happening {
             Self::WaitEnded(ending) if ending.timeout_reason.is_some() || ending.result != HookResult::Continue => {
                 Essential
             }
+            Self::WaitEnded(ending) if ending.completer == Completer::HastyHandler => Milestone,
             Self::Began { .. }
             | Self::Refused { .. }
             | Self::Blocked { .. }

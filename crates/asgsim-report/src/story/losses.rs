@@ -1,7 +1,7 @@
 //! The work that a run lost, by what cut it off.
 
 use asgsim_engine::event::LossCause;
-use asgsim_kernel::{Span, Time};
+use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, Name};
 
 use super::Ending;
@@ -12,8 +12,8 @@ pub const ALWAYS_LISTED: usize = 3;
 /// What cut work off.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LossReason {
-    /// The deregistration delay, of this length, ended.
-    Deregistration(Span),
+    /// The deregistration delay ended: that of the ECS service that served it, or else the group's.
+    Deregistration,
     /// The machine shut down once this hook had let it go.
     AfterHook(Ending),
     /// The machine shut down, and no hook had held it.

@@ -5,6 +5,7 @@ mod departure;
 mod departures;
 mod entry;
 mod happening;
+mod hooks;
 mod importance;
 mod instance_counts;
 mod losses;
@@ -22,9 +23,10 @@ use asgsim_replay::Replay;
 use asgsim_scenario::{Date, InstanceId, Name, Scenario, State};
 
 pub use cluster::{
-    ClusterHappening, ClusterTracker, Drain, Gauge, Kills, NodeStory, Readiness, Scope, controller_named,
+    ClusterHappening, ClusterTracker, Drain, Gauge, KillCause, Killer, Kills, NodeStory, Readiness, Scope, Sizing,
+    StopStage, controller_named, is_managed_scaling,
 };
-pub use departure::{Choice, Departure, Ending, Motive, Stage, TimeoutReason, Wait};
+pub use departure::{Choice, Completer, Departure, Ending, Motive, Stage, TimeoutReason, Wait};
 pub use departures::{Departures, Tally};
 pub use entry::Entry;
 pub use happening::Happening;
@@ -52,7 +54,6 @@ pub struct Story {
     /// How much of each workload was rejected by replicas that were stopping.
     rejected_by_stopping: BTreeMap<Name, u64>,
     cluster: Option<ClusterTracker>,
-    deregistration_delay: Span,
     fleet: Fleet,
     filter: HappeningFilter,
     tracker: DepartureTracker,
@@ -86,10 +87,9 @@ impl Story {
             losses: LossLog::default(),
             work: Vec::new(),
             rejected_by_stopping: BTreeMap::new(),
-            cluster: scenario.kubernetes.as_ref().map(|_| ClusterTracker::default()),
-            deregistration_delay: scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay),
+            cluster: ClusterTracker::new(scenario),
             fleet: Fleet::default(),
-            filter: HappeningFilter::default(),
+            filter: HappeningFilter::new(scenario),
             tracker,
             sweep_command: None,
             last_stage: Stage::ShuttingDown,
@@ -139,6 +139,11 @@ impl Story {
         self.cluster.as_ref()
     }
 
+    /// Whether this is the hook of ECS's managed draining.
+    pub(crate) fn is_managed(&self, hook: &Name) -> bool {
+        self.tracker.is_managed(hook)
+    }
+
     /// The departure that a change of state will end, once it is observed.
     pub(crate) fn ended_by(&self, t: Time, change: &StateChange) -> Option<Departure> {
         let departure = self.tracker.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
@@ -154,9 +159,12 @@ impl Story {
     pub(crate) fn observe_with(&mut self, event: &Event, mut listener: impl FnMut(&Happening)) {
         let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
         let (t, instance) = (event.t, event.kind.instance());
-        let own = self.filter.happening_of(&event.kind, before, self.fleet.totals());
-        let own = self.follow(event, after, own);
+        let own = self.filter.happening_of(event, before, self.fleet.totals());
+        let mut own = self.follow(event, after, own);
         let of_cluster = self.cluster.as_mut().map(|cluster| cluster.observe(event)).unwrap_or_default();
+        if let Some(Happening::Desired { sizing, .. }) = &mut own {
+            *sizing = self.cluster().and_then(ClusterTracker::sizing_behind_change).map(Box::new);
+        }
         for happening in of_cluster.into_iter().map(Happening::Cluster).chain(own) {
             // What a replica's event means for a whole app is not about that replica's instance.
             let subject = instance.filter(|_| !matches!(&happening, Happening::Cluster(it) if !it.is_of_node()));
@@ -241,7 +249,7 @@ impl Story {
     fn cut(&self, instance: &InstanceId, cause: LossCause, member: Option<Member>) -> LossReason {
         let is_deregistering = member.is_some_and(|member| member.target == TargetState::Draining);
         match (cause, self.tracker.released(instance).filter(|_| !is_deregistering)) {
-            (LossCause::Deregistration, _) => LossReason::Deregistration(self.deregistration_delay),
+            (LossCause::Deregistration, _) => LossReason::Deregistration,
             (LossCause::ReplicaStopped, _) => LossReason::ReplicaStopped,
             (LossCause::Shutdown, Some(departure)) => {
                 departure.release().cloned().map_or(LossReason::NoHook, LossReason::AfterHook)

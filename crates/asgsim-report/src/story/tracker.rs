@@ -1,23 +1,22 @@
 //! The instances that are waiting or leaving now. Each is forgotten as soon as it is neither.
 
-use std::collections::BTreeSet;
-
 use asgsim_engine::ById;
 use asgsim_engine::event::{Drainer, EndedBy, HandlerPhase, StateChange};
-use asgsim_kernel::Time;
-use asgsim_scenario::{Command, Hook, HookResult, InstanceId, Name, Scenario};
+use asgsim_kernel::{Span, Time};
+use asgsim_scenario::{HookResult, InstanceId, Name, Scenario};
 
-use super::{Choice, Departure, Ending, Motive, Stage, TimeoutReason, Wait, push_tightly};
+use super::hooks::HookKinds;
+use super::{Choice, Completer, Departure, Ending, Motive, Stage, TimeoutReason, Wait, push_tightly};
+
+/// The longest that ECS's hook holds an instance.
+const DRAIN_LIMIT: Span = Span::from_secs(48 * 3600);
 
 #[derive(Debug)]
 pub struct DepartureTracker {
     tracked: ById<Tracked>,
     departures_begun: u64,
-    /// The hooks that have a modelled handler at any time in the run.
-    handled: BTreeSet<Name>,
-    /// The hooks that a controller of the cluster completes, once it has drained the node.
-    served: BTreeSet<Name>,
-    /// What a timeout of any other hook is attributed to.
+    hooks: HookKinds,
+    /// What a timeout of a hook that nothing completes is attributed to.
     unhandled: TimeoutReason,
 }
 
@@ -64,13 +63,12 @@ impl Tracked {
 
 impl DepartureTracker {
     pub fn new(scenario: &Scenario, unhandled: TimeoutReason) -> Self {
-        let listed = scenario.lifecycle_hooks.iter().filter(|hook| hook.handler.is_some()).map(|hook| &hook.name);
-        let put = scenario.actions.iter().filter_map(|action| match &action.command {
-            Command::PutLifecycleHook(put) if put.handler.is_some() => Some(&put.lifecycle_hook_name),
-            _ => None,
-        });
-        let (handled, served) = (listed.chain(put).cloned().collect(), served_hooks(scenario));
-        Self { tracked: ById::default(), departures_begun: 0, handled, served, unhandled }
+        Self { tracked: ById::default(), departures_begun: 0, hooks: HookKinds::new(scenario), unhandled }
+    }
+
+    /// Whether this is the hook of ECS's managed draining.
+    pub fn is_managed(&self, hook: &Name) -> bool {
+        self.hooks.is_managed(hook)
     }
 
     /// An instance's departure so far, if it is leaving.
@@ -151,19 +149,29 @@ impl DepartureTracker {
         (result, by): (HookResult, EndedBy),
         is_drained: Option<bool>,
     ) -> Option<Ending> {
-        let is_served = self.served.contains(hook);
-        let has_handler = is_served || self.handled.contains(hook);
+        let is_served = self.hooks.served.contains(hook);
+        let has_handler = is_served || self.hooks.handled.contains(hook);
         let reason_if_silent = if has_handler { TimeoutReason::NotStarted } else { self.unhandled };
+        let completer = match () {
+            () if self.hooks.is_managed(hook) => Completer::Ecs,
+            () if by == EndedBy::Handler && is_drained == Some(false) && self.hooks.hasty.contains(hook) => {
+                Completer::HastyHandler
+            }
+            () => Completer::Handler,
+        };
         let tracked = self.tracked.get_mut(instance)?;
         let HookWait { hook, since, heartbeats, handler } =
             tracked.hook_waits.extract_if(.., |it| it.hook == *hook).next()?;
         let timed_out = matches!(by, EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout);
         let reason = match is_drained.filter(|_| is_served) {
             Some(true) => TimeoutReason::Unfinished,
+            Some(false) if completer == Completer::Ecs && since.is_some_and(|since| t - since >= DRAIN_LIMIT) => {
+                TimeoutReason::DrainLimit
+            }
             Some(false) => TimeoutReason::Draining,
             None => handler.map_or(reason_if_silent, TimeoutReason::after),
         };
-        let ending = Ending { hook, result, by, timeout_reason: timed_out.then_some(reason) };
+        let ending = Ending { hook, result, by, completer, timeout_reason: timed_out.then_some(reason) };
         if let Progress::Leaving(departure) = &mut tracked.progress {
             push_tightly(&mut departure.waits, Wait { ending: ending.clone(), lasted: t - since?, heartbeats });
         }
@@ -184,17 +192,4 @@ impl DepartureTracker {
             self.tracked.swap_remove(instance);
         }
     }
-}
-
-fn served_hooks(scenario: &Scenario) -> BTreeSet<Name> {
-    let Some(kubernetes) = &scenario.kubernetes else { return BTreeSet::new() };
-    let put = scenario.actions.iter().filter_map(|action| match &action.command {
-        Command::PutLifecycleHook(put) => {
-            let existing = scenario.lifecycle_hooks.iter().find(|hook| hook.name == put.lifecycle_hook_name);
-            Hook::put(&put.keys(), existing, scenario.provider)
-        }
-        _ => None,
-    });
-    let hooks = scenario.lifecycle_hooks.iter().cloned().chain(put);
-    hooks.filter(|hook| kubernetes.completes(hook)).map(|hook| hook.name).collect()
 }

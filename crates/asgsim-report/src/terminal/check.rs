@@ -7,7 +7,7 @@ use asgsim_scenario::{WorkKind, listed};
 use super::page::Page;
 use super::{Terminal, results, setting};
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, styled};
-use crate::words::{count, percent};
+use crate::words::{capitalised, count, percent};
 
 impl Terminal {
     /// That a scenario is valid, and what in it is hazardous. If it is `denied`, its findings count as a failure.
@@ -35,12 +35,16 @@ impl Terminal {
 
 fn coverage(report: &Report) -> impl Iterator<Item = String> {
     let has_work = report.scenario.workloads.iter().any(|workload| workload.kind != WorkKind::Load);
-    let no_work = if !report.scenario.has_apps() {
+    let no_work = if report.scenario.has_apps() {
+        format!(
+            "{}s were checked, but not the requests that they serve. For those, add [[workloads]] with `served_by` and \
+             a `service_time`.",
+            capitalised(report.scenario.words().replica)
+        )
+    } else {
         "No jobs, requests or connections are described, so nothing was checked for lost work. Add [[workloads]] with a \
          `service_time`."
-    } else {
-        "Replicas were checked, but not the requests that they serve. For those, add [[workloads]] with `served_by` and a \
-         `service_time`."
+            .into()
     };
     let (fleet, work) = (percent(report.fleet_share), percent(report.work_share));
     let smaller = format!("The scenario itself ran with {fleet} of its fleet and {work} of its work.");
@@ -49,7 +53,7 @@ fn coverage(report: &Report) -> impl Iterator<Item = String> {
         format!("The scenario itself ran with all its work only to {until}; `sweep` runs all of it.")
     });
     let probed = format!("Probed in {}: {}.", count(report.runs, "run"), listed(&report.probed));
-    [Some(probed), (report.work_share < 1.0).then_some(smaller), shorter, (!has_work).then(|| no_work.into())]
+    [Some(probed), (report.work_share < 1.0).then_some(smaller), shorter, (!has_work).then_some(no_work)]
         .into_iter()
         .flatten()
 }

@@ -1,5 +1,7 @@
 //! The instances that left: one by one, or summed up.
 
+use asgsim_scenario::Words;
+
 use super::bars;
 use super::page::Page;
 use crate::line::{FAINT, Line, NAME, PLAIN, WARNING, plain, styled};
@@ -10,7 +12,7 @@ use crate::words::{Clock, count, drains, length, number, phrases};
 /// Up to this many departures are told one by one. More are summed up.
 const TOLD: u64 = 8;
 
-pub fn departures(page: &mut Page, departures: &Departures, clock: Clock) {
+pub fn departures(page: &mut Page, departures: &Departures, clock: Clock, words: Words) {
     let Some(slowest) = departures.slowest() else { return };
     let sample = departures.sample();
     let mut remark = count(departures.instances, "instance");
@@ -25,12 +27,12 @@ pub fn departures(page: &mut Page, departures: &Departures, clock: Clock) {
     page.heading("Departures", &remark);
     bars::bars(page, departures, clock);
     if departures.count <= TOLD {
-        sample.into_iter().for_each(|departure| one(page, departure, ""));
+        sample.into_iter().for_each(|departure| one(page, departure, "", words));
     } else {
-        summary(page, departures);
-        one(page, slowest, ", the slowest");
+        summary(page, departures, words);
+        one(page, slowest, ", the slowest", words);
         let worst_node = departures.worst_node().filter(|it| it.place != slowest.place);
-        worst_node.into_iter().for_each(|departure| one(page, departure, ", the hardest to drain"));
+        worst_node.into_iter().for_each(|departure| one(page, departure, ", the hardest to drain", words));
     }
 }
 
@@ -38,7 +40,7 @@ fn row(label: &str, text: Line) -> (Line, Line) {
     (styled(FAINT, label).pad(6), text)
 }
 
-fn one(page: &mut Page, departure: &Departure, remark: &str) {
+fn one(page: &mut Page, departure: &Departure, remark: &str, words: Words) {
     let about = format!(" in zone {}{remark}: {}", departure.zone, phrases::motive(departure.motive));
     page.blank();
     page.wrap(plain("  "), styled(NAME.bold(), &departure.instance).and(PLAIN, about));
@@ -46,12 +48,12 @@ fn one(page: &mut Page, departure: &Departure, remark: &str) {
     let node = departure.node.as_deref();
     rows.extend(node.iter().flat_map(|node| &node.drains).map(|drain| row("drain", drains::in_full(drain))));
     rows.extend(departure.waits.iter().map(|wait| row("hook", how_it_ended(wait))));
-    rows.extend(node.iter().flat_map(|node| &node.kills).map(|kills| row("killed", drains::kills(kills, ""))));
+    rows.extend(node.iter().flat_map(|node| &node.kills).map(|kills| row("killed", drains::kills(kills, "", words))));
     rows.push(row("time", where_time_went(departure)));
     page.table(4, rows);
 }
 
-fn summary(page: &mut Page, departures: &Departures) {
+fn summary(page: &mut Page, departures: &Departures, words: Words) {
     let spread = |tally: &Tally| {
         Line::default().aside(format!("mean {}, longest {}", length(tally.mean()), length(tally.longest)))
     };
@@ -72,7 +74,11 @@ fn summary(page: &mut Page, departures: &Departures) {
     let drains = departures.drains.iter();
     let drains = drains.map(|(&(by, end), tally)| ("drain", tally.count, drains::outcome(by, end).then(spread(tally))));
     let kills = departures.kills.iter().map(|(by, n)| {
-        ("killed", *n, plain(format!("replica{}, {}", if *n > 1 { "s" } else { "" }, drains::killer(*by))))
+        (
+            "killed",
+            *n,
+            plain(format!("{}{}, {}", words.replica, if *n > 1 { "s" } else { "" }, drains::killer(*by, words))),
+        )
     });
     let stages = departures.stages.iter();
     let stages = stages.map(|(stage, tally)| ("time", tally.count, plain(phrases::stage(*stage)).then(spread(tally))));

@@ -96,7 +96,7 @@ fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcom
     page.wrap(Line::default(), styled(FAINT, which_run(scenario)));
     scenario.traces().for_each(|trace| page.wrap(Line::default(), styled(FAINT, trace)));
     timeline::timeline(page, scenario, story);
-    departures::departures(page, story.departures(), story.clock);
+    departures::departures(page, story.departures(), story.clock, scenario.words());
     results::sentences(page, "Cluster", replicas::summary(scenario, story, &outcome.metrics));
     results::losses(page, scenario, story.losses());
     results::sentences(page, "Work not done", unserved(scenario, story, &outcome.metrics));

@@ -10,7 +10,7 @@ use super::Terminal;
 use super::page::Page;
 use crate::line::{BAD, FAINT, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
 use crate::words::picks::{NAMED, age, funnel, ids};
-use crate::words::{count, length, list, number};
+use crate::words::{count, ecs, length, list, number};
 
 /// How many picks are shown at all.
 const LISTED: usize = 30;
@@ -87,9 +87,10 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
         page.heading("Shortfall", &format!("{} cannot be picked", count(picks.shortfall, "instance")));
         page.table(3, funnel(&picks.ages, &picks.blocked, |step| why_none(scenario, step)));
     }
-    if !picks.notes.is_empty() {
+    let notes: Vec<_> = picks.notes.iter().map(String::as_str).chain(ecs::note_on_picks(scenario)).collect();
+    if !notes.is_empty() {
         page.heading("Notes", "");
-        picks.notes.iter().for_each(|note| page.message(styled(WARNING, "  ! "), note));
+        notes.iter().for_each(|note| page.message(styled(WARNING, "  ! "), note));
     }
 }
 

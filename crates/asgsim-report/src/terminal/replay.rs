@@ -30,7 +30,7 @@ fn whole_group(page: &mut Page, replay: &Replay<'_>, story: &Story) {
     page.table(0, [words::headline(replay)]);
     page.wrap(Line::default(), styled(FAINT, words::which_history(replay)));
     timeline::timeline(page, &replay.settings.scenario, story);
-    departures::departures(page, story.departures(), story.clock);
+    departures::departures(page, story.departures(), story.clock, replay.settings.scenario.words());
     if !replay.picks.is_empty() {
         let is_all = words::picks_in_full(replay).len() == replay.picks.len();
         let hint = if is_all { "" } else { "; --instance ID explains any of them" };

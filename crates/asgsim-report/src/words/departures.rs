@@ -45,7 +45,7 @@ pub fn how_it_ended(Wait { ending, lasted, heartbeats }: &Wait) -> Line {
         .then(phrases::ended(ending))
         .and(PLAIN, format!(" after {}{heartbeats}", length(*lasted)))
         .then(phrases::result(ending))
-        .then(phrases::timeout_reason(ending))
+        .then(phrases::reason(ending))
 }
 
 pub fn where_time_went(departure: &Departure) -> Line {

@@ -4,11 +4,12 @@ use asgsim_engine::event::{
     AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, LossCause, Machine, Obstacle, RejectionReason,
     SpotPhase,
 };
-use asgsim_scenario::{AnyApp, Health, Name, Scenario, State};
+use asgsim_kernel::Span;
+use asgsim_scenario::{AnyApp, CapacityProvider, Health, Name, Scenario, State};
 
-use super::{Clock, cluster, count, drains, ids, list, losses, number, phrases, refresh};
+use super::{Clock, cluster, count, drains, ecs, ids, list, losses, managed_scaling, number, phrases, refresh};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{ClusterHappening, Entry, Happening, Timeline, controller_named};
+use crate::story::{ClusterHappening, Entry, Happening, Timeline, controller_named, is_managed_scaling};
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
 pub fn grouping(timeline: &Timeline) -> &'static str {
@@ -74,9 +75,12 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Refused { action, reason } => {
             styled(BAD, format!("{action} is refused")).and(PLAIN, format!(": {reason}"))
         }
-        Happening::Desired { from, to, range, cause, by, suspended } => {
+        Happening::Desired { from, to, range, cause, by, suspended, sizing } => {
+            let lead = if entry.times > 1 { "; at the last change, " } else { ": " };
+            let why = sizing.as_ref().map(|sizing| plain(lead).then(managed_scaling::why_changed(scenario, sizing)));
             styled(STRONG, format!("desired capacity {}", movement(*from, *to, *range)))
                 .and(PLAIN, who_resized(*cause, by.as_ref()))
+                .then(why.unwrap_or_default())
                 .and(WARNING, suspended.map_or(String::new(), |process| format!(", but {process} is suspended")))
         }
         Happening::Alarm { name, to } => plain(format!("alarm {name} ")).then(match to {
@@ -87,7 +91,8 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         }),
         Happening::Settings { from, to } => styled(STRONG, changes(from, to)),
         Happening::Blocked { surplus, reason } => styled(WARNING, "scale-in is blocked")
-            .and(PLAIN, format!(", {} over the desired capacity: {}", number(surplus), obstacle(*reason))),
+            .and(PLAIN, format!(", {} over the desired capacity: {}", number(surplus), obstacle(*reason)))
+            .and(PLAIN, if *reason == Obstacle::Protection { ecs::protection(scenario) } else { "" }),
         Happening::Arriving(Cause::Attached) => who.and(PLAIN, format!(" {is} attached")),
         Happening::Arriving(Cause::User) => who.and(PLAIN, format!(" leave{s} Standby")),
         Happening::Restarted => who.and(PLAIN, format!(" {is} restarted")),
@@ -109,12 +114,15 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Protected(true) => who.and(PLAIN, format!(" {is} protected from scale-in")),
         Happening::Protected(false) => who.and(PLAIN, format!(" {is} no longer protected")),
         Happening::Deregistering => who.and(PLAIN, format!(" start{s} to deregister from the load balancer")),
-        Happening::WorkLost { workload, count, cause } => who
-            .and(BAD, format!(" lose{s} {}", losses::pieces(scenario, workload, *count)))
-            .and(PLAIN, format!(" of workload {workload}, cut off by {}", what_cuts(*cause))),
-        Happening::WaitBegan { hook, heartbeat_timeout } => who
-            .and(PLAIN, format!(" wait{s} on hook {hook}"))
-            .and(FAINT, format!(", heartbeat timeout {heartbeat_timeout}")),
+        Happening::WorkLost { workload, count, cause } => {
+            who.and(BAD, format!(" lose{s} {}", losses::pieces(scenario, workload, *count))).and(
+                PLAIN,
+                format!(" of workload {workload}, cut off by {}", what_cuts(*cause, scenario.app_serving(workload))),
+            )
+        }
+        Happening::WaitBegan { hook, heartbeat_timeout } => {
+            who.and(PLAIN, format!(" wait{s} on hook {hook}")).and(FAINT, how_long(scenario, hook, *heartbeat_timeout))
+        }
         Happening::HandlerLost { hook, phase } => {
             who.and(PLAIN, format!(": the handler of hook {hook} ")).and(BAD, silence(*phase))
         }
@@ -142,7 +150,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         }
         Happening::Recorded(text) if total > 0 => who.and(PLAIN, format!(": {text}")),
         Happening::Recorded(text) => plain(text),
-        Happening::Cluster(happening) => cluster::sentence(happening, who, total > 1),
+        Happening::Cluster(happening) => cluster::sentence(happening, who, total > 1, scenario.words()),
         Happening::DurationOver => styled(FAINT, "the duration is over; leaving instances are followed to their end"),
     }
 }
@@ -155,9 +163,19 @@ fn keys(scenario: &Scenario, entry: &Entry, name: &str) -> Option<String> {
     (!keys.is_empty()).then(|| format!(": {}", keys.join(", ")))
 }
 
+/// ECS sends heartbeats for its own hook, so that one's timeout would mislead.
+fn how_long(scenario: &Scenario, hook: &Name, heartbeat_timeout: Span) -> String {
+    if *hook == CapacityProvider::HOOK && scenario.ecs.as_ref().is_some_and(|ecs| ecs.manages_draining()) {
+        format!(", which ECS keeps alive for up to {}", scenario.provider.rules().global_timeout(heartbeat_timeout))
+    } else {
+        format!(", heartbeat timeout {heartbeat_timeout}")
+    }
+}
+
 fn who_resized(cause: DesiredCause, by: Option<&Name>) -> String {
     match (cause, by, controller_named(cause, by)) {
         (_, _, Some(controller)) => format!(", by {}", drains::drainer(controller)),
+        _ if is_managed_scaling(cause, by) => ", by managed scaling".into(),
         (DesiredCause::Schedule, Some(by), _) => format!(", by scheduled action {by}"),
         (DesiredCause::Schedule, None, _) => ", by a scheduled action".into(),
         (DesiredCause::Start, ..) => " by now, through changes that the history lacks".into(),
@@ -174,8 +192,11 @@ fn movement(from: u32, to: u32, (low, high): (u32, u32)) -> String {
     }
 }
 
-fn what_cuts(cause: LossCause) -> &'static str {
+fn what_cuts(cause: LossCause, app: Option<AnyApp<'_>>) -> &'static str {
+    let is_on_tasks = matches!(app, Some(AnyApp::Ecs(_)));
     match cause {
+        LossCause::Deregistration if is_on_tasks => "the end of a task's deregistration delay",
+        LossCause::ReplicaStopped if is_on_tasks => "the end of a task",
         LossCause::Deregistration => "the end of the deregistration delay",
         LossCause::Crash => "the crash",
         LossCause::Spot => "the Spot interruption",
@@ -185,7 +206,10 @@ fn what_cuts(cause: LossCause) -> &'static str {
 }
 
 fn what_rejects(reason: RejectionReason, app: Option<AnyApp<'_>>) -> &'static str {
+    let is_on_tasks = matches!(app, Some(AnyApp::Ecs(_)));
     match reason {
+        RejectionReason::NoInstance if is_on_tasks => "no task is healthy",
+        RejectionReason::Stopping if is_on_tasks => "traffic still reaches a task that has been sent SIGTERM",
         RejectionReason::NoInstance if app.is_some() => "no replica is ready for traffic",
         RejectionReason::Stopping => "traffic still reaches a replica that has been sent SIGTERM",
         RejectionReason::NoInstance => "no instance is ready for traffic",

@@ -1,7 +1,8 @@
 //! How much work was lost, where, when, and which timer cut it off.
 
 use asgsim_engine::event::LossCause;
-use asgsim_scenario::{Name, Scenario, WorkKind};
+use asgsim_kernel::Span;
+use asgsim_scenario::{AnyApp, Name, Scenario, Service, WorkKind};
 
 use super::{clock, count, number, phrases};
 use crate::line::{BAD, FAINT, Line, PLAIN, plain, styled};
@@ -20,17 +21,45 @@ pub fn pieces(scenario: &Scenario, workload: &Name, how_many: u64) -> String {
 pub fn what_and_why(scenario: &Scenario, losses: &Losses) -> Line {
     styled(BAD, pieces(scenario, &losses.workload, losses.count))
         .and(PLAIN, format!(" of workload {}: ", losses.workload))
-        .then(why(&losses.cut))
+        .then(match scenario.app_serving(&losses.workload) {
+            Some(AnyApp::Ecs(service)) => why_on_tasks(scenario, service, losses),
+            _ => why(scenario, &losses.cut),
+        })
 }
 
-fn why(cut: &LossReason) -> Line {
+/// Work that an ECS service serves goes by that service's timers.
+fn why_on_tasks(scenario: &Scenario, service: &Service, losses: &Losses) -> Line {
+    let name = &service.name;
+    let is_routed = scenario.workloads.iter().any(|it| it.name == losses.workload && it.kind != WorkKind::Jobs);
+    match &losses.cut {
+        LossReason::Deregistration => {
+            let delay = service.deregistration_delay.unwrap_or_default();
+            plain(format!("still open on a task of service {name} when its deregistration delay of {delay} ended"))
+        }
+        LossReason::ReplicaStopped => {
+            let timeout = format!("the end of its stop timeout of {}", service.stop_timeout);
+            let when =
+                if service.stops_after.is_some() { ", which it does `stops_after` SIGTERM, or else" } else { "" };
+            plain(format!("still in flight when a task of service {name} stopped{when} at {timeout}"))
+        }
+        LossReason::StillRouted => {
+            plain("sent to a task whose machine had gone, which ECS notices only after `timing.health_detection`")
+        }
+        cut @ (LossReason::NoHook | LossReason::Outside(_)) if is_routed => why(scenario, cut)
+            .and(PLAIN, "; a task that dies healthy gets traffic until ECS notices, after `timing.health_detection`"),
+        cut => why(scenario, cut),
+    }
+}
+
+fn why(scenario: &Scenario, cut: &LossReason) -> Line {
     match cut {
-        LossReason::Deregistration(delay) => {
+        LossReason::Deregistration => {
+            let delay = scenario.load_balancer.as_ref().map_or(Span::ZERO, |it| it.deregistration_delay);
             plain(format!("still open when the deregistration delay of {delay} ended"))
         }
         LossReason::AfterHook(ending) => plain(format!("cut off by shutdown, after hook {} ", ending.hook))
             .then(phrases::ended(ending))
-            .then(phrases::timeout_reason(ending)),
+            .then(phrases::reason(ending)),
         LossReason::NoHook => plain("cut off by shutdown, with no hook to hold the instance"),
         LossReason::ReplicaStopped => plain(
             "still in flight when a replica stopped, which it does `stops_after` SIGTERM, or else at the end of its \

@@ -7,11 +7,13 @@ pub mod cluster;
 pub mod code;
 pub mod departures;
 pub mod drains;
+pub mod ecs;
 pub mod expected;
 mod figures;
 pub mod gate;
 pub mod happenings;
 pub mod losses;
+mod managed_scaling;
 pub mod notable;
 pub mod notes;
 pub mod phrases;
@@ -26,6 +28,8 @@ pub mod tuning;
 mod unserved;
 
 pub use clock::Clock;
-pub use figures::{amount, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent};
+pub use figures::{
+    amount, capitalised, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent,
+};
 pub use quantity::Quantity;
 pub use unserved::unserved;

@@ -5,7 +5,7 @@ use asgsim_scenario::{Comparison, HookResult, Name, Scenario};
 
 use super::drains::drainer;
 use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
-use crate::story::{Ending, Motive, Stage, TimeoutReason};
+use crate::story::{Completer, Ending, Motive, Stage, TimeoutReason};
 
 /// Why an instance leaves.
 pub fn motive(motive: Motive) -> String {
@@ -91,12 +91,19 @@ pub fn stage(stage: Stage) -> &'static str {
 
 /// `drain timed out → ABANDON: it has no handler`
 pub fn ending(ending: &Ending) -> Line {
-    plain(format!("{} ", ending.hook)).then(ended(ending)).then(result(ending)).then(timeout_reason(ending))
+    plain(format!("{} ", ending.hook)).then(ended(ending)).then(result(ending)).then(reason(ending))
 }
 
 /// `timed out`, or whatever else became of a hook.
 pub fn ended(ending: &Ending) -> Line {
     match ending.by {
+        EndedBy::Handler if ending.completer == Completer::Ecs => styled(GOOD, "completed").and(PLAIN, " by ECS"),
+        EndedBy::Handler if ending.completer == Completer::HastyHandler => {
+            styled(WARNING, "completed early").and(PLAIN, " by its handler")
+        }
+        EndedBy::GlobalTimeout if ending.timeout_reason == Some(TimeoutReason::DrainLimit) => {
+            styled(BAD, "hit the 48-hour limit")
+        }
         EndedBy::Handler => styled(GOOD, "completed").and(PLAIN, " by its handler"),
         EndedBy::Action => styled(PLAIN, "ended by a call"),
         EndedBy::HeartbeatTimeout => styled(BAD, "timed out"),
@@ -114,10 +121,15 @@ pub fn result(ending: &Ending) -> Line {
     }
 }
 
-/// `: it has no handler`, if the hook timed out.
-pub fn timeout_reason(ending: &Ending) -> Line {
+/// `: it has no handler`, if the hook timed out or was completed too soon.
+pub fn reason(ending: &Ending) -> Line {
+    let is_managed = ending.completer == Completer::Ecs;
     let why = match ending.timeout_reason {
+        None if ending.completer == Completer::HastyHandler => "no task was RUNNING, but some had not stopped yet",
         None => return Line::default(),
+        Some(TimeoutReason::Draining) if is_managed => "the instance was not drained yet",
+        Some(TimeoutReason::DrainLimit) => "the instance was not drained yet",
+        Some(_) if is_managed => "ECS had not acted on it yet",
         Some(TimeoutReason::NoHandler) => "it has no handler",
         Some(TimeoutReason::NotStarted) => "its handler had not started",
         Some(TimeoutReason::Missed) => "its handler missed the notice",

@@ -1,6 +1,6 @@
 //! What a study estimates, and each estimate in figures.
 
-use asgsim_scenario::{Metric, MetricKey, Name, Unit};
+use asgsim_scenario::{Metric, MetricKey, Name, Unit, Words};
 use asgsim_study::{About, Estimate, Point};
 use indexmap::IndexSet;
 
@@ -93,8 +93,8 @@ impl<'a> Quantity<'a> {
     }
 
     /// Its name in words.
-    pub fn title(self) -> String {
-        self.metric().map_or_else(|| "Pass rate".into(), |key| key.title())
+    pub fn title(self, words: Words) -> String {
+        self.metric().map_or_else(|| "Pass rate".into(), |key| key.title(words))
     }
 
     pub fn at(self, point: &Point) -> Estimate {

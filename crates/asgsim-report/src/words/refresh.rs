@@ -3,7 +3,7 @@
 use asgsim_engine::event::{LaunchProblem, RefreshChange, RefreshFailure, RefreshStatus, Stall};
 use asgsim_scenario::{InstanceId, Name, Scenario};
 
-use super::{ids, list, number, phrases};
+use super::{ecs, ids, list, number, phrases};
 use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 use crate::story::{Happening, Timeline};
 
@@ -40,7 +40,9 @@ fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
             };
             plain(list(alarms.iter().map(told), alarms.len()))
         }
-        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ").then(stall_reasons(stall)),
+        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ")
+            .then(stall_reasons(stall))
+            .and(PLAIN, if stall.protected.is_empty() { "" } else { ecs::protection(scenario) }),
         RefreshFailure::NewInstances { last } => {
             plain("new instances kept failing for an hour; most recently, ").then(problem(last))
         }

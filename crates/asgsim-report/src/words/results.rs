@@ -68,7 +68,8 @@ fn unjudged_harms(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
     let harms = [
         unjudged(OutageTime, MinServing).map(|time| format!("no instance served for {}", amount(time, Unit::Seconds))),
         replicas::unjudged_outages(scenario, outcome),
-        unjudged(ReplicasKilled, ReplicasKilled).map(|killed| format!("{} killed", count(killed, "replica"))),
+        unjudged(ReplicasKilled, ReplicasKilled)
+            .map(|killed| format!("{} killed", count(killed, scenario.words().replica))),
         unjudged(DrainsUnfinished, DrainsUnfinished).map(|drains| format!("{} unfinished", count(drains, "drain"))),
         unjudged(WorkLost, LostShare).map(|lost| format!("{} of work lost", count(lost, "piece"))),
         unjudged(WorkRejected, UnservedShare).map(|rejected| format!("{} of work rejected", count(rejected, "piece"))),
@@ -137,10 +138,10 @@ pub fn explanation(scenario: &Scenario, metrics: &Metrics, verdict: &Verdict) ->
     let mut judged = scenario.workloads.iter().filter(|it| metric.subject.as_ref().is_none_or(|name| *name == it.name));
     let (never, remedy) = match verdict.unmeasured? {
         Unmeasured::NoneStarted if judged.all(|it| it.served_by.is_some()) => {
-            ("started", "See that a replica can take it")
+            ("started", format!("See that a {} can take it", scenario.words().replica))
         }
-        Unmeasured::NoneStarted => ("started", "See that an instance can take it"),
-        Unmeasured::NoneCompleted => ("completed", "If it only takes long, lengthen `duration`"),
+        Unmeasured::NoneStarted => ("started", "See that an instance can take it".into()),
+        Unmeasured::NoneCompleted => ("completed", "If it only takes long, lengthen `duration`".into()),
         _ => return None,
     };
     Some(format!("Work arrived and none of it {never}, so {metric} cannot meet its bound. {remedy}."))

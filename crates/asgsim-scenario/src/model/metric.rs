@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::read::did_you_mean;
-use crate::{Name, WorkKind};
+use crate::{Name, Words, WorkKind};
 
 // New metrics go last, so that the columns of a CSV file keep their places.
 keyword_enum! {
@@ -151,9 +151,17 @@ impl Metric {
         }
     }
 
-    /// Its name in words, as a heading.
-    pub const fn title(self) -> &'static str {
+    /// Its name as a heading, in the `words` of the scenario's orchestrator.
+    pub fn title(self, words: Words) -> &'static str {
+        let is_ecs = words == Words::ECS;
         match self {
+            Self::ReplicasEvicted if is_ecs => "Tasks stopped by drains",
+            Self::ReplicasKilled if is_ecs => "Tasks killed",
+            Self::DrainsFailed if is_ecs => "Drains cut short",
+            Self::DrainsUnfinished if is_ecs => "Drains unfinished",
+            Self::TimeBelowBudget if is_ecs => "Time below a floor",
+            Self::MinReady if is_ecs => "Fewest healthy tasks",
+            Self::BudgetsUnmet if is_ecs => "Below a floor at the end",
             Self::Launched => "Instances launched",
             Self::Terminated => "Instances terminated",
             Self::Refused => "Actions refused",
@@ -259,9 +267,9 @@ impl MetricKey {
         self.metric.unit()
     }
 
-    /// Its name in words, as a heading.
-    pub fn title(&self) -> String {
-        let title = self.metric.title();
+    /// Its name as a heading, in the `words` of the scenario's orchestrator.
+    pub fn title(&self, words: Words) -> String {
+        let title = self.metric.title(words);
         self.subject.as_ref().map_or_else(|| title.into(), |subject| format!("{title} ({subject})"))
     }
 }

@@ -2,14 +2,11 @@
 
 use std::mem::discriminant;
 
-use asgsim_engine::event::{DrainChange, DrainPhase, Drainer, Hold, Holds, ReplicaEnd};
+use asgsim_engine::event::{DrainChange, DrainPhase, Drainer, Hold, Holds};
 use asgsim_kernel::Span;
-use asgsim_scenario::Name;
 
+use super::Kills;
 use crate::story::push_tightly;
-
-/// How many killed replicas are named.
-const NAMED: usize = 4;
 
 /// The drains and kills on one node.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,21 +31,10 @@ pub struct Drain {
     holds: Holds,
 }
 
-/// Replicas that were cut off in one way.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Kills {
-    /// By what.
-    pub by: ReplicaEnd,
-    /// How many.
-    pub count: u64,
-    /// The first few.
-    pub named: Vec<Name>,
-}
-
 impl NodeStory {
     /// Whether a replica was killed, or a drain did not succeed.
     pub fn is_troubled(&self) -> bool {
-        !self.kills.is_empty() || self.drains.iter().any(|drain| !drain.has_succeeded())
+        !self.kills.is_empty() || self.drains.iter().any(Drain::is_trouble)
     }
 
     /// How long it was being drained.
@@ -70,12 +56,6 @@ impl NodeStory {
         push_tightly(&mut self.drains, all);
         &self.drains[self.drains.len() - 1]
     }
-
-    pub(super) fn add_kills(&mut self, more: &Kills) {
-        if !self.kills.iter_mut().any(|kills| kills.merge(more)) {
-            push_tightly(&mut self.kills, more.clone());
-        }
-    }
 }
 
 impl Drain {
@@ -90,6 +70,11 @@ impl Drain {
         self.outcome == DrainPhase::Succeeded
     }
 
+    /// Whether it did not succeed, and not because it was called off.
+    pub fn is_trouble(&self) -> bool {
+        !matches!(self.outcome, DrainPhase::Succeeded | DrainPhase::Cancelled)
+    }
+
     /// What held it up the most.
     pub fn hold(&self) -> Option<Hold> {
         self.holds.worst()
@@ -98,7 +83,7 @@ impl Drain {
     /// Whether one line can describe both. It does not tell budgets or apps apart, as a cluster can have thousands.
     pub(super) fn is_like(&self, later: &Self) -> bool {
         let kind = |hold: Hold| match hold {
-            Hold::Budget { reason, .. } => (discriminant(&hold), Some(reason)),
+            Hold::Budget { reason, .. } | Hold::Service { reason, .. } => (discriminant(&hold), Some(reason)),
             _ => (discriminant(&hold), None),
         };
         self.by == later.by
@@ -114,17 +99,6 @@ impl Drain {
         let has_failed_again = (self.outcome, next.outcome) == (DrainPhase::Failed, DrainPhase::CutShort);
         let outcome = if has_failed_again { DrainPhase::Failed } else { next.outcome };
         Self { outcome, attempts, lasted: self.lasted + next.lasted, ..self }
-    }
-}
-
-impl Kills {
-    /// Counts `more` with them if they were killed in the same way, and says whether they were.
-    pub(super) fn merge(&mut self, more: &Self) -> bool {
-        if self.by == more.by {
-            self.count += more.count;
-            self.named.extend(more.named.iter().take(NAMED - self.named.len()).cloned());
-        }
-        self.by == more.by
     }
 }
 

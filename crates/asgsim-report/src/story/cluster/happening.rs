@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{Drainer, Hold, UpdateChange, UpdateStatus};
+use asgsim_engine::event::{DrainPhase, Drainer, Hold, HoldReason, UpdateChange, UpdateStatus};
 use asgsim_scenario::Name;
 
 use super::{Drain, Kills, Scope};
@@ -17,11 +17,11 @@ pub enum ClusterHappening {
     DrainEnded(Box<Drain>),
     /// The control plane noticed that the machine of a node that had not been drained is down.
     NodeLost,
-    /// Replicas other than a DaemonSet's were cut off.
+    /// Replicas other than a daemon's were cut off.
     Killed(Kills),
     /// These Jobs failed.
     JobFailed(BTreeSet<Name>),
-    /// These apps were left with no replica ready, or these budgets with fewer than they need.
+    /// These apps were left with no replica ready, or these budgets or services with fewer than they need.
     Short(Scope, BTreeSet<Name>),
     /// That was over.
     Recovered(Scope, BTreeSet<Name>),
@@ -34,7 +34,7 @@ pub enum ClusterHappening {
 impl ClusterHappening {
     /// Whether a replica was killed, or a drain did not succeed.
     pub fn is_trouble(&self) -> bool {
-        matches!(self, Self::Killed(_)) || matches!(self, Self::DrainEnded(drain) if !drain.has_succeeded())
+        matches!(self, Self::Killed(_)) || matches!(self, Self::DrainEnded(drain) if drain.is_trouble())
     }
 
     /// Whether it is one more failure of a drain whose first failure has been told.
@@ -48,18 +48,20 @@ impl ClusterHappening {
     }
 
     pub(in crate::story) fn is_effect_of_call(&self) -> bool {
-        matches!(
-            self,
-            Self::DrainBegan(Drainer::Kubectl) | Self::Update(UpdateChange { to: UpdateStatus::InProgress, .. })
-        )
+        match self {
+            Self::DrainBegan(by) => matches!(by, Drainer::Kubectl | Drainer::EcsCall),
+            Self::DrainEnded(drain) => drain.outcome == DrainPhase::Cancelled,
+            Self::Update(change) => change.to == UpdateStatus::InProgress,
+            _ => false,
+        }
     }
 
     pub(in crate::story) fn importance(&self) -> Importance {
         use Importance::*;
         match self {
             Self::DrainBegan(_) => Routine,
-            Self::DrainEnded(drain) if !drain.has_succeeded() => Essential,
-            Self::DrainEnded(drain) if matches!(drain.hold(), Some(Hold::Budget { .. })) => Milestone,
+            Self::DrainEnded(drain) if drain.is_trouble() => Essential,
+            Self::DrainEnded(drain) if drain.hold().is_some_and(|hold| is_surprising(&hold)) => Milestone,
             Self::DrainEnded(_) | Self::Recovered(..) => Notable,
             Self::Update(change) if change.to != UpdateStatus::Failed => Milestone,
             Self::NodeLost
@@ -94,5 +96,13 @@ impl ClusterHappening {
             (earlier, _) => return earlier == later,
         }
         true
+    }
+}
+
+/// With its default percentages every ECS service waits for its replacements to start, so that is no surprise.
+fn is_surprising(hold: &Hold) -> bool {
+    match hold {
+        Hold::Service { reason, .. } => *reason != HoldReason::Starting,
+        other => matches!(other, Hold::Budget { .. }),
     }
 }

@@ -1,8 +1,13 @@
-//! The part of a story that is about a cluster: its replicas, its budgets and the drains of its nodes.
+//! The part of a story that is about a cluster: its replicas, its budgets and the drains of its nodes. On ECS those are
+//! its tasks, its services' floors and the drains of its container instances.
 
 mod drain;
 mod happening;
+mod kills;
+mod managed_scaling;
 mod readiness;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::{
     Cause, DesiredCause, DrainChange, DrainPhase, Drainer, NodeState, ReplicaChange, ReplicaEnd, RunPhase, StateChange,
@@ -10,10 +15,14 @@ use asgsim_engine::event::{
 };
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{InstanceId, Name};
+use asgsim_scenario::{InstanceId, Name, Scenario};
 
-pub use drain::{Drain, Kills, NodeStory};
+pub use drain::{Drain, NodeStory};
 pub use happening::ClusterHappening;
+pub use kills::{KillCause, Killer, Kills, StopStage};
+use kills::{TaskStops, add_kills};
+use managed_scaling::ScalingTracker;
+pub use managed_scaling::{Sizing, is_managed_scaling};
 pub use readiness::{Gauge, Readiness, Scope};
 
 /// Those who call the group to terminate a node, and to change its desired capacity.
@@ -36,6 +45,21 @@ pub struct ClusterTracker {
     caller: Caller,
     has_started: bool,
     is_updating: bool,
+    /// The longest drain, of those that did not succeed if any did not.
+    worst_drain: Option<(InstanceId, Drain)>,
+    kills: Vec<Kills>,
+    /// How many replicas of each app had no node as the duration ended, where any had none.
+    unplaced_at_end: BTreeMap<Name, u32>,
+    ecs: Option<EcsTracker>,
+}
+
+/// What is followed only on ECS.
+#[derive(Debug)]
+struct EcsTracker {
+    stops: TaskStops,
+    scaling: Option<ScalingTracker>,
+    /// The instances whose tasks have died with the machine, until ECS notices.
+    unnoticed: BTreeSet<InstanceId>,
 }
 
 #[derive(Debug, Default)]
@@ -55,8 +79,18 @@ enum Caller {
 }
 
 impl ClusterTracker {
+    /// There is none for a scenario with no cluster.
+    pub(super) fn new(scenario: &Scenario) -> Option<Self> {
+        let ecs = scenario.ecs.as_ref().map(|ecs| EcsTracker {
+            stops: TaskStops::new(ecs),
+            scaling: ScalingTracker::new(scenario),
+            unnoticed: BTreeSet::new(),
+        });
+        scenario.orchestrator().map(|_| Self { ecs, ..Self::default() })
+    }
+
     /// Takes the next event, and returns what a timeline tells of it.
-    pub(super) fn observe(&mut self, Event { t, kind }: &Event) -> Vec<ClusterHappening> {
+    pub(super) fn observe(&mut self, event @ Event { t, kind }: &Event) -> Vec<ClusterHappening> {
         self.now = *t;
         self.caller = Caller::of(kind);
         self.readiness.begin_event();
@@ -64,7 +98,34 @@ impl ClusterTracker {
         if self.has_started {
             self.readiness.measure(*t, |gauge| happenings.extend(turn_of(gauge)));
         }
+        if let Some(ecs) = &mut self.ecs {
+            ecs.stops.observe(event);
+            ecs.scaling.iter_mut().for_each(|scaling| scaling.observe(event));
+        }
         happenings
+    }
+
+    pub fn worst_drain(&self) -> Option<&(InstanceId, Drain)> {
+        self.worst_drain.as_ref()
+    }
+
+    /// Every replica that was killed, by the way in which it was.
+    pub fn kills(&self) -> &[Kills] {
+        &self.kills
+    }
+
+    pub fn unplaced_at_end(&self) -> &BTreeMap<Name, u32> {
+        &self.unplaced_at_end
+    }
+
+    /// How managed scaling stood as the duration ended.
+    pub fn final_sizing(&self) -> Option<Sizing> {
+        self.ecs.as_ref()?.scaling.as_ref()?.end
+    }
+
+    /// What managed scaling acted on, if the latest event was a change of its making.
+    pub(super) fn sizing_behind_change(&self) -> Option<Sizing> {
+        self.ecs.as_ref()?.scaling.as_ref()?.change
     }
 
     pub(super) fn story_of(&self, instance: &InstanceId) -> Option<&NodeStory> {
@@ -75,9 +136,11 @@ impl ClusterTracker {
         self.nodes.get(instance).is_some_and(|node| !node.draining.is_empty())
     }
 
-    /// Whether EKS or the termination handler has drained the node, if either has begun to.
+    /// Whether EKS or the termination handler has drained the node, if either has begun to. An ECS instance has one drain,
+    /// which every hook waits for, whoever began it.
     pub(super) fn is_drained_for_hook(&self, instance: &InstanceId) -> Option<bool> {
-        let serves_hooks = |by: Drainer| matches!(by, Drainer::NodeGroup | Drainer::TerminationHandler);
+        let serves_hooks =
+            |by: Drainer| self.ecs.is_some() || matches!(by, Drainer::NodeGroup | Drainer::TerminationHandler);
         let node = self.nodes.get(instance)?;
         if node.draining.iter().any(|(by, _)| serves_hooks(*by)) {
             return Some(false);
@@ -109,13 +172,19 @@ impl ClusterTracker {
                 return self.follow_kill(change);
             }
             EventKind::Drain(change) => return self.follow_drain(change),
-            EventKind::Node(change) if change.to == NodeState::Lost => return Some(ClusterHappening::NodeLost),
+            EventKind::Node(change) if change.to == NodeState::Lost => {
+                // ECS also misses an instance that was shut down empty, which is of no consequence.
+                let matters = self.ecs.as_mut().is_none_or(|ecs| ecs.unnoticed.remove(&change.instance));
+                return matters.then_some(ClusterHappening::NodeLost);
+            }
             EventKind::NodeGroupUpdate(change) => {
                 self.is_updating = change.to == UpdateStatus::InProgress;
                 return Some(ClusterHappening::Update(change.clone()));
             }
-            EventKind::Run { phase: RunPhase::Stopped } if self.is_updating => {
-                return Some(ClusterHappening::UpdateUnfinished);
+            EventKind::Run { phase: RunPhase::Stopped } => {
+                let waiting = self.readiness.gauges().iter().filter(|app| app.pending > 0 && !app.follows_nodes);
+                self.unplaced_at_end = waiting.map(|app| (app.name.clone(), app.pending)).collect();
+                return self.is_updating.then_some(ClusterHappening::UpdateUnfinished);
             }
             EventKind::Run { phase: RunPhase::Started } => {
                 self.has_started = true;
@@ -131,10 +200,18 @@ impl ClusterTracker {
     fn follow_kill(&mut self, change: &ReplicaChange) -> Option<ClusterHappening> {
         let (by, instance) = change.by.zip(change.instance.as_ref()).filter(|_| change.is_kill())?;
         self.readiness.app(&change.app).filter(|app| !app.follows_nodes)?;
-        let kills = Kills { by, count: 1, named: vec![change.replica.clone()] };
+        let cause = match &mut self.ecs {
+            Some(ecs) if by == ReplicaEnd::Machine => {
+                ecs.unnoticed.insert(instance.clone());
+                ecs.stops.explain(self.now, change, instance)
+            }
+            _ => by.into(),
+        };
+        let kills = Kills { cause, count: 1, named: vec![change.replica.clone()] };
+        add_kills(&mut self.kills, &kills);
         // A grace period that runs out on a node that nobody drains is no part of how that node leaves.
         if by == ReplicaEnd::Machine || self.nodes.contains_key(instance) {
-            self.nodes.entry(instance.clone()).or_default().story.add_kills(&kills);
+            add_kills(&mut self.nodes.entry(instance.clone()).or_default().story.kills, &kills);
         }
         Some(ClusterHappening::Killed(kills))
     }
@@ -149,6 +226,10 @@ impl ClusterTracker {
         }
         let began = node.draining.extract_if(.., |(by, _)| *by == change.by).next();
         let attempt = Drain::attempt(change, began.map_or(Span::ZERO, |(_, began)| self.now - began));
+        let weight = |drain: &Drain| (drain.is_trouble(), drain.lasted);
+        if self.worst_drain.as_ref().is_none_or(|(_, worst)| weight(worst) < weight(&attempt)) {
+            self.worst_drain = Some((change.instance.clone(), attempt.clone()));
+        }
         let all = node.story.add_attempt(attempt.clone());
         Some(ClusterHappening::DrainEnded(Box::new(if is_retry { all.clone() } else { attempt })))
     }

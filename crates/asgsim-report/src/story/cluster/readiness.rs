@@ -1,16 +1,19 @@
-//! How many replicas of each app and each budget are ready, against how many must be.
+//! How many replicas of each app and each budget are ready, against how many must be. An ECS service's floor is a
+//! budget of its own.
 
 use std::collections::BTreeMap;
 
 use asgsim_engine::event::{AppChange, BudgetChange, ReplicaChange, ReplicaState};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{AppKind, Name};
+use asgsim_scenario::Name;
 
 /// What a gauge counts the replicas of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     App,
     Budget,
+    /// An ECS service, against its floor.
+    Floor,
 }
 
 /// The ready replicas of one app, or of all the apps of one budget.
@@ -24,7 +27,11 @@ pub struct Gauge {
     pub target: u32,
     /// The most that were ready at once.
     pub most_ready: u32,
-    /// Whether it is a DaemonSet's, whose replicas come and go with the nodes as a matter of course.
+    /// For an ECS service that is no daemon, the fewest healthy tasks that a drain may leave.
+    pub floor: Option<u32>,
+    /// For an app, how many replicas wait for a node.
+    pub pending: u32,
+    /// Whether it is a daemon's, whose replicas come and go with the nodes as a matter of course.
     pub follows_nodes: bool,
     ready_elsewhere: u32,
     /// For an app, the places of the budgets that cover it.
@@ -56,9 +63,9 @@ impl Gauge {
         self.time_short + self.short_since.map_or(Span::ZERO, |since| now - since)
     }
 
-    /// Whether it is that of an app that some budget covers.
+    /// Whether it is that of an app that some disruption budget covers.
     pub fn has_budget(&self) -> bool {
-        !self.budgets.is_empty()
+        !self.budgets.is_empty() && self.floor.is_none()
     }
 
     fn new(scope: Scope, name: Name) -> Self {
@@ -68,6 +75,8 @@ impl Gauge {
             ready: 0,
             target: 0,
             most_ready: 0,
+            floor: None,
+            pending: 0,
             follows_nodes: false,
             ready_elsewhere: 0,
             budgets: Vec::new(),
@@ -104,6 +113,12 @@ impl Readiness {
         self.apps.get(name).map(|place| &self.gauges[*place])
     }
 
+    /// The place of the gauge whose chart shows this one. A floor is drawn with its service.
+    pub fn charted_with(&self, place: usize) -> usize {
+        let gauge = &self.gauges[place];
+        if gauge.scope == Scope::Floor { self.apps[&gauge.name] } else { place }
+    }
+
     /// The places of all the gauges: first those that were short for longest, and then those that fell furthest.
     pub fn worst_first(&self, now: Time) -> Vec<usize> {
         let mut places = Vec::from_iter(0..self.gauges.len());
@@ -129,27 +144,41 @@ impl Readiness {
             self.gauges.len() - 1
         });
         let gauge = &mut self.gauges[place];
-        (gauge.target, gauge.follows_nodes) = (change.replicas, change.kind == AppKind::DaemonSet);
+        (gauge.target, gauge.follows_nodes) = (change.replicas, change.kind.is_daemon());
+        gauge.floor = change.bounds.map(|bounds| bounds.floor);
         let before = std::mem::replace(&mut gauge.ready_elsewhere, change.ready_elsewhere);
         self.shift(place, change.ready_elsewhere, before);
+        if let Some(bounds) = change.bounds {
+            self.set_needed(Scope::Floor, &change.app, std::slice::from_ref(&change.app), bounds.floor);
+        }
     }
 
     pub(super) fn follow_budget(&mut self, BudgetChange { budget, needed }: &BudgetChange) {
-        let place = *self.budgets.entry(budget.name.clone()).or_insert_with(|| {
-            let (place, mut gauge) = (self.gauges.len(), Gauge::new(Scope::Budget, budget.name.clone()));
-            for app in budget.apps.iter().filter_map(|app| self.apps.get(app)) {
+        self.set_needed(Scope::Budget, &budget.name, &budget.apps, *needed);
+    }
+
+    fn set_needed(&mut self, scope: Scope, name: &Name, apps: &[Name], needed: u32) {
+        let place = *self.budgets.entry(name.clone()).or_insert_with(|| {
+            let (place, mut gauge) = (self.gauges.len(), Gauge::new(scope, name.clone()));
+            for app in apps.iter().filter_map(|app| self.apps.get(app)) {
                 self.gauges[*app].budgets.push(place);
                 gauge.ready += self.gauges[*app].ready;
             }
             self.gauges.push(gauge);
             place
         });
-        self.gauges[place].target = *needed;
+        self.gauges[place].target = needed;
         self.changed.push(place);
     }
 
     pub(super) fn follow_replica(&mut self, change: &ReplicaChange) {
         let (was_ready, is_ready) = (change.from == Some(ReplicaState::Ready), change.to == ReplicaState::Ready);
+        let (was_pending, is_pending) =
+            (change.from == Some(ReplicaState::Pending), change.to == ReplicaState::Pending);
+        if was_pending != is_pending {
+            let gauge = &mut self.gauges[self.apps[&change.app]];
+            gauge.pending = gauge.pending + u32::from(is_pending) - u32::from(was_pending);
+        }
         if was_ready != is_ready {
             self.shift(self.apps[&change.app], is_ready.into(), was_ready.into());
         }
