@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cluster_reports;
+mod ecs_reports;
 mod events;
 mod examples;
 mod explore;

@@ -121,12 +121,13 @@ fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
             Scope::Budget => ("budget", "needed"),
             _ => (words.app, if words == Words::ECS { "desired" } else { "wanted" }),
         };
-        let mut lines = vec![
-            stepped(&format!("{} {}s", words.ready, words.replica), "supply", "area", &series.ready),
-            stepped(target, "ink", "dashes", &series.target),
+        // The floor is often the desired count too, so it is a solid line under the dashes.
+        let series = [
+            Some(stepped(&format!("{} {}s", words.ready, words.replica), "supply", "area", &series.ready)),
+            gauge.floor.map(|_| stepped("floor", "loss", "line", &series.floor)),
+            Some(stepped(target, "ink", "dashes", &series.target)),
         ];
-        lines.extend(gauge.floor.map(|_| stepped("floor", "loss", "dashes", &series.floor)));
-        let (noun, series) = (capitalised(noun), lines);
+        let (noun, series) = (capitalised(noun), Value::from_iter(series.into_iter().flatten()));
         json!({ "title": format!("{noun} {}", printable(gauge.name.as_str())), "unit": "", "series": series })
     });
     let loads = [

@@ -25,9 +25,9 @@ pub fn sentence(happening: &ClusterHappening, who: Line, several: bool, words: W
         ClusterHappening::DrainBegan(by) => plain(format!("{} starts to drain ", drains::drainer(*by))).then(who),
         ClusterHappening::DrainEnded(drain) if several => who.and(PLAIN, ": drains ").then(drains::longest(drain)),
         ClusterHappening::DrainEnded(drain) => who.and(PLAIN, ": the drain ").then(drains::in_full(drain)),
-        ClusterHappening::NodeLost if words == Words::ECS => who
-            .and(PLAIN, ": ECS notices that the machine is down, and takes its tasks for stopped")
-            .aside("timing.health_detection"),
+        ClusterHappening::NodeLost if words == Words::ECS => {
+            who.and(PLAIN, ": after timing.health_detection, ECS notices that the machine is down and its tasks dead")
+        }
         ClusterHappening::NodeLost => {
             let what = if several { "the nodes are lost" } else { "the node is lost" };
             who.and(PLAIN, ": ").and(BAD, what).and(PLAIN, ": the control plane notices that the machine is down")

@@ -12,7 +12,11 @@ const NAMED: usize = 4;
 pub fn summary(scenario: &Scenario, cluster: &ClusterTracker) -> Vec<Line> {
     let Some(ecs) = &scenario.ecs else { return Vec::new() };
     let worst_drain = cluster.worst_drain().filter(|(_, drain)| drain.hold().is_some()).map(|(instance, drain)| {
-        Line::default().id(instance).and(PLAIN, " was the hardest to drain: the drain ").then(drains::in_full(drain))
+        let which = if drain.is_trouble() { " that did not succeed" } else { "" };
+        Line::default()
+            .id(instance)
+            .and(PLAIN, format!(" had the longest drain{which}: the one "))
+            .then(drains::in_full(drain))
     });
     let kills = cluster.kills().iter().map(|kills| drains::kills(kills, " killed", Words::ECS));
     let scaling = cluster.final_sizing().map(|sizing| managed_scaling::at_the_end(scenario, &sizing));

@@ -52,7 +52,7 @@ pub fn at_the_end(scenario: &Scenario, sizing: &Sizing) -> Line {
 /// Why the group has its size, when no task waits.
 fn settled(scenario: &Scenario, sizing: &Sizing) -> Line {
     let (Reservation { needed, running, .. }, asked_for) = (sizing.reservation, sizing.asked_for());
-    let seen = if needed == running && running > 1 {
+    let seen = if needed == running && asked_for == needed && running > 1 {
         format!(
             "all {} instances are needed, as each runs a task, and ECS never moves a task to empty one",
             number(running)
@@ -63,7 +63,9 @@ fn settled(scenario: &Scenario, sizing: &Sizing) -> Line {
     let line = plain(seen).and(PLAIN, if asked_for == needed { String::new() } else { at_target(sizing) });
     let minutes = ManagedScaling::SCALE_IN_DATAPOINTS;
     match sizing.desired {
-        desired if desired < running => line.and(WARNING, "; the group had not shrunk to its desired capacity"),
+        desired if desired < running => {
+            line.and(WARNING, "; the group had not shrunk to its desired capacity by the last datapoint")
+        }
         desired if desired < asked_for => line.then(limit_on_growth(sizing)),
         desired if desired == asked_for => line,
         desired if desired == sizing.min_size => line.and(WARNING, format!(", but min_size is {}", number(desired))),

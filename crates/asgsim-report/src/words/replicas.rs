@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use asgsim_engine::{Metrics, Outcome};
-use asgsim_scenario::{AnyApp, Metric, Name, Scenario, Unit, Words};
+use asgsim_scenario::{AnyApp, Command, Metric, Name, Scenario, Unit, Words};
 
 use super::cluster::ready_replica;
 use super::{amount, count, ecs, length, list, number};
@@ -67,7 +67,7 @@ pub fn worst_apps<'a>(scenario: &'a Scenario, metrics: &Metrics) -> Vec<AppResul
 /// A line on the whole cluster, one on its worst apps, and any that only ECS has.
 pub fn summary(scenario: &Scenario, story: &Story, metrics: &Metrics) -> Vec<Line> {
     let Some(cluster) = story.cluster() else { return Vec::new() };
-    let apps = apps_in_words(&worst_apps(scenario, metrics), scenario.words());
+    let apps = apps_in_words(&worst_apps(scenario, metrics), scenario);
     [whole_cluster(scenario, cluster, metrics)].into_iter().chain(apps).chain(ecs::summary(scenario, cluster)).collect()
 }
 
@@ -104,14 +104,19 @@ fn whole_cluster(scenario: &Scenario, cluster: &ClusterTracker, metrics: &Metric
     }
 }
 
-fn apps_in_words(apps: &[AppResult<'_>], words: Words) -> Option<Line> {
+fn apps_in_words(apps: &[AppResult<'_>], scenario: &Scenario) -> Option<Line> {
+    let words = scenario.words();
     let Words { app, replica, ready, .. } = words;
     let (more_app, ready_replica) = (format!("more {app}"), ready_replica(words));
     apps.iter().find(|app| app.is_kept())?;
     let hurt: Vec<_> = apps.iter().filter(|app| app.is_down() || (app.is_kept() && app.lowest_share() < 1.0)).collect();
     let told =
         hurt.iter().take(NAMED).map(|app| app.in_words(words)).reduce(|all, next| all.and(PLAIN, "; ").then(next));
-    let told = told.unwrap_or_else(|| plain(format!("no {app} fell below the {replica}s that it starts with")));
+    // The metrics pass over the time for which a service is scaled to zero.
+    let is_emptied =
+        scenario.actions.iter().any(|it| matches!(it.command, Command::UpdateService { desired_count: 0, .. }));
+    let caveat = if is_emptied { ", while it wanted any" } else { "" };
+    let told = told.unwrap_or_else(|| plain(format!("no {app} fell below the {replica}s that it starts with{caveat}")));
     let rest = hurt.get(NAMED..).unwrap_or_default();
     let rest = match (rest.len(), rest.iter().filter(|app| app.is_down()).count()) {
         (0, _) => String::new(),

@@ -258,4 +258,6 @@ fn turn_of(gauge: &Gauge) -> Option<ClusterHappening> {
 }
 
 #[cfg(test)]
+mod ecs_tests;
+#[cfg(test)]
 mod tests;

@@ -28,9 +28,13 @@ fn termination() -> String {
     action("terminate-instance-in-auto-scaling-group", "should_decrement_desired_capacity = true")
 }
 
-/// The report, with each run of spaces and line breaks as one space.
 fn report(changes: &[&str]) -> String {
-    let mut document = asgsim_scenario::Document::parse("test", CLUSTER).unwrap();
+    report_of(CLUSTER, changes)
+}
+
+/// The report, with each run of spaces and line breaks as one space.
+pub(super) fn report_of(scenario: &str, changes: &[&str]) -> String {
+    let mut document = asgsim_scenario::Document::parse("test", scenario).unwrap();
     document.set(&changes.iter().map(|change| change.parse().unwrap()).collect::<Vec<_>>()).unwrap();
     let scenario = document.scenario().unwrap();
     let mut story = Story::new(&scenario);
