@@ -45,8 +45,11 @@ fn why_on_tasks(scenario: &Scenario, service: &Service, losses: &Losses) -> Line
         LossReason::StillRouted => {
             plain("sent to a task whose machine had gone, which ECS notices only after `timing.health_detection`")
         }
-        cut @ (LossReason::NoHook | LossReason::Outside(_)) if is_routed => why(scenario, cut)
-            .and(PLAIN, "; a task that dies healthy gets traffic until ECS notices, after `timing.health_detection`"),
+        // After a Spot notice the tasks may well have been deregistering, which their own story tells.
+        cut @ (LossReason::NoHook | LossReason::Outside(LossCause::Crash | LossCause::Shutdown)) if is_routed => why(
+            scenario, cut,
+        )
+        .and(PLAIN, "; a task that dies healthy gets traffic until ECS notices, after `timing.health_detection`"),
         cut => why(scenario, cut),
     }
 }

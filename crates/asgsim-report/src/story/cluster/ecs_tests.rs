@@ -103,7 +103,9 @@ fn tasks_that_nothing_drained_are_missed_only_later() {
         "sent to a task whose machine had gone, which ECS notices only after `timing.health_detection`",
     ];
     assert_tells(&[TERMINATE, REQUESTS, "timing.health_detection=2m"], &parts);
-    assert_tells(&[&action("do = 'crash-instance', instance_id = 'i-1'")], &["killed as the machine went down: api-1"]);
+    let parts =
+        ["killed as the machine went down: api-1", "the machine crashed; a task that dies healthy gets traffic"];
+    assert_tells(&[&action("do = 'crash-instance', instance_id = 'i-1'"), REQUESTS], &parts);
 }
 
 #[test]
