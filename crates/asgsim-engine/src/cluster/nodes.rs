@@ -1,6 +1,6 @@
 //! The nodes, and the order in which the scheduler looks at them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Index;
 
@@ -70,6 +70,9 @@ impl Node {
     }
 }
 
+/// Nodes by their zone, and then by a measure.
+type ByZone = BTreeSet<(ZoneKey, u64, NodeKey)>;
+
 /// How many nodes the control plane knows of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NodeCount {
@@ -84,7 +87,7 @@ pub(crate) struct Nodes {
     /// Those that take new replicas and have room for the smallest, the emptiest first.
     open: BTreeSet<(u64, NodeKey)>,
     /// The same by zone, in each order that some app searches them in.
-    open_in_zones: Vec<(Preference, BTreeSet<(ZoneKey, u64, NodeKey)>)>,
+    open_in_zones: BTreeMap<Preference, ByZone>,
     smallest_replica: Resources,
     in_zone: Vec<NodeCount>,
 }
@@ -95,7 +98,7 @@ impl Nodes {
             nodes: SlotMap::with_key(),
             of_instance: SecondaryMap::new(),
             open: BTreeSet::new(),
-            open_in_zones: BTreeSet::from_iter(orders).into_iter().map(|order| (order, BTreeSet::new())).collect(),
+            open_in_zones: orders.map(|order| (order, ByZone::new())).collect(),
             smallest_replica,
             in_zone: Vec::new(),
         }
@@ -127,9 +130,7 @@ impl Nodes {
         order: Preference,
         requests: Resources,
     ) -> impl Iterator<Item = NodeKey> {
-        let (_, nodes) =
-            self.open_in_zones.iter().find(|(its, _)| *its == order).expect("an app searches in this order");
-        let from_here = nodes.range((zone, requests.packed_by(order), NodeKey::first())..);
+        let from_here = self.open_in_zones[&order].range((zone, requests.packed_by(order), NodeKey::first())..);
         from_here.take_while(move |(its, ..)| *its == zone).map(|(.., key)| *key)
     }
 

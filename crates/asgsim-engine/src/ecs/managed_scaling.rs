@@ -100,16 +100,15 @@ impl ManagedScaling {
     pub fn fire(&mut self, cx: &mut Cx, cluster: &mut Cluster, inputs: Inputs<'_>, timer: Timer) {
         match timer {
             Timer::Datapoint => {
-                let reservation = self.measure(cluster, inputs);
-                if self.announced.replace(reservation) != Some(reservation) {
-                    cx.emit(EventKind::Reservation(Box::new(reservation)));
-                }
                 (self.last_datapoint, self.next_datapoint) = (cx.now(), None);
-                self.unseen.push_back((cx.now(), reservation));
+                self.unseen.push_back((cx.now(), self.measure(cluster, inputs)));
                 cx.set_timer_after(self.delay(cx), EcsTimer::Scaling(Timer::Alarm));
             }
             Timer::Alarm => {
                 let (measured, reservation) = self.unseen.pop_front().expect("each datapoint has one such timer");
+                if self.announced.replace(reservation) != Some(reservation) {
+                    cx.emit(EventKind::Reservation(Box::new(reservation)));
+                }
                 self.decide(cx, cluster, inputs.view, measured, reservation);
             }
         }
@@ -137,30 +136,27 @@ impl ManagedScaling {
             0 => inputs.in_use,
             more => running + more.clamp(least.into(), most.into()),
         };
-        let is_stuck = demand.waiting == 0 && demand.too_large > 0;
-        let percent = match running {
-            _ if is_stuck || running + needed == 0 => f64::from(self.settings.target_capacity),
-            0 => 100.0 * FROM_ZERO as f64,
-            _ => 100.0 * needed as f64 / running as f64,
+        let (is_stuck, target) = (demand.waiting == 0 && demand.too_large > 0, self.settings.target_capacity);
+        let (percent, asks_for) = match running {
+            _ if is_stuck || running + needed == 0 => (target.into(), running),
+            0 => (100.0 * FROM_ZERO as f64, FROM_ZERO),
+            _ => (100.0 * needed as f64 / running as f64, (100 * needed).div_ceil(target.into())),
         };
-        Reservation { percent, needed, running, waiting: demand.waiting, too_large: demand.too_large }
+        Reservation { percent, needed, running, asks_for, waiting: demand.waiting, too_large: demand.too_large }
     }
 
     fn decide(&mut self, cx: &mut Cx, cluster: &mut Cluster, view: View<'_>, measured: Time, reservation: Reservation) {
-        let (Reservation { percent, needed, running, .. }, target) = (reservation, self.settings.target_capacity);
+        let (Reservation { percent, running, asks_for, .. }, target) = (reservation, self.settings.target_capacity);
         let (group, desired, delay) = (view.settings.group(), view.settings.desired(), self.delay(cx));
         let within_bounds = |size: u64| size.clamp(group.min_size.into(), group.max_size.into());
-        let at_target = (100 * needed).div_ceil(target.into());
         self.low_since = (percent < target.into()).then(|| self.low_since.unwrap_or(measured));
         let (to, from) = match self.low_since {
             Some(since) => {
-                let to = within_bounds(at_target.max(running - (running / 2).max(1))).min(desired);
+                let to = within_bounds(asks_for.max(running - (running / 2).max(1))).min(desired);
                 let last_datapoint = since + PERIOD * (scenario::ManagedScaling::SCALE_IN_DATAPOINTS - 1);
                 (to, self.scales_in_from.max(last_datapoint + delay))
             }
-            None if percent > target.into() => {
-                (within_bounds(if running == 0 { FROM_ZERO } else { at_target }).max(desired), self.scales_out_from)
-            }
+            None if percent > target.into() => (within_bounds(asks_for).max(desired), self.scales_out_from),
             None => return,
         };
         if to == desired || view.settings.suspends(Process::AlarmNotification) {

@@ -50,6 +50,8 @@ pub struct Reservation {
     pub needed: u64,
     /// The instances that are Pending or in service.
     pub running: u64,
+    /// The desired capacity that would put it at the target, before any limit on the group's size or on a scale-in.
+    pub asks_for: u64,
     /// The tasks and jobs that wait for an instance, and ask for one.
     pub waiting: u64,
     /// The tasks that wait in vain, since the group's smallest type has no room for one.

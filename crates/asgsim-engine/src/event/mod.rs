@@ -236,7 +236,7 @@ pub enum EventKind {
     Drain(Box<DrainChange>),
     /// An update of the managed node group changed its status.
     NodeGroupUpdate(UpdateChange),
-    /// An ECS capacity provider's metric has a datapoint that differs from the one before.
+    /// The alarms of an ECS capacity provider have seen a datapoint that differs from the one before.
     Reservation(Box<Reservation>),
     /// A real history says something that no other event can. No run has it.
     Recorded {

@@ -9,8 +9,6 @@ use crate::event::{EventKind, LossCause, TargetState};
 use crate::notice::{Change, ROUTED_WORK};
 use crate::timer::InstanceTimer;
 
-/// The work that comes through the balancer.
-
 /// What the balancer remembers of a registered instance.
 #[derive(Clone, Debug)]
 pub(super) struct Probes {

@@ -12,17 +12,17 @@ const MOST_WAITING: u64 = 500;
 
 /// `10 tasks wait, so 7 instances are needed`
 pub fn why_changed(scenario: &Scenario, sizing: &Sizing) -> Line {
-    let (Reservation { needed, running, waiting, .. }, asked_for) = (sizing.reservation, sizing.asked_for());
+    let Reservation { needed, running, waiting, asks_for, .. } = sizing.reservation;
     let seen = match (waiting, running) {
         (0, _) => in_use(scenario, sizing),
         (_, 0) => format!("{}, and from zero ECS always asks for two instances", waiting_tasks(waiting)),
         _ => format!("{}, so {} are needed", waiting_tasks(waiting), count(needed, "instance")),
     };
     let line =
-        plain(seen).and(PLAIN, if running > 0 && asked_for != needed { at_target(sizing) } else { String::new() });
+        plain(seen).and(PLAIN, if running > 0 && asks_for != needed { at_target(sizing) } else { String::new() });
     match sizing.desired {
-        desired if desired < asked_for => line.and(WARNING, format!(", but max_size is {}", number(sizing.max_size))),
-        desired if desired == asked_for => line,
+        desired if desired < asks_for => line.and(WARNING, format!(", but max_size is {}", number(sizing.max_size))),
+        desired if desired == asks_for => line,
         desired if desired == sizing.min_size => line.and(PLAIN, format!(", but min_size is {}", number(desired))),
         _ => line.and(PLAIN, ", but one step removes at most half"),
     }
@@ -51,8 +51,8 @@ pub fn at_the_end(scenario: &Scenario, sizing: &Sizing) -> Line {
 
 /// Why the group has its size, when no task waits.
 fn settled(scenario: &Scenario, sizing: &Sizing) -> Line {
-    let (Reservation { needed, running, .. }, asked_for) = (sizing.reservation, sizing.asked_for());
-    let seen = if needed == running && asked_for == needed && running > 1 {
+    let Reservation { needed, running, asks_for, .. } = sizing.reservation;
+    let seen = if needed == running && asks_for == needed && running > 1 {
         format!(
             "all {} instances are needed, as each runs a task, and ECS never moves a task to empty one",
             number(running)
@@ -60,14 +60,14 @@ fn settled(scenario: &Scenario, sizing: &Sizing) -> Line {
     } else {
         in_use(scenario, sizing)
     };
-    let line = plain(seen).and(PLAIN, if asked_for == needed { String::new() } else { at_target(sizing) });
+    let line = plain(seen).and(PLAIN, if asks_for == needed { String::new() } else { at_target(sizing) });
     let minutes = ManagedScaling::SCALE_IN_DATAPOINTS;
     match sizing.desired {
         desired if desired < running => {
             line.and(WARNING, "; the group had not shrunk to its desired capacity by the last datapoint")
         }
-        desired if desired < asked_for => line.then(limit_on_growth(sizing)),
-        desired if desired == asked_for => line,
+        desired if desired < asks_for => line.then(limit_on_growth(sizing)),
+        desired if desired == asks_for => line,
         desired if desired == sizing.min_size => line.and(WARNING, format!(", but min_size is {}", number(desired))),
         _ if sizing.is_suspended => line,
         _ => line.and(
@@ -100,7 +100,7 @@ fn in_use(scenario: &Scenario, sizing: &Sizing) -> String {
 }
 
 fn at_target(sizing: &Sizing) -> String {
-    format!(", which at a target capacity of {}% asks for {}", sizing.target, number(sizing.asked_for()))
+    format!(", which at a target capacity of {}% asks for {}", sizing.target, number(sizing.reservation.asks_for))
 }
 
 fn waiting_tasks(waiting: u64) -> String {
