@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::description::{Description, Group, Source, add};
 use crate::json::{Object, entries, parsed, scalar, why_unknown};
 use crate::notes::{Notes, some_of};
-use crate::{Error, aws};
+use crate::{Error, aws, ecs};
 
 /// Stand-ins for the zones of a region.
 pub(crate) const ZONES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
@@ -29,6 +29,7 @@ pub(crate) enum Kind {
     TargetGroup,
     ClassicBalancer,
     Attachment,
+    Ecs(ecs::Part),
 }
 
 pub(crate) struct Resource {
@@ -77,6 +78,10 @@ impl Resource {
             Kind::NodeGroup => {
                 self.members = aws::node_groups::as_group(&self.members);
                 return self.read_group(file, source, zones, description);
+            }
+            Kind::Ecs(part) => {
+                let output = part.adapt(&mut self);
+                return (output.read)(Object::at(file, &self.address, into_map(self.members)), self.notes, description);
             }
             Kind::Hook => (Some(aws::HOOKS), "LifecycleHookName"),
             Kind::Policy => (Some(aws::POLICIES), "PolicyName"),

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use asgsim_scenario::*;
 
-use crate::Error;
 use crate::aws::node_groups::{GroupTags, NodeGroup};
 use crate::json::Object;
 use crate::kubernetes::Cluster;
 use crate::missing::MissingParts;
 use crate::notes::Notes;
+use crate::unused::Unused;
+use crate::{Error, ecs};
 
 #[derive(Default)]
 pub(crate) struct Description {
@@ -33,6 +34,11 @@ pub(crate) struct Description {
     pub records: Option<asgsim_history::Records>,
     /// The Kubernetes objects, if any file is of those.
     pub cluster: Option<Cluster>,
+    pub ecs: ecs::Records,
+    /// Whether the scenario repeats a history, which has what ECS did in it already.
+    pub is_for_history: bool,
+    /// The resources of templates and plans that are not imported.
+    pub unused: Vec<Unused>,
     /// The lists that a file gives as empty. An empty list shows that there are none, whereas a missing one shows
     /// nothing.
     pub empty_lists: BTreeSet<&'static str>,
@@ -63,6 +69,7 @@ impl Description {
         let sources = self.ambiguities.iter().filter(|ambiguity| ambiguity.role == Role::LaunchSource);
         (addresses(&self.hooks).chain(addresses(&self.policies)).chain(addresses(&self.schedules)))
             .chain(addresses(&self.attachments).chain(addresses(&self.balancers)))
+            .chain(addresses(&self.ecs.providers))
             .chain(sources.flat_map(|ambiguity| ambiguity.among.iter().map(String::as_str)))
     }
 }

@@ -3,7 +3,8 @@
 //! Each file is recognised by its content and read into one description. The chosen group is then joined with its
 //! hooks, machines, balancers, policies and schedules, given an action that shows a drain, and written as commented
 //! TOML. Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
-//! Kubernetes objects become the apps and budgets on the group's nodes.
+//! Kubernetes objects become the apps and budgets on the group's nodes, and ECS's become its services and its
+//! capacity provider.
 //! If the files hold the group's scaling activities, its fleet, its actions and its timing come from those.
 //!
 //! ```
@@ -20,6 +21,7 @@ mod aws;
 mod cloudformation;
 mod declared;
 mod description;
+mod ecs;
 mod error;
 mod first_drain;
 mod history;
@@ -33,7 +35,9 @@ mod ownership;
 mod plan;
 mod recognise;
 mod refresh_size;
+mod task_drain;
 mod terraform;
+mod unused;
 mod write;
 
 use std::collections::BTreeMap;
@@ -128,6 +132,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
         None => {
             let joined = join::join(description, options)?;
             let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
+            let plan = task_drain::instead_of(plan, &joined);
             (joined, plan, None)
         }
     };

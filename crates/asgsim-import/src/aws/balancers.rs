@@ -77,7 +77,10 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
         None => target_draining(&mut page, &mut notes)?,
     };
     description.contents.add(format!("{file} lists a balancer's attributes"));
-    if has_delay {
+    if has_delay && let Some(balancer) = described_just_before(file, item, description) {
+        balancer.item.draining = Some(item);
+        balancer.notes.append(notes);
+    } else if has_delay {
         description.drain_settings.push(FromFile { file: file.into(), address: file.into(), item, notes });
     } else {
         description
@@ -85,6 +88,19 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
             .add(format!("Passed over the attributes in {file}: with no {DELAY}, they are not a target group's."));
     }
     Ok(())
+}
+
+/// Attributes do not name their balancer. But in a file where each balancer is followed by its attributes, as a loop
+/// over them leaves it, they are those of the last one.
+fn described_just_before<'d>(
+    file: &str,
+    attributes: DrainSettings,
+    Description { balancers, drain_settings, .. }: &'d mut Description,
+) -> Option<&'d mut FromFile<Balancer>> {
+    let is_waiting = |balancer: &FromFile<Balancer>| balancer.address == file && balancer.item.draining.is_none();
+    let (last, earlier) = balancers.split_last_mut()?;
+    let alternates = !earlier.last().is_some_and(is_waiting) && drain_settings.last().is_none_or(|it| it.file != file);
+    (alternates && is_waiting(last) && last.item.attached().is_classic == attributes.is_classic).then_some(last)
 }
 
 /// A target group's attributes, and whether they state the delay.

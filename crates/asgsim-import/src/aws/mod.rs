@@ -14,10 +14,10 @@ mod templates;
 
 use serde_json::{Map, Value};
 
-use crate::Error;
 use crate::description::{Description, add};
 use crate::json::Object;
 use crate::notes::{Notes, excerpt, some_of};
+use crate::{Error, ecs};
 
 /// One command's output.
 pub(crate) struct Output {
@@ -38,7 +38,7 @@ macro_rules! outputs {
     };
 }
 
-// A scheduled action has a group's sizes too, so it comes first.
+// A scheduled action has a group's sizes too, so it comes first. Likewise a task has its container instance's ARN.
 outputs! {
     SCHEDULES = "describe-scheduled-actions", "ScheduledUpdateGroupActions", "ScheduledActionName",
         |entry, notes, all| add(&mut all.schedules, entry, notes, schedules::read);
@@ -57,6 +57,21 @@ outputs! {
         |entry, notes, all| add(&mut all.balancers, entry, notes, balancers::classic);
     RESERVATIONS = "ec2 describe-instances", "Reservations", "ReservationId", machines::read;
     MACHINES = "ec2 describe-instances", "Instances", "LaunchTime", machines::read_bare;
+    TEMPLATE_VERSIONS = "ec2 describe-launch-template-versions", "LaunchTemplateVersions", "LaunchTemplateData",
+        ecs::agent::template_version;
+    ECS_SERVICES = "ecs describe-services", "services", "serviceName",
+        |entry, notes, all| add(&mut all.ecs.services, entry, notes, ecs::service::read);
+    TASK_DEFINITIONS = "ecs describe-task-definition", "taskDefinition", "containerDefinitions",
+        |entry, notes, all| add(&mut all.ecs.task_definitions, entry, notes, ecs::task_definition::read);
+    CAPACITY_PROVIDERS = "ecs describe-capacity-providers", "capacityProviders", "capacityProviderArn",
+        ecs::provider::read;
+    ECS_CLUSTERS = "ecs describe-clusters", "clusters", "clusterName",
+        |entry, notes, all| add(&mut all.ecs.clusters, entry, notes, ecs::provider::cluster);
+    TASKS = "ecs describe-tasks", "tasks", "lastStatus", ecs::layout::task;
+    CONTAINER_INSTANCES = "ecs describe-container-instances", "containerInstances", "ec2InstanceId",
+        ecs::layout::container_instance;
+    SCALABLE_TARGETS = "application-autoscaling describe-scalable-targets", "ScalableTargets", "ScalableDimension",
+        |entry, notes, all| add(&mut all.ecs.scalable_targets, entry, notes, ecs::service::scalable_target);
 }
 
 pub(crate) use balancers::attachment;
@@ -71,6 +86,11 @@ const OTHER_OUTPUTS: &[(&str, &str)] = &[
     ("LifecycleHookTypes", "describe-lifecycle-hook-types"),
     ("MetricDataResults", "cloudwatch get-metric-data"),
     ("Datapoints", "cloudwatch get-metric-statistics"),
+    ("clusterArns", "ecs list-clusters"),
+    ("containerInstanceArns", "ecs list-container-instances"),
+    ("serviceArns", "ecs list-services"),
+    ("taskArns", "ecs list-tasks"),
+    ("taskDefinitionArns", "ecs list-task-definitions"),
     ("nodegroups", "eks list-nodegroups"),
     ("StackResources", "cloudformation describe-stack-resources"),
     ("Stacks", "cloudformation describe-stacks"),
@@ -132,17 +152,27 @@ fn output_of_page(page: &Value) -> Option<&'static Output> {
 }
 
 fn read_output(output: &Output, mut page: Object<'_>, description: &mut Description) -> Result<(), Error> {
+    // `describe-task-definition` gives one entry and no list.
+    if let Some(only) = page.members_mut().get_mut(TASK_DEFINITIONS.list).filter(|only| only.is_object()) {
+        *only = vec![only.take()].into();
+    }
     let (file, command, entries) = (page.file, output.command, page.objects(output.list)?);
     let empty = if entries.is_empty() { ", with an empty list" } else { "" };
     description.contents.add(format!("{file} is the output of {command}{empty}"));
     description.empty_lists.extend(entries.is_empty().then_some(output.list));
-    if page.take("NextToken").or(page.take("NextMarker")).is_some_and(|token| token != "") {
+    if page.take("NextToken").or(page.take("NextMarker")).or(page.take("nextToken")).is_some_and(|token| token != "") {
         description.truncated.add(format!(
             "{file} has a NextToken, so it is truncated. Unless its other pages are given too, run {command} again \
              without --max-items or --no-paginate."
         ));
     }
-    page.finish(file, &["ResponseMetadata", "OwnerId", "RequesterId", "Groups"], &mut description.notes);
+    let failed: Vec<_> =
+        page.objects("failures")?.iter_mut().map(|it| it.optional::<String>("arn")).collect::<Result<_, _>>()?;
+    if !failed.is_empty() {
+        let names = some_of(failed.iter().map(|arn| arn.as_deref().map_or("(no ARN)", ecs::short_name)));
+        description.notes.add(format!("{file} says that {command} failed for these, so they are missing: {names}."));
+    }
+    page.finish(file, &["ResponseMetadata", "OwnerId", "RequesterId", "Groups", "tags"], &mut description.notes);
     entries.into_iter().try_for_each(|entry| (output.read)(entry, Notes::default(), description))
 }
 
@@ -156,7 +186,7 @@ fn unknown_output(file: &str, value: &Value) -> Error {
         _ => "is a list of plain values, as --query may leave".into(),
     };
     Error::new(format!("{file}: {cause}"))
-        .help("import reads what the AWS and Alibaba CLIs say of a group and its activities, `terraform show -json`, CloudFormation templates and Kubernetes objects")
+        .help("import reads what the AWS and Alibaba CLIs say of a group, its activities and its ECS cluster, `terraform show -json`, CloudFormation templates and Kubernetes objects")
         .help(commands::SAVE_GROUPS)
 }
 

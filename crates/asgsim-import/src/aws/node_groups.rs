@@ -35,6 +35,7 @@ pub(crate) struct NodeGroup {
 pub(crate) struct GroupTags {
     pub has_autoscaler: bool,
     pub has_termination_handler: bool,
+    pub has_capacity_provider: bool,
 }
 
 /// Whether `value` is the output of `eks describe-nodegroup`, or what `--query nodegroup` leaves of it.
@@ -119,6 +120,7 @@ pub(super) fn of_group(group: &mut Object<'_>) -> Result<(Option<NodeGroup>, Gro
     let known = GroupTags {
         has_autoscaler: tag("k8s.io/cluster-autoscaler/enabled").is_some(),
         has_termination_handler: tag("aws-node-termination-handler/managed").is_some(),
+        has_capacity_provider: tag("AmazonECSManaged").is_some(),
     };
     let Some(mut own) = group.object(OWN_MEMBER)? else {
         let cluster = value("eks:cluster-name");

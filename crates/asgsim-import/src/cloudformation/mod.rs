@@ -8,6 +8,8 @@ mod resources;
 mod stacks;
 mod translate;
 mod unresolved;
+mod unused;
+mod user_data;
 pub(crate) mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};

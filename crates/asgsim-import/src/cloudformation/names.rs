@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_scenario::TerminationPolicy;
 use serde_json::Value;
 
-use super::resources::{ALARM, CLASSIC_BALANCER, Evaluated, FUNCTIONS, GROUP, LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE};
+use super::resources::{
+    ALARM, CAPACITY_PROVIDER, CLASSIC_BALANCER, ECS_CLUSTER, Evaluated, FUNCTIONS, GROUP, LAUNCH_CONFIGURATION,
+    LAUNCH_TEMPLATE,
+};
 use super::unresolved::{Unresolved, text_of};
 use crate::json::why_unknown;
 
@@ -14,6 +17,10 @@ const GROUP_NAME: &str = "AutoScalingGroupName";
 /// The types that can be referred to by name: the property that names one, and the member that refers to it.
 const NAMED: &[(&str, &str, &str)] = &[
     (GROUP, GROUP_NAME, GROUP_NAME),
+    (GROUP, GROUP_NAME, "AutoScalingGroupArn"),
+    (CAPACITY_PROVIDER, "Name", "CapacityProvider"),
+    (CAPACITY_PROVIDER, "Name", "CapacityProviders"),
+    (ECS_CLUSTER, "ClusterName", "Cluster"),
     (ALARM, "AlarmName", "Alarms"),
     (CLASSIC_BALANCER, "LoadBalancerName", "LoadBalancerNames"),
     (LAUNCH_CONFIGURATION, "LaunchConfigurationName", "LaunchConfigurationName"),
@@ -24,13 +31,13 @@ const NAMED: &[(&str, &str, &str)] = &[
 pub(super) fn join_by_unresolved_names(resources: &mut [Evaluated<'_>]) {
     let mut addresses = BTreeMap::new();
     for resource in &*resources {
-        let named = NAMED.iter().find(|(type_name, ..)| *type_name == resource.type_name);
-        if let Some((_, property, member)) = named
-            && let Err(name) = text_of(&resource.properties[property])
-            && !resource.properties[property].is_null()
-        {
-            let address = addresses.entry((*member, name.outline().to_owned()));
-            address.and_modify(|only| *only = None).or_insert_with(|| Some(resource.address.clone()));
+        for (_, property, member) in NAMED.iter().filter(|(type_name, ..)| *type_name == resource.type_name) {
+            if let Err(name) = text_of(&resource.properties[property])
+                && !resource.properties[property].is_null()
+            {
+                let address = addresses.entry((*member, name.outline().to_owned()));
+                address.and_modify(|only| *only = None).or_insert_with(|| Some(resource.address.clone()));
+            }
         }
     }
     for resource in resources {

@@ -9,13 +9,18 @@ use super::names::{join_by_unresolved_names, mark_custom_policies, mark_dimensio
 use super::stacks::{Deployment, NESTED_STACK, StackId};
 use super::translate::translate;
 use super::unresolved::Unresolved;
+use super::{unused, user_data};
 use crate::declared::{Kind, Resource, Zones};
 use crate::description::{Description, SwitchedOff};
+use crate::ecs::Part;
+use crate::ecs::agent::UserData;
 use crate::json::{entries, members, scalar};
 use crate::notes::some_of;
 
 pub(super) const GROUP: &str = "AWS::AutoScaling::AutoScalingGroup";
 pub(super) const ALARM: &str = "AWS::CloudWatch::Alarm";
+pub(super) const CAPACITY_PROVIDER: &str = "AWS::ECS::CapacityProvider";
+pub(super) const ECS_CLUSTER: &str = "AWS::ECS::Cluster";
 pub(super) const CLASSIC_BALANCER: &str = "AWS::ElasticLoadBalancing::LoadBalancer";
 pub(super) const FUNCTIONS: &[&str] =
     &["AWS::Lambda::Function", "AWS::Lambda::Alias", "AWS::Lambda::Version", "AWS::Serverless::Function"];
@@ -34,6 +39,12 @@ fn kind(type_name: &str) -> Option<Kind> {
         ALARM => Kind::Alarm,
         "AWS::ElasticLoadBalancingV2::TargetGroup" => Kind::TargetGroup,
         CLASSIC_BALANCER => Kind::ClassicBalancer,
+        "AWS::ECS::Service" => Kind::Ecs(Part::Service),
+        "AWS::ECS::TaskDefinition" => Kind::Ecs(Part::TaskDefinition),
+        CAPACITY_PROVIDER => Kind::Ecs(Part::CapacityProvider),
+        ECS_CLUSTER => Kind::Ecs(Part::Cluster),
+        "AWS::ECS::ClusterCapacityProviderAssociations" => Kind::Ecs(Part::Associations),
+        "AWS::ApplicationAutoScaling::ScalableTarget" => Kind::Ecs(Part::ScalableTarget),
         _ => return None,
     })
 }
@@ -69,10 +80,7 @@ pub(super) fn read<'a>(
             WARM_POOL => {
                 pools.extend(scalar(&properties["AutoScalingGroupName"]).map(|group| (group, properties.clone())))
             }
-            _ if asks_for_spot(properties) => {
-                let name = scalar(&properties["LaunchTemplateName"]).or(scalar(&properties["LaunchConfigurationName"]));
-                description.spot_sources.extend(name.into_iter().chain([address.clone()]));
-            }
+            _ if asks_for_spot(properties) => description.spot_sources.extend(source_names(address, properties)),
             _ => {}
         }
     }
@@ -91,6 +99,9 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
         let is_read = kind(type_name).is_some()
             || FUNCTIONS.contains(&type_name)
             || [LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE, SUBNET, WARM_POOL].contains(&type_name);
+        if switch.is_none() && type_name != NESTED_STACK {
+            look_aside(deployment, stack, &address, declared, description);
+        }
         match switch {
             Some((owner, switched)) if kind(type_name).is_some() => {
                 let condition = scalar(&switched["Condition"]).unwrap_or_default();
@@ -123,6 +134,34 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
         ));
     }
     evaluated
+}
+
+/// Records the user data of a launch template or configuration, and what a resource that is not imported refers to.
+fn look_aside(
+    deployment: &mut Deployment<'_>,
+    stack: StackId,
+    address: &str,
+    declared: &Value,
+    description: &mut Description,
+) {
+    let (type_name, properties) = (declared["Type"].as_str().unwrap_or_default(), &declared["Properties"]);
+    if [LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE].contains(&type_name) {
+        let mut evaluator = deployment.within(stack);
+        let names = source_names(address, &evaluator.value(properties));
+        let agent = user_data::agent(&mut evaluator, declared);
+        description.ecs.user_data.push(UserData { names, version: None, agent });
+    } else if kind(type_name).is_none() && ![SUBNET, WARM_POOL].contains(&type_name) {
+        // What is assumed in evaluating it has no effect on the scenario.
+        let notes = std::mem::take(&mut deployment.notes);
+        description.unused.push(unused::read(&mut deployment.within(stack), address, type_name, properties));
+        deployment.notes = notes;
+    }
+}
+
+/// Every name of a launch template or configuration.
+fn source_names(address: &str, properties: &Value) -> Vec<String> {
+    let name = scalar(&properties["LaunchTemplateName"]).or(scalar(&properties["LaunchConfigurationName"]));
+    name.into_iter().chain([address.into()]).collect()
 }
 
 /// The parameters that a condition rests on.

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 use super::resources::Evaluated;
 use super::unresolved::Unresolved;
 use crate::declared::{Kind, Resource};
+use crate::ecs::Part;
+use crate::ecs::provider::BEFORE_GROUP_NAME;
 use crate::json::{members, scalar, why_unknown};
 use crate::notes::excerpt;
 
@@ -33,9 +35,22 @@ pub(super) fn translate(kind: Kind, evaluated: Evaluated<'_>, pools: &BTreeMap<S
             resource.members["LoadBalancerAttributes"] =
                 json!({ "ConnectionDraining": resource.take("ConnectionDrainingPolicy") });
         }
+        Kind::Ecs(Part::CapacityProvider) => {
+            keep_known_end(&mut resource, "/AutoScalingGroupProvider/AutoScalingGroupArn", BEFORE_GROUP_NAME);
+        }
+        Kind::Ecs(Part::ScalableTarget) => keep_known_end(&mut resource, "/ResourceId", "/"),
         _ => {}
     }
     resource
+}
+
+/// An ARN or id whose start is unresolved still names its resource, if the known end has the `mark` before the name.
+fn keep_known_end(resource: &mut Resource, path: &str, mark: &str) {
+    if let Some(value) = resource.members.pointer_mut(path)
+        && let Some(unresolved) = Unresolved::of(value).filter(|it| it.ends().1.contains(mark))
+    {
+        *value = unresolved.ends().1.into();
+    }
 }
 
 fn update_policy(group: &mut Resource, policy: &Value) {

@@ -52,6 +52,7 @@ pub(crate) fn join(
     if description.cluster.take().is_some() {
         description.notes.add("Passed over the Kubernetes objects, as a history does not say where the pods were.");
     }
+    description.is_for_history = true;
     let settings = &mut group.item.settings;
     let min_size = settings.min_size.replace(0).unwrap_or(0);
     settings.desired_capacity = Some(0);

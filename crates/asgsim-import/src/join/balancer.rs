@@ -8,6 +8,10 @@ use crate::aws::commands;
 use crate::description::{Attached, Description, Group, Source};
 use crate::notes::{Notes, some_of};
 
+/// A note that an ECS service can make untrue.
+pub(super) const ATTRIBUTES_PASSED_OVER: &str =
+    "Passed over a load balancer's attributes, as the group has none attached.";
+
 /// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
 /// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.
 /// Also says whether the files give its delay.
@@ -25,7 +29,7 @@ pub(super) fn join(
         each.iter().max_by_key(|(_, (keys, is_given))| (is_given, keys.deregistration_delay))
     else {
         if !description.drain_settings.is_empty() {
-            notes.add("Passed over a load balancer's attributes, as the group has none attached.");
+            notes.add(ATTRIBUTES_PASSED_OVER);
         }
         return None;
     };
@@ -57,7 +61,8 @@ fn settings(
     group: &Group,
     notes: &mut Notes,
 ) -> (LoadBalancerKeys, bool) {
-    let (name, found) = (name(attached), description.balancers.iter().find(|found| found.item.id == attached.id));
+    let (name, found) = (name(attached), description.balancers.iter().filter(|found| found.item.id == attached.id));
+    let found = found.min_by_key(|found| found.item.draining.is_none());
     let mut keys = found.map(|found| found.item.keys.clone()).unwrap_or_default();
     notes.append(found.map(|found| found.notes.clone()).unwrap_or_default());
     let kinds = &description.balancer_kinds;

@@ -3,10 +3,12 @@
 mod balancer;
 pub(crate) mod choose;
 mod cluster;
+mod ecs;
 mod markets;
 mod owner_options;
 mod owners;
 pub(crate) mod rollout;
+mod room;
 mod scaling;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +24,7 @@ use crate::description::{Description, FromFile, Group, GroupPart, MachineState, 
 use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
 use crate::plan::Step;
-use crate::{Error, Options, alibaba};
+use crate::{Error, Options, alibaba, unused};
 
 /// One group, whole and valid.
 pub(crate) struct Joined {
@@ -79,7 +81,18 @@ pub(crate) fn join_to(
         load_balancer,
         ..ScenarioFile::default()
     };
+    let has_pods = cluster.is_some() || group.node_group.is_some();
+    let drains = match ecs_obstacle(&description, &group, has_pods) {
+        None => ecs::join(&mut description, &group, &mut file, &mut notes)?,
+        Some(why) => {
+            if !description.ecs.is_empty() {
+                notes.add(format!("Passed over what the files say of ECS, as {why}."));
+            }
+            Vec::new()
+        }
+    };
     scaling::join(&mut description, &group, &mut file, &mut notes)?;
+    unused::note(&description.unused, &group, &mut notes);
     let down = match group.source {
         Source::AwsCli | Source::Terraform | Source::CloudFormation => {
             machines(&mut description, &mut file, &group.name, &mut notes)
@@ -95,7 +108,7 @@ pub(crate) fn join_to(
     let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
 
     let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
-    opening.extend(cordons);
+    opening.extend(cordons.into_iter().chain(drains));
     if file.instances.is_empty() && scenario.group.desired_capacity > 0 {
         if is_listed {
             opening.push(start_empty(&mut file.group, &mut notes));
@@ -116,6 +129,16 @@ pub(crate) fn join_to(
         notes,
         missing,
     })
+}
+
+/// Why the scenario can have no `[ecs]` table, if it cannot.
+fn ecs_obstacle(description: &Description, group: &Group, has_pods: bool) -> Option<&'static str> {
+    let obstacles = [
+        (description.is_for_history, "a history does not say where the tasks were"),
+        (has_pods, "the group's instances are taken to be Kubernetes nodes"),
+        (group.source == Source::AlibabaCli, "the group is not on AWS"),
+    ];
+    obstacles.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }
 
 pub(crate) fn checked(file: &ScenarioFile, what: &str) -> Result<Scenario, Error> {

@@ -41,6 +41,7 @@ pub(super) fn resolve(
     resolver.parts(&mut description.policies);
     resolver.parts(&mut description.schedules);
     resolver.parts(&mut description.attachments);
+    resolver.parts(&mut description.ecs.providers);
     resolver.alarms(description);
     let mut notes = Notes::default();
     let (attached, source) = (resolver.balancers(description, &mut notes), resolver.launch_source(description));

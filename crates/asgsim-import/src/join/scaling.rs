@@ -10,6 +10,7 @@ use crate::Error;
 use crate::description::{Alarm, Description, FromFile, Group, GroupPart, Policy, Source, WatchedMetric};
 use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
+use crate::unused::Unused;
 
 pub(super) fn join(
     description: &mut Description,
@@ -23,6 +24,11 @@ pub(super) fn join(
     let is_ours = |alarm: &FromFile<Alarm>| {
         watched.contains(&alarm.item.name) || policies.iter().any(|policy| are_linked(&alarm.item, &policy.part))
     };
+    let is_idle = |alarm: &&FromFile<Alarm>| {
+        let watches = alarm.item.watched.dimensions.get("AutoScalingGroupName").and_then(Option::as_deref);
+        alarm.address != alarm.file && watches.is_some_and(|name| group.is_named(name)) && !is_ours(alarm)
+    };
+    description.unused.extend(description.alarms.iter().filter(is_idle).map(|it| Unused::alarm(&it.address, group)));
     let alarms = choose::distinct(description.alarms.drain(..).filter(is_ours), "alarm", |alarm| &alarm.name)?;
 
     let sizes = GroupKeys { min_size: Some(0), max_size: Some(0), ..GroupKeys::default() };

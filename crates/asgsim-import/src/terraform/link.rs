@@ -18,6 +18,10 @@ pub(super) enum Link {
     Subnet,
     LaunchTemplate,
     LaunchConfiguration,
+    /// A target group of any kind, as an ECS service can have.
+    ServiceTargetGroup,
+    /// A managed resource of this type.
+    Resource(&'static str),
     /// The argument is a plain value.
     Nothing,
 }
@@ -37,6 +41,14 @@ impl Link {
             (_, "autoscaling_group_name" | "AutoScalingGroupName") | ("metric_dimension", "value") => {
                 (Self::Group, One)
             }
+            (_, "auto_scaling_group_arn") => (Self::Group, One),
+            ("load_balancer", "target_group_arn") => (Self::ServiceTargetGroup, One),
+            ("load_balancer", "elb_name") => (Self::Resource("aws_elb"), One),
+            (_, "capacity_provider") => (Self::Resource("aws_ecs_capacity_provider"), One),
+            (_, "capacity_providers") => (Self::Resource("aws_ecs_capacity_provider"), Many),
+            ("", "cluster" | "cluster_name") => (Self::Resource("aws_ecs_cluster"), One),
+            ("", "task_definition") => (Self::Resource("aws_ecs_task_definition"), One),
+            ("", "resource_id") => (Self::Resource("aws_ecs_service"), One),
             (_, "alarm_actions" | "ok_actions" | "insufficient_data_actions") => (Self::Action, Many),
             ("alarm_specification", "alarms") => (Self::Alarm, Many),
             (_, "target_group_arns") => (Self::TargetGroup, Many),
@@ -74,6 +86,8 @@ impl Link {
             Self::Subnet => type_name == "aws_subnet",
             Self::LaunchTemplate => type_name == "aws_launch_template",
             Self::LaunchConfiguration => type_name == "aws_launch_configuration",
+            Self::ServiceTargetGroup => TARGET_GROUPS.contains(&type_name),
+            Self::Resource(wanted) => type_name == wanted && !instance.block.is_data,
             Self::Nothing => false,
         }
     }
@@ -96,6 +110,7 @@ pub(super) fn identity(instance: &Instance<'_>) -> String {
     let key = match instance.block.type_name {
         "aws_autoscaling_group" | "aws_eks_node_group" if !instance.block.is_data => return instance.address.clone(),
         "aws_autoscaling_group" | "aws_elb" | "aws_launch_configuration" | "aws_launch_template" => "name",
+        type_name if type_name.starts_with("aws_ecs_") => return instance.address.clone(),
         "aws_cloudwatch_metric_alarm" => "alarm_name",
         "aws_subnet" => "id",
         _ => "arn",

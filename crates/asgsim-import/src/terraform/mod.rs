@@ -2,12 +2,14 @@
 
 mod address;
 mod arguments;
+mod ecs;
 mod link;
 mod plan;
 mod referents;
 mod resolve;
 mod stale;
 mod translate;
+mod unused;
 
 use serde_json::Value;
 
@@ -60,10 +62,16 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
     let (mut resolver, detached) = (Resolver::new(&plan), Detached::new(output));
     for instance in plan.instances() {
         if asks_for_spot(instance) {
-            let names = ["id", "name"].iter().filter_map(|key| instance.shown(key)).chain([instance.address.as_str()]);
-            description.spot_sources.extend(names.map(String::from));
+            description.spot_sources.extend(instance.names());
         }
-        let Some(kind) = kind(instance) else { continue };
+        if let Some(user_data) = ecs::user_data(instance) {
+            description.ecs.user_data.push(user_data);
+            continue;
+        }
+        let Some(kind) = kind(instance) else {
+            description.unused.extend((!instance.block.is_data).then(|| unused::read(instance, &plan, &mut resolver)));
+            continue;
+        };
         let mut arguments = Arguments::new(&plan, &mut resolver, instance, &mut description.ambiguities).resolve();
         if kind == Kind::Group && !instance.is_new() {
             detached.update(&mut arguments, &instance.change["before"]);
@@ -86,7 +94,7 @@ fn kind(instance: &Instance<'_>) -> Option<Kind> {
         "aws_autoscaling_schedule" => Kind::Schedule,
         "aws_autoscaling_attachment" | "aws_autoscaling_traffic_source_attachment" => Kind::Attachment,
         "aws_cloudwatch_metric_alarm" => Kind::Alarm,
-        _ => return None,
+        other => Kind::Ecs(ecs::part(other)?),
     })
 }
 

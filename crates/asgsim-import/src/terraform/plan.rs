@@ -61,6 +61,11 @@ impl<'a> Instance<'a> {
         ["id", "arn", "name", "latest_version"].iter().any(|key| self.unknown()[key] == true)
     }
 
+    /// Its id, its name and its address, by any of which a group may know it.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        ["id", "name"].iter().filter_map(|key| self.shown(key)).chain([self.address.as_str()]).map(String::from)
+    }
+
     /// An attribute's text, if it is known and may be copied.
     pub fn shown(&self, key: &str) -> Option<&'a str> {
         let is_hidden = self.sensitive().iter().any(|mask| mask[key] == true);

@@ -22,6 +22,12 @@ struct Scope<'a> {
     repeated: Option<(Block<'a>, Key<'a>)>,
 }
 
+impl<'a> Scope<'a> {
+    fn of(instance: &Instance<'a>) -> Self {
+        Self { module: instance.module, repeated: instance.key.map(|key| (Block::Resource(instance.block), key)) }
+    }
+}
+
 /// What is resolved once in a module, however many of its resources ask.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Source<'a> {
@@ -46,14 +52,26 @@ impl<'p, 'a> Resolver<'p, 'a> {
 
     /// What an argument of `instance` may name. One in a dynamic block has no `expression`, and may use `each.value`.
     pub fn argument(&mut self, instance: &Instance<'a>, expression: &'a Value, link: Link) -> Referents<'a> {
-        let scope =
-            Scope { module: instance.module, repeated: instance.key.map(|key| (Block::Resource(instance.block), key)) };
+        let scope = Scope::of(instance);
         if !expression.is_null() {
             return self.expression(expression, scope, link);
         }
         let locals = self.source(scope.module, Source::Locals, link);
         self.paired(&locals.candidates, scope, &[])
             .map_or(locals.clone(), |candidates| Referents { candidates, ..locals })
+    }
+
+    /// What an argument of `instance` may name, other than by way of a local value.
+    pub fn named_openly(&mut self, instance: &Instance<'a>, expression: &'a Value, link: Link) -> BTreeSet<InstanceId> {
+        let whole = self.argument(instance, expression, link);
+        if !whole.is_opaque {
+            return whole.candidates.members.clone();
+        }
+        let parts = outermost(expression).into_iter().map(|it| self.reference(&it, Scope::of(instance), link));
+        parts
+            .filter(|part| !part.is_opaque)
+            .flat_map(|part| &part.candidates.members & &whole.candidates.members)
+            .collect()
     }
 
     fn expression(&mut self, expression: &'a Value, scope: Scope<'a>, link: Link) -> Referents<'a> {

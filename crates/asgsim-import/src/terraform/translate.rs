@@ -15,12 +15,14 @@ const RENAMED: &[(&str, &str, &str)] = &[
     ("", "force_update_version", "ForceUpdateEnabled"),
     ("", "initial_lifecycle_hook", "LifecycleHookSpecificationList"),
     ("", "launch_configuration", "LaunchConfigurationName"),
+    ("", "load_balancer", "LoadBalancers"),
     ("", "load_balancers", "LoadBalancerNames"),
     ("", "metric_dimension", "Dimensions"),
     ("", "metric_query", "Metrics"),
     ("", "node_group_name", "NodegroupName"),
     ("", "notification_target_arn", "NotificationTargetARN"),
     ("", "ok_actions", "OKActions"),
+    ("", "ordered_placement_strategy", "PlacementStrategies"),
     ("", "override", "Overrides"),
     ("", "protect_from_scale_in", "NewInstancesProtectedFromScaleIn"),
     ("", "role_arn", "RoleARN"),
@@ -34,15 +36,21 @@ const RENAMED: &[(&str, &str, &str)] = &[
     ("initial_lifecycle_hook", "name", "LifecycleHookName"),
     ("launch_template", "id", "LaunchTemplateId"),
     ("launch_template", "name", "LaunchTemplateName"),
+    ("load_balancer", "elb_name", "LoadBalancerName"),
     ("metric_query", "metric", "MetricStat"),
 ];
 
 /// Blocks that may be repeated. Terraform writes every other block as a list of one.
 const REPEATED: &[&str] = &[
+    "capacity_provider_strategy",
+    "default_capacity_provider_strategy",
     "initial_lifecycle_hook",
+    "load_balancer",
     "metric_dimension",
     "metric_query",
+    "ordered_placement_strategy",
     "override",
+    "placement_constraints",
     "step_adjustment",
     "tag",
     "traffic_source",
@@ -86,6 +94,7 @@ pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -
             group(&mut resource);
         }
         Kind::NodeGroup => {}
+        Kind::Ecs(part) => super::ecs::translate(part, name, &mut resource),
         Kind::Hook => resource.members["LifecycleHookName"] = name,
         Kind::Policy => {
             (resource.members["PolicyName"], resource.members["PolicyARN"]) = (name, id.into());

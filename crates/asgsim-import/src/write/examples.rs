@@ -1,6 +1,6 @@
 //! The commented parts of a scenario, for what no imported file says. Each works once its `#` marks are removed.
 
-use asgsim_scenario::{Scenario, Time, Timing, TimingKeys, Transition};
+use asgsim_scenario::{Name, Scenario, Time, Timing, TimingKeys, Transition, Words};
 
 use super::Writer;
 use crate::join::Joined;
@@ -8,7 +8,7 @@ use crate::join::rollout::Rollout;
 use crate::plan::{Plan, Purpose};
 use crate::refresh_size::heaviest_weight;
 
-pub(super) const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
+const REQUESTS: &str = r#"service_time = { p50 = "200ms", p99 = "5s", max = "1m" }
 slots = 50"#;
 
 const JOB: &str = r#"service_time = { p50 = "2m", p99 = "30m", max = "45m" }
@@ -71,6 +71,24 @@ impl Writer {
             let source =
                 if is_emptied { r#"arrivals = ["0s"]"#.into() } else { format!("rate = \"{}/h\"", 8 * plan.left) };
             self.example(&format!("kind = \"jobs\"\n{source}\n{JOB}"));
+        }
+    }
+
+    pub(super) fn served_work(&mut self, name: &Name, words: Words) {
+        let (whose, replica) = (if words == Words::ECS { "A service's" } else { "An app's" }, words.replica);
+        self.paragraph(&format!(
+            "{whose} work, which no imported file describes. A {replica} works on `slots` pieces at once."
+        ));
+        self.example(&format!("[[workloads]]\nname = \"app\"\nserved_by = \"{name}\""));
+        self.example(&format!("kind = \"requests\"\nrate = \"5/s\"\n{REQUESTS}"));
+    }
+
+    /// What any cluster is held to. `always_up` is an app or service that should have no outage.
+    pub(super) fn cluster_expectations(&mut self, always_up: Option<&Name>) {
+        self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the cluster to.");
+        self.example("[expect]\nwork_lost = { max = 0 }\nreplicas_killed = { max = 0 }");
+        if let Some(name) = always_up {
+            self.example(&format!("\"outage_time.{name}\" = {{ max = \"0s\" }}"));
         }
     }
 

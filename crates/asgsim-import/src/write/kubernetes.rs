@@ -2,17 +2,9 @@
 
 use asgsim_scenario::{App, AppKind, Command, Kubernetes, Requests};
 use serde::Serialize;
-use toml::Table;
 
-use super::{Writer, table};
+use super::{Writer, changed, table};
 use crate::plan::Plan;
-
-/// The keys of `part` that differ from those of `defaults`.
-fn changed<T: Serialize>(part: &T, defaults: &T) -> Table {
-    let (mut keys, defaults) = (table(part), table(defaults));
-    keys.retain(|key, value| defaults.get(key) != Some(value));
-    keys
-}
 
 /// The app that the example of work runs on: the first Deployment on the group, and not a system one if there is a
 /// choice.
@@ -56,18 +48,8 @@ impl Writer {
         });
     }
 
-    pub(super) fn served_work(&mut self, app: &App) {
-        self.paragraph("An app's work, which no imported file describes. A replica works on `slots` pieces at once.");
-        self.example(&format!("[[workloads]]\nname = \"app\"\nserved_by = \"{}\"", app.name));
-        self.example(&format!("kind = \"requests\"\nrate = \"5/s\"\n{}", super::examples::REQUESTS));
-    }
-
-    pub(super) fn cluster_expectations(&mut self, kubernetes: &Kubernetes, app: &App, plan: &Plan) {
-        self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the cluster to.");
-        self.example("[expect]\nwork_lost = { max = 0 }\nreplicas_killed = { max = 0 }");
-        if app.kind != AppKind::Job {
-            self.example(&format!("\"outage_time.{}\" = {{ max = \"0s\" }}", app.name));
-        }
+    pub(super) fn app_expectations(&mut self, kubernetes: &Kubernetes, app: &App, plan: &Plan) {
+        self.cluster_expectations((app.kind != AppKind::Job).then_some(&app.name));
         if !kubernetes.pod_disruption_budgets.is_empty() {
             self.example(r#"time_below_budget = { max = "0s" }"#);
         }

@@ -1,11 +1,12 @@
 //! Writes a scenario as tidy, commented TOML.
 
+mod ecs;
 mod examples;
 mod kubernetes;
 
 use asgsim_scenario::{
     Command, GroupKeys, Handler, InstanceKeys, Name, Provider, ScalingPolicyKeys, Scenario, ScenarioFile, Span, Time,
-    Transition, printable,
+    Transition, Words, printable,
 };
 use serde::Serialize;
 use toml::{Table, Value};
@@ -26,11 +27,13 @@ const TIMES: &[&str] = &[
     "health_check_grace_period",
     "health_check_interval",
     "heartbeat_timeout",
+    "instance_warmup_period",
     "max_instance_lifetime",
     "max_node_provision_time",
     "max_pod_eviction_time",
     "period",
     "pre_stop",
+    "ready_after",
     "scale_down_delay_after_add",
     "scale_down_delay_after_delete",
     "scale_down_delay_after_failure",
@@ -38,6 +41,7 @@ const TIMES: &[&str] = &[
     "scale_down_unready_time",
     "scan_interval",
     "stop_instance_timeout",
+    "stop_timeout",
 ];
 
 pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
@@ -67,7 +71,9 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     file.scheduled_actions.iter().for_each(|action| out.entry("scheduled_actions", &table(action), |_, _| false));
     let cluster = file.kubernetes.as_ref();
     let app = cluster.and_then(kubernetes::example_app);
-    let drained_when = if app.is_some() { "drained" } else { "idle" };
+    let service = file.ecs.as_ref().and_then(ecs::example_service);
+    let host = app.map(|app| (&app.name, Words::KUBERNETES)).or(service.map(|service| (&service.name, Words::ECS)));
+    let drained_when = if host.is_some() { "drained" } else { "idle" };
     for hook in &file.lifecycle_hooks {
         out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
         match &hook.handler {
@@ -78,14 +84,16 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     }
     out.drain_hook(&joined.scenario, drained_when);
     cluster.iter().for_each(|cluster| out.kubernetes(cluster));
-    match app {
-        Some(app) => out.served_work(app),
+    file.ecs.iter().for_each(|ecs| out.ecs(ecs));
+    match host {
+        Some((name, words)) => out.served_work(name, words),
         None => out.application(&joined.scenario, plan),
     }
     out.timing(&file.timing);
-    match cluster.zip(app) {
-        Some((cluster, app)) => out.cluster_expectations(cluster, app, plan),
-        None => out.expectations(joined, plan),
+    match (cluster.zip(app), file.ecs.as_ref().zip(service)) {
+        (Some((cluster, app)), _) => out.app_expectations(cluster, app, plan),
+        (_, Some((ecs, service))) => out.service_expectations(ecs, service),
+        (None, None) => out.expectations(joined, plan),
     }
     for Step { why, action: step } in joined.opening.iter().chain(&plan.steps) {
         out.paragraph(why);
@@ -97,7 +105,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
 
 fn is_completed_by_cluster(scenario: &Scenario, name: &Name) -> bool {
     let hook = scenario.lifecycle_hooks.iter().find(|hook| hook.name == *name);
-    scenario.kubernetes.as_ref().zip(hook).is_some_and(|(kubernetes, hook)| kubernetes.completes(hook))
+    scenario.orchestrator().zip(hook).is_some_and(|(orchestrator, hook)| orchestrator.completes(hook))
 }
 
 /// Only the keys that a replay reads, with no comments.
@@ -125,6 +133,13 @@ fn table(part: &impl Serialize) -> Table {
         Value::Table(table) => table,
         _ => unreachable!("only structs are written as tables"),
     }
+}
+
+/// The keys of `part` that differ from those of `defaults`.
+fn changed<T: Serialize>(part: &T, defaults: &T) -> Table {
+    let (mut keys, defaults) = (table(part), table(defaults));
+    keys.retain(|key, value| defaults.get(key) != Some(value));
+    keys
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 mod addons;
 mod apps;
 mod budgets;
-mod names;
+pub(super) mod names;
 mod nodes;
 mod room;
 

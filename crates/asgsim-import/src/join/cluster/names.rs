@@ -32,7 +32,7 @@ pub(super) fn distinct(ids: &[&ObjectId]) -> Vec<Name> {
 }
 
 /// A name that needs no quotes in `--set` or in `[expect]`, and has room for a number.
-fn as_key(name: &str) -> String {
+pub(in crate::join) fn as_key(name: &str) -> String {
     let bare = name.chars().map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' });
     bare.take(limits::NAME_CHARS - 10).collect()
 }

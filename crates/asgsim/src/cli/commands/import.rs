@@ -4,8 +4,9 @@ use crate::cli::console;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Files;
 
-const FILES: &str = "The JSON that the AWS or Alibaba CLI gives for a group, its parts and its activities, `terraform show -json`, a \
-    CloudFormation template, or Kubernetes manifests and kubectl's output; in any order; - is stdin";
+const FILES: &str = "The JSON that the AWS or Alibaba CLI gives for a group, its parts, its activities and its ECS \
+    services, tasks and capacity provider, `terraform show -json`, a CloudFormation template, \
+    or Kubernetes manifests and kubectl's output; in any order; - is stdin";
 
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |paths| paths.help(FILES)))]
