@@ -33,7 +33,7 @@ pub(crate) fn instead_of(mut drain: Plan, Joined { scenario, dead, opening, .. }
         instance_id: chosen.into(),
         should_decrement_desired_capacity: Some(false),
     };
-    let why = "Replace one instance, to show what becomes of its tasks. Replace this with what you want to try.";
+    let why = "Have one instance replaced, to show what becomes of its tasks. Or try something else.";
     *last = Step::new(last.action.at, why, terminate);
     Plan { left: drain.serving, ..drain }
 }

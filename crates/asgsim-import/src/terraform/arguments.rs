@@ -70,6 +70,9 @@ const WRITTEN_BLOCKS: &[&str] = &[
     "warm_pool",
 ];
 
+/// Blocks that form a set, which a plan lists in another order than they are written in.
+const SETS: &[&str] = &["capacity_provider_strategy", "default_capacity_provider_strategy", "load_balancer"];
+
 const GROUP: &str = "autoscaling_group_name";
 
 pub(super) struct Arguments<'t, 'p, 'a> {
@@ -151,6 +154,10 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
                     values[key] = self.argument(name, key, values, expression);
                 }
             } else if let Some(Value::Array(blocks)) = values.get_mut(key) {
+                if SETS.contains(&key.as_str()) && expression.is_array() {
+                    self.set(key, blocks, mask, entries(expression));
+                    continue;
+                }
                 for (index, block) in blocks.iter_mut().enumerate() {
                     self.block(key, block, &mask[index], &expression[index]);
                 }
@@ -158,6 +165,49 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
                 self.block(key, map, mask, expression);
             }
         }
+    }
+
+    /// Works out the unknown values in a set of blocks. Each is paired with a `written` one by the values that are known.
+    fn set(&mut self, name: &str, blocks: &mut [Value], masks: &Value, written: &'a [Value]) {
+        let mut unpaired: Vec<_> = written.iter().collect();
+        for (block, mask) in blocks.iter_mut().zip(entries(masks)).filter(|(block, _)| block.is_object()) {
+            let unknown_keys = || members(mask).filter(|(_, is_unknown)| *is_unknown == true).map(|(key, _)| key);
+            if unknown_keys().next().is_none() {
+                continue;
+            }
+            let fits: Vec<_> = unpaired.iter().map(|written| self.fit(block, mask, written)).collect();
+            // Which of a service's load balancers is which makes no difference.
+            let is_free = name == "load_balancer" || fits.iter().filter(|fit| **fit != Some(false)).count() == 1;
+            let exact = fits.iter().position(|fit| *fit == Some(true));
+            match exact.or(fits.iter().position(Option::is_none).filter(|_| is_free)) {
+                Some(at) => self.block(name, block, mask, unpaired.remove(at)),
+                None => unknown_keys().for_each(|key| block[key] = unresolved()),
+            }
+        }
+    }
+
+    /// Whether a block can be the one that is `written` so. `None` if nothing is against it, but not all is shown.
+    fn fit(&mut self, block: &Value, mask: &Value, written: &'a Value) -> Option<bool> {
+        let mut is_shown = true;
+        for key in members(block).chain(members(mask)).map(|(key, _)| key) {
+            let is_set = mask[key] == true || scalar(&block[key]).is_some_and(|it| !["", "0"].contains(&it.as_str()));
+            let found = written.get(key).map(|expression| self.referents(expression, Link::Nothing));
+            let agrees = match found {
+                None => !is_set,
+                Some(Referents { constant: Some(value), .. }) => {
+                    mask[key] != true && scalar(value) == scalar(&block[key])
+                }
+                Some(found) if mask[key] == true && !found.is_opaque => found.rests_on_unknown,
+                Some(_) => {
+                    is_shown = false;
+                    true
+                }
+            };
+            if !agrees {
+                return Some(false);
+            }
+        }
+        is_shown.then_some(true)
     }
 
     /// The value of an unknown argument. `siblings` has the block's values, and so any entries of it that are known.

@@ -6,7 +6,7 @@ use super::plan::Instance;
 use crate::declared::Resource;
 use crate::ecs::Part;
 use crate::ecs::agent::{Agent, UserData};
-use crate::json::unknown;
+use crate::json::{members, unknown};
 
 pub(super) fn part(type_name: &str) -> Option<Part> {
     Some(match type_name {
@@ -22,6 +22,12 @@ pub(super) fn part(type_name: &str) -> Option<Part> {
 
 /// `name` is the resource's argument of that name.
 pub(super) fn translate(part: Part, name: Value, resource: &mut Resource) {
+    // Beside an entry that has an unknown value, the provider adds a blank one to a set.
+    for key in ["CapacityProviderStrategy", "DefaultCapacityProviderStrategy", "LoadBalancers"] {
+        let is_blank = |entry: &Value| members(entry).all(|(_, value)| value == 0);
+        let list = resource.members.get_mut(key).and_then(Value::as_array_mut);
+        list.into_iter().for_each(|list| list.retain(|entry| !is_blank(entry)));
+    }
     match part {
         Part::Service => {
             resource.members["ServiceName"] = name;
@@ -54,7 +60,7 @@ pub(super) fn user_data(instance: &Instance<'_>) -> Option<UserData> {
         _ => return None,
     };
     let is_set =
-        |key: &str| instance.unknown()[key] == true || instance.values[key].as_str().is_some_and(|it| it != "");
+        |key: &str| instance.unknown()[key] == true || instance.values[key].as_str().is_some_and(|it| !it.is_empty());
     // Most versions of the provider keep only a hash of a configuration's plain text.
     let is_hash = |text: &&str| text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let agent = match plain.filter(|key| is_set(key)) {

@@ -45,7 +45,7 @@ impl Caveat {
             }
             Self::SplitByWeights => {
                 "These services use other capacity providers too. Their ready_elsewhere is worked out from the bases and \
-                 weights, and takes all those tasks to be healthy"
+                 weights, and in the scenario a replacement can start only on the group"
             }
             Self::NoTasksWanted => {
                 "These services have a desired_count of 0, which is also Terraform's default, so they hold up no drain. \
