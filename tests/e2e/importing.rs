@@ -113,3 +113,21 @@ fn an_alibaba_group_at_its_min_size_shows_a_drain() {
     let metrics = &desk.asgsim("run ess.json --format json").exits(0).json()["metrics"];
     assert_eq!((metrics["refused"].as_f64(), metrics["terminated"].as_f64()), (Some(0.0), Some(1.0)));
 }
+
+#[test]
+fn an_imported_ecs_service_is_drained_unless_its_percentages_leave_no_room() {
+    let desk = desk();
+    let own = json!({ "autoScalingGroupArn": "web", "managedDraining": "ENABLED" });
+    let providers = json!({ "capacityProviders": [{ "name": "hosts", "autoScalingGroupProvider": own }] });
+    desk.write("providers.json", providers.to_string());
+    for (maximum, status) in [(200, 0), (100, 1)] {
+        let service = json!({ "serviceName": "api", "desiredCount": 2, "launchType": "EC2",
+                              "deploymentConfiguration": { "maximumPercent": maximum } });
+        desk.write("services.json", json!({ "services": [service] }).to_string());
+        let imported = desk.asgsim("import group.json providers.json services.json").exits(0).out;
+        let (scenario, expectations) = imported.split_once("# [expect]").unwrap();
+        let (expectations, actions) = expectations.split_once("\n\n").unwrap();
+        let expectations = expectations.replace("\n# ", "\n").replace("work_lost = { max = 0 }", "");
+        desk.pipe(&format!("{scenario}[expect]{expectations}\n{actions}"), "run -").exits(status);
+    }
+}

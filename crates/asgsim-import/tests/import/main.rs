@@ -3,6 +3,7 @@
 mod alibaba;
 mod bad_input;
 mod cloudformation;
+mod ecs;
 mod examples;
 mod first_drain;
 mod joining;
@@ -13,6 +14,7 @@ mod scaling;
 mod settings;
 mod stacks;
 mod terraform;
+mod unused;
 
 use asgsim_import::{Error, Imported, Input, Options, import};
 use asgsim_scenario::{Document, Scenario};
