@@ -65,7 +65,7 @@ pub(crate) enum Part {
 }
 
 impl Part {
-    /// Puts a resource with CloudFormation's names in the API's spelling, and returns the output that it then belongs to.
+    /// Puts a resource with CloudFormation's names in the API's spelling, and returns the output that it is part of.
     pub fn adapt(self, resource: &mut Resource) -> Output {
         let address = resource.address.clone();
         let output = match self {

@@ -23,6 +23,8 @@ pub(crate) struct Service {
     pub launch_type: Option<Launch>,
     pub strategy: Vec<StrategyItem>,
     pub deployment_configuration: DeploymentConfiguration,
+    /// Whether its percentages have been cut from the CLI's output.
+    pub lacks_percents: bool,
     /// Whether it states other percentages than those that its deployment controller makes it use.
     pub has_unused_percents: bool,
     pub placement_strategy: Vec<PlacementStrategy>,
@@ -62,6 +64,13 @@ pub(crate) struct StrategyItem {
 
 pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Service, Error> {
     adopt_primary_task_set(&mut object);
+    // The CLI prints what a template may leave to a default, so there a --query has dropped whatever is absent.
+    let (name, is_printed): (Name, _) = (object.required("serviceName")?, object.address == object.file);
+    let scheduling_strategy = object.keyword("schedulingStrategy", SchedulingStrategy::parse)?.unwrap_or_default();
+    let is_whole = is_printed && scheduling_strategy == SchedulingStrategy::Replica;
+    let desired_count =
+        if is_whole { Some(object.required("desiredCount")?) } else { object.optional("desiredCount")? };
+    let lacks_percents = is_whole && !object.has("deploymentConfiguration");
     let (mut stated, usual) = (object.object_or_empty("deploymentConfiguration")?, DeploymentConfiguration::default());
     let stated = DeploymentConfiguration {
         minimum_healthy_percent: stated.optional("minimumHealthyPercent")?.unwrap_or(usual.minimum_healthy_percent),
@@ -70,15 +79,16 @@ pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<Service,
     let controller = object.object_or_empty("deploymentController")?.optional::<String>("type")?;
     let heeds_percents = controller.is_none_or(|controller| controller.eq_ignore_ascii_case("ECS"));
     Ok(Service {
-        name: object.required("serviceName")?,
+        name,
         cluster: reference(&mut object, "clusterArn")?.or(reference(&mut object, "cluster")?),
         is_active: object.optional::<String>("status")?.is_none_or(|status| status.eq_ignore_ascii_case("ACTIVE")),
-        scheduling_strategy: object.keyword("schedulingStrategy", SchedulingStrategy::parse)?.unwrap_or_default(),
-        desired_count: object.optional("desiredCount")?,
+        scheduling_strategy,
+        desired_count,
         task_definition: reference(&mut object, "taskDefinition")?,
         launch_type: object.keyword("launchType", Launch::parse)?,
         strategy: strategy(&mut object, "capacityProviderStrategy")?,
         deployment_configuration: if heeds_percents { stated } else { usual },
+        lacks_percents: lacks_percents && heeds_percents,
         has_unused_percents: !heeds_percents && stated != usual,
         placement_strategy: placement_strategy(&mut object, notes)?,
         placement_constraints: placement_constraints(&mut object, notes)?,

@@ -167,7 +167,7 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
         }
     }
 
-    /// Works out the unknown values in a set of blocks. Each is paired with a `written` one by the values that are known.
+    /// Works out the unknown values in a set of blocks. Each is paired with a `written` one by its known values.
     fn set(&mut self, name: &str, blocks: &mut [Value], masks: &Value, written: &'a [Value]) {
         let mut unpaired: Vec<_> = written.iter().collect();
         for (block, mask) in blocks.iter_mut().zip(entries(masks)).filter(|(block, _)| block.is_object()) {

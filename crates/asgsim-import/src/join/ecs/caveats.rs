@@ -9,6 +9,7 @@ pub(super) enum Caveat {
     NoTasksWanted,
     AutoScaled,
     ShortOfTasks,
+    NoPercents,
     UnusedPercents,
     NoDefinition,
     OtherRevision,
@@ -32,40 +33,43 @@ impl Caveat {
     pub fn text(self) -> &'static str {
         match self {
             Self::AssumedHere => {
-                "The files do not show whether these services use the group's cluster and capacity provider, so they are \
-                 taken to run on the group"
+                "The files do not show whether these services use the group's cluster and capacity provider, so they \
+                 are taken to run on the group"
             }
             Self::NoStrategy => {
-                "These services name neither a launch type nor a capacity provider, and the files give their cluster no \
-                 default strategy. They get launch_type = \"EC2\", and so never cause a scale-out"
+                "These services name neither a launch type nor a capacity provider, and the files give their cluster \
+                 no default strategy. They get launch_type = \"EC2\", and so never cause a scale-out"
             }
             Self::SplitByTasks => {
                 "These services have tasks outside the group, which are their ready_elsewhere. In the scenario a \
                  replacement can start only on the group"
             }
             Self::SplitByWeights => {
-                "These services use other capacity providers too. Their ready_elsewhere is worked out from the bases and \
-                 weights, and in the scenario a replacement can start only on the group"
+                "These services use other capacity providers too. Their ready_elsewhere is worked out from the bases \
+                 and weights, and in the scenario a replacement can start only on the group"
             }
             Self::NoTasksWanted => {
-                "These services have a desired_count of 0, which is also Terraform's default, so they hold up no drain. \
-                 Set it if something else scales them"
+                "These services have a desired_count of 0, which is also Terraform's default, so they hold up no \
+                 drain. Set it if something else scales them"
             }
             Self::AutoScaled => {
-                "Application Auto Scaling moves the desired count of these services. The scenario keeps it fixed, within \
-                 their bounds, so try the smallest count too, or add update-service actions"
+                "Application Auto Scaling moves the desired count of these services. The scenario keeps it fixed, \
+                 within their bounds, so try the smallest count too, or add update-service actions"
             }
             Self::ShortOfTasks => {
-                "These services have fewer healthy tasks in the files than their desired count, but the scenario starts \
-                 with all that fit healthy"
+                "These services have fewer healthy tasks in the files than their desired count, but the scenario \
+                 starts with all that fit healthy"
+            }
+            Self::NoPercents => {
+                "The files lack the deploymentConfiguration of these services, so 100% and 200% are assumed"
             }
             Self::UnusedPercents => {
-                "These services have a CODE_DEPLOY or EXTERNAL deployment controller, so a drain goes by 100% and 200%, \
-                 whatever their own percentages"
+                "These services have a CODE_DEPLOY or EXTERNAL deployment controller, so a drain goes by 100% and \
+                 200%, whatever their own percentages"
             }
             Self::NoDefinition => {
-                "The task definitions of these services are not in the files. They reserve only what their tasks show, if \
-                 anything, and their stop_timeout and host ports are not known"
+                "The task definitions of these services are not in the files. They reserve only what their tasks \
+                 show, if anything, and their stop_timeout and host ports are not known"
             }
             Self::OtherRevision => {
                 "The files have only another revision of these services' task definitions, which is used"
@@ -82,8 +86,8 @@ impl Caveat {
                 "These services have load balancers with different deregistration delays, and take the longest"
             }
             Self::SeveralStopTimeouts => {
-                "The containers of these services have different stop timeouts, and the longest that is stated is taken. \
-                 Lower stop_timeout if the container that does the work has a shorter one"
+                "The containers of these services have different stop timeouts, and the longest that is stated is \
+                 taken. Lower stop_timeout if the container that does the work has a shorter one"
             }
             Self::GuessedReadiness => {
                 "The ready_after of these services is a guess from their health checks: a container's start period and \
@@ -94,7 +98,8 @@ impl Caveat {
                  written as a distinctInstance constraint"
             }
             Self::SharedHostPort => {
-                "Each of these services takes the same host port as another, but the scenario lets them share an instance"
+                "Each of these services takes the same host port as another, but the scenario lets them share an \
+                 instance"
             }
             Self::OwnInterface => {
                 "Each task of these services takes a network interface, of which an instance has few. The scenario has \

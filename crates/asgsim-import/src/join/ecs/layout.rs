@@ -65,9 +65,9 @@ impl<'r> Layout<'r> {
         let least = in_ecs_units(room::smallest(&reported, key, file, notes));
         if least.cpu.is_none() || least.memory.is_none() {
             notes.add(
-                "The files do not show what the group's instances register with ECS, so their room is unlimited until you \
-                 set ecs.registered_resources. Until then every task fits, which hides a drain that stalls for lack of \
-                 room. `aws ecs describe-container-instances` shows the CPU and the memory.",
+                "The files do not show what the group's instances register with ECS, so their room is unlimited until \
+                 you set ecs.registered_resources. Until then every task fits, which hides a drain that stalls for \
+                 lack of room. `aws ecs describe-container-instances` shows the CPU and the memory.",
             );
         }
         least
@@ -89,13 +89,14 @@ impl<'r> Layout<'r> {
         let here = || records.tasks.values().filter(|task| task.stage != Stage::Ended).filter(may_be_here);
         let standalone: BTreeSet<_> = here().filter(|it| it.service().is_none()).map(|it| &it.group).collect();
         add(
-            "ECS neither stops nor replaces a standalone task, so a drain waits for it. Those that run now are left out; \
-             describe them as a workload of kind \"jobs\". Their task groups are",
+            "ECS neither stops nor replaces a standalone task, so a drain waits for it. Those that run now are left \
+             out; describe them as a workload of kind \"jobs\". Their task groups are",
             some_of(standalone),
         );
         let undescribed: BTreeSet<_> = here().filter_map(Task::service).filter(|it| !described.contains(it)).collect();
         add(
-            "These services have tasks on the group but are not in the files, so they neither take room nor hold up a drain",
+            "These services have tasks on the group but are not in the files, so they neither take room nor hold up a \
+             drain",
             some_of(undescribed),
         );
         add(

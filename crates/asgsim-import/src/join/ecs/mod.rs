@@ -59,7 +59,8 @@ pub(super) fn join(
     layout.note_what_is_left(&records, &ecs, file, notes);
     note_agent(agent, &ecs, notes);
     if group.source == Source::AwsCli {
-        find_missing_parts(&records, description, &ecs, agent.is_some());
+        let has_template = matches!(group.settings.launch_template, Some(Some(_)));
+        find_missing_parts(&records, description, has_template && agent.is_none() && !ecs.services.is_empty());
         lacking.into_iter().for_each(|(part, command)| description.missing.add(part, command));
     }
     file.ecs = Some(ecs);
@@ -73,8 +74,8 @@ fn has_tasks(records: &Records, agent: Option<&Agent>, layout: &Layout<'_>, note
     if records.services.is_empty() {
         if agent.is_some_and(joins_a_cluster) {
             notes.add(
-                "The group's instances join an ECS cluster, but the files have none of its services, so no task holds up \
-                 a drain. Import the output of `aws ecs describe-services` too.",
+                "The group's instances join an ECS cluster, but the files have none of its services, so no task holds \
+                 up a drain. Import the output of `aws ecs describe-services` too.",
             );
         }
         false
@@ -106,8 +107,8 @@ fn note_agent(agent: Option<&Agent>, ecs: &Ecs, notes: &mut Notes) {
     match agent {
         _ if ecs.services.is_empty() => {}
         None => notes.add(format!(
-            "The files do not show the group's user data, so the ECS agent is taken to have its defaults. If it sets {} \
-             or {}, set each service's stop_timeout or ecs.enable_spot_instance_draining.",
+            "The files do not show the group's user data, so the ECS agent is taken to have its defaults. If it sets \
+             {} or {}, set each service's stop_timeout or ecs.enable_spot_instance_draining.",
             STOP_TIMEOUT[0], SPOT_DRAINING[0]
         )),
         Some(Agent { unreadable, .. }) if !unreadable.is_empty() => notes.add(format!(
@@ -122,8 +123,7 @@ fn note_agent(agent: Option<&Agent>, ecs: &Ecs, notes: &mut Notes) {
 fn find_missing_parts(
     records: &Records,
     Description { missing, empty_lists, .. }: &mut Description,
-    ecs: &Ecs,
-    has_agent: bool,
+    lacks_user_data: bool,
 ) {
     let lists = [
         ("ECS services", "services", "services --cluster CLUSTER --services NAME...", records.services.is_empty()),
@@ -138,7 +138,7 @@ fn find_missing_parts(
     for (part, _, command, _) in lists.into_iter().filter(|(_, list, _, lacks)| *lacks && !empty_lists.contains(list)) {
         add_missing(missing, part, command);
     }
-    if !has_agent && !ecs.services.is_empty() {
+    if lacks_user_data {
         missing.add("user data", "aws ec2 describe-launch-template-versions --launch-template-name NAME --output json");
     }
 }

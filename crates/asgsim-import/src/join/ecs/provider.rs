@@ -55,7 +55,7 @@ impl Managed {
             several => {
                 let names = some_of(several.iter().map(|provider| &provider.name));
                 return Err(Error::new(format!("group {} has several capacity providers: {names}", group.name))
-                    .help("ECS allows a group only one: give only its description, or leave out the others with --owner PART=none"));
+                    .help("ECS allows only one, so leave out the others with --owner PART=none"));
             }
         };
         let mut table = CapacityProvider::default();
@@ -92,8 +92,9 @@ fn inferred(policy: Option<&Policy>, has_hook: bool, group: &Group, notes: &mut 
     let protects = managed_scaling.is_some() && protects_new_instances(group);
     let state = |is_on: bool| if is_on { "on" } else { "off" };
     notes.add(format!(
-        "The group has an ECS capacity provider, which is not in the files. Going by the hooks, policies and protection \
-         that they show, managed draining is taken as {}, managed scaling as {} and managed termination protection as {}.",
+        "The group has an ECS capacity provider, which is not in the files. Going by the hooks, policies and \
+         protection that they show, managed draining is taken as {}, managed scaling as {} and managed termination \
+         protection as {}.",
         state(has_hook),
         state(managed_scaling.is_some()),
         state(protects),
@@ -119,8 +120,8 @@ fn draining(stated: Option<Switch>, has_hook: bool, lists_hooks: bool, notes: &m
             "The capacity provider has no managedDraining, and the files show no hook of ECS's, so it is taken as off.",
         ),
         Some(Switch::Enabled) if lists_hooks && !has_hook => notes.add(format!(
-            "The capacity provider has managed draining, and so has the scenario, but the group's hooks lack {}. If that \
-             has been deleted, nothing holds a leaving instance: set managed_draining = \"DISABLED\".",
+            "The capacity provider has managed draining, and so has the scenario, but the group's hooks lack {}. If \
+             that has been deleted, nothing holds a leaving instance: set managed_draining = \"DISABLED\".",
             CapacityProvider::HOOK
         )),
         _ => {}

@@ -150,6 +150,7 @@ impl Draft {
         let drops_strategy = service.placement_strategy.len() < described.placement_strategy.len();
         draft.flag(Caveat::UnknownSpread, drops_strategy);
         draft.flag(Caveat::NoTasksWanted, desired_count == 0);
+        draft.flag(Caveat::NoPercents, described.lacks_percents);
         draft.flag(Caveat::UnusedPercents, described.has_unused_percents);
         draft
     }

@@ -11,7 +11,7 @@ use crate::ecs::Records;
 pub(super) struct Targets<'d> {
     /// By id and by address.
     described: BTreeMap<&'d str, &'d FromFile<Balancer>>,
-    /// The delay in the attributes that do not say whose they are, if it can only be that of every one that lacks its own.
+    /// The delay in the attributes that name no target group, if it must be that of every one that lacks its own.
     loose_delay: Option<Span>,
     uses_loose_delay: Cell<bool>,
 }

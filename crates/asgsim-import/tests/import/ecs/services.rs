@@ -165,6 +165,13 @@ fn files_may_repeat_a_service_but_not_disagree() {
 }
 
 #[test]
+fn what_a_query_has_cut_from_a_service_is_not_silently_assumed() {
+    assert_has(&imported(&on_hosts(&[service("api", json!({}))])).notes, &["100% and 200% are assumed: api."]);
+    let error = try_import(&on_hosts(&[service("api", json!({ "desiredCount": null }))]), None).unwrap_err();
+    assert_has(&error.to_string(), &["desiredCount: is missing"]);
+}
+
+#[test]
 fn a_failed_or_mistaken_command_is_named() {
     let failed = json!({ "services": [], "failures": [{ "arn": arn("service/shop/api"), "reason": "MISSING" }] });
     assert_has(
