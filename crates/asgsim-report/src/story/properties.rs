@@ -63,7 +63,9 @@ fn assert_counts_agree(scenario: &Scenario, room: usize) {
     asgsim_engine::run(scenario, &mut events).unwrap();
     let mut story = Story { timeline: Timeline::with_room(room), ..Story::new(scenario) };
     events.iter().for_each(|event| story.observe(event));
-    assert_timeline_agrees(&story.timeline, &events);
+    // The protection that ECS manages is left out of a timeline on purpose, so that is not counted.
+    let is_managed = scenario.ecs.as_ref().is_some_and(|ecs| ecs.manages_protection());
+    assert_timeline_agrees(&story.timeline, &events, |(kind, _)| !(is_managed && kind.starts_with("protected")));
 
     let lost = |event: &Event| if let EventKind::WorkLost { count, .. } = event.kind { Some(count) } else { None };
     let lost: Vec<_> = events.iter().filter_map(lost).collect();
@@ -82,7 +84,7 @@ fn assert_counts_agree(scenario: &Scenario, room: usize) {
     assert_eq!([story.departures.count, story.departures.instances], [left.len() as u64, different as u64]);
 }
 
-fn assert_timeline_agrees(timeline: &Timeline, events: &[Event]) {
+fn assert_timeline_agrees(timeline: &Timeline, events: &[Event], is_counted: impl Fn(&Kind) -> bool) {
     let (entries, mut kinds) = (timeline.entries(), BTreeMap::<Kind, (Vec<&Event>, Vec<&Entry>)>::new());
     for event in events {
         kind_of_event(&event.kind).into_iter().for_each(|kind| kinds.entry(kind).or_default().0.push(event));
@@ -90,6 +92,7 @@ fn assert_timeline_agrees(timeline: &Timeline, events: &[Event]) {
     for entry in &entries {
         kind_of_happening(&entry.happening).into_iter().for_each(|kind| kinds.entry(kind).or_default().1.push(entry));
     }
+    kinds.retain(|kind, _| is_counted(kind));
     let mut missing = 0;
     for ((kind, is_essential), (events, entries)) in kinds {
         let untold = (events.len() as u64).checked_sub(entries.iter().map(|entry| entry.times).sum()).expect(&kind);
