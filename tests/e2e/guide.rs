@@ -48,7 +48,7 @@ fn follow(guide: &str, desk: &Desk) {
         format!("console\n$ {command}\n{}", ran(&mut shell).exits(0).out)
     };
     let actual = page.split("```").map(refreshed).collect::<Vec<String>>().join("```");
-    assert_has(&actual, "✓ Confirmed");
+    assert_has(&actual, "pass rate");
     if std::env::var_os("ASGSIM_UPDATE_DOCS").is_some() {
         fs::write(guide, &actual).unwrap();
     } else {
