@@ -1,4 +1,5 @@
-//! Guesses at the changes to drainers, budgets and apps that would let a node go without harm.
+//! Guesses at the changes to Kubernetes' drainers, budgets and apps that would let a node go without harm. ECS shares
+//! those that are about the group and its hooks.
 
 use asgsim_scenario::*;
 
@@ -20,7 +21,7 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
         Hazard::DrainOutlastsHook(hook) => with_longer_hook(given, kubernetes, hook),
         Hazard::NoSpotDrainer | Hazard::DrainOutlastsSpot => at_the_notice(given, kubernetes),
         Hazard::OutlastsGrace(app) => {
-            let (app, key) = find_app(given, app);
+            let (app, key) = find_app(kubernetes, app);
             vec![with_grace(
                 advice("lengthen the grace period"),
                 app,
@@ -29,12 +30,13 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
             )]
         }
         Hazard::StopsListeningEarly(app) => {
-            let ((app, key), sleep) = (find_app(given, app), round_up(nearly_longest(&given.timing.endpoint_delay)));
+            let ((app, key), sleep) =
+                (find_app(kubernetes, app), round_up(nearly_longest(&given.timing.endpoint_delay)));
             let fix = advice("have it sleep in a preStop hook").set_time(format!("{key}.pre_stop"), sleep);
             vec![fix.clone(), with_grace(fix, app, &key, app.termination_grace_period_seconds + sleep)]
         }
         Hazard::OutlastsReplica(app) => {
-            let (app, key) = find_app(given, app);
+            let (app, key) = find_app(kubernetes, app);
             let waiting = |need: Span| {
                 let fix = advice("have the replica finish its work after SIGTERM");
                 let fix =
@@ -47,13 +49,12 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
     }
 }
 
-fn find_app<'a>(given: &'a Scenario, name: &Name) -> (&'a App, String) {
-    let apps = &given.kubernetes.as_ref().expect("only Kubernetes has apps").apps;
+fn find_app<'a>(Kubernetes { apps, .. }: &'a Kubernetes, name: &Name) -> (&'a App, String) {
     let index = apps.iter().position(|app| app.name == *name).expect("a probe adds no app");
     (&apps[index], entry_key("kubernetes.apps", name.as_str(), index))
 }
 
-fn longest(time: &Option<Distribution>) -> Span {
+pub fn longest(time: &Option<Distribution>) -> Span {
     time.as_ref().map_or(Span::ZERO, nearly_longest)
 }
 
@@ -67,7 +68,7 @@ fn against_budget(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec
     let budgets = &kubernetes.pod_disruption_budgets;
     let index = budgets.iter().position(|budget| budget.name == *name).expect("a probe adds no budget");
     let (budget, key) = (&budgets[index], entry_key("kubernetes.pod_disruption_budgets", name.as_str(), index));
-    let (app, app_key) = find_app(given, &budget.apps[0]);
+    let (app, app_key) = find_app(kubernetes, &budget.apps[0]);
     let spare = advice(format!("give {} a replica to spare", app.name))
         .set(format!("{app_key}.replicas"), app.starting_replicas() + 1);
     let apps = written(&budget.apps);
@@ -80,51 +81,69 @@ fn against_budget(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec
         advice("let one replica be unavailable").set(&key, format!("{{apps={apps},max_unavailable=1{policy}}}"));
     let unready = advice("let replicas that are not Ready be evicted")
         .set(format!("{key}.unhealthy_pod_eviction_policy"), UnhealthyPodEvictionPolicy::AlwaysAllow);
-    let size = given.group.desired_capacity + 1;
-    let roomier = advice("keep a node's worth of room for the replacements").set("group.desired_capacity", size);
-    let roomier = if size > given.group.max_size { roomier.set("group.max_size", size) } else { roomier };
+    let roomier = one_more_instance(given, "a node");
     let is_sole = app.starting_replicas() == 1;
     let fixes = if is_sole { [unready, spare, looser, roomier] } else { [unready, looser, spare, roomier] };
     fixes.into()
 }
 
-fn with_drainer(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
+/// `one` is what the orchestrator calls an instance, with its article.
+pub fn one_more_instance(given: &Scenario, one: &str) -> Fix {
+    let size = given.group.desired_capacity + 1;
+    let fix = advice(format!("keep {one}'s worth of room for the replacements")).set("group.desired_capacity", size);
+    if size > given.group.max_size { fix.set("group.max_size", size) } else { fix }
+}
+
+/// Adds a terminating hook with `more` keys, at each of the timeouts.
+fn new_hooks(given: &Scenario, step: &str, more: &str) -> [Fix; TIMEOUTS.len()] {
     let key = format!("lifecycle_hooks.{}", unused_hook_name(given));
-    let hook = |minutes: u64, more: &str| {
-        format!(r#"{{transition="terminating",heartbeat_timeout="{minutes}m",default_result="CONTINUE"{more}}}"#)
-    };
-    let for_handler = TIMEOUTS.into_iter().filter(|_| kubernetes.node_termination_handler.is_some()).map(|minutes| {
-        advice("add a hook that holds the instance while the termination handler drains it")
-            .set(&key, hook(minutes, ""))
-    });
-    let own = TIMEOUTS.into_iter().map(|minutes| {
-        let hook = hook(minutes, r#",handler={completes_after="drained"}"#);
-        advice("add a hook whose handler drains the node").set(&key, hook)
-    });
+    TIMEOUTS.map(|minutes| {
+        let hook =
+            format!(r#"{{transition="terminating",heartbeat_timeout="{minutes}m",default_result="CONTINUE"{more}}}"#);
+        advice(step).set(&key, hook)
+    })
+}
+
+pub fn draining_hooks(given: &Scenario) -> [Fix; TIMEOUTS.len()] {
+    let step = format!("add a hook whose handler drains the {}", given.words().node);
+    new_hooks(given, &step, r#",handler={completes_after="drained"}"#)
+}
+
+fn with_drainer(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
+    let step = "add a hook that holds the instance while the termination handler drains it";
+    let for_handler = kubernetes.node_termination_handler.iter().flat_map(|_| new_hooks(given, step, ""));
     let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
     let evicting =
         only_cordons.then(|| advice("have the termination handler drain").set(format!("{HANDLER}.cordon_only"), false));
-    evicting.into_iter().chain(for_handler).chain(own).collect()
+    evicting.into_iter().chain(for_handler).chain(draining_hooks(given)).collect()
 }
 
 fn with_longer_hook(given: &Scenario, kubernetes: &Kubernetes, name: &Name) -> Vec<Fix> {
     let Some(index) = given.lifecycle_hooks.iter().position(|hook| hook.name == *name) else { return Vec::new() };
-    let (hook, key) = (&given.lifecycle_hooks[index], entry_key("lifecycle_hooks", name.as_str(), index));
+    let hook = &given.lifecycle_hooks[index];
     // EKS's own hook cannot be changed, but another can hold the instance for longer.
     if kubernetes.eks_completes(hook) {
         return with_drainer(given, kubernetes);
     }
+    longer_timeouts(hook, index).collect()
+}
+
+pub fn longer_timeouts(hook: &Hook, index: usize) -> impl Iterator<Item = Fix> {
+    let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
     let longer = TIMEOUTS.into_iter().map(|minutes| Span::MINUTE * minutes).filter(|it| *it > hook.heartbeat_timeout);
-    longer.map(|it| advice("lengthen the timeout").set_time(format!("{key}.heartbeat_timeout"), it)).collect()
+    longer.map(move |it| advice("lengthen the timeout").set_time(format!("{key}.heartbeat_timeout"), it))
+}
+
+pub fn handlers_at_the_notice(given: &Scenario) -> impl Iterator<Item = Fix> {
+    let drainers =
+        given.lifecycle_hooks.iter().enumerate().filter(|(_, it)| it.handler.as_ref().is_some_and(Handler::drains));
+    drainers.map(|(index, hook)| {
+        let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
+        advice("start the drain at the notice").set(format!("{key}.handler.starts_on"), ON_NOTICE)
+    })
 }
 
 fn at_the_notice(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
-    let drainers =
-        given.lifecycle_hooks.iter().enumerate().filter(|(_, it)| it.handler.as_ref().is_some_and(Handler::drains));
-    let own = drainers.map(|(index, hook)| {
-        let key = entry_key("lifecycle_hooks", hook.name.as_str(), index);
-        advice("start the drain at the notice").set(format!("{key}.handler.starts_on"), ON_NOTICE)
-    });
     let by_handler = match &kubernetes.node_termination_handler {
         Some(handler) => {
             let fix = advice("have the termination handler drain at the notice");
@@ -135,5 +154,5 @@ fn at_the_notice(given: &Scenario, kubernetes: &Kubernetes) -> Vec<Fix> {
         }
         None => advice("install aws-node-termination-handler").set(HANDLER, r#"{mode="imds"}"#),
     };
-    own.chain([by_handler]).collect()
+    handlers_at_the_notice(given).chain([by_handler]).collect()
 }

@@ -22,7 +22,7 @@ const MOST_LOOKS: u32 = 20;
 /// Queues are given so many mean service times to form.
 const LENGTHS_TO_SETTLE: u64 = 20;
 /// Enough for the longest wait of any hook.
-const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
+pub const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
 
 pub struct Drain {
     pub variant: Variant,
@@ -38,7 +38,7 @@ pub struct Drain {
 }
 
 impl Drain {
-    pub fn new(original: &Original, Probe { way, workload, as_of }: &Probe, effort: Effort) -> Option<Self> {
+    pub fn new(original: &Original, Probe { way, workload, as_of, .. }: &Probe, effort: Effort) -> Option<Self> {
         let (mut variant, given) = (original.bare(), &original.scenario);
         variant.clear("scaling_policies", &given.scaling_policies);
         variant.clear("scheduled_actions", &given.scheduled_actions);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use asgsim_scenario::{Document, Finding, Fix, listed};
+use asgsim_scenario::{Document, Finding, Fix, Scenario, listed};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::effort::Effort;
@@ -31,9 +31,12 @@ pub fn findings(document: &Document, original: &Original, results: &[(Probe, Res
         // Where work is lost, the run to replay is one that loses it.
         seen.sort_by_key(|(.., harm)| harm.workload.is_none());
         let Sighting { account, options, .. } = &seen[0].1.sightings[seen[0].2];
-        let (code, account) = (hazard.code(), format!("{account} {}", frequency(&seen)));
-        let mut finding = match (trials.find_fix(original, &seen), remedies::untried_advice(&original.scenario, hazard))
-        {
+        let lint = lint_of(&original.scenario, hazard);
+        let (lint, code) = (lint.as_ref().map(Finding::text), hazard.code());
+        let account = format!("{} {}", lint.map_or(account.as_str(), |it| it.problem), frequency(&seen));
+        let advice =
+            lint.and_then(|it| it.fix?.strip_suffix('.')).or(remedies::untried_advice(&original.scenario, hazard));
+        let mut finding = match (trials.find_fix(original, &seen), advice) {
             (Some(fix), _) => Finding::hazard(code, &account, fix),
             (None, Some(advice)) => Finding::hazard(code, &account, advice),
             (None, None) => Finding::new(code, format!("{account} No fix was found for it.")),
@@ -42,6 +45,12 @@ pub fn findings(document: &Document, original: &Original, results: &[(Probe, Res
         finding
     };
     hazards.into_iter().map(finding).collect()
+}
+
+/// What the lint says of the same hazard, which is the plainer account.
+fn lint_of(given: &Scenario, hazard: &Hazard) -> Option<Finding> {
+    let Hazard::CannotDrain(service) = hazard else { return None };
+    Finding::cannot_drain(given, given.apps().position(|it| it.name() == service)?)
 }
 
 /// How often and where else it was seen, as sentences.
@@ -106,15 +115,9 @@ impl Trials<'_> {
         let Ok(scenario) = document.scenario() else { return false };
         let (fixed, results) = (Original::new(document, scenario), self.results);
         let is_known = |key: &Harm| results.iter().any(|(_, results)| results.sightings.contains_key(key));
-        // A longer drain can hold simple scaling up, last until a Spot notice runs out, or meet a budget that was
-        // never asked before. None of these is worse than before.
+        let hazard = &harms[0].hazard;
         let is_bad = |key: &Harm| {
-            harms.contains(&key)
-                || !is_known(key)
-                    && !matches!(
-                        key.hazard,
-                        Hazard::StallsScaling(_) | Hazard::Spot | Hazard::DrainOutlastsSpot | Hazard::BudgetBlocks(_)
-                    )
+            harms.contains(&key) || hazard.lives_on_as(&key.hazard) || !is_known(key) && !hazard.tolerates(&key.hazard)
         };
         let mut probes = Probe::all(&fixed);
         probes.retain(|probe| {

@@ -42,6 +42,27 @@ pub fn let_finish(given: &Scenario, name: &Name) -> Vec<Fix> {
     fixes.iter().flat_map(|fix| [Some(fix.clone()), queues.then(|| unqueued(fix))]).flatten().collect()
 }
 
+/// Ways to let the handler of this hook wait for up to `need`, until its instance is drained. If it does not
+/// drain, they are for another that does.
+pub fn let_drain(given: &Scenario, name: &Name, need: Span) -> Vec<Fix> {
+    let drains = |keyed: &HookWithKeys| keyed.hook.handler.as_ref().is_some_and(Handler::drains);
+    let drainers: Vec<_> = hooks(given).into_iter().filter(drains).collect();
+    let Some(keyed) = drainers.iter().find(|it| it.hook.name == *name).or(drainers.first()) else { return Vec::new() };
+    let (keyed, mut fix) = mend_handler(keyed.clone(), Fix::default(), false, need);
+    if keyed.hook.handler.as_ref().is_some_and(|it| it.completes_after == Completion::When(Moment::NoRunningTasks)) {
+        fix = fix.advise("have the handler wait until every task is STOPPED");
+        fix = fix.set(format!("{}.completes_after", keyed.handler_key), Moment::Drained);
+    }
+    [fix.clone()].into_iter().chain(with_longer_waits(given, &keyed, &fix, need)).collect()
+}
+
+/// Keeps the hooks that do not drain from ending the wait of one that does.
+pub fn let_drains_go_on(given: &Scenario) -> Fix {
+    let others = hooks(given).into_iter().filter(|it| it.hook.transition == Transition::Terminating);
+    let drains = |hook: &Hook| given.orchestrator().is_some_and(|it| it.is_drained_for(hook));
+    others.filter(|keyed| !drains(&keyed.hook)).fold(Fix::default(), end_with_continue)
+}
+
 /// Has a handler close connections while the balancer still drains them.
 pub fn close_in_time(given: &Scenario) -> Option<Fix> {
     let over = Span::from_secs(given.load_balancer.as_ref()?.deregistration_delay.as_secs() / 3);

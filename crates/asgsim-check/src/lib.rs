@@ -25,6 +25,7 @@ mod node_drain;
 mod original;
 mod probe;
 mod remedies;
+mod service_remedies;
 mod variant;
 mod watch;
 mod way;
@@ -33,6 +34,7 @@ use asgsim_scenario::{Document, Finding, Invalid, Scenario, Time, listed};
 use serde::Serialize;
 
 use crate::effort::Effort;
+use crate::hazard::Hazard;
 use crate::original::Original;
 use crate::probe::{Probe, Results};
 use crate::way::Way;
@@ -68,9 +70,12 @@ pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
     let results: Vec<_> = probes.iter().map(run).collect();
 
     let mut findings = findings::findings(document, &original, &results, command);
-    let lint = asgsim_scenario::findings(&original.scenario);
+    let mut lint = asgsim_scenario::findings(&original.scenario);
+    // Where a probe has met a service that cannot drain, its finding is the lint's with a run and a fix that was tried.
+    lint.retain(|it| findings.iter().all(|finding| !finding.message.starts_with(it.text().problem)));
     // The lint has the plainer account of an overload, where it sees one.
-    findings.retain(|finding| lint.iter().all(|it| it.code != finding.code));
+    let overloaded = Hazard::Overloaded.code();
+    findings.retain(|finding| finding.code != overloaded || lint.iter().all(|it| it.code != overloaded));
     findings.extend(lint);
     let (_, own) = results.iter().find(|(probe, _)| probe.way == Way::Own).expect("every scenario has its own run");
     findings.extend(incomplete(&results));
@@ -87,7 +92,7 @@ pub fn check(document: &Document, command: &str) -> Result<Report, Invalid> {
 }
 
 fn way_names<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<&'static str> {
-    probes.map(|probe| probe.way.name()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    probes.map(|probe| probe.name()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
 /// Silence must not pass for safety where a probe did not come to its end.

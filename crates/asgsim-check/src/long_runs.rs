@@ -2,6 +2,7 @@
 
 use asgsim_scenario::*;
 
+use crate::drain::LONGEST_DRAIN;
 use crate::original::{Original, drop_expectations, unlist};
 use crate::variant::Variant;
 use crate::way::{Level, watches_work};
@@ -20,7 +21,8 @@ pub fn extend(variant: &mut Variant, original: &Original) {
         variant.set(format!("{}.kind", entry_key("workloads", workload.name.as_str(), index)), WorkKind::Load);
     }
     let for_rollout = if original.has_rollout() { LONGEST_ROLLOUT } else { Span::ZERO };
-    variant.set_duration((original.duration + for_rollout).min(limits::DURATION));
+    let for_drains = if original.has_tasks() { LONGEST_DRAIN } else { Span::ZERO };
+    variant.set_duration((original.duration + for_rollout.max(for_drains)).min(limits::DURATION));
 }
 
 /// An empty group, to which each workload comes at its peak rate, or at one that is cheap to follow for a day.

@@ -40,7 +40,7 @@ impl Original {
         let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
         let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
         // Pods that fit the whole fleet would not fit a part of it.
-        let most = if !scenario.has_apps() { MOST_INSTANCES } else { u32::MAX };
+        let most = if scenario.has_apps() { u32::MAX } else { MOST_INSTANCES };
         let fleet_share = (f64::from(most) / f64::from(largest_request(&scenario, &groups))).min(1.0);
         Self {
             markets: Market::ALL.iter().copied().filter(|market| has_market(&scenario, &groups, *market)).collect(),
@@ -57,6 +57,11 @@ impl Original {
 
     pub fn has_rollout(&self) -> bool {
         self.scenario.commands().any(Command::starts_rollout)
+    }
+
+    /// Whether it has ECS tasks that a drain must move.
+    pub fn has_tasks(&self) -> bool {
+        self.scenario.ecs.is_some() && self.scenario.apps().any(|app| !app.is_daemon())
     }
 
     pub fn bare(&self) -> Variant {
@@ -222,12 +227,24 @@ fn without_events(whole: &Variant, scenario: &Scenario) -> Variant {
 /// Leaves a cluster only what completes the group's hooks, so that a stand-in fleet of any size will do for it. Each
 /// probe that uses the result must also leave out the work that runs on replicas.
 fn drop_pods(variant: &mut Variant, scenario: &Scenario) {
+    if let Some(ecs) = &scenario.ecs {
+        variant.clear("ecs.services", &ecs.services);
+        // Managed scaling would remove the empty fleet. It cannot be turned off, since managed protection needs it.
+        if ecs.managed_scaling().is_some() && !scenario.group.suspends(Process::AlarmNotification) {
+            variant.set("group.suspended_processes", also_suspended(&scenario.group, Process::AlarmNotification));
+        }
+    }
     let Some(kubernetes) = &scenario.kubernetes else { return };
     variant.clear("kubernetes.apps", &kubernetes.apps);
     variant.clear("kubernetes.pod_disruption_budgets", &kubernetes.pod_disruption_budgets);
     if kubernetes.cluster_autoscaler.is_some() {
         variant.set("kubernetes.cluster_autoscaler.scale_down_enabled", false);
     }
+}
+
+/// The group's suspended processes and one more, in TOML.
+pub fn also_suspended(group: &Group, process: Process) -> String {
+    list(group.suspended_processes.iter().chain([&process]).map(|process| format!(r#""{process}""#)))
 }
 
 /// Lets the group make its own starting fleet. The keys that default to what is listed must then be given.

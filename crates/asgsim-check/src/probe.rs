@@ -33,6 +33,8 @@ pub struct Probe {
     pub workload: Option<usize>,
     /// For a probe with a trigger, the time whose hooks and settings it has.
     pub as_of: Time,
+    /// What the scenario's orchestrator calls things.
+    words: Words,
 }
 
 /// What a probe's runs showed.
@@ -85,17 +87,26 @@ impl Probe {
                     way.drains() && !way.rolls_nodes() && is_on_replicas(*index) == matches!(way, Way::Node(_))
                 };
                 let workloads = [None].into_iter().chain(counted.clone().filter(is_at_stake).map(Some));
-                probes.extend(workloads.map(|workload| Self { way: way.clone(), workload, as_of }));
+                probes.extend(workloads.map(|workload| Self {
+                    way: way.clone(),
+                    workload,
+                    as_of,
+                    words: scenario.words(),
+                }));
             }
         }
         probes
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.way.name(self.words)
     }
 
     /// Its way, and which settings it has if they are not the first.
     pub fn describe(&self) -> String {
         let when =
             if self.as_of > SET_UP_BY { format!(" with the settings as of {}", self.as_of) } else { String::new() };
-        format!("{}{when}", self.way.name())
+        format!("{}{when}", self.name())
     }
 
     /// Runs it while the effort lasts, or until a run shows harm that `settles` the question.

@@ -1,14 +1,15 @@
 //! Guesses at what would end each hazard, the smallest change first. None is offered until probes have tried it.
 
+use asgsim_engine::event::Cause;
 use asgsim_scenario::*;
 
-use crate::cluster_remedies;
 use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
-use crate::variant::list;
+use crate::original::also_suspended;
 use crate::way::adds_by_warmup;
+use crate::{cluster_remedies, service_remedies};
 
-const LONGEST_DEREGISTRATION: Span = Span::HOUR;
+pub const LONGEST_DEREGISTRATION: Span = Span::HOUR;
 const LONGEST_WARMUP: Span = Span::HOUR;
 /// Work up to this long can be finished while the machine shuts down.
 const LONGEST_GRACE: Span = Span::from_secs(30);
@@ -25,7 +26,10 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         advice("have the application finish its work as the machine shuts down").set_time("timing.shutdown_grace", need)
     });
     let holds = || needs().flat_map(|need| hook_remedies::hold_until_idle(given, need));
-    match &harms[0].hazard {
+    let hazard = &harms[0].hazard;
+    let for_cluster =
+        [cluster_remedies::guesses(given, hazard, needs()), service_remedies::guesses(given, hazard, needs())];
+    let for_group = match hazard {
         Hazard::NoHook => graces.chain(holds()).collect(),
         Hazard::OutlastsHook(_) if need.is_some() => holds().chain(graces).collect(),
         Hazard::OutlastsDeregistration => {
@@ -38,8 +42,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
             delays.chain(hook_remedies::close_in_time(given)).chain([open.clone()]).chain(held).collect()
         }
         Hazard::Rebalancing | Hazard::RebalancesAgainstAutoscaler => {
-            let suspended = given.group.suspended_processes.iter().chain([&Process::AzRebalance]);
-            let suspended = list(suspended.map(|process| format!(r#""{process}""#)));
+            let suspended = also_suspended(&given.group, Process::AzRebalance);
             let fix = advice("keep the group from rebalancing");
             vec![fix.clone().set("group.suspended_processes", suspended), fix.set("group.auto_rebalance", false)]
         }
@@ -76,16 +79,23 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         | Hazard::GlobalTimeout(hook)
         | Hazard::NeverCompleted(hook)
         | Hazard::FallsBehind(hook) => hook_remedies::let_finish(given, hook),
-        hazard @ (Hazard::BudgetBlocks(_)
+        Hazard::BudgetBlocks(_)
+        | Hazard::CannotDrain(_)
         | Hazard::NoNodeDrainer
         | Hazard::NoSpotDrainer
+        | Hazard::NoRoom
         | Hazard::OutlastsGrace(_)
         | Hazard::StopsListeningEarly(_)
         | Hazard::OutlastsReplica(_)
+        | Hazard::OutlastsTaskDelay(_)
+        | Hazard::TrustsRunningCount(_)
         | Hazard::DrainOutlastsHook(_)
-        | Hazard::DrainOutlastsSpot) => cluster_remedies::guesses(given, hazard, needs()),
+        | Hazard::DeregistrationOutlastsSpot
+        | Hazard::DrainOutlastsSpot
+        | Hazard::ProtectionStalls(_) => Vec::new(),
         Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded | Hazard::StaysDown(_) => Vec::new(),
-    }
+    };
+    for_cluster.into_iter().flatten().chain(for_group).collect()
 }
 
 /// What to do about a hazard that no setting ends.
@@ -94,10 +104,20 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
         Hazard::Crash => "no setting saves it, so make the work safe to repeat",
         Hazard::Overloaded => "keep the group larger, or have it grow sooner",
         Hazard::SkipsHooks => "remove instances by a call that runs the hooks",
-        Hazard::OutlastsDeregistration => {
+        Hazard::OutlastsDeregistration | Hazard::OutlastsTaskDelay(_) => {
             "lengthen the delay, which is at most 1h, and keep the longest work within it"
         }
         Hazard::BudgetBlocks(_) => "give each pod one budget, with a replica to spare and room for its replacement",
+        Hazard::NoRoom => "keep room for one instance's tasks, or let managed scaling add instances that they fit on",
+        Hazard::TrustsRunningCount(_) => "have the handler wait until every task is STOPPED",
+        Hazard::ProtectionStalls(Cause::MaxLifetime) => {
+            "replace old instances by a regular instance refresh, with `scale_in_protected_instances` set to Refresh"
+        }
+        Hazard::ProtectionStalls(_) => "start the refresh with `scale_in_protected_instances` set to Refresh",
+        Hazard::DeregistrationOutlastsSpot => "shorten the delay until a task can stop in time, or run it On-Demand",
+        Hazard::NoNodeDrainer | Hazard::NoSpotDrainer if given.ecs.is_some() => {
+            "have managed draining or a hook's handler drain the instance"
+        }
         Hazard::NoNodeDrainer | Hazard::NoSpotDrainer => {
             "have a hook's handler, the termination handler or EKS drain the node"
         }
@@ -193,7 +213,7 @@ fn against_gap(given: &Scenario) -> Vec<Fix> {
     bands.flat_map(|band| [vec![band.clone()], with_warmup(given, &band, Span::ZERO)].concat()).collect()
 }
 
-fn refresh_keys(given: &Scenario) -> impl Iterator<Item = String> {
+pub fn refresh_keys(given: &Scenario) -> impl Iterator<Item = String> {
     let starts = |index: &usize| matches!(given.actions[*index].command, Command::StartInstanceRefresh { .. });
     (0..given.actions.len()).filter(starts).map(|index| format!("actions.{index}.preferences"))
 }
@@ -227,18 +247,23 @@ fn against_spot(given: &Scenario) -> Vec<Fix> {
         ["capacity_rebalance", "spot_instance_remedy"].map(|key| drain.clone().set(format!("group.{key}"), true));
     let by_handler = hook_remedies::with_handler(given, "start a handler at the notice", "starts_on", ON_NOTICE);
     let by_both = by_group.clone().map(|fix| fix.and(&by_handler));
+    let on_demand = on_demand(given, "make the work short enough, or run it On-Demand");
+    [by_handler].into_iter().chain(by_group).chain(by_both).chain([on_demand]).collect()
+}
+
+/// Has the group use no Spot, with `step` as the advice.
+pub fn on_demand(given: &Scenario, step: &str) -> Fix {
     let listed: Vec<_> = given.instances.iter().enumerate().filter(|(_, it)| it.market == Market::Spot).collect();
-    let mut on_demand = advice("make the work short enough, or run it On-Demand");
+    let mut on_demand = advice(step);
     if given.group.launches_spot() {
         let table =
             given.group.mixed_instances_policy.as_ref().map(|_| ".mixed_instances_policy.instances_distribution");
         on_demand =
             on_demand.set(format!("group{}.on_demand_percentage_above_base_capacity", table.unwrap_or_default()), 100);
     }
-    let on_demand = listed.iter().take(MOST_NAMED).fold(on_demand, |fix, (index, instance)| {
+    listed.iter().take(MOST_NAMED).fold(on_demand, |fix, (index, instance)| {
         fix.set(format!("{}.market", entry_key("instances", instance.id.as_str(), *index)), Market::OnDemand)
-    });
-    [by_handler].into_iter().chain(by_group).chain(by_both).chain([on_demand]).collect()
+    })
 }
 
 /// Turns each of EC2's terminate calls on one instance into the group's own, which runs the hooks.

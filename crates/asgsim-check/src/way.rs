@@ -12,7 +12,8 @@ const MOST_COMMANDS: usize = 16;
 pub enum Way {
     /// The scenario as it is written.
     Own,
-    /// The same, but with requests carried as averages so that it reaches its end, and going on until its rollouts do.
+    /// The same, but with requests carried as averages so that it reaches its end, and going on until its rollouts and
+    /// its ECS drains do.
     Extended,
     ScaleIn,
     HealthReplacement,
@@ -31,10 +32,12 @@ pub enum Way {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeLoss {
-    /// kubectl drains it, which tries the budgets and the pods whether or not the group has a drainer.
+    /// kubectl or ECS's own call drains it, which tries its replicas whether or not the group has a drainer.
     Drain,
     /// The group terminates it, and launches another.
     Replacement,
+    /// The group terminates it and launches none, as a policy or a schedule that knows nothing of the tasks would.
+    ScaleIn,
     Spot,
     /// EKS replaces one node after another, so that a drain can meet the replacements of the one before.
     Update,
@@ -57,7 +60,8 @@ impl Way {
         let has_pods = scenario.apps().any(|app| !app.is_daemon());
         // The probes of policies leave the pods out, so they cannot speak for a group that follows its pods.
         let follows_pods = scenario.workloads.iter().any(|it| it.served_by.is_some())
-            || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some());
+            || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
+            || scenario.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
         let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
 
         let follows_work =
@@ -69,14 +73,16 @@ impl Way {
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
         let may_empty = any_group(|it| it.min_size == 0) || scheduled_actions.iter().any(|it| it.min_size == Some(0));
+        let outlasts_duration = original.has_rollout() || original.has_tasks();
         let ways = [
             (Self::Own, true),
-            (Self::Extended, original.has_rollout() || Effort::for_probe(&Self::Own, 1).is_short_of(original)),
+            (Self::Extended, outlasts_duration || Effort::for_probe(&Self::Own, 1).is_short_of(original)),
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
             (Self::Lifetime, has_lifetime),
             (Self::Node(NodeLoss::Replacement), has_pods),
+            (Self::Node(NodeLoss::ScaleIn), original.has_tasks() && shrinks_blindly(scenario)),
             (Self::Node(NodeLoss::Spot), has_pods && markets.contains(&Market::Spot)),
             (Self::Node(NodeLoss::Drain), has_pods),
             (Self::Node(NodeLoss::Update), has_pods && is_managed && !has_update),
@@ -124,14 +130,18 @@ impl Way {
         matches!(self, Self::Command(Command::SpotInterruption { .. } | Command::RebalanceRecommendation { .. }))
     }
 
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self, words: Words) -> &'static str {
+        let is_ecs = words == Words::ECS;
         match self {
             Self::Own | Self::Extended => "the scenario itself",
-            Self::ScaleIn => "a scale-in",
+            Self::ScaleIn | Self::Node(NodeLoss::ScaleIn) => "a scale-in",
             Self::HealthReplacement => "a health replacement",
             Self::Rebalancing => "zone rebalancing",
             Self::Lifetime | Self::Node(NodeLoss::Lifetime) => "the maximum lifetime",
             Self::Command(command) => command.name(),
+            Self::Node(NodeLoss::Drain) if is_ecs => "an instance's drain",
+            Self::Node(NodeLoss::Replacement) if is_ecs => "an instance's replacement",
+            Self::Node(NodeLoss::Spot) if is_ecs => "an instance's Spot interruption",
             Self::Node(NodeLoss::Drain) => "a node's drain",
             Self::Node(NodeLoss::Replacement) => "a node's replacement",
             Self::Node(NodeLoss::Spot) => "a node's Spot interruption",
@@ -141,6 +151,21 @@ impl Way {
             Self::Steady(_) => "a steady load",
         }
     }
+}
+
+/// Whether a policy or a schedule can take an instance that runs ECS tasks, and leave the group smaller than it starts.
+fn shrinks_blindly(Scenario { group, scaling_policies, scheduled_actions, ecs, .. }: &Scenario) -> bool {
+    let scales_in = |policy: &ScalingPolicy| match &policy.rule {
+        ScalingRule::Simple { alarm, amount, .. } => alarm.is_some() && *amount < 0,
+        ScalingRule::Step { alarm, steps, .. } => alarm.is_some() && steps.iter().any(|it| it.scaling_adjustment < 0),
+        rule => matches!(rule, ScalingRule::TargetTracking { low: Some(_), .. }),
+    };
+    let by_policy = scaling_policies.iter().any(|policy| policy.enabled && scales_in(policy));
+    let by_schedule =
+        scheduled_actions.iter().any(|it| it.desired_capacity.is_some_and(|to| to < group.desired_capacity));
+    (by_policy || by_schedule)
+        && group.min_size < group.desired_capacity
+        && ecs.as_ref().is_some_and(|ecs| !ecs.manages_protection())
 }
 
 /// Whether a policy scales out from the capacity that is warm.

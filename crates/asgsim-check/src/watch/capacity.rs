@@ -4,7 +4,7 @@ use asgsim_engine::event::*;
 use asgsim_engine::{ById, Engine};
 use asgsim_scenario::*;
 
-use super::{Harms, lengths, replicas, rounded};
+use super::{Harms, lengths, protection, replicas, rounded};
 use crate::hazard::Hazard;
 use crate::probe::Probe;
 use crate::way::{Way, adds_by_warmup};
@@ -75,7 +75,9 @@ impl Capacity {
                     harms.add(Hazard::RolloutFails, || replicas::describe_failure(change, now));
                 }
             }
-            EventKind::RefreshFailure(failure) if probe.way.is_own() => {
+            EventKind::RefreshFailure(failure)
+                if probe.way.is_own() && protection::awaited(failure, given).is_none() =>
+            {
                 harms.add(Hazard::RolloutFails, || {
                     format!("The instance refresh fails at {}: {}.", rounded(now.elapsed()), describe_failure(failure))
                 });
@@ -238,13 +240,14 @@ fn replacement_name(cause: Cause) -> Option<&'static str> {
     })
 }
 
-/// Whether the group has protected instances to spare, and no action or worker that would let one go.
+/// Whether the group has protected instances to spare, and no action, worker or capacity provider that would let one go.
 fn stays_protected(given: &Scenario) -> bool {
     let Group { min_size, max_size, desired_capacity, new_instances_protected_from_scale_in: protects_new, .. } =
         given.group;
     let lifts = |it: &Command| matches!(it, Command::SetInstanceProtection { protected_from_scale_in: false, .. });
     let largest = if protects_new { max_size } else { desired_capacity.max(given.instances.len() as u32) };
     largest > min_size
+        && !protection::is_managed(given)
         && !given.commands().any(lifts)
         && given.workloads.iter().all(|it| it.worker == Worker::default())
 }

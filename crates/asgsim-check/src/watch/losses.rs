@@ -97,11 +97,13 @@ fn explain(cause: LossCause, release: Release, given: &Scenario) -> (Hazard, Str
         }
         (LossCause::Shutdown, Release::NoHook) => (Hazard::NoHook, "No terminating hook holds the instance.".into()),
         (LossCause::Shutdown, Release::Hook(hook, ending)) => (Hazard::OutlastsHook(hook), ending),
-        (LossCause::Shutdown, Release::Bypass) => {
-            (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into())
-        }
+        (LossCause::Shutdown, Release::Bypass) => skipping_hooks(),
         _ => (Hazard::Crash, "The machine stops dead.".into()),
     }
+}
+
+pub(super) fn skipping_hooks() -> (Hazard, String) {
+    (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into())
 }
 
 pub(super) fn taken_back(given: &Scenario) -> String {

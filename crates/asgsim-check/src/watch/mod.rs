@@ -5,7 +5,10 @@ mod capacity;
 mod hooks;
 mod losses;
 mod outages;
+mod protection;
 mod replicas;
+mod room;
+mod tasks;
 
 use asgsim_engine::event::{Cause, DrainPhase, Drainer, Fleet, Holds, Machine, RunPhase, Subject};
 use asgsim_engine::{Engine, Event, EventKind};
@@ -15,6 +18,8 @@ use self::capacity::Capacity;
 use self::hooks::Wait;
 use self::losses::Release;
 use self::outages::Outages;
+use self::protection::Protection;
+use self::room::Room;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
@@ -75,6 +80,9 @@ pub struct Watch<'a> {
     fleet: Fleet<History>,
     capacity: Capacity,
     outages: Outages,
+    /// Only where ECS manages protection.
+    protection: Option<Protection>,
+    room: Room,
     harms: Harms,
     /// The instances that a drain is aimed at, until nothing that arrives could change what becomes of them.
     victims: Vec<InstanceId>,
@@ -84,6 +92,8 @@ pub struct Watch<'a> {
     has_refusal: bool,
     stopped_at: Option<Time>,
     is_cut_short: bool,
+    /// Whether it stopped with a drain that began within the scenario's duration, and could still have got somewhere.
+    has_open_drains: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -95,6 +105,8 @@ impl<'a> Watch<'a> {
             fleet: Fleet::default(),
             capacity: Capacity::default(),
             outages: Outages::default(),
+            protection: protection::is_managed(&original.scenario).then(Protection::default),
+            room: Room::new(&original.scenario),
             harms: Harms::default(),
             victims_at_first: victims.len(),
             victims,
@@ -103,6 +115,7 @@ impl<'a> Watch<'a> {
             has_refusal: false,
             stopped_at: None,
             is_cut_short: false,
+            has_open_drains: false,
         }
     }
 
@@ -115,14 +128,23 @@ impl<'a> Watch<'a> {
         if self.probe.way == Way::Own {
             self.outages.observe(kind, *t);
         }
+        if self.given.ecs.is_some() {
+            self.room.observe(kind, *t);
+        }
+        if let Some(protection) = &mut self.protection {
+            protection.observe(kind, &self.probe.way, self.given, engine, &mut self.harms);
+        }
         self.capacity.observe(kind, self.given, self.probe, engine, &mut self.harms);
         replicas::observe_cluster(kind, self.given, &mut self.harms);
         match kind {
             EventKind::Run { phase: RunPhase::Stopped } => {
                 self.stopped_at = Some(*t);
+                self.has_open_drains = !self.room.has_settled(self.own_end, *t);
+                self.room.stop(*t);
                 if !self.is_cut_short {
                     self.capacity.conclude(self.given, self.probe, engine.group(), self.departures, &mut self.harms);
-                    self.outages.conclude(&mut self.harms);
+                    self.outages.conclude(self.given.words(), &mut self.harms);
+                    self.protection.iter().for_each(|it| it.conclude(&self.probe.way, engine, &mut self.harms));
                 }
             }
             EventKind::Refused { .. } => self.has_refusal = true,
@@ -150,13 +172,14 @@ impl<'a> Watch<'a> {
         }
         hooks::observe(kind, history, after.market, self.given, engine, &mut self.harms);
         losses::observe(kind, history, after, self.given, engine, &mut self.harms);
-        replicas::observe(kind, history, &self.probe.way, self.given, engine, &mut self.harms);
+        replicas::observe(kind, history, &self.probe.way, self.given, engine, &self.room, &mut self.harms);
         // Only jobs can still reach an instance that is leaving, and the engine follows it after arrivals have stopped.
         let is_settled = match after.state {
             _ if after.machine != Machine::Running => before.is_some_and(|it| it.machine == Machine::Running),
             // A node's drain may need a new node, and none joins once the run has stopped.
             _ if matches!(self.probe.way, Way::Node(_)) => {
-                matches!(kind, EventKind::Drain(it) if it.by == Drainer::Kubectl && it.phase != DrainPhase::Started)
+                let is_by_call = |by| matches!(by, Drainer::Kubectl | Drainer::EcsCall);
+                matches!(kind, EventKind::Drain(it) if is_by_call(it.by) && it.phase != DrainPhase::Started)
             }
             state if state.is_leaving() => !takes_jobs,
             state => was_leaving || matches!(state, State::Standby | State::Detached),
@@ -168,18 +191,22 @@ impl<'a> Watch<'a> {
 
     /// Whether the rest of the run's duration has nothing to show.
     pub fn has_seen_enough(&self, engine: &Engine, scenario: &Scenario) -> bool {
-        // With no timer left but the end, nothing more will happen, unless a worker lifts its protection when a job ends.
+        // With no timer left but the end, nothing more will happen, unless a job's end lifts a protection.
         let awaits_worker = self.probe.workload.is_some()
             && self.probe.way != Way::Rebalancing
-            && scenario.workloads.iter().any(|workload| workload.worker.protects_while_busy);
+            && (self.protection.is_some() || scenario.workloads.iter().any(|it| it.worker.protects_while_busy));
         let is_quiet = engine.next_timer().map(Time::elapsed) == scenario.duration && !awaits_worker;
         match self.probe.way {
             Way::Own => false,
-            Way::Extended => !self.capacity.is_rolling_out() && (is_quiet || engine.now() >= self.own_end),
+            Way::Extended => {
+                !self.capacity.is_rolling_out()
+                    && (is_quiet || engine.now() >= self.own_end)
+                    && self.room.has_settled(self.own_end, engine.now())
+            }
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
             Way::Node(_) if self.probe.way.rolls_nodes() => is_quiet || self.has_rolled_enough(),
-            Way::Node(_) => is_quiet || self.victims.is_empty(),
+            Way::Node(_) => is_quiet || self.victims.is_empty() || self.room.is_stuck(engine.now()),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
         }
     }
@@ -200,7 +227,7 @@ impl<'a> Watch<'a> {
             Way::Extended => {
                 let is_missed =
                     |action: &Action| (self.stopped_at.unwrap_or(self.harms.now)..self.own_end).contains(&action.at);
-                self.capacity.is_rolling_out() || self.given.actions.iter().any(is_missed)
+                self.capacity.is_rolling_out() || self.has_open_drains || self.given.actions.iter().any(is_missed)
             }
             Way::FromZero | Way::Steady(_) => true,
             // It is the second node that meets the replacements of the first.
@@ -218,7 +245,11 @@ impl<'a> Watch<'a> {
         self.departures
     }
 
-    pub fn into_evidence(self) -> Vec<Evidence> {
+    pub fn into_evidence(mut self) -> Vec<Evidence> {
+        // A drain that never moves also holds up whatever waits for it, which is no hazard of its own.
+        if self.harms.found.iter().any(|it| matches!(it.harm.hazard, Hazard::CannotDrain(_) | Hazard::NoRoom)) {
+            self.harms.found.retain(|it| !matches!(it.harm.hazard, Hazard::StallsScaling(_) | Hazard::RolloutFails));
+        }
         self.harms.found
     }
 }
@@ -226,6 +257,11 @@ impl<'a> Watch<'a> {
 /// A measured time, without the digits that nobody needs.
 fn rounded(time: Span) -> Span {
     time.round_to(if time < Span::SECOND * 10 { Span::from_millis(1) } else { Span::SECOND })
+}
+
+/// A word as it starts a sentence.
+fn capitalised(word: &str) -> String {
+    word[..1].to_uppercase() + &word[1..]
 }
 
 /// A time that may vary, in words.

@@ -1,12 +1,12 @@
-//! Apps that a run leaves with no replica ready.
+//! Apps and services that a run leaves with no replica ready.
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::ReplicaState;
-use asgsim_scenario::{AppKind, Name, Time};
+use asgsim_scenario::{AppKind, Controller, Name, Time, Words};
 use indexmap::IndexMap;
 
 use super::replicas::LONG_WAIT;
-use super::{Harms, rounded};
+use super::{Harms, capitalised, rounded};
 use crate::hazard::Hazard;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ struct App {
     is_failed_job: bool,
     is_bare_pod: bool,
     ready: u32,
-    /// When one of its replicas last stopped being Ready.
+    /// When one of its replicas last stopped being Ready or, for an ECS service, when it came to want any.
     last_lost: Option<Time>,
 }
 
@@ -30,7 +30,11 @@ impl Outages {
         match event {
             EventKind::App(change) => {
                 let app = self.apps.entry(change.app.clone()).or_default();
-                app.needs_the_group = change.replicas > 0 && change.ready_elsewhere == 0;
+                let needs_the_group = change.replicas > 0 && change.ready_elsewhere == 0;
+                let is_service = matches!(change.kind, Controller::Ecs(_)) && !change.kind.is_daemon();
+                if !std::mem::replace(&mut app.needs_the_group, needs_the_group) && is_service {
+                    app.last_lost = Some(now);
+                }
                 (app.is_failed_job, app.is_bare_pod) = (change.failed, change.kind == AppKind::Pod);
             }
             EventKind::Replica(change) if change.to == ReplicaState::Ready => self.apps[&change.app].ready += 1,
@@ -43,21 +47,23 @@ impl Outages {
     }
 
     /// Judges the apps as the run's duration leaves them. The first that is down stands for all.
-    pub fn conclude(&self, harms: &mut Harms) {
+    pub fn conclude(&self, words: Words, harms: &mut Harms) {
         let now = harms.now;
         let down = self.apps.iter().filter(|(_, app)| app.needs_the_group && app.ready == 0).find_map(|(name, app)| {
             let since = app.last_lost?;
             let why = match app {
                 App { is_failed_job: true, .. } => "The Job has failed, as it is past its `backoff_limit`",
                 App { is_bare_pod: true, .. } => "Nothing replaces a bare pod",
-                _ if now - since >= LONG_WAIT => "No replacement has become Ready",
-                _ => return None,
+                _ if now - since < LONG_WAIT => return None,
+                _ if words == Words::ECS => "No new task has become healthy",
+                _ => "No replacement has become Ready",
             };
             Some((name, rounded(since.elapsed()), why))
         });
         if let Some((name, since, why)) = down {
             harms.add(Hazard::StaysDown(name.clone()), || {
-                format!("App {name} has no replica ready from {since} to the end. {why}.")
+                let (app, Words { replica, ready, .. }) = (capitalised(words.app), words);
+                format!("{app} {name} has no {replica} {ready} from {since} to the end. {why}.")
             });
         }
     }

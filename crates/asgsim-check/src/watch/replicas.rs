@@ -1,11 +1,13 @@
-//! Replicas that are cut off, and drains that cannot finish.
+//! Replicas that are cut off, and drains that cannot finish. The reasons that only ECS has are in `tasks`.
 
 use asgsim_engine::event::*;
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
-use super::losses::{Release, taken_back};
-use super::{Harms, History, lengths, rounded};
+use super::losses::{Release, skipping_hooks, taken_back};
+use super::room::Room;
+use super::tasks::Judge;
+use super::{Harms, History, capitalised, lengths, rounded};
 use crate::hazard::{Harm, Hazard};
 use crate::way::{NodeLoss, Way};
 
@@ -14,44 +16,64 @@ pub(super) const LONG_WAIT: Span = Span::from_secs(900);
 
 /// The events that are about no instance, or may be about one that is gone.
 pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut Harms) {
+    let replica = given.words().replica;
+    let harm = |hazard: fn(Name) -> Hazard, app: AnyApp<'_>, workload: &Name| Harm {
+        hazard: hazard(app.name().clone()),
+        workload: Some(workload.clone()),
+    };
     match event {
         EventKind::WorkRejected(Rejections { workload, count, reason: RejectionReason::Stopping, .. }) => {
-            let (app, _) = serving(given, workload);
-            let harm = Harm { hazard: Hazard::StopsListeningEarly(app.name.clone()), workload: Some(workload.clone()) };
-            harms.add_harm(harm, || {
-                let sleep = app
-                    .pre_stop
-                    .as_ref()
-                    .map_or("no preStop sleep".into(), |it| format!("a preStop of {}", lengths(it)));
+            let app = given.app_serving(workload).expect("only a replica is sent SIGTERM");
+            harms.add_harm(harm(Hazard::StopsListeningEarly, app, workload), || {
                 format!(
-                    "Work reaches a replica of {} for {} after it starts to terminate. With {sleep}, it has stopped \
+                    "Work reaches a {replica} of {} for {} after it starts to terminate. With {}, it has stopped \
                      listening by then, and rejects {count} of workload {workload}.",
-                    app.name,
-                    lengths(&given.timing.endpoint_delay)
+                    app.name(),
+                    lengths(&given.timing.endpoint_delay),
+                    wait_before_sigterm(app)
                 )
             });
         }
-        EventKind::WorkLost { workload, count, cause: LossCause::ReplicaStopped, .. } => {
-            let (app, it) = serving(given, workload);
-            harms.add_harm(Harm { hazard: Hazard::OutlastsReplica(app.name.clone()), workload: Some(workload.clone()) }, || {
-                let (kind, length) = (it.kind, lengths(&it.service_time));
-                format!("Workload {workload} has {kind} that last {length}, and loses {count} when a replica of {} stops.", app.name)
+        EventKind::WorkLost {
+            workload,
+            count,
+            cause: cause @ (LossCause::ReplicaStopped | LossCause::Deregistration),
+            ..
+        } => {
+            let Some(app) = given.app_serving(workload) else { return };
+            let (hazard, end): (fn(Name) -> Hazard, _) = match cause {
+                LossCause::Deregistration => {
+                    (Hazard::OutlastsTaskDelay, "comes to the end of its deregistration delay")
+                }
+                _ => (Hazard::OutlastsReplica, "stops"),
+            };
+            harms.add_harm(harm(hazard, app, workload), || {
+                let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
+                let (kind, length, app) = (it.kind, lengths(&it.service_time), app.name());
+                format!("Workload {workload} has {kind} that last {length}, and loses {count} when a {replica} of {app} {end}.")
             });
         }
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Grace) => {
             harms.add(Hazard::OutlastsGrace(change.app.clone()), || {
-                format!("Replica {} has not exited when its grace period ends, and is killed.", change.replica)
+                let limit = if given.ecs.is_some() { "stop timeout" } else { "grace period" };
+                format!(
+                    "{} {} has not exited when its {limit} ends, and is killed.",
+                    capitalised(replica),
+                    change.replica
+                )
             });
         }
         _ => {}
     }
 }
 
-fn serving<'a>(given: &'a Scenario, workload: &Name) -> (&'a App, &'a Workload) {
-    let Some(asgsim_scenario::AnyApp::Kubernetes(app)) = given.app_serving(workload) else {
-        unreachable!("only work on pods is explained here")
-    };
-    (app, given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload"))
+fn wait_before_sigterm(app: AnyApp<'_>) -> String {
+    match app {
+        AnyApp::Kubernetes(App { pre_stop: Some(time), .. }) => format!("a preStop of {}", lengths(time)),
+        AnyApp::Kubernetes(_) => "no preStop sleep".into(),
+        AnyApp::Ecs(Service { deregistration_delay: Some(delay), .. }) => format!("a deregistration delay of {delay}"),
+        AnyApp::Ecs(_) => "no deregistration delay".into(),
+    }
 }
 
 pub(super) fn observe(
@@ -60,28 +82,44 @@ pub(super) fn observe(
     way: &Way,
     given: &Scenario,
     engine: &Engine,
+    room: &Room,
     harms: &mut Harms,
 ) {
-    let Some(kubernetes) = &given.kubernetes else { return };
+    let Some(orchestrator) = given.orchestrator() else { return };
+    let judge = |ecs| Judge { ecs, given, engine, room };
     match event {
         EventKind::Drain(drain) => {
-            judge_drain(drain, way, harms);
+            match orchestrator {
+                Orchestrator::Kubernetes(_) => judge_drain(drain, way, harms),
+                Orchestrator::Ecs(ecs) => judge(ecs).drain(drain, way, harms),
+            }
             history.drain.get_or_insert_default().extend(drain.held_by.clone());
         }
         EventKind::Node(change) if change.to == NodeState::Ready => history.drain = None,
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
         EventKind::Machine { to, .. } => history.has_crashed = *to == Machine::Stopped,
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Machine) && !history.has_crashed => {
-            let is_daemon = |app: asgsim_scenario::AnyApp<'_>| app.is_daemon() && *app.name() == change.app;
-            if !history.has_lost_replica && !given.apps().any(is_daemon) {
-                history.has_lost_replica = true;
-                let (hazard, reason) = explain_kill(history, kubernetes, given, engine);
+            let app = given.apps().find(|app| *app.name() == change.app).filter(|app| !app.is_daemon());
+            // Pods on one node all die for the same reason, but a task's reason can be its own service's.
+            let explanation = match (orchestrator, app) {
+                (Orchestrator::Kubernetes(kubernetes), Some(_))
+                    if !std::mem::replace(&mut history.has_lost_replica, true) =>
+                {
+                    Some(explain_kill(history, kubernetes, given, engine))
+                }
+                (Orchestrator::Ecs(ecs), Some(AnyApp::Ecs(service))) => judge(ecs).kill(service, history),
+                _ => None,
+            };
+            if let Some((hazard, reason)) = explanation {
                 let instance = change.instance.as_ref().expect("the event is about an instance");
-                harms.add(hazard, || format!("Replica {} dies with {instance}. {reason}", change.replica));
+                let replica = orchestrator.words().replica;
+                harms.add(hazard, || {
+                    format!("{} {} dies with {instance}. {reason}", capitalised(replica), change.replica)
+                });
             }
         }
         EventKind::State(StateChange { to, cause: Some(Cause::ZoneRebalance), .. })
-            if to.is_leaving() && kubernetes.cluster_autoscaler.is_some() =>
+            if to.is_leaving() && given.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some()) =>
         {
             harms.add(Hazard::RebalancesAgainstAutoscaler, || {
                 "Cluster Autoscaler removes nodes without regard to their zones. When that leaves the zones uneven, the \
@@ -119,11 +157,16 @@ fn budget_of(hold: &Hold) -> Option<&Name> {
     }
 }
 
-/// Why a machine went down with replicas on it, as a hazard and in sentences.
+/// What held a drain that was cut short, as a sentence to append.
+pub(super) fn held(hold: Option<&Hold>) -> String {
+    hold.map(|hold| format!(" The drain had not finished: {hold}.")).unwrap_or_default()
+}
+
+/// Why a machine went down with pods on it, as a hazard and in sentences.
 fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, engine: &Engine) -> (Hazard, String) {
     let hold = history.drain.as_ref().and_then(Holds::worst);
     let hold = hold.as_ref();
-    let held = hold.map(|hold| format!(" The drain had not finished: {hold}.")).unwrap_or_default();
+    let held = held(hold);
     let is_for_room = matches!(hold, Some(Hold::Budget { reason: HoldReason::NoRoom, .. }));
     let budget = hold.and_then(budget_of).map(|budget| Hazard::BudgetBlocks(budget.clone()));
     if history.is_reclaimed {
@@ -137,12 +180,10 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
     let drains_on_node =
         kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.mode == TerminationHandlerMode::Imds);
     let only_cordons = kubernetes.node_termination_handler.as_ref().is_some_and(|it| it.cordon_only);
-
-    let has_drainer =
-        engine.lifecycle_hooks().any(|hook| asgsim_scenario::Orchestrator::Kubernetes(kubernetes).is_drained_for(hook))
-            || (drains_on_node && history.drain.is_some());
+    let has_drainer = engine.lifecycle_hooks().any(|hook| Orchestrator::Kubernetes(kubernetes).is_drained_for(hook))
+        || (drains_on_node && history.drain.is_some());
     match history.release.clone().expect("its machine is down") {
-        Release::Bypass => (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into()),
+        Release::Bypass => skipping_hooks(),
         Release::NoHook if kubernetes.node_termination_handler.is_some() => (
             Hazard::NoNodeDrainer,
             "No terminating hook holds the instance while the termination handler drains it.".into(),

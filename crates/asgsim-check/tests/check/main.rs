@@ -1,6 +1,7 @@
 //! What `check` warns of happens in the run that it names, and the fix that it gives ends both the warning and the harm.
 
 mod agreement;
+mod ecs;
 mod fleet;
 mod harness;
 mod hooks;

@@ -1,31 +1,72 @@
-//! Settings of ECS services that are wrong whatever happens, or that a run does not follow.
+//! Settings of an ECS cluster that are wrong whatever happens, or that a run does not follow.
 
 use super::fix::{Fix, entry_key};
 use crate::*;
 
 pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
     let Some(ecs) = &scenario.ecs else { return Vec::new() };
-    let blocked = ecs.services.iter().enumerate().filter_map(|(index, service)| cannot_drain(scenario, index, service));
-    blocked.chain(unmodelled_placement(ecs)).collect()
+    let blocked = (0..ecs.services.len()).filter_map(|index| Finding::cannot_drain(scenario, index));
+    blocked.chain(rivals(scenario, ecs)).chain(unmodelled_placement(ecs)).collect()
 }
 
-/// A service cannot drain at a desired count that it starts with, or that an action gives it.
-fn cannot_drain(scenario: &Scenario, index: usize, service: &Service) -> Option<Finding> {
-    let (name, percents) = (&service.name, service.deployment_configuration);
+impl Finding {
+    /// That the ECS service at this place cannot drain, at a desired count that it starts with or that an action gives it.
+    pub fn cannot_drain(scenario: &Scenario, index: usize) -> Option<Self> {
+        let (Service { name, deployment_configuration: percents, .. }, blocked) = blocked(scenario, index)?;
+        let harm = format!(
+            "Service {name} can never drain. With a desired count of {blocked}, `minimum_healthy_percent` = {} lets no \
+             task stop, and `maximum_percent` = {} lets no replacement start.",
+            percents.minimum_healthy_percent, percents.maximum_percent
+        );
+        Some(Self::hazard(Self::SERVICE_CANNOT_DRAIN, &harm, Self::ways_to_unblock(scenario, index).first()?))
+    }
+
+    /// The least changes that let that service drain at each of its counts, the best first.
+    pub fn ways_to_unblock(scenario: &Scenario, index: usize) -> Vec<Fix> {
+        let Some((service, count)) = blocked(scenario, index) else { return Vec::new() };
+        let key = format!("{}.deployment_configuration", entry_key("ecs.services", service.name.as_str(), index));
+        let start = Fix::default().advise("let one more task run");
+        let start = start.set(format!("{key}.maximum_percent"), 100 + 100_u32.div_ceil(count));
+        let stop = Fix::default().advise("let a task stop before its replacement starts");
+        let stop = stop.set(format!("{key}.minimum_healthy_percent"), 100 - 100_u32.div_ceil(count));
+        match count {
+            // Stopping the only task first would be an outage.
+            1 => vec![start],
+            // One more task would need an instance that has none.
+            _ if service.needs_distinct_instances() => vec![stop, start],
+            _ => vec![start, stop],
+        }
+    }
+}
+
+/// A service, and the least of its desired counts at which a drain never moves.
+fn blocked(scenario: &Scenario, index: usize) -> Option<(&Service, u32)> {
+    let service = scenario.ecs.as_ref()?.services.get(index).filter(|service| !service.is_daemon())?;
     let updates = scenario.commands().filter_map(|command| match command {
-        Command::UpdateService { service, desired_count } if service == name => Some(*desired_count),
+        Command::UpdateService { service: name, desired_count } if *name == service.name => Some(*desired_count),
         _ => None,
     });
     let counts = std::iter::once(service.starting_tasks()).chain(updates).filter(|it| *it > service.ready_elsewhere);
-    let blocked = counts.filter(|count| !service.is_daemon() && percents.blocks_drains(*count)).min()?;
+    Some((service, counts.filter(|count| service.deployment_configuration.blocks_drains(*count)).min()?))
+}
+
+/// Whatever else sets the desired capacity that managed scaling sets. Moving the bounds is no rivalry.
+fn rivals(scenario: &Scenario, ecs: &Ecs) -> Option<Finding> {
+    ecs.managed_scaling()?;
+    let policies = scenario.scaling_policies.iter().filter(|it| it.enabled && it.alarms().next().is_some());
+    let is_rival = |it: &&ScheduledAction| {
+        it.desired_capacity.is_some_and(|to| Some(to) != it.min_size && Some(to) != it.max_size)
+    };
+    let schedules =
+        scenario.scheduled_actions.iter().filter(is_rival).map(|it| format!("scheduled action {}", it.name));
+    let names: Vec<_> = policies.map(|it| format!("policy {}", it.name)).chain(schedules).collect();
     let harm = format!(
-        "Service {name} can never drain. With a desired count of {blocked}, `minimum_healthy_percent` = {} lets no task \
-         stop, and `maximum_percent` = {} lets no replacement start.",
-        percents.minimum_healthy_percent, percents.maximum_percent
+        "Managed scaling sets the desired capacity, and so does something that knows nothing of the tasks: {}. Each can \
+         undo what the other has done.",
+        listed_in_part(names.iter().take(3), names.len())
     );
-    let key = format!("{}.deployment_configuration.maximum_percent", entry_key("ecs.services", name.as_str(), index));
-    let fix = Fix::default().advise("let one more task run").set(key, 100 + 100_u32.div_ceil(blocked));
-    Some(Finding::hazard(Finding::SERVICE_CANNOT_DRAIN, &harm, fix))
+    let fix = "scale the services and leave the group to ECS, or have a schedule move `min_size` instead";
+    (!names.is_empty()).then(|| Finding::hazard("managed-scaling-overridden", &harm, fix))
 }
 
 fn unmodelled_placement(ecs: &Ecs) -> impl Iterator<Item = Finding> {

@@ -53,6 +53,18 @@ pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
     commanded.chain(stated).chain(scales.then_some(most)).fold(scenario.instances.len() as u32, u32::max)
 }
 
+/// The most instances or replicas that a workload ever has to run on, and which they are.
+fn hosts(scenario: &Scenario, workload: &Workload, fleet: u32) -> (u32, &'static str) {
+    let Some(app) = scenario.app_serving(&workload.name) else { return (fleet, "instance") };
+    let asked = scenario.commands().filter_map(|command| match command {
+        Command::Scale { app: name, replicas: count }
+        | Command::UpdateService { service: name, desired_count: count } => (name == app.name()).then_some(*count),
+        _ => None,
+    });
+    let most = if app.is_daemon() { fleet } else { asked.fold(app.starting_replicas(), u32::max) };
+    (most, scenario.words().replica)
+}
+
 /// Work that queues is judged over the whole run, since a queue is there to even out a burst. A `load` has none.
 fn overload(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
     let workload @ Workload { name, kind, slots, source, service_time, .. } = &scenario.workloads[index];
@@ -62,6 +74,7 @@ fn overload(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
         (WorkKind::Load, _) => (workload.peak_rate(end), "at its peak", "is dropped"),
         _ => (source.expected_before(end) / end.as_secs_f64(), "on average", "waits or is turned away"),
     };
+    let (fleet, host) = hosts(scenario, workload, fleet);
     let (needed, offered) = (rate * service_time.mean().as_secs_f64(), u64::from(fleet) * u64::from(*slots));
     // A product of floats can pass the whole number that it stands for.
     let needed = (needed * (1.0 - 1e-9)).ceil();
@@ -70,10 +83,15 @@ fn overload(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
     }
     let harm = format!(
         "Workload {name} needs {needed} slots {when}, but the group never has more than {offered}, at {slots} for each \
-         instance. The rest of the work {fate}, which `unserved_share` counts and `work_lost` does not."
+         {host}. The rest of the work {fate}, which `unserved_share` counts and `work_lost` does not."
     );
-    let fix = Fix::default()
-        .advise("check its rate and service time, grow the group, or say how many pieces an instance works on at once");
+    let fix = Fix::default().advise(match &workload.served_by {
+        Some(app) => {
+            format!("check its rate and service time, grow {app}, or say how many pieces a {host} works on at once")
+        }
+        None => "check its rate and service time, grow the group, or say how many pieces an instance works on at once"
+            .into(),
+    });
     let key = format!("{}.slots", entry_key("workloads", name.as_str(), index));
     let fix = if fleet > 0 { fix.set(key, (needed / UTILISATION / f64::from(fleet)).ceil() as u32) } else { fix };
     Some(Finding::hazard("fleet-overloaded", &harm, fix))
