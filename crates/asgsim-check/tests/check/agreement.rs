@@ -1,7 +1,18 @@
 //! `check` is held to whole runs, on seeds that its probes never use.
 
 use crate::harness::*;
-use crate::random::random_scenario;
+use crate::random::{random_cluster, random_scenario};
+
+/// The codes, beside `LOSSES`, that say that an ECS task or its work is cut off.
+const TASK_LOSSES: [&str; 7] = [
+    "no-node-drainer",
+    "service-cannot-drain",
+    "no-room-for-replacement",
+    "handler-trusts-running-count",
+    "deregistration-outlasts-spot",
+    "work-outlasts-replica",
+    "replica-outlasts-grace",
+];
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -59,4 +70,39 @@ fn where_no_loss_is_warned_of_runs_seldom_lose_work_and_each_warning_s_run_shows
     let quiet = drawn.quiet + fixed.quiet;
     assert!(u64::from(quiet.min(drawn.warned)) > count / 4, "this is too lopsided to show much");
     assert!((drawn.missed + fixed.missed) * 100 < quiet);
+}
+
+/// Fixes are applied until nothing is left to warn of, since one hazard can hide another.
+#[test]
+fn where_no_loss_is_warned_of_no_ecs_task_is_killed_and_each_warning_s_run_shows_its_harm() {
+    let count = std::env::var("SCENARIOS").map_or(20, |count| count.parse().unwrap());
+    let (mut quiet, mut cured, mut missed) = (0, 0, 0);
+    for number in 0..count {
+        let mut case = random_cluster(number);
+        for round in 0..4 {
+            let mut findings = case.check().findings;
+            assert!(findings.iter().all(|it| it.code != "probe-incomplete"), "{findings:#?}\n{}", case.text());
+            findings.retain(|finding| LOSSES.contains(&finding.code) || TASK_LOSSES.contains(&finding.code));
+            for finding in findings.iter().filter(|finding| finding.replay.is_some()) {
+                let (replay, signs) = (case.replay(finding), ["replicas_killed", "work_lost", "drains_failed"]);
+                let is_shown = signs.iter().any(|sign| replay.metric(sign) > 0.0);
+                assert!(is_shown || finding.message.contains("The handler of"), "{finding:#?}\n{}", case.text());
+            }
+            if findings.is_empty() {
+                let seeded = (1000..1010).map(|seed| case.set(&format!("seed={seed}")));
+                let losing = seeded.filter(|it| it.metric("replicas_killed") + it.metric("work_lost") > 0.0).count();
+                if losing > 0 {
+                    println!("Quiet, but {losing} runs of 10 lose a task or work:\n{}", case.text());
+                }
+                *(if round == 0 { &mut quiet } else { &mut cured }) += 1;
+                missed += u64::from(losing > 0);
+                break;
+            }
+            let Some(finding) = findings.iter().find(|finding| finding.message.contains("--set")) else { break };
+            case = case.fixed(finding);
+        }
+    }
+    println!("Of {count}, {quiet} are quiet as drawn and {cured} once fixed. Of those, {missed} lose something.");
+    assert!(quiet.min(cured) > count / 8, "this is too lopsided to show much");
+    assert!(missed * 100 < quiet + cured);
 }

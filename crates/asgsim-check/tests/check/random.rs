@@ -89,6 +89,94 @@ const ACTIONS: &[(&str, &str)] = &[
     ("zone-outage", "zone = 'a', lasts = '10m'"),
 ];
 
+const ECS_SETTINGS: &[&str] = &[
+    "timing.preset=instant",
+    "timing.startup=6m",
+    "group.availability_zones=['a','b','c']",
+    "group.max_instance_lifetime=1d",
+    "group.mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity=50",
+    "group.capacity_rebalance=true",
+    "ecs.registered_resources.cpu=1024",
+    "ecs.registered_resources.cpu=2048",
+    "ecs.enable_spot_instance_draining=true",
+    "ecs.services.logs={ scheduling_strategy = 'DAEMON' }",
+    "scheduled_actions.night={ recurrence = '40 0 * * *', desired_capacity = 2 }",
+    "lifecycle_hooks.logs={ transition = 'terminating', heartbeat_timeout = 200, handler.completes_after = 30 }",
+    "workloads.jobs={ kind = 'jobs', rate = '4/h', service_time = '8m' }",
+    "workloads.web={ kind = 'requests', served_by = 'api', rate = '6/m', service_time = 40, slots = 50 }",
+];
+
+const ECS_DRAINERS: &[&str] = &[
+    "ecs.capacity_provider={}",
+    "ecs.capacity_provider.managed_scaling={}",
+    "ecs.capacity_provider.managed_scaling={ target_capacity = 80, maximum_scaling_step_size = 1 }",
+    "ecs.capacity_provider={ managed_scaling = {}, managed_termination_protection = 'ENABLED' }",
+    "ecs.capacity_provider={ managed_scaling = {}, managed_draining = 'DISABLED' }",
+    "lifecycle_hooks.drain={ transition = 'terminating', heartbeat_timeout = 300, handler.completes_after = 'drained' }",
+    "lifecycle_hooks.drain={ transition = 'terminating', handler.completes_after = 'drained' }",
+    "lifecycle_hooks.drain={ transition = 'terminating', handler.completes_after = 'no-running-tasks' }",
+];
+
+const ECS_ACTIONS: &[(&str, &str)] = &[
+    ("set-desired-capacity", "desired_capacity = 2"),
+    ("set-desired-capacity", "desired_capacity = 6"),
+    ("terminate-instance-in-auto-scaling-group", "instance_id = 'i-1', should_decrement_desired_capacity = true"),
+    ("set-instance-health", "instance_id = 'random', health_status = 'Unhealthy'"),
+    ("start-instance-refresh", ""),
+    (
+        "start-instance-refresh",
+        "preferences = { min_healthy_percentage = 50, scale_in_protected_instances = 'Refresh' }",
+    ),
+    ("update-container-instances-state", "instance_ids = ['i-2'], status = 'DRAINING'"),
+    ("update-service", "service = 'api', desired_count = 1"),
+    ("update-service", "service = 'api', desired_count = 9"),
+    ("spot-interruption", "instance_id = 'random'"),
+];
+
+/// An ECS cluster in which no machine crashes, so that a setting is to blame for each task that is killed. Its actions come
+/// early, since no instance joins after `duration`.
+pub fn random_cluster(number: u64) -> Case {
+    let mut pick = Choices(Seed::new(18).numbered(number).stream());
+    let (size, most) = (pick.of(&["2", "3", "4"]), pick.of(&["4", "12"]));
+    let mut case =
+        scenario(&format!("duration = '6h'\ngroup = {{ min_size = 1, max_size = {most}, desired_capacity = {size} }}"));
+    let mut add =
+        |change: &dyn Fn(&Case) -> Case| case = Some(change(&case)).filter(Case::is_valid).unwrap_or(case.clone());
+    for name in ["api", pick.seldom(2, &["worker"])].into_iter().filter(|it| !it.is_empty()) {
+        let keys = [
+            pick.of(&["desired_count = 1", "desired_count = 2", "desired_count = 4"]),
+            pick.of(&[", cpu = 256", ", cpu = 512", ", cpu = 1024"]),
+            pick.of(&[
+                "",
+                ", deregistration_delay = 10",
+                ", deregistration_delay = 60",
+                ", deregistration_delay = 300",
+            ]),
+            pick.seldom(3, &[", stops_after = 5", ", stops_after = { uniform = [1, 40] }", ", ready_after = '4m'"]),
+            pick.seldom(4, &[", launch_type = 'EC2'", ", placement_constraints = [{ type = 'distinctInstance' }]"]),
+            pick.seldom(
+                3,
+                &[
+                    ", deployment_configuration.maximum_percent = 100",
+                    ", deployment_configuration.maximum_percent = 150",
+                    ", deployment_configuration = { minimum_healthy_percent = 50, maximum_percent = 100 }",
+                ],
+            ),
+        ];
+        add(&|case| case.set(&format!("ecs.services.{name}={{ {} }}", keys.concat())));
+    }
+    for setting in [ECS_DRAINERS, ECS_SETTINGS, ECS_SETTINGS, ECS_SETTINGS, ECS_SETTINGS].map(|all| pick.of(all)) {
+        add(&|case| case.set(setting));
+    }
+    for at in [600, 700, 3000] {
+        let (command, keys) = ECS_ACTIONS[pick.0.below(ECS_ACTIONS.len())];
+        if pick.0.below(3) > 0 {
+            add(&|case| case.act(at, command, keys));
+        }
+    }
+    case
+}
+
 /// Whatever the provider does not accept is left out.
 pub fn random_scenario(number: u64) -> Case {
     let mut pick = Choices(Seed::new(15).numbered(number).stream());
