@@ -109,6 +109,9 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
         }
         Hazard::BudgetBlocks(_) => "give each pod one budget, with a replica to spare and room for its replacement",
         Hazard::NoRoom => "keep room for one instance's tasks, or let managed scaling add instances that they fit on",
+        Hazard::DrainOutlastsHook(_) if given.ecs.is_some() => {
+            "keep the instance DRAINING and held until its tasks have stopped, and end every hook with CONTINUE"
+        }
         Hazard::TrustsRunningCount(_) => "have the handler wait until every task is STOPPED",
         Hazard::ProtectionStalls(Cause::MaxLifetime) => {
             "replace old instances by a regular instance refresh, with `scale_in_protected_instances` set to Refresh"

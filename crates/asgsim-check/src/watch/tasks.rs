@@ -66,6 +66,9 @@ impl Judge<'_> {
                 );
                 (Hazard::TrustsRunningCount(hook.clone()), reason)
             }
+            (None, None) if history.drain.is_none() => {
+                (Hazard::DrainOutlastsHook(hook), ending + " The instance was not DRAINING by then.")
+            }
             (None, None) => (Hazard::DrainOutlastsHook(hook), ending + &held),
         })
     }
