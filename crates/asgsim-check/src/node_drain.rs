@@ -107,9 +107,9 @@ impl NodeDrain {
         (last_start + TRIGGER.elapsed(), events)
     }
 
-    /// When a node is taken, and the instances that have replicas to lose then. A large cluster has too many to try them
-    /// all, so those with an app that looks likely to come to harm are first, and then those with an app that no earlier
-    /// one has.
+    /// When a node is taken, and the instances that have replicas to lose then. A large cluster has too many to try
+    /// them all, so those with an app that looks likely to come to harm are first, and then those with an app that no
+    /// earlier one has.
     fn victims(&self, seed: u64, effort: &mut Effort) -> (Time, Vec<InstanceId>) {
         let mut engine = Engine::new(&self.scenario, seed);
         let (at, events) = self.start(&mut engine, effort);

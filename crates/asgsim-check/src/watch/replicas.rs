@@ -50,7 +50,10 @@ pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut H
             harms.add_harm(harm(hazard, app, workload), || {
                 let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
                 let (kind, length, app) = (it.kind, lengths(&it.service_time), app.name());
-                format!("Workload {workload} has {kind} that last {length}, and loses {count} when a {replica} of {app} {end}.")
+                format!(
+                    "Workload {workload} has {kind} that last {length}, and loses {count} when a {replica} of {app} \
+                     {end}."
+                )
             });
         }
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Grace) => {

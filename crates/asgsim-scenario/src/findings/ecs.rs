@@ -74,7 +74,8 @@ fn unmodelled_placement(ecs: &Ecs) -> impl Iterator<Item = Finding> {
     let spreads_otherwise = |service: &Service| {
         service.placement_strategy.iter().any(|it| it.kind == StrategyType::Spread && it.preference().is_none())
     };
-    let cases: [(fn(&Service) -> bool, _); 2] = [
+    type Test = fn(&Service) -> bool;
+    let cases: [(Test, _); 2] = [
         (has_query, "A `memberOf` constraint is not modelled: every instance is taken to match it"),
         (spreads_otherwise, "A spread over any attribute but the zone is not modelled: that entry is skipped"),
     ];
