@@ -73,7 +73,7 @@ fn a_spot_notice_ends_before_the_usual_deregistration_delay() {
 }
 
 #[test]
-fn a_refresh_waits_for_each_drain() {
+fn a_refresh_drains_each_instance() {
     let run = managed().act(0, "start-instance-refresh", "preferences = { instance_warmup = 0 }").run();
     assert_eq!(["terminated", "replicas_killed", "min_ready"].map(|it| run.metric(it)), [2., 0., 4.]);
 }
