@@ -14,18 +14,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod changes;
 mod cluster_remedies;
 mod drain;
+mod ecs_remedies;
 mod effort;
 mod findings;
 mod hazard;
 mod hook_remedies;
+mod kubernetes_remedies;
 mod long_runs;
 mod node_drain;
 mod original;
 mod probe;
 mod remedies;
-mod service_remedies;
 mod variant;
 mod watch;
 mod way;

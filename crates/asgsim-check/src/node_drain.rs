@@ -9,10 +9,10 @@ use asgsim_scenario::*;
 
 use crate::cluster_remedies::longest;
 use crate::drain::{LONGEST_DRAIN, MOST_PER_SECOND};
+use crate::ecs_remedies::time_to_replace;
 use crate::effort::Effort;
-use crate::original::Original;
+use crate::original::{Original, is_at_stake};
 use crate::probe::Probe;
-use crate::service_remedies::time_to_replace;
 use crate::variant::Variant;
 use crate::way::NodeLoss;
 
@@ -44,6 +44,7 @@ impl NodeDrain {
         let mut scenario = variant.scenario()?;
         scenario.actions = original.changes_as_of(probe.as_of);
         scenario.actions.extend(first_growth(given).map(|command| Action::new(Time::ZERO, command.clone())));
+        scenario.actions.extend(original.resizes_as_of(probe.as_of));
         Some(Self { variant, scenario, loss })
     }
 
@@ -89,10 +90,11 @@ impl NodeDrain {
     fn start(&self, engine: &mut Engine, effort: &mut Effort) -> (Time, Vec<EventKind>) {
         let mut events: Vec<_> = engine.events().map(|event| event.kind).collect();
         effort.spend_on_step(&self.scenario, events.len());
-        let scalable: BTreeSet<_> = self.scenario.apps().filter(|it| !it.is_daemon()).map(AnyApp::name).collect();
-        let runs = |it: &EventKind| matches!(it, EventKind::Replica(it) if it.to == ReplicaState::Ready && scalable.contains(&it.app));
-        let scales = self.scenario.commands().any(|it| matches!(it, Command::UpdateService { .. }));
-        if self.scenario.ecs.is_none() || !scales && events.iter().any(runs) {
+        let at_stake = self.apps_at_stake();
+        let runs = |it: &EventKind| matches!(it, EventKind::Replica(it) if it.to == ReplicaState::Ready && at_stake.contains(&it.app));
+        let scales =
+            self.scenario.commands().any(|it| matches!(it, Command::UpdateService { .. } | Command::Scale { .. }));
+        if !scales && (self.scenario.ecs.is_none() || events.iter().any(runs)) {
             return (TRIGGER, events);
         }
         let mut last_start = Time::ZERO;
@@ -107,6 +109,10 @@ impl NodeDrain {
         (last_start + TRIGGER.elapsed(), events)
     }
 
+    fn apps_at_stake(&self) -> BTreeSet<&Name> {
+        self.scenario.apps().filter(|app| is_at_stake(*app, &self.scenario)).map(AnyApp::name).collect()
+    }
+
     /// When a node is taken, and the instances that have replicas to lose then. A large cluster has too many to try
     /// them all, so those with an app that looks likely to come to harm are first, and then those with an app that no
     /// earlier one has.
@@ -116,10 +122,10 @@ impl NodeDrain {
         let served = self.scenario.workloads.first().and_then(|workload| workload.served_by.as_ref());
         let (mut tight, mut apps_on) = (tight_apps(&events), ById::<BTreeSet<&Name>>::default());
         tight.extend(self.scenario.ecs.iter().flat_map(|ecs| suspect_services(ecs)));
-        let daemons: BTreeSet<_> = self.scenario.apps().filter(|app| app.is_daemon()).map(|app| app.name()).collect();
+        let at_stake = self.apps_at_stake();
         for event in &events {
             if let EventKind::Replica(change) = event
-                && let Some(id) = change.instance.as_ref().filter(|_| !daemons.contains(&change.app))
+                && let Some(id) = change.instance.as_ref().filter(|_| at_stake.contains(&change.app))
                 && served.is_none_or(|app| *app == change.app)
             {
                 apps_on.entry(id.clone()).or_default().insert(&change.app);

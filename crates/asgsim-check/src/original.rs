@@ -2,6 +2,7 @@
 
 use asgsim_scenario::*;
 
+use crate::changes::{changes_fit, changes_of_settings, replicas_asked, resizes};
 use crate::variant::{Variant, list, written};
 
 /// A fleet up to this size is drained as it is.
@@ -23,6 +24,8 @@ pub struct Original {
     pub work_share: f64,
     /// The actions that change how instances come and go, in time order, with only the keys that do so.
     pub changes: Vec<Action>,
+    /// Where there are replicas: the actions that change what they need or what room there is, in time order.
+    resizes: Vec<Action>,
     whole: Variant,
     /// Without actions, faults, expectations, pods, or a long list of instances.
     bare: Variant,
@@ -35,7 +38,7 @@ impl Original {
         if scenario.instances.len() > SMALL_FLEET as usize {
             unlist(&mut bare, &scenario);
         }
-        drop_pods(&mut bare, &scenario);
+        drop_replicas(&mut bare, &scenario);
         let last_action = scenario.actions.iter().map(|action| action.at.elapsed()).max().unwrap_or_default();
         let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
         let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
@@ -48,6 +51,7 @@ impl Original {
             fleet_share,
             work_share: fleet_share.min(MOST_IN_FLIGHT / (in_flight + 1.0)),
             changes: changes_of_settings(&scenario),
+            resizes: resizes(&scenario),
             bare: bare.applied().expect("these keys have a place in every scenario"),
             whole,
             groups,
@@ -61,7 +65,7 @@ impl Original {
 
     /// Whether it has ECS tasks that a drain must move.
     pub fn has_tasks(&self) -> bool {
-        self.scenario.ecs.is_some() && self.scenario.apps().any(|app| !app.is_daemon())
+        self.scenario.ecs.is_some() && self.scenario.apps().any(|app| is_at_stake(app, &self.scenario))
     }
 
     pub fn bare(&self) -> Variant {
@@ -77,6 +81,24 @@ impl Original {
     pub fn changes_as_of(&self, time: Time) -> Vec<Action> {
         let in_force = self.changes.iter().take_while(|action| action.at <= time);
         in_force.map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
+    }
+
+    /// The same for the sizes of the apps and the group, and its instance types. The group's size alone is left to the
+    /// triggers, so there are none until an app or a type has changed.
+    pub fn resizes_as_of(&self, time: Time) -> Vec<Action> {
+        let in_force = || self.resizes.iter().take_while(|action| action.at <= time);
+        let applies = in_force().any(changes_fit);
+        in_force().filter(|_| applies).map(|action| Action::new(Time::ZERO, action.command.clone())).collect()
+    }
+
+    /// When an action changes how the replicas fit on the instances.
+    pub fn times_of_refits(&self) -> impl Iterator<Item = Time> {
+        self.resizes.iter().filter(|action| changes_fit(action)).map(|action| action.at)
+    }
+
+    /// When an action asks for the most replicas that any does.
+    pub fn time_of_most_replicas(&self) -> Option<Time> {
+        self.resizes.iter().filter_map(|action| Some((replicas_asked(action)?, action.at))).max().map(|(_, at)| at)
     }
 
     /// The scenario as written, but with its fleet and its work scaled down alike if it is large.
@@ -193,26 +215,12 @@ fn largest_request(scenario: &Scenario, groups: &[Group]) -> u32 {
     sizes.fold(scenario.instances.len() as u32, u32::max)
 }
 
-fn changes_of_settings(scenario: &Scenario) -> Vec<Action> {
-    let change = |action: &Action| {
-        let mut command = action.command.clone();
-        match &mut command {
-            Command::PutLifecycleHook(_) | Command::DeleteLifecycleHook { .. } => {}
-            Command::SuspendProcesses { .. } | Command::ResumeProcesses { .. } => {}
-            // The keys that are left out would move instances by themselves, which is the trigger's job.
-            Command::UpdateAutoScalingGroup(keys) => {
-                (keys.min_size, keys.max_size, keys.desired_capacity) = (None, None, None);
-                (keys.launch_template, keys.launch_configuration, keys.mixed_instances_policy) = (None, None, None);
-                (keys.availability_zones, keys.max_instance_lifetime) = (None, None);
-                (**keys != GroupKeys::default()).then_some(())?;
-            }
-            _ => return None,
-        }
-        scenario.duration.is_none_or(|end| action.at.elapsed() < end).then(|| Action::new(action.at, command))
-    };
-    let mut changes: Vec<_> = scenario.actions.iter().filter_map(change).collect();
-    changes.sort_by_key(|action| action.at);
-    changes
+/// Whether the loss of one of an app's replicas is harm. A daemon goes with its instance as a matter of course, unless it
+/// serves clients.
+pub fn is_at_stake(app: AnyApp<'_>, scenario: &Scenario) -> bool {
+    !app.is_daemon()
+        || matches!(app, AnyApp::Ecs(service) if service.deregistration_delay.is_some())
+        || scenario.workloads.iter().any(|workload| workload.served_by.as_ref() == Some(app.name()))
 }
 
 fn without_events(whole: &Variant, scenario: &Scenario) -> Variant {
@@ -226,7 +234,7 @@ fn without_events(whole: &Variant, scenario: &Scenario) -> Variant {
 
 /// Leaves a cluster only what completes the group's hooks, so that a stand-in fleet of any size will do for it. Each
 /// probe that uses the result must also leave out the work that runs on replicas.
-fn drop_pods(variant: &mut Variant, scenario: &Scenario) {
+fn drop_replicas(variant: &mut Variant, scenario: &Scenario) {
     if let Some(ecs) = &scenario.ecs {
         variant.clear("ecs.services", &ecs.services);
         // Managed scaling would remove the empty fleet. It cannot be turned off, since managed protection needs it.

@@ -1,5 +1,7 @@
 //! One way of putting a scenario to the test, run on fixed seeds.
 
+use std::collections::BTreeSet;
+
 use asgsim_engine::event::RunPhase;
 use asgsim_engine::{Engine, RunError};
 use asgsim_scenario::*;
@@ -76,11 +78,13 @@ impl Probe {
     pub fn all(original: &Original) -> Vec<Self> {
         let scenario = &original.scenario;
         let counted = (0..scenario.workloads.len()).filter(|index| scenario.workloads[*index].kind != WorkKind::Load);
-        let mut times: Vec<_> = original.changes.iter().map(|action| action.at).filter(|at| *at > SET_UP_BY).collect();
-        times.dedup();
-        let later = &times[times.len().saturating_sub(MOST_CHANGES)..];
+        let changed = || original.changes.iter().map(|action| action.at);
+        let of_fleet = last_moments(changed());
+        let mut of_cluster = last_moments(changed().chain(original.times_of_refits()));
+        of_cluster.extend(original.time_of_most_replicas().filter(|at| *at > SET_UP_BY));
         let mut probes = Vec::new();
         for way in Way::all(original) {
+            let later = if matches!(way, Way::Node(_)) { &of_cluster } else { &of_fleet };
             for &as_of in [SET_UP_BY].iter().chain(later.iter().filter(|_| way.has_trigger())) {
                 let is_on_replicas = |index: usize| scenario.workloads[index].served_by.is_some();
                 let is_at_stake = |index: &usize| {
@@ -200,6 +204,11 @@ impl Probe {
         debug_assert!(variant.scenario().is_some(), "{:?} is not valid", variant.options().collect::<Vec<_>>());
         variant.options().chain([format!("--seed {seed}")]).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Those of the moments at which something changes that are probed.
+fn last_moments(changes: impl Iterator<Item = Time>) -> BTreeSet<Time> {
+    BTreeSet::from_iter(changes.filter(|at| *at > SET_UP_BY)).into_iter().rev().take(MOST_CHANGES).collect()
 }
 
 /// Runs a scenario until the watch has seen enough, and follows the instances that are leaving then. Returns that time.

@@ -7,9 +7,8 @@ use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
 use crate::original::also_suspended;
 use crate::way::adds_by_warmup;
-use crate::{cluster_remedies, service_remedies};
+use crate::{ecs_remedies, kubernetes_remedies};
 
-pub const LONGEST_DEREGISTRATION: Span = Span::HOUR;
 const LONGEST_WARMUP: Span = Span::HOUR;
 /// Work up to this long can be finished while the machine shuts down.
 const LONGEST_GRACE: Span = Span::from_secs(30);
@@ -28,12 +27,14 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
     let holds = || needs().flat_map(|need| hook_remedies::hold_until_idle(given, need));
     let hazard = &harms[0].hazard;
     let for_cluster =
-        [cluster_remedies::guesses(given, hazard, needs()), service_remedies::guesses(given, hazard, needs())];
+        [kubernetes_remedies::guesses(given, hazard, needs()), ecs_remedies::guesses(given, hazard, needs())];
     let for_group = match hazard {
         Hazard::NoHook => graces.chain(holds()).collect(),
         Hazard::OutlastsHook(_) if need.is_some() => holds().chain(graces).collect(),
         Hazard::OutlastsDeregistration => {
-            let delays = needs().filter(|need| *need < LONGEST_DEREGISTRATION).chain([LONGEST_DEREGISTRATION]);
+            let delays = needs()
+                .filter(|need| *need < LoadBalancer::LONGEST_DEREGISTRATION_DELAY)
+                .chain([LoadBalancer::LONGEST_DEREGISTRATION_DELAY]);
             let delays =
                 delays.map(|it| advice("lengthen the delay").set_time("load_balancer.deregistration_delay", it));
             let open =

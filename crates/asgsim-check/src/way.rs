@@ -3,7 +3,7 @@
 use asgsim_scenario::*;
 
 use crate::effort::Effort;
-use crate::original::Original;
+use crate::original::{Original, is_at_stake};
 
 /// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
 const MOST_COMMANDS: usize = 16;
@@ -57,15 +57,15 @@ impl Way {
     /// Those that bear on a scenario.
     pub fn all(original: &Original) -> Vec<Self> {
         let Original { scenario, groups, markets, .. } = original;
-        let has_pods = scenario.apps().any(|app| !app.is_daemon());
+        let has_replicas = scenario.apps().any(|app| is_at_stake(app, scenario));
         // The probes of policies leave the pods out, so they cannot speak for a group that follows its pods.
-        let follows_pods = scenario.workloads.iter().any(|it| it.served_by.is_some())
+        let follows_replicas = scenario.workloads.iter().any(|it| it.served_by.is_some())
             || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
             || scenario.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
         let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
 
         let follows_work =
-            !follows_pods && scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
+            !follows_replicas && scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
         let has_lifetime = any_group(|group| !group.max_instance_lifetime.is_zero());
         let is_managed = scenario.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_some());
         let has_update = scenario.commands().any(|it| matches!(it, Command::UpdateNodegroupVersion { .. }));
@@ -73,6 +73,10 @@ impl Way {
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
         let may_empty = any_group(|it| it.min_size == 0) || scheduled_actions.iter().any(|it| it.min_size == Some(0));
+        // A probe that leaves the tasks out would find the instances unprotected, and replace them.
+        let is_kept_by_tasks = original.has_tasks()
+            && scenario.ecs.as_ref().is_some_and(|ecs| ecs.manages_protection())
+            && scenario.workloads.iter().all(|it| it.served_by.is_some());
         let outlasts_duration = original.has_rollout() || original.has_tasks();
         let ways = [
             (Self::Own, true),
@@ -80,15 +84,15 @@ impl Way {
             (Self::ScaleIn, true),
             (Self::HealthReplacement, true),
             (Self::Rebalancing, any_group(|group| group.availability_zones.len() > 1 && group.max_size > 1)),
-            (Self::Lifetime, has_lifetime),
-            (Self::Node(NodeLoss::Replacement), has_pods),
+            (Self::Lifetime, has_lifetime && !is_kept_by_tasks),
+            (Self::Node(NodeLoss::Replacement), has_replicas),
             (Self::Node(NodeLoss::ScaleIn), original.has_tasks() && shrinks_blindly(scenario)),
-            (Self::Node(NodeLoss::Spot), has_pods && markets.contains(&Market::Spot)),
-            (Self::Node(NodeLoss::Drain), has_pods),
-            (Self::Node(NodeLoss::Update), has_pods && is_managed && !has_update),
-            (Self::Node(NodeLoss::Lifetime), has_pods && has_lifetime),
+            (Self::Node(NodeLoss::Spot), has_replicas && markets.contains(&Market::Spot)),
+            (Self::Node(NodeLoss::Drain), has_replicas),
+            (Self::Node(NodeLoss::Update), has_replicas && is_managed && !has_update),
+            (Self::Node(NodeLoss::Lifetime), has_replicas && has_lifetime),
             (Self::ScaleOut, true),
-            (Self::FromZero, may_empty && !follows_pods && (follows_work || quits || is_left_empty)),
+            (Self::FromZero, may_empty && !follows_replicas && (follows_work || quits || is_left_empty)),
             (Self::Steady(Level::Lowest), follows_work),
             (Self::Steady(Level::Mean), follows_work),
             (Self::Steady(Level::Peak), follows_work),

@@ -132,7 +132,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
         None => {
             let joined = join::join(description, options)?;
             let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
-            let plan = task_drain::instead_of(plan, &joined);
+            let plan = task_drain::aim_at_busiest_instance(plan, &joined);
             (joined, plan, None)
         }
     };

@@ -9,7 +9,7 @@ use crate::plan::{Plan, Step};
 
 /// Has the plan for a first drain replace the instance with the most tasks. A scale-in could take an empty one, or be
 /// undone by managed scaling, or leave no room for what it moves.
-pub(crate) fn instead_of(mut drain: Plan, Joined { scenario, dead, opening, .. }: &Joined) -> Plan {
+pub(crate) fn aim_at_busiest_instance(mut drain: Plan, Joined { scenario, dead, opening, .. }: &Joined) -> Plan {
     let services = scenario.ecs.iter().flat_map(|ecs| &ecs.services);
     let mut services = services.filter(|it| AnyApp::Ecs(it).starting_replicas_here() > 0).peekable();
     let Some(last) = drain.steps.last_mut().filter(|_| drain.serving > 0 && services.peek().is_some()) else {

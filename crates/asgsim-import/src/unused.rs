@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::description::Group;
 use crate::ecs::provider::BEFORE_GROUP_NAME;
-use crate::json::entries;
+use crate::json::{entries, members};
 use crate::notes::{Notes, at_most};
 
 /// Parts of the names of the types that only watch, label or permit. These and the lists below are [`squeezed`].
@@ -43,6 +43,7 @@ pub(crate) struct Unused {
     /// The words in it that may be a group's name.
     names: BTreeSet<String>,
     may_act_on_any: bool,
+    starts_tasks: bool,
 }
 
 impl Unused {
@@ -52,7 +53,14 @@ impl Unused {
         let pattern = squeezed(&values.get("event_pattern").unwrap_or(&values["EventPattern"]).to_string());
         let hears_of_all = EVENTS.iter().any(|it| pattern.contains(it)) && !pattern.contains("autoscalinggroupname");
         let may_act_on_any = hears_of_all || ACTING_TYPES.iter().any(|start| kind.starts_with(start));
-        Self { address: address.into(), type_name: type_name.into(), references, names, may_act_on_any }
+        Self {
+            address: address.into(),
+            type_name: type_name.into(),
+            references,
+            names,
+            may_act_on_any,
+            starts_tasks: starts_tasks(values),
+        }
     }
 
     /// An alarm that watches a group, but invokes none of its policies.
@@ -77,9 +85,10 @@ impl Unused {
 }
 
 /// Names each of `unused` that bears on the group.
-pub(crate) fn note(unused: &[Unused], group: &Group, notes: &mut Notes) {
+pub(crate) fn note(unused: &[Unused], group: &Group, runs_ecs: bool, notes: &mut Notes) {
     let (referring, others): (Vec<_>, Vec<_>) = unused.iter().partition(|it| it.refers_to(group));
     let (harmless, acting): (Vec<_>, Vec<_>) = referring.into_iter().partition(|it| it.is_harmless());
+    let starters = others.iter().filter(|it| it.starts_tasks && runs_ecs).map(|it| it.title()).collect();
     let unaimed: Vec<_> = others.into_iter().filter(|it| it.may_act_on_any).collect();
     let mut add = |text: &str, list: Vec<String>| {
         if !list.is_empty() {
@@ -95,9 +104,30 @@ pub(crate) fn note(unused: &[Unused], group: &Group, notes: &mut Notes) {
         unaimed.iter().map(|it| it.title()).collect(),
     );
     add(
+        "These start standalone ECS tasks, which hold up a drain if they land on the group. They are not imported, so \
+         describe their tasks as a workload of kind \"jobs\"",
+        starters,
+    );
+    add(
         "These only watch, label or give access to the group, and are not imported",
         harmless.iter().map(|it| it.address.clone()).collect(),
     );
+}
+
+/// Whether it is a schedule, a rule, a pipe or a state machine that runs ECS tasks other than on Fargate.
+fn starts_tasks(value: &Value) -> bool {
+    const KEYS: [&str; 3] = ["ecsparameters", "ecstarget", "ecstaskparameters"];
+    let is_target = |key: &str, inner: &Value| {
+        let text = KEYS.contains(&squeezed(key).as_str()).then(|| squeezed(&inner.to_string()));
+        text.is_some_and(|text| !["", "null"].contains(&text.as_str()) && !text.contains("fargate"))
+    };
+    match value {
+        Value::String(text) => text.contains("ecs:runTask"),
+        _ => {
+            entries(value).iter().any(starts_tasks)
+                || members(value).any(|(key, inner)| is_target(key, inner) || starts_tasks(inner))
+        }
+    }
 }
 
 /// The letters and digits of `text` in lower case, so that every tool's spelling of a name is the same.

@@ -30,7 +30,7 @@ mod validate;
 pub use asgsim_kernel::{Distribution, Span, Time};
 pub use findings::{Finding, FindingText, Fix, entry_key, findings};
 pub use footprint::Footprint;
-pub use model::action::{Action, Choice, Command, Drain, HookContext, PutHook, Target};
+pub use model::action::{Action, Command, Drain, HookContext, PutHook};
 pub use model::alarm::{
     Alarm, AlarmKeys, AlarmMetric, Comparison, MissingData, Reading, Signal, Statistic, WorkMetric,
 };
@@ -77,6 +77,7 @@ pub use model::scaling::{
 };
 pub use model::scenario::{Scenario, ScenarioFile};
 pub use model::schedule::{ScheduledAction, TimeZone};
+pub use model::target::{Choice, Target};
 pub use model::termination::{
     CustomPolicy, InstanceKind, ListedPolicy, MultiAzPolicy, RemovalPolicy, Returns, TerminationPolicy, ZoneTies,
 };
@@ -86,6 +87,6 @@ pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
 };
 pub use printable::{printable, shell_line, shell_quoted, steers_terminal};
-pub use prose::{count, listed, listed_in_part, with_commas};
+pub use prose::{capitalised, count, listed, listed_in_part, with_commas};
 pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
 pub use schema::schema;

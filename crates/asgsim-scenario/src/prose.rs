@@ -2,6 +2,12 @@
 
 use std::fmt::Display;
 
+/// A word with its first letter as a capital, for a heading or the start of a sentence.
+pub fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// `12,345`, for a whole number.
 pub fn with_commas(whole: impl Display) -> String {
     let mut digits = whole.to_string();

@@ -112,7 +112,7 @@ pub(super) fn observe(
 /// Whether a hook is there for a node to be drained. It is then judged by the replicas that are lost.
 fn is_for_node_drain(hook: &Hook, given: &Scenario) -> bool {
     if let Some(ecs) = &given.ecs {
-        return ecs.completes(hook) || given.has_apps() && hook.handler.as_ref().is_some_and(Handler::drains);
+        return ecs.completes(hook) || (given.has_apps() && hook.handler.as_ref().is_some_and(Handler::drains));
     }
     let Some(kubernetes) = given.kubernetes.as_ref().filter(|_| given.has_apps()) else { return false };
     // In IMDS mode the termination handler relies on a hook's timeout, and completes none.

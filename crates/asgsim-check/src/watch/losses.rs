@@ -4,6 +4,7 @@ use asgsim_engine::event::{Cause, EndedBy, LossCause, Machine, Member, SpotPhase
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
+use super::replicas::is_kill_explained;
 use super::{Harms, History, lengths, rounded};
 use crate::hazard::{Harm, Hazard};
 
@@ -35,7 +36,10 @@ pub(super) fn observe(
         }
         // What cuts a replica off is told of the replica, and not again of its work.
         EventKind::WorkLost { workload, cause, .. }
-            if *cause != LossCause::Crash && given.app_serving(workload).is_some() => {}
+            if *cause != LossCause::Crash
+                && given
+                    .app_serving(workload)
+                    .is_some_and(|app| is_kill_explained(app, given) || *cause == LossCause::ReplicaStopped) => {}
         EventKind::WorkLost { instance, workload, count, cause } => {
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
             let (hazard, reason) = explain(*cause, release, given);

@@ -2,12 +2,12 @@
 //! policy's settings. Every other harm is something that the engine did.
 
 mod capacity;
+mod drain_progress;
 mod hooks;
 mod losses;
 mod outages;
 mod protection;
 mod replicas;
-mod room;
 mod tasks;
 
 use asgsim_engine::event::{Cause, DrainPhase, Drainer, Fleet, Holds, Machine, RunPhase, Subject};
@@ -15,11 +15,11 @@ use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_scenario::*;
 
 use self::capacity::Capacity;
+use self::drain_progress::DrainProgress;
 use self::hooks::Wait;
 use self::losses::Release;
 use self::outages::Outages;
 use self::protection::Protection;
-use self::room::Room;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
@@ -82,7 +82,7 @@ pub struct Watch<'a> {
     outages: Outages,
     /// Only where ECS manages protection.
     protection: Option<Protection>,
-    room: Room,
+    drains: DrainProgress,
     harms: Harms,
     /// The instances that a drain is aimed at, until nothing that arrives could change what becomes of them.
     victims: Vec<InstanceId>,
@@ -106,7 +106,7 @@ impl<'a> Watch<'a> {
             capacity: Capacity::default(),
             outages: Outages::default(),
             protection: protection::is_managed(&original.scenario).then(Protection::default),
-            room: Room::new(&original.scenario),
+            drains: DrainProgress::new(&original.scenario),
             harms: Harms::default(),
             victims_at_first: victims.len(),
             victims,
@@ -129,7 +129,7 @@ impl<'a> Watch<'a> {
             self.outages.observe(kind, *t);
         }
         if self.given.ecs.is_some() {
-            self.room.observe(kind, *t);
+            self.drains.observe(kind, *t);
         }
         if let Some(protection) = &mut self.protection {
             protection.observe(kind, &self.probe.way, self.given, engine, &mut self.harms);
@@ -139,8 +139,8 @@ impl<'a> Watch<'a> {
         match kind {
             EventKind::Run { phase: RunPhase::Stopped } => {
                 self.stopped_at = Some(*t);
-                self.has_open_drains = !self.room.has_settled(self.own_end, *t);
-                self.room.stop(*t);
+                self.has_open_drains = !self.drains.has_settled(self.own_end, *t);
+                self.drains.stop(*t);
                 if !self.is_cut_short {
                     self.capacity.conclude(self.given, self.probe, engine.group(), self.departures, &mut self.harms);
                     self.outages.conclude(self.given.words(), &mut self.harms);
@@ -172,7 +172,7 @@ impl<'a> Watch<'a> {
         }
         hooks::observe(kind, history, after.market, self.given, engine, &mut self.harms);
         losses::observe(kind, history, after, self.given, engine, &mut self.harms);
-        replicas::observe(kind, history, &self.probe.way, self.given, engine, &self.room, &mut self.harms);
+        replicas::observe(kind, history, &self.probe.way, self.given, engine, &self.drains, &mut self.harms);
         // Only jobs can still reach an instance that is leaving, and the engine follows it after arrivals have stopped.
         let is_settled = match after.state {
             _ if after.machine != Machine::Running => before.is_some_and(|it| it.machine == Machine::Running),
@@ -201,12 +201,12 @@ impl<'a> Watch<'a> {
             Way::Extended => {
                 !self.capacity.is_rolling_out()
                     && (is_quiet || engine.now() >= self.own_end)
-                    && self.room.has_settled(self.own_end, engine.now())
+                    && self.drains.has_settled(self.own_end, engine.now())
             }
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
             Way::Node(_) if self.probe.way.rolls_nodes() => is_quiet || self.has_rolled_enough(),
-            Way::Node(_) => is_quiet || self.victims.is_empty() || self.room.is_stuck(engine.now()),
+            Way::Node(_) => is_quiet || self.victims.is_empty() || self.drains.is_stuck(engine.now()),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
         }
     }
@@ -257,11 +257,6 @@ impl<'a> Watch<'a> {
 /// A measured time, without the digits that nobody needs.
 fn rounded(time: Span) -> Span {
     time.round_to(if time < Span::SECOND * 10 { Span::from_millis(1) } else { Span::SECOND })
-}
-
-/// A word as it starts a sentence.
-fn capitalised(word: &str) -> String {
-    word[..1].to_uppercase() + &word[1..]
 }
 
 /// A time that may vary, in words.

@@ -2,11 +2,11 @@
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::ReplicaState;
-use asgsim_scenario::{AppKind, Controller, Name, Time, Words};
+use asgsim_scenario::{AppKind, Controller, Name, Time, Words, capitalised};
 use indexmap::IndexMap;
 
 use super::replicas::LONG_WAIT;
-use super::{Harms, capitalised, rounded};
+use super::{Harms, rounded};
 use crate::hazard::Hazard;
 
 #[derive(Default)]

@@ -4,11 +4,12 @@ use asgsim_engine::event::*;
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
+use super::drain_progress::DrainProgress;
 use super::losses::{Release, skipping_hooks, taken_back};
-use super::room::Room;
 use super::tasks::Judge;
-use super::{Harms, History, capitalised, lengths, rounded};
+use super::{Harms, History, lengths, rounded};
 use crate::hazard::{Harm, Hazard};
+use crate::original::is_at_stake;
 use crate::way::{NodeLoss, Way};
 
 /// What is still waiting when a run ends is taken to wait for good only after this long.
@@ -58,7 +59,7 @@ pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut H
         }
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Grace) => {
             harms.add(Hazard::OutlastsGrace(change.app.clone()), || {
-                let limit = if given.ecs.is_some() { "stop timeout" } else { "grace period" };
+                let limit = given.words().grace_period;
                 format!(
                     "{} {} has not exited when its {limit} ends, and is killed.",
                     capitalised(replica),
@@ -68,6 +69,12 @@ pub(super) fn observe_cluster(event: &EventKind, given: &Scenario, harms: &mut H
         }
         _ => {}
     }
+}
+
+/// Whether the death of one of its replicas is told of, and so stands for the work that is lost with it. No drain could
+/// save a DaemonSet's.
+pub(super) fn is_kill_explained(app: AnyApp<'_>, given: &Scenario) -> bool {
+    is_at_stake(app, given) && app.kind() != AppKind::DaemonSet
 }
 
 fn wait_before_sigterm(app: AnyApp<'_>) -> String {
@@ -85,11 +92,11 @@ pub(super) fn observe(
     way: &Way,
     given: &Scenario,
     engine: &Engine,
-    room: &Room,
+    drains: &DrainProgress,
     harms: &mut Harms,
 ) {
     let Some(orchestrator) = given.orchestrator() else { return };
-    let judge = |ecs| Judge { ecs, given, engine, room };
+    let judge = |ecs| Judge { ecs, given, engine, drains };
     match event {
         EventKind::Drain(drain) => {
             match orchestrator {
@@ -102,7 +109,7 @@ pub(super) fn observe(
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
         EventKind::Machine { to, .. } => history.has_crashed = *to == Machine::Stopped,
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Machine) && !history.has_crashed => {
-            let app = given.apps().find(|app| *app.name() == change.app).filter(|app| !app.is_daemon());
+            let app = given.apps().find(|app| *app.name() == change.app).filter(|app| is_kill_explained(*app, given));
             // Pods on one node all die for the same reason, but a task's reason can be its own service's.
             let explanation = match (orchestrator, app) {
                 (Orchestrator::Kubernetes(kubernetes), Some(_))

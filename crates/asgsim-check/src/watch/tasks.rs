@@ -4,9 +4,9 @@ use asgsim_engine::Engine;
 use asgsim_engine::event::*;
 use asgsim_scenario::*;
 
+use super::drain_progress::DrainProgress;
 use super::losses::{Release, skipping_hooks, taken_back};
 use super::replicas::{LONG_WAIT, held};
-use super::room::Room;
 use super::{Harms, History};
 use crate::hazard::Hazard;
 use crate::way::{NodeLoss, Way};
@@ -17,7 +17,7 @@ pub(super) struct Judge<'a> {
     pub ecs: &'a Ecs,
     pub given: &'a Scenario,
     pub engine: &'a Engine,
-    pub room: &'a Room,
+    pub drains: &'a DrainProgress,
 }
 
 impl Judge<'_> {
@@ -25,7 +25,7 @@ impl Judge<'_> {
     pub fn drain(self, DrainChange { instance, phase, held_by, .. }: &DrainChange, way: &Way, harms: &mut Harms) {
         let Some(hold @ Hold::Service { service, lasted, reason }) = held_by else { return };
         // The probe's own call brings no new instance, so it says nothing of the room that a real departure would find.
-        let speaks_of_room = *way != Way::Node(NodeLoss::Drain) && *lasted >= LONG_WAIT && !self.room.was_cut_off();
+        let speaks_of_room = *way != Way::Node(NodeLoss::Drain) && *lasted >= LONG_WAIT && !self.drains.was_cut_off();
         let account = || format!("The drain of {instance} cannot finish: {hold}.");
         match (phase, reason) {
             (DrainPhase::Unfinished, HoldReason::NeedsAll) => harms.add(Hazard::CannotDrain(service.clone()), account),
@@ -45,12 +45,16 @@ impl Judge<'_> {
             Some(Hold::Service { service, reason: HoldReason::NeedsAll, .. }) => {
                 return Some((Hazard::CannotDrain(service.clone()), held.trim_start().into()));
             }
-            Some(Hold::Service { reason: HoldReason::NoRoom, .. }) if self.room.was_cut_off() => return None,
+            Some(Hold::Service { reason: HoldReason::NoRoom, .. }) if self.drains.was_cut_off() => return None,
             Some(Hold::Service { service, reason: HoldReason::NoRoom, .. }) => Some(service),
             _ => None,
         };
         if history.is_reclaimed {
             return Some(self.reclaimed(service, history, &held));
+        }
+        if lacks_room.is_some() && history.departure.is_some_and(|(_, cause)| cause == Some(Cause::GroupDeleted)) {
+            let reason = "The group is being deleted, so no instance is left for it. Scale the services to 0 first.";
+            return Some((Hazard::NoRoom, format!("{} {reason}", held.trim_start())));
         }
         let (hook, ending) = match history.release.clone().expect("its machine is down") {
             Release::Bypass => return Some(skipping_hooks()),
@@ -62,7 +66,7 @@ impl Judge<'_> {
             (None, Some(hook)) => {
                 let reason = format!(
                     "The handler of hook {hook} completes it once no task is RUNNING, which is before they have \
-                     stopped.{held}"
+                     stopped."
                 );
                 (Hazard::TrustsRunningCount(hook.clone()), reason)
             }
@@ -115,7 +119,7 @@ impl Judge<'_> {
         };
         format!(
             "{cause}, and no hook's handler drains an instance before the group terminates it. So its tasks are not \
-             deregistered, get no SIGTERM from ECS, and are replaced only once ECS has missed the instance."
+             deregistered, get no SIGTERM from ECS, and are replaced only once ECS notices that the instance is gone."
         )
     }
 

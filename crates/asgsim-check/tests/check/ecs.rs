@@ -289,3 +289,44 @@ fn one_task_that_stops_too_slowly_is_found_among_hundreds_of_instances() {
         case.set(&format!("{API}.desired_count=600")).set("ecs.services.lone={ desired_count = 1, stops_after = 90 }");
     case.warning("replica-outlasts-grace", &["Task lone-"]);
 }
+
+#[test]
+fn a_daemon_that_serves_clients_must_be_drained_too() {
+    let edge = group(3).set("ecs.services.edge={ scheduling_strategy = 'DAEMON', deregistration_delay = 60 }");
+    let serving = |length: u32| {
+        edge.work("requests", &format!("served_by = 'edge', service_time = {length}, rate = '1/s', slots = 200"))
+    };
+    serving(10).warning("no-node-drainer", &["Task edge-"]);
+    serving(10).set(&format!("{PROVIDER}={{}}")).assert_quiet();
+    serving(100).set(&format!("{PROVIDER}={{}}")).warning("work-outlasts-deregistration", &["edge"]);
+}
+
+#[test]
+fn room_is_probed_again_once_a_service_has_grown_or_the_types_have_changed() {
+    let roomy = managed().set("ecs.registered_resources.cpu=2048");
+    let grown = |at, count: u32| roomy.act(at, "update-service", &format!("service = 'api', desired_count = {count}"));
+    grown(300, 12).assert_quiet();
+    grown(300, 13).warning("no-room-for-replacement", &["as of 5m"]);
+    grown(30, 13).warning("no-room-for-replacement", &[]);
+    grown(300, 13).desire(300, 4).assert_quiet();
+
+    let types = |cpu: u32| {
+        format!(
+            "mixed_instances_policy.launch_template.overrides = [{{ instance_type = 't{cpu}', registered_resources.cpu = {cpu} }}]"
+        )
+    };
+    let typed = managed().set(&format!("group.{}", types(1024)));
+    typed.act(300, "update-auto-scaling-group", &types(256)).warning("no-room-for-replacement", &["too large"]);
+}
+
+#[test]
+fn a_deletion_leaves_the_tasks_nowhere_to_go() {
+    managed()
+        .act(300, "delete-auto-scaling-group", "force_delete = true")
+        .warning("no-room-for-replacement", &["being deleted"]);
+}
+
+#[test]
+fn a_lifetime_that_protection_stalls_leaves_no_gap() {
+    assert_eq!(typical(protected()).set("group.max_instance_lifetime=7d").codes(), ["protection-stalls-refresh"]);
+}

@@ -156,3 +156,11 @@ fn weights_are_refused_where_the_nodes_could_not_be_counted() {
     assert!(!weighted.set("kubernetes.managed_node_group={}").is_valid());
     assert!(!weighted.set("kubernetes.apps.api.instances=['i-3']").is_valid());
 }
+
+#[test]
+fn work_that_dies_with_a_daemon_set_is_found() {
+    let case = drained().set("kubernetes.apps.edge={ kind = 'DaemonSet' }");
+    case.assert_quiet();
+    case.work("requests", "served_by = 'edge', service_time = 10, rate = '1/s', slots = 20")
+        .warning("work-outlasts-hook", &["requests"]);
+}

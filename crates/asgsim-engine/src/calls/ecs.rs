@@ -1,24 +1,19 @@
 //! ECS's calls.
 
-use asgsim_scenario::{ContainerInstanceStatus, Name, Target};
+use asgsim_scenario::{ContainerInstanceStatus, Ecs, Name, Target};
 
+use super::targets::require_count;
 use super::{Answer, Call, Plan, require};
+use crate::RefusalCode;
 use crate::cluster::Cluster;
 use crate::keys::NodeKey;
 use crate::orchestrator::Orchestrator;
 use crate::order::{EcsOrder, Order};
 
-const MOST_CONTAINER_INSTANCES: usize = 10;
-
 impl Call<'_> {
     pub(super) fn update_container_instances(&self, targets: &[Target], status: ContainerInstanceStatus) -> Plan {
         let (cluster, drains) = (self.ecs_cluster()?, status == ContainerInstanceStatus::Draining);
-        require!(!targets.is_empty(), "The call names no instance.");
-        require!(
-            targets.len() <= MOST_CONTAINER_INSTANCES,
-            "The call names {} instances, and takes at most {MOST_CONTAINER_INSTANCES}.",
-            targets.len()
-        );
+        require_count(targets, Ecs::MOST_INSTANCES_A_CALL, RefusalCode::ValidationError)?;
         let mut nodes = Vec::new();
         for target in targets {
             let would_change = |node: NodeKey| cluster[node].is_cordoned != drains && !nodes.contains(&node);

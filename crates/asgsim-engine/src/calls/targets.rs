@@ -20,13 +20,7 @@ impl Call<'_> {
 
     /// The distinct instances that a list means, if it has from one to `most` entries.
     pub(super) fn resolve_all(&self, targets: &[Target], most: usize, too_many: RefusalCode) -> Answer<Vec<Key>> {
-        require!(!targets.is_empty(), "The call names no instance.");
-        require!(
-            targets.len() <= most,
-            too_many,
-            "The call names {} instances, and takes at most {most}.",
-            targets.len()
-        );
+        require_count(targets, most, too_many)?;
         let mut keys = Vec::new();
         for target in targets {
             let key = self.resolve(target, keys.len(), |key| !keys.contains(&key))?;
@@ -82,4 +76,11 @@ impl Call<'_> {
         allowed.dedup();
         Err(format!("The instance {} is not in {}.", self.fleet[key].id, allowed.join(" or ")).into())
     }
+}
+
+/// A call names from one instance to the `most` that it takes.
+pub(super) fn require_count(targets: &[Target], most: usize, too_many: RefusalCode) -> Answer {
+    require!(!targets.is_empty(), "The call names no instance.");
+    require!(targets.len() <= most, too_many, "The call names {} instances, and takes at most {most}.", targets.len());
+    Ok(())
 }

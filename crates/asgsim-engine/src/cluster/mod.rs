@@ -7,6 +7,7 @@
 //! a machine dies: its replicas are gone at once, and keep their phase until the orchestrator notices.
 
 mod apps;
+mod daemons;
 mod nodes;
 mod placement;
 mod replicas;

@@ -16,7 +16,7 @@ impl Ecs {
     pub(super) fn register_if_started(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
         let instance = &view.fleet[key];
         if instance.is_running() && instance.app == App::Started && self.cluster.nodes().of_instance(key).is_none() {
-            self.cluster.count_daemons(cx, 1);
+            self.cluster.change_daemons_wanted(cx, 1);
             self.register(cx, view, key, false);
             // A notice that came earlier found nothing to drain.
             if instance.status.risk == Risk::InterruptionNotice {
@@ -67,7 +67,7 @@ impl Ecs {
         self.set_cordoned(cx, node, false);
         if self.cluster[node].is_running() {
             if has_stopped_daemons {
-                self.cluster.count_daemons(cx, 1);
+                self.cluster.change_daemons_wanted(cx, 1);
             }
             self.cluster.add_daemons(cx, node, false);
         }
@@ -93,7 +93,7 @@ impl Ecs {
             drain.announce_end(cx, &self.cluster, &self.services, DrainPhase::CutShort);
         }
         if !self.drains.get(node).is_some_and(Drain::has_stopped_daemons) {
-            self.cluster.count_daemons(cx, -1);
+            self.cluster.change_daemons_wanted(cx, -1);
         }
         self.cluster.lose_machine(cx, node);
         let delay = cx.dice().latency(view.fleet[key].seed().named("missed"), &view.settings.timing().health_detection);

@@ -107,7 +107,7 @@ impl Drain {
     fn stop_daemons(&mut self, cx: &mut Cx, cluster: &mut Cluster, services: &Services) {
         self.has_stopped_daemons = true;
         if cluster[self.node].is_running() {
-            cluster.count_daemons(cx, -1);
+            cluster.change_daemons_wanted(cx, -1);
         }
         for task in cluster.replicas_on(self.node) {
             if cluster[task].phase != Phase::Terminating {

@@ -19,8 +19,6 @@ use crate::work::Meters;
 const PERIOD: Span = Span::MINUTE;
 /// How long after a scale-out there is no scale-in.
 const SCALE_IN_HOLD: Span = Span::from_secs(900);
-/// The most tasks that a cluster keeps in PROVISIONING. The metric knows nothing of the others.
-const MOST_PROVISIONING: u64 = 500;
 /// The first step from zero, where nothing is known of what an instance has room for.
 const FROM_ZERO: u64 = 2;
 
@@ -207,7 +205,7 @@ impl Demand {
 
     /// Counts as many of these tasks as the cluster still takes, and says how many that is.
     fn admit(&mut self, count: u64) -> u64 {
-        let admitted = count.min(MOST_PROVISIONING - self.waiting);
+        let admitted = count.min(Ecs::MOST_PROVISIONING - self.waiting);
         self.waiting += admitted;
         admitted
     }

@@ -32,7 +32,7 @@ impl Kubernetes {
             lost_nodes::write_off(&mut self.core.lend(cx), node);
             self.note_change(cx, Some(node));
         }
-        self.core.cluster.count_daemons(cx, 1);
+        self.core.cluster.change_daemons_wanted(cx, 1);
         self.add_node(cx, view, key, false);
         self.lost_nodes.plan_taints(cx, self.core.cluster.nodes());
     }
@@ -46,7 +46,7 @@ impl Kubernetes {
     pub(super) fn lose_machine(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
         let Some(node) = self.core.cluster.running_node(key) else { return };
         self.core.lend(cx).note_machine_down(node);
-        self.core.cluster.count_daemons(cx, -1);
+        self.core.cluster.change_daemons_wanted(cx, -1);
         self.core.cluster.lose_machine(cx, node);
         self.lost_nodes.note_machine_down(cx, node);
         self.warn(cx, view, key, Warning::MachineDown);

@@ -81,7 +81,7 @@ impl RunFindings {
         let Words { replica, node, ready, .. } = self.words;
         if let Some((unplaced, app)) = self.unplaced {
             let message = format!(
-                "The starting fleet has no room for {}, the first of them of {app}. They start out Pending, and do not \
+                "The starting fleet has no room for {}, the first of them of {app}. They wait for room, and do not \
                  count as {ready}.",
                 count(unplaced, replica)
             );
@@ -95,8 +95,8 @@ impl RunFindings {
                 _ => "",
             };
             let message = format!(
-                "The run ends with {} Pending, as no {node} has room. One of {app} has waited the longest: {}.{advice}",
-                count(self.waiting.len(), replica),
+                "The run ends with {} still waiting, as no {node} has room. One of {app} has waited the longest: {}.{advice}",
+                count(self.waiting.len(), &format!("new {replica}")),
                 (now - *since).round_to(Span::SECOND)
             );
             findings.push(Finding::new("replicas-do-not-fit", message));

@@ -18,6 +18,8 @@ pub(crate) struct ContainerInstance {
     pub is_draining: bool,
     pub is_connected: bool,
     pub registered: RegisteredResources,
+    /// What its tasks leave of that.
+    pub remaining: RegisteredResources,
 }
 
 pub(crate) fn container_instance(mut object: Object<'_>, _: Notes, description: &mut Description) -> Result<(), Error> {
@@ -26,21 +28,14 @@ pub(crate) fn container_instance(mut object: Object<'_>, _: Notes, description: 
     if ["INACTIVE", "DEREGISTERING", "REGISTRATION_FAILED"].contains(&status.as_str()) {
         return Ok(());
     }
-    let mut registered = RegisteredResources::default();
-    for mut resource in object.objects("registeredResources")? {
-        match resource.optional::<String>("name")?.as_deref() {
-            Some("CPU") => registered.cpu = resource.optional("integerValue")?,
-            Some("MEMORY") => registered.memory = resource.optional("integerValue")?,
-            _ => {}
-        }
-    }
     let found = ContainerInstance {
         instance: object.required("ec2InstanceId")?,
         cluster: arn.rsplit_once('/').and_then(|(start, _)| start.split_once('/')).map(|(_, name)| name.into()),
         provider: object.optional("capacityProviderName")?,
         is_draining: status == "DRAINING",
         is_connected: object.optional("agentConnected")?.unwrap_or(true),
-        registered,
+        registered: resources(&mut object, "registeredResources")?,
+        remaining: resources(&mut object, "remainingResources")?,
     };
     // Of two listings the one that is DRAINING is taken as the later, whatever the order of the files.
     let (all, id) = (&mut description.ecs.container_instances, short_name(&arn));
@@ -48,6 +43,18 @@ pub(crate) fn container_instance(mut object: Object<'_>, _: Notes, description: 
         all.insert(id.into(), found);
     }
     Ok(())
+}
+
+fn resources(object: &mut Object<'_>, key: &str) -> Result<RegisteredResources, Error> {
+    let mut resources = RegisteredResources::default();
+    for mut resource in object.objects(key)? {
+        match resource.optional::<String>("name")?.as_deref() {
+            Some("CPU") => resources.cpu = resource.optional("integerValue")?,
+            Some("MEMORY") => resources.memory = resource.optional("integerValue")?,
+            _ => {}
+        }
+    }
+    Ok(resources)
 }
 
 pub(crate) struct Task {

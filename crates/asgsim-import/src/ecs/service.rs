@@ -147,8 +147,13 @@ pub(super) fn placement_constraints(
 fn balancers(object: &mut Object<'_>) -> Result<Vec<Option<String>>, Error> {
     let unresolved = object.has_unknown("loadBalancers").then_some(Ok(None));
     let each = object.objects("loadBalancers")?.into_iter();
-    let each = each.map(|mut entry| Ok(entry.optional("targetGroupArn")?.or(entry.optional("loadBalancerName")?)));
-    each.chain(unresolved).collect()
+    let balancers = Vec::from_iter(
+        each.map(|mut entry| Ok(entry.optional("targetGroupArn")?.or(entry.optional("loadBalancerName")?))),
+    );
+    // No file gives the delay of a VPC Lattice target group, so it is as good as unresolved.
+    let has_lattice =
+        object.has_unknown("vpcLatticeConfigurations") || !object.objects("vpcLatticeConfigurations")?.is_empty();
+    balancers.into_iter().chain(unresolved).chain(has_lattice.then_some(Ok(None))).collect()
 }
 
 /// The bounds within which Application Auto Scaling keeps a service's desired count.

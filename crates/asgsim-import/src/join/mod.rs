@@ -2,8 +2,8 @@
 
 mod balancer;
 pub(crate) mod choose;
-mod cluster;
 mod ecs;
+mod kubernetes;
 mod markets;
 mod owner_options;
 mod owners;
@@ -58,7 +58,7 @@ pub(crate) fn join_to(
 ) -> Result<Joined, Error> {
     owners::resolve(&mut description, &mut chosen, &options.owners)?;
     let cluster = description.cluster.take();
-    cluster.iter().for_each(|cluster| cluster::adopt_instances(cluster, &mut chosen));
+    cluster.iter().for_each(|cluster| kubernetes::adopt_instances(cluster, &mut chosen));
     let FromFile { file: origin, item: mut group, notes: own, .. } = chosen;
     name_watched_alarms(&mut group, &description);
     let mut notes = std::mem::take(&mut description.truncated);
@@ -92,7 +92,7 @@ pub(crate) fn join_to(
         }
     };
     scaling::join(&mut description, &group, &mut file, &mut notes)?;
-    unused::note(&description.unused, &group, &mut notes);
+    unused::note(&description.unused, &group, file.ecs.is_some(), &mut notes);
     let down = match group.source {
         Source::AwsCli | Source::Terraform | Source::CloudFormation => {
             machines(&mut description, &mut file, &group.name, &mut notes)
@@ -104,7 +104,7 @@ pub(crate) fn join_to(
     if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
         file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
     }
-    let cordons = cluster::join(cluster.as_ref(), &group, &mut file, &mut notes)?;
+    let cordons = kubernetes::join(cluster.as_ref(), &group, &mut file, &mut notes)?;
     let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
 
     let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
@@ -282,4 +282,10 @@ fn start_empty(group: &mut GroupKeys, notes: &mut Notes) -> Step {
         ..GroupKeys::default()
     };
     Step::new(Time::ZERO, "The group's real sizes.", Command::UpdateAutoScalingGroup(Box::new(real)))
+}
+
+/// A name that needs no quotes in `--set` or in `[expect]`, and has room for a number.
+fn as_key(name: &str) -> String {
+    let bare = name.chars().map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' });
+    bare.take(asgsim_scenario::limits::NAME_CHARS - 10).collect()
 }

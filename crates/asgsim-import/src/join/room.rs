@@ -11,11 +11,6 @@ pub(super) fn listed_types(group: &mut GroupKeys) -> &mut [InstanceType] {
     template.and_then(|template| template.overrides.as_deref_mut()).unwrap_or_default()
 }
 
-fn smaller(one: Allocatable, other: Allocatable) -> Allocatable {
-    let (one, other) = (one.or(other), other.or(one));
-    Allocatable { cpu: one.cpu.min(other.cpu), memory: one.memory.min(other.memory), pods: one.pods.min(other.pods) }
-}
-
 /// Machines of one type report slightly different amounts of memory.
 fn is_close(least: Allocatable, real: Allocatable) -> bool {
     let memory = |it: Allocatable| it.memory.map_or(0, Quantity::millis);
@@ -37,12 +32,12 @@ pub(super) fn smallest(
     file: &mut ScenarioFile,
     notes: &mut Notes,
 ) -> Allocatable {
-    let Some(least) = reported.values().copied().reduce(smaller) else { return Allocatable::default() };
+    let Some(least) = reported.values().copied().reduce(Allocatable::least) else { return Allocatable::default() };
     let of_instances = || file.instances.iter().filter_map(|keys| Some((keys, *reported.get(&keys.id)?)));
     let (mut own, mut unseen) = (BTreeMap::new(), Vec::new());
     for listed in listed_types(&mut file.group) {
         let of_type = of_instances().filter(|(keys, _)| keys.instance_type.as_ref() == Some(&listed.instance_type));
-        let room = of_type.map(|(_, room)| room).reduce(smaller);
+        let room = of_type.map(|(_, room)| room).reduce(Allocatable::least);
         unseen.extend(room.is_none().then(|| listed.instance_type.clone()));
         set(listed, room.filter(|room| *room != least));
         own.extend(room.map(|room| (listed.instance_type.clone(), room)));

@@ -1,11 +1,11 @@
 //! The metrics of each app or service in a run, as a table that is folded away.
 
 use asgsim_engine::Metrics;
-use asgsim_scenario::{Metric, Scenario, Unit};
+use asgsim_scenario::{Metric, Scenario, Unit, capitalised};
 
 use crate::markup::{Element, el};
 use crate::words::replicas::{AppResult, worst_apps};
-use crate::words::{amount, capitalised, count};
+use crate::words::{amount, count};
 
 /// The most apps in the table.
 const LISTED: usize = 200;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Scenario, Words, printable};
+use asgsim_scenario::{Scenario, Words, capitalised, printable};
 use serde_json::{Value, json};
 
 use crate::Chronicle;
@@ -11,7 +11,7 @@ use crate::chronicle::{Lane, Load, Mark, Phase, Reservations, Steps};
 use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry, NodeStory, Scope};
-use crate::words::{Clock, capitalised, departures, drains, happenings, phrases};
+use crate::words::{Clock, departures, drains, happenings, phrases};
 
 pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
     let mut sentences = Sentences::default();

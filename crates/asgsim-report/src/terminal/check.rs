@@ -2,12 +2,12 @@
 
 use asgsim_check::Report;
 use asgsim_kernel::Span;
-use asgsim_scenario::{WorkKind, listed};
+use asgsim_scenario::{WorkKind, capitalised, listed};
 
 use super::page::Page;
 use super::{Terminal, results, setting};
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, styled};
-use crate::words::{capitalised, count, percent};
+use crate::words::{count, percent};
 
 impl Terminal {
     /// That a scenario is valid, and what in it is hazardous. If it is `denied`, its findings count as a failure.

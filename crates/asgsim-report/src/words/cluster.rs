@@ -26,7 +26,7 @@ pub fn sentence(happening: &ClusterHappening, who: Line, several: bool, words: W
         ClusterHappening::DrainEnded(drain) if several => who.and(PLAIN, ": drains ").then(drains::longest(drain)),
         ClusterHappening::DrainEnded(drain) => who.and(PLAIN, ": the drain ").then(drains::in_full(drain)),
         ClusterHappening::NodeLost if words == Words::ECS => {
-            who.and(PLAIN, ": after timing.health_detection, ECS notices that the machine is down and its tasks dead")
+            who.and(PLAIN, ": ECS notices that the machine is down, and counts its tasks as stopped")
         }
         ClusterHappening::NodeLost => {
             let what = if several { "the nodes are lost" } else { "the node is lost" };

@@ -15,7 +15,7 @@ pub fn summary(scenario: &Scenario, cluster: &ClusterTracker) -> Vec<Line> {
         let which = if drain.is_trouble() { " that did not succeed" } else { "" };
         Line::default()
             .id(instance)
-            .and(PLAIN, format!(" had the longest drain{which}: the one "))
+            .and(PLAIN, format!(" had the longest drain{which}. The drain "))
             .then(drains::in_full(drain))
     });
     let kills = cluster.kills().iter().map(|kills| drains::kills(kills, " killed", Words::ECS));

@@ -19,12 +19,6 @@ pub fn ids(named: &[InstanceId], total: u64) -> Line {
     if more > 0 { line.and(PLAIN, format!(" and {} more", number(more))) } else { line }
 }
 
-/// A word with its first letter as a capital, for a heading.
-pub fn capitalised(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
 /// A length of time to the second or, if it is shorter than one, to the millisecond.
 pub fn length(span: Span) -> String {
     span.round_to(if span < Span::SECOND { Span::from_millis(1) } else { Span::SECOND }).to_string()

@@ -1,14 +1,11 @@
 //! Why ECS's managed scaling changed the group's size, and why it left it as it ended.
 
 use asgsim_engine::event::Reservation;
-use asgsim_scenario::{ManagedScaling, Scenario};
+use asgsim_scenario::{Ecs, ManagedScaling, Scenario};
 
 use super::{count, number};
 use crate::line::{BAD, Line, PLAIN, WARNING, plain};
 use crate::story::Sizing;
-
-/// ECS keeps no more tasks than this waiting, so its metric tells nothing of any others.
-const MOST_WAITING: u64 = 500;
 
 /// `10 tasks wait, so 7 instances are needed`
 pub fn why_changed(scenario: &Scenario, sizing: &Sizing) -> Line {
@@ -106,7 +103,7 @@ fn at_target(sizing: &Sizing) -> String {
 fn waiting_tasks(waiting: u64) -> String {
     match waiting {
         1 => "1 task waits".into(),
-        MOST_WAITING.. => format!("at least {} wait", count(waiting, "task")),
+        Ecs::MOST_PROVISIONING.. => format!("at least {} wait", count(waiting, "task")),
         _ => format!("{} wait", count(waiting, "task")),
     }
 }

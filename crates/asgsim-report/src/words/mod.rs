@@ -28,8 +28,6 @@ pub mod tuning;
 mod unserved;
 
 pub use clock::Clock;
-pub use figures::{
-    amount, capitalised, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent,
-};
+pub use figures::{amount, clock, count, decimals_for, exact_amount, fixed, ids, length, list, number, percent};
 pub use quantity::Quantity;
 pub use unserved::unserved;

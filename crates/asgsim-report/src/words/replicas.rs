@@ -67,7 +67,7 @@ pub fn worst_apps<'a>(scenario: &'a Scenario, metrics: &Metrics) -> Vec<AppResul
 /// A line on the whole cluster, one on its worst apps, and any that only ECS has.
 pub fn summary(scenario: &Scenario, story: &Story, metrics: &Metrics) -> Vec<Line> {
     let Some(cluster) = story.cluster() else { return Vec::new() };
-    let apps = apps_in_words(&worst_apps(scenario, metrics), scenario);
+    let apps = apps_in_words(scenario, metrics);
     [whole_cluster(scenario, cluster, metrics)].into_iter().chain(apps).chain(ecs::summary(scenario, cluster)).collect()
 }
 
@@ -104,14 +104,18 @@ fn whole_cluster(scenario: &Scenario, cluster: &ClusterTracker, metrics: &Metric
     }
 }
 
-fn apps_in_words(apps: &[AppResult<'_>], scenario: &Scenario) -> Option<Line> {
-    let words = scenario.words();
+fn apps_in_words(scenario: &Scenario, metrics: &Metrics) -> Option<Line> {
+    let (words, apps) = (scenario.words(), worst_apps(scenario, metrics));
     let Words { app, replica, ready, .. } = words;
     let (more_app, ready_replica) = (format!("more {app}"), ready_replica(words));
     apps.iter().find(|app| app.is_kept())?;
     let hurt: Vec<_> = apps.iter().filter(|app| app.is_down() || (app.is_kept() && app.lowest_share() < 1.0)).collect();
     let told =
         hurt.iter().take(NAMED).map(|app| app.in_words(words)).reduce(|all, next| all.and(PLAIN, "; ").then(next));
+    // An app that has grown can lose much and still have more than it started with, which is no comfort.
+    if told.is_none() && metrics.get(Metric::TimeBelowBudget) > Some(0.0) {
+        return None;
+    }
     // The metrics pass over the time for which a service is scaled to zero.
     let is_emptied =
         scenario.actions.iter().any(|it| matches!(it.command, Command::UpdateService { desired_count: 0, .. }));

@@ -28,6 +28,9 @@ settings_table! {
 }
 
 impl LoadBalancer {
+    /// The longest deregistration delay that a target group can have.
+    pub const LONGEST_DEREGISTRATION_DELAY: Span = Span::HOUR;
+
     /// The balancer that `keys` ask for.
     pub fn new(keys: &LoadBalancerKeys) -> Self {
         match keys.kind {

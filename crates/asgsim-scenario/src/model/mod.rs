@@ -24,6 +24,7 @@ pub(crate) mod resources;
 pub(crate) mod scaling;
 pub(crate) mod scenario;
 pub(crate) mod schedule;
+pub(crate) mod target;
 pub(crate) mod termination;
 pub(crate) mod timing;
 pub(crate) mod trace;

@@ -31,6 +31,8 @@ pub struct Words {
     pub node: &'static str,
     /// "ready" or "healthy".
     pub ready: &'static str,
+    /// "grace period" or "stop timeout".
+    pub grace_period: &'static str,
     /// The key of the list of its apps.
     pub apps_key: &'static str,
 }
@@ -43,6 +45,7 @@ impl Words {
         replica: "replica",
         node: "node",
         ready: "ready",
+        grace_period: "grace period",
         apps_key: "kubernetes.apps",
     };
     /// Those of ECS.
@@ -52,6 +55,7 @@ impl Words {
         replica: "task",
         node: "instance",
         ready: "healthy",
+        grace_period: "stop timeout",
         apps_key: "ecs.services",
     };
 }

@@ -106,7 +106,8 @@ impl Allocatable {
     }
 
     /// The lesser amount of each resource.
-    pub(crate) fn least(self, other: Self) -> Self {
+    #[must_use]
+    pub fn least(self, other: Self) -> Self {
         fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
             one.into_iter().chain(other).min()
         }

@@ -78,6 +78,10 @@ pub struct ScenarioFile {
 }
 
 impl ScenarioFile {
+    pub(crate) fn words(&self) -> Words {
+        self.orchestrator().map(Orchestrator::words).unwrap_or_default()
+    }
+
     /// What runs containers on its instances, if anything does.
     pub fn orchestrator(&self) -> Option<Orchestrator<'_>> {
         Orchestrator::of(self.kubernetes.as_ref(), self.ecs.as_ref())

@@ -11,23 +11,32 @@ const ADD_TABLE: &str = "describe the pods in [kubernetes], or the tasks in [ecs
 /// A scenario's apps or services, by name.
 pub(super) struct Apps<'a> {
     words: Words,
+    where_to_list: String,
     by_name: BTreeMap<&'a Name, AnyApp<'a>>,
+}
+
+/// The help for a scenario that needs an app, and has none.
+pub(super) fn where_to_list_apps(file: &ScenarioFile) -> String {
+    let listing = |Words { app, apps_key, .. }| format!("list the {app}s in [[{apps_key}]]");
+    file.orchestrator().map(Orchestrator::words).map_or_else(|| ADD_TABLE.into(), listing)
 }
 
 impl Checker {
     pub(super) fn cluster(&mut self, file: &ScenarioFile, group: &Group, instances: &[Instance]) {
-        let words = file.orchestrator().map_or(Words::KUBERNETES, Orchestrator::words);
-        let apps = Apps { words, by_name: file.apps().map(|app| (app.name(), app)).collect() };
+        let words = file.words();
+        let apps = Apps {
+            words,
+            where_to_list: where_to_list_apps(file),
+            by_name: file.apps().map(|app| (app.name(), app)).collect(),
+        };
         if file.kubernetes.is_some() && file.ecs.is_some() {
             self.report("ecs", "cannot be used with [kubernetes]").help("a group's instances belong to one cluster");
             return;
         }
         self.uses_of_cluster(file, &apps);
         let Some(orchestrator) = file.orchestrator() else { return };
-        let list = match orchestrator {
-            Orchestrator::Kubernetes(_) => KeyPath::from("kubernetes").to("apps"),
-            Orchestrator::Ecs(_) => KeyPath::from("ecs").to("services"),
-        };
+        let (table, key) = words.apps_key.split_once('.').expect("the list is in a table");
+        let list = KeyPath::from(table).to(key);
         self.distinct(&list, Some("name"), file.apps().map(|app| Some(app.name().as_str())));
         self.sizes_of_types(orchestrator, group, &list);
         match orchestrator {
@@ -118,7 +127,8 @@ impl Checker {
         let found = apps.by_name.get(name).copied();
         if found.is_none() {
             let known = apps.by_name.keys().map(|name| name.as_str());
-            let help = if apps.by_name.is_empty() { ADD_TABLE.into() } else { did_you_mean(name.as_str(), known) };
+            let help =
+                if apps.by_name.is_empty() { apps.where_to_list.clone() } else { did_you_mean(name.as_str(), known) };
             self.report(path, format!("there is no {} named {name:?}", apps.words.app)).help(help);
         }
         found

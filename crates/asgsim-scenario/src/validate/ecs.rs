@@ -4,8 +4,6 @@ use super::Checker;
 use crate::read::KeyPath;
 use crate::*;
 
-const LONGEST_DEREGISTRATION_DELAY: Span = Span::HOUR;
-
 impl Checker {
     pub(super) fn ecs(&mut self, ecs: &Ecs, file: &ScenarioFile, group: &Group) {
         let path = KeyPath::from("ecs");
@@ -68,7 +66,7 @@ impl Checker {
         self.within(
             path.to("deregistration_delay"),
             service.deregistration_delay,
-            Span::ZERO..=LONGEST_DEREGISTRATION_DELAY,
+            Span::ZERO..=LoadBalancer::LONGEST_DEREGISTRATION_DELAY,
         );
         self.placement_strategy(&service.placement_strategy, &path.to("placement_strategy"));
     }

@@ -1,6 +1,7 @@
 //! The `[expect]` table. A check must be able to fail, so one on a metric that has no value is an error.
 
 use super::Checker;
+use super::cluster::where_to_list_apps;
 use crate::read::{KeyPath, did_you_mean};
 use crate::*;
 
@@ -61,8 +62,7 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
     let never = |why: &str, help: &str| Some((format!("{why}, so this could never fail"), help.into()));
     let starts_rollout =
         |action: &Action| action.command.starts_rollout() && file.duration.is_none_or(|end| action.at.elapsed() < end);
-    let (has_apps, words) =
-        (file.apps().next().is_some(), file.orchestrator().map_or(Words::KUBERNETES, Orchestrator::words));
+    let (has_apps, words) = (file.apps().next().is_some(), file.words());
     let has_budgets = file.kubernetes.as_ref().is_some_and(|it| !it.pod_disruption_budgets.is_empty());
     let has_floor = |it: &Service| !it.is_daemon() && it.deployment_configuration.minimum_healthy_percent > 0;
     let has_floors = file.ecs.as_ref().is_some_and(|ecs| ecs.services.iter().any(has_floor));
@@ -74,10 +74,9 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
         {
             None
         }
-        _ if metric.is_of_cluster() && !has_apps => never(
-            "there are no replicas to measure",
-            "list the apps in [[kubernetes.apps]], or the services in [[ecs.services]]",
-        ),
+        _ if metric.is_of_cluster() && !has_apps => {
+            never(&format!("there are no {}s to measure", words.replica), &where_to_list_apps(file))
+        }
         Some(name) if Metric::OF_APPS.contains(&metric) && has_apps => {
             let help = || did_you_mean(name.as_str(), file.apps().map(|app| app.name().as_str()));
             file.apps()

@@ -105,7 +105,11 @@ impl Checker {
 
     pub(super) fn balancer(&mut self, keys: &LoadBalancerKeys) -> LoadBalancer {
         let path = KeyPath::from("load_balancer");
-        self.within(path.to("deregistration_delay"), keys.deregistration_delay, Span::ZERO..=Span::HOUR);
+        self.within(
+            path.to("deregistration_delay"),
+            keys.deregistration_delay,
+            Span::ZERO..=LoadBalancer::LONGEST_DEREGISTRATION_DELAY,
+        );
         self.within(
             path.to("health_check_interval"),
             keys.health_check_interval,

@@ -119,5 +119,9 @@ fn an_outage_that_the_end_of_the_run_cuts_short_does_not_pass() {
 #[test]
 fn replicas_that_are_left_pending_are_told_of() {
     let findings = api(2).set("duration=600").hit(0, "cordon", "i-2").drain(60, "i-1").run().outcome.findings;
-    assert!(findings[0].message.contains("2 replicas Pending") && findings[0].message.contains("9m"), "{findings:?}");
+    assert!(
+        findings[0].message.contains("2 new replicas still waiting, as no node has room")
+            && findings[0].message.contains("9m"),
+        "{findings:?}"
+    );
 }

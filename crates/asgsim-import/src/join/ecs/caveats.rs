@@ -86,7 +86,7 @@ impl Caveat {
                 "These services have load balancers with different deregistration delays, and take the longest"
             }
             Self::SeveralStopTimeouts => {
-                "The containers of these services have different stop timeouts, and the longest that is stated is \
+                "The containers of these services have different stop timeouts, and the longest is \
                  taken. Lower stop_timeout if the container that does the work has a shorter one"
             }
             Self::GuessedReadiness => {

@@ -10,9 +10,6 @@ use crate::join::room::{self, RoomKey};
 use crate::notes::{Notes, some_of};
 use crate::plan::Step;
 
-/// The most instances that one call of `update-container-instances-state` takes.
-const PER_CALL: usize = 10;
-
 pub(super) struct Layout<'r> {
     all: &'r BTreeMap<String, ContainerInstance>,
     /// Whether the group's instances are known, which they are not in a template or plan.
@@ -107,10 +104,35 @@ impl<'r> Layout<'r> {
             "The ECS agent is disconnected on these instances, and the scenario has it working",
             some_of(self.ours.values().filter(|it| !it.is_connected).map(|it| &it.instance)),
         );
+        self.note_missing_reservations(ecs, notes);
         if ecs.services.is_empty() {
             let shrinks = ecs.managed_scaling().is_some() && file.group.min_size < file.group.max_size;
             let scaling = if shrinks { ", and managed scaling takes the group down to its min_size" } else { "" };
             notes.add(format!("The files show no ECS service on the group, so no task holds up a drain{scaling}."));
+        }
+    }
+
+    /// Tasks that the files lack leave room in the scenario that the real instances do not have.
+    fn note_missing_reservations(&self, ecs: &Ecs, notes: &mut Notes) {
+        let tasks_of = |it: &Service| {
+            if it.is_daemon() { self.ours.len() as u64 } else { AnyApp::Ecs(it).starting_replicas_here().into() }
+        };
+        let missing =
+            |unit: &str, of_instance: fn(RegisteredResources) -> Option<u32>, of_task: fn(&Service) -> u32| {
+                let reserved =
+                    |it: &&ContainerInstance| of_instance(it.registered)?.checked_sub(of_instance(it.remaining)?);
+                let real: u64 = self.ours.values().filter_map(reserved).map(u64::from).sum();
+                let described: u64 = ecs.services.iter().map(|it| tasks_of(it) * u64::from(of_task(it))).sum();
+                (real > described).then(|| format!("{} {unit}", real - described))
+            };
+        let amounts = [missing("CPU units", |it| it.cpu, |it| it.cpu), missing("MiB", |it| it.memory, |it| it.memory)];
+        let amounts = Vec::from_iter(amounts.into_iter().flatten());
+        if !amounts.is_empty() {
+            notes.add(format!(
+                "The group's instances have {} more reserved than the imported services account for. The scenario \
+                 leaves that room free, which can hide a drain that stalls for lack of room.",
+                amounts.join(" and ")
+            ));
         }
     }
 
@@ -131,7 +153,7 @@ impl<'r> Layout<'r> {
                 Command::UpdateContainerInstancesState { instance_ids, status: ContainerInstanceStatus::Draining };
             Step::new(Time::ZERO, "ECS lists these container instances as DRAINING. Their drains start afresh.", drain)
         };
-        staying.chunks(PER_CALL).map(step).collect()
+        staying.chunks(Ecs::MOST_INSTANCES_A_CALL).map(step).collect()
     }
 }
 

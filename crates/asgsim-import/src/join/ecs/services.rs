@@ -17,7 +17,7 @@ use crate::ecs::agent::Agent;
 use crate::ecs::layout::Task;
 use crate::ecs::service::{self, ScalableTarget};
 use crate::ecs::task_definition::TaskDefinition;
-use crate::join::cluster::names::as_key;
+use crate::join::as_key;
 use crate::join::room::{Loads, with_replica};
 use crate::notes::{Notes, at_most, some_of};
 
@@ -163,7 +163,7 @@ impl Draft {
         let service = &mut self.service;
         (service.cpu, service.memory) = (definition.cpu, definition.memory);
         let (timeouts, unstated) = (&definition.stop_timeouts, service.stop_timeout);
-        service.stop_timeout = timeouts.last().copied().flatten().unwrap_or(unstated);
+        service.stop_timeout = timeouts.iter().map(|timeout| timeout.unwrap_or(unstated)).max().unwrap_or(unstated);
         let has_shorter = timeouts.iter().any(|timeout| timeout.unwrap_or(unstated) < service.stop_timeout);
         service.placement_constraints.extend(definition.placement_constraints.iter().cloned());
         let is_alone = service.is_daemon() || service.needs_distinct_instances();

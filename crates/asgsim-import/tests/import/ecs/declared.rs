@@ -61,3 +61,20 @@ fn a_groups_arn_is_understood_though_its_region_is_unresolved() {
     let template = TEMPLATE.replace("AutoScalingGroupArn: !Ref Hosts", arn);
     assert!(checked(try_import(&[template], Some("Hosts"))).ecs().manages_draining());
 }
+
+#[test]
+fn a_rule_that_starts_tasks_is_named_unless_they_run_on_fargate() {
+    let is_named = |launch_type: &str| {
+        let target = json!({ "EcsParameters": { "LaunchType": launch_type } });
+        let template = json!({ "Resources": {
+            "Hosts": { "Type": "AWS::AutoScaling::AutoScalingGroup", "Properties": { "MinSize": 1, "MaxSize": 2 } },
+            "Pool": {
+                "Type": "AWS::ECS::CapacityProvider",
+                "Properties": { "AutoScalingGroupProvider": { "AutoScalingGroupArn": { "Ref": "Hosts" } } },
+            },
+            "Nightly": { "Type": "AWS::Events::Rule", "Properties": { "Targets": [target] } },
+        } });
+        imported(&[template]).notes.contains("Nightly (AWS::Events::Rule)")
+    };
+    assert_eq!(["EC2", "FARGATE"].map(is_named), [true, false]);
+}

@@ -92,3 +92,14 @@ fn a_group_with_none_of_the_container_instances_runs_no_service() {
     assert!(outcome.scenario.ecs.is_none());
     assert_has(&outcome.notes, &["none of the container instances"]);
 }
+
+#[test]
+fn room_that_is_reserved_by_no_imported_service_is_told_of() {
+    let notes = |left: u32| {
+        let remaining = json!({ "remainingResources": [{ "name": "CPU", "integerValue": left }] });
+        let api = [service("api", json!({})), definition("api", json!([{ "cpu": 512 }]), json!({}))];
+        imported(&on_hosts(&[&api[..], &[container_instance("a", 2048, remaining)]].concat())).notes
+    };
+    assert_has(&notes(0), &["1024 CPU units more reserved"]);
+    assert!(!notes(1024).contains("more reserved"));
+}

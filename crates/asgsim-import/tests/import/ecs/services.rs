@@ -99,6 +99,8 @@ fn the_stop_timeout_is_the_longest_containers_or_else_the_agents() {
     assert_eq!(outcome.service("api").stop_timeout.as_secs(), 100);
     assert_has(&outcome.notes, &["different stop timeouts", "do not show the group's user data"]);
 
+    assert_eq!(defined(json!([{}, { "stopTimeout": 2 }]), json!({})).service("api").stop_timeout.as_secs(), 30);
+
     // These are ECS_CONTAINER_STOP_TIMEOUT=2m and =9m. The group has version 2.
     let versions = [(2, "RUNTX0NPTlRBSU5FUl9TVE9QX1RJTUVPVVQ9Mm0="), (3, "RUNTX0NPTlRBSU5FUl9TVE9QX1RJTUVPVVQ9OW0=")];
     let versions = versions.map(|(number, text)| {
@@ -106,7 +108,7 @@ fn the_stop_timeout_is_the_longest_containers_or_else_the_agents() {
     });
     let files = [
         service("api", json!({})),
-        definition("api", json!([{}]), json!({})),
+        definition("api", json!([{}, { "stopTimeout": 5 }]), json!({})),
         json!({ "LaunchTemplateVersions": versions }),
     ];
     assert_eq!(imported(&on_hosts(&files)).service("api").stop_timeout.as_secs(), 120);
@@ -190,4 +192,12 @@ fn the_commented_examples_can_be_used_as_they_are() {
     assert_eq!((scenario.ecs.as_ref().unwrap().registered_resources.cpu, hooks(&scenario).len()), (Some(4096), 1));
     let scenario = examples::filled_in(&[groups(json!({})), launched("api", "EC2", json!({})), big]);
     assert!(scenario.lifecycle_hooks[0].handler.as_ref().unwrap().drains());
+}
+
+#[test]
+fn a_lattice_target_group_has_the_usual_delay() {
+    let lattice = json!({ "vpcLatticeConfigurations": [{ "targetGroupArn": "lattice", "portName": "web" }] });
+    let outcome = imported(&on_hosts(&[service("api", lattice)]));
+    assert_eq!(delay_of(&outcome, "api"), Some(300));
+    assert_has(&outcome.notes, &["300s is assumed: api."]);
 }

@@ -61,7 +61,7 @@ fn ecs_completes_the_hook_of_managed_draining() {
 #[test]
 fn a_drain_of_48_hours_names_the_service_and_the_tasks_that_died() {
     let parts = [
-        "i-1 had the longest drain that did not succeed: the one by managed draining got cut short after 48h; until \
+        "i-1 had the longest drain that did not succeed. The drain by managed draining got cut short after 48h; until \
          then, service api let no task stop for 48h: its replacement fits on no instance",
         "hit the 48-hour limit → CONTINUE: the instance was not drained yet",
         "killed 2 tasks as the machine went down, while still RUNNING on a DRAINING instance: api-1 and api-3",
@@ -96,10 +96,10 @@ fn only_a_handler_that_trusts_the_running_count_is_said_to_be_early() {
 }
 
 #[test]
-fn tasks_that_nothing_drained_are_missed_only_later() {
+fn tasks_that_nothing_drained_are_noticed_only_later() {
     let parts = [
         "2 tasks are killed as the machine went down, and nothing had drained the instance",
-        "0:03:00 i-1: after timing.health_detection, ECS notices that the machine is down",
+        "0:03:00 i-1: ECS notices that the machine is down",
         "sent to a task whose machine had gone, which ECS notices only after `timing.health_detection`",
     ];
     assert_tells(&[TERMINATE, REQUESTS, "timing.health_detection=2m"], &parts);
@@ -139,7 +139,7 @@ fn a_drain_that_is_called_off_is_no_failure() {
         "0:01:00 i-1 is set to DRAINING (update-container-instances-state)",
         "ended with a return to ACTIVE after 5m; until then, service api",
         "no drain cut short",
-        "i-1 had the longest drain: ",
+        "i-1 had the longest drain. ",
     ];
     assert_tells(&[SMALL, &actions], &parts);
 }

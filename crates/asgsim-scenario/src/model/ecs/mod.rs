@@ -34,6 +34,11 @@ pub struct Ecs {
 }
 
 impl Ecs {
+    /// The most instances that one call of `update-container-instances-state` takes.
+    pub const MOST_INSTANCES_A_CALL: usize = 10;
+    /// The most tasks that a cluster keeps in PROVISIONING. Managed scaling knows nothing of any others.
+    pub const MOST_PROVISIONING: u64 = 500;
+
     /// What an instance of this type has room for.
     pub fn allocatable_of(&self, group: &Group, instance_type: Option<&Name>) -> Allocatable {
         let own = group.listed_type(instance_type).and_then(|listed| listed.registered_resources);

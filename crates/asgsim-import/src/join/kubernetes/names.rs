@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_scenario::{Name, limits};
+use asgsim_scenario::Name;
 
+use crate::join::as_key;
 use crate::kubernetes::objects::ObjectId;
 
 /// A name for each of `ids`: its own, with its namespace or its kind only where that tells it from another.
@@ -29,10 +30,4 @@ pub(super) fn distinct(ids: &[&ObjectId]) -> Vec<Name> {
         numbered.find(|name| taken.insert(name.clone())).expect("the numbers have no end").as_str().into()
     });
     each.collect()
-}
-
-/// A name that needs no quotes in `--set` or in `[expect]`, and has room for a number.
-pub(in crate::join) fn as_key(name: &str) -> String {
-    let bare = name.chars().map(|c| if c.is_alphanumeric() || c == '_' { c } else { '-' });
-    bare.take(limits::NAME_CHARS - 10).collect()
 }

@@ -3,7 +3,7 @@
 mod addons;
 mod apps;
 mod budgets;
-pub(super) mod names;
+mod names;
 mod nodes;
 mod room;
 

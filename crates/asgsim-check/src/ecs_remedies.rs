@@ -3,10 +3,10 @@
 use asgsim_engine::event::Cause;
 use asgsim_scenario::*;
 
-use crate::cluster_remedies::{draining_hooks, handlers_at_the_notice, longer_timeouts, longest, one_more_instance};
+use crate::cluster_remedies::*;
 use crate::hazard::Hazard;
 use crate::hook_remedies;
-use crate::remedies::{LONGEST_DEREGISTRATION, advice, nearly_longest, on_demand, refresh_keys, round_up};
+use crate::remedies::{advice, nearly_longest, on_demand, refresh_keys, round_up};
 use crate::variant::written;
 
 const PROVIDER: &str = "ecs.capacity_provider";
@@ -37,7 +37,7 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
         }
         Hazard::StopsListeningEarly(name) | Hazard::OutlastsTaskDelay(name) => {
             let (key, lag) = (find_service(ecs, name).1, nearly_longest(&given.timing.endpoint_delay));
-            let delays = needs.map(|need| round_up(need + lag).min(LONGEST_DEREGISTRATION));
+            let delays = needs.map(|need| round_up(need + lag).min(LoadBalancer::LONGEST_DEREGISTRATION_DELAY));
             let fix = advice("give its target group a deregistration delay that covers the work");
             delays.map(|delay| fix.clone().set_time(format!("{key}.deregistration_delay"), delay)).collect()
         }
@@ -108,9 +108,7 @@ fn with_longer_wait(given: &Scenario, ecs: &Ecs, hook: &Name) -> Vec<Fix> {
 /// Room that is on its way needs only a longer wait. Otherwise the group must be able to grow, or be kept from shrinking.
 fn with_room(given: &Scenario, ecs: &Ecs) -> Vec<Fix> {
     let Group { min_size, max_size, desired_capacity, .. } = given.group;
-    let by_hand =
-        given.lifecycle_hooks.iter().enumerate().filter(|(_, it)| it.handler.as_ref().is_some_and(Handler::drains));
-    let longer = by_hand.flat_map(|(index, hook)| longer_timeouts(hook, index).take(3));
+    let longer = hooks_that_drain(given).flat_map(|(index, hook)| longer_timeouts(hook, index).take(3));
     let follows_tasks = match ecs.managed_scaling() {
         Some(_) => Some(Fix::default()),
         None => (given.scaling_policies.is_empty() && given.scheduled_actions.is_empty()).then(|| {

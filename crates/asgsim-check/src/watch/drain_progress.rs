@@ -12,7 +12,7 @@ use asgsim_scenario::*;
 use super::replicas::LONG_WAIT;
 use crate::remedies::nearly_longest;
 
-pub(super) struct Room {
+pub(super) struct DrainProgress {
     /// How long room may take to come, from a task's asking for it.
     patience: Span,
     /// When each drain that is under way began.
@@ -29,7 +29,7 @@ pub(super) struct Room {
     was_cut_off: bool,
 }
 
-impl Room {
+impl DrainProgress {
     pub fn new(given: &Scenario) -> Self {
         let scaling = given.ecs.as_ref().and_then(|ecs| ecs.managed_scaling());
         let hooks = given.lifecycle_hooks.iter().filter(|hook| hook.transition == Transition::Launching);
