@@ -145,15 +145,21 @@ pub(super) fn placement_constraints(
 }
 
 fn balancers(object: &mut Object<'_>) -> Result<Vec<Option<String>>, Error> {
-    let unresolved = object.has_unknown("loadBalancers").then_some(Ok(None));
-    let each = object.objects("loadBalancers")?.into_iter();
-    let balancers = Vec::from_iter(
-        each.map(|mut entry| Ok(entry.optional("targetGroupArn")?.or(entry.optional("loadBalancerName")?))),
-    );
     // No file gives the delay of a VPC Lattice target group, so it is as good as unresolved.
-    let has_lattice =
-        object.has_unknown("vpcLatticeConfigurations") || !object.objects("vpcLatticeConfigurations")?.is_empty();
-    balancers.into_iter().chain(unresolved).chain(has_lattice.then_some(Ok(None))).collect()
+    let unresolved = [object.has_unknown("loadBalancers"), has_lattice(object)?].into_iter().filter(|is_so| *is_so);
+    let each = object.objects("loadBalancers")?.into_iter();
+    let each = each.map(|mut entry| Ok(entry.optional("targetGroupArn")?.or(entry.optional("loadBalancerName")?)));
+    each.chain(unresolved.map(|_| Ok(None))).collect()
+}
+
+/// A template or plan has these target groups on the service, and the CLI on its deployments.
+fn has_lattice(object: &mut Object<'_>) -> Result<bool, Error> {
+    const KEY: &str = "vpcLatticeConfigurations";
+    let mut is_found = object.has_unknown(KEY) || !object.objects(KEY)?.is_empty();
+    for mut deployment in object.objects("deployments")? {
+        is_found |= has_lattice(&mut deployment)?;
+    }
+    Ok(is_found)
 }
 
 /// The bounds within which Application Auto Scaling keeps a service's desired count.

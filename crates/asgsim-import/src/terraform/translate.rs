@@ -54,6 +54,7 @@ const REPEATED: &[&str] = &[
     "step_adjustment",
     "tag",
     "traffic_source",
+    "vpc_lattice_configurations",
 ];
 
 /// Arguments that steer Terraform itself, or have no bearing on the lifecycle.

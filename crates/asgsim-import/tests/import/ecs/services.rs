@@ -197,7 +197,7 @@ fn the_commented_examples_can_be_used_as_they_are() {
 #[test]
 fn a_lattice_target_group_has_the_usual_delay() {
     let lattice = json!({ "vpcLatticeConfigurations": [{ "targetGroupArn": "lattice", "portName": "web" }] });
-    let outcome = imported(&on_hosts(&[service("api", lattice)]));
+    let outcome = imported(&on_hosts(&[service("api", json!({ "deployments": [lattice] }))]));
     assert_eq!(delay_of(&outcome, "api"), Some(300));
     assert_has(&outcome.notes, &["300s is assumed: api."]);
 }
