@@ -30,17 +30,14 @@ impl Needs<'_> {
             && !(self.app.spec.one_per_node && self.app.on_node(key) > 0)
     }
 
-    fn rank_of(&self, key: NodeKey, node: &Node) -> Rank {
-        let mut rank = Rank::default();
-        for (measure, preference) in rank.iter_mut().zip(&self.app.spec.preferences) {
-            *measure = match preference {
-                Preference::FewestOnNode => self.app.on_node(key).into(),
-                Preference::FewestInZone => self.app.in_zone(node.zone).into(),
-                Preference::LeastLoaded => node.load + self.app.requests.load_on(node.allocatable),
-                Preference::LeastCpuLeft | Preference::LeastMemoryLeft => node.measure(*preference),
-            };
-        }
-        rank
+    /// A node's measure by each of the app's preferences, the weightiest first. The lowest is best.
+    fn measures_of(&self, key: NodeKey, node: &Node) -> impl Iterator<Item = u64> {
+        self.app.spec.preferences.iter().map(move |preference| match preference {
+            Preference::FewestOnNode => self.app.on_node(key).into(),
+            Preference::FewestInZone => self.app.in_zone(node.zone).into(),
+            Preference::LeastLoaded => node.load + self.app.requests.load_on(node.allocatable),
+            Preference::LeastCpuLeft | Preference::LeastMemoryLeft => node.measure(*preference),
+        })
     }
 
     fn siblings_in(&self, zone: ZoneKey) -> u32 {
@@ -92,30 +89,32 @@ impl Cluster {
                 break;
             }
             if needs.are_met_by(key, &self[key]) {
-                best.consider(key, needs.rank_of(key, &self[key]));
+                best.consider(key, needs.measures_of(key, &self[key]));
                 has_found = true;
             }
         }
     }
 }
 
-/// A node's measure by each of an app's preferences. The lowest is best.
-type Rank = [u64; Service::MOST_STRATEGIES];
-
 /// The nodes that tie for the best rank so far.
 #[derive(Default)]
 struct Best {
-    rank: Rank,
+    rank: [u64; Service::MOST_STRATEGIES],
     tied: Vec<NodeKey>,
 }
 
 impl Best {
-    fn consider(&mut self, node: NodeKey, rank: Rank) {
-        if self.tied.is_empty() || rank < self.rank {
-            self.rank = rank;
-            self.tied.clear();
+    /// Most nodes lose by their first measure, and their others are then never worked out.
+    fn consider(&mut self, node: NodeKey, measures: impl Iterator<Item = u64>) {
+        for (measure, best) in measures.zip(&mut self.rank) {
+            if self.tied.is_empty() || measure < *best {
+                *best = measure;
+                self.tied.clear();
+            } else if measure > *best {
+                return;
+            }
         }
-        self.tied.extend((rank == self.rank).then_some(node));
+        self.tied.push(node);
     }
 
     fn draw(&self, cx: &Cx, replica: &Replica) -> Option<NodeKey> {
