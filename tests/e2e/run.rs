@@ -250,7 +250,9 @@ fn an_outage_and_dropped_load_are_named_beside_a_pass_unless_they_are_bounded() 
         (Desk::new(), format!("{run} --set group.availability_zones=['a'] --set expect={{launched={{max=9}}}}"));
     assert_has(&desk.asgsim(&run).exits(0).out, "expectations met; no instance served for 10m; some load dropped");
     let bounded = format!("{run} --set expect.outage_time.max=10m --set expect.unserved_share.max=17%");
-    let out = desk.asgsim(&bounded).exits(0).out;
+    // The zone is down for an hour, of which the run sees only ten minutes.
+    assert_has(&desk.asgsim(&bounded).exits(1).out, "not met: outages_unfinished");
+    let out = desk.asgsim(&format!("{bounded} --set expect.outages_unfinished.max=1")).exits(0).out;
     assert!(!out.contains("no instance served") && !out.contains("some load"), "{out}");
     assert_has(&out, "16.67% of workload app: dropped");
 }

@@ -73,6 +73,7 @@ impl Service {
         }
         values.set(Metric::MinServing, self.fewest_serving.map(|fewest| fewest as f64));
         values.set(Metric::OutageTime, self.outage.as_secs_f64());
+        values.add(Metric::OutagesUnfinished, self.is_down().into());
         values.add(Metric::RolloutsFailed, self.failed_rollouts);
         values.add(Metric::RolloutsUnfinished, self.rollout.is_some().into());
         values.set(Metric::RolloutTime, self.longest_rollout.map(Span::as_secs_f64));
@@ -84,9 +85,13 @@ impl Service {
         self.has_ended = true;
     }
 
+    fn is_down(&self) -> bool {
+        self.serving == Some(0) && self.desired > 0
+    }
+
     fn count_outage(&mut self, now: Time) {
         let since = std::mem::replace(&mut self.outage_counted_until, now);
-        if self.serving == Some(0) && self.desired > 0 {
+        if self.is_down() {
             self.outage += now - since;
         }
     }

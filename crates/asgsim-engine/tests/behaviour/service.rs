@@ -45,3 +45,12 @@ fn an_outage_ends_with_the_duration_though_a_drain_goes_on() {
     let case = draining("").set("duration=1000").set("timing.health_detection=1h");
     assert_eq!(fewest_and_outage(&case.hit(900, "crash-instance", "i-2").run()), [0., 100.]);
 }
+
+#[test]
+fn an_outage_that_the_end_of_the_run_cuts_short_does_not_meet_a_bound_on_its_length() {
+    let late = group(1).set("duration=1000").set("timing.health_detection=50").set("expect.outage_time.max=600");
+    let late = late.hit(900, "crash-instance", "i-1");
+    let (ended, open) = (late.set("timing.startup=10").run(), late.set("timing.startup=1h").run());
+    let seen = |run: &Run| (run.metric("outage_time"), run.metric("outages_unfinished"), run.outcome.passed());
+    assert_eq!([seen(&ended), seen(&open)], [(60., 0., true), (100., 1., false)]);
+}

@@ -86,18 +86,16 @@ impl Expectation {
             None => self.min.is_none(),
         }
     }
-}
 
-impl Expectation {
-    /// For a limit on how long replicas may be missing, the metric that says whether they still were when the run ended.
+    /// For a limit on how long instances or replicas may be missing, the metric that says whether they still were when the run ended.
     /// The limit would otherwise be met by any outage that began late enough.
     fn cut_short_by_the_end(&self) -> Option<MetricKey> {
-        let key = match (self.metric.metric, &self.metric.subject) {
-            (Metric::OutageTime, Some(app)) => Metric::OutagesUnfinished.of(app.clone()),
-            (Metric::TimeBelowBudget, _) => Metric::BudgetsUnmet.into(),
+        let metric = match self.metric.metric {
+            Metric::OutageTime => Metric::OutagesUnfinished,
+            Metric::TimeBelowBudget => Metric::BudgetsUnmet,
             _ => return None,
         };
-        (self.max > Some(0.0) && self.min.is_none()).then_some(key)
+        (self.max > Some(0.0) && self.min.is_none()).then(|| MetricKey { metric, ..self.metric.clone() })
     }
 }
 

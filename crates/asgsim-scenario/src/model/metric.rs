@@ -95,7 +95,7 @@ keyword_enum! {
         TimeBelowBudget = "time_below_budget",
         /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a daemon.
         MinReady = "min_ready",
-        /// Apps that had no replica ready when the run ended, so that their `outage_time` is only a lower bound.
+        /// Outages, of the instances or of an app, that had not ended with the run, so that `outage_time` is only a lower bound.
         OutagesUnfinished = "outages_unfinished",
         /// Budgets and floors that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
         BudgetsUnmet = "budgets_unmet",
@@ -133,7 +133,6 @@ impl Metric {
                 | DrainsUnfinished
                 | TimeBelowBudget
                 | MinReady
-                | OutagesUnfinished
                 | BudgetsUnmet
         )
     }
