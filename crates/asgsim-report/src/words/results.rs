@@ -129,7 +129,7 @@ pub fn explanation(scenario: &Scenario, metrics: &Metrics, verdict: &Verdict) ->
         let quoted =
             shlex::try_quote(&setting).ok().filter(|_| metric.subject.is_some()).unwrap_or(setting.as_str().into());
         return Some(format!(
-            "Any [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
+            "The [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
         ));
     }
     if *metric == Metric::MinReady && !verdict.passed {
