@@ -84,7 +84,8 @@ fn where_no_loss_is_warned_of_no_ecs_task_is_killed_and_each_warning_s_run_shows
             assert!(findings.iter().all(|it| it.code != "probe-incomplete"), "{findings:#?}\n{}", case.text());
             findings.retain(|finding| LOSSES.contains(&finding.code) || TASK_LOSSES.contains(&finding.code));
             for finding in findings.iter().filter(|finding| finding.replay.is_some()) {
-                let (replay, signs) = (case.replay(finding), ["replicas_killed", "work_lost", "drains_failed"]);
+                let replay = case.replay(finding);
+                let signs = ["replicas_killed", "work_lost", "drains_failed", "drains_unfinished"];
                 let is_shown = signs.iter().any(|sign| replay.metric(sign) > 0.0);
                 assert!(is_shown || finding.message.contains("The handler of"), "{finding:#?}\n{}", case.text());
             }
