@@ -87,9 +87,9 @@ impl Expectation {
         }
     }
 
-    /// For a limit on how long instances or replicas may be missing, the metric that says whether they still were when the run ended.
-    /// The limit would otherwise be met by any outage that began late enough.
-    fn cut_short_by_the_end(&self) -> Option<MetricKey> {
+    /// If this limits how long an outage lasts, the metric that counts the outages still going on at the end. Without a
+    /// bound on that too, any outage that began late enough would meet the limit.
+    fn unfinished_metric(&self) -> Option<MetricKey> {
         let metric = match self.metric.metric {
             Metric::OutageTime => Metric::OutagesUnfinished,
             Metric::TimeBelowBudget => Metric::BudgetsUnmet,
@@ -115,7 +115,7 @@ impl Scenario {
                     .filter_map(|it| self.imply(it.into(), 0.0)),
             );
         }
-        implied.extend(self.expect.iter().filter_map(|it| self.imply(it.cut_short_by_the_end()?, 0.0)));
+        implied.extend(self.expect.iter().filter_map(|it| self.imply(it.unfinished_metric()?, 0.0)));
         if !self.actions.is_empty() || !self.scheduled_actions.is_empty() {
             implied.extend(self.imply(Metric::Refused.into(), 0.0));
         }

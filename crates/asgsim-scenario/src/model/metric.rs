@@ -95,7 +95,7 @@ keyword_enum! {
         TimeBelowBudget = "time_below_budget",
         /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a daemon.
         MinReady = "min_ready",
-        /// Outages, of the instances or of an app, that had not ended with the run, so that `outage_time` is only a lower bound.
+        /// Outages of the instances or of an app that were still going on at the end. `outage_time` is then a lower bound.
         OutagesUnfinished = "outages_unfinished",
         /// Budgets and floors that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
         BudgetsUnmet = "budgets_unmet",
