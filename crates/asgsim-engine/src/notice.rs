@@ -28,6 +28,7 @@ pub(crate) enum Change {
     MachineRunning,
     MachineDown,
     MachineTerminated,
+    /// Its application has started, or has left a running warm pool already started.
     AppStarted,
     /// It has passed its launching hooks, if there are any.
     LaunchSucceeded,

@@ -1,9 +1,9 @@
 //! What a part wants done. It returns orders, and the engine hands each to the part that owns the state.
 
-use asgsim_kernel::Span;
+use asgsim_kernel::{Distribution, Span};
 use asgsim_scenario::{
     Command, ContainerInstanceStatus, DesiredConfiguration, Drain, Group, Health, Hook, HookContext, HookResult,
-    InstanceId, ManagedScaling, Name, RefreshPreferences,
+    InstanceId, ManagedScaling, Name, RefreshPreferences, Scaler, UpdateStack,
 };
 
 use crate::event::{Cause, DesiredCause, Drainer, EndedBy, EventKind};
@@ -39,6 +39,8 @@ pub(crate) enum Caller {
     Controller(Drainer),
     /// ECS, as it scales the group or protects an instance.
     CapacityProvider,
+    /// The program that `[scaler]` describes.
+    Scaler,
     /// A random fault, with the instance that it strikes unless it strikes a zone.
     Fault(Option<InstanceId>),
 }
@@ -66,6 +68,7 @@ pub(crate) enum SettingsOrder {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum FleetOrder {
     Launch(Box<Launch>),
+    LaunchIntoPool(Box<Newcomer>),
     /// An id that has never been seen is a machine from outside.
     Attach {
         id: InstanceId,
@@ -79,7 +82,7 @@ pub(crate) enum FleetOrder {
     },
     /// Gives each instance the weight that the group's settings give its type.
     ApplyWeights,
-    /// These instances, in ascending order, are what a refresh is to replace, and no others are.
+    /// These instances, in ascending order, are what a refresh or a rolling update is to replace, and no others are.
     MarkOutdated(Vec<Key>),
     /// A refresh has ended, so whatever is still outdated has been skipped.
     MarkSkipped,
@@ -88,6 +91,12 @@ pub(crate) enum FleetOrder {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Launch {
     pub newcomer: Newcomer,
+    pub reason: LaunchReason,
+}
+
+/// Why the group brings an instance into service, whether it is new or comes from the warm pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LaunchReason {
     pub cause: Cause,
     /// The warmup that the scaling policy behind it sets.
     pub policy_warmup: Option<Span>,
@@ -113,6 +122,9 @@ pub(crate) enum InstanceOrder {
     Restart {
         policy_warmup: Option<Span>,
     },
+    /// Takes it from the warm pool.
+    WarmStart(LaunchReason),
+    SetSuperseded(bool),
     SetProtection(bool),
     SetCordoned(bool),
     SetHealth(Health),
@@ -139,6 +151,8 @@ pub(crate) enum InstanceOrder {
         lasts: Option<Span>,
     },
     WarnSpot(Risk),
+    /// Has a Spot machine's interruption notice come after so long.
+    PlanSpotNotice(Box<Distribution>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -163,7 +177,8 @@ pub(crate) enum RolloutOrder {
         waits: bool,
     },
     RollBack,
-    /// Ends the refresh of a group that is being deleted, if there is one.
+    UpdateStack(Box<UpdateStack>),
+    /// Ends the refresh or the stack update of a group that is being deleted, if there is one.
     Abort,
 }
 
@@ -204,6 +219,7 @@ impl Caller {
             Self::ScheduledAction(name) => Some(name.clone()),
             Self::Controller(controller) => Some(controller.as_str().into()),
             Self::CapacityProvider => Some(ManagedScaling::POLICY.into()),
+            Self::Scaler => Some(Scaler::NAME.into()),
             _ => None,
         }
     }

@@ -7,7 +7,7 @@ use KeyHandling::*;
 pub(crate) enum KeyHandling {
     /// It is read as this key.
     Renamed(&'static str),
-    /// Its keys are read as if they stood beside it.
+    /// Its keys are read as if they stood beside it. It may be a list of one table.
     Flattened,
     /// It names the group that the entry belongs to, which must be the scenario's group.
     NamesGroup,
@@ -51,6 +51,18 @@ const KEYS: &[(&[&str], Keys)] = &[
         ],
     ),
     (&["group", "update-auto-scaling-group"], GROUP),
+    (&["warm_pool_configuration"], &[(&["auto_scaling_group_name", "status"], NoEffect)]),
+    (
+        &["update-stack"],
+        &[(&["launch_configuration_name"], Renamed("launch_configuration")), (&["stack_name"], NoEffect)],
+    ),
+    (
+        &["update_policy"],
+        &[
+            (&["auto_scaling_scheduled_action"], NoEffect),
+            (&["auto_scaling_instance_refresh"], Refused("write it as a start-instance-refresh action")),
+        ],
+    ),
     (&["instances_distribution"], &[(&["spot_max_price"], PRICE_LIMIT)]),
     (&["overrides", "launch_template_overrides"], INSTANCE_TYPE),
     (&["instances"], INSTANCE),
@@ -164,6 +176,14 @@ const POLICY: Keys = &[
     (&["predefined_metric_specification", "target_tracking_configuration"], Flattened),
     (&["resource_label"], NoEffect),
     (&["customized_metric_specification"], SIGNAL),
+    (&["predictive_scaling_configuration", "metric_specifications"], Flattened),
+    (&["predefined_metric_pair_specification", "predefined_scaling_metric_specification"], Flattened),
+    // The forecast is the scaling metric's total over its target, whichever load it is correlated with.
+    (&["predefined_load_metric_specification", "customized_load_metric_specification"], NoEffect),
+    (
+        &["customized_capacity_metric_specification", "customized_scaling_metric_specification"],
+        Unmodelled("Give the policy a `capacity_forecast`, or a signal as its `metric`."),
+    ),
 ];
 
 const TERMINATION_HANDLER: Keys = &[
@@ -203,7 +223,7 @@ const ALARM: Keys = &[
 /// The keys in and around `[group]` that AWS's API does not have, by the key of the table that they stand in.
 const ASGSIM_ONLY_KEYS: &[(&str, &[&str])] = &[
     ("group", &["name", "launch_configuration", "launch_history", "cooldown_starts", "custom_policy", "zone_ties"]),
-    ("group", &["hourly_price", "spot_price", "billing"]),
+    ("group", &["hourly_price", "spot_price", "stopped_hourly_price", "billing"]),
     ("overrides", &["hourly_price", "spot_price", "spot_depth", "on_demand_available", "vcpus"]),
     ("overrides", &["allocatable", "registered_resources"]),
 ];

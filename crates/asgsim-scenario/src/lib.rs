@@ -48,7 +48,7 @@ pub use model::fault::{Fault, FaultKind};
 pub use model::group::{
     Billing, Clearable, DeletionProtection, DistributionStrategy, Group, GroupKeys, HealthCheck, HealthChecks,
     LifecyclePolicy, LifecyclePolicyKeys, MaintenancePolicy, Process, Retention, RetentionTriggers,
-    RetentionTriggersKeys, Unmodelled, ZoneDistribution, ZoneDistributionKeys,
+    RetentionTriggersKeys, ZoneDistribution, ZoneDistributionKeys,
 };
 pub use model::hook::{Completion, Handler, Hook, HookKeys, HookResult, Moment, RunsOn, Transition, Trigger};
 pub use model::instance::{Health, Instance, InstanceKeys, Market, Origin, State};
@@ -65,24 +65,34 @@ pub use model::mixed::{
 };
 pub use model::names::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Version, Zone};
 pub use model::orchestrator::{AnyApp, Controller, Orchestrator, Preference, Words};
+pub use model::predictive::{
+    CapacityForecast, Forecast, LoadMetric, MaxCapacityBreachBehavior, Predictive, PredictiveMode,
+};
 pub use model::provider::{Provider, ProviderRules};
 pub use model::reclaim::{ReclaimMode, RemovePolicy};
 pub use model::refresh::{
     AlarmSpecification, DesiredConfiguration, ProtectedInstances, RefreshPreferences, RefreshStrategy, StandbyInstances,
 };
 pub use model::resources::{Allocatable, Quantity, Requested, Requests};
+pub use model::scaler::{Scaler, ScalerKeys};
 pub use model::scaling::{
     Adjustment, AdjustmentType, CooldownStart, PolicyType, ScalingPolicy, ScalingPolicyKeys, ScalingRule,
     StepAdjustment,
 };
 pub use model::scenario::{Scenario, ScenarioFile};
 pub use model::schedule::{ScheduledAction, TimeZone};
+pub use model::stack::{
+    AutoScalingCreationPolicy, ConfiguredCapacity, CreationPolicy, ReplacingUpdate, ResourceSignal, RollingUpdate,
+    StackTime, TerraformReplacement, TerraformTimeouts, UpdateMethod, UpdatePolicy, UpdateStack,
+};
 pub use model::target::{Choice, Target};
 pub use model::termination::{
     CustomPolicy, InstanceKind, ListedPolicy, MultiAzPolicy, RemovalPolicy, Returns, TerminationPolicy, ZoneTies,
 };
 pub use model::timing::{Preset, Timing, TimingKeys, startup_allowed};
 pub use model::trace::TraceSummary;
+pub use model::versions::AppVersion;
+pub use model::warm_pool::{InstanceReusePolicy, InstanceReusePolicyKeys, PoolState, WarmPool, WarmPoolKeys};
 pub use model::workload::{
     Arrivals, Counts, DateOrder, DecimalMark, Initial, Rate, Rates, Source, WorkKind, Worker, Workload, WorkloadKeys,
 };

@@ -69,9 +69,9 @@ impl Capacity {
                 self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage));
                 self.is_rolling_out = !it.to.has_ended();
             }
-            EventKind::NodeGroupUpdate(change) => {
-                self.is_rolling_out = change.to == UpdateStatus::InProgress;
-                if change.to == UpdateStatus::Failed {
+            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
+                self.is_rolling_out = change.to == RolloutStatus::InProgress;
+                if change.to == RolloutStatus::Failed {
                     harms.add(Hazard::RolloutFails, || replicas::describe_failure(change, now));
                 }
             }

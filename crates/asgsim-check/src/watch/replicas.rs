@@ -213,7 +213,7 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
 }
 
 /// Why an update of the node group has failed, as a sentence.
-pub(super) fn describe_failure(change: &UpdateChange, now: Time) -> String {
+pub(super) fn describe_failure(change: &RolloutChange, now: Time) -> String {
     let why = match &change.instance {
         Some(instance) => format!("{instance} still has pods after {} of draining", UpdateConfig::DRAIN_TIMEOUT),
         None => "new nodes were not ready in time".into(),

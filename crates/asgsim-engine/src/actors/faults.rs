@@ -65,8 +65,8 @@ impl Faults {
             FaultTimer::Instance { key, index, strikes } => {
                 self.timers[key][index as usize] = self.plan_strike(cx, view.fleet, key, index, strikes + 1);
                 let id = &view.fleet[key].id;
-                let Fault { kind, lasts, .. } = self.of_instances[index as usize];
-                let command = kind.on_instance(Target::Id(id.clone()), lasts).expect("outages are in the other list");
+                let fault = &self.of_instances[index as usize];
+                let command = fault.on_instance(Target::Id(id.clone())).expect("outages are in the other list");
                 Act::Call(Some(key), command, Caller::Fault(Some(id.clone())))
             }
             FaultTimer::Zone { zone, index, strikes } => {

@@ -99,7 +99,7 @@ impl Handlers {
         let awaits_idle = |run: &&mut Run| {
             run.stage == Stage::Working
                 && run.knows_of_wait
-                && run.model().completes_after == Completion::When(Moment::Idle)
+                && *run.model().completion(view.fleet[key].is_warm_start()) == Completion::When(Moment::Idle)
                 && view.work.held_by(key).is_idle()
         };
         for run in self.runs.get_mut(key).into_iter().flatten().filter(awaits_idle) {
@@ -225,7 +225,7 @@ impl Step<'_> {
         let hook = run.hook.clone();
         let (handler, instance) = (model_of(&hook), &self.view.fleet[key]);
         self.announce(key, hook_key, HandlerPhase::Started);
-        if let Completion::After(length) = &handler.completes_after {
+        if let Completion::After(length) = handler.completion(instance.is_warm_start()) {
             self.set_timer(key, hook_key, draw(self.cx, instance, &hook, "work", length), HandlerTimer::Done);
         }
         if let Some(limit) = &handler.gives_up_after {

@@ -91,7 +91,7 @@ impl Actors {
         match timer {
             // After the duration only terminating instances are followed, but a handler's queue may hold others.
             ActorTimer::Handler(key, ..)
-                if cx.phase() != RunPhase::Started && !view.fleet[key].state().is_leaving() => {}
+                if cx.phase() != RunPhase::Started && !view.fleet[key].status.is_terminating() => {}
             ActorTimer::Handler(key, hook, timer) => self.handlers.fire(cx, view, &mut self.acts, key, hook, timer),
             ActorTimer::Worker(key, timer) => self.acts.extend(self.workers.fire(view.fleet, key, timer)),
             ActorTimer::Fault(timer) => self.acts.push_back(self.faults.fire(cx, view, timer)),

@@ -1,6 +1,6 @@
 //! What happens to machines without the group's knowledge.
 
-use asgsim_kernel::Span;
+use asgsim_kernel::{Distribution, Span};
 use asgsim_scenario::{Market, Target, Zone};
 
 use super::{Answer, Call, Plan, for_each, require};
@@ -30,13 +30,14 @@ impl Call<'_> {
     }
 
     /// Gives a Spot machine a recommendation or a notice. A choice such as "random" is made among the Spot ones.
-    pub(super) fn warn_spot(&self, target: &Target, risk: Risk) -> Plan {
+    pub(super) fn warn_spot(&self, target: &Target, risk: Risk, notice_after: Option<&Distribution>) -> Plan {
         let is_spot = |key| self.fleet.spec_of(key).market == Market::Spot;
         let key = self.resolve(target, 0, |key| is_spot(key) && self.fleet[key].status.risk < risk)?;
         require!(is_spot(key), "The instance {} is not a Spot instance.", self.fleet[key].id);
         let instance = self.require_running(key)?;
         require!(instance.status.risk < risk, "The instance {} has already been warned.", instance.id);
-        Ok(vec![Order::Instance(key, InstanceOrder::WarnSpot(risk))])
+        let notice = notice_after.map(|after| InstanceOrder::PlanSpotNotice(Box::new(after.clone())));
+        Ok([InstanceOrder::WarnSpot(risk)].into_iter().chain(notice).map(|order| Order::Instance(key, order)).collect())
     }
 
     /// Every machine in a zone crashes, and nothing can be launched there for a while.
@@ -64,7 +65,8 @@ impl Call<'_> {
 
     pub(super) fn impair_instance(&self, target: &Target, lasts: Option<Span>) -> Plan {
         let key = self.resolve_one(target)?;
-        let instance = self.require_running(key)?;
+        // A stopped machine in the warm pool is checked by its volumes.
+        let instance = if self.fleet[key].state().is_warm() { &self.fleet[key] } else { self.require_running(key)? };
         require!(instance.impaired_from.is_none(), "The instance {} is already impaired.", instance.id);
         Ok(vec![Order::Instance(key, InstanceOrder::Impair { lasts })])
     }

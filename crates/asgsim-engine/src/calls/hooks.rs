@@ -19,7 +19,7 @@ impl<'a> Call<'a> {
     pub(super) fn find_waits(&self, hook: &Name, instance: Option<&Target>, token: Option<&Name>) -> Answer<Waits<'a>> {
         let is_it =
             |wait: &&Wait| wait.hook.name == *hook && token.is_none_or(|token| wait.token.is_written(token.as_str()));
-        let is_followed = |key: Key| self.phase == RunPhase::Started || self.fleet[key].state().is_leaving();
+        let is_followed = |key: Key| self.phase == RunPhase::Started || self.fleet[key].status.is_terminating();
         let on = |key: Key| Some((key, self.fleet[key].waits().iter().find(is_it).filter(|_| is_followed(key))?));
         let found: Waits<'_> = match instance {
             Some(target) => self.resolve_one(target).ok().and_then(on).into_iter().collect(),

@@ -37,7 +37,7 @@ impl Call<'_> {
     pub(super) fn set_instance_health(&self, target: &Target, health: Health, respects_grace: bool) -> Plan {
         let key = if health == Health::Healthy { self.resolve_one(target) } else { self.resolve_to_fail(target) }?;
         let (instance, state) = (&self.fleet[key], self.fleet[key].state());
-        if state.is_leaving() || state == State::TerminatingRetained {
+        if instance.status.is_terminating() || state.is_retained() {
             require!(health == Health::Unhealthy, "The instance {} is already terminating.", instance.id);
             return Ok(Vec::new());
         }

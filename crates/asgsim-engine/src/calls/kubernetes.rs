@@ -2,8 +2,7 @@
 
 use asgsim_scenario::{Drain, LaunchTemplate, Name, Target, UpdateConfig};
 
-use super::{Answer, Call, Plan, require};
-use crate::RefusalCode;
+use super::{Answer, Call, Plan};
 use crate::keys::Key;
 use crate::kubernetes::{Kubernetes, UpdateRequest};
 use crate::orchestrator::Orchestrator;
@@ -35,12 +34,7 @@ impl Call<'_> {
         let kubernetes = self.kubernetes()?;
         let node_group = kubernetes.settings().managed_node_group.as_ref();
         let node_group = node_group.ok_or_else(|| "The group is not a managed node group.".to_owned())?;
-        require!(!kubernetes.is_updating(), RefusalCode::ResourceInUse, "The node group is already being updated.");
-        require!(
-            !self.view.group.rollout().is_under_way(),
-            RefusalCode::InstanceRefreshInProgress,
-            "An instance refresh is under way."
-        );
+        self.require_no_rollout()?;
         let config = config.unwrap_or(node_group.update_config);
         let request = UpdateRequest { launch_template: template.cloned(), force, config };
         Ok(vec![Order::kubernetes(KubernetesOrder::UpdateNodeGroup(request))])

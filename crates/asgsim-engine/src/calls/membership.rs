@@ -77,15 +77,16 @@ impl Call<'_> {
         })?;
         let (state, group) = (self.fleet[key].state(), self.settings.group());
         require!(
-            !state.is_leaving() && state != State::Detaching,
+            !self.fleet[key].status.is_terminating() && state != State::Detaching,
             RefusalCode::ScalingActivityInProgress,
             "The instance {} is already leaving the group.",
             self.fleet[key].id
         );
         self.require_removable(&[key])?;
         let mut shift = None;
-        if decrement && state != State::Stopped {
-            require!(state != State::TerminatingRetained, "A retained instance is no part of the desired capacity.");
+        if decrement && state != State::Stopped && !self.fleet[key].status.superseded {
+            require!(!state.is_retained(), "A retained instance is no part of the desired capacity.");
+            require!(!state.is_pooled(), "An instance in the warm pool is no part of the desired capacity.");
             let min = group.min_size;
             require!(
                 group.desired_capacity > min,
@@ -119,8 +120,10 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// Superseded instances have none, since it is their own group's desired capacity that they would move.
     pub(super) fn weight_of(&self, keys: &[Key]) -> i64 {
-        keys.iter().map(|key| i64::from(self.fleet[*key].status.weight)).sum()
+        let statuses = keys.iter().map(|key| &self.fleet[*key].status);
+        statuses.filter(|status| !status.superseded).map(|status| i64::from(status.weight)).sum()
     }
 
     /// The part of that which counts toward the desired capacity now.

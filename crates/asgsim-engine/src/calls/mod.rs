@@ -10,8 +10,8 @@ mod instances;
 mod kubernetes;
 mod membership;
 mod policies;
-mod refresh;
 mod refusal;
+mod rollouts;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -143,6 +143,7 @@ impl Call<'_> {
                 self.cancel_refresh(waits.unwrap_or(true))
             }
             RollbackInstanceRefresh {} => self.roll_back_refresh(),
+            UpdateStack(update) => self.update_stack(update),
             RebalanceInstances {} => self.rebalance_instances(),
             DisableScalingGroup {} => self.set_disabled(true),
             EnableScalingGroup {} => self.set_disabled(false),
@@ -204,8 +205,10 @@ impl Call<'_> {
                 self.terminate_machines(instance_ids, !skip_os_shutdown)
             }
             FailApp { instance_id, lasts } => self.fail_app(instance_id, *lasts),
-            SpotInterruption { instance_id } => self.warn_spot(instance_id, Risk::InterruptionNotice),
-            RebalanceRecommendation { instance_id } => self.warn_spot(instance_id, Risk::RebalanceRecommendation),
+            SpotInterruption { instance_id } => self.warn_spot(instance_id, Risk::InterruptionNotice, None),
+            RebalanceRecommendation { instance_id, notice_after } => {
+                self.warn_spot(instance_id, Risk::RebalanceRecommendation, notice_after.as_ref())
+            }
             ZoneOutage { zone, lasts } => self.zone_outage(zone, *lasts),
             CrashInstance { instance_id } => self.crash_instance(instance_id),
             ImpairInstance { instance_id, lasts } => self.impair_instance(instance_id, *lasts),

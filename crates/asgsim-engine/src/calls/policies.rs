@@ -37,7 +37,7 @@ impl Call<'_> {
                 (sides.into_iter().find_map(|side| step_for(steps, value, threshold, side)))
                     .ok_or_else(|| format!("No step of policy {name} holds {value} at a threshold of {threshold}."))?
             }
-            ScalingRule::TargetTracking { .. } | ScalingRule::Predictive => {
+            ScalingRule::TargetTracking { .. } | ScalingRule::Predictive(_) => {
                 return Err("Only simple and step scaling policies can be executed.".to_owned().into());
             }
         };

@@ -7,7 +7,7 @@ use super::drain::Drain;
 use crate::act::Act;
 use crate::cx::Cx;
 use crate::event::{DrainPhase, Drainer};
-use crate::instances::{App, Risk};
+use crate::instances::Risk;
 use crate::keys::{Key, NodeKey};
 use crate::orchestrator::View;
 use crate::timer::EcsTimer;
@@ -15,7 +15,7 @@ use crate::timer::EcsTimer;
 impl Ecs {
     pub(super) fn register_if_started(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
         let instance = &view.fleet[key];
-        if instance.is_running() && instance.app == App::Started && self.cluster.nodes().of_instance(key).is_none() {
+        if instance.can_be_node() && self.cluster.nodes().of_instance(key).is_none() {
             self.cluster.change_daemons_wanted(cx, 1);
             self.register(cx, view, key, false);
             // A notice that came earlier found nothing to drain.

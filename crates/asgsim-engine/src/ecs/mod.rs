@@ -68,7 +68,7 @@ impl Ecs {
     }
 
     pub fn start(&mut self, cx: &mut Cx, view: View<'_>) {
-        let (settings, running) = (self.settings.clone(), view.fleet.keys_where(Instance::is_running));
+        let (settings, running) = (self.settings.clone(), view.fleet.keys_where(Instance::can_be_node));
         let services = || scenario::Orchestrator::Ecs(&settings).apps();
         self.cluster.announce_apps(cx, services(), running.len());
         running.into_iter().for_each(|key| self.register(cx, view, key, true));

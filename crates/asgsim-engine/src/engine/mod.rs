@@ -260,6 +260,11 @@ impl Engine {
             }
             engine.instances.age_generated();
         }
+        if !scenario.instances.iter().any(|listed| listed.state.is_pooled()) {
+            while let Some(newcomer) = group::next_generated_for_pool(engine.group_view()) {
+                engine.instances.add_to_starting_pool(&engine.cx, &engine.settings, newcomer);
+            }
+        }
         engine.with_group(|group, _, view| group.start(view));
         engine
     }

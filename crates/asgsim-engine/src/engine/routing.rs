@@ -26,6 +26,7 @@ impl Engine {
                     self.react();
                 }
             }
+            Timer::StackUpdate => self.group.end_stack_update_wait(),
             Timer::Wake(_) => {}
             Timer::Scaling(timer) => {
                 let orders = self.with_scaling(|scaling, cx, view, work| scaling.fire(cx, view, work, timer));

@@ -117,21 +117,6 @@ pub struct DrainChange {
     pub held_by: Option<Hold>,
 }
 
-/// A node group update's move to a status.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct UpdateChange {
-    /// The status.
-    pub to: UpdateStatus,
-    /// The share of the old nodes that have begun to leave.
-    pub percentage_complete: u32,
-    /// Why it failed, if it has.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<UpdateError>,
-    /// The node that could not be drained, if that is why.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub instance: Option<InstanceId>,
-}
-
 /// A change to a node.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct NodeChange {
@@ -234,27 +219,5 @@ words! {
         Unfinished = "unfinished",
         /// Its ECS container instance was made ACTIVE again first.
         Cancelled = "cancelled",
-    }
-
-    /// Where an update of a managed node group stands.
-    #[non_exhaustive]
-    pub enum UpdateStatus {
-        /// It is launching, draining and terminating nodes.
-        InProgress = "InProgress",
-        /// Every old node has gone.
-        Successful = "Successful",
-        /// It has stopped where it was.
-        Failed = "Failed",
-        /// The group was deleted.
-        Cancelled = "Cancelled",
-    }
-
-    /// Why an update of a managed node group failed, by EKS's error code.
-    #[non_exhaustive]
-    pub enum UpdateError {
-        /// New nodes were not Ready within 15 minutes.
-        NodeCreationFailure = "NodeCreationFailure",
-        /// A node still had pods after 15 minutes.
-        PodEvictionFailure = "PodEvictionFailure",
     }
 }

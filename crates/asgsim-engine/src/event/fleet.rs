@@ -47,13 +47,15 @@ pub struct Member {
     pub protected: bool,
     /// Whether its machine runs on when it is removed.
     pub borrowed: bool,
+    /// Whether a replacing update has put another group in the place of its own.
+    pub superseded: bool,
 }
 
 /// Sums over the instances that are in the group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FleetTotals {
-    /// How many there are, in any state.
+    /// How many there are, in any state, with those in the warm pool.
     pub instances: u64,
     /// How many are in service.
     pub in_service: u64,
@@ -63,6 +65,8 @@ pub struct FleetTotals {
     pub in_service_capacity: u64,
     /// The weight of those that are leaving.
     pub leaving_capacity: u64,
+    /// How many are a part of the warm pool, at any stage.
+    pub pooled: u64,
 }
 
 impl FleetTotals {
@@ -78,6 +82,7 @@ impl FleetTotals {
         add(&mut self.in_service, member.state.is_in_service(), 1);
         add(&mut self.running, member.machine == Machine::Running, 1);
         add(&mut self.in_service_capacity, member.state.is_in_service(), member.weight);
+        add(&mut self.pooled, member.state.is_pooled(), 1);
         add(&mut self.leaving_capacity, member.state.is_leaving(), member.weight);
     }
 }
@@ -93,6 +98,7 @@ impl Member {
             weight: details.map_or(1, |details| details.weight),
             protected: change.protected,
             borrowed: details.is_some_and(|details| details.borrowed),
+            superseded: false,
         }
     }
 
@@ -103,6 +109,7 @@ impl Member {
             EventKind::Machine { to, .. } => Self { machine: to, ..self },
             EventKind::Target { to, .. } => Self { target: to, ..self },
             EventKind::Protection { to, .. } => Self { protected: to, ..self },
+            EventKind::Superseded { to, .. } => Self { superseded: to, ..self },
             EventKind::Weight { to, .. } => Self { weight: to, ..self },
             _ => self,
         }
@@ -207,7 +214,14 @@ mod tests {
     #[test]
     fn the_totals_follow_the_instances_and_one_that_left_is_forgotten() {
         let (fleet, waiting) = fold(Fleet::default());
-        let end = FleetTotals { instances: 1, in_service: 1, running: 1, in_service_capacity: 3, leaving_capacity: 0 };
+        let end = FleetTotals {
+            instances: 1,
+            in_service: 1,
+            running: 1,
+            in_service_capacity: 3,
+            leaving_capacity: 0,
+            pooled: 0,
+        };
         assert_eq!(waiting, FleetTotals { instances: 2, running: 2, leaving_capacity: 3, ..end });
         assert_eq!((fleet.totals(), listed(&fleet)), (end, vec![("i-2", State::InService, true)]));
     }

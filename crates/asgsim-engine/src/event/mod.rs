@@ -4,6 +4,7 @@ mod cluster;
 mod fleet;
 mod hold;
 mod parts;
+mod rollout;
 mod words;
 
 use asgsim_kernel::Time;
@@ -15,6 +16,7 @@ pub use self::cluster::*;
 pub use self::fleet::{Fleet, FleetTotals, Member, Subject};
 pub use self::hold::*;
 pub use self::parts::*;
+pub use self::rollout::*;
 pub use self::words::*;
 
 /// Something that happened. It serializes as one line of `--events`.
@@ -201,7 +203,29 @@ pub enum EventKind {
         /// Why not.
         reason: LaunchFailure,
     },
-    /// An instance refresh changed its status.
+    /// A rollout of any kind changed its status, or began a round.
+    Rollout(RolloutChange),
+    /// A stack update got a new instance's signal, or gave up waiting for it.
+    ResourceSignal {
+        /// Whose. One that missed its signal may be gone.
+        instance: InstanceId,
+        /// What came of it.
+        phase: SignalPhase,
+    },
+    /// A replacing update has put another group in the place of an instance's own, or has undone that. A superseded
+    /// instance works on, but is no part of the desired capacity, and no scale-in or replacement takes it.
+    Superseded {
+        /// Which.
+        instance: InstanceId,
+        /// Whether it now is.
+        to: bool,
+    },
+    /// How many instances the warm pool is to hold: at the start if there is a pool, and when that changes.
+    WarmPool {
+        /// The new value.
+        size: u32,
+    },
+    /// An instance refresh changed its status. After `Pending`, a `rollout` event follows.
     Refresh(RefreshChange),
     /// An instance refresh, or its rollback, cannot go on. Its `refresh` event follows.
     RefreshFailure(Box<RefreshFailure>),
@@ -234,8 +258,6 @@ pub enum EventKind {
     Node(Box<NodeChange>),
     /// The drain of a node began or ended. If it has succeeded or failed, its `node` event follows.
     Drain(Box<DrainChange>),
-    /// An update of the managed node group changed its status.
-    NodeGroupUpdate(UpdateChange),
     /// The alarms of an ECS capacity provider have seen a datapoint that differs from the one before.
     Reservation(Box<Reservation>),
     /// A real history says something that no other event can. No run has it.
@@ -259,6 +281,8 @@ impl EventKind {
             | Self::Weight { instance, .. }
             | Self::Health { instance, .. }
             | Self::Warmup { instance, .. }
+            | Self::ResourceSignal { instance, .. }
+            | Self::Superseded { instance, .. }
             | Self::Spot { instance, .. }
             | Self::Target { instance, .. }
             | Self::WorkLost { instance, .. }

@@ -9,7 +9,7 @@ use asgsim_scenario::{
 };
 use serde::{Serialize, Serializer};
 
-use super::{Cause, EndedBy, HealthCause, LaunchFailure, RefreshStatus, RejectionReason, Rule, Unknown};
+use super::{Cause, EndedBy, HealthCause, LaunchFailure, RefreshStatus, RejectionReason, RolloutError, Rule, Unknown};
 
 /// The settings of a group that bear on what may happen in it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -160,6 +160,18 @@ pub enum RefreshFailure {
     },
     /// It has been replacing instances for 14 days.
     Deadline,
+}
+
+impl RefreshFailure {
+    /// Its kind, as the `rollout` event gives it.
+    pub const fn error(&self) -> RolloutError {
+        match self {
+            Self::Alarm { .. } => RolloutError::Alarm,
+            Self::Stalled(_) => RolloutError::Stalled,
+            Self::NewInstances { .. } => RolloutError::NewInstances,
+            Self::Deadline => RolloutError::Deadline,
+        }
+    }
 }
 
 /// The instances that held an instance refresh up. With none, its healthy percentages left no room to replace one.

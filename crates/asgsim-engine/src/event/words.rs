@@ -66,6 +66,10 @@ words! {
         CapacityRebalance = "capacity-rebalance",
         /// The group was deleted by force.
         GroupDeleted = "group-deleted",
+        /// A stack update replaced it, or deleted its group.
+        StackUpdate = "stack-update",
+        /// The warm pool had too few, or too many.
+        WarmPool = "warm-pool",
         /// A real history gives a reason that no run has, or gives none.
         Other = "other",
     }
@@ -111,8 +115,12 @@ words! {
         Pending = "pending",
         /// It runs, and is billed.
         Running = "running",
-        /// It has crashed or, on Alibaba, been stopped for reuse.
+        /// It has crashed, or has been stopped or hibernated for reuse.
         Stopped = "stopped",
+        /// It has been told to stop, for the warm pool.
+        Stopping = "stopping",
+        /// It has been told to hibernate, for the warm pool, and is billed until it has.
+        Hibernating = "hibernating",
         /// It has been told to shut down.
         ShuttingDown = "shutting-down",
         /// It is gone.
@@ -162,31 +170,6 @@ words! {
         NoCapacity = "no-capacity",
         /// In a real history, EC2 refused it.
         Refused = "refused",
-    }
-
-    /// Where an instance refresh stands.
-    #[non_exhaustive]
-    pub enum RefreshStatus {
-        /// It has been asked for.
-        Pending = "Pending",
-        /// It is replacing instances, or pausing.
-        InProgress = "InProgress",
-        /// It has replaced every instance, and waits out its bake time.
-        Baking = "Baking",
-        /// It waits for launches and terminations in flight.
-        Cancelling = "Cancelling",
-        /// It is undoing its work.
-        RollbackInProgress = "RollbackInProgress",
-        /// It has ended well.
-        Successful = "Successful",
-        /// It has given up, and left what it had replaced.
-        Failed = "Failed",
-        /// It was cancelled, and left what it had replaced.
-        Cancelled = "Cancelled",
-        /// It has been undone.
-        RollbackSuccessful = "RollbackSuccessful",
-        /// It could not be undone.
-        RollbackFailed = "RollbackFailed",
     }
 
     /// What cut work off.
@@ -263,10 +246,9 @@ words! {
     }
 }
 
-impl RefreshStatus {
-    /// Whether the refresh is over, well or not.
-    pub const fn has_ended(self) -> bool {
-        use RefreshStatus::*;
-        matches!(self, Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed)
+impl Machine {
+    /// Whether its time is billed.
+    pub const fn is_billed(self) -> bool {
+        matches!(self, Self::Running | Self::Hibernating)
     }
 }

@@ -16,6 +16,8 @@ pub(crate) enum Candidates {
     /// Those of them in these zones.
     InZones(Vec<ZoneKey>),
     InMarket(Market),
+    /// Those that have arrived in the warm pool. The Default policy chooses among them, and sees no other instance.
+    Warm,
     /// Those on any of these lists, protected or not, that weigh at most so much.
     Listed(&'static [List], u64),
 }
@@ -28,6 +30,7 @@ pub(super) struct Kind {
     pub weight: u32,
     pub state: State,
     pub is_removable: bool,
+    pub is_superseded: bool,
     /// Whether a custom policy has offered it.
     pub is_offered: bool,
     lists: Lists,
@@ -42,6 +45,7 @@ impl Kind {
             weight,
             state,
             is_removable,
+            is_superseded: status.superseded,
             is_offered,
             lists: List::all_holding(status, view.settings.dialect()),
         }
@@ -55,6 +59,7 @@ impl Candidates {
             Self::Removable => is_removable,
             Self::InZones(zones) => is_removable && zones.contains(&kind.zone),
             Self::InMarket(market) => is_removable && view.fleet.spec(kind.spec).market == *market,
+            Self::Warm => kind.state.is_warm() && !kind.is_superseded,
             Self::Listed(lists, heaviest) => kind.lists.has_any_of(lists) && u64::from(kind.weight) <= *heaviest,
         }
     }

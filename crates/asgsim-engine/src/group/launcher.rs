@@ -95,7 +95,12 @@ impl Launcher {
 
     /// A group that has stopped trying is no longer failing, so its next failure is a first one.
     pub fn note_nothing_to_do(&mut self, view: View<'_>) {
-        if self.failures.is_some() && view.totals().pending == 0 && self.may_launch(view) {
+        let totals = view.totals();
+        if self.failures.is_some()
+            && totals.pending == 0
+            && totals.pool.size == totals.pool.warm
+            && self.may_launch(view)
+        {
             self.failures = None;
         }
     }

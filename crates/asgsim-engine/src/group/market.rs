@@ -8,6 +8,7 @@ use super::View;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     OnDemandBase,
+    WarmPool,
     /// The group is below its desired capacity.
     Shortage,
     /// It goes ahead of a replacement, which is to retire so much Spot capacity.
@@ -20,7 +21,7 @@ pub(super) enum Purpose {
 pub(super) fn by_split(view: View<'_>, purpose: Purpose) -> Market {
     let (Some(split), totals) = (view.split(), view.totals()) else { return Market::OnDemand };
     let (on_demand, among) = match purpose {
-        Purpose::OnDemandBase => return Market::OnDemand,
+        Purpose::OnDemandBase | Purpose::WarmPool => return Market::OnDemand,
         Purpose::Shortage => (totals.on_demand, totals.capacity + 1),
         // On-Demand is counted as it will be after the replacement, which retires it for whatever is not Spot.
         Purpose::Ahead { spot_to_go } => {

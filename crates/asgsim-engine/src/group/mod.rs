@@ -22,6 +22,7 @@ mod surplus;
 mod tests;
 mod unhealthy;
 mod view;
+mod warm_pool;
 
 use asgsim_kernel::{Seed, Time, TimerId};
 use asgsim_scenario::Name;
@@ -31,6 +32,7 @@ pub(crate) use self::candidates::{Candidates, Scope};
 use self::custom::{CustomPolicy, PendingMove, PolicyAnswer};
 pub(crate) use self::custom::{offered_by_model, offered_in};
 use self::launcher::Launcher;
+pub(crate) use self::placement::next_generated_for_pool;
 pub(crate) use self::rebalance::zones_are_uneven;
 use self::rebalance::{Imbalance, Rebalance};
 use self::replacement::Replacement;
@@ -41,6 +43,7 @@ pub(crate) use self::surplus::Removal;
 use self::surplus::{Assessment, Reserved, Surplus};
 use self::unhealthy::Unhealthy;
 pub(crate) use self::view::View;
+use self::warm_pool::{PoolMove, WarmPool};
 use crate::cx::Cx;
 use crate::event::{Cause, LaunchProblem};
 use crate::instances::Newcomer;
@@ -64,6 +67,7 @@ pub(crate) struct ControlLoop {
     unhealthy: Unhealthy,
     rebalance: Rebalance,
     rollout: Rollout,
+    pool: WarmPool,
     custom_policy: CustomPolicy,
     chooser: Chooser,
 }
@@ -82,6 +86,7 @@ enum Move {
     ReportProtection,
     BeginRebalance(Imbalance),
     AbandonRebalance,
+    Pool(PoolMove),
 }
 
 impl ControlLoop {
@@ -95,6 +100,7 @@ impl ControlLoop {
             unhealthy: Unhealthy::default(),
             rebalance: Rebalance::default(),
             rollout: Rollout::default(),
+            pool: WarmPool::default(),
             custom_policy: CustomPolicy::default(),
             chooser: Chooser::new(seed),
         }
@@ -110,6 +116,7 @@ impl ControlLoop {
     /// The starting fleet is in place.
     pub fn start(&mut self, view: View<'_>) {
         self.surplus = Surplus::at_start(view);
+        self.pool = WarmPool::at_start(view);
     }
 
     /// The run's duration is over, so an open question needs no answer.
@@ -120,8 +127,12 @@ impl ControlLoop {
     #[inline]
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) -> Option<Order> {
         let instance = || view.fleet[key].id.clone();
+        self.rollout.hear(cx, view, key, change);
         match *change {
-            Change::Status => self.chooser.note_changed(key),
+            Change::Status => {
+                self.chooser.note_changed(key);
+                self.pool.follow(key, &view.fleet[key]);
+            }
             Change::LaunchSucceeded => self.launcher.note_success(),
             // Launches that were made together count as one failure.
             Change::LaunchAbandoned if !self.launcher.is_backing_off(view.now) => {
@@ -159,7 +170,11 @@ impl ControlLoop {
         Vec::new()
     }
 
-    /// After each step: moves a refresh on. After any orders, it must be called again.
+    pub fn end_stack_update_wait(&mut self) {
+        self.rollout.end_stack_update_wait();
+    }
+
+    /// After each step: moves a rollout on. After any orders, it must be called again.
     pub fn review_rollout(&mut self, cx: &mut Cx, view: View<'_>, is_in_alarm: &dyn Fn(&Name) -> bool) -> Vec<Order> {
         let inputs =
             Inputs { is_in_alarm, is_about_to_act: self.is_about_to_act(), launch_problem: self.launcher.problem() };
@@ -263,7 +278,17 @@ impl ControlLoop {
             return self.launch_move(view, cause, capacity);
         }
         let reserved = Reserved { surge, keeps_launches: is_retirement_delayed || self.rebalance.is_moving_base(view) };
-        self.scale_in_move(view, reserved).or_else(|| self.rebalancing_move(view, is_retirement_delayed))
+        self.scale_in_move(view, reserved)
+            .or_else(|| self.rebalancing_move(view, is_retirement_delayed))
+            .or_else(|| self.pool_move(view))
+    }
+
+    /// The pool comes last, so that it counts the instances that the same reaction has taken from it or sent back to it.
+    fn pool_move(&self, view: View<'_>) -> Option<Move> {
+        if view.totals().pool.size == 0 && view.settings.pool_size() == 0 {
+            return None;
+        }
+        self.pool.next_move(view, self.rollout.pool_band(view), self.launcher.may_launch(view)).map(Move::Pool)
     }
 
     /// Why the group would launch if it may, and the least capacity that it needs. The `leading` replacement is the one

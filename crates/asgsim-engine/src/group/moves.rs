@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use asgsim_scenario::Market;
 
 use super::market::Purpose;
+use super::placement::Unplaced;
 use super::replacement::{Replacement, Targets};
+use super::warm_pool::PoolMove;
 use super::{Candidates, ControlLoop, Imbalance, Move, Removal, Rollout, Scope, View, placement};
 use crate::cx::Cx;
 use crate::event::{Cause, EventKind, LaunchProblem, Obstacle, Step};
 use crate::keys::Key;
-use crate::order::{FleetOrder, GroupOrder, InstanceOrder, Launch, Order};
+use crate::order::{FleetOrder, GroupOrder, InstanceOrder, Launch, LaunchReason, Order};
 
 /// What a move comes to.
 #[derive(Default)]
@@ -44,6 +46,7 @@ impl ControlLoop {
                 planned.capacity = self.rebalance.begin(view, &mut self.chooser, imbalance, offered)
             }
             Move::AbandonRebalance => self.rebalance.abandon(view),
+            Move::Pool(next) => planned.orders = self.tend_pool(cx, view, next),
         }
         planned
     }
@@ -54,21 +57,48 @@ impl ControlLoop {
         {
             return Some(order);
         }
+        if let Some(key) = self.pool.next_to_leave(view, cause) {
+            return Some(Order::Instance(key, InstanceOrder::WarmStart(self.note_launch(view, cause, 1))));
+        }
         match placement::place(cx, view, self.launch_purpose(view)) {
             Ok(newcomer) => {
-                let weight = newcomer.weight.into();
-                let leading = if view.shortage() == 0 { self.with_greatest_surge(view) } else { None };
-                self.surplus.note_launch(view, weight, leading.map_or(0, |it| it.surge(view.desired())));
-                let replaces_unhealthy = self.unhealthy.note_launch(weight);
-                let launch = Launch { newcomer, cause, policy_warmup: view.policy_warmup, replaces_unhealthy };
-                Some(Order::Fleet(FleetOrder::Launch(Box::new(launch))))
+                let reason = self.note_launch(view, cause, newcomer.weight.into());
+                Some(Order::Fleet(FleetOrder::Launch(Box::new(Launch { newcomer, reason }))))
             }
-            Err(failure) => {
-                let (zone, reason) = (view.settings.zone(failure.zone).clone(), failure.reason);
-                tracing::info!(%reason, "a launch fails");
-                cx.emit(EventKind::LaunchFailed { zone: zone.clone(), reason });
-                self.note_launch_failure(cx, view, LaunchProblem::LaunchFailed { zone, reason })
+            Err(failure) => self.fail_to_launch(cx, view, failure),
+        }
+    }
+
+    /// The group is about to bring so much capacity into service.
+    fn note_launch(&mut self, view: View<'_>, cause: Cause, weight: u64) -> LaunchReason {
+        let leading = if view.shortage() == 0 { self.with_greatest_surge(view) } else { None };
+        self.surplus.note_launch(view, weight, leading.map_or(0, |it| it.surge(view.desired())));
+        LaunchReason {
+            cause,
+            policy_warmup: view.policy_warmup,
+            replaces_unhealthy: self.unhealthy.note_launch(weight),
+        }
+    }
+
+    fn fail_to_launch(&mut self, cx: &mut Cx, view: View<'_>, failure: Unplaced) -> Option<Order> {
+        let (zone, reason) = (view.settings.zone(failure.zone).clone(), failure.reason);
+        tracing::info!(%reason, "a launch fails");
+        cx.emit(EventKind::LaunchFailed { zone: zone.clone(), reason });
+        self.note_launch_failure(cx, view, LaunchProblem::LaunchFailed { zone, reason })
+    }
+
+    fn tend_pool(&mut self, cx: &mut Cx, view: View<'_>, next: PoolMove) -> Vec<Order> {
+        let terminate = |key, cause| Order::Instance(key, InstanceOrder::Terminate(cause));
+        match next {
+            PoolMove::Terminate(key, cause) => vec![terminate(key, cause)],
+            PoolMove::Trim(count) => {
+                let chosen = self.chooser.choose(view, count, &Scope { candidates: Candidates::Warm, offered: None });
+                chosen.picked().map(|key| terminate(key, Cause::WarmPool)).collect()
             }
+            PoolMove::Fill => match placement::place(cx, view, Purpose::WarmPool) {
+                Ok(newcomer) => vec![Order::Fleet(FleetOrder::LaunchIntoPool(Box::new(newcomer)))],
+                Err(failure) => self.fail_to_launch(cx, view, failure).into_iter().collect(),
+            },
         }
     }
 

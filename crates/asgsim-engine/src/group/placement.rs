@@ -21,7 +21,9 @@ pub(super) struct Unplaced {
 /// The instance that the group would launch now.
 pub(super) fn place(cx: &Cx, view: View<'_>, purpose: Purpose) -> Result<Newcomer, Unplaced> {
     let (choice, zones) = (view.settings.strategy().zone_choice, view.settings.enabled_zones());
-    let size = |zone: ZoneKey| view.totals().zone(zone).capacity;
+    // The warm pool is balanced over the zones by itself.
+    let is_for_pool = purpose == Purpose::WarmPool;
+    let size = |zone| if is_for_pool { view.totals().zone(zone).pooled } else { view.totals().zone(zone).capacity };
     let preferred = |zones: &[ZoneKey]| {
         zones.iter().copied().min_by_key(|zone| if choice == ZoneChoice::First { 0 } else { size(*zone) })
     };
@@ -36,10 +38,19 @@ pub(super) fn place(cx: &Cx, view: View<'_>, purpose: Purpose) -> Result<Newcome
     market::with_stock(view, market::by_split(view, purpose))
         .ok_or(Unplaced { zone: first, reason: LaunchFailure::NoCapacity })?;
     let zone = match choice {
+        _ if is_for_pool => first,
         ZoneChoice::First => first,
         _ => view.totals().emptiest_of(&usable, cx, view.fleet.next_id()),
     };
     Ok(in_zone(view, zone, purpose))
+}
+
+/// The next instance of a starting warm pool that the scenario does not list. They are dealt round the zones, beginning
+/// where the generated fleet left off.
+pub(crate) fn next_generated_for_pool(view: View<'_>) -> Option<Newcomer> {
+    let zones = view.settings.enabled_zones();
+    let zone = zones[view.totals().instances as usize % zones.len()];
+    (view.totals().pool.size < view.settings.pool_size()).then(|| in_zone(view, zone, Purpose::WarmPool))
 }
 
 /// The instance that the group would launch now in this zone. If nothing is in stock, it is the one that the group

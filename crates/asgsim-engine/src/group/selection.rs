@@ -171,6 +171,13 @@ impl Index {
             zone_ties: selector_zone_ties(view.settings.group().zone_ties),
             ..without_custom.as_ref().unwrap_or(policies).for_selector()
         };
+        let is_of_pool = scope.candidates == Candidates::Warm;
+        let policy = if is_of_pool {
+            let select::Policy { current, history, zone_ties, .. } = policy;
+            select::Policy { current, history, zone_ties, ..select::Policy::aws(&[select::TerminationPolicy::Default]) }
+        } else {
+            policy
+        };
         let is_candidate = |kind: &Kind| scope.candidates.allows_kind(view, kind);
         let [on_demand, spot] = [Market::OnDemand, Market::Spot].map(|market| launches.allocation(market).ranks());
         let describe = |kind: &Kind| {
@@ -182,7 +189,11 @@ impl Index {
             select::Instance {
                 zone: view.settings.zone(kind.zone).as_str(),
                 // A replacement can take an instance that is protected from scale-in.
-                standing: if is_candidate(kind) { Standing::InService } else { standing(kind) },
+                standing: match kind {
+                    _ if is_candidate(kind) => Standing::InService,
+                    _ if is_of_pool || kind.is_superseded => Standing::NotCounted,
+                    _ => standing(kind),
+                },
                 // The index keeps the ages.
                 age: Age::UNKNOWN,
                 source: match &spec.origin {
@@ -213,8 +224,11 @@ fn standing(kind: &Kind) -> Standing {
 }
 
 fn birth(instance: &Instance) -> Birth {
-    let seen = instance.first_seen.as_nanos() as i64;
-    instance.age_when_first_seen.map_or(Birth::NoLaterThan(seen), |age| Birth::At(seen - age.as_nanos() as i64))
+    if instance.age_when_first_seen.is_some() {
+        Birth::At(instance.born())
+    } else {
+        Birth::NoLaterThan(instance.born())
+    }
 }
 
 fn source(launched_from: Option<&LaunchSource>) -> Source<'_> {

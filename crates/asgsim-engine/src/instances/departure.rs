@@ -2,7 +2,7 @@
 //! whatever its cause.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{HookContext, HookResult, Origin, State, Transition, Trigger};
+use asgsim_scenario::{HookContext, HookResult, Market, Origin, State, Transition, Trigger};
 
 use super::{Lifecycle, Risk};
 use crate::cx::LIFECYCLE_LOG;
@@ -12,7 +12,7 @@ use crate::notice::Change;
 /// How an instance leaves, which is decided as it begins to.
 #[derive(Clone, Debug)]
 pub(super) struct Departure {
-    cause: Cause,
+    pub cause: Cause,
     disposal: Disposal,
     pub hooks: HookContext,
     /// When the group stops waiting for the machine to stop.
@@ -25,6 +25,8 @@ pub(super) enum Disposal {
     Release,
     /// It is stopped, and kept for the next scale-out.
     Stop,
+    /// It goes to the warm pool.
+    ReturnToPool,
     /// It runs on, because it was added by hand and is not the group's to stop.
     GiveBack,
     /// It runs on, because a call detaches it.
@@ -43,7 +45,7 @@ impl Lifecycle<'_> {
 
     /// Waits that are open are discarded, but those that the deletion itself opens are honoured.
     pub(super) fn force_out(&mut self) {
-        match self.state() {
+        match self.state().without_pool() {
             State::TerminatingWait => {
                 self.cancel_waits(HookResult::Continue);
                 self.finish_termination(HookResult::Continue);
@@ -75,6 +77,8 @@ impl Lifecycle<'_> {
             Disposal::GiveBack
         } else if reused && self.settings.strategy().shutdown.keeps_for_reuse {
             Disposal::Stop
+        } else if reused && self.settings.group().reuses_on_scale_in() && self.can_be_pooled() {
+            Disposal::ReturnToPool
         } else {
             Disposal::Release
         };
@@ -82,6 +86,11 @@ impl Lifecycle<'_> {
             && (self.state().is_pending() || self.state() == State::Stopped);
         let hooks = if skips_hooks { HookContext::NO_HOOKS } else { HookContext::default() };
         Departure { cause, disposal, hooks, stops_by: None }
+    }
+
+    /// A pool holds only On-Demand instances without weights, and the group may have others from before it had one.
+    fn can_be_pooled(&self) -> bool {
+        self.state() == State::InService && self.spec().market == Market::OnDemand && self.instance().status.weight == 1
     }
 
     /// Whether the instance was added by hand, and its machine is not the group's to stop.
@@ -94,9 +103,12 @@ impl Lifecycle<'_> {
     fn leave(&mut self, departure: Departure) {
         let cause = departure.cause;
         tracing::info!(target: LIFECYCLE_LOG, instance = %self.instance().id, %cause, "terminating");
+        if departure.disposal == Disposal::ReturnToPool {
+            self.update(|instance| instance.status.returns_to_pool = true);
+        }
         self.progress().departure = Some(departure.into());
         self.cancel_waits(HookResult::Abandon);
-        self.move_to(State::Terminating, Some(cause));
+        self.advance_to(State::Terminating, Some(cause));
         self.trigger_terminating_hooks(Trigger::Terminating);
         self.drain();
     }
@@ -116,12 +128,12 @@ impl Lifecycle<'_> {
             self.call_off_departure();
             return self.enter_service();
         }
-        if self.state() == State::TerminatingWait {
-            self.move_to(State::TerminatingProceed, None);
+        if self.state().without_pool() == State::TerminatingWait {
+            self.advance_to(State::TerminatingProceed, None);
         }
         if result == HookResult::Abandon && self.settings.retains_abandoned() {
             self.call_off_departure();
-            self.move_to(State::TerminatingRetained, None);
+            self.advance_to(State::TerminatingRetained, None);
         } else {
             self.dispose_of_machine();
         }
@@ -145,7 +157,9 @@ impl Lifecycle<'_> {
             self.departure().disposal = Disposal::Release;
         }
         self.progress().disposed_of = true;
-        if machine == Machine::Terminated {
+        if self.disposal() == Some(Disposal::ReturnToPool) && !self.settings.is_deleted() {
+            self.head_for_pool();
+        } else if machine == Machine::Terminated {
             self.depart(State::Terminated);
         } else if !is_shut_down {
             let shutdown = self.settings.strategy().shutdown;
@@ -173,7 +187,7 @@ impl Lifecycle<'_> {
 
     /// Ends the departure, in the state that it leads to.
     fn depart(&mut self, state: State) {
-        self.move_to(state, None);
+        self.advance_to(state, None);
         self.notify(Change::Departed(self.instance().progress.departure.as_ref().map(|departure| departure.cause)));
         if state == State::Terminated {
             self.notify(Change::Forgotten);

@@ -1,7 +1,7 @@
 //! From a symptom to the Unhealthy mark. There is no polling: a timer runs only while there is a symptom.
 
 use asgsim_kernel::{Span, Time, TimerId};
-use asgsim_scenario::{Health, Process};
+use asgsim_scenario::{Health, Process, State};
 
 use super::{FirstCheck, Lifecycle};
 use crate::cx::LIFECYCLE_LOG;
@@ -57,9 +57,11 @@ impl Lifecycle<'_> {
     fn symptom(&self) -> Option<(HealthCause, Time)> {
         let (instance, checks) = (self.instance(), &self.settings.group().health_check_type);
         let status = &instance.status;
+        let is_meant_to_run = !matches!(status.state, State::WarmedStopped | State::WarmedHibernated);
+        let is_down = if is_meant_to_run { !instance.is_running() } else { instance.is_shut_down() };
         if !status.is_health_checked(self.settings.dialect()) || self.settings.suspends(Process::HealthCheck) {
             None
-        } else if !instance.is_running() && checks.heed_machine() {
+        } else if is_down && checks.heed_machine() {
             // This is marked even on an instance that is Unhealthy already, since it then need not wait for a batch.
             (status.unhealthy != Some(HealthCause::NotRunning)).then_some((HealthCause::NotRunning, self.now()))
         } else if status.unhealthy.is_some() {

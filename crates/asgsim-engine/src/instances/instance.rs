@@ -76,6 +76,10 @@ pub(super) struct Progress {
     pub entrusted: bool,
     /// Whether launching hooks are to run as it is attached.
     pub joins_through_hooks: bool,
+    /// Whether it is on its way from the warm pool into service.
+    pub is_warm_start: bool,
+    /// Whether its application's latest startup has a length that the scenario does not give.
+    pub startup_is_assumed: bool,
     pub in_shutdown_grace: bool,
     /// Whether a fault has struck its application since its machine started.
     pub has_app_failed: bool,
@@ -98,18 +102,20 @@ pub(super) struct Progress {
 impl Progress {
     /// It is to enter service again, and then has tokens and draws of its own.
     pub fn prepare_reentry(&mut self) {
-        (self.seed, self.departure) = (self.seed.named("again"), None);
+        (self.seed, self.departure, self.is_warm_start) = (self.seed.named("again"), None, false);
     }
 }
 
 impl Instance {
-    pub(super) fn new(id: InstanceId, status: Status, machine: Machine, now: Time, run_seed: Seed) -> Self {
+    pub(super) fn new(id: InstanceId, status: Status, machine: Machine, app: App, now: Time, run_seed: Seed) -> Self {
         let progress = Progress {
             seed: run_seed.named("instance").named(id.as_str()),
             announced: None,
             policy_warmup: None,
             entrusted: false,
             joins_through_hooks: false,
+            is_warm_start: false,
+            startup_is_assumed: false,
             in_shutdown_grace: false,
             has_app_failed: false,
             disposed_of: false,
@@ -127,7 +133,7 @@ impl Instance {
             id,
             status,
             machine,
-            app: if machine == Machine::Running { App::Started } else { App::Starting },
+            app,
             app_failing: false,
             impaired_from: None,
             target: None,
@@ -163,6 +169,11 @@ impl Instance {
         self.age_when_first_seen.unwrap_or_default() + (now - self.first_seen)
     }
 
+    /// When it was launched, in nanoseconds from the start. One of unknown age counts from when it was first seen.
+    pub fn born(&self) -> i64 {
+        self.first_seen.as_nanos() as i64 - self.age_when_first_seen.unwrap_or_default().as_nanos() as i64
+    }
+
     pub fn is_running(&self) -> bool {
         self.machine == Machine::Running
     }
@@ -170,6 +181,16 @@ impl Instance {
     /// Whether its machine is running or starting.
     pub fn is_up(&self) -> bool {
         matches!(self.machine, Machine::Pending | Machine::Running)
+    }
+
+    /// Whether its machine would be a node of a cluster: it runs, has started up, and is not waiting in the warm pool.
+    pub fn can_be_node(&self) -> bool {
+        self.is_running() && self.app == App::Started && !self.state().is_pooled()
+    }
+
+    /// Whether it is on its way from the warm pool into service.
+    pub fn is_warm_start(&self) -> bool {
+        self.progress.is_warm_start && self.state().is_pending()
     }
 
     /// Whether its machine has been told to shut down, or has done so.
@@ -199,9 +220,10 @@ impl Instance {
         self.waits().iter().find(|wait| wait.hook_key == hook)
     }
 
-    /// When its health check grace period ends.
+    /// When its health check grace period ends. The warm pool has none.
     pub fn grace_period_ends(&self, settings: &Settings) -> Time {
-        self.in_service_since.map_or(Time::ZERO, |since| since + settings.group().health_check_grace_period)
+        let since = self.in_service_since.filter(|_| !self.state().is_pooled());
+        since.map_or(Time::ZERO, |since| since + settings.group().health_check_grace_period)
     }
 
     pub(super) fn passes_probes(&self) -> bool {
@@ -211,6 +233,7 @@ impl Instance {
     /// Takes a state, with all that begins or ends with it.
     pub(super) fn enter(&mut self, state: State, now: Time) {
         (self.status.state, self.status.first_check) = (state, FirstCheck::Awaited);
+        self.status.returns_to_pool &= state.is_leaving();
         match state {
             State::InService => {
                 (self.in_service_since, self.polls_for_jobs) = (Some(now), true);
@@ -221,6 +244,7 @@ impl Instance {
                 }
             }
             State::Pending | State::EnteringStandby | State::Detaching | State::Detached => self.polls_for_jobs = false,
+            _ if state.is_pooled() => self.polls_for_jobs = false,
             _ => {}
         }
     }

@@ -11,20 +11,26 @@ use crate::timer::InstanceTimer;
 impl Lifecycle<'_> {
     pub(super) fn launch(&mut self, cause: Cause) {
         self.notify(Change::Status);
-        self.announce_state(State::Pending, Some(cause));
+        self.announce_state(self.state(), Some(cause));
         self.boot();
     }
 
     /// Starts a machine that was stopped and kept for the next scale-out.
     pub(super) fn restart(&mut self, policy_warmup: Option<Span>) {
-        (self.progress().policy_warmup, self.progress().has_app_failed) = (policy_warmup, false);
+        self.progress().policy_warmup = policy_warmup;
         self.progress().prepare_reentry();
         self.move_to(State::Pending, Some(Cause::ScaleOut));
+        self.power_on();
+        self.boot();
+    }
+
+    /// Tells a stopped machine to start.
+    pub(super) fn power_on(&mut self) {
+        self.progress().has_app_failed = false;
         self.update(|instance| {
             (instance.machine, instance.down_for) = (Machine::Pending, None);
             (instance.app, instance.app_failing) = (App::Starting, false);
         });
-        self.boot();
     }
 
     pub(super) fn boot(&mut self) {
@@ -42,15 +48,16 @@ impl Lifecycle<'_> {
 
     /// The launching hooks, if there were any, have ended with `result`.
     pub(super) fn finish_launch(&mut self, result: HookResult) {
-        if result != HookResult::Continue {
+        let has_failed_warm_start = self.instance().is_warm_start() && !self.instance().is_running();
+        if result != HookResult::Continue || has_failed_warm_start {
             self.notify(Change::LaunchAbandoned);
             return self.terminate(Cause::LaunchAbandoned);
         }
-        if self.state() == State::PendingWait {
-            self.move_to(State::PendingProceed, None);
+        if self.state().without_pool() == State::PendingWait {
+            self.advance_to(State::PendingProceed, None);
         }
         self.notify(Change::LaunchSucceeded);
-        self.enter_service();
+        if self.state().is_pooled() { self.head_for_pool() } else { self.enter_service() }
     }
 
     /// Brings a running machine into the group. The group forgets what it knew of one that was a member before.

@@ -11,7 +11,7 @@ use asgsim_scenario::{InstanceId, State};
 use super::departure::Disposal;
 use super::instance::Progress;
 use super::serving::Availability;
-use super::{Fleet, Instance};
+use super::{Fleet, Instance, pool};
 use crate::cx::{Cx, LIFECYCLE_LOG};
 use crate::event::{Cause, Details, EventKind, HealthCause, StateChange, TargetState};
 use crate::keys::Key;
@@ -39,6 +39,11 @@ impl Lifecycle<'_> {
             InstanceOrder::EnterStandby => self.withdraw(State::EnteringStandby),
             InstanceOrder::ExitStandby => self.rejoin(Cause::User),
             InstanceOrder::Restart { policy_warmup } => self.restart(policy_warmup),
+            InstanceOrder::WarmStart(reason) => self.warm_start(reason),
+            InstanceOrder::SetSuperseded(to) => {
+                self.emit(EventKind::Superseded { instance: self.id(), to });
+                self.update(|instance| instance.status.superseded = to);
+            }
             InstanceOrder::SetProtection(to) => self.set_protection(to),
             InstanceOrder::SetCordoned(to) => self.update(|instance| instance.is_cordoned = to),
             InstanceOrder::SetHealth(to) => self.mark(to, HealthCause::User),
@@ -50,6 +55,9 @@ impl Lifecycle<'_> {
             InstanceOrder::FailApp { lasts } => self.fail_app(lasts),
             InstanceOrder::Impair { lasts } => self.impair(lasts),
             InstanceOrder::WarnSpot(risk) => self.warn_spot(risk),
+            InstanceOrder::PlanSpotNotice(after) => {
+                self.set_timer_after(self.draw("notice", &after), InstanceTimer::SpotNoticeDue);
+            }
         }
     }
 
@@ -63,6 +71,8 @@ impl Lifecycle<'_> {
             InstanceTimer::Probe => self.probe(),
             InstanceTimer::DeregistrationDelayOver => self.finish_deregistration(),
             InstanceTimer::ShutdownGraceOver => self.end_shutdown_grace(),
+            InstanceTimer::SpotNoticeDue => self.give_planned_notice(),
+            InstanceTimer::Stopped => self.finish_stopping(),
             InstanceTimer::SpotNoticeOver => self.reclaim_spot(),
             InstanceTimer::MaxLifetimeReached => self.review_lifetime(),
             InstanceTimer::FailureDetected => self.mark_detected_failure(),
@@ -146,6 +156,7 @@ impl<'a> Lifecycle<'a> {
         // To the group, a machine that it gives back is removed like any other.
         let is_given_back = state == State::Detached && self.disposal() == Some(Disposal::GiveBack);
         let state = if is_given_back { State::Terminated } else { state };
+        let state = if instance.status.returns_to_pool { pool::on_return(state) } else { state };
         let (from, to) = (instance.progress.announced, (dialect.state_name)(state, instance.status.protected));
         if from == Some(to) || !dialect.rules.states.contains(&to) {
             return;

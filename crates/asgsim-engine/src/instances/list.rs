@@ -46,6 +46,10 @@ impl List {
     #[inline]
     pub fn all_holding(status: &Status, dialect: &Dialect) -> Lists {
         let (state, mut lists) = (status.state, Lists::default());
+        // The old group of a replacing update is left alone, and the warm pool keeps its own order.
+        if status.superseded || state.is_pooled() {
+            return lists;
+        }
         let mut add = |list: Self, holds: bool| lists.0 |= u16::from(holds).strict_shl(list as u32);
         let (in_service, is_removable) = (state == State::InService, status.is_removable());
         if let Some(cause) = status.unhealthy.filter(|_| status.is_health_checked(dialect)) {

@@ -26,7 +26,12 @@ impl Lifecycle<'_> {
 
     /// Tells the machine to shut down. With `grace`, its work has `timing.shutdown_grace` to finish.
     pub(super) fn shut_down(&mut self, grace: bool) {
-        self.take_down(Machine::ShuttingDown, LossCause::Shutdown);
+        self.wind_down(Machine::ShuttingDown, grace);
+    }
+
+    /// The same for a machine that is to shut down, to stop or to hibernate.
+    pub(super) fn wind_down(&mut self, to: Machine, grace: bool) {
+        self.take_down(to, LossCause::Shutdown);
         let length = self.within_stop_timeout(self.draw("grace", &self.settings.timing().shutdown_grace));
         if grace && !length.is_zero() {
             self.progress().in_shutdown_grace = true;
@@ -41,6 +46,11 @@ impl Lifecycle<'_> {
     pub(super) fn end_shutdown_grace(&mut self) {
         self.progress().in_shutdown_grace = false;
         self.notify(Change::WorkCutOff(WorkKind::ALL, LossCause::Shutdown));
+        if self.instance().machine != Machine::ShuttingDown {
+            let delay = self.draw("stop", &self.settings.timing().stop);
+            self.progress().state_timer = Some(self.set_timer_after(delay, InstanceTimer::Stopped));
+            return;
+        }
         let delay = self.within_stop_timeout(self.draw("shutdown", &self.settings.timing().shutdown));
         self.progress().machine_timer = Some(self.set_timer_after(delay, InstanceTimer::PoweredOff));
     }

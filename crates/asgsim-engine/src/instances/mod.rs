@@ -14,6 +14,7 @@ mod lifecycle;
 mod lifetime;
 mod list;
 mod machine;
+mod pool;
 mod serving;
 mod spec;
 mod spot;
@@ -40,11 +41,11 @@ pub(crate) use self::status::{FirstCheck, Risk, Status, Warming};
 pub(crate) use self::totals::{Totals, ZoneTotals};
 pub(crate) use self::wait::Wait;
 use crate::cx::{Cx, LIFECYCLE_LOG, USUAL_EVENTS_A_STEP};
-use crate::event::{EventKind, Machine};
+use crate::event::{Cause, EventKind, Machine};
 use crate::keys::{Key, ZoneKey};
 use crate::notice::{Change, Notice};
-use crate::order::{FleetOrder, Launch};
-use crate::settings::{Changed, Settings};
+use crate::order::{FleetOrder, Launch, LaunchReason};
+use crate::settings::{Changed, Settings, Startup};
 use crate::timer::{Timer, WakeReason};
 
 #[derive(Clone)]
@@ -91,7 +92,11 @@ impl Instances {
 
     pub fn carry_out(&mut self, cx: &mut Cx, settings: &Settings, order: FleetOrder) {
         match order {
-            FleetOrder::Launch(launch) => self.launch(cx, settings, *launch),
+            FleetOrder::Launch(launch) => self.launch(cx, settings, *launch, State::Pending),
+            FleetOrder::LaunchIntoPool(newcomer) => {
+                let reason = LaunchReason { cause: Cause::WarmPool, policy_warmup: None, replaces_unhealthy: false };
+                self.launch(cx, settings, Launch { newcomer: *newcomer, reason }, State::WarmedPending);
+            }
             FleetOrder::Attach { id, entrusted, through_hooks } => {
                 let key = self.fleet.find(&id).unwrap_or_else(|| self.add_outsider(cx, settings, id));
                 self.lifecycle(cx, settings, key).attach(entrusted, through_hooks);
@@ -102,7 +107,7 @@ impl Instances {
                 status.outdated = keys.binary_search(&key).is_ok();
             }),
             FleetOrder::MarkSkipped => self.update_statuses(cx, settings, |_, status| {
-                let is_member = !status.state.is_leaving() && !status.state.is_gone();
+                let is_member = !status.is_terminating() && !status.state.is_gone();
                 status.skipped_by_refresh = std::mem::take(&mut status.outdated) && is_member;
             }),
         }
@@ -136,15 +141,17 @@ impl Instances {
     /// An instance with the protection that new ones get. It is not in the fleet yet.
     fn build(&mut self, cx: &Cx, settings: &Settings, newcomer: Newcomer, state: State, machine: Machine) -> Instance {
         let Newcomer { id, zone, spec, weight } = newcomer;
-        let protected = settings.group().new_instances_protected_from_scale_in;
+        let protected = settings.group().new_instances_protected_from_scale_in && !state.is_pooled();
+        let fails = matches!(settings.startup(spec.launched_from(), false), Startup::Fails);
         let status = Status::new(state, zone, self.fleet.spec_key(spec), weight, protected);
-        Instance::new(id, status, machine, cx.now(), cx.seed())
+        let app = if machine == Machine::Running && !fails { App::Started } else { App::Starting };
+        Instance::new(id, status, machine, app, cx.now(), cx.seed())
     }
 
-    fn launch(&mut self, cx: &mut Cx, settings: &Settings, launch: Launch) {
-        let Launch { newcomer, cause, policy_warmup, replaces_unhealthy } = launch;
+    fn launch(&mut self, cx: &mut Cx, settings: &Settings, launch: Launch, state: State) {
+        let Launch { newcomer, reason: LaunchReason { cause, policy_warmup, replaces_unhealthy } } = launch;
         tracing::info!(target: LIFECYCLE_LOG, instance = %newcomer.id, zone = %settings.zone(newcomer.zone), %cause, "launching");
-        let mut instance = self.build(cx, settings, newcomer, State::Pending, Machine::Pending);
+        let mut instance = self.build(cx, settings, newcomer, state, Machine::Pending);
         instance.age_when_first_seen = Some(Span::ZERO);
         instance.progress.policy_warmup = policy_warmup;
         instance.status.replaces_unhealthy = replaces_unhealthy;

@@ -23,6 +23,14 @@ impl Lifecycle<'_> {
         }
     }
 
+    /// The notice that follows a recommendation comes only to a machine that is still running, and has had none.
+    pub(super) fn give_planned_notice(&mut self) {
+        let instance = self.instance();
+        if instance.is_running() && !self.state().is_gone() && instance.status.risk < Risk::InterruptionNotice {
+            self.warn_spot(Risk::InterruptionNotice);
+        }
+    }
+
     /// The notice has run out. No hook, protection or shutdown grace outlasts it.
     pub(super) fn reclaim_spot(&mut self) {
         let is_running = self.instance().is_running();

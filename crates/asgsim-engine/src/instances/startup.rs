@@ -5,11 +5,15 @@ use asgsim_scenario::startup_allowed;
 
 use super::{App, Lifecycle};
 use crate::notice::Change;
+use crate::settings::Startup;
 use crate::timer::InstanceTimer;
 
 impl Lifecycle<'_> {
     pub(super) fn start_app(&mut self) {
-        match self.draw("startup", &self.settings.timing().startup) {
+        let startup = self.settings.startup(self.spec().launched_from(), self.instance().is_warm_start());
+        self.progress().startup_is_assumed = matches!(startup, Startup::Takes { is_assumed: true, .. });
+        let Startup::Takes { length, .. } = startup else { return };
+        match self.draw("startup", length) {
             Span::ZERO => self.finish_starting_app(),
             delay => self.progress().machine_timer = Some(self.set_timer_after(delay, InstanceTimer::AppStarted)),
         }
@@ -24,7 +28,7 @@ impl Lifecycle<'_> {
     pub(super) fn fit_assumed_startup(&mut self) {
         let (settings, instance) = (self.settings, self.instance());
         let is_starting = instance.is_running() && instance.app == App::Starting;
-        if settings.startup_is_assumed()
+        if instance.progress.startup_is_assumed
             && is_starting
             && let Some(timer) = instance.progress.machine_timer
             && let Some(since) = instance.in_service_since.filter(|_| instance.target.is_some())
@@ -40,6 +44,7 @@ impl Lifecycle<'_> {
     /// Whether only an assumed startup can have made its probes fail. The group then ignores the balancer's verdict,
     /// since checks that are tightened in mid-startup can leave no time to pass them.
     pub(super) fn is_within_assumed_startup(&self) -> bool {
-        self.settings.startup_is_assumed() && self.instance().is_running() && !self.instance().progress.has_app_failed
+        let instance = self.instance();
+        instance.progress.startup_is_assumed && instance.is_running() && !instance.progress.has_app_failed
     }
 }

@@ -24,7 +24,11 @@ pub(crate) struct Status {
     pub draining: bool,
     /// Whether it was launched in place of one of a batch of unhealthy instances, and awaits its first check.
     pub replaces_unhealthy: bool,
-    /// Whether the refresh under way is to replace it.
+    /// Whether it is leaving service for the warm pool. Its states are those of a termination until it is there.
+    pub returns_to_pool: bool,
+    /// Whether a replacing update has put another group in the place of its own. It then counts toward nothing.
+    pub superseded: bool,
+    /// Whether the refresh or the rolling update under way is to replace it.
     pub outdated: bool,
     /// Whether the last refresh was to replace it, and ended first. The next one takes such instances first.
     pub skipped_by_refresh: bool,
@@ -72,6 +76,8 @@ impl Status {
             warming: None,
             draining: false,
             replaces_unhealthy: false,
+            returns_to_pool: false,
+            superseded: false,
             outdated: false,
             skipped_by_refresh: false,
             expired: false,
@@ -81,16 +87,28 @@ impl Status {
 
     /// Whether a scale-in could take it.
     pub fn is_removable(&self) -> bool {
-        self.state == State::InService && !self.protected
+        self.state == State::InService && !self.protected && !self.superseded
     }
 
     /// Whether the group acts on its health.
     pub(super) fn is_health_checked(&self, dialect: &Dialect) -> bool {
-        self.state == State::InService && !(self.protected && dialect.protection_stops_health_checks)
+        (self.state == State::InService && !(self.protected && dialect.protection_stops_health_checks))
+            || self.state.is_warm()
+    }
+
+    /// Whether it is on its way through the terminating hooks, from service or from the warm pool.
+    pub fn is_terminating(&self) -> bool {
+        self.state.is_leaving() || self.state.is_leaving_pool()
+    }
+
+    /// Whether it counts toward the size of the warm pool.
+    pub fn fills_pool(&self) -> bool {
+        let is_returning = self.returns_to_pool && self.state.is_leaving();
+        (self.state.is_warming() || self.state.is_warm() || is_returning) && !self.superseded
     }
 
     /// Whether it is on its way out of service, to termination or not.
     pub fn is_departing(&self) -> bool {
-        self.state.is_leaving() || matches!(self.state, State::EnteringStandby | State::Detaching)
+        self.is_terminating() || matches!(self.state, State::EnteringStandby | State::Detaching)
     }
 }

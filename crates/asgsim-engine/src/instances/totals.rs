@@ -32,10 +32,13 @@ pub(crate) struct Totals {
     pub ready: u64,
     /// Launched in place of a batch of unhealthy instances, and awaiting a first health check.
     pub replacing_unhealthy: u64,
-    /// Instances that have not left the group, in any state.
+    /// Instances that have not left the group or its warm pool, in any state.
     pub instances: u64,
     /// Those of them that are in service.
     pub instances_in_service: u64,
+    /// Those of them whose group a replacing update has superseded.
+    pub superseded: u64,
+    pub pool: PoolTotals,
     /// By the index of each zone's key. A zone that has never had an instance may be missing.
     zones: Vec<ZoneTotals>,
     /// The Spot capacity of each type, by zone.
@@ -57,6 +60,19 @@ pub(crate) struct ZoneTotals {
     pub removable: u64,
     /// The part of that which is Spot.
     pub removable_spot: u64,
+    /// Its part of the warm pool's `size`.
+    pub pooled: u64,
+}
+
+/// The instances of the warm pool, which have no weights.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct PoolTotals {
+    /// Those that are in it, or on their way there.
+    pub size: u64,
+    /// Those that have arrived.
+    pub warm: u64,
+    /// The part of `size` that a refresh is to replace.
+    pub outdated: u64,
 }
 
 /// The instances on a list.
@@ -175,6 +191,14 @@ impl Totals {
         let add = |total: &mut u64, applies: bool, amount: u32| {
             *total = total.strict_add_signed(i64::from(applies) * i64::from(amount) * sign);
         };
+        add(&mut self.instances, !state.is_gone(), 1);
+        add(&mut self.instances_in_service, state == State::InService, 1);
+        add(&mut self.terminating, state.is_leaving(), weight);
+        add(&mut self.draining, state.is_leaving() && status.draining, weight);
+        if status.superseded {
+            return add(&mut self.superseded, !state.is_gone(), 1);
+        }
+
         let (counts, in_service) = (dialect.counts(state), state == State::InService);
         let (standing_by, passed) = (counts && state == State::Standby, status.first_check == FirstCheck::Passed);
         add(&mut self.capacity, counts, weight);
@@ -182,20 +206,22 @@ impl Totals {
         add(&mut self.pending, state.is_pending(), weight);
         add(&mut self.pending_on_demand, state.is_pending() && on_demand, weight);
         add(&mut self.warming, in_service && status.warming.is_some(), weight);
-        add(&mut self.terminating, state.is_leaving(), weight);
-        add(&mut self.draining, state.is_leaving() && status.draining, weight);
         add(&mut self.checked, standing_by || status.first_check != FirstCheck::Awaited, weight);
         add(&mut self.passed, standing_by || passed, weight);
         add(&mut self.ready, standing_by || (passed && status.unhealthy.is_none()), weight);
         add(&mut self.replacing_unhealthy, status.replaces_unhealthy && (in_service || state.is_pending()), weight);
-        add(&mut self.instances, !state.is_gone(), 1);
-        add(&mut self.instances_in_service, in_service, 1);
 
         if self.zones.len() <= status.zone.index() {
             self.zones.resize(status.zone.index() + 1, ZoneTotals::default());
         }
         let zone = &mut self.zones[status.zone.index()];
         add(&mut zone.capacity, counts, weight);
+        if status.fills_pool() {
+            add(&mut zone.pooled, true, 1);
+            add(&mut self.pool.size, true, 1);
+            add(&mut self.pool.warm, state.is_warm(), 1);
+            add(&mut self.pool.outdated, status.outdated, 1);
+        }
         if status.is_removable() {
             add(&mut zone.removable, true, weight);
             add(&mut zone.removable_spot, !on_demand, weight);

@@ -49,7 +49,7 @@ impl<'a> Lifecycle<'a> {
             Transition::Launching => State::PendingWait,
             Transition::Terminating => State::TerminatingWait,
         };
-        self.move_to(state, None);
+        self.advance_to(state, None);
         self.progress().waits.reserve_exact(hooks.len());
         hooks.into_iter().for_each(|(key, hook)| self.open_wait(key, hook));
     }

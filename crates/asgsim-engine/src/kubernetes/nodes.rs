@@ -4,14 +4,14 @@ use asgsim_scenario::Orchestrator;
 
 use super::{Kubernetes, lost_nodes};
 use crate::cx::Cx;
-use crate::instances::{App, Instance};
+use crate::instances::Instance;
 use crate::keys::Key;
 use crate::orchestrator::{View, Warning};
 
 impl Kubernetes {
     /// Makes a node of each machine that runs at the start, and creates the replicas that run there.
     pub(super) fn populate(&mut self, cx: &mut Cx, view: View<'_>) {
-        let (settings, running) = (self.core.settings.clone(), view.fleet.keys_where(Instance::is_running));
+        let (settings, running) = (self.core.settings.clone(), view.fleet.keys_where(Instance::can_be_node));
         let apps = || Orchestrator::Kubernetes(&settings).apps();
         self.core.cluster.announce_apps(cx, apps(), running.len());
         running.into_iter().for_each(|key| self.add_node(cx, view, key, true));
@@ -24,7 +24,7 @@ impl Kubernetes {
     pub(super) fn join(&mut self, cx: &mut Cx, view: View<'_>, key: Key) {
         let (instance, earlier) = (&view.fleet[key], self.core.cluster.nodes().of_instance(key));
         let is_node = earlier.is_some_and(|node| self.core.cluster[node].is_running());
-        if is_node || !instance.is_running() || instance.app != App::Started {
+        if is_node || !instance.can_be_node() {
             return;
         }
         // A machine that was stopped and started again comes back empty.

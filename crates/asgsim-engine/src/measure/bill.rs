@@ -23,6 +23,7 @@ pub(super) struct RunningPeriod {
 pub(super) struct Bill {
     billing: Billing,
     spot_free_within: Span,
+    stopped_hourly_price: f64,
     until: Time,
     nanos: u128,
     draining_nanos: u128,
@@ -35,6 +36,7 @@ impl Bill {
         Self {
             billing: scenario.group.billing,
             spot_free_within: scenario.provider.rules().spot_free_within,
+            stopped_hourly_price: scenario.group.stopped_hourly_price,
             until: scenario.duration.map_or(Time::NEVER, |duration| Time::ZERO + duration),
             nanos: 0,
             draining_nanos: 0,
@@ -86,6 +88,12 @@ impl Bill {
         let (counted, paid) = (within_run(counted), within_run(paid));
         self.nanos += counted;
         self.cost = self.cost.zip(period.hourly_price).map(|(cost, price)| cost + price * hours(paid));
+    }
+
+    /// Bills the time for which an instance was stopped or hibernated in the warm pool.
+    pub fn add_pooled(&mut self, since: Time, ended: Time) {
+        let length = ended.min(self.until) - since.min(self.until);
+        self.cost = self.cost.map(|cost| cost + self.stopped_hourly_price * hours(length.as_nanos().into()));
     }
 
     pub fn add_draining(&mut self, period: RunningPeriod, ended: Time, leaving_since: Option<Time>) {

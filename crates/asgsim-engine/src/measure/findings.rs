@@ -118,7 +118,7 @@ impl RunFindings {
             );
             findings.push(Finding::new("version-unknown", message));
         }
-        findings.extend(self.assumed_startup.and_then(|startup| startup.finding()));
+        findings.extend(self.assumed_startup.iter().flat_map(AssumedStartup::findings));
         findings
     }
 }

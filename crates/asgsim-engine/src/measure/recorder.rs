@@ -38,13 +38,15 @@ struct Usage {
     /// The period that its machine is running in or, if it is not running, would begin.
     period: RunningPeriod,
     leaving_since: Option<Time>,
+    /// Since when it has been stopped or hibernated in the warm pool.
+    stopped_since: Option<Time>,
 }
 
 impl Recorder {
     /// A recorder that has heard nothing yet.
     pub fn new(scenario: &Scenario) -> Self {
         use Metric::*;
-        let counted = [Launched, Terminated, Refused, HookTimeouts, HooksAbandoned];
+        let counted = [Launched, Terminated, Refused, HookTimeouts, HooksAbandoned, WarmStarts];
         let mut metrics: Metrics = counted.into_iter().map(|metric| (metric, Some(0.0))).collect();
         // They are listed in the scenario's order, whichever is first heard of.
         scenario.workloads.iter().for_each(|workload| _ = metrics.of(&workload.name));
@@ -74,7 +76,8 @@ impl Recorder {
     /// The outcome of the events so far.
     pub fn finish(mut self) -> Outcome {
         for (_, member, usage) in self.fleet.iter() {
-            if member.machine == Machine::Running && !member.state.is_gone() {
+            usage.stopped_since.into_iter().for_each(|since| self.bill.add_pooled(since, self.now));
+            if member.machine.is_billed() && !member.state.is_gone() {
                 let drained_until = usage.leaving_since.map_or(usage.period.drained_until, |_| self.now);
                 self.bill.add(RunningPeriod { drained_until, ..usage.period }, self.now);
                 self.bill.add_draining(usage.period, self.now, usage.leaving_since);
@@ -105,7 +108,7 @@ impl Recorder {
 
     fn follow_instance(&mut self, event: &EventKind) {
         let Some(Subject { before, after, data: usage, .. }) = self.fleet.apply(event) else { return };
-        let (now, is_running) = (self.now, after.machine == Machine::Running);
+        let (now, is_running) = (self.now, after.machine.is_billed());
         match event {
             EventKind::State(change) => {
                 if let Some(details) = &change.details {
@@ -118,6 +121,17 @@ impl Recorder {
                         age_is_known: is_new || (self.fleet_is_listed && details.age.is_some()),
                         ..RunningPeriod::default()
                     };
+                }
+                if change.from.is_some_and(State::is_warm) && change.to == State::Pending {
+                    self.metrics.whole().add(Metric::WarmStarts, 1);
+                }
+                if let Some(since) = usage.stopped_since.take() {
+                    self.bill.add_pooled(since, now);
+                    // Each start is rounded up as a launch is.
+                    usage.period.initial_age = None;
+                }
+                if matches!(change.to, State::WarmedStopped | State::WarmedHibernated) {
+                    usage.stopped_since = Some(now);
                 }
                 // These drain from the balancer too, though they are not leaving by a termination.
                 if matches!(change.from, Some(State::Detaching | State::EnteringStandby)) {
@@ -143,7 +157,7 @@ impl Recorder {
                     }
                 }
             }
-            EventKind::Machine { .. } => match (before.is_some_and(|it| it.machine == Machine::Running), is_running) {
+            EventKind::Machine { .. } => match (before.is_some_and(|it| it.machine.is_billed()), is_running) {
                 (false, true) => usage.period.began = now,
                 (true, false) => self.bill.add_stopped(usage.period, now, usage.leaving_since),
                 _ => {}

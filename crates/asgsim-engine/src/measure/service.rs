@@ -4,7 +4,7 @@ use asgsim_kernel::{Span, Time};
 use asgsim_scenario::Metric;
 
 use super::metrics::Values;
-use crate::event::{RefreshStatus, RunPhase, UpdateStatus};
+use crate::event::RunPhase;
 use crate::{Event, EventKind};
 
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub(super) struct Service {
     has_ended: bool,
 }
 
-/// The refresh, or the update of the node group, that is under way. Each rules the other out.
+/// The rollout that is under way.
 #[derive(Clone, Copy, Debug)]
 struct Rollout {
     began: Time,
@@ -29,7 +29,6 @@ struct Rollout {
 
 impl Service {
     pub fn observe(&mut self, Event { t, kind }: &Event) {
-        use RefreshStatus::*;
         match kind {
             _ if self.has_ended => {}
             EventKind::Serving { to } => {
@@ -40,25 +39,15 @@ impl Service {
                 self.count_outage(*t);
                 self.desired = *to;
             }
-            EventKind::Refresh(change) => match change.to {
-                Pending => self.rollout = Some(Rollout { began: *t, has_failed: false }),
-                InProgress | Baking | Cancelling | RollbackInProgress => {}
-                Successful | Failed | Cancelled | RollbackSuccessful | RollbackFailed => {
+            EventKind::Rollout(change) => {
+                let rollout = self.rollout.get_or_insert(Rollout { began: *t, has_failed: false });
+                // One that turns back by itself has an error then, and another if its rollback fails too.
+                if change.error.is_some() && !std::mem::replace(&mut rollout.has_failed, true) {
+                    self.failed_rollouts += 1;
+                }
+                if change.to.has_ended() {
                     self.time_rollout(*t);
                     self.rollout = None;
-                }
-            },
-            EventKind::NodeGroupUpdate(change) => {
-                self.time_rollout(*t);
-                self.rollout =
-                    (change.to == UpdateStatus::InProgress).then_some(Rollout { began: *t, has_failed: false });
-                self.failed_rollouts += u64::from(change.to == UpdateStatus::Failed);
-            }
-            // A refresh that turns back by itself tells of a failure, and again if its rollback fails too.
-            EventKind::RefreshFailure(_) => {
-                if let Some(rollout) = self.rollout.as_mut().filter(|rollout| !rollout.has_failed) {
-                    rollout.has_failed = true;
-                    self.failed_rollouts += 1;
                 }
             }
             EventKind::Run { phase: RunPhase::Stopped } => self.end(*t),

@@ -8,7 +8,7 @@ use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::View;
-use crate::instances::{App, Instance, Risk};
+use crate::instances::{Instance, Risk};
 use crate::keys::Key;
 
 /// Something that has come over an instance, and that a drainer may listen for.
@@ -47,7 +47,7 @@ impl Member {
 
     fn of(instance: &Instance, earlier: Self, now: Time) -> Self {
         let counts = instance.state() == State::InService || instance.state().is_pending();
-        let is_node = instance.is_running() && instance.app == App::Started;
+        let is_node = instance.can_be_node();
         Self {
             booting_since: (counts && instance.is_up() && !is_node).then(|| earlier.booting_since.unwrap_or(now)),
             ready: if counts && is_node { instance.status.weight } else { 0 },

@@ -48,7 +48,7 @@ impl Baseline {
 }
 
 /// The least capacity that keeps a metric within its target.
-fn in_proportion(capacity: u64, metric: f64, target: f64) -> u64 {
+pub(super) fn in_proportion(capacity: u64, metric: f64, target: f64) -> u64 {
     // A metric is known to nine decimals, and a ceiling must not trip on the tenth.
     (capacity as f64 * metric / target * (1.0 - 1e-9)).ceil() as u64
 }

@@ -1,4 +1,5 @@
-//! What moves the desired capacity by itself: alarms with their policies, and scheduled actions.
+//! What moves the desired capacity by itself: alarms with their policies, scheduled actions, a forecast and a queue
+//! scaler.
 //!
 //! It knows the instances only by their totals. `alarms` keeps time for each `alarm`, `policies` turns those that are
 //! on into a new desired capacity, and `cooldown` restrains them. Where a provider scales in activities, `rules` and
@@ -12,7 +13,9 @@ mod cooldown;
 mod evaluation;
 mod history;
 mod policies;
+mod predictive;
 mod rules;
+mod scaler;
 mod schedule;
 mod series;
 #[cfg(test)]
@@ -31,6 +34,8 @@ use self::alarms::Alarms;
 use self::cooldown::Cooldown;
 use self::history::History;
 use self::policies::{Policies, Proposal};
+use self::predictive::Predictor;
+use self::scaler::Scaler;
 use self::schedule::Schedule;
 pub(crate) use self::schedule::refusal_of;
 use crate::cx::Cx;
@@ -70,6 +75,8 @@ pub(crate) struct Scaling {
     activities: Activities,
     history: History,
     schedule: Schedule,
+    predictor: Option<Box<Predictor>>,
+    scaler: Option<Box<Scaler>>,
     /// The desired capacity that a policy is scaling out to, and the warmup that it gives the instances.
     scale_out: Option<(u64, Span)>,
 }
@@ -83,12 +90,15 @@ impl Scaling {
             activities: Activities::default(),
             history: History::default(),
             schedule: Schedule::new(scenario),
+            predictor: Predictor::new(scenario).map(Box::new),
+            scaler: Scaler::new(scenario).map(Box::new),
             scale_out: None,
         }
     }
 
     pub fn start(&self, cx: &mut Cx) {
         self.schedule.plan(cx);
+        self.predictor.iter().for_each(|predictor| predictor.start(cx));
     }
 
     #[inline]
@@ -121,6 +131,12 @@ impl Scaling {
                 orders
             }
             ScalingTimer::ScheduledActionsDue => self.schedule.run_due(cx, view.settings, self.exclusive(view)),
+            ScalingTimer::Forecast => {
+                Vec::from_iter(self.predictor.as_mut().and_then(|it| it.fire(cx, view.settings, meters)))
+            }
+            ScalingTimer::Scaler => {
+                Vec::from_iter(self.scaler.as_mut().and_then(|it| it.look(cx, view.settings, meters)))
+            }
         }
     }
 
@@ -132,7 +148,7 @@ impl Scaling {
                     ScalingModel::Policies => policies.execute(index, amount),
                     ScalingModel::Activities => rules::execute(&policies, index, amount),
                 };
-                self.apply(view, Proposal { policy: index, to: to? })
+                self.apply(cx.now(), view, Proposal { policy: index, to: to? })
             }
             ScalingOrder::SetDisabled(disabled) => {
                 self.activities.set_disabled(disabled);
@@ -152,7 +168,7 @@ impl Scaling {
         self.schedule.retry_blocked(cx, view.settings, self.exclusive(view))
     }
 
-    /// After each step, and after the group has looked at it: starts cooldowns, and wakes the alarms.
+    /// After each step, and after the group has looked at it: starts cooldowns, and wakes the alarms and the scaler.
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>, meters: &mut impl Meters) {
         let (totals, desired) = (view.totals, view.settings.desired());
         self.scale_out.take_if(|(to, _)| *to != desired || totals.capacity - totals.pending >= desired);
@@ -164,6 +180,9 @@ impl Scaling {
             self.activities.review_cooldown(cx, view);
         }
         self.alarms.stay_awake(cx, meters);
+        if let Some(scaler) = &mut self.scaler {
+            scaler.review(cx, view.settings, meters);
+        }
     }
 
     /// Of the policies that alarms invoke at one instant, the one that leaves the most capacity wins.
@@ -174,13 +193,13 @@ impl Scaling {
         let policies = self.policies(now, view);
         match view.settings.dialect().scaling {
             ScalingModel::Policies => {
-                policies.choose(invocations).and_then(|proposal| self.apply(view, proposal)).into_iter().collect()
+                policies.choose(invocations).and_then(|proposal| self.apply(now, view, proposal)).into_iter().collect()
             }
             ScalingModel::Activities if self.activities.rejects_alarms(now, view) => Vec::new(),
             ScalingModel::Activities => {
                 let Some(proposal) = rules::choose(&policies, invocations) else { return Vec::new() };
                 self.activities.begin_alarm_activity();
-                self.apply(view, proposal).into_iter().chain([Order::Group(GroupOrder::ReactNow)]).collect()
+                self.apply(now, view, proposal).into_iter().chain([Order::Group(GroupOrder::ReactNow)]).collect()
             }
         }
     }
@@ -190,10 +209,12 @@ impl Scaling {
         Policies { now, view, all: policies, alarms, cooldown, history }
     }
 
-    /// Sets the desired capacity for a policy, within the group's bounds.
-    fn apply(&mut self, view: View<'_>, proposal: Proposal) -> Option<Order> {
+    /// Sets the desired capacity for a policy, within the group's bounds. It scales in no further than the forecast.
+    fn apply(&mut self, now: Time, view: View<'_>, proposal: Proposal) -> Option<Order> {
         let (policy, group) = (&self.policies[proposal.policy], view.settings.group());
-        let (to, desired) = (proposal.to.clamp(group.min_size.into(), group.max_size.into()), view.settings.desired());
+        let desired = view.settings.desired();
+        let floor = self.predictor.as_ref().map_or(0, |predictor| predictor.floor(now).min(desired));
+        let to = proposal.to.max(floor).clamp(group.min_size.into(), group.max_size.into());
         if to > desired {
             self.scale_out = policy.estimated_instance_warmup.map(|warmup| (to, warmup));
         }

@@ -12,6 +12,10 @@ impl Meters for Gauges {
     fn next_at(&self) -> Time {
         Time::NEVER
     }
+
+    fn unfinished_jobs(&self, _: &Name) -> u64 {
+        0
+    }
 }
 
 /// Scaling over a fleet that is nothing but its totals.

@@ -73,7 +73,8 @@ impl Dialect {
 /// The engine's state for one that a scenario lists, or `None` if the instance takes no part in the run.
 pub(crate) fn engine_state(listed: State) -> Option<State> {
     match listed {
-        State::Terminated | State::Removed | State::Warmed | State::Quarantined => None,
+        State::Terminated | State::Removed | State::WarmedTerminated | State::Quarantined => None,
+        state if state.is_returning() || state == State::ReturningRetained => Some(state.without_pool()),
         State::Protected | State::ReplacingRootVolume => Some(State::InService),
         State::Removing => Some(State::Terminating),
         State::RemovingWait => Some(State::TerminatingWait),

@@ -11,10 +11,12 @@ mod strategy;
 mod tests;
 mod versions;
 
-use asgsim_kernel::{Span, Time};
+use std::sync::Arc;
+
+use asgsim_kernel::{Distribution, Span, Time};
 use asgsim_scenario::{
-    Alarm, AlarmMetric, Group, GroupKeys, LoadBalancer, Name, Origin, Process, Retention, Scenario, Timing, WorkMetric,
-    Zone,
+    Alarm, AlarmMetric, AppVersion, ConfiguredCapacity, Group, GroupKeys, LaunchSource, LoadBalancer, Name, Origin,
+    Process, Retention, Scenario, Timing, WorkMetric, Zone,
 };
 
 pub(crate) use self::allocation::{Allocation, Per, TypeOrder, vcpu_price};
@@ -35,6 +37,9 @@ pub(crate) struct Settings {
     timing: Timing,
     balancer: Option<LoadBalancer>,
     startup_is_assumed: bool,
+    warm_startup_is_assumed: bool,
+    app_versions: Arc<[AppVersion]>,
+    configured_capacity: ConfiguredCapacity,
     has_scaling_policies: bool,
     /// How often the CPU metric is published: every minute, unless an alarm reads it more often.
     cpu_period: Span,
@@ -55,6 +60,17 @@ pub(crate) struct RefreshSettings {
     pub warmup: Span,
     /// Its desired configuration, unless it has none or is rolling back.
     pub launches: Option<Configuration>,
+}
+
+/// How the application starts on one instance.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Startup<'a> {
+    /// It `is_assumed` if the scenario does not give it.
+    Takes {
+        length: &'a Distribution,
+        is_assumed: bool,
+    },
+    Fails,
 }
 
 /// What an order changed. The group, the actors and the instances are told, and each looks at what concerns it.
@@ -87,6 +103,13 @@ impl Settings {
             timing: scenario.timing.clone(),
             balancer: scenario.load_balancer.clone(),
             startup_is_assumed: scenario.startup_is_assumed(),
+            warm_startup_is_assumed: scenario.warm_startup_is_assumed(),
+            app_versions: if scenario.versions.is_empty() {
+                Arc::default()
+            } else {
+                scenario.versions.as_slice().into()
+            },
+            configured_capacity: scenario.configured_capacity(),
             has_scaling_policies: !scenario.scaling_policies.is_empty(),
             cpu_period: cpu_alarms.map(Alarm::sample_interval).min().unwrap_or(Span::MINUTE),
             current: Configuration::new(scenario.group.clone(), dialect),
@@ -107,9 +130,21 @@ impl Settings {
     pub fn announce_start(&self, cx: &mut Cx) {
         cx.emit(EventKind::Group(Box::new(self.for_event())));
         cx.emit(EventKind::Desired { to: self.group().desired_capacity, cause: DesiredCause::Start, by: None });
+        if self.group().warm_pool_configuration.is_some() {
+            cx.emit(EventKind::WarmPool { size: self.pool_size() as u32 });
+        }
     }
 
     pub fn carry_out(&mut self, cx: &mut Cx, order: SettingsOrder) -> Changed {
+        let pool_size = self.pool_size();
+        let changed = self.change(cx, order);
+        if self.pool_size() != pool_size {
+            cx.emit(EventKind::WarmPool { size: self.pool_size() as u32 });
+        }
+        changed
+    }
+
+    fn change(&mut self, cx: &mut Cx, order: SettingsOrder) -> Changed {
         match order {
             SettingsOrder::SetDesired { to, cause, by } => return self.set_desired(cx, to, cause, by),
             SettingsOrder::Update { group, cause, by } => return self.update(cx, *group, cause, by),
@@ -196,9 +231,29 @@ impl Settings {
         self.balancer.as_ref()
     }
 
-    /// Whether `timing.startup` is only the default.
-    pub fn startup_is_assumed(&self) -> bool {
-        self.startup_is_assumed
+    /// How the application starts on an instance of this source, on its first boot or after a warm start.
+    pub fn startup(&self, source: Option<&LaunchSource>, is_warm: bool) -> Startup<'_> {
+        let version = source.and_then(|source| self.app_versions.iter().find(|version| version.describes(source)));
+        let (own, usual, is_assumed) = if is_warm {
+            (version.and_then(|it| it.warm_startup.as_ref()), &self.timing.warm_startup, self.warm_startup_is_assumed)
+        } else {
+            (version.and_then(|it| it.startup.as_ref()), &self.timing.startup, self.startup_is_assumed)
+        };
+        match own {
+            _ if version.is_some_and(|it| it.app_fails) => Startup::Fails,
+            Some(own) => Startup::Takes { length: own, is_assumed: false },
+            None => Startup::Takes { length: usual, is_assumed },
+        }
+    }
+
+    /// The desired capacity that the group's template states, unless a stack update says otherwise.
+    pub fn configured_capacity(&self) -> ConfiguredCapacity {
+        self.configured_capacity
+    }
+
+    /// How many instances the warm pool is to hold.
+    pub fn pool_size(&self) -> u64 {
+        if self.is_deleted { 0 } else { self.group().warm_pool_size().into() }
     }
 
     /// When an instance joins the CPU metric, if its stated warmup ends at this time.

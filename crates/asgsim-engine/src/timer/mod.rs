@@ -19,6 +19,8 @@ pub(crate) enum Timer {
     React,
     /// The wait before a move is over, and the group makes it with no further reaction time.
     DelayOver(DelayedMove),
+    /// A stack update has paused, or waited, for as long as it does.
+    StackUpdate,
     Scaling(ScalingTimer),
     Actor(ActorTimer),
     Orchestrator(OrchestratorTimer),
@@ -47,6 +49,10 @@ pub(crate) enum InstanceTimer {
     ShutdownGraceOver,
     SpotNoticeOver,
     MaxLifetimeReached,
+    /// The notice that follows a rebalance recommendation.
+    SpotNoticeDue,
+    /// Its machine has stopped or hibernated, for the warm pool.
+    Stopped,
     /// The group's health checks mark it Unhealthy.
     FailureDetected,
     StatusCheckRecovered,
@@ -84,6 +90,9 @@ pub(crate) enum WakeReason {
 pub(crate) enum ScalingTimer {
     EvaluateAlarms,
     ScheduledActionsDue,
+    /// An hour of a predictive policy begins, or is about to.
+    Forecast,
+    Scaler,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,6 +151,7 @@ impl Timer {
         let priority = match self {
             Self::Actor(ActorTimer::Handler(.., HandlerTimer::CloseConnections(_))) => Priority::Closing,
             Self::Actor(ActorTimer::Handler(.., HandlerTimer::GiveUp))
+            | Self::StackUpdate
             | Self::Instance(_, HookTimedOut(_) | DeregistrationDelayOver | ShutdownGraceOver | SpotNoticeOver) => {
                 Priority::CutOff
             }
@@ -149,10 +159,10 @@ impl Timer {
             Self::Orchestrator(timer) => timer.priority(),
             Self::Stop => Priority::Stop,
             Self::Action(_)
-            | Self::Scaling(ScalingTimer::ScheduledActionsDue)
+            | Self::Scaling(ScalingTimer::ScheduledActionsDue | ScalingTimer::Forecast)
             | Self::Actor(ActorTimer::Fault(_) | ActorTimer::Worker(_, WorkerTimer::TerminateSelf)) => Priority::Action,
             Self::React | Self::DelayOver(_) => Priority::Reaction,
-            Self::Scaling(ScalingTimer::EvaluateAlarms) => Priority::Alarms,
+            Self::Scaling(ScalingTimer::EvaluateAlarms | ScalingTimer::Scaler) => Priority::Alarms,
             Self::Instance(..) | Self::Wake(_) | Self::Actor(ActorTimer::Worker(..)) => Priority::Progress,
         };
         priority as u8
@@ -184,7 +194,13 @@ impl Timer {
             Self::Actor(ActorTimer::Fault(FaultTimer::Instance { key, .. })) => Some(key),
             Self::Actor(ActorTimer::Fault(FaultTimer::Zone { .. })) => None,
             Self::Orchestrator(timer) => timer.instance(),
-            Self::Action(_) | Self::Stop | Self::React | Self::DelayOver(_) | Self::Scaling(_) | Self::Wake(_) => None,
+            Self::Action(_)
+            | Self::Stop
+            | Self::React
+            | Self::DelayOver(_)
+            | Self::StackUpdate
+            | Self::Scaling(_)
+            | Self::Wake(_) => None,
         }
     }
 }

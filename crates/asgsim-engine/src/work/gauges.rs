@@ -1,7 +1,7 @@
 //! The group's load over time, as running integrals. The mean over any stretch is the difference of two readings.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{WorkKind, WorkMetric};
+use asgsim_scenario::{Name, WorkKind, WorkMetric};
 
 use super::Pool;
 use super::flow::Flow;
@@ -15,6 +15,8 @@ pub(crate) trait Meters {
 
     /// When the work next changes by itself.
     fn next_at(&self) -> Time;
+    /// How many jobs of this workload are queued or running.
+    fn unfinished_jobs(&self, workload: &Name) -> u64;
 }
 
 /// Every gauge, from t=0 to one moment.
@@ -29,6 +31,12 @@ pub(crate) struct Gauges {
     pub queue_length: Gauge,
     /// That, for each instance in service.
     pub backlog_per_instance: Gauge,
+    /// Jobs that are queued or running.
+    pub unfinished_jobs: Gauge,
+    /// `cpu`, summed over the measured instances.
+    pub total_cpu: Gauge,
+    /// Requests a minute, for the whole group.
+    pub requests: Gauge,
     /// Arrivals a second of the workloads that are carried as averages.
     pub load_rate: Gauge,
 }
@@ -77,6 +85,7 @@ impl Gauges {
             WorkMetric::RequestsPerTarget => self.requests_per_target,
             WorkMetric::QueueLength => self.queue_length,
             WorkMetric::BacklogPerInstance => self.backlog_per_instance,
+            WorkMetric::UnfinishedJobs => self.unfinished_jobs,
             _ => unreachable!("the engine does not know this metric"),
         }
     }
@@ -88,7 +97,7 @@ impl Gauges {
         }
         *self = self.extended(now, heads, flows, loads);
         for flow in flows {
-            flow.busy.restart(now);
+            flow.running.iter_mut().for_each(|running| running.restart(now));
             flow.waiting.restart(now);
             flow.routed.restart(now);
         }
@@ -102,13 +111,16 @@ impl Gauges {
         }
         let instances = &heads[Pool::INSTANCES.0];
         let measured_slots = |slots: u32, pool: Pool| f64::from(slots) * f64::from(heads[pool.0].measured);
-        let (mut slots, mut busy, mut waiting, mut per_second) = (0.0, 0.0, 0.0, 0.0);
+        let (mut slots, mut busy, mut waiting, mut per_second, mut jobs) = (0.0, 0.0, 0.0, 0.0, 0.0);
         for flow in flows.iter().filter(|flow| flow.workload.kind != WorkKind::Connections) {
             slots += measured_slots(flow.workload.slots, flow.pool);
-            busy += flow.busy.mean(now, length);
-            waiting += flow.waiting.mean(now, length);
+            let ([unmeasured, measured], queued) = (&flow.running, flow.waiting.mean(now, length));
+            let running = measured.mean(now, length);
+            (busy, waiting) = (busy + running, waiting + queued);
             if flow.workload.kind == WorkKind::Requests {
                 per_second += flow.routed.count_before(now) as f64 / length.as_secs_f64();
+            } else {
+                jobs += queued + running + unmeasured.mean(now, length);
             }
         }
         for load in loads {
@@ -121,6 +133,9 @@ impl Gauges {
         self.requests_per_target.extend(60.0 * per_second, instances.sharing_traffic().all.into(), length);
         self.queue_length.extend(waiting, 1.0, length);
         self.backlog_per_instance.extend(waiting, instances.in_service.into(), length);
+        self.unfinished_jobs.extend(jobs, 1.0, length);
+        self.total_cpu.extend(100.0 * busy * f64::from(instances.measured), slots.max(1.0), length);
+        self.requests.extend(60.0 * per_second, 1.0, length);
         self.load_rate.extend(loads.iter().map(|load| load.per_second).sum(), 1.0, length);
         self
     }

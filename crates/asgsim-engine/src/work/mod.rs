@@ -454,6 +454,10 @@ impl Meters for Work {
     fn next_at(&self) -> Time {
         self.agenda.next_at().min(self.next_load_change)
     }
+
+    fn unfinished_jobs(&self, workload: &Name) -> u64 {
+        self.flows.iter().find(|flow| flow.workload.name == *workload).map_or(0, Flow::held)
+    }
 }
 
 impl HeldWork for Work {

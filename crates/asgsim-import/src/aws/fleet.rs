@@ -31,7 +31,6 @@ pub(crate) fn state(
     let state = State::parse(&word).filter(|state| fits(*state));
     match state {
         None => notes.add(format!("Instances in the unknown state `{}` are left out.", excerpt(&word))),
-        Some(State::Warmed) => notes.add("Instances in the warm pool are listed, but take no part in a run."),
         Some(wait @ (State::PendingWait | State::TerminatingWait | State::RemovingWait)) => {
             notes.add(format!("The files do not say how long an instance has been in {wait}; its wait starts afresh."));
         }
@@ -42,8 +41,7 @@ pub(crate) fn state(
 
 fn is_aws(state: State) -> bool {
     // AWS also lists instances in states that a run never enters.
-    Provider::Aws.rules().states.contains(&state)
-        || matches!(state, State::Warmed | State::Quarantined | State::ReplacingRootVolume)
+    Provider::Aws.rules().states.contains(&state) || matches!(state, State::Quarantined | State::ReplacingRootVolume)
 }
 
 /// AWS lists no template or configuration for two kinds of instance: an attached one, which is terminated last, and one

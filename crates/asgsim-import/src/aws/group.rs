@@ -6,7 +6,6 @@
 use asgsim_scenario::aws_api::{self, Refresh};
 use asgsim_scenario::*;
 use indexmap::IndexSet;
-use serde_json::Value;
 
 use super::{balancers, fleet, node_groups, templates};
 use crate::Error;
@@ -26,14 +25,13 @@ pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<descript
     templates::give_each_one_name(object.members_mut(), notes);
     let mut instances = fleet::read(&mut object, notes)?;
     let (attached, refresh) = (balancers::attached(&mut object)?, refresh(&mut object, notes)?);
-    let warm_pool_configuration = warm_pool(&mut object, notes)?.map(Some);
     note_unmodelled(&mut object, notes)?;
 
     // If two templates are given the later one wins, and sorting puts that of `MixedInstancesPolicy` after
     // `LaunchTemplate`.
     object.members_mut().sort_keys();
     let keys = object.read_rest(aws_api::group, "the group", notes)?;
-    let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, warm_pool_configuration, ..keys };
+    let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, ..keys };
     drop_defaults(&mut settings);
     settings.termination_policies.iter_mut().for_each(|policies| end_at_default(policies, notes));
     fleet::explain_missing_sources(instances.as_deref_mut().unwrap_or_default(), &settings, notes);
@@ -99,22 +97,6 @@ fn refresh(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Refresh>,
         notes.add("Only the Rolling strategy of an instance refresh is modelled.");
     }
     Ok(Some(refresh))
-}
-
-fn warm_pool(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Unmodelled>, Error> {
-    const KEY: &str = "WarmPoolConfiguration";
-    let Some(mut pool) = group.object(KEY)? else { return Ok(None) };
-    let reuse = pool.object("InstanceReusePolicy")?.map(|mut reuse| reuse.optional::<bool>("ReuseOnScaleIn"));
-    let reuse = reuse.transpose()?.flatten();
-    let keys = [
-        ("min_size", pool.optional::<i32>("MinSize")?.map(Value::from)),
-        ("max_group_prepared_capacity", pool.optional::<i32>("MaxGroupPreparedCapacity")?.map(Value::from)),
-        ("pool_state", pool.optional::<Name>("PoolState")?.map(|state| state.as_str().into())),
-        ("instance_reuse_policy", reuse.map(|reuse| serde_json::json!({ "reuse_on_scale_in": reuse }))),
-    ];
-    pool.finish(KEY, &["AutoScalingGroupName", "Status"], notes);
-    notes.add("The warm pool is not modelled: every launch is a cold one, and an instance that leaves is terminated.");
-    Ok(Some(keys.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()))
 }
 
 fn note_unmodelled(group: &mut Object<'_>, notes: &mut Notes) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{AlarmState, RefreshStatus, UpdateStatus};
+use asgsim_engine::event::{AlarmState, RefreshStatus, RolloutKind, RolloutStatus};
 use asgsim_kernel::Time;
 
 use crate::story::{ClusterHappening, Happening};
@@ -53,11 +53,11 @@ impl Tracks {
                 };
                 self.add(REFRESH, "status", StripChange { t, state: change.to.as_str(), colour });
             }
-            EventKind::NodeGroupUpdate(change) => {
+            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
                 let colour = match change.to {
-                    UpdateStatus::Successful => "service",
-                    UpdateStatus::InProgress => "deregistering",
-                    UpdateStatus::Failed => "loss",
+                    RolloutStatus::Successful => "service",
+                    RolloutStatus::InProgress => "deregistering",
+                    RolloutStatus::Failed => "loss",
                     _ => "aside",
                 };
                 self.add(UPDATE, "status", StripChange { t, state: change.to.as_str(), colour });
@@ -75,7 +75,7 @@ impl Tracks {
         let chart = match happening {
             Happening::Refresh(_, Some(_)) => REFRESH,
             Happening::Refresh(change, _) if change.to == RefreshStatus::RollbackInProgress => REFRESH,
-            Happening::Cluster(ClusterHappening::Update(change)) if change.to == UpdateStatus::Failed => UPDATE,
+            Happening::Cluster(ClusterHappening::Update(change)) if change.to == RolloutStatus::Failed => UPDATE,
             _ => return,
         };
         if self.seen <= MOST_CHANGES {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{Drainer, UpdateChange, UpdateError, UpdateStatus};
+use asgsim_engine::event::{Drainer, RolloutChange, RolloutError, RolloutStatus};
 use asgsim_scenario::{Name, Words};
 
 use super::{drains, list, number};
@@ -76,24 +76,24 @@ fn subject(noun: &str, names: &BTreeSet<Name>, [one, more]: [&str; 2]) -> String
     format!("{noun}{s} {} {verb}", list(names.iter().take(NAMED), names.len()))
 }
 
-fn update(change: &UpdateChange) -> Line {
+fn update(change: &RolloutChange) -> Line {
     let done = change.percentage_complete;
     let (style, what) = match change.to {
-        UpdateStatus::InProgress => (STRONG, "starts".into()),
-        UpdateStatus::Successful => (GOOD, "succeeds".into()),
-        UpdateStatus::Failed => (BAD, format!("fails at {done}%{}", with_error(change))),
-        UpdateStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
+        RolloutStatus::InProgress => (STRONG, "starts".into()),
+        RolloutStatus::Successful => (GOOD, "succeeds".into()),
+        RolloutStatus::Failed => (BAD, format!("fails at {done}%{}", with_error(change))),
+        RolloutStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
         other => (PLAIN, format!("is {other}")),
     };
     let why = match (change.error, &change.instance) {
         (_, Some(instance)) => plain(": ").id(instance).and(PLAIN, " could not be drained"),
-        (Some(UpdateError::NodeCreationFailure), _) => plain(": new nodes were not ready in time"),
+        (Some(RolloutError::NodeCreationFailure), _) => plain(": new nodes were not ready in time"),
         _ => Line::default(),
     };
     styled(style, format!("the node group update {what}")).then(why)
 }
 
-fn with_error(change: &UpdateChange) -> String {
+fn with_error(change: &RolloutChange) -> String {
     change.error.map(|error| format!(" with {error}")).unwrap_or_default()
 }
 
@@ -102,7 +102,7 @@ pub fn update_failures(timeline: &Timeline) -> Vec<String> {
     let (mut failed, mut error, mut unfinished) = (0, String::new(), None);
     for entry in timeline.entries() {
         match &entry.happening {
-            Happening::Cluster(ClusterHappening::Update(change)) if change.to == UpdateStatus::Failed => {
+            Happening::Cluster(ClusterHappening::Update(change)) if change.to == RolloutStatus::Failed => {
                 (failed, error) = (failed + entry.times, with_error(change));
             }
             Happening::Cluster(ClusterHappening::UpdateUnfinished) => {

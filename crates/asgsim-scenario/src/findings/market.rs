@@ -12,8 +12,15 @@ pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
     }
 
     let mut found = Vec::from_iter(no_spot_to_interrupt(scenario, groups));
-    let interrupted = scenario.faults.iter().any(|fault| fault.kind == FaultKind::SpotInterruption)
-        || scenario.actions.iter().any(|action| matches!(action.command, Command::SpotInterruption { .. }));
+    let interrupts = |command: &Command| {
+        matches!(
+            command,
+            Command::SpotInterruption { .. } | Command::RebalanceRecommendation { notice_after: Some(_), .. }
+        )
+    };
+    let interrupted =
+        scenario.faults.iter().any(|fault| fault.kind == FaultKind::SpotInterruption || fault.notice_after.is_some())
+            || scenario.actions.iter().any(|action| interrupts(&action.command));
     if !spot.is_empty() && !interrupted {
         found.push(Finding::new(
             "spot-never-interrupted",

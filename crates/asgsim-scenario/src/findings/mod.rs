@@ -6,6 +6,7 @@ mod ecs;
 mod fix;
 mod kubernetes;
 mod market;
+mod rollouts;
 mod scaling;
 mod settings;
 mod sizes;
@@ -91,6 +92,14 @@ impl Finding {
         "capacity-gap",
         "protection-stalls-refresh",
         "rollout-cannot-finish",
+        "rollout-fails",
+        "drains-overlap",
+        "bad-release-not-contained",
+        "rollback-keeps-raised-capacity",
+        "update-undoes-scaling",
+        "launch-hook-misses-warm-start",
+        "pool-stops-before-startup",
+        "pool-keeps-old-version",
         "balancer-checks-off",
         "stuck-at-zero",
         "warmup-shorter-than-startup",
@@ -107,6 +116,8 @@ impl Finding {
         "policy-never-invoked",
         "schedule-never-due",
         "action-after-end",
+        "update-replaces-nothing",
+        "version-never-launched",
         "capacity-out-of-bounds",
         "fail-app-without-balancer",
         "lifetime-with-unknown-age",
@@ -160,6 +171,7 @@ pub fn findings(scenario: &Scenario) -> Vec<Finding> {
     found.extend(traces::findings(scenario));
     found.extend(scaling::findings(scenario));
     found.extend(market::findings(scenario, &groups));
+    found.extend(rollouts::findings(scenario, &groups));
     found.sort_by_key(|finding| Finding::rank(finding.code));
     found
 }

@@ -52,9 +52,7 @@ fn of_rule(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
     let executes =
         |action: &Action| matches!(&action.command, Command::ExecutePolicy { policy_name, .. } if policy_name == name);
     Some(match &policy.rule {
-        ScalingRule::Predictive => {
-            Finding::new("not-modelled", format!("Predictive scaling is not modelled: policy {name} does nothing."))
-        }
+        ScalingRule::Predictive(predictive) => return idle_predictive(scenario, name, predictive),
         ScalingRule::Simple { alarm: None, .. } | ScalingRule::Step { alarm: None, .. }
             if !scenario.actions.iter().any(executes) =>
         {
@@ -69,9 +67,11 @@ fn of_rule(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
             );
             Finding::new("not-modelled", message)
         }
-        ScalingRule::TargetTracking { high, .. } if high.metric == AlarmMetric::Work(WorkMetric::QueueLength) => {
+        ScalingRule::TargetTracking { high, .. }
+            if let AlarmMetric::Work(metric @ (WorkMetric::QueueLength | WorkMetric::UnfinishedJobs)) = high.metric =>
+        {
             let message = format!(
-                "Policy {name} tracks QueueLength, which does not fall in proportion as the group grows, so the group \
+                "Policy {name} tracks {metric}, which does not fall in proportion as the group grows, so the group \
                  will overshoot. Track BacklogPerInstance, with the acceptable wait divided by the time for one job as \
                  its target."
             );
@@ -79,6 +79,46 @@ fn of_rule(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
         }
         _ => return None,
     })
+}
+
+/// Why a predictive policy does nothing in this run, if it does not.
+fn idle_predictive(scenario: &Scenario, name: &Name, predictive: &Predictive) -> Option<Finding> {
+    let idle = |code, why: &str| Some(Finding::new(code, format!("Predictive policy {name} does nothing: {why}.")));
+    let has_work = |metric: WorkMetric| metric.is_fed(&scenario.workloads);
+    match scenario.provider {
+        Provider::Aws => {}
+        Provider::Alibaba => return idle("not-modelled", "Alibaba's predictive scaling is not modelled"),
+    }
+    match &predictive.forecast {
+        _ if predictive.mode == PredictiveMode::ForecastOnly => {
+            idle("policy-never-invoked", "its `mode` is ForecastOnly. To have it scale, set ForecastAndScale")
+        }
+        None => idle(
+            "metric-without-data",
+            "it has no load to go by. Give it a `capacity_forecast`, or a signal as its `metric`",
+        ),
+        Some(Forecast::Given(given)) => {
+            let hours = scenario.duration.map_or(i64::MAX, |it| (it.as_secs() / Span::HOUR.as_secs()) as i64);
+            if given.by_hour(scenario.start).any(|(hour, _)| (0..=hours).contains(&hour)) {
+                return None;
+            }
+            idle(
+                "policy-never-invoked",
+                &format!("no hour of its forecast falls in the run. Move `start`, which is {}", scenario.start),
+            )
+        }
+        Some(Forecast::Yesterday { load: LoadMetric::Cpu, .. }) if !has_work(WorkMetric::Cpu) => {
+            idle("metric-without-data", "nothing uses the CPU. Add a workload")
+        }
+        Some(Forecast::Yesterday { load: LoadMetric::Requests, .. }) if !has_work(WorkMetric::RequestsPerTarget) => {
+            idle("metric-without-data", "there are no requests. Add a workload of kind requests or load")
+        }
+        Some(Forecast::Yesterday { .. }) if scenario.duration.is_some_and(|duration| duration <= Span::DAY) => idle(
+            "policy-never-invoked",
+            "it needs a day of history. Lengthen `duration`, or give it a `capacity_forecast`",
+        ),
+        Some(Forecast::Yesterday { .. }) => None,
+    }
 }
 
 fn never_due(scenario: &Scenario, action: &ScheduledAction) -> Option<Finding> {

@@ -78,7 +78,8 @@ fn unanswered_policy(groups: &[Group]) -> Option<Finding> {
 
 fn unmodelled(scenario: &Scenario, groups: &[Group]) -> Vec<String> {
     let checks = |check| groups.iter().any(|group| group.health_check_type.0.contains(&check));
-    let pooled = groups.iter().any(|group| group.warm_pool_configuration.is_some());
+    let pools_nodes =
+        scenario.orchestrator().is_some() && groups.iter().any(|group| group.warm_pool_configuration.is_some());
     let keeps_instances = scenario.actions.iter().any(|action| {
         matches!(action.command, Command::StartInstanceRefresh { strategy: RefreshStrategy::ReplaceRootVolume, .. })
     });
@@ -90,13 +91,16 @@ fn unmodelled(scenario: &Scenario, groups: &[Group]) -> Vec<String> {
     let settings = [
         (borrows_refresh, "Alibaba's own instance refresh is not modelled: this one follows AWS's rules."),
         (keeps_instances, "ReplaceRootVolume is not modelled: the refresh replaces whole instances, as Rolling does."),
-        (pooled, "The warm pool is not modelled: every launch is a cold one."),
+        (
+            pools_nodes,
+            "Pooled machines are taken to join the cluster only as they leave the pool. Real ones join on their first \
+             boot unless they are told not to, as by ECS_WARM_POOLS_CHECK=true.",
+        ),
         (checks(HealthCheck::Ebs), "EBS health checks are not modelled; impair-instance acts as a failed one does."),
         (checks(HealthCheck::VpcLattice), "VPC Lattice health checks are not modelled."),
     ];
     let mut found: Vec<String> = settings.into_iter().filter(|(used, _)| *used).map(|(_, text)| text.into()).collect();
     for (state, what) in [
-        (State::Warmed, "in a warm pool are left out"),
         (State::Quarantined, "in Quarantined are left out"),
         (State::ReplacingRootVolume, "that are replacing their root volume are taken as InService"),
     ] {

@@ -1,6 +1,6 @@
 //! The `[[actions]]` list: calls to the provider, and faults.
 
-use asgsim_kernel::{Span, Time};
+use asgsim_kernel::{Distribution, Span, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -189,6 +189,8 @@ commands! {
     },
     /// Ends a refresh, and undoes what it has replaced.
     RollbackInstanceRefresh = "rollback-instance-refresh" {},
+    /// CloudFormation or Terraform: changes what the group launches, and replaces its instances or the whole group.
+    UpdateStack = "update-stack" (Box<UpdateStack>),
     /// Deletes the group.
     DeleteAutoScalingGroup = "delete-auto-scaling-group" {
         /// Whether its instances are terminated. Without it, only an empty group can be deleted.
@@ -286,6 +288,8 @@ commands! {
     RebalanceRecommendation = "rebalance-recommendation" {
         /// Which instance.
         instance_id: Target,
+        /// How long until its interruption notice follows. Default: none does.
+        notice_after: Option<Distribution>,
     },
     /// A fault: every machine in a zone stops dead, and launches there fail.
     ZoneOutage = "zone-outage" {
@@ -320,7 +324,7 @@ impl Command {
             | TerminateInstanceInAutoScalingGroup { instance_id, .. }
             | CrashInstance { instance_id }
             | SpotInterruption { instance_id }
-            | RebalanceRecommendation { instance_id }
+            | RebalanceRecommendation { instance_id, .. }
             | Cordon { instance_id }
             | Uncordon { instance_id }
             | FailApp { instance_id, .. }
@@ -353,9 +357,9 @@ impl Command {
         )
     }
 
-    /// Whether it starts a rollout: an instance refresh, or an update of a node group.
+    /// Whether it starts a rollout: an instance refresh, or an update of a node group or of a stack.
     pub const fn starts_rollout(&self) -> bool {
-        matches!(self, Self::StartInstanceRefresh { .. } | Self::UpdateNodegroupVersion { .. })
+        matches!(self, Self::StartInstanceRefresh { .. } | Self::UpdateNodegroupVersion { .. } | Self::UpdateStack(_))
     }
 
     /// Whether it is a fault, rather than a call to the provider.

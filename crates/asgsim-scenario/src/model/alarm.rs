@@ -17,7 +17,8 @@ use crate::{Name, WorkKind, Workload};
 pub struct AlarmKeys {
     /// Its name in events. Default: the policy's.
     pub name: Option<Name>,
-    /// ASGAverageCPUUtilization, ALBRequestCountPerTarget, QueueLength, BacklogPerInstance, or a signal's name.
+    /// ASGAverageCPUUtilization, ALBRequestCountPerTarget, QueueLength, BacklogPerInstance, UnfinishedJobs, or a
+    /// signal's name.
     pub metric: Name,
     /// How a period is made into one datapoint. Default: Average.
     pub statistic: Option<Statistic>,
@@ -103,6 +104,8 @@ keyword_enum! {
         QueueLength = "QueueLength",
         /// That, for each instance in service.
         BacklogPerInstance = "BacklogPerInstance",
+        /// Jobs that are queued or running.
+        UnfinishedJobs = "UnfinishedJobs",
     }
 }
 
@@ -113,6 +116,7 @@ impl WorkMetric {
             Self::Cpu => &[WorkKind::Jobs, WorkKind::Requests, WorkKind::Load],
             Self::RequestsPerTarget => &[WorkKind::Requests, WorkKind::Load],
             Self::QueueLength | Self::BacklogPerInstance => &[WorkKind::Jobs, WorkKind::Requests],
+            Self::UnfinishedJobs => &[WorkKind::Jobs],
         }
     }
 

@@ -51,6 +51,8 @@ settings_table! {
     hourly_price: Option<f64> = None,
     /// The Spot price of one instance for an hour, unless its type has one. Default: the On-Demand price.
     spot_price: Option<f64> = None,
+    /// AWS: what a stopped or hibernated instance in the warm pool costs for an hour, such as for its volumes.
+    stopped_hourly_price: f64 = 0.0,
     /// How running time is rounded for the bill.
     billing: Billing = Billing::PerSecond,
     /// A model of the function behind a custom policy.
@@ -72,8 +74,8 @@ settings_table! {
     availability_zone_distribution: ZoneDistribution as ZoneDistributionKeys = ZoneDistribution::default(),
     /// AWS: whether an instance is kept when its terminating hook is abandoned.
     instance_lifecycle_policy: LifecyclePolicy as LifecyclePolicyKeys = LifecyclePolicy::default(),
-    /// AWS: a warm pool. It is read and reported, but not modelled.
-    warm_pool_configuration: Option<Unmodelled> = None,
+    /// AWS: machines that have booted once, and that a scale-out takes first.
+    warm_pool_configuration: Option<WarmPool> as Option<WarmPoolKeys> = None,
 
     /// Alibaba: what becomes of the machine of an instance that is scaled in.
     scaling_policy: ReclaimMode = ReclaimMode::Release,
@@ -272,9 +274,6 @@ impl<'de> Deserialize<'de> for Clearable {
         }
     }
 }
-
-/// A table that is accepted so that it can be reported as not modelled.
-pub type Unmodelled = serde_json::Map<String, serde_json::Value>;
 
 keyword_enum! {
     /// What stands in the way of deleting a group.

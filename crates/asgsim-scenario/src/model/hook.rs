@@ -87,6 +87,8 @@ keyword_enum! {
 pub struct Handler {
     /// When it completes the hook: a time from when it starts, `"idle"`, `"drained"`, `"no-running-tasks"` or `"never"`.
     pub completes_after: Completion,
+    /// A launching hook's: the same on its second pass, as the instance leaves the warm pool. Default: `completes_after`.
+    pub warm_completes_after: Option<Completion>,
     /// The result that it reports.
     pub result: HookResult,
     /// How often it sends a heartbeat, counted from when it starts.
@@ -110,6 +112,11 @@ pub struct Handler {
 }
 
 impl Handler {
+    /// When it completes the hook, for an instance that is making a warm start or for any other.
+    pub fn completion(&self, is_warm_start: bool) -> &Completion {
+        self.warm_completes_after.as_ref().filter(|_| is_warm_start).unwrap_or(&self.completes_after)
+    }
+
     /// Whether its work is to drain the instance's pods or tasks.
     pub fn drains(&self) -> bool {
         self.drains_until().is_some()
@@ -128,6 +135,7 @@ impl Default for Handler {
     fn default() -> Self {
         Self {
             completes_after: Completion::When(Moment::Never),
+            warm_completes_after: None,
             result: HookResult::Continue,
             heartbeat_every: None,
             heartbeat_timeout: None,

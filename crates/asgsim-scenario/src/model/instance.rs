@@ -164,10 +164,24 @@ keyword_enum! {
             | "RootVolumeReplaced",
         /// Left out of the run.
         Quarantined = "Quarantined",
-        /// Any state of a warm pool; left out of the run.
-        Warmed = "Warmed:Stopped" | "Warmed:Running" | "Warmed:Hibernated" | "Warmed:Pending" | "Warmed:Pending:Wait"
-            | "Warmed:Pending:Proceed" | "Warmed:Pending:Retained" | "Warmed:Terminating" | "Warmed:Terminating:Wait"
-            | "Warmed:Terminating:Proceed" | "Warmed:Terminating:Retained" | "Warmed:Terminated",
+        /// It has been launched into the warm pool.
+        WarmedPending = "Warmed:Pending",
+        WarmedPendingWait = "Warmed:Pending:Wait",
+        WarmedPendingProceed = "Warmed:Pending:Proceed",
+        WarmedStopped = "Warmed:Stopped",
+        WarmedRunning = "Warmed:Running",
+        WarmedHibernated = "Warmed:Hibernated",
+        WarmedTerminating = "Warmed:Terminating",
+        WarmedTerminatingWait = "Warmed:Terminating:Wait",
+        WarmedTerminatingProceed = "Warmed:Terminating:Proceed",
+        WarmedTerminatingRetained = "Warmed:Terminating:Retained",
+        WarmedTerminated = "Warmed:Terminated",
+        /// It has been scaled in, and is on its way back to the warm pool through the terminating hooks. AWS spells these
+        /// states as it does those of a launch into the pool, which is how a listed instance is read.
+        Returning = "Warmed:Pending",
+        ReturningWait = "Warmed:Pending:Wait",
+        ReturningProceed = "Warmed:Pending:Proceed",
+        ReturningRetained = "Warmed:Pending:Retained",
     }
 }
 
@@ -182,22 +196,68 @@ impl State {
         matches!(self, Self::InService | Self::Protected | Self::ReplacingRootVolume)
     }
 
-    /// On its way to termination.
+    /// On its way out of service, to termination or back to the warm pool.
     pub const fn is_leaving(self) -> bool {
         matches!(
             self,
             Self::Terminating | Self::TerminatingWait | Self::TerminatingProceed | Self::Removing | Self::RemovingWait
-        )
+        ) || self.is_returning()
     }
 
-    /// No longer a member of the group.
+    /// On its way from service back to the warm pool.
+    pub const fn is_returning(self) -> bool {
+        matches!(self, Self::Returning | Self::ReturningWait | Self::ReturningProceed)
+    }
+
+    /// Launched into the warm pool, and not yet ready to be taken from it.
+    pub const fn is_warming(self) -> bool {
+        matches!(self, Self::WarmedPending | Self::WarmedPendingWait | Self::WarmedPendingProceed)
+    }
+
+    /// In the warm pool, and ready to be taken from it.
+    pub const fn is_warm(self) -> bool {
+        matches!(self, Self::WarmedStopped | Self::WarmedRunning | Self::WarmedHibernated)
+    }
+
+    /// On its way from the warm pool to termination.
+    pub const fn is_leaving_pool(self) -> bool {
+        matches!(self, Self::WarmedTerminating | Self::WarmedTerminatingWait | Self::WarmedTerminatingProceed)
+    }
+
+    /// A part of the warm pool, at any stage. Such an instance does no work.
+    pub const fn is_pooled(self) -> bool {
+        self.is_warming() || self.is_warm() || self.is_leaving_pool() || matches!(self, Self::WarmedTerminatingRetained)
+    }
+
+    /// Kept running, because its terminating hook was abandoned.
+    pub const fn is_retained(self) -> bool {
+        matches!(self, Self::TerminatingRetained | Self::ReturningRetained | Self::WarmedTerminatingRetained)
+    }
+
+    /// No longer a member of the group or of its warm pool.
     pub const fn is_gone(self) -> bool {
-        matches!(self, Self::Terminated | Self::Removed | Self::Detached)
+        matches!(self, Self::Terminated | Self::Removed | Self::Detached | Self::WarmedTerminated)
+    }
+
+    /// The state of an ordinary launch or termination that this one of the warm pool stands for, or else itself.
+    #[must_use]
+    pub const fn without_pool(self) -> Self {
+        match self {
+            Self::WarmedPending => Self::Pending,
+            Self::WarmedPendingWait => Self::PendingWait,
+            Self::WarmedPendingProceed => Self::PendingProceed,
+            Self::WarmedTerminating | Self::Returning => Self::Terminating,
+            Self::WarmedTerminatingWait | Self::ReturningWait => Self::TerminatingWait,
+            Self::WarmedTerminatingProceed | Self::ReturningProceed => Self::TerminatingProceed,
+            Self::WarmedTerminatingRetained | Self::ReturningRetained => Self::TerminatingRetained,
+            Self::WarmedTerminated => Self::Terminated,
+            same => same,
+        }
     }
 
     /// Whether an instance that starts a run in this state has a running machine, and so is a node of its cluster.
     pub const fn may_be_node(self) -> bool {
-        !self.is_gone() && !matches!(self, Self::Pending | Self::Stopped | Self::Warmed | Self::Quarantined)
+        !self.is_gone() && !self.is_pooled() && !matches!(self, Self::Pending | Self::Stopped | Self::Quarantined)
     }
 
     /// Whether an instance in this state counts toward the desired capacity.

@@ -14,7 +14,7 @@ keyword_enum! {
     /// Something that a run measures.
     #[non_exhaustive]
     pub enum Metric {
-        /// New machines: not the starting ones, attached ones or those back from Standby.
+        /// New machines, for the warm pool too: not the starting ones, attached ones or those back from Standby or the pool.
         Launched = "launched",
         /// Instances that reached their final state.
         Terminated = "terminated",
@@ -99,6 +99,8 @@ keyword_enum! {
         OutagesUnfinished = "outages_unfinished",
         /// Budgets and floors that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
         BudgetsUnmet = "budgets_unmet",
+        /// Instances taken from the warm pool.
+        WarmStarts = "warm_starts",
     }
 }
 
@@ -211,6 +213,7 @@ impl Metric {
             Self::MinReady => "Fewest ready",
             Self::OutagesUnfinished => "Down at the end",
             Self::BudgetsUnmet => "Budgets unmet at the end",
+            Self::WarmStarts => "Warm starts",
         }
     }
 

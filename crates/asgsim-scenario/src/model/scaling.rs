@@ -4,7 +4,9 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Alarm, AlarmKeys, Name, Statistic, Unmodelled};
+use crate::{
+    Alarm, AlarmKeys, CapacityForecast, MaxCapacityBreachBehavior, Name, Predictive, PredictiveMode, Statistic,
+};
 
 /// A scaling policy as written in `[[scaling_policies]]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,8 +36,9 @@ pub struct ScalingPolicyKeys {
     /// `default_instance_warmup`, else its `default_cooldown`.
     pub estimated_instance_warmup: Option<Span>,
     /// Target tracking: ASGAverageCPUUtilization, ALBRequestCountPerTarget, BacklogPerInstance, or a signal's name.
+    /// Predictive: ASGCPUUtilization, ALBRequestCount, or the name of a signal that gives the whole group's load.
     pub metric: Option<Name>,
-    /// Target tracking: the value to hold the metric at.
+    /// Target tracking and predictive: the value to hold the metric at.
     pub target_value: Option<f64>,
     /// Target tracking: whether it only ever adds capacity.
     pub disable_scale_in: Option<bool>,
@@ -49,8 +52,16 @@ pub struct ScalingPolicyKeys {
     pub scale_in_ratio: Option<f64>,
     /// Target tracking: the most that one scale-in removes, in percent of the capacity, and at least 1. Default: 10.
     pub max_scale_in_percent: Option<u32>,
-    /// Predictive: accepted, and reported as not modelled.
-    pub predictive_scaling_configuration: Option<Unmodelled>,
+    /// Predictive: whether it acts on its forecast. Default: ForecastOnly.
+    pub mode: Option<PredictiveMode>,
+    /// Predictive: the capacity for each hour. Default: the `metric` of the same hour a day earlier, over `target_value`.
+    pub capacity_forecast: Option<CapacityForecast>,
+    /// Predictive: how long before each hour it raises the desired capacity, under 1h. Default: 5m.
+    pub scheduling_buffer_time: Option<Span>,
+    /// Predictive: whether a forecast may raise `max_size`. Default: HonorMaxCapacity.
+    pub max_capacity_breach_behavior: Option<MaxCapacityBreachBehavior>,
+    /// Predictive: by how many percent above the forecast it raises `max_size`, 0 to 100. Default: 0.
+    pub max_capacity_buffer: Option<u32>,
 }
 
 impl ScalingPolicyKeys {
@@ -76,7 +87,11 @@ impl ScalingPolicyKeys {
             scale_in_datapoints: None,
             scale_in_ratio: None,
             max_scale_in_percent: None,
-            predictive_scaling_configuration: None,
+            mode: None,
+            capacity_forecast: None,
+            scheduling_buffer_time: None,
+            max_capacity_breach_behavior: None,
+            max_capacity_buffer: None,
         }
     }
 }
@@ -203,8 +218,8 @@ pub enum ScalingRule {
         /// The most that one scale-in removes, in percent.
         max_scale_in_percent: u32,
     },
-    /// Not modelled.
-    Predictive,
+    /// A floor for each hour, from a forecast.
+    Predictive(Predictive),
 }
 
 /// What a policy's adjustments mean.
@@ -222,7 +237,7 @@ impl ScalingPolicy {
         let alarms = match &self.rule {
             ScalingRule::Simple { alarm, .. } | ScalingRule::Step { alarm, .. } => [alarm.as_ref(), None],
             ScalingRule::TargetTracking { high, low, .. } => [Some(high), low.as_ref()],
-            ScalingRule::Predictive => [None, None],
+            ScalingRule::Predictive(_) => [None, None],
         };
         alarms.into_iter().flatten()
     }

@@ -33,6 +33,9 @@ pub struct ScenarioFile {
     /// The latencies of the cloud and the application.
     #[serde(default)]
     pub timing: TimingKeys,
+    /// How the application differs from one template or configuration to another.
+    #[serde(default)]
+    pub versions: Vec<AppVersion>,
     /// The fleet at t=0. Default: enough instances to reach the desired capacity.
     #[serde(default)]
     pub instances: Vec<InstanceKeys>,
@@ -54,6 +57,8 @@ pub struct ScenarioFile {
     /// What moves the desired capacity when an alarm goes off.
     #[serde(default)]
     pub scaling_policies: Vec<ScalingPolicyKeys>,
+    /// A program that sets the desired capacity from the length of a job queue.
+    pub scaler: Option<ScalerKeys>,
     /// Alarms that invoke no policy, for an instance refresh to watch. Each needs a `name`.
     #[serde(default)]
     pub alarms: Vec<AlarmKeys>,
@@ -80,6 +85,15 @@ pub struct ScenarioFile {
 impl ScenarioFile {
     pub(crate) fn words(&self) -> Words {
         self.orchestrator().map(Orchestrator::words).unwrap_or_default()
+    }
+
+    /// What `[group]`, and each action that updates it, say of a warm pool.
+    pub(crate) fn warm_pools(&self) -> impl Iterator<Item = &WarmPoolKeys> {
+        let updates = self.actions.iter().filter_map(|action| match &action.command {
+            Command::UpdateAutoScalingGroup(keys) => Some(&**keys),
+            _ => None,
+        });
+        [&self.group].into_iter().chain(updates).filter_map(|keys| keys.warm_pool_configuration.as_ref()?.as_ref())
     }
 
     /// What runs containers on its instances, if anything does.
@@ -111,6 +125,8 @@ pub struct Scenario {
     pub group: Group,
     /// The latencies of the cloud and the application.
     pub timing: Timing,
+    /// How the application differs from one template or configuration to another.
+    pub versions: Vec<AppVersion>,
     /// The listed fleet. If it is empty, a run starts with enough instances to reach the desired capacity.
     pub instances: Vec<Instance>,
     /// The hooks at t=0.
@@ -127,6 +143,8 @@ pub struct Scenario {
     pub faults: Vec<Fault>,
     /// The scaling policies, with their alarms and the signals that those watch.
     pub scaling_policies: Vec<ScalingPolicy>,
+    /// A program that sets the desired capacity from the length of a job queue.
+    pub scaler: Option<Scaler>,
     /// The alarms that belong to no policy.
     pub alarms: Vec<Alarm>,
     /// The scheduled actions, in file order.
@@ -145,12 +163,31 @@ pub struct Scenario {
     pub(crate) ignored: Ignored,
     /// Whether `timing.startup` was written.
     pub(crate) gives_startup: bool,
+    /// Whether `timing.warm_startup` was written.
+    pub(crate) gives_warm_startup: bool,
+    /// Whether `group.desired_capacity` was written.
+    pub(crate) gives_desired_capacity: bool,
 }
 
 impl Scenario {
     /// Whether its `timing.startup` is only the default. A run then shortens it to what the health checks allow.
     pub fn startup_is_assumed(&self) -> bool {
         !self.gives_startup && self.timing.startup.as_fixed() == Some(Timing::ASSUMED_STARTUP)
+    }
+
+    /// Whether its `timing.warm_startup` is only the default of the `typical` preset.
+    pub fn warm_startup_is_assumed(&self) -> bool {
+        !self.gives_warm_startup && self.timing.preset == Preset::Typical
+    }
+
+    /// The desired capacity that the group's template states, for an `update-stack` that does not say.
+    pub fn configured_capacity(&self) -> ConfiguredCapacity {
+        ConfiguredCapacity(self.gives_desired_capacity.then_some(self.group.desired_capacity))
+    }
+
+    /// The entry of `[[versions]]` for instances of this template or configuration, if there is one.
+    pub fn version_of(&self, source: &LaunchSource) -> Option<&AppVersion> {
+        self.versions.iter().find(|version| version.describes(source))
     }
 
     /// The shortest that its health checks, at the start or after an action, cut an assumed startup to. There is none if
@@ -214,6 +251,7 @@ impl Scenario {
             let keys = match &action.command {
                 Command::UpdateAutoScalingGroup(keys) => keys,
                 Command::StartInstanceRefresh { desired_configuration: Some(desired), .. } => &desired.keys(),
+                Command::UpdateStack(update) => &update.keys(),
                 Command::UpdateNodegroupVersion { launch_template: Some(template), .. } => {
                     &GroupKeys { launch_template: Some(Some(template.clone())), ..GroupKeys::default() }
                 }
@@ -232,14 +270,15 @@ impl Scenario {
 
     /// Whether a dotted key, as `--set` takes it, is one of the scenario's that is read but not modelled.
     pub fn ignores(&self, key: &str) -> bool {
-        let is_ignored = |step: &&str| self.ignored.contains_key(step) || *step == "warm_pool_configuration";
-        let is_predictive = |entry: &str| {
+        let is_ignored = |step: &&str| self.ignored.contains_key(step);
+        let is_unmodelled = |entry: &str| {
             let named = self.scaling_policies.iter().find(|policy| policy.name.as_str() == entry);
             let policy = named.or_else(|| self.scaling_policies.get(entry.parse::<usize>().ok()?));
-            policy.is_some_and(|policy| policy.rule == crate::ScalingRule::Predictive)
+            policy
+                .is_some_and(|policy| matches!(policy.rule, ScalingRule::Predictive(Predictive { forecast: None, .. })))
         };
         match &Vec::from_iter(key.split('.'))[..] {
-            ["scaling_policies", entry, ..] if is_predictive(entry) => true,
+            ["scaling_policies", entry, ..] if is_unmodelled(entry) => true,
             // After the name of a list comes that of an entry, which is the user's own word.
             ["group" | "load_balancer", steps @ ..] | [_, _, steps @ ..] => steps.iter().any(is_ignored),
             _ => false,

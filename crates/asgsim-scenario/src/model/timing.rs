@@ -29,6 +29,12 @@ settings_table! {
     /// From a running machine to an application that can serve or take jobs. Unless it is given, `typical` assumes
     /// 2 minutes, or less if the group's health checks allow no more.
     startup: Distribution = Distribution::ZERO,
+    /// From a machine being told to stop or hibernate in the warm pool to its having done so.
+    stop: Distribution = Distribution::ZERO,
+    /// From Pending to a running machine, for one that was stopped or hibernated in the warm pool.
+    restart: Distribution = Distribution::ZERO,
+    /// What `startup` is after such a restart. Unless it is given, `typical` assumes 15 s, or `startup` if that is shorter.
+    warm_startup: Distribution = Distribution::ZERO,
     /// From a machine going down, or a load balancer's verdict, to the Unhealthy mark.
     health_detection: Distribution = Distribution::ZERO,
     /// How long a failing status check is tolerated before detection starts.
@@ -60,16 +66,20 @@ impl Timing {
     /// The startup of a scenario that gives none, where its health checks [allow](startup_allowed) so long.
     pub const ASSUMED_STARTUP: Span = Span::from_secs(120);
 
+    /// The startup after a warm start, in a scenario that gives none.
+    pub const ASSUMED_WARM_STARTUP: Span = Span::from_secs(15);
+
     /// The latencies that `keys` ask for.
     pub fn new(keys: &TimingKeys) -> Self {
         match keys.preset.unwrap_or(Preset::Typical) {
-            Preset::Typical => Self::typical(),
+            Preset::Typical => Self::typical(keys.startup.as_ref()),
             Preset::Instant => Self::default(),
         }
         .with(keys)
     }
 
-    fn typical() -> Self {
+    fn typical(startup: Option<&Distribution>) -> Self {
+        let longest_startup = startup.and_then(Distribution::longest).unwrap_or(Span::LONGEST);
         Self {
             preset: Preset::Typical,
             reaction: between(0, 14),
@@ -80,6 +90,9 @@ impl Timing {
             launch_backoff: Span::MINUTE,
             rejoin: between(1, 6),
             startup: Self::ASSUMED_STARTUP.into(),
+            stop: Span::from_secs(30).into(),
+            restart: Span::from_secs(20).into(),
+            warm_startup: Self::ASSUMED_WARM_STARTUP.min(longest_startup).into(),
             health_detection: between(40, 120),
             impaired_tolerance: Span::from_secs(180).into(),
             notification: None,

@@ -59,7 +59,7 @@ pub(super) fn unsupported_key_advice(document: &Table, path: &KeyPath) -> Option
     match api_keys::find(&owner_of(owner, table.as_table()?), key)?.1 {
         KeyHandling::Refused(instead) => Some(("this key is not supported", instead)),
         KeyHandling::NamesGroup => Some(("is not the name of the scenario's group", "correct it, or set `group.name`")),
-        KeyHandling::Flattened => Some(("expected a table", "give it the keys that the API nests in it")),
+        KeyHandling::Flattened => Some(("expected one table", "give it the keys that the API nests in it")),
         _ => None,
     }
 }
@@ -98,6 +98,9 @@ impl Normalizer<'_> {
                     _ = normalized.insert(ours.into(), self.value(ours, value))
                 }
                 (Some((_, KeyHandling::Flattened)), Value::Table(inner)) => normalized.extend(self.table(owner, inner)),
+                (Some((_, KeyHandling::Flattened)), Value::Array(list)) if let [Value::Table(inner)] = &list[..] => {
+                    normalized.extend(self.table(owner, inner))
+                }
                 (Some((_, KeyHandling::NamesGroup)), Value::String(name)) if name == self.group => {}
                 (Some((key, handling @ (KeyHandling::NoEffect | KeyHandling::Unmodelled(_)))), _) => {
                     let is_unset = value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);

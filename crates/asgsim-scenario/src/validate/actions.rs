@@ -35,14 +35,15 @@ impl Checker {
         match command {
             Command::UpdateAutoScalingGroup(keys) => {
                 self.group_keys(keys, path);
-                if keys.billing.is_some() {
-                    self.report(path.to("billing"), "cannot change during a run").help("set it in `[group]`");
+                for key in keys.given().filter(|key| ["billing", "stopped_hourly_price"].contains(key)) {
+                    self.report(path.to(key), "cannot change during a run").help("set it in `[group]`");
                 }
             }
             Command::PutLifecycleHook(put) => self.hook_keys(&put.keys(), path, "lifecycle_hook_name"),
             Command::StartInstanceRefresh { preferences, desired_configuration, .. } => {
                 self.refresh(preferences, desired_configuration.as_deref(), path);
             }
+            Command::UpdateStack(update) => self.update_stack(update, path),
             Command::Scale { replicas, .. } => self.within(path.to("replicas"), Some(*replicas), 0..=limits::REPLICAS),
             Command::UpdateService { desired_count, .. } => {
                 self.within(path.to("desired_count"), Some(*desired_count), 0..=limits::REPLICAS);

@@ -119,8 +119,11 @@ fn why_unmeasured(key: &MetricKey, file: &ScenarioFile, group: &Group) -> Option
             }
             Metric::RolloutTime if !file.actions.iter().any(starts_rollout) => never(
                 "no action starts a rollout within `duration`",
-                "add a start-instance-refresh or update-nodegroup-version action",
+                "add a start-instance-refresh, update-stack or update-nodegroup-version action",
             ),
+            Metric::WarmStarts if file.warm_pools().next().is_none() => {
+                never("there is no warm pool", "set `group.warm_pool_configuration`")
+            }
             _ => None,
         },
     }

@@ -84,7 +84,21 @@ impl Checker {
             | State::TerminatingRetained
             | State::ReplacingRootVolume
             | State::Quarantined
-            | State::Warmed => (Provider::Aws, None),
+            | State::WarmedPending
+            | State::WarmedPendingWait
+            | State::WarmedPendingProceed
+            | State::WarmedStopped
+            | State::WarmedRunning
+            | State::WarmedHibernated
+            | State::WarmedTerminating
+            | State::WarmedTerminatingWait
+            | State::WarmedTerminatingProceed
+            | State::WarmedTerminatingRetained
+            | State::WarmedTerminated
+            | State::Returning
+            | State::ReturningWait
+            | State::ReturningProceed
+            | State::ReturningRetained => (Provider::Aws, None),
         };
         self.only_for(owner, path.to("state"), state.as_str(), counterpart);
     }

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::read::KeyPath;
-use crate::{AnyApp, Footprint, Group, ScenarioFile, WorkKind, Workload, limits};
+use crate::{AnyApp, Footprint, Group, ScenarioFile, State, WorkKind, Workload, limits};
 
 impl Checker {
     pub(super) fn footprint(&mut self, file: &ScenarioFile, group: &Group, workloads: &[Workload]) -> Footprint {
@@ -13,9 +13,15 @@ impl Checker {
             }
             listed => ("instances", listed),
         };
+        let lists_pool = file.instances.iter().any(|keys| keys.state.is_some_and(State::is_pooled));
+        let pooled = if lists_pool { 0 } else { group.warm_pool_size().into() };
         let counted = || workloads.iter().enumerate().filter(|(_, workload)| workload.kind != WorkKind::Load);
-        let mut footprint =
-            Footprint::of_instances(instances, file.lifecycle_hooks.len(), counted().count(), file.faults.len());
+        let mut footprint = Footprint::of_instances(
+            instances + pooled,
+            file.lifecycle_hooks.len(),
+            counted().count(),
+            file.faults.len(),
+        );
         let apps = || file.apps();
         let replicas_of =
             |app: AnyApp<'_>| if app.is_daemon() { instances } else { app.starting_replicas_here().into() };

@@ -14,6 +14,7 @@ const PROVIDER_KEYS: &[(Provider, &str, Option<&str>)] = &[
     (Provider::Aws, "availability_zone_distribution", Some("balance_mode")),
     (Provider::Aws, "instance_lifecycle_policy", Some("default_result = \"ROLLBACK\"")),
     (Provider::Aws, "warm_pool_configuration", Some("scaling_policy = \"recycle\"")),
+    (Provider::Aws, "stopped_hourly_price", None),
     (Provider::Aws, "deletion_protection", Some("group_deletion_protection")),
     (Provider::Aws, "cooldown_starts", None),
     (Provider::Aws, "health_check_grace_period", None),
@@ -91,6 +92,7 @@ impl Checker {
         self.health_checks(keys.health_check_type.as_ref(), &path.to("health_check_type"));
         self.price(path.to("hourly_price"), keys.hourly_price.flatten());
         self.price(path.to("spot_price"), keys.spot_price.flatten());
+        self.price(path.to("stopped_hourly_price"), keys.stopped_hourly_price);
         self.within(path.to("spot_instance_pools"), keys.spot_instance_pools, 1..=10);
         self.within(path.to("on_demand_base_capacity"), keys.on_demand_base_capacity, 0..=1000);
         let types = keys.launch_template_overrides.as_deref().unwrap_or_default();
@@ -105,6 +107,9 @@ impl Checker {
         self.within(path.to(key), keys.on_demand_percentage_above_base_capacity.flatten(), 0..=100);
         if let Some(Some(mixed)) = &keys.mixed_instances_policy {
             self.mixed(&MixedInstancesPolicy::default().with(mixed), &path.to("mixed_instances_policy"));
+        }
+        if let Some(Some(pool)) = &keys.warm_pool_configuration {
+            self.warm_pool_keys(pool, path);
         }
         if let Some(Some(band)) = keys.instance_maintenance_policy {
             self.maintenance(band, &path.to("instance_maintenance_policy"));
@@ -127,6 +132,7 @@ impl Checker {
             }
             Provider::Aws | Provider::Alibaba => {}
         }
+        self.warm_pool_settings(group, path);
         if !(1..=limits::ZONES).contains(&group.availability_zones.len()) {
             self.report(path.to("availability_zones"), format!("a group needs from 1 to {} zones", limits::ZONES));
         }

@@ -51,6 +51,15 @@ impl Checker {
         if handler.drains() && transition == Some(Transition::Launching) {
             self.report(path.to("completes_after"), "only a terminating hook's handler can drain an instance");
         }
+        match (&handler.warm_completes_after, transition) {
+            (Some(_), Some(Transition::Terminating)) => {
+                self.report(path.to("warm_completes_after"), "only a launching hook runs a second time");
+            }
+            (Some(Completion::When(Moment::Drained | Moment::NoRunningTasks)), _) => {
+                self.report(path.to("warm_completes_after"), "only a terminating hook's handler can drain an instance");
+            }
+            _ => {}
+        }
         if handler.starts_on.is_empty() {
             self.report(path.to("starts_on"), "is empty, so the handler would never start");
         } else if transition == Some(Transition::Launching) && handler.starts_on.iter().any(|on| *on != Trigger::Wait) {

@@ -11,11 +11,14 @@ mod footprint;
 mod group;
 mod hooks;
 mod kubernetes;
+mod predictive;
 mod providers;
 mod refresh;
 mod scaling;
 mod schedules;
+mod stack;
 mod traces;
+mod warm_pool;
 mod work;
 
 use std::collections::BTreeSet;
@@ -64,6 +67,9 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
     let load_balancer = file.load_balancer.as_ref().map(|keys| checker.balancer(keys));
     let workloads = checker.workloads(file, files);
     checker.faults(&file.faults);
+    checker.versions(&file.versions);
+    checker.pooled_fleet(file, &instances);
+    let scaler = file.scaler.as_ref().and_then(|keys| checker.scaler(keys, &file.workloads));
     let footprint = checker.footprint(file, &group, &workloads);
     let scaling_policies = checker.scaling_policies(file);
     let alarms = checker.standalone_alarms(file, &scaling_policies);
@@ -80,6 +86,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         seed: file.seed.unwrap_or(1),
         group,
         timing: Timing::new(&file.timing),
+        versions: file.versions.clone(),
         instances,
         lifecycle_hooks,
         load_balancer,
@@ -88,6 +95,7 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         workloads,
         faults: file.faults.clone(),
         scaling_policies,
+        scaler,
         alarms,
         scheduled_actions: file.scheduled_actions.clone(),
         actions: file.actions.clone(),
@@ -97,6 +105,8 @@ pub(crate) fn check(file: &ScenarioFile, files: &Files) -> Result<Scenario, Vec<
         footprint,
         ignored: Ignored::new(),
         gives_startup: file.timing.startup.is_some(),
+        gives_warm_startup: file.timing.warm_startup.is_some(),
+        gives_desired_capacity: file.group.desired_capacity.is_some(),
     })
 }
 
@@ -131,6 +141,8 @@ pub(crate) fn may_explain(unread: &KeyPath, problem: &Problem) -> bool {
         problem.path.starts_with(&"ecs".into())
     } else if is_under("signals") {
         ends_in("metric")
+    } else if is_under("workloads") && problem.path.starts_with(&"scaler".into()) {
+        true
     } else if is_under("alarms") || is_under("scaling_policies") {
         problem.path.0.contains(&"alarm_specification".into())
     } else {

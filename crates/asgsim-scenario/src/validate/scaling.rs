@@ -26,6 +26,7 @@ impl Checker {
             return Vec::new();
         }
         self.distinct(&list, Some("name"), listed.iter().map(|keys| Some(keys.name.as_str())));
+        self.one_policy_scales_by_forecast(listed);
         let (mut checked, mut tracked) = (Vec::new(), Vec::new());
         for (index, keys) in listed.iter().enumerate() {
             let Some(rule) = self.scaling_rule(keys, &file.signals, &list.to(index)) else { continue };
@@ -72,7 +73,9 @@ impl Checker {
                 Some(ScalingRule::Step { alarm, adjustment: adjustment?, steps, aggregation })
             }
             PolicyType::TargetTracking | PolicyType::TargetTrackingRule => self.target_tracking(keys, signals, path),
-            PolicyType::Predictive | PolicyType::PredictiveRule => Some(ScalingRule::Predictive),
+            PolicyType::Predictive | PolicyType::PredictiveRule => {
+                Some(ScalingRule::Predictive(self.predictive(keys, signals, path)))
+            }
         }
     }
 
@@ -89,9 +92,11 @@ impl Checker {
             [Simple] => scaling_adjustment cooldown;
             [Step] => step_adjustments metric_aggregation_type;
             [Step, TargetTracking] => estimated_instance_warmup;
-            [TargetTracking] => metric target_value disable_scale_in period;
+            [TargetTracking, Predictive] => metric target_value;
+            [TargetTracking] => disable_scale_in period;
             [TargetTracking] => scale_out_datapoints scale_in_datapoints scale_in_ratio max_scale_in_percent;
-            [Predictive] => predictive_scaling_configuration;
+            [Predictive] => mode capacity_forecast scheduling_buffer_time;
+            [Predictive] => max_capacity_breach_behavior max_capacity_buffer;
         };
         let (mut fit, provider) = (Some(()), self.provider);
         let spelt = |kind| in_terms_of(provider, PolicyType::PAIRS, kind).as_str();
@@ -110,7 +115,7 @@ impl Checker {
         fit
     }
 
-    fn required<T>(&mut self, value: Option<T>, table: &KeyPath, key: &str) -> Option<T> {
+    pub(super) fn required<T>(&mut self, value: Option<T>, table: &KeyPath, key: &str) -> Option<T> {
         if value.is_none() {
             self.missing(table, key);
         }
@@ -182,6 +187,13 @@ impl Checker {
         }
     }
 
+    pub(super) fn target_value(&mut self, keys: &ScalingPolicyKeys, path: &KeyPath) {
+        self.number(path.to("target_value"), keys.target_value);
+        if keys.target_value.is_some_and(|target| target <= 0.0) {
+            self.report(path.to("target_value"), "must be above zero");
+        }
+    }
+
     fn target_tracking(&mut self, keys: &ScalingPolicyKeys, signals: &[Signal], path: &KeyPath) -> Option<ScalingRule> {
         let period = keys.period.unwrap_or(if self.tracks_high_resolution_cpu(keys) {
             HIGH_RESOLUTION_PERIOD
@@ -195,10 +207,7 @@ impl Checker {
         self.datapoints(path.to("scale_in_datapoints"), to_scale_in, period);
         self.within(path.to("scale_in_ratio"), keys.scale_in_ratio, 0.0..=1.0);
         self.within(path.to("max_scale_in_percent"), keys.max_scale_in_percent, 0..=100);
-        self.number(path.to("target_value"), keys.target_value);
-        if keys.target_value.is_some_and(|target| target <= 0.0) {
-            self.report(path.to("target_value"), "must be above zero");
-        }
+        self.target_value(keys, path);
         let target = self.required(keys.target_value, path, "target_value");
         let metric = self.required(keys.metric.as_ref(), path, "metric")?;
         let (metric, target) = (self.metric(path.to("metric"), metric, signals)?, target?);

@@ -343,7 +343,7 @@ impl ActionContext<'_> {
             "fail-app" => Command::FailApp { instance_id: member()?, lasts: Some(lasts) },
             "impair-instance" => Command::ImpairInstance { instance_id: member()?, lasts: Some(lasts) },
             "spot-interruption" => Command::SpotInterruption { instance_id: spot()? },
-            "rebalance-recommendation" => Command::RebalanceRecommendation { instance_id: spot()? },
+            "rebalance-recommendation" => Command::RebalanceRecommendation { instance_id: spot()?, notice_after: None },
             "zone-outage" => Command::ZoneOutage {
                 zone: self.intent.subject.among(&self.snapshot.group.availability_zones)?.clone(),
                 lasts,

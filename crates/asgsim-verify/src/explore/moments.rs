@@ -65,7 +65,7 @@ fn near(event: &Event, gap: Span) -> [Option<(Kind, Time)>; 2] {
         EventKind::Health { .. } | EventKind::Spot { .. } | EventKind::Outage { .. } | EventKind::Fault { .. } => {
             Some(Kind::Fault)
         }
-        EventKind::Refresh(_) | EventKind::Checkpoint { .. } | EventKind::NodeGroupUpdate(_) => Some(Kind::Refreshing),
+        EventKind::Rollout(_) | EventKind::Checkpoint { .. } => Some(Kind::Refreshing),
         EventKind::Drain(_) => Some(Kind::DrainingNode),
         EventKind::Replica(change) if change.to == ReplicaState::Starting => Some(Kind::ReplicaStarting),
         _ => None,

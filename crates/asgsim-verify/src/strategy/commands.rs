@@ -139,8 +139,9 @@ pub(super) fn on_machines(provider: Provider) -> BoxedStrategy<Command> {
     let impair = move |(instance_id, lasts): (Target, _)| {
         only_on_aws(instance_id.clone(), Command::ImpairInstance { instance_id, lasts })
     };
-    let recommend =
-        move |instance_id: Target| only_on_aws(instance_id.clone(), Command::RebalanceRecommendation { instance_id });
+    let recommend = move |instance_id: Target| {
+        only_on_aws(instance_id.clone(), Command::RebalanceRecommendation { instance_id, notice_after: None })
+    };
     prop_oneof![
         target().prop_map(|instance_id| Command::CrashInstance { instance_id }),
         (targets(), any::<bool>()).prop_map(terminate),

@@ -43,6 +43,7 @@ pub fn handler(provider: Provider, transition: Transition) -> impl Strategy<Valu
             let (only_market, gives_up_after, concurrency, misses) = flaws;
             Handler {
                 completes_after,
+                warm_completes_after: None,
                 result,
                 heartbeat_every,
                 heartbeat_timeout: None,

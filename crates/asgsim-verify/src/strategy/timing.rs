@@ -35,7 +35,7 @@ pub fn latency() -> impl Strategy<Value = Distribution> {
 /// Either preset, with some latencies overridden. Failed launches always back off, so no run loops in zero time.
 pub fn timing() -> impl Strategy<Value = TimingKeys> {
     let presets = select(&[Preset::Instant, Preset::Typical]);
-    (presets, span(), proptest::array::uniform14(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
+    (presets, span(), proptest::array::uniform17(sometimes(latency()))).prop_map(|(preset, backoff, latencies)| {
         let [
             reaction,
             launch,
@@ -51,9 +51,15 @@ pub fn timing() -> impl Strategy<Value = TimingKeys> {
             rebalance_delay,
             metric_delay,
             endpoint_delay,
+            stop,
+            restart,
+            warm_startup,
         ] = latencies;
         TimingKeys {
             endpoint_delay,
+            stop,
+            restart,
+            warm_startup,
             preset: Some(preset),
             reaction,
             launch,

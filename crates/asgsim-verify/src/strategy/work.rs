@@ -88,7 +88,7 @@ pub fn faults() -> impl Strategy<Value = Vec<Fault>> {
             FaultKind::ZoneOutage => Some(lasts.unwrap_or_default() + Span::SECOND),
             _ => None,
         };
-        Fault { name: None, kind, zone: None, every: Span::from_secs(every), lasts }
+        Fault { name: None, kind, zone: None, every: Span::from_secs(every), lasts, notice_after: None }
     });
     vec(fault, 0..=2)
 }

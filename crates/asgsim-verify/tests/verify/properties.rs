@@ -108,7 +108,7 @@ fn case(event: &Event, next: &Event) -> Option<String> {
             (Some(Hold::Budget { reason, .. } | Hold::Service { reason, .. }), _) => format!("held as {reason}"),
             (_, phase) => format!("drain {phase}"),
         },
-        EventKind::NodeGroupUpdate(change) => {
+        EventKind::Rollout(change) if change.kind == asgsim_engine::event::RolloutKind::NodeGroupUpdate => {
             format!("update {}", change.error.map_or(change.to.as_str(), |it| it.as_str()))
         }
         _ => return None,
@@ -238,7 +238,7 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         .chain(NodeState::ALL.iter().map(|to| format!("node {to}")))
         .chain(Drainer::ALL.iter().map(|by| format!("drained by {by}")))
         .chain(HoldReason::ALL.iter().map(|reason| format!("held as {reason}")))
-        .chain(UpdateError::ALL.iter().map(|error| format!("update {error}")))
+        .chain(RolloutError::ALL.iter().map(|error| format!("update {error}")))
         .chain(SpotPhase::ALL.iter().map(|phase| format!("spot {phase}")))
         .chain(
             LaunchFailure::ALL

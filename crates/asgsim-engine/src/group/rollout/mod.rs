@@ -1,25 +1,33 @@
-//! Rolling a new configuration out over the fleet, which AWS calls an instance refresh. This file starts and ends one,
-//! `refresh` says what it has left to replace, and `stall` says why it cannot go on.
+//! Rolling a new configuration out over the fleet: by an instance refresh, or by an update of its stack.
+//!
+//! This file starts and ends a refresh, `refresh` says what it has left to replace, and `stall` says why it cannot go on.
+//! A refresh is one of the group's own replacements. A `stack` update acts from outside, and gives its own orders.
 
 mod refresh;
+mod stack;
 mod stall;
 
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{DesiredConfiguration, Group, Name, Origin, RefreshPreferences};
 
 use self::refresh::Refresh;
+use self::stack::StackUpdate;
+use super::band::Band;
 use super::replacement::Replacement;
 use super::{Candidates, View};
 use crate::RefreshView;
 use crate::cx::Cx;
 use crate::event::{EventKind, LaunchProblem, RefreshFailure, RefreshStatus};
 use crate::instances::{Instance, List, Status};
+use crate::keys::Key;
+use crate::notice::Change;
 use crate::order::{FleetOrder, Order, RolloutOrder, SettingsOrder};
 use crate::settings::{Configuration, RefreshSettings};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rollout {
     refresh: Option<Box<Refresh>>,
+    stack_update: Option<Box<StackUpdate>>,
 }
 
 /// Which way a refresh sets out.
@@ -48,7 +56,7 @@ impl Rollout {
     }
 
     pub fn is_under_way(&self) -> bool {
-        self.refresh.is_some()
+        self.refresh.is_some() || self.stack_update.is_some()
     }
 
     pub fn has_desired_configuration(&self) -> bool {
@@ -64,6 +72,22 @@ impl Rollout {
 impl Rollout {
     pub(super) fn replacement(&self, view: View<'_>) -> Option<Replacement> {
         self.refresh.as_ref()?.replacement(view)
+    }
+
+    /// The band that the warm pool keeps to, while a refresh replaces what is in it.
+    pub(super) fn pool_band(&self, view: View<'_>) -> Option<Band> {
+        self.refresh.as_ref()?.pool_band(view)
+    }
+
+    #[inline]
+    pub(super) fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
+        if let Some(update) = &mut self.stack_update {
+            update.hear(cx, view, key, change);
+        }
+    }
+
+    pub(super) fn end_stack_update_wait(&mut self) {
+        self.stack_update.as_mut().expect("its timer ends with it").end_wait();
     }
 
     /// Whom a refresh chooses `capacity` among, of those on its `lists`. Those that the last refresh skipped go first, if
@@ -111,7 +135,7 @@ impl Rollout {
         match order {
             RolloutOrder::Start(preferences, desired) => self.start(cx, view, *preferences, desired.as_deref()),
             RolloutOrder::BeginReplacing(start) => {
-                let is_done = self.refresh().begin_replacing(cx, view, start) == 0;
+                let is_done = self.refresh().begin_replacing(cx, view, start) + view.totals().pool.outdated == 0;
                 if is_done { self.succeed(cx, view) } else { Vec::new() }
             }
             RolloutOrder::Cancel { waits } => {
@@ -119,13 +143,25 @@ impl Rollout {
                 if waits { Vec::new() } else { self.end(cx, view, RefreshStatus::Cancelled, None) }
             }
             RolloutOrder::RollBack => self.roll_back(view, None),
-            RolloutOrder::Abort if self.refresh.is_none() => Vec::new(),
+            RolloutOrder::UpdateStack(keys) => {
+                let (update, orders) = StackUpdate::start(cx, view, &keys);
+                self.stack_update = Some(Box::new(update));
+                orders
+            }
+            RolloutOrder::Abort if self.refresh.is_none() => {
+                self.stack_update.take().map_or_else(Vec::new, |update| update.cancel(cx))
+            }
             RolloutOrder::Abort => self.end(cx, view, RefreshStatus::Cancelled, Some("the group was deleted")),
         }
     }
 
-    /// Moves the refresh on, if there is one and the last step allows it. After any orders, it must be reviewed again.
+    /// Moves the rollout on, if there is one and the last step allows it. After any orders, it must be reviewed again.
     pub(super) fn review(&mut self, cx: &mut Cx, view: View<'_>, inputs: Inputs<'_>) -> Vec<Order> {
+        if let Some(update) = &mut self.stack_update {
+            let orders = update.review(cx, view);
+            self.stack_update.take_if(|update| update.has_ended());
+            return orders;
+        }
         match self.refresh.as_mut().and_then(|refresh| refresh.review(cx, view, inputs)) {
             None => Vec::new(),
             Some(Ending::Succeeded) => self.succeed(cx, view),
@@ -187,15 +223,8 @@ impl Rollout {
     }
 
     fn fail(&mut self, cx: &mut Cx, view: View<'_>, failure: RefreshFailure) -> Vec<Order> {
-        let reason = Some(match failure {
-            RefreshFailure::Alarm { .. } => "an alarm that it watches went off",
-            RefreshFailure::Stalled(_) => {
-                "for an hour it could replace nobody: instances were protected, in Standby or unhealthy, or the custom \
-                 policy offered none"
-            }
-            RefreshFailure::NewInstances { .. } => "new instances kept failing for an hour",
-            RefreshFailure::Deadline => "it ran for 14 days",
-        });
+        let reason = Some(failure.error().reason());
+        self.refresh().error = Some(failure.error());
         cx.emit(EventKind::RefreshFailure(Box::new(failure)));
         if self.status() == Some(RefreshStatus::RollbackInProgress) {
             self.end(cx, view, RefreshStatus::RollbackFailed, reason)
@@ -231,9 +260,11 @@ fn set_settings(warmup: Span, launches: Option<Configuration>) -> Order {
     Order::Settings(SettingsOrder::SetRefresh(Some(Box::new(RefreshSettings { warmup, launches }))))
 }
 
-/// An instance that is leaving is never outdated, since it needs no replacing.
+/// An instance that is leaving needs no replacing, unless it is leaving for the warm pool. Nor does one that an earlier
+/// rollout has superseded.
 fn mark_outdated(view: View<'_>, is_outdated: impl Fn(&Instance) -> bool) -> Order {
-    let keys = view.fleet.keys_where(|instance| !instance.state().is_leaving() && is_outdated(instance));
+    let stays = |status: &Status| (!status.is_terminating() || status.returns_to_pool) && !status.superseded;
+    let keys = view.fleet.keys_where(|instance| stays(&instance.status) && is_outdated(instance));
     Order::Fleet(FleetOrder::MarkOutdated(keys))
 }
 

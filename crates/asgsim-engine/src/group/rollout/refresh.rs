@@ -6,7 +6,9 @@ use asgsim_scenario::{Group, GroupKeys, Process, ProtectedInstances, RefreshPref
 use super::stall::{self, StallWatch};
 use super::{Ending, Inputs, RolloutStart};
 use crate::cx::Cx;
-use crate::event::{Cause, EventKind, RefreshChange, RefreshFailure, RefreshStatus};
+use crate::event::{
+    Cause, EventKind, RefreshChange, RefreshFailure, RefreshStatus, RolloutChange, RolloutError, RolloutKind,
+};
 use crate::group::View;
 use crate::group::band::{Band, First};
 use crate::group::delay::Delay;
@@ -27,6 +29,8 @@ pub(super) struct Refresh {
     pub stall: StallWatch,
     /// The wait before each termination of an instance in service.
     pub delay: Delay,
+    /// What has made it fail, until its next status tells of that.
+    pub error: Option<RolloutError>,
     status: RefreshStatus,
     /// The least and the most healthy percentage.
     percentages: (u32, u32),
@@ -35,6 +39,8 @@ pub(super) struct Refresh {
     total: u64,
     /// The percentages still to be reached, last first. With none left, it is finishing.
     goals: Vec<u32>,
+    /// Whether it goes on to the warm pool after them. One whose last checkpoint is below 100 does not.
+    reaches_pool: bool,
     /// The end of a checkpoint's delay, or of the bake time.
     paused_until: Time,
     deadline: Time,
@@ -58,7 +64,9 @@ impl Refresh {
             began: view.now,
             stall: StallWatch::default(),
             delay: Delay::new(DelayedMove::RefreshTermination),
+            error: None,
             status: RefreshStatus::Pending,
+            reaches_pool: false,
             percentages: (min, max.unwrap_or(100)),
             first: if max.is_some() { First::Launch } else { First::Terminate },
             total: 0,
@@ -81,6 +89,7 @@ impl Refresh {
             RolloutStart::Rollback(reason) => (RefreshStatus::RollbackInProgress, &[][..], reason),
         };
         self.goals = if checkpoints.is_empty() { vec![100] } else { checkpoints.iter().rev().copied().collect() };
+        self.reaches_pool = self.goals[0] == 100;
         (self.total, self.paused_until, self.idle_since) = (self.left(view), view.now, None);
         self.stall.note_progress(cx);
         self.delay.keep_at_most(0);
@@ -115,6 +124,12 @@ impl Refresh {
             _ if !self.is_free_to_replace(view) => {
                 self.stall.note_progress(cx);
                 None
+            }
+            _ if self.goals.is_empty() && self.waits_for_pool(view) => {
+                let pool = totals.pool;
+                let is_under_way = pool.size > pool.warm || inputs.is_about_to_act;
+                let has_stalled = self.stall.review(cx, pool.outdated, pool.warm, is_under_way);
+                has_stalled.then(|| Ending::Failed(stall::explain(view, self, inputs.launch_problem)))
             }
             _ if self.goals.is_empty() && old_ones_are_gone => self.bake(cx, view),
             _ if self.goals.is_empty() => None,
@@ -171,15 +186,31 @@ impl Refresh {
     pub fn set_status(&mut self, cx: &mut Cx, view: View<'_>, to: RefreshStatus, reason: Option<&'static str>) {
         tracing::info!(reason, "the instance refresh is {to}");
         self.status = to;
+        let percentage_complete = if to == RefreshStatus::Pending { 0 } else { self.percentage_complete(view) };
         cx.emit(EventKind::Refresh(RefreshChange {
             to,
-            percentage_complete: if to == RefreshStatus::Pending { 0 } else { self.percentage_complete(view) },
+            percentage_complete,
             reason,
             min_healthy_percentage: self.percentages.0,
             max_healthy_percentage: self.percentages.1,
             takes_protected: self.preferences.scale_in_protected_instances == ProtectedInstances::Refresh,
             takes_standby: self.preferences.standby_instances == StandbyInstances::Terminate,
         }));
+        if to != RefreshStatus::Pending {
+            let change = RolloutChange::new(RolloutKind::InstanceRefresh, to, percentage_complete);
+            cx.emit(EventKind::Rollout(RolloutChange { error: self.error.take(), ..change }));
+        }
+    }
+
+    /// The pool has a band of its own, once the instances in service have been replaced.
+    pub fn pool_band(&self, view: View<'_>) -> Option<Band> {
+        (self.reaches_pool && self.goals.is_empty() && self.is_free_to_replace(view))
+            .then(|| Band::of_percentages(view.settings.pool_size(), self.percentages, 1, self.first))
+    }
+
+    fn waits_for_pool(&self, view: View<'_>) -> bool {
+        let pool = view.totals().pool;
+        self.reaches_pool && (pool.outdated > 0 || pool.warm < view.settings.pool_size())
     }
 
     pub fn replacement(&self, view: View<'_>) -> Option<Replacement> {

@@ -7,7 +7,7 @@ use asgsim_scenario::{GroupKeys, InstanceId, LaunchSource, LaunchTemplate, Updat
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::event::{Drainer, EventKind, UpdateChange, UpdateError, UpdateStatus};
+use crate::event::{Drainer, EventKind, RolloutChange, RolloutError, RolloutKind, RolloutStatus};
 use crate::keys::Key;
 use crate::kubernetes::ControlPlane;
 use crate::kubernetes::drain_rules::DrainRules;
@@ -75,7 +75,7 @@ impl Updates {
     pub fn start(&mut self, plane: &mut ControlPlane<'_>, view: View<'_>, request: UpdateRequest) {
         let (group, target) = (view.settings.group(), request.launch_template.clone().map(LaunchSource::Template));
         let is_old = |key: &Key| target.is_none() || view.fleet.spec_of(*key).launched_from() != target.as_ref();
-        let staying = view.fleet.keys_where(|instance| !instance.state().is_leaving());
+        let staying = view.fleet.keys_where(|instance| !instance.state().is_leaving() && !instance.state().is_pooled());
         let old: IndexSet<_, _> = staying.into_iter().filter(is_old).collect();
         let at_once = request.config.unavailable_of(group.desired_capacity);
         let surge = match request.config.update_strategy {
@@ -96,7 +96,7 @@ impl Updates {
             deadline: None,
             draws: plane.cx.seed().named("update").numbered(plane.cx.now().as_nanos()).stream(),
         }));
-        update.announce(plane, UpdateStatus::InProgress, None, None);
+        update.announce(plane, RolloutStatus::InProgress, None, None);
         let keys = GroupKeys {
             launch_template: request.launch_template.map(Some),
             max_size: Some(group.max_size + surge),
@@ -111,7 +111,7 @@ impl Updates {
         let Some(update) = &mut self.current else { return };
         let (view, has_every_node) = (inputs.view, inputs.census.upcoming(inputs.view) == 0);
         if view.settings.is_deleted() {
-            return self.end(plane, UpdateStatus::Cancelled, None, None);
+            return self.end(plane, RolloutStatus::Cancelled, None, None);
         }
         if update.stage == Stage::Surging && has_every_node {
             update.stage = Stage::Replacing;
@@ -127,7 +127,7 @@ impl Updates {
         let totals = view.fleet.totals();
         let is_at_rest = has_every_node && totals.terminating == 0 && totals.capacity <= view.settings.desired();
         match update.stage {
-            Stage::Shrinking if is_autoscaler_adding_nodes => self.end(plane, UpdateStatus::Successful, None, None),
+            Stage::Shrinking if is_autoscaler_adding_nodes => self.end(plane, RolloutStatus::Successful, None, None),
             Stage::Shrinking if is_at_rest => self.shrink(plane, view),
             _ => update.set_waiting(plane, update.replacing.is_empty()),
         }
@@ -147,7 +147,7 @@ impl Updates {
                 self.shrink(plane, inputs.view);
             }
             UpdateTimer::Deadline => {
-                self.end(plane, UpdateStatus::Failed, Some(UpdateError::NodeCreationFailure), None)
+                self.end(plane, RolloutStatus::Failed, Some(RolloutError::NodeCreationFailure), None)
             }
         }
         None
@@ -161,7 +161,7 @@ impl Updates {
             update.replacing.insert(key, Some(termination));
         } else {
             let instance = Some(view.fleet[key].id.clone());
-            self.end(plane, UpdateStatus::Failed, Some(UpdateError::PodEvictionFailure), instance);
+            self.end(plane, RolloutStatus::Failed, Some(RolloutError::PodEvictionFailure), instance);
         }
     }
 
@@ -185,7 +185,7 @@ impl Updates {
         let (update, group) = (self.current.as_mut().expect("an update is under way"), view.settings.group());
         update.set_waiting(plane, false);
         if update.surge == 0 {
-            return self.end(plane, UpdateStatus::Successful, None, None);
+            return self.end(plane, RolloutStatus::Successful, None, None);
         }
         update.surge -= 1;
         // Something else may have lowered a size meanwhile, and the update takes none below its old value.
@@ -200,8 +200,8 @@ impl Updates {
     fn end(
         &mut self,
         plane: &mut ControlPlane<'_>,
-        to: UpdateStatus,
-        error: Option<UpdateError>,
+        to: RolloutStatus,
+        error: Option<RolloutError>,
         instance: Option<InstanceId>,
     ) {
         let update = self.current.take().expect("an update is under way");
@@ -239,13 +239,17 @@ impl Update {
     fn announce(
         &self,
         plane: &mut ControlPlane<'_>,
-        to: UpdateStatus,
-        error: Option<UpdateError>,
+        to: RolloutStatus,
+        error: Option<RolloutError>,
         instance: Option<InstanceId>,
     ) {
         let done = self.old_at_first - self.old.len() - self.replacing.len();
         let percentage_complete = (100 * done).checked_div(self.old_at_first).unwrap_or(100) as u32;
         tracing::info!("the node group's update is {to}");
-        plane.cx.emit(EventKind::NodeGroupUpdate(UpdateChange { to, percentage_complete, error, instance }));
+        plane.cx.emit(EventKind::Rollout(RolloutChange {
+            error,
+            instance,
+            ..RolloutChange::new(RolloutKind::NodeGroupUpdate, to, percentage_complete)
+        }));
     }
 }

@@ -19,7 +19,8 @@ impl Flow {
         }
         let reports_idle = role.reports_idle || (self.are_jobs_watched && self.is_jobs());
         let station = &mut self.stations[seat.index()];
-        self.busy.shift(i64::from(station.running) * (i64::from(role.measured) - i64::from(station.measured)), now);
+        self.running[usize::from(station.measured)].shift(-i64::from(station.running), now);
+        self.running[usize::from(role.measured)].shift(station.running.into(), now);
         (station.open, station.response, station.measured) = (open, role.response, role.measured);
         station.reports_idle = reports_idle;
         self.relist(seat);
@@ -111,7 +112,7 @@ impl Flow {
     fn clear(&mut self, seat: Seat, now: Time, ledger: &mut Ledger) -> Vec<(Piece, Span)> {
         let station = &mut self.stations[seat.index()];
         self.roster.set(seat, false, station.held());
-        self.busy.shift(-i64::from(station.running) * i64::from(station.measured), now);
+        self.running[usize::from(station.measured)].shift(-i64::from(station.running), now);
         self.waiting.shift(-(station.queue.len() as i64), now);
         let running: Vec<_> = station.occupied().collect();
         let running = running.into_iter().filter_map(|(slot, ends)| Some((station.release(slot, ends)?, ends - now)));
@@ -139,7 +140,7 @@ impl Flow {
     }
 
     /// How much is queued or in flight, according to the counts.
-    fn held(&self) -> u64 {
+    pub fn held(&self) -> u64 {
         let WorkCounts { initial, arrived, retried, completed, lost, rejected, unfinished, .. } = self.counts;
         initial + arrived + retried - completed - lost - rejected - unfinished
     }

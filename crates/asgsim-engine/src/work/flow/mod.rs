@@ -44,8 +44,8 @@ pub(super) struct Flow {
     pub stopwatch: Option<Stopwatch>,
     /// Those that have not been told yet, at most one for each reason.
     rejections: Vec<Rejections>,
-    /// Slots in use on measured instances.
-    pub busy: Level,
+    /// Slots in use: on the instances that the CPU metric leaves out, and on those that it measures.
+    pub running: [Level; 2],
     pub waiting: Level,
     pub routed: Counter,
     /// The most memory that it has taken.
@@ -83,7 +83,7 @@ impl Flow {
             counts: WorkCounts::new(workload.name.clone()),
             stopwatch: (workload.kind != WorkKind::Connections).then(|| Stopwatch::new(window)),
             rejections: Vec::new(),
-            busy: Level::default(),
+            running: Default::default(),
             waiting: Level::default(),
             routed: Counter::default(),
             peak: Footprint::default(),
@@ -232,7 +232,7 @@ impl Flow {
         let station = &mut self.stations[seat.index()];
         let slot = station.occupy(piece, ends);
         self.endings.push(ends, u64::from(seat.0) << 32 | u64::from(slot));
-        self.busy.shift(station.measured.into(), now);
+        self.running[usize::from(station.measured)].shift(1, now);
     }
 
     /// Completes the piece in a slot, if it is the one that was to end at `ends`, and starts the next in line.
@@ -245,7 +245,7 @@ impl Flow {
             stopwatch.complete(piece.arrived, now, &mut ledger.pooled);
         }
         let station = &mut self.stations[seat.index()];
-        self.busy.shift(-i64::from(station.measured), now);
+        self.running[usize::from(station.measured)].shift(-1, now);
         let next = if takes_jobs { self.queue.pop_front() } else { station.queue.pop_front() };
         if let Some(next) = next {
             self.waiting.shift(-1, now);

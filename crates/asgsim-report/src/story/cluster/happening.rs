@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{DrainPhase, Drainer, Hold, HoldReason, UpdateChange, UpdateStatus};
+use asgsim_engine::event::{DrainPhase, Drainer, Hold, HoldReason, RolloutChange, RolloutStatus};
 use asgsim_scenario::Name;
 
 use super::{Drain, Kills, Scope};
@@ -26,7 +26,7 @@ pub enum ClusterHappening {
     /// That was over.
     Recovered(Scope, BTreeSet<Name>),
     /// An update of the node group changed its status.
-    Update(UpdateChange),
+    Update(RolloutChange),
     /// The duration ended during one.
     UpdateUnfinished,
 }
@@ -51,7 +51,7 @@ impl ClusterHappening {
         match self {
             Self::DrainBegan(by) => matches!(by, Drainer::Kubectl | Drainer::EcsCall),
             Self::DrainEnded(drain) => drain.outcome == DrainPhase::Cancelled,
-            Self::Update(change) => change.to == UpdateStatus::InProgress,
+            Self::Update(change) => change.to == RolloutStatus::InProgress,
             _ => false,
         }
     }
@@ -63,7 +63,7 @@ impl ClusterHappening {
             Self::DrainEnded(drain) if drain.is_trouble() => Essential,
             Self::DrainEnded(drain) if drain.hold().is_some_and(|hold| is_surprising(&hold)) => Milestone,
             Self::DrainEnded(_) | Self::Recovered(..) => Notable,
-            Self::Update(change) if change.to != UpdateStatus::Failed => Milestone,
+            Self::Update(change) if change.to != RolloutStatus::Failed => Milestone,
             Self::NodeLost
             | Self::Killed(_)
             | Self::JobFailed(_)

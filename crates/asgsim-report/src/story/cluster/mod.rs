@@ -10,8 +10,8 @@ mod readiness;
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::{
-    Cause, DesiredCause, DrainChange, DrainPhase, Drainer, NodeState, ReplicaChange, ReplicaEnd, RunPhase, StateChange,
-    UpdateStatus,
+    Cause, DesiredCause, DrainChange, DrainPhase, Drainer, NodeState, ReplicaChange, ReplicaEnd, RolloutKind,
+    RolloutStatus, RunPhase, StateChange,
 };
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_kernel::{Span, Time};
@@ -177,8 +177,8 @@ impl ClusterTracker {
                 let matters = self.ecs.as_mut().is_none_or(|ecs| ecs.unnoticed.remove(&change.instance));
                 return matters.then_some(ClusterHappening::NodeLost);
             }
-            EventKind::NodeGroupUpdate(change) => {
-                self.is_updating = change.to == UpdateStatus::InProgress;
+            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
+                self.is_updating = change.to == RolloutStatus::InProgress;
                 return Some(ClusterHappening::Update(change.clone()));
             }
             EventKind::Run { phase: RunPhase::Stopped } => {

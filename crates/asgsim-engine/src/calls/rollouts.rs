@@ -1,6 +1,6 @@
-//! Calls that start, cancel and undo an instance refresh.
+//! Calls that start, cancel and undo an instance refresh, and that update a stack.
 
-use asgsim_scenario::{DesiredConfiguration, RefreshPreferences, Version};
+use asgsim_scenario::{DesiredConfiguration, RefreshPreferences, UpdateMethod, UpdateStack, Version};
 
 use super::{Answer, Call, Plan, require};
 use crate::RefusalCode;
@@ -14,16 +14,7 @@ impl Call<'_> {
         preferences: &RefreshPreferences,
         desired: Option<&DesiredConfiguration>,
     ) -> Plan {
-        require!(
-            !self.view.group.rollout().is_under_way(),
-            RefusalCode::InstanceRefreshInProgress,
-            "An instance refresh is already under way."
-        );
-        require!(
-            !self.kubernetes().is_ok_and(Kubernetes::is_updating),
-            RefusalCode::ResourceInUse,
-            "The node group is being updated."
-        );
+        self.require_no_rollout()?;
         require!(
             !preferences.auto_rollback || self.has_fixed_source(),
             "A rollback needs the group to name a numbered template version."
@@ -44,6 +35,37 @@ impl Call<'_> {
             "A rollback needs a refresh with a desired configuration, and the group to name a numbered template version."
         );
         Ok(vec![Order::rollout(RolloutOrder::RollBack)])
+    }
+
+    pub(super) fn update_stack(&self, update: &UpdateStack) -> Plan {
+        self.require_no_rollout()?;
+        let (group, source) = (self.settings.group(), update.launch_source());
+        require!(source.is_none() || source != group.launch_source(), "No updates are to be performed.");
+        if let UpdateMethod::Rolling(rolling) = update.method() {
+            let (kept, max) = (rolling.min_instances_in_service, group.max_size);
+            require!(
+                kept < max,
+                "MinInstancesInService ({kept}) must be less than the autoscaling group's MaxSize ({max})."
+            );
+        }
+        Ok(vec![Order::rollout(RolloutOrder::UpdateStack(Box::new(update.clone())))])
+    }
+
+    /// A group has one rollout at a time, of whatever kind.
+    pub(super) fn require_no_rollout(&self) -> Answer {
+        let rollout = self.view.group.rollout();
+        require!(
+            rollout.status().is_none(),
+            RefusalCode::InstanceRefreshInProgress,
+            "An instance refresh is already under way."
+        );
+        require!(!rollout.is_under_way(), RefusalCode::ResourceInUse, "The stack is being updated.");
+        require!(
+            !self.kubernetes().is_ok_and(Kubernetes::is_updating),
+            RefusalCode::ResourceInUse,
+            "The node group is being updated."
+        );
+        Ok(())
     }
 
     /// `$Latest` and `$Default` may no longer mean what the group ran before.

@@ -1,0 +1,72 @@
+//! Versions, warm pools and stack updates that will not do what they seem to.
+
+use crate::*;
+
+pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
+    let mut found = Vec::from_iter(versions_never_launched(scenario, groups));
+    found.extend(pool_stops_before_startup(scenario, groups));
+    found.extend(update_replaces_nothing(scenario));
+    found
+}
+
+/// A misspelt name would make a bad release look harmless.
+fn versions_never_launched(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
+    let listed = scenario.instances.iter().filter_map(|instance| match &instance.origin {
+        Origin::Launched(source) => source.clone(),
+        Origin::Attached => None,
+    });
+    let sources: indexmap::IndexSet<_> = groups.iter().filter_map(Group::launch_source).chain(listed).collect();
+    let unused = scenario.versions.iter().filter(|version| !sources.iter().any(|source| version.describes(source)));
+    let unused = Vec::from_iter(unused.map(|version| version.name.to_string()));
+    let used = match Vec::from_iter(sources.iter().map(ToString::to_string)) {
+        names if names.is_empty() => "The group names no `launch_template`".to_owned(),
+        names => format!("The scenario launches {}", crate::listed(&names)),
+    };
+    (!unused.is_empty()).then(|| {
+        let message = format!(
+            "No instance has {}, so what [[versions]] says of it changes nothing. {used}.",
+            crate::listed(&unused)
+        );
+        Finding::new("version-never-launched", message)
+    })
+}
+
+/// AWS stops a pooled machine as soon as its launching hooks are over, whatever its user data is still doing.
+fn pool_stops_before_startup(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
+    let stops = |group: &&Group| {
+        group.warm_pool_configuration.as_ref().is_some_and(|pool| pool.pool_state != PoolState::Running)
+    };
+    let startup_of = |group: &Group| {
+        let own = group.launch_source().and_then(|source| scenario.version_of(&source)?.startup.as_ref());
+        own.unwrap_or(&scenario.timing.startup).mean()
+    };
+    let startup = groups.iter().filter(stops).map(startup_of).max()?;
+    let launching = scenario.lifecycle_hooks.iter().filter(|hook| hook.transition == Transition::Launching);
+    let holds_for = |hook: &Hook| match hook.handler.as_ref().map(|handler| &handler.completes_after) {
+        Some(Completion::After(length)) => length.mean(),
+        Some(Completion::When(Moment::Idle)) => Span::ZERO,
+        _ => hook.heartbeat_timeout,
+    };
+    let why = match launching.map(holds_for).max() {
+        None if !startup.is_zero() => "no launching hook holds it".to_owned(),
+        Some(held) if held < startup && !scenario.startup_is_assumed() => {
+            format!("its launching hooks hold it for only {}", held.round_to(Span::SECOND))
+        }
+        _ => return None,
+    };
+    let harm = format!(
+        "A machine is stopped in the warm pool before its startup of {} is over, since {why}. The run lets it start \
+         warm all the same, but a real one has the rest of its first boot still to do, or never does it.",
+        startup.round_to(Span::SECOND)
+    );
+    let fix = "add a launching hook, and complete it when the startup is over";
+    Some(Finding::hazard("pool-stops-before-startup", &harm, fix))
+}
+
+fn update_replaces_nothing(scenario: &Scenario) -> Option<Finding> {
+    let is_without_policy = |command: &&Command| matches!(command, Command::UpdateStack(update) if update.method() == UpdateMethod::LeaveInstances);
+    scenario.commands().find(is_without_policy)?;
+    let message = "update-stack has no policy that replaces instances, so the running ones keep their version, and only \
+                   later launches get the new one. To replace them, give it an `update_policy`.";
+    Some(Finding::new("update-replaces-nothing", message))
+}

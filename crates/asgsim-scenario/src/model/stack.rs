@@ -1,0 +1,281 @@
+//! The keys of `update-stack`: a change to what the group launches, as CloudFormation or Terraform applies it.
+
+use asgsim_kernel::Span;
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{GroupKeys, LaunchSource, LaunchTemplate, Name, Process};
+
+/// The keys of `update-stack`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(!deny_unknown_fields)]
+pub struct UpdateStack {
+    /// The new template. Default: the group's own, and every instance is replaced, as when the subnets change.
+    pub launch_template: Option<LaunchTemplate>,
+    /// The new configuration, in place of a template.
+    pub launch_configuration: Option<Name>,
+    /// What becomes of the running instances. Default: they stay.
+    pub update_policy: Option<UpdatePolicy>,
+    /// The signals that a replacing update waits for. Default: none, and it waits for InService alone.
+    pub creation_policy: Option<CreationPolicy>,
+    /// How Terraform replaces the group, in place of an `update_policy`.
+    pub terraform: Option<TerraformReplacement>,
+    /// The desired capacity that the template states, or `"none"`. Default: `group.desired_capacity`, if that is written.
+    pub configured_capacity: Option<ConfiguredCapacity>,
+}
+
+/// How a stack update treats the running instances.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum UpdateMethod<'a> {
+    /// They stay, and only later launches have the new version.
+    LeaveInstances,
+    /// CloudFormation replaces them in batches.
+    Rolling(&'a RollingUpdate),
+    /// CloudFormation creates a second group, and then deletes the first.
+    Replacing(Option<&'a CreationPolicy>),
+    /// Terraform replaces the group.
+    Terraform(&'a TerraformReplacement),
+}
+
+impl UpdateStack {
+    /// What the group is to launch from, if that changes.
+    pub fn launch_source(&self) -> Option<LaunchSource> {
+        LaunchSource::either(self.launch_template.as_ref(), self.launch_configuration.as_ref())
+    }
+
+    /// The same, as an update to the group.
+    pub fn keys(&self) -> GroupKeys {
+        GroupKeys {
+            launch_template: self.launch_template.clone().map(Some),
+            launch_configuration: self.launch_configuration.clone().map(Some),
+            ..GroupKeys::default()
+        }
+    }
+
+    /// Which of its policies applies. A replacing update outranks a rolling one.
+    pub fn method(&self) -> UpdateMethod<'_> {
+        let policy = self.update_policy.as_ref();
+        let rolling = policy.and_then(|policy| policy.auto_scaling_rolling_update.as_ref());
+        let replacing = policy.and_then(|policy| policy.auto_scaling_replacing_update);
+        if let Some(terraform) = &self.terraform {
+            UpdateMethod::Terraform(terraform)
+        } else if replacing.is_some_and(|it| it.will_replace.unwrap_or(rolling.is_none())) {
+            UpdateMethod::Replacing(self.creation_policy.as_ref())
+        } else {
+            rolling.map_or(UpdateMethod::LeaveInstances, UpdateMethod::Rolling)
+        }
+    }
+}
+
+/// CloudFormation's `UpdatePolicy`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct UpdatePolicy {
+    /// Replaces the instances in batches.
+    pub auto_scaling_rolling_update: Option<RollingUpdate>,
+    /// Replaces the whole group.
+    pub auto_scaling_replacing_update: Option<ReplacingUpdate>,
+}
+
+/// CloudFormation's `AutoScalingRollingUpdate`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct RollingUpdate {
+    /// The most instances that one round terminates, 1 to 100.
+    pub max_batch_size: u32,
+    /// How many stay InService meanwhile. It must be below the group's `max_size`.
+    pub min_instances_in_service: u32,
+    /// The pause after a round, or how long it waits for signals; at most 1h. Default: 5m with signals, else 0.
+    pub pause_time: Option<StackTime>,
+    /// Whether a round ends only when each new instance has signalled that its application has started.
+    pub wait_on_resource_signals: bool,
+    /// The share of the instances being updated that must signal.
+    pub min_successful_instances_percent: u32,
+    /// The share of the desired capacity that must be InService an hour into a round.
+    pub min_active_instances_percent: u32,
+    /// The processes that are suspended during the update.
+    pub suspend_processes: Vec<Process>,
+}
+
+impl Default for RollingUpdate {
+    fn default() -> Self {
+        Self {
+            max_batch_size: 1,
+            min_instances_in_service: 0,
+            pause_time: None,
+            wait_on_resource_signals: false,
+            min_successful_instances_percent: 100,
+            min_active_instances_percent: 100,
+            suspend_processes: Vec::new(),
+        }
+    }
+}
+
+impl RollingUpdate {
+    /// The longest `pause_time`.
+    pub const LONGEST_PAUSE: Span = Span::HOUR;
+    /// The greatest `max_batch_size`.
+    pub const LARGEST_BATCH: u32 = 100;
+
+    /// Its `pause_time`, or the default.
+    pub fn pause(&self) -> Span {
+        let usual = if self.wait_on_resource_signals { USUAL_SIGNAL_TIMEOUT } else { Span::ZERO };
+        self.pause_time.map_or(usual, |time| time.0)
+    }
+}
+
+const USUAL_SIGNAL_TIMEOUT: Span = Span::from_secs(300);
+
+/// CloudFormation's `AutoScalingReplacingUpdate`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ReplacingUpdate {
+    /// Whether the group is replaced. Default: true, unless there is a rolling update too.
+    pub will_replace: Option<bool>,
+}
+
+/// CloudFormation's `CreationPolicy`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct CreationPolicy {
+    /// How many signals it waits for, and how long.
+    pub resource_signal: ResourceSignal,
+    /// How many of those it can do without.
+    pub auto_scaling_creation_policy: AutoScalingCreationPolicy,
+}
+
+impl CreationPolicy {
+    /// How many signals it takes for the new group to count as created.
+    pub fn signals_needed(&self) -> u64 {
+        let percent = self.auto_scaling_creation_policy.min_successful_instances_percent;
+        (u64::from(self.resource_signal.count) * u64::from(percent)).div_ceil(100)
+    }
+}
+
+/// The signals that a new group must send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ResourceSignal {
+    /// How many.
+    pub count: u32,
+    /// Within how long, at most 12h.
+    pub timeout: StackTime,
+}
+
+impl ResourceSignal {
+    /// The longest `timeout`.
+    pub const LONGEST_TIMEOUT: Span = Span::from_secs(12 * 3600);
+}
+
+impl Default for ResourceSignal {
+    fn default() -> Self {
+        Self { count: 1, timeout: StackTime(USUAL_SIGNAL_TIMEOUT) }
+    }
+}
+
+/// How many of its signals a new group can do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct AutoScalingCreationPolicy {
+    /// The share of `count` that must come.
+    pub min_successful_instances_percent: u32,
+}
+
+impl Default for AutoScalingCreationPolicy {
+    fn default() -> Self {
+        Self { min_successful_instances_percent: 100 }
+    }
+}
+
+/// The arguments of `aws_autoscaling_group` that decide how Terraform replaces it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct TerraformReplacement {
+    /// Whether the new group is created before the old one is destroyed.
+    pub create_before_destroy: bool,
+    /// How long it waits for the new group's instances to be InService and Healthy; 0 for not at all.
+    pub wait_for_capacity_timeout: Span,
+    /// It also waits for so many to be healthy at the load balancer.
+    pub min_elb_capacity: Option<u32>,
+    /// The same, and it outranks `min_elb_capacity`.
+    pub wait_for_elb_capacity: Option<u32>,
+    /// Whether the old group is deleted without being emptied first.
+    pub force_delete: bool,
+    /// How long it waits for the old group to go.
+    pub timeouts: TerraformTimeouts,
+}
+
+impl Default for TerraformReplacement {
+    fn default() -> Self {
+        Self {
+            create_before_destroy: false,
+            wait_for_capacity_timeout: USUAL_TERRAFORM_TIMEOUT,
+            min_elb_capacity: None,
+            wait_for_elb_capacity: None,
+            force_delete: false,
+            timeouts: TerraformTimeouts::default(),
+        }
+    }
+}
+
+const USUAL_TERRAFORM_TIMEOUT: Span = Span::from_secs(600);
+
+/// The `timeouts` block of `aws_autoscaling_group`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct TerraformTimeouts {
+    /// How long the old group may take to be empty.
+    pub delete: Span,
+}
+
+impl Default for TerraformTimeouts {
+    fn default() -> Self {
+        Self { delete: USUAL_TERRAFORM_TIMEOUT }
+    }
+}
+
+/// A length of time that may also be written as CloudFormation does, such as `PT5M`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
+pub struct StackTime(pub Span);
+
+impl<'de> Deserialize<'de> for StackTime {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        if !text.trim().starts_with(['P', 'p']) {
+            return text.parse().map(Self).map_err(D::Error::custom);
+        }
+        let length = text.trim().parse::<jiff::SignedDuration>().ok().filter(|length| !length.is_negative());
+        let length = length.ok_or_else(|| D::Error::custom(format!("{text:?} is not a time such as \"PT5M30S\"")))?;
+        Ok(Self(length.unsigned_abs().into()))
+    }
+}
+
+/// The desired capacity that a template states, if it states one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "integer"]))]
+pub struct ConfiguredCapacity(pub Option<u32>);
+
+const NO_CAPACITY: &str = "none";
+
+impl Serialize for ConfiguredCapacity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Some(capacity) => serializer.serialize_u32(capacity),
+            None => serializer.serialize_str(NO_CAPACITY),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ConfiguredCapacity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        if text.eq_ignore_ascii_case(NO_CAPACITY) {
+            return Ok(Self(None));
+        }
+        let neither = |_| D::Error::custom(format!("expected a whole number or {NO_CAPACITY:?}, not {text:?}"));
+        text.parse().map(|capacity| Self(Some(capacity))).map_err(neither)
+    }
+}
