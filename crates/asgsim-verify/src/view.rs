@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_engine::event::{
-    GroupSettings, Machine, RefreshChange, Rule, RunPhase, SpotPhase, StateChange, TargetState,
+    GroupSettings, Machine, RefreshChange, RolloutChange, Rule, RunPhase, SpotPhase, StateChange, TargetState,
 };
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_scenario::{Health, InstanceId, Market, Process, Provider, State, Time, Zone};
@@ -24,6 +24,10 @@ pub struct View {
     pub desired: u32,
     /// The latest change in the status of an instance refresh.
     pub refresh: Option<RefreshChange>,
+    /// The latest change in the rollout that is under way, of whatever kind.
+    pub rollout: Option<RolloutChange>,
+    /// How many instances the warm pool is to hold.
+    pub pool_size: u32,
     pub(crate) split: Option<Split>,
     pub(crate) last_pick: Option<Pick>,
     /// The greatest weight that any member has had.
@@ -76,6 +80,8 @@ pub struct Member {
     pub health: Health,
     /// Whether its machine runs on when it is removed.
     pub borrowed: bool,
+    /// Whether a replacing update has put another group in the place of its own.
+    pub superseded: bool,
     /// Its index in the view's zones.
     zone: u32,
 }
@@ -90,6 +96,12 @@ pub(crate) struct ZoneTotals {
     serving: u64,
     /// The part that is in service and Unhealthy.
     unhealthy: u64,
+    /// How many instances are in the warm pool, or on their way there.
+    pub pooled: u64,
+    /// How many of those have arrived.
+    pub warm: u64,
+    /// How many of those are Healthy.
+    pub warm_and_healthy: u64,
     /// How many instances of each market and weight a scale-in could take.
     candidates: BTreeMap<(Market, u32), u64>,
 }
@@ -147,6 +159,16 @@ impl View {
     /// How many instances are in service with a machine that runs.
     pub(crate) fn running_in_service(&self) -> u64 {
         self.running_in_service
+    }
+
+    /// How many instances are in the warm pool, or on their way there.
+    pub fn pooled(&self) -> u64 {
+        self.zones.iter().map(|zone| zone.pooled).sum()
+    }
+
+    /// How many of those have arrived.
+    pub fn warm(&self) -> u64 {
+        self.zones.iter().map(|zone| zone.warm).sum()
     }
 
     pub(crate) fn unhealthy(&self) -> u64 {
@@ -239,6 +261,11 @@ impl View {
             EventKind::Weight { instance, to } => self.update_with_totals(instance, |member| member.weight = *to),
             EventKind::Machine { instance, to } => self.change_machine(instance, *to),
             EventKind::Refresh(change) => self.refresh = Some(*change),
+            EventKind::Rollout(change) => self.rollout = Some(change.clone()).filter(|it| !it.to.has_ended()),
+            EventKind::WarmPool { size } => self.pool_size = *size,
+            EventKind::Superseded { instance, to } => {
+                self.update_with_totals(instance, |member| member.superseded = *to)
+            }
             EventKind::Spot { instance, phase: SpotPhase::Notice } => {
                 self.notices.insert(instance.clone(), *t + self.rules().spot_notice);
             }
@@ -250,7 +277,9 @@ impl View {
 
     fn change_machine(&mut self, id: &InstanceId, to: Machine) {
         self.update(id, |member| {
-            let is_kept_for_reuse = member.machine == Machine::ShuttingDown;
+            let is_kept_for_reuse =
+                matches!(member.machine, Machine::ShuttingDown | Machine::Stopping | Machine::Hibernating)
+                    || (member.state.is_warm() && member.machine == Machine::Pending);
             (member.machine, member.has_crashed) =
                 (to, member.has_crashed || (to == Machine::Stopped && !is_kept_for_reuse));
         });
@@ -273,12 +302,19 @@ impl View {
                 protected: change.protected,
                 health: Health::Healthy,
                 borrowed: change.details.as_ref().is_some_and(|details| details.borrowed),
+                superseded: false,
             };
             self.members.insert(change.instance.clone(), new_member);
         }
         self.update_with_totals(&change.instance, |member| member.state = change.to);
-        if (change.from, change.to) == (Some(State::Stopped), State::Pending) {
-            self.update(&change.instance, |member| member.machine = Machine::Pending);
+        if matches!(change.from, Some(State::Stopped | State::WarmedStopped | State::WarmedHibernated))
+            && change.to == State::Pending
+        {
+            self.update(&change.instance, |member| {
+                if member.machine == Machine::Stopped {
+                    (member.machine, member.has_crashed) = (Machine::Pending, false);
+                }
+            });
         }
         if change.to.is_gone() {
             let member = self.members.swap_remove(&change.instance);
@@ -297,6 +333,9 @@ impl View {
                 pending_on_demand: 0,
                 serving: 0,
                 unhealthy: 0,
+                pooled: 0,
+                warm: 0,
+                warm_and_healthy: 0,
                 candidates: BTreeMap::new(),
             });
             self.zones.len() - 1
@@ -329,6 +368,13 @@ impl View {
 
 impl ZoneTotals {
     fn count(&mut self, member: &Member, rules: &Rules, sign: i64) {
+        if member.superseded {
+            return;
+        }
+        let add = |count: &mut u64, applies: bool| *count = count.saturating_add_signed(sign * i64::from(applies));
+        add(&mut self.pooled, member.state.is_warming() || member.state.is_warm() || member.state.is_returning());
+        add(&mut self.warm, member.state.is_warm());
+        add(&mut self.warm_and_healthy, member.state.is_warm() && member.health == Health::Healthy);
         if rules.counts(member.state) {
             self.capacity = self.capacity.saturating_add_signed(sign * i64::from(member.weight));
         }

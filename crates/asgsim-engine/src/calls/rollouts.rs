@@ -19,6 +19,9 @@ impl Call<'_> {
             !preferences.auto_rollback || self.has_fixed_source(),
             "A rollback needs the group to name a numbered template version."
         );
+        if let Some(desired) = desired {
+            self.settings.group().updated(&desired.keys()).check(self.settings.dialect().provider)?;
+        }
         Ok(vec![Order::rollout(RolloutOrder::Start(Box::new(preferences.clone()), desired.cloned().map(Box::new)))])
     }
 

@@ -59,6 +59,13 @@ pub enum EventKind {
         #[serde(skip_serializing_if = "Option::is_none")]
         by: Option<Name>,
     },
+    /// The forecast by which a predictive policy scales changed. No policy scales in below it.
+    Forecast {
+        /// Which policy.
+        policy: Name,
+        /// The capacity that it calls for now, which may be that of the coming hour.
+        capacity: u64,
+    },
     /// An alarm's state changed.
     Alarm {
         /// Which.

@@ -148,7 +148,7 @@ impl Scaling {
                     ScalingModel::Policies => policies.execute(index, amount),
                     ScalingModel::Activities => rules::execute(&policies, index, amount),
                 };
-                self.apply(cx.now(), view, Proposal { policy: index, to: to? })
+                self.apply(view, Proposal { policy: index, to: to? })
             }
             ScalingOrder::SetDisabled(disabled) => {
                 self.activities.set_disabled(disabled);
@@ -193,13 +193,13 @@ impl Scaling {
         let policies = self.policies(now, view);
         match view.settings.dialect().scaling {
             ScalingModel::Policies => {
-                policies.choose(invocations).and_then(|proposal| self.apply(now, view, proposal)).into_iter().collect()
+                policies.choose(invocations).and_then(|proposal| self.apply(view, proposal)).into_iter().collect()
             }
             ScalingModel::Activities if self.activities.rejects_alarms(now, view) => Vec::new(),
             ScalingModel::Activities => {
                 let Some(proposal) = rules::choose(&policies, invocations) else { return Vec::new() };
                 self.activities.begin_alarm_activity();
-                self.apply(now, view, proposal).into_iter().chain([Order::Group(GroupOrder::ReactNow)]).collect()
+                self.apply(view, proposal).into_iter().chain([Order::Group(GroupOrder::ReactNow)]).collect()
             }
         }
     }
@@ -210,10 +210,10 @@ impl Scaling {
     }
 
     /// Sets the desired capacity for a policy, within the group's bounds. It scales in no further than the forecast.
-    fn apply(&mut self, now: Time, view: View<'_>, proposal: Proposal) -> Option<Order> {
+    fn apply(&mut self, view: View<'_>, proposal: Proposal) -> Option<Order> {
         let (policy, group) = (&self.policies[proposal.policy], view.settings.group());
         let desired = view.settings.desired();
-        let floor = self.predictor.as_ref().map_or(0, |predictor| predictor.floor(now).min(desired));
+        let floor = self.predictor.as_ref().map_or(0, |predictor| predictor.floor().min(desired));
         let to = proposal.to.max(floor).clamp(group.min_size.into(), group.max_size.into());
         if to > desired {
             self.scale_out = policy.estimated_instance_warmup.map(|warmup| (to, warmup));

@@ -8,7 +8,7 @@ use asgsim_scenario::{Forecast, LoadMetric, Name, ScalingRule, Scenario, Statist
 use super::adjustment::in_proportion;
 use super::series::Series;
 use crate::cx::Cx;
-use crate::event::DesiredCause;
+use crate::event::{DesiredCause, EventKind};
 use crate::order::{Order, SettingsOrder};
 use crate::settings::Settings;
 use crate::timer::{ScalingTimer, Timer};
@@ -27,6 +27,8 @@ pub(super) struct Predictor {
     /// The capacity for each hour that is still to come, counted from the one that the run starts in.
     forecast: BTreeMap<i64, u64>,
     history: Option<LoadHistory>,
+    /// The forecast that is in force.
+    floor: u64,
 }
 
 /// Measures each hour's load, to forecast the same hour of the next day.
@@ -61,6 +63,7 @@ impl Predictor {
             offset: Span::from_nanos(offset as u64),
             forecast,
             history,
+            floor: 0,
         })
     }
 
@@ -69,7 +72,11 @@ impl Predictor {
     }
 
     /// The least that other policies may scale in to.
-    pub fn floor(&self, now: Time) -> u64 {
+    pub fn floor(&self) -> u64 {
+        self.floor
+    }
+
+    fn forecast_at(&self, now: Time) -> u64 {
         // It forecasts nothing until it has a whole day of history.
         if self.history.is_some() && now.elapsed() < Span::DAY {
             return 0;
@@ -94,7 +101,11 @@ impl Predictor {
             let next = [self.next_hour_after(now), self.next_hour_after(now + self.buffer_time) - self.buffer_time];
             cx.set_timer(next[0].min(next[1]), Timer::Scaling(ScalingTimer::Forecast));
         }
-        self.raise_to(self.floor(now).min(limits::INSTANCES.into()) as u32, settings)
+        let capacity = self.forecast_at(now).min(limits::INSTANCES.into());
+        if std::mem::replace(&mut self.floor, capacity) != capacity {
+            cx.emit(EventKind::Forecast { policy: self.name.clone(), capacity });
+        }
+        self.raise_to(capacity as u32, settings)
     }
 
     fn raise_to(&self, forecast: u32, settings: &Settings) -> Option<Order> {

@@ -21,7 +21,9 @@ impl Invariant for DrainsBeforeHook {
             EventKind::State(StateChange { to: Standby, .. }) if member.state != EnteringStandby => {}
             EventKind::State(StateChange {
                 instance,
-                to: to @ (TerminatingWait | RemovingWait | Terminated | Removed | Standby | Detached),
+                to:
+                    to @ (TerminatingWait | RemovingWait | Terminated | Removed | Standby | Detached | ReturningWait
+                    | WarmedStopped | WarmedRunning | WarmedHibernated | WarmedTerminated),
                 ..
             }) => {
                 let target = member.target;

@@ -17,7 +17,7 @@ impl Invariant for DeparturesFinish {
         if context.begins(RunPhase::Finished) {
             for (id, member) in context.view.members() {
                 let leaving = matches!(
-                    member.state,
+                    member.state.without_pool(),
                     Terminating
                         | TerminatingWait
                         | TerminatingProceed

@@ -34,7 +34,10 @@ impl Invariant for LossesHaveCauses {
             );
             return Ok(());
         };
-        let is_going = matches!(member.machine, Machine::ShuttingDown | Machine::Terminated);
+        let is_going = matches!(
+            member.machine,
+            Machine::ShuttingDown | Machine::Terminated | Machine::Stopping | Machine::Hibernating
+        );
         let applies = match cause {
             LossCause::Deregistration => member.target == TargetState::Draining,
             LossCause::Crash => member.has_crashed,

@@ -36,9 +36,18 @@ impl Invariant for LegalMachines {
                     State::Removed if context.subject.is_some_and(|member| member.borrowed) => {
                         machine != Machine::ShuttingDown
                     }
-                    State::Terminated | State::Removed => machine == Machine::Terminated,
+                    State::Terminated | State::Removed | State::WarmedTerminated => machine == Machine::Terminated,
                     State::Stopped => machine == Machine::Stopped,
-                    State::PendingWait | State::InService | State::Protected => machine != Machine::Pending,
+                    State::WarmedStopped | State::WarmedHibernated => {
+                        matches!(machine, Machine::Stopped | Machine::ShuttingDown | Machine::Terminated)
+                    }
+                    State::PendingWait
+                    | State::InService
+                    | State::Protected
+                    | State::WarmedPendingWait
+                    | State::WarmedRunning => {
+                        !matches!(machine, Machine::Pending | Machine::Stopping | Machine::Hibernating)
+                    }
                     _ => true,
                 };
                 ensure!(agrees, "{instance} is {to} while its machine is {machine}");
@@ -52,7 +61,8 @@ impl Invariant for LegalMachines {
 fn after(machine: Machine) -> &'static [Machine] {
     match machine {
         Machine::Pending => &[Machine::Running, Machine::Stopped, Machine::ShuttingDown],
-        Machine::Running => &[Machine::Stopped, Machine::ShuttingDown],
+        Machine::Running => &[Machine::Stopped, Machine::ShuttingDown, Machine::Stopping, Machine::Hibernating],
+        Machine::Stopping | Machine::Hibernating => &[Machine::Stopped, Machine::ShuttingDown],
         Machine::Stopped => &[Machine::ShuttingDown],
         Machine::ShuttingDown => &[Machine::Terminated],
         // Nothing follows Terminated, nor a new state until it is listed here.

@@ -7,12 +7,15 @@ mod capacity;
 mod desired;
 mod draining;
 mod end;
+mod forecast;
 mod losses;
 mod machines;
 mod nodes;
 mod placement;
+mod pool;
 mod protection;
 mod refresh;
+mod rollout;
 mod services;
 mod serving;
 mod settles;
@@ -51,6 +54,9 @@ pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
         Box::new(band::HealthyBand),
         Box::new(placement::LaunchesInWorkingZones::default()),
         Box::new(refresh::RefreshStatusOrder),
+        Box::new(rollout::RolloutCourse::default()),
+        Box::new(pool::PoolHolds),
+        Box::new(forecast::ForecastHolds::default()),
         Box::new(spot::SpotNoticeHolds::default()),
         Box::new(draining::DrainsBeforeHook),
         Box::new(serving::ServingAreAlive),
@@ -90,6 +96,12 @@ impl<'a> EventContext<'a> {
         let EventKind::State(change) = self.event else { return None };
         let cause = change.cause.filter(|cause| !matches!(cause, Cause::User | Cause::Attached))?;
         (change.to == State::Pending).then_some((change, cause))
+    }
+
+    /// The instance that the group launches into its warm pool in this event.
+    fn launch_into_pool(&self) -> Option<&'a StateChange> {
+        let EventKind::State(change) = self.event else { return None };
+        (change.to == State::WarmedPending && change.cause.is_some()).then_some(change)
     }
 
     fn begins(&self, phase: RunPhase) -> bool {

@@ -22,7 +22,8 @@ impl Invariant for LaunchesInWorkingZones {
         if let EventKind::Outage { zone, until } = context.event {
             self.down_until.insert(zone.clone(), *until);
         }
-        let Some((StateChange { instance, zone, .. }, _)) = context.launch() else { return Ok(()) };
+        let launch = context.launch().map(|(change, _)| change).or_else(|| context.launch_into_pool());
+        let Some(StateChange { instance, zone, .. }) = launch else { return Ok(()) };
         let is_listed = context.view.settings.as_ref().is_some_and(|it| it.availability_zones.contains(zone));
         ensure!(is_listed, "{instance} launched in {zone}, which is not one of the group's zones");
         let is_up = self.down_until.get(zone).is_none_or(|until| context.t >= *until);

@@ -1,13 +1,15 @@
 //! Left alone for long enough, a group comes to rest with nothing undone that it is free to do.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{Cause, DesiredCause, Drainer, Machine, Obstacle, RefreshStatus, RunPhase, StateChange};
+use asgsim_engine::event::{
+    Cause, DesiredCause, Drainer, Machine, Obstacle, RolloutChange, RolloutKind, RolloutStatus, RunPhase, StateChange,
+};
 use asgsim_scenario::{CapacityProvider, Health, ManagedScaling, Market, Process, Span, State, Time};
 
 use super::refresh::is_over;
 use super::suspension::{to_launch_for, to_terminate_for};
 use super::{EventContext, Invariant, Verdict, ensure};
-use crate::view::View;
+use crate::view::{Member, View};
 
 #[derive(Clone)]
 pub(crate) struct Settles {
@@ -99,8 +101,8 @@ impl Invariant for Settles {
                 self.last_disturbance = context.t
             }
             EventKind::Hook { hook, .. } if *hook == CapacityProvider::HOOK => self.last_disturbance = context.t,
-            // A rollback can take as long as the refresh did, so the wait starts again.
-            EventKind::Refresh(change) if change.to == RefreshStatus::RollbackInProgress => {
+            // A rollback can take as long as the rollout did, and each round of a rolling update two hours.
+            EventKind::Rollout(change) if change.to == RolloutStatus::RollbackInProgress || change.round.is_some() => {
                 self.last_disturbance = context.t
             }
             // A hook can roll every scale-in back, for ever.
@@ -115,6 +117,8 @@ impl Invariant for Settles {
             {
                 check_members(context.view)?;
                 check_refresh(context.view)?;
+                check_stack_update(context.view)?;
+                check_pool(context.view)?;
                 self.check_capacity(context.view)?;
             }
             _ => {}
@@ -126,13 +130,14 @@ impl Invariant for Settles {
 fn check_members(view: &View) -> Verdict {
     let checks_machines = view.rules().always_checks_machines && view.suspended(&[Process::HealthCheck]).is_none();
     for (id, member) in view.members() {
-        if matches!(member.state, State::Standby | State::Stopped | State::Protected | State::TerminatingRetained) {
+        if matches!(member.state, State::Standby | State::Stopped | State::Protected) || member.state.is_retained() {
             continue;
         }
-        ensure!(member.state == State::InService, "{id} is still {}", member.state);
+        ensure!(member.state == State::InService || member.state.is_warm(), "{id} is still {}", member.state);
         if member.health == Health::Unhealthy {
-            ensure!(!may_terminate_for(view, Cause::Unhealthy), "{id} is Unhealthy, and still in service");
-        } else if checks_machines {
+            let may_stay = member.superseded || !may_terminate_for(view, Cause::Unhealthy);
+            ensure!(may_stay, "{id} is Unhealthy, and still {}", member.state);
+        } else if checks_machines && !matches!(member.state, State::WarmedStopped | State::WarmedHibernated) {
             ensure!(member.machine == Machine::Running, "{id} is still Healthy, with its machine {}", member.machine);
         }
     }
@@ -142,6 +147,28 @@ fn check_members(view: &View) -> Verdict {
 fn check_refresh(view: &View) -> Verdict {
     let Some(status) = view.refresh.map(|refresh| refresh.to) else { return Ok(()) };
     ensure!(is_over(status) || !may_terminate_for(view, Cause::InstanceRefresh), "a refresh is still {status}");
+    Ok(())
+}
+
+/// Only an old group that cannot be emptied keeps a stack update waiting without a limit.
+fn check_stack_update(view: &View) -> Verdict {
+    let Some(RolloutChange { kind, to, .. }) = view.rollout else { return Ok(()) };
+    let is_held = |member: &Member| member.superseded && (member.protected || member.state.is_retained());
+    let may_go_on = match kind {
+        RolloutKind::ReplacingUpdate => view.members().values().any(is_held),
+        RolloutKind::RollingUpdate | RolloutKind::TemplateUpdate => false,
+        _ => true,
+    };
+    ensure!(may_go_on, "a {kind} is still {to}");
+    Ok(())
+}
+
+fn check_pool(view: &View) -> Verdict {
+    let (pooled, size) = (view.pooled(), u64::from(view.pool_size));
+    let should_fill = pooled < size && view.suspended(to_launch_for(Cause::WarmPool)).is_none();
+    let needed = size + u64::from(view.desired).saturating_sub(view.capacity());
+    let should_trim = pooled > needed && may_terminate_for(view, Cause::WarmPool);
+    ensure!(!should_fill && !should_trim, "the warm pool rests at {pooled}, and is free to reach {size}");
     Ok(())
 }
 

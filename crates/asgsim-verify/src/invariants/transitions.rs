@@ -18,7 +18,7 @@ impl Invariant for LegalTransitions {
         let EventKind::State(StateChange { instance, from, to, .. }) = context.event else { return Ok(()) };
         let Some(member) = context.subject else {
             // The starting fleet may be caught in any state.
-            let joins = *to == State::Pending || context.view.phase.is_none();
+            let joins = matches!(to, State::Pending | State::WarmedPending) || context.view.phase.is_none();
             ensure!(
                 joins && matches!(from, None | Some(State::Detached | State::Removed)),
                 "{instance} is {to} without having joined"

@@ -84,7 +84,7 @@ fn check_phase(
     phase: &HookPhase,
 ) -> Verdict {
     if let HookPhase::Started { .. } = phase {
-        let waiting = matches!(state, State::PendingWait | State::TerminatingWait | State::RemovingWait);
+        let waiting = matches!(state.without_pool(), State::PendingWait | State::TerminatingWait | State::RemovingWait);
         ensure!(waiting, "{hook} holds {id}, which is {state}");
         ensure!(wait.is_none(), "{hook} holds {id} twice");
         return Ok(());
