@@ -414,8 +414,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_member_takes_sixteen_bytes() {
-        assert_eq!(size_of::<Member>(), 16);
+    fn a_member_takes_twenty_bytes() {
+        assert_eq!(size_of::<Member>(), 20);
     }
 
     fn remembered(scenario: &Scenario) -> Vec<InstanceId> {

@@ -57,7 +57,7 @@ impl ControlLoop {
         {
             return Some(order);
         }
-        if let Some(key) = self.pool.next_to_leave(view, cause) {
+        if let Some(key) = self.pool.next_to_leave(view, self.rebalance.needs_launch_in_emptiest_zone(cause)) {
             return Some(Order::Instance(key, InstanceOrder::WarmStart(self.note_launch(view, cause, 1))));
         }
         match placement::place(cx, view, self.launch_purpose(view)) {

@@ -75,15 +75,15 @@ impl WarmPool {
     }
 
     /// Whom a launch takes: the oldest in the emptiest zone that has any. A launch that must even out the zones takes
-    /// none from a fuller zone than it could start cold in.
-    pub fn next_to_leave(&self, view: View<'_>, cause: Cause) -> Option<Key> {
+    /// none from a fuller zone than it could start cold in, or the rebalance would never end.
+    pub fn next_to_leave(&self, view: View<'_>, evens_zones: bool) -> Option<Key> {
         self.members.first()?;
         let size = |zone: ZoneKey| view.totals().zone(zone).capacity;
         let zones = || view.settings.enabled_zones().iter().copied();
         let working = || zones().filter(|zone| !view.is_down(*zone));
         let fullest_allowed = match view.settings.strategy().zone_choice {
             ZoneChoice::EmptiestOfAll => zones().map(size).min()?,
-            _ if cause == Cause::ZoneRebalance => working().map(size).min()?,
+            _ if evens_zones => working().map(size).min()?,
             _ => u64::MAX,
         };
         let allowed = working().filter(|zone| size(*zone) <= fullest_allowed);

@@ -116,3 +116,19 @@ fn with_terminate_suspended_rebalancing_launches_and_the_old_instance_stays() {
         assert_eq!((run.times("state", &[("to", "Pending")]), run.left_at()), (vec![600.], vec![3000.]), "{warning}");
     }
 }
+
+#[test]
+fn a_notice_follows_a_recommendation_only_on_a_machine_that_still_runs() {
+    let case = group(1).set("instances=[{ id = 'i-1', market = 'spot' }]");
+    let warned = case.act(100, "rebalance-recommendation", "instance_id = 'i-1', notice_after = 900");
+    let notices = |case: &Case| case.run().times("spot", &[("phase", "notice")]);
+    assert_eq!(notices(&warned), [1000.]);
+    assert_eq!(notices(&warned.hit(200, "spot-interruption", "i-1")), [200.]);
+    assert!(notices(&warned.set("group.capacity_rebalance=true")).is_empty());
+
+    let run = case.set("faults=[{ do = 'rebalance-recommendation', every = 60, notice_after = 900 }]").run();
+    assert_eq!(
+        run.times("spot", &[("phase", "notice")]),
+        [run.times("spot", &[("phase", "recommendation")])[0] + 900.]
+    );
+}

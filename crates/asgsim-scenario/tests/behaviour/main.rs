@@ -13,6 +13,7 @@ mod overrides;
 mod providers;
 mod refresh;
 mod rewriting;
+mod rollouts;
 mod scaling;
 mod schema;
 mod traces;

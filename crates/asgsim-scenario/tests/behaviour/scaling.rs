@@ -152,6 +152,6 @@ fn a_policy_or_schedule_that_cannot_act_is_a_finding() {
     assert_eq!(codes(&tracking("BacklogPerInstance"), &[jobs]), [""; 0]);
     assert_eq!(codes(&tracking("QueueLength"), &[jobs]), ["metric-not-proportional"]);
     assert_eq!(codes(&in_policy(SIMPLE), &[]), ["policy-never-invoked"]);
-    assert_eq!(codes(&in_policy("policy_type = 'PredictiveScaling'"), &[]), ["not-modelled"]);
+    assert_eq!(codes(&in_policy("policy_type = 'PredictiveScaling'"), &[]), ["policy-never-invoked"]);
     assert_eq!(codes(&in_schedule("recurrence = '0 8 * * 2', min_size = 1"), &[]), ["schedule-never-due"]);
 }

@@ -3,7 +3,7 @@
 use asgsim_scenario::{
     AnyApp, Command, ContainerInstanceStatus, DesiredConfiguration, Drain, Group, GroupKeys, Health, Hook, HookContext,
     HookResult, InstanceId, LaunchSource, LaunchTemplate, Market, MultiAzPolicy, Name, Process, Provider,
-    ProviderRules, PutHook, RefreshStrategy, RemovePolicy, Scenario, Span, State, Target, Version,
+    ProviderRules, PutHook, RefreshStrategy, RemovePolicy, Scenario, Span, State, Target, UpdateStack, Version,
 };
 
 use super::intent::Intent;
@@ -54,6 +54,7 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
         "start-instance-refresh"
         | "cancel-instance-refresh"
         | "rollback-instance-refresh"
+        | "update-stack"
         | "impair-instance"
         | "rebalance-recommendation"
             if !is_aws =>
@@ -82,6 +83,8 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
         "update-nodegroup-version" if scenario.kubernetes.as_ref().is_none_or(|it| it.managed_node_group.is_none()) => {
             "a managed node group"
         }
+        // A policy of the explorer's own invention would say nothing about the user's stack.
+        "update-stack" if stack_updates(scenario).next().is_none() => "an update-stack action to take the policy from",
         "execute-policy" if scenario.scaling_policies.is_empty() => "a scaling policy",
         "fail-app" if scenario.load_balancer.is_none() => "a load balancer",
         "spot-interruption" | "rebalance-recommendation" if !has_spot() => "a Spot instance",
@@ -92,6 +95,13 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
             "a policy that balances zones"
         }
         _ => return None,
+    })
+}
+
+fn stack_updates(scenario: &Scenario) -> impl Iterator<Item = &UpdateStack> {
+    scenario.actions.iter().filter_map(|action| match &action.command {
+        Command::UpdateStack(update) => Some(&**update),
+        _ => None,
     })
 }
 
@@ -146,17 +156,22 @@ impl ActionContext<'_> {
                     breach_threshold: flag.then_some(50.0),
                 }
             }
-            "start-instance-refresh" if !snapshot.is_refreshing => Command::StartInstanceRefresh {
+            "start-instance-refresh" if snapshot.rollout.is_none() => Command::StartInstanceRefresh {
                 strategy: RefreshStrategy::default(),
                 desired_configuration: self.next_template().filter(|_| flag).map(|template| {
                     Box::new(DesiredConfiguration { launch_template: Some(template), mixed_instances_policy: None })
                 }),
                 preferences: Box::default(),
             },
-            "cancel-instance-refresh" if snapshot.is_refreshing => {
+            "cancel-instance-refresh" if snapshot.is_refreshing() => {
                 Command::CancelInstanceRefresh { wait_for_transitioning_instances: None }
             }
-            "rollback-instance-refresh" if snapshot.is_refreshing => Command::RollbackInstanceRefresh {},
+            "rollback-instance-refresh" if snapshot.is_refreshing() => Command::RollbackInstanceRefresh {},
+            "update-stack" if snapshot.rollout.is_none() => Command::UpdateStack(Box::new(UpdateStack {
+                launch_template: self.next_template(),
+                launch_configuration: None,
+                ..subject.among(stack_updates(self.scenario))?.clone()
+            })),
             "rebalance-instances" if snapshot.group.balances_zones => Command::RebalanceInstances {},
             "disable-scaling-group" => Command::DisableScalingGroup {},
             "enable-scaling-group" => Command::EnableScalingGroup {},
@@ -237,7 +252,7 @@ impl ActionContext<'_> {
                 should_respect_grace_period: None,
             },
             "terminate-instance-in-auto-scaling-group" => Command::TerminateInstanceInAutoScalingGroup {
-                instance_id: self.target(|state| !state.is_gone() && !state.is_leaving())?,
+                instance_id: self.target(|state| !state.is_gone() && !state.without_pool().is_leaving())?,
                 should_decrement_desired_capacity: Some(self.decrements()),
             },
             _ => return None,
@@ -268,7 +283,7 @@ impl ActionContext<'_> {
                 let (id, status) = activated.or_else(|| Some((node(false)?, ContainerInstanceStatus::Draining)))?;
                 Command::UpdateContainerInstancesState { instance_ids: vec![id], status }
             }
-            "update-nodegroup-version" if !self.snapshot.is_refreshing => Command::UpdateNodegroupVersion {
+            "update-nodegroup-version" if self.snapshot.rollout.is_none() => Command::UpdateNodegroupVersion {
                 launch_template: self.next_template(),
                 force: false,
                 update_config: None,
@@ -343,7 +358,11 @@ impl ActionContext<'_> {
             "fail-app" => Command::FailApp { instance_id: member()?, lasts: Some(lasts) },
             "impair-instance" => Command::ImpairInstance { instance_id: member()?, lasts: Some(lasts) },
             "spot-interruption" => Command::SpotInterruption { instance_id: spot()? },
-            "rebalance-recommendation" => Command::RebalanceRecommendation { instance_id: spot()?, notice_after: None },
+            "rebalance-recommendation" => Command::RebalanceRecommendation {
+                instance_id: spot()?,
+                // A notice kills the machine, so one follows only where the scenario's own faults say so.
+                notice_after: self.scenario.faults.iter().find_map(|fault| fault.notice_after.clone()),
+            },
             "zone-outage" => Command::ZoneOutage {
                 zone: self.intent.subject.among(&self.snapshot.group.availability_zones)?.clone(),
                 lasts,

@@ -21,7 +21,7 @@ enum Kind {
     BeforeTimeout,
     ShuttingDown,
     Fault,
-    Refreshing,
+    RollingOut,
     BeforeCall,
     DrainingNode,
     ReplicaStarting,
@@ -55,17 +55,19 @@ pub(super) fn aim<'a>(
 /// it tells of.
 fn near(event: &Event, gap: Span) -> [Option<(Kind, Time)>; 2] {
     let begun = match &event.kind {
-        EventKind::State(StateChange { to, .. }) if to.is_pending() => Some(Kind::Launching),
+        EventKind::State(StateChange { to, .. }) if to.without_pool().is_pending() => Some(Kind::Launching),
         EventKind::State(StateChange { to, from: Some(_), .. }) if to.is_in_service() => Some(Kind::WarmingUp),
         EventKind::State(StateChange { to, .. }) if to.is_leaving() => Some(Kind::Leaving),
         EventKind::Desired { .. } if event.t > Time::ZERO => Some(Kind::Resized),
         EventKind::Target { to: TargetState::Draining, .. } => Some(Kind::Draining),
         EventKind::Hook { phase: HookPhase::Started { .. }, .. } => Some(Kind::Waiting),
-        EventKind::Machine { to: Machine::ShuttingDown, .. } => Some(Kind::ShuttingDown),
+        EventKind::Machine { to: Machine::ShuttingDown | Machine::Stopping | Machine::Hibernating, .. } => {
+            Some(Kind::ShuttingDown)
+        }
         EventKind::Health { .. } | EventKind::Spot { .. } | EventKind::Outage { .. } | EventKind::Fault { .. } => {
             Some(Kind::Fault)
         }
-        EventKind::Rollout(_) | EventKind::Checkpoint { .. } => Some(Kind::Refreshing),
+        EventKind::Rollout(_) | EventKind::Checkpoint { .. } => Some(Kind::RollingOut),
         EventKind::Drain(_) => Some(Kind::DrainingNode),
         EventKind::Replica(change) if change.to == ReplicaState::Starting => Some(Kind::ReplicaStarting),
         _ => None,

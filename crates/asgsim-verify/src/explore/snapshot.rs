@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, Machine, NodeState, RefreshStatus};
+use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, Machine, NodeState, RolloutKind, RolloutStatus};
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Name, Time};
 
@@ -14,12 +14,13 @@ pub(super) struct Snapshot<'a> {
     pub waits: BTreeSet<(&'a InstanceId, &'a Name)>,
     /// The nodes whose machine runs, each with whether it is cordoned.
     pub nodes: BTreeMap<&'a InstanceId, bool>,
-    pub is_refreshing: bool,
+    /// The rollout that is under way, if one is.
+    pub rollout: Option<(RolloutKind, RolloutStatus)>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn at(t: Time, events: &'a [Event]) -> Self {
-        let (mut group, mut desired, mut is_refreshing) = (None, 0, false);
+        let (mut group, mut desired, mut rollout) = (None, 0, None);
         let (mut fleet, mut waits, mut nodes) = (Fleet::keeping_departed(), BTreeSet::new(), BTreeMap::new());
         for event in events.iter().take_while(|event| event.t <= t) {
             fleet.apply(&event.kind);
@@ -34,20 +35,15 @@ impl<'a> Snapshot<'a> {
                     nodes.insert(&node.instance, node.to == NodeState::Cordoned);
                 }
                 EventKind::Machine { instance, to } if *to != Machine::Running => _ = nodes.remove(instance),
-                EventKind::Refresh(change) => {
-                    use RefreshStatus::*;
-                    is_refreshing = matches!(change.to, Pending | InProgress | Baking);
-                }
+                EventKind::Rollout(change) => rollout = (!change.to.has_ended()).then_some((change.kind, change.to)),
                 _ => {}
             }
         }
-        Self {
-            group: group.expect("a run starts with the group's settings"),
-            desired,
-            fleet,
-            waits,
-            nodes,
-            is_refreshing,
-        }
+        Self { group: group.expect("a run starts with the group's settings"), desired, fleet, waits, nodes, rollout }
+    }
+
+    /// Whether there is a refresh that can still be rolled back or cancelled.
+    pub fn is_refreshing(&self) -> bool {
+        matches!(self.rollout, Some((RolloutKind::InstanceRefresh, RolloutStatus::InProgress | RolloutStatus::Baking)))
     }
 }

@@ -150,8 +150,29 @@ impl<'a> Reachability<'a> {
                 Stopped => {
                     self.in_any_version(|group| group.scaling_policy.recycles()) || self.is_scripted("remove-instances")
                 }
+                WarmedStopped | WarmedRunning | WarmedHibernated => self.pools_as(state),
+                WarmedPendingProceed => self.can_reach(WarmedPendingWait),
+                WarmedTerminatingProceed => self.can_reach(WarmedTerminatingWait),
+                WarmedTerminatingRetained => self.can_reach(WarmedTerminatingProceed) && self.in_any_version(retains),
+                Returning | ReturningWait | ReturningProceed | ReturningRetained => {
+                    self.in_any_version(Group::reuses_on_scale_in) && self.can_reach(state.without_pool())
+                }
+                WarmedPendingWait => self.has_pool() && self.has_hook_on(Transition::Launching),
+                WarmedTerminatingWait => self.has_pool() && self.has_hook_on(Transition::Terminating),
+                WarmedPending | WarmedTerminating | WarmedTerminated => self.has_pool(),
                 _ => true,
             }
+    }
+
+    fn has_pool(&self) -> bool {
+        self.in_any_version(|group| group.warm_pool_configuration.is_some())
+            || self.scenario.instances.iter().any(|instance| instance.state.is_pooled())
+    }
+
+    /// Whether an instance can arrive in the warm pool in this state. One that is listed without a pool is stopped.
+    fn pools_as(&self, state: State) -> bool {
+        let state_in = |group: &Group| group.warm_pool_configuration.as_ref().map(|it| it.pool_state.lifecycle_state());
+        self.has_pool() && self.in_any_version(|group| state_in(group).unwrap_or(State::WarmedStopped) == state)
     }
 
     /// Whether an instance can have been added by hand.
@@ -182,8 +203,12 @@ impl<'a> Reachability<'a> {
                     || is_autoscaled
                     || self.scenario.workloads.iter().any(quits)
             }
-            // A machine that was kept for reuse and cannot start again is released for the same cause.
-            Cause::LaunchAbandoned => self.can_reach(State::PendingWait) || self.can_reach(State::Stopped),
+            // A machine that was kept for reuse, or in the pool, and cannot start again is released for the same cause.
+            Cause::LaunchAbandoned => {
+                self.can_reach(State::PendingWait) || self.can_reach(State::Stopped) || self.has_pool()
+            }
+            Cause::StackUpdate => self.can_call("update-stack"),
+            Cause::WarmPool => self.has_pool(),
             Cause::ZoneRebalance => {
                 let listed = self.scenario.instances.iter().map(|instance| &instance.zone);
                 let zones: BTreeSet<_> =
@@ -245,7 +270,8 @@ impl<'a> Reachability<'a> {
 /// The result that a hook's handler gives, if it ever gives one.
 fn completes(hook: &Hook) -> Option<HookResult> {
     let handler = hook.handler.as_ref()?;
-    let never = matches!(handler.completes_after, Completion::When(Moment::Never)) && handler.only_market.is_none();
+    let is_never = |is_warm_start| *handler.completion(is_warm_start) == Completion::When(Moment::Never);
+    let never = is_never(false) && is_never(true) && handler.only_market.is_none();
     (!never).then_some(handler.result)
 }
 

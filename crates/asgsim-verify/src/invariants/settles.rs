@@ -90,10 +90,11 @@ impl Invariant for Settles {
                     *action == "disable-scaling-group" || (self.disabled && *action != "enable-scaling-group");
             }
             EventKind::LaunchFailed { .. }
+            | EventKind::Forecast { .. }
             | EventKind::State(StateChange { cause: Some(Cause::LaunchAbandoned | Cause::MaxLifetime), .. }) => {
                 self.last_disturbance = context.t;
             }
-            // Cluster Autoscaler, and an update of the node group, make calls of their own.
+            // Cluster Autoscaler, a queue scaler, and an update of the node group or the stack, make calls of their own.
             EventKind::Desired { cause: DesiredCause::User, by: Some(_), .. } => self.last_disturbance = context.t,
             EventKind::Drain(drain) if drain.by == Drainer::NodeGroupUpdate => self.last_disturbance = context.t,
             // So does an ECS capacity provider, which also holds an instance for longer than any quiet period.

@@ -139,14 +139,14 @@ pub(super) fn on_machines(provider: Provider) -> BoxedStrategy<Command> {
     let impair = move |(instance_id, lasts): (Target, _)| {
         only_on_aws(instance_id.clone(), Command::ImpairInstance { instance_id, lasts })
     };
-    let recommend = move |instance_id: Target| {
-        only_on_aws(instance_id.clone(), Command::RebalanceRecommendation { instance_id, notice_after: None })
+    let recommend = move |(instance_id, notice_after): (Target, _)| {
+        only_on_aws(instance_id.clone(), Command::RebalanceRecommendation { instance_id, notice_after })
     };
     prop_oneof![
         target().prop_map(|instance_id| Command::CrashInstance { instance_id }),
         (targets(), any::<bool>()).prop_map(terminate),
         target().prop_map(|instance_id| Command::SpotInterruption { instance_id }),
-        target().prop_map(recommend),
+        (target(), option::of(timing::latency())).prop_map(recommend),
         (named(&ZONES), timing::span())
             .prop_map(|(zone, lasts)| Command::ZoneOutage { zone, lasts: lasts + Span::SECOND }),
         (target(), option::of(timing::span())).prop_map(impair),

@@ -10,7 +10,7 @@ use super::{INSTANCE_TYPES, ZONES, group, named, sometimes, timing};
 
 const MOST_LISTED: usize = 8;
 
-/// Up to eight instances, `i-1` onward, in any of the provider's states. Some fleets are empty, so that the engine makes one up.
+/// Up to eight instances, `i-1` onward, in any state but a warm pool's. Some fleets are empty, so that the engine makes one up.
 pub fn fleet(provider: Provider) -> impl Strategy<Value = Vec<InstanceKeys>> {
     let number = |mut listed: Vec<InstanceKeys>| {
         listed.iter_mut().zip(1..).for_each(|(instance, number)| instance.id = id(number));
@@ -30,7 +30,9 @@ fn id(number: usize) -> InstanceId {
 
 fn instance(provider: Provider) -> impl Strategy<Value = InstanceKeys> {
     let rarely = || proptest::bool::weighted(0.15);
-    let standing = (sometimes(select(provider.rules().states)), rarely(), rarely(), rarely());
+    let is_outside_pool = |state: &State| !state.is_pooled() && state.without_pool() == *state;
+    let outside_pool = Vec::from_iter(provider.rules().states.iter().copied().filter(is_outside_pool));
+    let standing = (sometimes(select(outside_pool)), rarely(), rarely(), rarely());
     let kind = (select(Market::ALL), option::of(named(&INSTANCE_TYPES)), sometimes(1..=3_u32), sometimes(1..=3_u8));
     // Some are about to reach a lifetime of one day, or just have.
     let age = prop_oneof![2 => timing::span(), 1 => timing::span().prop_map(|left| Span::DAY - left)];

@@ -25,6 +25,7 @@ mod hooks;
 mod kubernetes;
 mod markets;
 mod refresh;
+mod rollouts;
 mod scaling;
 mod selectable;
 mod timing;
@@ -45,6 +46,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::Union;
+pub use rollouts::{update_stack, warm_pool};
 pub use scaling::{scaling_policies, scheduled_actions, signal};
 pub use selectable::selectable_fleet;
 pub use timing::{latency, timing};
@@ -107,7 +109,11 @@ pub fn scenario_for(provider: Provider) -> BoxedStrategy<ScenarioFile> {
         .boxed();
     let mut kinds = vec![(2, plain.clone()), (1, kubernetes::with_cluster(provider, plain.clone()))];
     kinds.extend((provider == Provider::Aws).then(|| (1, ecs::with_cluster(plain))));
-    Union::new_weighted(kinds).boxed()
+    let any_kind = Union::new_weighted(kinds).boxed();
+    match provider {
+        Provider::Aws => prop_oneof![2 => any_kind.clone(), 1 => rollouts::added_to(any_kind)].boxed(),
+        _ => any_kind,
+    }
 }
 
 /// A hook that rolls every scale-in back keeps a group busy for ever, so its run ends within the hour, and each turn

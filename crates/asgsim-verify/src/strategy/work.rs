@@ -83,12 +83,13 @@ pub fn load_balancer() -> impl Strategy<Value = LoadBalancerKeys> {
 /// Up to two faults, which strike each instance or zone every few minutes or every hour.
 pub fn faults() -> impl Strategy<Value = Vec<Fault>> {
     let fault = (select(FaultKind::ALL), select(&[300, 3600]), option::of(span())).prop_map(|(kind, every, lasts)| {
+        let notice_after = lasts.filter(|_| kind == FaultKind::RebalanceRecommendation).map(Into::into);
         let lasts = match kind {
             FaultKind::FailApp | FaultKind::ImpairInstance => lasts,
             FaultKind::ZoneOutage => Some(lasts.unwrap_or_default() + Span::SECOND),
             _ => None,
         };
-        Fault { name: None, kind, zone: None, every: Span::from_secs(every), lasts, notice_after: None }
+        Fault { name: None, kind, zone: None, every: Span::from_secs(every), lasts, notice_after }
     });
     vec(fault, 0..=2)
 }

@@ -4,7 +4,7 @@ use asgsim_engine::{Event, EventKind, Observer};
 use asgsim_scenario::{DeploymentConfiguration, PodCount, Scenario};
 use asgsim_verify::Checker;
 
-fn broken(toml: &str, tamper: impl Fn(&mut EventKind)) -> Vec<&'static str> {
+pub fn broken(toml: &str, tamper: impl Fn(&mut EventKind)) -> Vec<&'static str> {
     let head = "duration = '1h'\ntiming = { preset = 'instant' }\ngroup = { min_size = 2, max_size = 2 }\n";
     let (scenario, mut events) = (format!("{head}{toml}").parse::<Scenario>().unwrap(), Vec::<Event>::new());
     asgsim_engine::run(&scenario, &mut events).unwrap();

@@ -3,6 +3,7 @@
 mod damaged_files;
 mod faulty_clusters;
 mod faulty_replacements;
+mod faulty_rollouts;
 mod faulty_streams;
 mod faulty_weights;
 mod found;

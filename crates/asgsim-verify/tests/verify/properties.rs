@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_engine::event::*;
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{
-    Action, Command, ManagedScaling, ProtectedInstances, Provider, Scenario, ScenarioFile, Time, Timing,
+    Action, Command, ManagedScaling, ProtectedInstances, Provider, Scaler, Scenario, ScenarioFile, Time, Timing,
 };
 use asgsim_verify::strategy;
 use proptest::prelude::*;
@@ -94,6 +94,7 @@ fn case(event: &Event, next: &Event) -> Option<String> {
         EventKind::Fault { fault, .. } => format!("struck by {fault}"),
         EventKind::Alarm { to, .. } => format!("alarm {to}"),
         EventKind::Desired { by: Some(by), .. } if *by == ManagedScaling::POLICY => "resized by ECS".into(),
+        EventKind::Desired { by: Some(by), .. } if *by == Scaler::NAME => "resized by the scaler".into(),
         EventKind::Desired { cause, .. } => format!("resized by {cause}"),
         EventKind::Work(summary) if summary.workloads.iter().any(|books| books.retried > 0) => "retried".into(),
         EventKind::Refresh(change) => format!("refresh {}", change.to),
@@ -108,9 +109,11 @@ fn case(event: &Event, next: &Event) -> Option<String> {
             (Some(Hold::Budget { reason, .. } | Hold::Service { reason, .. }), _) => format!("held as {reason}"),
             (_, phase) => format!("drain {phase}"),
         },
-        EventKind::Rollout(change) if change.kind == asgsim_engine::event::RolloutKind::NodeGroupUpdate => {
-            format!("update {}", change.error.map_or(change.to.as_str(), |it| it.as_str()))
+        EventKind::Rollout(change) => {
+            format!("{} {}", change.kind, change.error.map_or(change.to.as_str(), |it| it.as_str()))
         }
+        EventKind::ResourceSignal { phase, .. } => format!("signal {phase}"),
+        EventKind::Forecast { .. } => "forecast".into(),
         _ => return None,
     })
 }
@@ -168,7 +171,24 @@ const RARE: &[&str] = &[
     "resized by schedule",
     "lost to replica-stopped",
     "drain cut-short",
-    "update Successful",
+    "node-group-update Successful",
+    "node-group-update NodeCreationFailure",
+    "node-group-update PodEvictionFailure",
+    "rolling-update Successful",
+    "rolling-update signals-missing",
+    "rolling-update RollbackSuccessful",
+    "replacing-update Successful",
+    "replacing-update RollbackSuccessful",
+    "replacing-update delete-timed-out",
+    "signal missed",
+    "Warmed:Stopped to Pending for scale-out",
+    "Warmed:Running to Pending for scale-out",
+    "InService to Warmed:Pending for scale-in",
+    "Warmed:Pending:Wait to Warmed:Pending:Proceed",
+    "Warmed:Terminating to Warmed:Terminating:Wait",
+    "machine hibernating",
+    "forecast",
+    "resized by the scaler",
     "drain cancelled",
     "resized by ECS",
 ];
@@ -233,12 +253,16 @@ fn random_scenarios_sometimes_reach_every_rare_case() {
         .chain(Command::NAMES.iter().map(|name| format!("accepted {name}")))
         .chain(EndedBy::ALL.iter().map(|by| format!("ended by {by}")))
         .chain(HandlerPhase::ALL.iter().map(|phase| format!("handler {phase}")))
-        .chain(RefreshStatus::ALL.iter().map(|status| format!("refresh {status}")))
+        .chain(
+            RefreshStatus::ALL
+                .iter()
+                .filter(|it| **it != RolloutStatus::CleanupInProgress)
+                .map(|status| format!("refresh {status}")),
+        )
         .chain(ReplicaEnd::ALL.iter().map(|by| format!("replica ended by {by}")))
         .chain(NodeState::ALL.iter().map(|to| format!("node {to}")))
         .chain(Drainer::ALL.iter().map(|by| format!("drained by {by}")))
         .chain(HoldReason::ALL.iter().map(|reason| format!("held as {reason}")))
-        .chain(RolloutError::ALL.iter().map(|error| format!("update {error}")))
         .chain(SpotPhase::ALL.iter().map(|phase| format!("spot {phase}")))
         .chain(
             LaunchFailure::ALL

@@ -34,6 +34,7 @@ fn draining_for(delay: Span) -> impl Strategy<Value = ScenarioFile> {
             kind: file.load_balancer.as_ref().map_or(balancer.kind, |own| own.kind),
             ..balancer
         }),
+        scaler: None,
         ..file
     })
 }
@@ -55,7 +56,7 @@ fn waiting_for_idle(heartbeat_every: Option<Span>) -> impl Strategy<Value = Scen
                     | TerminateInstances { .. }
                     | RemoveInstances { .. }
                     | DeleteAutoScalingGroup { .. }
-            )
+            ) && !matches!(&action.command, UpdateStack(update) if update.terraform.is_some_and(|it| it.force_delete))
         });
         // Alibaba runs no hook for a pending instance, which can still hold work if it is coming back into service.
         if file.provider == Provider::Alibaba {
@@ -77,7 +78,7 @@ fn waiting_for_idle(heartbeat_every: Option<Span>) -> impl Strategy<Value = Scen
             notification_metadata: None,
             handler: Some(handler),
         };
-        ScenarioFile { workloads, lifecycle_hooks: vec![hook], ..file }
+        ScenarioFile { workloads, lifecycle_hooks: vec![hook], scaler: None, ..file }
     })
 }
 

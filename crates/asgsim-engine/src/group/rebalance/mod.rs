@@ -56,6 +56,8 @@ pub(super) struct Rebalance {
     new_split: Option<NewSplit>,
     /// How many more instances a rebalance that was asked for may replace.
     requested: Option<u64>,
+    /// Whether it has retired first, and the group is still short of that.
+    awaits_launches: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,13 +71,20 @@ struct Round {
 
 impl Default for Rebalance {
     fn default() -> Self {
-        Self { delay: Delay::new(DelayedMove::RebalanceTermination), round: None, new_split: None, requested: None }
+        Self {
+            delay: Delay::new(DelayedMove::RebalanceTermination),
+            round: None,
+            new_split: None,
+            requested: None,
+            awaits_launches: false,
+        }
     }
 }
 
 impl Rebalance {
     /// After each step: starts the wait of whatever the round has become free to retire.
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>) {
+        self.awaits_launches &= view.shortage() > 0;
         if self.round.is_some_and(|round| round.imbalance == Imbalance::Zones) {
             self.delay.follow(cx, view, self.replacement(view));
         }
@@ -99,6 +108,11 @@ impl Rebalance {
 
     pub fn is_under_way(&self) -> bool {
         self.round.is_some() || self.requested.is_some()
+    }
+
+    /// Whether a launch for this cause is one that evens out the zones.
+    pub fn needs_launch_in_emptiest_zone(&self, cause: Cause) -> bool {
+        cause == Cause::ZoneRebalance || self.awaits_launches
     }
 
     /// What a new round would even out, if anything.
@@ -205,6 +219,7 @@ impl Rebalance {
     }
 
     pub fn note_retired(&mut self, view: View<'_>, capacity: u64) {
+        self.awaits_launches = true;
         // If nobody fitted in what was left, the round is over. A custom policy is asked again instead.
         let is_hopeless = capacity == 0 && !view.has_custom_policy();
         let unfinished = self.round.filter(|round| round.left > capacity && !is_hopeless);

@@ -4,7 +4,7 @@ use asgsim_scenario::DesiredConfiguration;
 
 use super::*;
 use crate::RefreshView;
-use crate::event::{EventKind, RefreshChange, RefreshStatus};
+use crate::event::{EventKind, RefreshStatus, RolloutChange};
 use crate::instances::List;
 use crate::order::RolloutOrder;
 
@@ -18,7 +18,7 @@ fn refreshing() -> Stage {
 }
 
 fn last_status(stage: &mut Stage) -> RefreshStatus {
-    let Some(EventKind::Refresh(RefreshChange { to, .. })) = stage.fixture.cx.said().pop() else { panic!("no status") };
+    let Some(EventKind::Rollout(RolloutChange { to, .. })) = stage.fixture.cx.said().pop() else { panic!("no status") };
     to
 }
 

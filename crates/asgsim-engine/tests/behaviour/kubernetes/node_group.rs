@@ -32,7 +32,7 @@ fn an_update_launches_ahead_replaces_one_node_at_a_time_and_steps_back() {
     assert_eq!(Vec::from_iter(run.desired().into_iter().map(|(_, to)| to)), [4, 6, 5, 4]);
     assert_eq!(run.events("group", &[]).last().unwrap()["max_size"], 100);
     assert_eq!(["rollouts_failed", "rollouts_unfinished", "replicas_killed"].map(|it| run.metric(it)), [0.0; 3]);
-    assert_eq!(run.metric("rollout_time"), run.times("node-group-update", &[("to", "Successful")])[0]);
+    assert_eq!(run.metric("rollout_time"), run.times("rollout", &[("to", "Successful")])[0]);
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn a_minimal_update_terminates_first_and_waits_for_each_replacement() {
 fn pods_that_stay_fail_the_update_where_it_is_unless_it_is_forced() {
     let blocked = managed("").budget("api", "max_unavailable = 0");
     let run = blocked.update_nodes(0, "").run();
-    assert_eq!(run.times("node-group-update", &[("error", "PodEvictionFailure")]), [900.0]);
+    assert_eq!(run.times("rollout", &[("error", "PodEvictionFailure")]), [900.0]);
     assert_eq!((run.left_at(), run.desired().pop(), run.metric("rollouts_failed")), (vec![], Some((0.0, 6)), 1.0));
     let forced = blocked.set("duration=4h").update_nodes(0, "force = true").run();
     assert_eq!((forced.ends()[0], forced.metric("rollouts_failed")), ((960.0, "machine"), 0.0));
@@ -72,7 +72,7 @@ fn an_update_that_outlasts_the_run_fails_any_expectation() {
 
 #[test]
 fn one_rollout_rules_out_another() {
-    managed("").update_nodes(0, "").update_nodes(1, "").run().assert_refused("already being updated");
+    managed("").update_nodes(0, "").update_nodes(1, "").run().assert_refused("is being updated");
     managed("").update_nodes(0, "").act(1, "start-instance-refresh", "").run().assert_refused("being updated");
 }
 

@@ -1,6 +1,8 @@
 //! Alarms, policies and schedules, with the provider's worked examples.
 
 mod alarms;
+mod predictive;
+mod scaler;
 mod schedules;
 mod simple;
 mod sleep;
