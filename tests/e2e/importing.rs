@@ -106,6 +106,41 @@ fn a_part_of_an_unknown_group_stops_every_command_until_its_owner_is_given() {
 }
 
 #[test]
+fn a_templates_update_policy_runs_to_its_end_and_rolls_a_broken_version_back() {
+    let desk = desk();
+    let template = "Resources:\n  Web:\n    Type: AWS::AutoScaling::AutoScalingGroup\n    \
+        Properties: { MinSize: 4, MaxSize: 6, LaunchTemplate: { LaunchTemplateName: web, Version: 1 } }\n    \
+        UpdatePolicy: { AutoScalingRollingUpdate: { MinInstancesInService: 4, WaitOnResourceSignals: true } }\n";
+    desk.write("stack.yaml", template);
+    let imported = desk.asgsim("import stack.yaml").exits(0).out;
+    for (app_fails, failed) in [(false, 0.0), (true, 1.0)] {
+        let scenario = format!("{imported}[[versions]]\nname = 'web:2'\napp_fails = {app_fails}\n");
+        let metrics = &desk.pipe(&scenario, "run - --format json").exits(0).json()["metrics"];
+        let seen = ["rollouts_failed", "rollouts_unfinished", "refused"].map(|key| metrics[key].as_f64());
+        assert_eq!(seen, [Some(failed), Some(0.0), Some(0.0)]);
+    }
+}
+
+#[test]
+fn an_empty_group_takes_its_first_instance_from_its_warm_pool() {
+    let desk = desk();
+    let mut empty = group("web");
+    let mut pooled = empty["Instances"].take();
+    (empty["MinSize"], empty["DesiredCapacity"], empty["Instances"]) = (0.into(), 0.into(), json!([]));
+    empty["WarmPoolConfiguration"] = json!({ "PoolState": "Stopped", "MaxGroupPreparedCapacity": 2 });
+    pooled.as_array_mut().unwrap().iter_mut().for_each(|instance| instance["LifecycleState"] = "Warmed:Stopped".into());
+    let hook = json!({ "LifecycleHookName": "boot", "LifecycleTransition": "autoscaling:EC2_INSTANCE_LAUNCHING" });
+    desk.write("empty.json", empty.to_string());
+    desk.write("pool.json", json!({ "Instances": pooled }).to_string());
+    desk.write("boot.json", hook.to_string());
+    for pool in ["", " pool.json ec2.json"] {
+        let metrics = &desk.asgsim(&format!("run empty.json boot.json{pool} --format json")).exits(0).json()["metrics"];
+        let seen = ["warm_starts", "refused"].map(|key| metrics[key].as_f64());
+        assert_eq!(seen, [Some(1.0), Some(0.0)]);
+    }
+}
+
+#[test]
 fn an_alibaba_group_at_its_min_size_shows_a_drain() {
     let desk = desk();
     let group = json!({ "ScalingGroupId": "asg-1", "MinSize": 2, "MaxSize": 5, "DesiredCapacity": 2 });

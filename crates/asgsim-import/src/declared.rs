@@ -6,8 +6,8 @@ use asgsim_scenario::Name;
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
-use crate::description::{Description, Group, Source, add};
-use crate::json::{Object, entries, parsed, scalar, why_unknown};
+use crate::description::{Description, Group, Source, StackUpdate, add};
+use crate::json::{Object, entries, into_map, parsed, scalar, why_unknown};
 use crate::notes::{Notes, some_of};
 use crate::{Error, aws, ecs};
 
@@ -29,6 +29,7 @@ pub(crate) enum Kind {
     TargetGroup,
     ClassicBalancer,
     Attachment,
+    WarmPool,
     Ecs(ecs::Part),
 }
 
@@ -38,6 +39,8 @@ pub(crate) struct Resource {
     pub address: String,
     /// An object, as the API would describe it.
     pub members: Value,
+    /// For a group, how a deployment replaces its instances. The API has no member for that.
+    pub stack_update: Option<StackUpdate>,
     pub notes: Notes,
 }
 
@@ -51,6 +54,7 @@ impl Resource {
             kind,
             address: address.into(),
             members: if is_usable { members } else { Map::new().into() },
+            stack_update: None,
             notes: Notes::default(),
         }
     }
@@ -82,6 +86,10 @@ impl Resource {
             Kind::Ecs(part) => {
                 let output = part.adapt(&mut self);
                 return (output.read)(Object::at(file, &self.address, into_map(self.members)), self.notes, description);
+            }
+            Kind::WarmPool => {
+                let object = Object::at(file, &self.address, into_map(self.members));
+                return add(&mut description.pools, object, self.notes, aws::warm_pool::part);
             }
             Kind::Hook => (Some(aws::HOOKS), "LifecycleHookName"),
             Kind::Policy => (Some(aws::POLICIES), "PolicyName"),
@@ -135,8 +143,8 @@ impl Resource {
         add(&mut description.groups, object, self.notes, |mut object, notes| {
             let hooks = object.objects(HOOKS)?.into_iter().map(|hook| Ok(aws::hooks::read(hook, notes)?.part));
             let initial_hooks = hooks.collect::<Result<_, Error>>()?;
-            let address = Some(address.clone());
-            Ok(Group { address, why_unnamed, source, initial_hooks, ..aws::group::read(object, notes)? })
+            let (address, stack_update) = (Some(address.clone()), self.stack_update);
+            Ok(Group { address, why_unnamed, source, initial_hooks, stack_update, ..aws::group::read(object, notes)? })
         })
     }
 
@@ -175,8 +183,4 @@ impl Resource {
         }
         self.members["AvailabilityZones"] = zones.into();
     }
-}
-
-fn into_map(members: Value) -> Map<String, Value> {
-    if let Value::Object(members) = members { members } else { Map::new() }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use asgsim_scenario::*;
 
 use crate::aws::node_groups::{GroupTags, NodeGroup};
+use crate::aws::predictive::MetricSpecification;
 use crate::json::Object;
 use crate::kubernetes::Cluster;
 use crate::missing::MissingParts;
@@ -20,6 +21,11 @@ pub(crate) struct Description {
     pub policies: Vec<FromFile<GroupPart<Policy>>>,
     pub alarms: Vec<FromFile<Alarm>>,
     pub schedules: Vec<FromFile<GroupPart<Option<ScheduledAction>>>>,
+    pub forecasts: Vec<FromFile<GroupPart<Forecast>>>,
+    /// Warm pools that are described apart from their group. One that is being deleted is `None`.
+    pub pools: Vec<FromFile<GroupPart<Option<WarmPoolKeys>>>>,
+    /// The instances in a warm pool, by the page of output, if that has the list.
+    pub pooled: Vec<FromFile<GroupPart<Option<Vec<InstanceKeys>>>>>,
     /// Instances that are listed apart from their group.
     pub members: Vec<FromFile<GroupPart<Option<InstanceKeys>>>>,
     pub machines: BTreeMap<InstanceId, Machine>,
@@ -69,6 +75,7 @@ impl Description {
         let sources = self.ambiguities.iter().filter(|ambiguity| ambiguity.role == Role::LaunchSource);
         (addresses(&self.hooks).chain(addresses(&self.policies)).chain(addresses(&self.schedules)))
             .chain(addresses(&self.attachments).chain(addresses(&self.balancers)))
+            .chain(addresses(&self.pools).chain(addresses(&self.pooled)).chain(addresses(&self.forecasts)))
             .chain(addresses(&self.ecs.providers))
             .chain(sources.flat_map(|ambiguity| ambiguity.among.iter().map(String::as_str)))
     }
@@ -149,8 +156,10 @@ pub(crate) struct Group {
     pub attached: Vec<Attached>,
     /// The hooks that it is created with.
     pub initial_hooks: Vec<HookKeys>,
-    /// How a deployment replaces its instances.
+    /// The instance refresh that a deployment starts.
     pub refresh: Option<aws_api::Refresh>,
+    /// How a deployment replaces its instances by itself, in place of a refresh.
+    pub stack_update: Option<StackUpdate>,
     /// The managed node group that it belongs to.
     pub node_group: Option<NodeGroup>,
     pub tags: GroupTags,
@@ -159,7 +168,8 @@ pub(crate) struct Group {
 impl Group {
     /// A group of which only these are known.
     pub fn new(name: Name, source: Source, settings: GroupKeys) -> Self {
-        let (address, why_unnamed, instances, attached, initial_hooks, refresh, node_group, tags) = Default::default();
+        let (address, why_unnamed, instances, attached, initial_hooks, refresh, stack_update, node_group, tags) =
+            Default::default();
         Self {
             name,
             address,
@@ -170,6 +180,7 @@ impl Group {
             attached,
             initial_hooks,
             refresh,
+            stack_update,
             node_group,
             tags,
         }
@@ -183,6 +194,24 @@ impl Group {
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name || *self.label() == name
     }
+}
+
+/// An update of a group's stack by CloudFormation, or a replacement of the group by Terraform.
+#[derive(Clone, PartialEq)]
+pub(crate) struct StackUpdate {
+    /// The action's keys, without what the group is to launch from.
+    pub keys: UpdateStack,
+    /// The group that a plan replaces. Without it, the files describe the group as it is before the update.
+    pub old_group: Option<OldGroup>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct OldGroup {
+    pub desired_capacity: Option<u32>,
+    pub launch_template: Option<LaunchTemplate>,
+    pub launch_configuration: Option<Name>,
+    /// The hooks that it still has when it is deleted.
+    pub hooks: BTreeSet<Name>,
 }
 
 /// The kind of file that a group is from, which decides what more there is to ask for.
@@ -222,6 +251,16 @@ pub(crate) struct Policy {
     /// express the policy.
     pub keys: Option<ScalingPolicyKeys>,
     pub tracked: Option<WatchedMetric>,
+    /// What it forecasts from, if it is predictive.
+    pub specification: Option<MetricSpecification>,
+}
+
+/// What a predictive policy has forecast.
+pub(crate) struct Forecast {
+    /// What it was made from, unless `--query` has left that out.
+    pub specification: Option<MetricSpecification>,
+    /// Each hour with its capacity.
+    pub capacity: Vec<(Date, f64)>,
 }
 
 #[derive(PartialEq)]

@@ -12,6 +12,8 @@ const TAKE_OUT_AT: Time = Time::from_secs(60);
 const NEWCOMER_OUT_AT: Time = Time::from_secs(180);
 /// After the slowest launch of the default timing, and before the shortest hook times out.
 const ADMIT_AT: Time = Time::from_secs(30);
+/// The same for a machine that has to be restarted from the warm pool.
+const ADMIT_RESTARTED_AT: Time = Time::from_secs(45);
 /// Room for everything but the hooks and the deregistration delay.
 const MARGIN: Span = Span::from_secs(600);
 
@@ -45,9 +47,9 @@ pub(crate) fn plan(joined: &Joined) -> Plan {
     let (mut duration, why) = room_for_a_drain(&joined.scenario);
     let mut why = why.to_owned();
     if let Some(rollout) = &joined.rollout {
-        let length = rollout.refresh(&joined.scenario).length();
-        duration += length;
-        why += &format!(" It includes {length} for the instance refresh at the end of this file.");
+        let length = rollout.length(&joined.scenario);
+        duration = (duration + length).min(limits::DURATION);
+        why += &format!(" It includes {length} for the {} at the end of this file.", rollout.noun());
     }
     let in_instances = |capacity: u32| capacity.div_ceil(heaviest_weight(&joined.scenario));
     let serving = if has_generated_instances { in_instances(group.desired_capacity) } else { fleet.serving() };
@@ -83,15 +85,20 @@ fn desired_after(desired: u32, command: &Command) -> u32 {
     }
 }
 
-/// Whether a schedule, or an alarm that treats missing data as breaching, may change the sizes at about the time of the
-/// action.
+/// Whether a schedule, a forecast, or an alarm that treats missing data as breaching, may change the sizes at about the
+/// time of the action.
 fn may_resize_early(scenario: &Scenario) -> bool {
     let runs_early = |action: &ScheduledAction| {
         action.next_run(scenario.start, Time::ZERO).is_some_and(|at| at <= TAKE_OUT_AT + Span::MINUTE)
     };
     let mut alarms = scenario.scaling_policies.iter().filter(|policy| policy.enabled).flat_map(ScalingPolicy::alarms);
     let heeds = |process| !scenario.group.suspends(process);
-    (heeds(Process::ScheduledActions) && scenario.scheduled_actions.iter().any(runs_early))
+    let has_forecast = |policy: &ScalingPolicy| match &policy.rule {
+        ScalingRule::Predictive(rule) => policy.enabled && matches!(rule.forecast_in_force(), Some(Forecast::Given(_))),
+        _ => false,
+    };
+    scenario.scaling_policies.iter().any(has_forecast)
+        || (heeds(Process::ScheduledActions) && scenario.scheduled_actions.iter().any(runs_early))
         || (heeds(Process::AlarmNotification) && alarms.any(|alarm| alarm.treat_missing_data == MissingData::Breaching))
 }
 
@@ -206,7 +213,8 @@ impl Fleet<'_> {
                 steps.push(Step::new(Time::ZERO, why, Command::UpdateAutoScalingGroup(Box::new(grow))));
             }
         }
-        let target = Target::Id(pending.map_or_else(|| self.next_id(), |instance| instance.id.clone()));
+        let (id, admit_at) = pending.map_or_else(|| self.next_launch(), |instance| (instance.id.clone(), ADMIT_AT));
+        let target = Target::Id(id);
         let will_wait = pending.is_none_or(|instance| instance.state != State::PendingProceed);
         for hook in self.hooks.iter().filter(|hook| will_wait && hook.transition == Transition::Launching) {
             let complete = Command::CompleteLifecycleAction {
@@ -216,7 +224,7 @@ impl Fleet<'_> {
                 lifecycle_action_result: Some(HookResult::Continue),
             };
             steps.push(Step::new(
-                ADMIT_AT,
+                admit_at,
                 "Let the new instance into service, as the hook's handler would.",
                 complete,
             ));
@@ -246,7 +254,20 @@ impl Fleet<'_> {
         })
     }
 
-    /// The id that the first instance to be launched takes.
+    /// The instance that the first launch brings, and when it waits for its hooks. A warm pool gives its oldest.
+    fn next_launch(&self) -> (InstanceId, Time) {
+        let pooled = || self.instances.iter().filter(|instance| instance.state.is_pooled());
+        let usable = pooled().filter(|instance| instance.state.is_warm() && instance.health == Health::Healthy);
+        let oldest = usable.min_by_key(|instance| std::cmp::Reverse(instance.age.unwrap_or_default()));
+        // A pool that is not listed starts full, and its instances take the first ids.
+        let generated = (self.group.warm_pool_configuration.as_ref())
+            .filter(|_| pooled().next().is_none() && self.group.warm_pool_size() > 0);
+        let state = oldest.map(|instance| instance.state).or(generated.map(|pool| pool.pool_state.lifecycle_state()));
+        let at = if state.is_some_and(|state| state != State::WarmedRunning) { ADMIT_RESTARTED_AT } else { ADMIT_AT };
+        (oldest.map_or_else(|| self.next_id(), |instance| instance.id.clone()), at)
+    }
+
+    /// The id that the first new machine takes.
     fn next_id(&self) -> InstanceId {
         let used: BTreeSet<_> = self.instances.iter().map(|instance| instance.id.as_str()).collect();
         let free = (1..).map(|number| format!("i-{number}")).find(|id| !used.contains(id.as_str()));
@@ -260,7 +281,7 @@ impl Fleet<'_> {
         let group = self.group;
         let (target, fits) = if self.is_resized { (Target::Any(Choice::Random), false) } else { (target, fits) };
         let settings = [
-            (self.is_resized, "a schedule or an alarm may change the sizes first"),
+            (self.is_resized, "a schedule or a policy may change the sizes first"),
             (desired <= group.min_size, "the group is at its min_size"),
             (group.suspended_processes.contains(&Process::Terminate), "Terminate is suspended"),
             (group.has_custom_policy(), "the custom termination policy has no answer yet"),

@@ -54,6 +54,11 @@ pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> 
     value.as_object().into_iter().flatten()
 }
 
+/// The same, taken out of it.
+pub(crate) fn into_map(value: Value) -> Map<String, Value> {
+    if let Value::Object(members) = value { members } else { Map::new() }
+}
+
 /// The members of an object that have not been taken yet. A null or [`unknown`] member counts as absent.
 pub(crate) struct Object<'a> {
     pub file: &'a str,

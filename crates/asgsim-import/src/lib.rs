@@ -1,8 +1,9 @@
 //! Turns other tools' descriptions of an auto scaling group into an asgsim scenario that runs as it is.
 //!
 //! Each file is recognised by its content and read into one description. The chosen group is then joined with its
-//! hooks, machines, balancers, policies and schedules, given an action that shows a drain, and written as commented
-//! TOML. Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
+//! hooks, machines, warm pool, balancers, policies and schedules, given an action that shows a drain or a deployment, and
+//! written as commented TOML.
+//! Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
 //! Kubernetes objects become the apps and budgets on the group's nodes, and ECS's become its services and its
 //! capacity provider.
 //! If the files hold the group's scaling activities, its fleet, its actions and its timing come from those.
@@ -35,6 +36,7 @@ mod ownership;
 mod plan;
 mod recognise;
 mod refresh_size;
+mod stack_update;
 mod task_drain;
 mod terraform;
 mod unused;
@@ -133,6 +135,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
             let joined = join::join(description, options)?;
             let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
             let plan = task_drain::aim_at_busiest_instance(plan, &joined);
+            let plan = stack_update::instead_of(plan, &joined);
             (joined, plan, None)
         }
     };

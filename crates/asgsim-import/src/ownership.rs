@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// Says whose a hook, policy, schedule, attachment, alarm, balancer or launch template is. It is written `PART=OWNER`.
+/// Says whose a hook, policy, schedule, warm pool, forecast, attachment, alarm, balancer or launch template is. It is
+/// written `PART=OWNER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ownership {
     /// The part's address, with or without its last key, or the file that it is in.

@@ -19,6 +19,8 @@ pub(crate) struct Plan {
 pub(crate) enum Purpose {
     /// The last step takes an instance out, and any before it get one into service.
     FirstDrain,
+    /// The steps deploy a change to the group's stack.
+    StackUpdate,
     /// The steps repeat a real history.
     History,
 }

@@ -3,7 +3,7 @@
 use asgsim_scenario::{MaintenancePolicy, RefreshPreferences, Scenario, Span, State, Transition};
 
 /// Room for an instance to launch and start under the default timing, and for the wait before the old one goes.
-const START: Span = Span::from_secs(300);
+pub(crate) const START: Span = Span::from_secs(300);
 /// A refresh that can replace nobody fails after this long.
 const STALL: Span = Span::HOUR;
 /// A refresh fails once it has been replacing for this long.
@@ -34,19 +34,12 @@ impl Refresh<'_> {
         let pause = preferences.checkpoint_delay.unwrap_or(RefreshPreferences::DEFAULT_CHECKPOINT_DELAY);
         // A checkpoint cuts a batch short.
         let replacing = (self.batch_length() * (self.most_batches() + pauses)).min(DEADLINE);
-        // Batches do not wait for the old instances to go, but the end does.
-        let delay = scenario.load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
-        let last_drain = match longest_timeout(scenario, Transition::Terminating) {
-            // Jobs would then drain through the hook that the import suggests.
-            Span::ZERO if scenario.load_balancer.is_none() => scenario.provider.rules().default_heartbeat_timeout,
-            timeout => delay + timeout,
-        };
         let failing = match (self.may_stall(), preferences.auto_rollback) {
             (false, _) => Span::ZERO,
             (true, false) => STALL,
             (true, true) => STALL * 2 + replacing,
         };
-        (replacing + pause * pauses + last_drain + preferences.bake_time + failing).ceil_to(Span::MINUTE * 5)
+        (replacing + pause * pauses + last_drain(scenario) + preferences.bake_time + failing).ceil_to(Span::MINUTE * 5)
     }
 
     /// From a launch until the new instance counts as ready.
@@ -67,7 +60,10 @@ impl Refresh<'_> {
             size.div_ceil(((ceiling - floor) / heaviest).max(1))
         };
         let largest = group.desired_capacity.max(instances.len() as u32);
-        (1..=largest).map(batches).max().unwrap_or(1).into()
+        let most = |largest: u32| u64::from((1..=largest).map(batches).max().unwrap_or(0));
+        // The warm pool's turn comes afterwards, and a scale-in will have made it one larger.
+        let pool = group.warm_pool_configuration.as_ref().map_or(0, |_| group.warm_pool_size() + 1);
+        most(largest).max(1) + most(pool)
     }
 
     fn may_stall(&self) -> bool {
@@ -76,6 +72,16 @@ impl Refresh<'_> {
             || group.has_custom_policy()
             || instances.iter().any(|instance| instance.protected || instance.state == State::Standby)
             || !longest_timeout(self.scenario, Transition::Launching).is_zero()
+    }
+}
+
+/// A rollout's batches do not wait for the old instances to go, but its end does.
+pub(crate) fn last_drain(scenario: &Scenario) -> Span {
+    let delay = scenario.load_balancer.as_ref().map_or(Span::ZERO, |balancer| balancer.deregistration_delay);
+    match longest_timeout(scenario, Transition::Terminating) {
+        // Jobs would then drain through the hook that the import suggests.
+        Span::ZERO if scenario.load_balancer.is_none() => scenario.provider.rules().default_heartbeat_timeout,
+        timeout => delay + timeout,
     }
 }
 

@@ -44,6 +44,7 @@ pub(crate) struct Unused {
     names: BTreeSet<String>,
     may_act_on_any: bool,
     starts_tasks: bool,
+    is_queue_scaler: bool,
 }
 
 impl Unused {
@@ -53,6 +54,7 @@ impl Unused {
         let pattern = squeezed(&values.get("event_pattern").unwrap_or(&values["EventPattern"]).to_string());
         let hears_of_all = EVENTS.iter().any(|it| pattern.contains(it)) && !pattern.contains("autoscalinggroupname");
         let may_act_on_any = hears_of_all || ACTING_TYPES.iter().any(|start| kind.starts_with(start));
+        let runs_code = ["awslambdafunction", "awsserverless"].iter().any(|start| kind.starts_with(start));
         Self {
             address: address.into(),
             type_name: type_name.into(),
@@ -60,6 +62,7 @@ impl Unused {
             names,
             may_act_on_any,
             starts_tasks: starts_tasks(values),
+            is_queue_scaler: runs_code && values.to_string().contains("buildkite-agent-scaler"),
         }
     }
 
@@ -107,6 +110,11 @@ pub(crate) fn note(unused: &[Unused], group: &Group, runs_ecs: bool, notes: &mut
         "These start standalone ECS tasks, which hold up a drain if they land on the group. They are not imported, so \
          describe their tasks as a workload of kind \"jobs\"",
         starters,
+    );
+    add(
+        "These run buildkite-agent-scaler, and are not imported. If one scales this group, describe it as [scaler], \
+         beside a workload of kind \"jobs\"",
+        unused.iter().filter(|it| it.is_queue_scaler).map(|it| it.title()).collect(),
     );
     add(
         "These only watch, label or give access to the group, and are not imported",

@@ -15,10 +15,21 @@ pub(crate) fn describe_group(group: &Name) -> String {
 
 /// An `aws autoscaling` command that lists a part of one group.
 pub(crate) fn describe(part: &str, group: &Name) -> String {
+    format!("aws autoscaling describe-{part} {} --output json", flag("auto-scaling-group-name", group))
+}
+
+/// The command that gives a predictive policy's forecast, with placeholders for its hours.
+pub(crate) fn get_forecast(group: &Name, policy: &Name) -> String {
+    let (group, policy) = (flag("auto-scaling-group-name", group), flag("policy-name", policy));
+    format!(
+        "aws autoscaling get-predictive-scaling-forecast {group} {policy} --start-time FROM --end-time TO --output json"
+    )
+}
+
+fn flag(name: &str, value: &Name) -> String {
     // Only after `=` can a value begin with a hyphen.
-    let between = if group.as_str().starts_with('-') { '=' } else { ' ' };
-    let group = shell_word(group.as_str());
-    format!("aws autoscaling describe-{part} --auto-scaling-group-name{between}{group} --output json")
+    let between = if value.as_str().starts_with('-') { '=' } else { ' ' };
+    format!("--{name}{between}{}", shell_word(value.as_str()))
 }
 
 /// The command whose output gives the launch times of a group's instances.

@@ -1,4 +1,4 @@
-//! `describe-auto-scaling-groups`: a group's instances, and what each was launched from.
+//! The instances of a group or of its warm pool, and what each was launched from.
 
 use asgsim_scenario::*;
 
@@ -31,7 +31,9 @@ pub(crate) fn state(
     let state = State::parse(&word).filter(|state| fits(*state));
     match state {
         None => notes.add(format!("Instances in the unknown state `{}` are left out.", excerpt(&word))),
-        Some(wait @ (State::PendingWait | State::TerminatingWait | State::RemovingWait)) => {
+        Some(wait)
+            if matches!(wait.without_pool(), State::PendingWait | State::TerminatingWait | State::RemovingWait) =>
+        {
             notes.add(format!("The files do not say how long an instance has been in {wait}; its wait starts afresh."));
         }
         Some(_) => {}
@@ -47,7 +49,7 @@ fn is_aws(state: State) -> bool {
 /// AWS lists no template or configuration for two kinds of instance: an attached one, which is terminated last, and one
 /// whose launch configuration was deleted, which is terminated first. If the group uses configurations the second is
 /// assumed, so that an instance at risk is never shown as safe.
-pub(super) fn explain_missing_sources(instances: &mut [InstanceKeys], settings: &GroupKeys, notes: &mut Notes) {
+pub(crate) fn explain_missing_sources(instances: &mut [InstanceKeys], settings: &GroupKeys, notes: &mut Notes) {
     let uses_configurations =
         settings.launch_configuration.is_some() || instances.iter().any(|keys| keys.launch_configuration.is_some());
     let mut ids = Vec::new();

@@ -7,7 +7,7 @@ use asgsim_scenario::aws_api::{self, Refresh};
 use asgsim_scenario::*;
 use indexmap::IndexSet;
 
-use super::{balancers, fleet, node_groups, templates};
+use super::{balancers, fleet, node_groups, templates, warm_pool};
 use crate::Error;
 use crate::description::{self, Source};
 use crate::json::Object;
@@ -25,13 +25,15 @@ pub(crate) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<descript
     templates::give_each_one_name(object.members_mut(), notes);
     let mut instances = fleet::read(&mut object, notes)?;
     let (attached, refresh) = (balancers::attached(&mut object)?, refresh(&mut object, notes)?);
+    let pool = object.object(warm_pool::CONFIGURATION)?;
+    let warm_pool_configuration = pool.map(|pool| warm_pool::configuration(pool, notes)).transpose()?;
     note_unmodelled(&mut object, notes)?;
 
     // If two templates are given the later one wins, and sorting puts that of `MixedInstancesPolicy` after
     // `LaunchTemplate`.
     object.members_mut().sort_keys();
     let keys = object.read_rest(aws_api::group, "the group", notes)?;
-    let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, ..keys };
+    let mut settings = GroupKeys { name: Some(name.clone()), min_size, max_size, warm_pool_configuration, ..keys };
     drop_defaults(&mut settings);
     settings.termination_policies.iter_mut().for_each(|policies| end_at_default(policies, notes));
     fleet::explain_missing_sources(instances.as_deref_mut().unwrap_or_default(), &settings, notes);

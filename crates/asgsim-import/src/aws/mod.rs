@@ -9,13 +9,15 @@ pub(crate) mod hooks;
 mod machines;
 pub(crate) mod node_groups;
 mod policies;
+pub(crate) mod predictive;
 mod schedules;
-mod templates;
+pub(crate) mod templates;
+pub(crate) mod warm_pool;
 
 use serde_json::{Map, Value};
 
 use crate::description::{Description, add};
-use crate::json::Object;
+use crate::json::{Object, into_map};
 use crate::notes::{Notes, excerpt, some_of};
 use crate::{Error, ecs};
 
@@ -95,7 +97,6 @@ const OTHER_OUTPUTS: &[(&str, &str)] = &[
     ("StackResources", "cloudformation describe-stack-resources"),
     ("Stacks", "cloudformation describe-stacks"),
     ("TargetHealthDescriptions", "elbv2 describe-target-health"),
-    ("WarmPoolConfiguration", "describe-warm-pool"),
 ];
 
 pub(crate) fn read(file: &str, value: Value, description: &mut Description) -> Result<(), Error> {
@@ -121,12 +122,17 @@ pub(crate) fn read(file: &str, value: Value, description: &mut Description) -> R
             description,
         );
     }
-    entries.into_iter().try_for_each(|page| match (output_of_page(&page), page) {
+    let pages = warm_pool::rewrapped(&entries).map_or(entries, |page| vec![page]);
+    pages.into_iter().try_for_each(|page| match (output_of_page(&page), page) {
         (Some(output), Value::Object(members)) => read_output(output, Object::top(file, members), description),
         (_, Value::Object(members))
             if ["Attributes", "LoadBalancerAttributes"].iter().any(|key| members.contains_key(*key)) =>
         {
             balancers::attributes(Object::top(file, members), description)
+        }
+        (_, page) if warm_pool::is_output(&page) => warm_pool::read(Object::top(file, into_map(page)), description),
+        (_, page) if predictive::is_forecast(&page) => {
+            predictive::read_forecast(Object::top(file, into_map(page)), description)
         }
         (_, other) => Err(unknown_output(file, &other)),
     })
@@ -160,12 +166,7 @@ fn read_output(output: &Output, mut page: Object<'_>, description: &mut Descript
     let empty = if entries.is_empty() { ", with an empty list" } else { "" };
     description.contents.add(format!("{file} is the output of {command}{empty}"));
     description.empty_lists.extend(entries.is_empty().then_some(output.list));
-    if page.take("NextToken").or(page.take("NextMarker")).or(page.take("nextToken")).is_some_and(|token| token != "") {
-        description.truncated.add(format!(
-            "{file} has a NextToken, so it is truncated. Unless its other pages are given too, run {command} again \
-             without --max-items or --no-paginate."
-        ));
-    }
+    note_truncation(&mut page, command, description);
     let failed: Vec<_> =
         page.objects("failures")?.iter_mut().map(|it| it.optional::<String>("arn")).collect::<Result<_, _>>()?;
     if !failed.is_empty() {
@@ -174,6 +175,16 @@ fn read_output(output: &Output, mut page: Object<'_>, description: &mut Descript
     }
     page.finish(file, &["ResponseMetadata", "OwnerId", "RequesterId", "Groups", "tags"], &mut description.notes);
     entries.into_iter().try_for_each(|entry| (output.read)(entry, Notes::default(), description))
+}
+
+fn note_truncation(page: &mut Object<'_>, command: &str, description: &mut Description) {
+    let file = page.file;
+    if page.take("NextToken").or(page.take("NextMarker")).or(page.take("nextToken")).is_some_and(|token| token != "") {
+        description.truncated.add(format!(
+            "{file} has a NextToken, so it is truncated. Unless its other pages are given too, run {command} again \
+             without --max-items or --no-paginate."
+        ));
+    }
 }
 
 fn unknown_output(file: &str, value: &Value) -> Error {

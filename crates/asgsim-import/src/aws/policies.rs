@@ -3,6 +3,7 @@
 use asgsim_scenario::*;
 
 use super::alarms::watched;
+use super::predictive;
 use crate::Error;
 use crate::description::{GroupPart, Policy, WatchedMetric};
 use crate::json::{Object, seconds};
@@ -26,7 +27,7 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPar
     let mut keys = ScalingPolicyKeys::named(name.clone());
     keys.policy_type = word.as_deref().map_or(Some(PolicyType::Simple), PolicyType::parse);
     keys.enabled = object.optional("Enabled")?.filter(|enabled: &bool| !enabled);
-    let mut tracked = None;
+    let (mut tracked, mut specification) = (None, None);
     match keys.policy_type {
         Some(PolicyType::Simple) => {
             adjustment(&mut object, &mut keys, notes)?;
@@ -46,7 +47,9 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPar
             }
         }
         Some(PolicyType::Predictive) => {
-            notes.add(format!("Predictive scaling is not modelled: policy {name} is listed, but does nothing."));
+            let configuration = object.object_or_empty("PredictiveScalingConfiguration")?;
+            let (own, load) = predictive::configuration(configuration, &mut keys, notes)?;
+            (specification, tracked) = (Some(own), load);
         }
         _ => notes
             .add(format!("Policy {name} is left out: its type `{}` is unknown.", excerpt(&word.unwrap_or_default()))),
@@ -60,6 +63,7 @@ pub(super) fn read(mut object: Object<'_>, notes: &mut Notes) -> Result<GroupPar
         arn: object.optional("PolicyARN")?,
         keys: keys.policy_type.map(|_| keys),
         tracked,
+        specification,
     };
     let group = object.optional("AutoScalingGroupName")?;
     object.finish("the policies", IGNORED_MEMBERS, notes);

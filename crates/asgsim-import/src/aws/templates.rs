@@ -12,7 +12,7 @@ const NAME: &str = "LaunchTemplateName";
 
 /// Gives each template one name throughout a group and its instances: its real name if the files have it anywhere, and
 /// otherwise its id.
-pub(super) fn give_each_one_name(group: &mut Map<String, Value>, notes: &mut Notes) {
+pub(crate) fn give_each_one_name(group: &mut Map<String, Value>, notes: &mut Notes) {
     // The group's own template comes first, so that it keeps its name if an older one has the same.
     let (instances, own): (Vec<_>, Vec<_>) = group.iter_mut().partition(|(key, _)| *key == "Instances");
     let mut references = Vec::new();

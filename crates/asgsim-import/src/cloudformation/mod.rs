@@ -9,6 +9,7 @@ mod stacks;
 mod translate;
 mod unresolved;
 mod unused;
+mod update_policy;
 mod user_data;
 pub(crate) mod yaml;
 
@@ -68,7 +69,7 @@ pub(crate) fn read(
     check_names(given, templates)?;
     templates.iter().try_for_each(|template| check_values(given, template, description))?;
     let mut deployment = Deployment::new(templates, given)?;
-    let (resources, zones) = resources::read(&mut deployment, description);
+    let (resources, zones) = resources::read(&mut deployment, description)?;
     description.truncated.append(deployment.unread);
     description.notes.append(deployment.notes);
     note_what_is_absent(templates, description);

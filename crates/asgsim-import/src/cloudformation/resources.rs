@@ -1,6 +1,6 @@
 //! A stack's resources, as far as they exist, with their functions worked out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use super::stacks::{Deployment, NESTED_STACK, StackId};
 use super::translate::translate;
 use super::unresolved::Unresolved;
 use super::{unused, user_data};
+use crate::Error;
 use crate::declared::{Kind, Resource, Zones};
 use crate::description::{Description, SwitchedOff};
 use crate::ecs::Part;
@@ -27,7 +28,6 @@ pub(super) const FUNCTIONS: &[&str] =
 pub(super) const LAUNCH_CONFIGURATION: &str = "AWS::AutoScaling::LaunchConfiguration";
 pub(super) const LAUNCH_TEMPLATE: &str = "AWS::EC2::LaunchTemplate";
 const SUBNET: &str = "AWS::EC2::Subnet";
-const WARM_POOL: &str = "AWS::AutoScaling::WarmPool";
 
 fn kind(type_name: &str) -> Option<Kind> {
     Some(match type_name {
@@ -36,6 +36,7 @@ fn kind(type_name: &str) -> Option<Kind> {
         "AWS::AutoScaling::LifecycleHook" => Kind::Hook,
         "AWS::AutoScaling::ScalingPolicy" => Kind::Policy,
         "AWS::AutoScaling::ScheduledAction" => Kind::Schedule,
+        "AWS::AutoScaling::WarmPool" => Kind::WarmPool,
         ALARM => Kind::Alarm,
         "AWS::ElasticLoadBalancingV2::TargetGroup" => Kind::TargetGroup,
         CLASSIC_BALANCER => Kind::ClassicBalancer,
@@ -51,11 +52,12 @@ fn kind(type_name: &str) -> Option<Kind> {
 
 /// A resource that exists, with its functions worked out.
 pub(super) struct Evaluated<'a> {
-    file: &'a str,
+    pub file: &'a str,
     pub address: String,
     pub type_name: String,
     pub properties: Value,
     pub update_policy: Value,
+    pub creation_policy: Value,
     /// Why it is not known whether its condition holds.
     pub unresolved_condition: Option<Unresolved>,
 }
@@ -64,7 +66,7 @@ pub(super) struct Evaluated<'a> {
 pub(super) fn read<'a>(
     deployment: &mut Deployment<'a>,
     description: &mut Description,
-) -> (Vec<(&'a str, Resource)>, Zones) {
+) -> Result<(Vec<(&'a str, Resource)>, Zones), Error> {
     let mut all = Vec::new();
     for stack in deployment.ids() {
         let mut own = evaluate(deployment, stack, description);
@@ -73,19 +75,17 @@ pub(super) fn read<'a>(
         all.append(&mut own);
     }
     mark_custom_policies(&mut all);
-    let (mut zones, mut pools) = (Zones::new(), BTreeMap::new());
+    let mut zones = Zones::new();
     for Evaluated { address, type_name, properties, .. } in &all {
         match type_name.as_str() {
             SUBNET => zones.extend(scalar(&properties["AvailabilityZone"]).map(|zone| (address.clone(), zone))),
-            WARM_POOL => {
-                pools.extend(scalar(&properties["AutoScalingGroupName"]).map(|group| (group, properties.clone())))
-            }
             _ if asks_for_spot(properties) => description.spot_sources.extend(source_names(address, properties)),
             _ => {}
         }
     }
-    let translated = all.into_iter().filter_map(|it| Some((it.file, translate(kind(&it.type_name)?, it, &pools))));
-    (translated.collect(), zones)
+    let translated = all.into_iter().filter_map(|it| Some((it.file, translate(kind(&it.type_name)?, it))));
+    let translated = translated.map(|(file, resource)| Ok((file, resource?)));
+    Ok((translated.collect::<Result<_, Error>>()?, zones))
 }
 
 fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &mut Description) -> Vec<Evaluated<'a>> {
@@ -98,7 +98,7 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
             if exists == Ok(false) { Some((stack, declared)) } else { switch.as_ref().map(|(at, it)| (*at, it)) };
         let is_read = kind(type_name).is_some()
             || FUNCTIONS.contains(&type_name)
-            || [LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE, SUBNET, WARM_POOL].contains(&type_name);
+            || [LAUNCH_CONFIGURATION, LAUNCH_TEMPLATE, SUBNET].contains(&type_name);
         if switch.is_none() && type_name != NESTED_STACK {
             look_aside(deployment, stack, &address, declared, description);
         }
@@ -112,9 +112,18 @@ fn evaluate<'a>(deployment: &mut Deployment<'a>, stack: StackId, description: &m
             Some(_) => {}
             None if is_read => {
                 let mut evaluator = deployment.within(stack);
-                let (properties, update_policy) = (evaluator.value(&declared["Properties"]), evaluator.value(&declared["UpdatePolicy"]));
+                let [properties, update_policy, creation_policy] =
+                    ["Properties", "UpdatePolicy", "CreationPolicy"].map(|key| evaluator.value(&declared[key]));
                 let (type_name, unresolved_condition) = (type_name.into(), exists.err());
-                evaluated.push(Evaluated { file, address, type_name, properties, update_policy, unresolved_condition });
+                evaluated.push(Evaluated {
+                    file,
+                    address,
+                    type_name,
+                    properties,
+                    update_policy,
+                    creation_policy,
+                    unresolved_condition,
+                });
             }
             None if type_name == NESTED_STACK && deployment.nested(stack, id).is_err() => description.truncated.add(format!(
                 "The template of nested stack {address} is not among the files. Give it too, under the name that its \
@@ -150,7 +159,7 @@ fn look_aside(
         let names = source_names(address, &evaluator.value(properties));
         let agent = user_data::agent(&mut evaluator, declared);
         description.ecs.user_data.push(UserData { names, version: None, agent });
-    } else if kind(type_name).is_none() && ![SUBNET, WARM_POOL].contains(&type_name) {
+    } else if kind(type_name).is_none() && type_name != SUBNET {
         // What is assumed in evaluating it has no effect on the scenario.
         let notes = std::mem::take(&mut deployment.notes);
         description.unused.push(unused::read(&mut deployment.within(stack), address, type_name, properties));

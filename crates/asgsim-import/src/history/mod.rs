@@ -7,6 +7,7 @@ mod moves;
 mod scenario;
 mod script;
 mod timing;
+mod warm_pool;
 
 use asgsim_history::{Described, History, Known, Member, NoActivity, Records, Window};
 use asgsim_scenario::{GroupKeys, Name, State};
@@ -48,7 +49,7 @@ pub(crate) fn join(
         .map_err(|none| no_activity(&name, options.window, none))?;
 
     // The history measures the hooks as they really ran, which a simulated drain would not repeat.
-    group.item.node_group = None;
+    (group.item.node_group, group.item.stack_update) = (None, None);
     if description.cluster.take().is_some() {
         description.notes.add("Passed over the Kubernetes objects, as a history does not say where the pods were.");
     }

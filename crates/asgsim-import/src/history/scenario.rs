@@ -6,7 +6,7 @@ use asgsim_history::{Effect, Fleet, History, Settings, Status};
 use asgsim_scenario::*;
 
 use super::script::{self, Script};
-use super::{JoinedHistory, timing};
+use super::{JoinedHistory, timing, warm_pool};
 use crate::join::{Joined, checked};
 use crate::notes::Notes;
 use crate::plan::{Plan, Purpose};
@@ -36,6 +36,7 @@ pub(crate) fn repeat(recorded: JoinedHistory) -> Result<(Joined, Plan, Repeated)
     }
     let settings = Settings { scenario: checked(file, &what)?, known };
     leave_to_the_history(file, &settings.scenario.group, &mut notes);
+    warm_pool::note(&history, &mut notes);
     let scripted_hook = settings.longest_hook(Transition::Launching).filter(|_| has_abandoned);
     timing::measure(&history, &settings, scripted_hook, file, &mut notes);
     let zones = zones(&history, &settings);
@@ -105,6 +106,7 @@ fn leave_to_the_history(file: &mut ScenarioFile, group: &Group, notes: &mut Note
         (keys.max_instance_lifetime.take().is_some_and(|it| !it.is_zero()), "maximum lifetime"),
         (keys.capacity_rebalance.take() == Some(true), "capacity rebalancing"),
         (keys.instance_maintenance_policy.take().is_some(), "maintenance policy"),
+        (keys.warm_pool_configuration.take().is_some(), "warm pool"),
         (keys.mixed_instances_policy.take().is_some(), "mix of instances"),
         (
             keys.instance_lifecycle_policy

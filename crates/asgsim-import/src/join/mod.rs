@@ -3,6 +3,7 @@
 mod balancer;
 pub(crate) mod choose;
 mod ecs;
+mod forecasts;
 mod kubernetes;
 mod markets;
 mod owner_options;
@@ -10,6 +11,7 @@ mod owners;
 pub(crate) mod rollout;
 mod room;
 mod scaling;
+mod warm_pool;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -40,6 +42,8 @@ pub(crate) struct Joined {
     pub rollout: Option<Rollout>,
     /// Whether a deployment forces the update of its managed node group.
     pub forces_updates: bool,
+    /// Whether it starts with a forecast, and not at the time of the import.
+    pub starts_with_forecast: bool,
     /// Whether the deregistration delay is only assumed.
     pub assumes_delay: bool,
     pub notes: Notes,
@@ -70,6 +74,7 @@ pub(crate) fn join_to(
         group.instances = members(&mut description, &group, &mut notes)?;
         alibaba::assume_zones(&mut group, &mut notes);
     }
+    warm_pool::join(&mut description, &mut group, &mut notes)?;
     let is_listed = group.instances.is_some();
     let lifecycle_hooks = hooks(&mut description, &group, &mut notes)?;
     let (load_balancer, is_delay_given) = balancer::join(&mut description, &group, &mut notes).unzip();
@@ -101,11 +106,16 @@ pub(crate) fn join_to(
     };
     markets::infer_distribution(&mut file, group.source, &mut notes);
     let latest_launch = file.instances.iter().filter_map(|keys| keys.launch_time).max();
-    if latest_launch.is_some() || !file.scheduled_actions.is_empty() {
-        file.start = Some(start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0)));
-    }
+    let present = start(options.now, latest_launch.map_or(Timestamp::UNIX_EPOCH, |latest| latest.0));
+    file.start = (latest_launch.is_some() || !file.scheduled_actions.is_empty()).then_some(present);
+    let starts_with_forecast = !description.is_for_history && forecasts::cover_start(&mut file, present, &mut notes);
     let cordons = kubernetes::join(cluster.as_ref(), &group, &mut file, &mut notes)?;
+    warm_pool::fit(&mut file, &mut notes);
+    let rollout = rollout::of(&group, &mut file, &mut notes);
     let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
+    if !description.is_for_history {
+        warm_pool::note_assumptions(&file, &scenario.group, &mut notes);
+    }
 
     let mut opening: Vec<_> = down.iter().map(|(id, machine_state)| machine_down(id, *machine_state)).collect();
     opening.extend(cordons.into_iter().chain(drains));
@@ -123,7 +133,8 @@ pub(crate) fn join_to(
         scenario,
         opening,
         dead: down.into_keys().collect(),
-        rollout: rollout::of(&group),
+        rollout,
+        starts_with_forecast,
         forces_updates: group.node_group.is_some_and(|node_group| node_group.forces_updates),
         assumes_delay: is_delay_given == Some(false),
         notes,

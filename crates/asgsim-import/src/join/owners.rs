@@ -40,6 +40,12 @@ pub(super) fn resolve(
     resolver.parts(&mut description.hooks);
     resolver.parts(&mut description.policies);
     resolver.parts(&mut description.schedules);
+    resolver.parts(&mut description.forecasts);
+    resolver.parts(&mut description.pools);
+    // The output for a group with no pool says nothing, so it does not matter whose it is.
+    let has_pool = |file: &str| description.pools.iter().any(|pool| pool.file == file);
+    description.pooled.retain(|page| page.item.part.iter().flatten().next().is_some() || has_pool(&page.file));
+    resolver.parts(&mut description.pooled);
     resolver.parts(&mut description.attachments);
     resolver.parts(&mut description.ecs.providers);
     resolver.alarms(description);
@@ -115,7 +121,7 @@ impl<'a> OwnerResolver<'a> {
         ambiguities.extend((parts.len() <= DESCRIBED).then(ambiguity));
     }
 
-    /// Gives each hook, policy, schedule or attachment that is the group's its label, and drops those that cannot be.
+    /// Gives each hook, policy or other part that is the group's its label, and drops those that cannot be.
     fn parts<T>(&mut self, parts: &mut Vec<FromFile<GroupPart<T>>>) {
         let (ours, all) = (&self.group.item, || self.others.iter().chain([self.group]));
         let labels = |fits: &dyn Fn(&FromFile<Group>) -> bool| -> BTreeSet<String> {

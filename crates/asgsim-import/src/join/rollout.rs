@@ -1,40 +1,165 @@
 //! The calls by which a deployment replaces the group's instances.
 
 use asgsim_scenario::aws_api::Refresh;
-use asgsim_scenario::{Command, DesiredConfiguration, GroupKeys, LaunchTemplate, RefreshStrategy, Scenario, Version};
+use asgsim_scenario::{
+    Action, Command, ConfiguredCapacity, DesiredConfiguration, GroupKeys, HookKeys, LaunchTemplate, RefreshStrategy,
+    Scenario, ScenarioFile, Span, Time, Transition, UpdateMethod, UpdateStack, Version,
+};
 
-use crate::description::{Group, Source};
-use crate::refresh_size;
+use crate::declared::NO_DESIRED_CAPACITY;
+use crate::description::{Group, OldGroup, Source, StackUpdate};
+use crate::notes::{Notes, some_of};
+use crate::{refresh_size, stack_update};
 
 pub(crate) struct Rollout {
     /// What the calls are, for the comment above them.
     pub about: &'static str,
+    /// The last one starts a refresh or updates the stack.
     pub commands: Vec<Command>,
 }
 
 impl Rollout {
-    /// Its refresh, of this scenario's group.
-    pub fn refresh<'a>(&'a self, scenario: &'a Scenario) -> refresh_size::Refresh<'a> {
+    pub fn stack_update(&self) -> Option<&UpdateStack> {
+        if let Some(Command::UpdateStack(update)) = self.commands.last() { Some(update) } else { None }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        if self.stack_update().is_some() { "stack update" } else { "instance refresh" }
+    }
+
+    /// About the longest that it can take.
+    pub fn length(&self, scenario: &Scenario) -> Span {
+        self.stack_update().map_or_else(|| self.refresh(scenario).length(), |it| stack_update::length(it, scenario))
+    }
+
+    /// The least capacity that it keeps in a group of this size.
+    pub fn floor(&self, scenario: &Scenario, desired: u32) -> u32 {
+        match self.stack_update() {
+            Some(update) => stack_update::floor(update, &scenario.group, desired),
+            None => self.refresh(scenario).band(desired).0,
+        }
+    }
+
+    fn refresh<'a>(&'a self, scenario: &'a Scenario) -> refresh_size::Refresh<'a> {
         let Some(Command::StartInstanceRefresh { preferences, .. }) = self.commands.last() else {
-            unreachable!("a rollout ends by starting its refresh")
+            unreachable!("a rollout that updates no stack ends by starting its refresh")
         };
         refresh_size::Refresh { scenario, preferences }
     }
 }
 
-/// What deploying the next version of the group's template would call, if that starts an instance refresh.
-pub(super) fn of(group: &Group) -> Option<Rollout> {
+/// What a deployment would call, if it replaces instances. Where a plan replaces the group, `file` becomes the old one.
+pub(super) fn of(group: &Group, file: &mut ScenarioFile, notes: &mut Notes) -> Option<Rollout> {
+    let rollout = match group.stack_update.clone() {
+        None => return refresh(group),
+        Some(StackUpdate { keys, old_group: None }) => next_stack(keys, group),
+        Some(StackUpdate { keys, old_group: Some(old) }) => replacement(keys, old, group, file, notes),
+    };
+    match obstacle(&rollout, file) {
+        None => Some(rollout),
+        Some(why) => {
+            notes.add(format!("The stack update is left out, as a deployment would refuse it: {why}."));
+            None
+        }
+    }
+}
+
+fn obstacle(rollout: &Rollout, file: &ScenarioFile) -> Option<String> {
+    if let UpdateMethod::Rolling(rolling) = rollout.stack_update()?.method()
+        && let Some(max_size) = file.group.max_size.filter(|max_size| rolling.min_instances_in_service >= *max_size)
+    {
+        return Some(format!("MinInstancesInService must be less than the group's MaxSize of {max_size}"));
+    }
+    let actions = rollout.commands.iter().map(|command| Action::new(Time::ZERO, command.clone())).collect();
+    Some(some_of(ScenarioFile { actions, ..file.clone() }.check().err()?.problems()))
+}
+
+/// CloudFormation's update to the next version of what the group launches from.
+fn next_stack(keys: UpdateStack, group: &Group) -> Rollout {
+    let configuration = group.settings.launch_configuration.iter().flatten().next();
+    let update = UpdateStack {
+        launch_template: group
+            .settings
+            .launch_template
+            .iter()
+            .flatten()
+            .next()
+            .map(|it| next_version(it, group.source)),
+        launch_configuration: configuration.and_then(|name| format!("{name}-2").parse().ok()),
+        ..keys
+    };
+    Rollout {
+        about: "Deploy a new version under the template's UpdatePolicy. To try a slow or a broken one, describe it under \
+                [[versions]]. Or try something else.",
+        commands: vec![Command::UpdateStack(update.into())],
+    }
+}
+
+/// Terraform's replacement of the `old` group by the one in `file`.
+fn replacement(
+    mut update: UpdateStack,
+    old: OldGroup,
+    group: &Group,
+    file: &mut ScenarioFile,
+    notes: &mut Notes,
+) -> Rollout {
+    notes.add("The plan replaces the group, so the scenario starts with the old one's size and version.");
+    let keys = &mut file.group;
+    let new = (keys.launch_template.clone().flatten(), keys.launch_configuration.clone().flatten());
+    let source = (old.launch_template, old.launch_configuration);
+    if source != new && source != (None, None) {
+        (update.launch_template, update.launch_configuration) = new;
+        (keys.launch_template, keys.launch_configuration) = (source.0.map(Some), source.1.map(Some));
+    }
+    if let (Some(desired), Some(min_size), Some(max_size)) = (old.desired_capacity, keys.min_size, keys.max_size) {
+        notes.withdraw(NO_DESIRED_CAPACITY);
+        keys.desired_capacity = Some(desired);
+        if !(min_size..=max_size).contains(&desired) {
+            notes.add(format!(
+                "The old group's {desired} instances are outside the new bounds of {min_size} and {max_size}, so the \
+                 scenario's are widened to hold them."
+            ));
+            (keys.min_size, keys.max_size) = (Some(min_size.min(desired)), Some(max_size.max(desired)));
+            let configured = update.configured_capacity.and_then(|capacity| capacity.0);
+            update.configured_capacity = Some(ConfiguredCapacity(Some(configured.unwrap_or(min_size))));
+        }
+    }
+
+    let is_absent = |hook: &&HookKeys| match hook.transition {
+        Some(Transition::Launching) => group.initial_hooks.iter().all(|initial| initial.name != hook.name),
+        _ => !old.hooks.contains(&hook.name),
+    };
+    let absent: Vec<_> = file.lifecycle_hooks.iter().filter(is_absent).map(|hook| hook.name.clone()).collect();
+    if !absent.is_empty() {
+        notes.add(format!(
+            "These hooks miss the replacement, so an action deletes each first: {}. Terraform destroys a hook resource \
+             before the old group, and creates it after the new one. Only an initial_lifecycle_hook of the old group \
+             holds its instances as they leave, and only one of the new group holds its first launches.",
+            some_of(&absent)
+        ));
+    }
+    let deletions = absent.into_iter().map(|lifecycle_hook_name| Command::DeleteLifecycleHook { lifecycle_hook_name });
+    Rollout {
+        about: "Replace the group, as applying the plan does.",
+        commands: deletions.chain([Command::UpdateStack(update.into())]).collect(),
+    }
+}
+
+fn next_version(template: &LaunchTemplate, source: Source) -> LaunchTemplate {
+    let version = match template.version {
+        Version::Number(number) => Version::Number(number.saturating_add(1)),
+        // Terraform starts no refresh when `$Latest` or `$Default` moves, so the version is kept.
+        kept if source == Source::Terraform => kept,
+        _ => Version::Number(2),
+    };
+    LaunchTemplate { version, ..template.clone() }
+}
+
+/// The instance refresh that deploying the next version of the group's template starts, if it starts one.
+fn refresh(group: &Group) -> Option<Rollout> {
     let Refresh { preferences, .. } = group.refresh.clone()?;
     let current = group.settings.launch_template.clone().flatten();
-    let next = |template: &LaunchTemplate| match template.version {
-        Version::Number(number) => {
-            LaunchTemplate { version: Version::Number(number.saturating_add(1)), ..template.clone() }
-        }
-        // Terraform starts no refresh when `$Latest` or `$Default` moves, so the version is kept.
-        _ if group.source == Source::Terraform => template.clone(),
-        _ => LaunchTemplate { version: Version::Number(2), ..template.clone() },
-    };
-    let next = current.as_ref().map(next);
+    let next = current.as_ref().map(|template| next_version(template, group.source));
     let (about, has_desired_configuration) = match (group.source, preferences.auto_rollback) {
         (Source::Terraform, true) => (
             "The instance refresh that a deployment starts. Terraform updates the group first, so the rollback goes \

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use asgsim_scenario::{AlarmKeys, GroupKeys, Name, PolicyType, ScalingPolicyKeys, ScenarioFile, Signal, WorkMetric};
 
-use super::choose;
+use super::{choose, forecasts};
 use crate::Error;
+use crate::aws::predictive;
 use crate::description::{Alarm, Description, FromFile, Group, GroupPart, Policy, Source, WatchedMetric};
 use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
@@ -18,7 +19,8 @@ pub(super) fn join(
     file: &mut ScenarioFile,
     notes: &mut Notes,
 ) -> Result<(), Error> {
-    let policies = choose::parts(&mut description.policies, group, ("policy", "policies"), notes)?;
+    let mut policies = choose::parts(&mut description.policies, group, ("policy", "policies"), notes)?;
+    forecasts::join(description, group, &mut policies, notes)?;
     let schedules = choose::parts(&mut description.schedules, group, ("schedule", "schedules"), notes)?;
     let watched = group.refresh.as_ref().map_or(&[][..], |refresh| &refresh.preferences.alarm_specification.alarms);
     let is_ours = |alarm: &FromFile<Alarm>| {
@@ -33,7 +35,8 @@ pub(super) fn join(
 
     let sizes = GroupKeys { min_size: Some(0), max_size: Some(0), ..GroupKeys::default() };
     let accepted = ScenarioFile { group: sizes, ..ScenarioFile::default() };
-    let mut scaling = Scaling { group, notes, missing: &mut description.missing, accepted, signals: BTreeMap::new() };
+    let mut scaling =
+        Scaling { group, notes, missing: &mut description.missing, accepted, signals: BTreeMap::new(), queue: None };
     policies.iter().for_each(|policy| scaling.policy(policy, &alarms));
     watched.iter().for_each(|name| scaling.watched_by_refresh(name, &alarms));
     for action in schedules.into_iter().filter_map(|owned| owned.part) {
@@ -59,6 +62,8 @@ struct Scaling<'a> {
     /// A scenario with only the policies, signals and schedules that are known to be valid.
     accepted: ScenarioFile,
     signals: BTreeMap<WatchedMetric, Name>,
+    /// The Buildkite queue that is taken to be the group's, once one is seen. Its name may be unresolved.
+    queue: Option<Option<String>>,
 }
 
 impl Scaling<'_> {
@@ -74,7 +79,7 @@ impl Scaling<'_> {
 
     /// The signal that the scenario needs for this metric, and does not have yet.
     fn new_signal(&self, metric: Option<&Name>) -> Option<Signal> {
-        let metric = metric.filter(|name| WorkMetric::parse(name.as_str()).is_none());
+        let metric = metric.filter(|name| !is_of_work(name));
         let new = metric.filter(|name| self.accepted.signals.iter().all(|signal| signal.name != **name));
         new.map(|name| Signal { name: name.clone(), points: Arc::default() })
     }
@@ -112,8 +117,9 @@ impl Scaling<'_> {
     fn policy(&mut self, GroupPart { name, part: policy, .. }: &GroupPart<Policy>, alarms: &[FromFile<Alarm>]) {
         let Some(mut keys) = policy.keys.clone() else { return };
         if !matches!(keys.policy_type, Some(PolicyType::Simple | PolicyType::Step)) {
-            // Target tracking's own alarms follow from its target.
-            keys.metric = keys.metric.or_else(|| Some(self.metric(policy.tracked.as_ref()?)));
+            // Target tracking's own alarms follow from its target, and a given forecast needs no load to go by.
+            let tracked = policy.tracked.as_ref().filter(|_| keys.capacity_forecast.is_none());
+            keys.metric = keys.metric.or_else(|| Some(self.metric(tracked?)));
             return self.add(keys);
         }
         let is_missing = |name: &Name| alarms.iter().all(|alarm| alarm.item.name != *name);
@@ -173,14 +179,15 @@ impl Scaling<'_> {
                     .add("SQS's ApproximateNumberOfMessagesVisible is taken as QueueLength, the work that waits.");
                 Some(WorkMetric::QueueLength)
             }
+            ("Buildkite", "ScheduledJobsCount") => self.of_queue(watched, WorkMetric::QueueLength),
+            ("Buildkite", "UnfinishedJobsCount") => self.of_queue(watched, WorkMetric::UnfinishedJobs),
             _ => None,
         };
         if let Some(metric) = derived {
             return metric.as_str().into();
         }
         let is_free = |name: &Name| {
-            WorkMetric::parse(name.as_str()).is_none()
-                && self.signals.iter().all(|(other, taken)| other == watched || taken != name)
+            !is_of_work(name) && self.signals.iter().all(|(other, taken)| other == watched || taken != name)
         };
         let base = watched.name.parse::<Name>().ok().filter(|name| name.as_str().len() < 240);
         let base = base.unwrap_or_else(|| "metric".into());
@@ -188,6 +195,25 @@ impl Scaling<'_> {
         let name = [base.clone()].into_iter().chain(numbered).find(is_free).expect("only so many names are taken");
         self.signals.entry(watched.clone()).or_insert(name).clone()
     }
+
+    /// `metric`, if `watched` counts the jobs of the group's Buildkite queue, and not those of a pipeline, of a second
+    /// queue or of all.
+    fn of_queue(&mut self, watched: &WatchedMetric, metric: WorkMetric) -> Option<WorkMetric> {
+        let WatchedMetric { name, dimensions, .. } = watched;
+        let queue = dimensions.get("Queue")?;
+        let is_of_a_queue = dimensions.keys().all(|key| ["Cluster", "Org", "Queue"].contains(&key.as_str()));
+        (is_of_a_queue && self.queue.get_or_insert_with(|| queue.clone()) == queue).then(|| {
+            self.notes.add(format!(
+                "Buildkite's {name} is taken as {metric}, as if this group alone served its queue. It needs a workload \
+                 of kind \"jobs\", with a slot for each agent on an instance."
+            ));
+            metric
+        })
+    }
+}
+
+fn is_of_work(metric: &Name) -> bool {
+    WorkMetric::parse(metric.as_str()).is_some() || predictive::is_of_work(metric)
 }
 
 fn metric_of(keys: &ScalingPolicyKeys) -> Option<&Name> {
@@ -201,8 +227,8 @@ fn note_missing_data(file: &ScenarioFile, notes: &mut Notes) {
             some_of(file.signals.iter().map(|signal| &signal.name))
         ));
     }
-    let mut metrics = file.scaling_policies.iter().filter_map(metric_of).chain(file.alarms.iter().map(|it| &it.metric));
-    if metrics.any(|name| WorkMetric::parse(name.as_str()).is_some()) {
+    let watching = file.scaling_policies.iter().filter(|keys| keys.capacity_forecast.is_none());
+    if watching.filter_map(metric_of).chain(file.alarms.iter().map(|it| &it.metric)).any(is_of_work) {
         notes.add("Alarms on the group's load have no data until you describe its work under [[workloads]].");
     }
 }

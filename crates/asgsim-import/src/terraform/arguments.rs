@@ -63,8 +63,10 @@ const WRITTEN_BLOCKS: &[&str] = &[
     "instance_refresh",
     "load_balancer",
     "metric_query",
+    "metric_specification",
     "ordered_placement_strategy",
     "placement_constraints",
+    "predictive_scaling_configuration",
     "step_adjustment",
     "target_tracking_configuration",
     "warm_pool",
@@ -341,7 +343,8 @@ fn names_a_template(block: &Value) -> bool {
     keys.iter().any(|key| !block[key].is_null() && block[key] != "" && block[key] != "unknown")
 }
 
-fn hide(value: &mut Value, mask: &Value) {
+/// Makes unknown each part of `value` that `mask` marks as sensitive.
+pub(super) fn hide(value: &mut Value, mask: &Value) {
     match (value, mask) {
         (Value::Null, _) => {}
         (value, Value::Bool(true)) => *value = unknown("is sensitive, and never copied"),

@@ -6,6 +6,7 @@ mod ecs;
 mod link;
 mod plan;
 mod referents;
+mod replacement;
 mod resolve;
 mod stale;
 mod translate;
@@ -76,7 +77,11 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         if kind == Kind::Group && !instance.is_new() {
             detached.update(&mut arguments, &instance.change["before"]);
         }
-        translate::resource(kind, instance, &arguments).read(file, Source::Terraform, &zones, description)?;
+        let mut resource = translate::resource(kind, instance, &arguments);
+        if kind == Kind::Group {
+            replacement::apply(&mut resource, file, instance, &arguments, output)?;
+        }
+        resource.read(file, Source::Terraform, &zones, description)?;
     }
     Ok(())
 }

@@ -19,6 +19,7 @@ const RENAMED: &[(&str, &str, &str)] = &[
     ("", "load_balancers", "LoadBalancerNames"),
     ("", "metric_dimension", "Dimensions"),
     ("", "metric_query", "Metrics"),
+    ("", "metric_specification", "MetricSpecifications"),
     ("", "node_group_name", "NodegroupName"),
     ("", "notification_target_arn", "NotificationTargetARN"),
     ("", "ok_actions", "OKActions"),
@@ -48,6 +49,7 @@ const REPEATED: &[&str] = &[
     "load_balancer",
     "metric_dimension",
     "metric_query",
+    "metric_specification",
     "ordered_placement_strategy",
     "override",
     "placement_constraints",
@@ -57,7 +59,7 @@ const REPEATED: &[&str] = &[
     "vpc_lattice_configurations",
 ];
 
-/// Arguments that steer Terraform itself, or have no bearing on the lifecycle.
+/// Arguments that have no bearing on the lifecycle, or steer Terraform itself and count only as it replaces a group.
 const IGNORED_MEMBERS: &[&str] = &[
     "Arn",
     "ForceDelete",
@@ -94,7 +96,7 @@ pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -
             resource.members["AutoScalingGroupName"] = name;
             group(&mut resource);
         }
-        Kind::NodeGroup => {}
+        Kind::NodeGroup | Kind::WarmPool => {}
         Kind::Ecs(part) => super::ecs::translate(part, name, &mut resource),
         Kind::Hook => resource.members["LifecycleHookName"] = name,
         Kind::Policy => {
@@ -131,7 +133,7 @@ pub(super) fn resource(kind: Kind, instance: &Instance<'_>, arguments: &Value) -
     resource
 }
 
-fn in_api_terms(block: &str, value: &Value) -> Value {
+pub(super) fn in_api_terms(block: &str, value: &Value) -> Value {
     match value {
         _ if why_unknown(value).is_some() => value.clone(),
         Value::Array(items) => match items.as_slice() {

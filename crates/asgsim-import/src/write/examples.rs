@@ -16,10 +16,10 @@ slots = 1"#;
 
 impl Writer {
     pub(super) fn example(&mut self, lines: &str) {
-        lines.lines().for_each(|line| self.0.extend(["# ", line, "\n"]));
+        lines.lines().filter(|line| !line.is_empty()).for_each(|line| self.0.extend(["# ", line, "\n"]));
     }
 
-    pub(super) fn handler(&mut self, transition: Option<Transition>, drained_when: &str) {
+    pub(super) fn handler(&mut self, transition: Option<Transition>, drained_when: &str, has_pool: bool) {
         let (when, completes_after) = match transition {
             Some(Transition::Launching) => ("Say how long it takes.".into(), "20s"),
             _ => (
@@ -30,7 +30,9 @@ impl Writer {
             ),
         };
         self.comment(&format!("Your code behind the hook; with none, every wait times out. {when}"));
-        self.example(&format!("handler = {{ completes_after = \"{completes_after}\" }}"));
+        let runs_twice = has_pool && transition == Some(Transition::Launching);
+        let warm = if runs_twice { ", warm_completes_after = \"10s\"" } else { "" };
+        self.example(&format!("handler = {{ completes_after = \"{completes_after}\"{warm} }}"));
     }
 
     pub(super) fn points(&mut self) {
@@ -92,7 +94,7 @@ impl Writer {
         }
     }
 
-    pub(super) fn timing(&mut self, measured: &TimingKeys) {
+    pub(super) fn timing(&mut self, measured: &TimingKeys, has_pool: bool) {
         let is_measured = measured.given().next().is_some();
         if is_measured {
             self.paragraph(
@@ -107,6 +109,10 @@ impl Writer {
              less if the health checks allow no more."
         ));
         self.example(&format!("{}startup = \"{startup}\"", if is_measured { "" } else { "[timing]\n" }));
+        if has_pool {
+            let warm_startup = Timing::ASSUMED_WARM_STARTUP;
+            self.example(&format!("warm_startup = \"{warm_startup}\"  # the same, after a restart from the warm pool"));
+        }
     }
 
     pub(super) fn expectations(&mut self, joined: &Joined, plan: &Plan) {
@@ -139,20 +145,24 @@ impl Writer {
     }
 
     pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario, plan: &Plan) {
-        // The first action takes a lone instance out, and a refresh at that moment would find nothing to replace.
+        // The first action takes a lone instance out, and a rollout at that moment would find nothing to replace.
         let at = Time::from_secs(if plan.serving > 1 { 60 } else { 300 });
-        self.paragraph(rollout.about);
-        rollout.commands.iter().for_each(|command| self.example(&super::action(at, command)));
-        let length = rollout.refresh(scenario).length();
+        if plan.purpose == Purpose::StackUpdate {
+            self.paragraph("What the stack update is held to, beside the other expectations.");
+        } else {
+            self.paragraph(rollout.about);
+            rollout.commands.iter().for_each(|command| self.example(&super::action(at, command)));
+        }
+        let length = rollout.length(scenario);
         self.example(&format!(
             "[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"
         ));
     }
 }
 
-/// How many instances the plan and any refresh should leave serving.
+/// How many instances the plan and any rollout should leave serving.
 fn fewest_serving(Joined { scenario, rollout, .. }: &Joined, plan: &Plan) -> u32 {
-    let after_removal = plan.serving.saturating_sub(1).min(plan.left);
-    let floor = rollout.as_ref().map(|rollout| rollout.refresh(scenario).band(plan.left).0);
+    let after_removal = plan.serving.saturating_sub((plan.purpose == Purpose::FirstDrain).into()).min(plan.left);
+    let floor = rollout.as_ref().map(|rollout| rollout.floor(scenario, plan.left));
     floor.map_or(after_removal, |floor| floor.min(after_removal))
 }

@@ -18,9 +18,11 @@ const WIDTH: usize = 100;
 
 /// Keys that hold a time. They serialise as seconds, but read better with a unit.
 const TIMES: &[&str] = &[
+    "age",
     "cooldown",
     "default_cooldown",
     "default_instance_warmup",
+    "delete",
     "deregistration_delay",
     "duration",
     "estimated_instance_warmup",
@@ -31,6 +33,7 @@ const TIMES: &[&str] = &[
     "max_instance_lifetime",
     "max_node_provision_time",
     "max_pod_eviction_time",
+    "pause_time",
     "period",
     "pre_stop",
     "ready_after",
@@ -40,8 +43,11 @@ const TIMES: &[&str] = &[
     "scale_down_unneeded_time",
     "scale_down_unready_time",
     "scan_interval",
+    "scheduling_buffer_time",
     "stop_instance_timeout",
     "stop_timeout",
+    "timeout",
+    "wait_for_capacity_timeout",
 ];
 
 pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
@@ -54,8 +60,9 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     out.key("duration", &value(&plan.duration));
     if let Some(start) = file.start {
         out.comment(match plan.purpose {
-            Purpose::FirstDrain => "The time of the import. Instances' ages count up to it, and schedules run from it.",
             Purpose::History => "The start of the history. Instances' ages count up to it.",
+            _ if joined.starts_with_forecast => "The first hour of the forecast. Schedules run from it.",
+            _ => "The time of the import. Instances' ages count up to it, and schedules run from it.",
         });
         out.key("start", &value(&start));
     }
@@ -74,12 +81,13 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
     let service = file.ecs.as_ref().and_then(ecs::example_service);
     let host = app.map(|app| (&app.name, Words::KUBERNETES)).or(service.map(|service| (&service.name, Words::ECS)));
     let drained_when = if host.is_some() { "drained" } else { "idle" };
+    let has_pool = file.group.warm_pool_configuration.is_some();
     for hook in &file.lifecycle_hooks {
         out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
         match &hook.handler {
             Some(handler) => out.measured_handler(handler, hook.transition),
             None if is_completed_by_cluster(&joined.scenario, &hook.name) => {}
-            None => out.handler(hook.transition, drained_when),
+            None => out.handler(hook.transition, drained_when, has_pool),
         }
     }
     out.drain_hook(&joined.scenario, drained_when);
@@ -89,7 +97,7 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         Some((name, words)) => out.served_work(name, words),
         None => out.application(&joined.scenario, plan),
     }
-    out.timing(&file.timing);
+    out.timing(&file.timing, has_pool);
     match (cluster.zip(app), file.ecs.as_ref().zip(service)) {
         (Some((cluster, app)), _) => out.app_expectations(cluster, app, plan),
         (_, Some((ecs, service))) => out.service_expectations(ecs, service),
@@ -120,8 +128,13 @@ pub(crate) fn settings(file: &ScenarioFile) -> String {
 }
 
 fn action(at: Time, command: &Command) -> String {
-    let keys: String = command.written_keys().into_iter().map(|line| line + "\n").collect();
-    format!("[[actions]]\nat = \"{at}\"\ndo = \"{}\"\n{keys}", command.name())
+    let mut out = Writer(format!("[[actions]]\nat = \"{at}\"\ndo = \"{}\"\n", command.name()));
+    match command {
+        // Its policies are too long for a line each, and their defaults are worth seeing.
+        Command::UpdateStack(update) => out.keys("actions", table(update)),
+        _ => command.written_keys().iter().for_each(|line| out.0.extend([line, "\n"])),
+    }
+    out.0
 }
 
 fn value(part: &impl Serialize) -> Value {
@@ -199,10 +212,15 @@ impl Writer {
     fn table(&mut self, path: &str, mut table: Table) {
         let is_leaf = table.is_empty();
         table.retain(|_, value| !value.as_array().is_some_and(Vec::is_empty));
-        let (tables, keys): (Vec<_>, Vec<_>) = table.into_iter().partition(|(_, value)| value.is_table());
-        if is_leaf || !keys.is_empty() {
+        if is_leaf || !table.values().all(Value::is_table) {
             self.0.extend(["\n[", path, "]\n"]);
         }
+        self.keys(path, table);
+    }
+
+    /// The same, below a header that is written already.
+    fn keys(&mut self, path: &str, table: Table) {
+        let (tables, keys): (Vec<_>, Vec<_>) = table.into_iter().partition(|(_, value)| value.is_table());
         keys.iter().for_each(|(key, value)| self.key(key, value));
         for (key, inner) in tables {
             if let Value::Table(inner) = inner {
@@ -240,7 +258,8 @@ impl Writer {
     }
 
     fn policy(&mut self, keys: &ScalingPolicyKeys) {
-        self.entry("scaling_policies", &table(keys), |key, _| key == "alarm");
+        self.entry("scaling_policies", &table(keys), |key, _| ["alarm", "capacity_forecast"].contains(&key));
+        keys.capacity_forecast.iter().for_each(|it| self.table("scaling_policies.capacity_forecast", table(it)));
         keys.alarm.iter().for_each(|alarm| self.table("scaling_policies.alarm", table(alarm)));
     }
 }

@@ -69,7 +69,7 @@ fn a_template_takes_its_defaults_and_marks_what_is_unresolved() {
     assert_eq!(group.termination_policies[0].policy, TerminationPolicy::Custom);
     assert_eq!(hooks(&scenario), [("Drain", 3600), ("boot", 45), ("hook-2", 45)]);
     assert_eq!(scenario.load_balancer.unwrap().deregistration_delay.as_secs(), 20);
-    assert_has(&notes, &["--parameter Timeout=VALUE", "conditions are false: Up", "RollingUpdate", "warm pool"]);
+    assert_has(&notes, &["--parameter Timeout=VALUE", "conditions are false: Up", "warm pool"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod alibaba;
 mod bad_input;
+mod buildkite;
 mod cloudformation;
 mod ecs;
 mod examples;
@@ -10,11 +11,14 @@ mod joining;
 mod kubernetes;
 mod markets;
 mod plans;
+mod predictive;
 mod scaling;
 mod settings;
+mod stack_updates;
 mod stacks;
 mod terraform;
 mod unused;
+mod warm_pools;
 
 use asgsim_import::{Error, Imported, Input, Options, import};
 use asgsim_scenario::{Document, Scenario};

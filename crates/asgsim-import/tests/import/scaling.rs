@@ -106,5 +106,5 @@ fn what_cannot_be_simulated_is_named_and_does_not_stop_the_import() {
         json!([{ "ScheduledActionName": "odd", "Recurrence": "soon", "MinSize": 1 }]),
     ]);
     assert_eq!(scenario.scaling_policies.len(), 2);
-    assert_has(&notes, &["Predictive", "Policy bare is left out", "describe-alarms", "odd is left out"]);
+    assert_has(&notes, &["ahead only forecasts", "Policy bare is left out", "describe-alarms", "odd is left out"]);
 }

@@ -20,7 +20,6 @@ fn every_setting_is_carried_over() {
         "InstanceMaintenancePolicy": { "MinHealthyPercentage": 90, "MaxHealthyPercentage": 120 },
         "AvailabilityZoneDistribution": { "CapacityDistributionStrategy": "balanced-only" },
         "InstanceLifecyclePolicy": { "RetentionTriggers": { "TerminateHookAbandon": "retain" } },
-        "WarmPoolConfiguration": { "MinSize": 2, "InstanceReusePolicy": { "ReuseOnScaleIn": true } },
         "MixedInstancesPolicy": {
             "LaunchTemplate": {
                 "LaunchTemplateSpecification": { "LaunchTemplateId": "lt-1", "Version": "$Latest" },
@@ -49,13 +48,12 @@ fn every_setting_is_carried_over() {
         instance_maintenance_policy = { min_healthy_percentage = 90, max_healthy_percentage = 120 }
         availability_zone_distribution.capacity_distribution_strategy = "balanced-only"
         instance_lifecycle_policy.retention_triggers.terminate_hook_abandon = "retain"
-        warm_pool_configuration = { min_size = 2, instance_reuse_policy.reuse_on_scale_in = true }
         [group.mixed_instances_policy]
         launch_template.overrides = [{ instance_type = "m5.large", weighted_capacity = 2 }]
         instances_distribution = { on_demand_base_capacity = 1, spot_allocation_strategy = "capacity-optimized" }
     "#;
     assert_eq!(outcome.scenario.group, expected.parse::<Scenario>().unwrap().group);
-    assert_has(&outcome.notes, &["warm pool is not modelled", "SpotMaxPrice"]);
+    assert_has(&outcome.notes, &["SpotMaxPrice"]);
     assert_has(&outcome.toml, &["max_instance_lifetime = \"7d\""]);
 }
 

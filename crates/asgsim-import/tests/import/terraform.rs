@@ -7,7 +7,7 @@ fn refers(references: &[&str]) -> Value {
 /// A resource's values, and the names of those that are unknown until apply.
 type Planned<'a> = (&'a str, Value, &'a [&'a str]);
 
-fn resource(address: &str, values: &Value) -> Value {
+pub(crate) fn resource(address: &str, values: &Value) -> Value {
     let type_name = address.split('.').find(|part| part.starts_with("aws_"));
     json!({ "address": address, "mode": "managed", "type": type_name, "values": values })
 }
@@ -25,7 +25,7 @@ fn plan(resources: &[Planned<'_>], configuration: Value) -> Value {
     })
 }
 
-fn state(resources: &[Value]) -> Value {
+pub(crate) fn state(resources: &[Value]) -> Value {
     json!({ "format_version": "1.0", "values": { "root_module": { "resources": resources } } })
 }
 
@@ -33,11 +33,11 @@ fn block(type_name: &str, name: &str, expressions: Value) -> Value {
     json!({ "mode": "managed", "type": type_name, "name": name, "expressions": expressions })
 }
 
-fn sizes() -> Value {
+pub(crate) fn sizes() -> Value {
     json!({ "min_size": 1, "max_size": 4 })
 }
 
-fn drain(timeout: u32) -> Value {
+pub(crate) fn drain(timeout: u32) -> Value {
     json!({ "name": "drain", "lifecycle_transition": "autoscaling:EC2_INSTANCE_TERMINATING", "heartbeat_timeout": timeout })
 }
 
