@@ -62,7 +62,7 @@ pub struct Notice {
 pub enum Effect {
     /// An instance is launched, or taken from the warm pool.
     Launch,
-    /// An instance is terminated.
+    /// An instance is terminated, or returned to the warm pool.
     Terminate,
     /// An instance goes to Standby.
     EnterStandby,
@@ -116,7 +116,7 @@ impl Activity {
                 return None;
             }
             Description::Launch { .. } | Description::LaunchFromPool { .. } => Effect::Launch,
-            Description::Terminate { .. } | Description::Draining { .. } => Effect::Terminate,
+            Description::Terminate { .. } | Description::Draining { .. } | Description::ReturnToPool { .. } => Effect::Terminate,
             Description::EnterStandby { .. } => Effect::EnterStandby,
             Description::ExitStandby { .. } => Effect::ExitStandby,
             Description::Attach { .. } => Effect::Attach,

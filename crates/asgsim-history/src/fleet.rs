@@ -33,6 +33,8 @@ pub struct Fleet {
     pub named: Vec<Member>,
     /// How many more a cause's sizes show that there were.
     pub unnamed: u32,
+    /// Those that an activity shows to have been in the warm pool, which is no part of the group.
+    pub pooled: Vec<InstanceId>,
 }
 
 impl Fleet {
@@ -88,9 +90,10 @@ pub(crate) fn before(activities: &[Activity], first: usize, known: &MembersById,
             places.entry(id).or_insert_with(|| place_before(activity));
         }
     }
-    let placed = places.iter().filter(|(_, place)| **place != Place::Outside);
+    let placed = places.iter().filter(|(_, place)| matches!(place, Place::Counted | Place::Standby));
     let named = placed.map(|(id, place)| Member { in_standby: *place == Place::Standby, ..known[*id].clone() });
-    let mut fleet = Fleet { named: named.collect(), unnamed: 0 };
+    let pooled = places.iter().filter(|(_, place)| **place == Place::Pool).map(|(id, _)| (*id).clone());
+    let mut fleet = Fleet { named: named.collect(), unnamed: 0, pooled: pooled.collect() };
 
     // Whoever is listed and never mentioned has been there all along, or came after the history's end.
     let is_old = |member: &&Member| member.launched.is_none_or(|launched| launched < activities[first].start);
@@ -110,10 +113,14 @@ pub(crate) fn before(activities: &[Activity], first: usize, known: &MembersById,
 enum Place {
     Counted,
     Standby,
+    Pool,
     Outside,
 }
 
 fn place_before(activity: &Activity) -> Place {
+    if matches!(activity.description, Description::LaunchFromPool { .. } | Description::TerminateInPool { .. }) {
+        return Place::Pool;
+    }
     match activity.effect() {
         Some((_, Effect::Terminate | Effect::Detach | Effect::EnterStandby)) => Place::Counted,
         Some((_, Effect::ExitStandby)) => Place::Standby,
@@ -122,7 +129,9 @@ fn place_before(activity: &Activity) -> Place {
 }
 
 fn place_after(activity: &Activity) -> Place {
+    let is_for_pool = matches!(activity.description, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
     match activity.effect() {
+        _ if is_for_pool && activity.status == Status::Successful => Place::Pool,
         Some((_, Effect::EnterStandby)) => Place::Standby,
         Some((_, effect)) if effect.adds() && activity.status != Status::Cancelled => Place::Counted,
         _ => Place::Outside,

@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
 use crate::fleet::{self, MembersById};
+use crate::wording::Description;
 use crate::{Activity, DesiredChange, Effect, Fleet, Member, Notice, Records, Status, between, desired};
 
 /// What a real group did.
@@ -66,7 +67,7 @@ pub struct NoActivity {
 /// How many activities there are of each outcome.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
-    /// Successful launches into the group.
+    /// Successful launches into the group, of new machines and from the warm pool.
     pub launched: u64,
     /// Successful terminations of the group's instances.
     pub terminated: u64,
@@ -76,6 +77,12 @@ pub struct Counts {
     pub cancelled: u64,
     /// Those that had not ended.
     pub open: u64,
+    /// The part of `launched` that came from the warm pool.
+    pub warm_starts: u64,
+    /// Successful launches into the warm pool.
+    pub launched_into_pool: u64,
+    /// Successful terminations of the warm pool's instances.
+    pub terminated_in_pool: u64,
 }
 
 impl History {
@@ -164,9 +171,15 @@ impl History {
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
         for activity in &self.activities {
-            match (&activity.status, activity.effect()) {
-                (Status::Successful, Some((_, Effect::Launch))) => counts.launched += 1,
-                (Status::Successful, Some((_, Effect::Terminate))) => counts.terminated += 1,
+            match (&activity.status, &activity.description) {
+                (Status::Successful, Description::Launch { .. }) => counts.launched += 1,
+                (Status::Successful, Description::LaunchFromPool { .. }) => {
+                    counts.launched += 1;
+                    counts.warm_starts += 1;
+                }
+                (Status::Successful, Description::Terminate { .. } | Description::Draining { .. }) => counts.terminated += 1,
+                (Status::Successful, Description::LaunchIntoPool { .. }) => counts.launched_into_pool += 1,
+                (Status::Successful, Description::TerminateInPool { .. }) => counts.terminated_in_pool += 1,
                 (Status::Successful, _) => {}
                 (Status::Failed, _) => counts.failed += 1,
                 (Status::Cancelled, _) => counts.cancelled += 1,

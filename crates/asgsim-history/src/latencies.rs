@@ -17,6 +17,8 @@ pub enum Latency {
     LaunchDelay,
     /// A launch of a new machine, with its hooks and its warmup.
     Launch,
+    /// A launch from the warm pool, with its hooks and its warmup.
+    WarmStart,
     /// An attachment, or a return from Standby.
     Rejoin,
     /// From the end of a refresh's launch to the termination that follows it.
@@ -29,10 +31,11 @@ pub enum Latency {
 
 impl Latency {
     /// Every one.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Reaction,
         Self::LaunchDelay,
         Self::Launch,
+        Self::WarmStart,
         Self::Rejoin,
         Self::RefreshDelay,
         Self::RebalanceDelay,
@@ -45,6 +48,7 @@ impl Latency {
             Self::Reaction => "reaction",
             Self::LaunchDelay => "launch_delay",
             Self::Launch => "launch",
+            Self::WarmStart => "warm_start",
             Self::Rejoin => "rejoin",
             Self::RefreshDelay => "refresh_delay",
             Self::RebalanceDelay => "rebalance_delay",
@@ -66,6 +70,7 @@ impl History {
                 Some(between(decided, it.start)).filter(|delay| *delay <= LONGEST_WAIT)
             }),
             Latency::Launch => each(|it| it.length().filter(|_| matches!(it.description, Description::Launch { .. }))),
+            Latency::WarmStart => each(|it| it.length().filter(|_| matches!(it.description, Description::LaunchFromPool { .. }))),
             Latency::Rejoin => {
                 each(|it| it.instance_if(Effect::Attach).or(it.instance_if(Effect::ExitStandby)).and(it.length()))
             }
@@ -73,7 +78,10 @@ impl History {
                 self.waits_after_launch(Why::Launched(&Purpose::Refresh), Why::TakenOut(&Reason::Refresh))
             }
             Latency::RebalanceDelay => self.waits_after_launch(Why::Zones, Why::Zones),
-            Latency::Termination => each(|it| it.instance_if(Effect::Terminate).and(it.length())),
+            Latency::Termination => each(|it| {
+                let is_return = matches!(it.description, Description::ReturnToPool { .. });
+                it.instance_if(Effect::Terminate).and(it.length()).filter(|_| !is_return)
+            }),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The settings that say how an activity's length divides, and how many of them are known.
 
-use asgsim_scenario::{Hook, HookResult, Scenario, Span, Transition};
+use asgsim_scenario::{Hook, HookResult, PoolState, Scenario, Span, Transition};
 
 use crate::Activity;
 use crate::wording::{Sentence, Trigger};
@@ -72,6 +72,11 @@ impl Settings {
             self.hooks(transition).filter(has_passed).filter(fits).max_by_key(|hook| hook.heartbeat_timeout);
         let extended = self.longest_hook(transition).filter(has_passed).map(Wait::Extended);
         timed_out.map(Wait::TimedOut).or(extended).unwrap_or(Wait::Completed)
+    }
+
+    /// What the warm pool's machines do while they wait. A history does not say.
+    pub fn pool_state(&self) -> PoolState {
+        self.scenario.group.warm_pool_configuration.as_ref().map_or(PoolState::Stopped, |pool| pool.pool_state)
     }
 
     /// The deregistration delay, which is zero without a load balancer.

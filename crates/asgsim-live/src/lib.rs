@@ -34,4 +34,4 @@ mod driver;
 #[cfg(feature = "server")]
 pub mod server;
 
-pub use driver::{CallError, Driver, Events, Group, Lagged, Notice, Notices, Simulation, Speed};
+pub use driver::{CallError, Driver, Events, Group, Lagged, Location, Notice, Notices, Simulation, Speed};

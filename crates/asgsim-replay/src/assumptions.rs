@@ -1,5 +1,6 @@
 //! What a replay has to take for granted. Each is said only where it bears on what is shown.
 
+use asgsim_history::wording::Description;
 use asgsim_history::{Effect, History, Settings};
 use asgsim_scenario::{listed, with_commas};
 
@@ -12,6 +13,8 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
         1 => "one instance that no file names. It is shown as unnamed-1".into(),
         many => format!("{} instances that no file names. They are shown as unnamed-1 and so on", with_commas(many)),
     };
+    let enters_pool = |it: &Description| matches!(it, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
+    let has_pool = !history.fleet.pooled.is_empty() || history.activities.iter().any(|it| enters_pool(&it.description));
     let policies = listed(group.termination_policies.iter().map(|it| it.policy));
     let each = [
         (history.fleet.unnamed > 0, format!("By a cause's sizes, the group began with {unnamed}.")),
@@ -35,6 +38,13 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
         (
             has_picks && group.has_custom_policy(),
             "The custom termination policy is taken to have offered just the instances that went.".into(),
+        ),
+        (
+            has_pool,
+            format!(
+                "The warm pool is shown with only the instances that an activity names, and they are taken to be {}.",
+                settings.pool_state()
+            ),
         ),
         (
             has(Effect::Launch),

@@ -6,18 +6,19 @@ use asgsim_engine::event::{
 };
 use asgsim_engine::{ById, Event, EventKind, Observer};
 use asgsim_history::wording::{Description, Purpose, Reason, Trigger};
-use asgsim_history::{Activity, DesiredChange, Effect, Fleet, History, Notice, Status, Why};
+use asgsim_history::{Activity, DesiredChange, Effect, Fleet, History, Notice, Settings, Status, Why};
 use asgsim_scenario::{Health, InstanceId, Market, Provider, State, Time, Zone};
 
 use crate::moments::{self, Moment};
 use crate::{Fit, Pick};
 
-pub(crate) fn tell(history: &History, picks: &[Pick], observer: &mut impl Observer) {
+pub(crate) fn tell(history: &History, settings: &Settings, picks: &[Pick], observer: &mut impl Observer) {
     // A run's report calls a tie a draw, which a tie for want of facts is not.
     let picks = picks.iter().filter(|pick| matches!(pick.fit, Fit::OnlyChoice | Fit::Tied));
     let picks = picks.map(|pick| (pick.instance.clone(), pick)).collect();
+    let warm = settings.pool_state().lifecycle_state();
     let mut writer =
-        EventWriter { history, observer, picks, now: Time::ZERO, states: ById::default(), capacity: 0, desired: None };
+        EventWriter { history, observer, picks, warm, now: Time::ZERO, states: ById::default(), capacity: 0, desired: None };
     writer.start();
     for (at, moment) in moments::in_order(history) {
         writer.now = history.time(at);
@@ -35,8 +36,10 @@ struct EventWriter<'a, O> {
     history: &'a History,
     observer: &'a mut O,
     picks: ById<&'a Pick>,
+    /// The state in which instances wait in the warm pool.
+    warm: State,
     now: Time,
-    /// The state of each instance that is in the group.
+    /// The state of each instance that is in the group, or in its warm pool.
     states: ById<State>,
     /// How many of those count toward the desired capacity.
     capacity: u64,
@@ -69,6 +72,7 @@ impl<O: Observer> EventWriter<'_, O> {
             self.move_to(&member.id, if member.in_standby { State::Standby } else { State::InService }, None);
         }
         (0..self.history.fleet.unnamed).for_each(|nth| self.move_to(&Fleet::stand_in(nth), State::InService, None));
+        self.history.fleet.pooled.iter().for_each(|id| self.move_to(id, self.warm, None));
         self.emit(EventKind::Run { phase: RunPhase::Started });
     }
 
@@ -103,29 +107,46 @@ impl<O: Observer> EventWriter<'_, O> {
     fn begin(&mut self, activity: &Activity) {
         match activity.effect() {
             Some((id, Effect::Launch)) => {
+                if matches!(activity.description, Description::LaunchFromPool { .. }) {
+                    self.find_in_pool(id);
+                }
                 self.move_to(id, State::Pending, Some(cause(activity.why(), Cause::ScaleOut)))
             }
             Some((id, Effect::Attach)) => self.move_to(id, State::Pending, Some(Cause::Attached)),
             Some((id, Effect::ExitStandby)) => self.move_to(id, State::Pending, Some(Cause::User)),
             Some((id, Effect::EnterStandby)) => self.move_to(id, State::EnteringStandby, Some(Cause::User)),
             Some((id, Effect::Detach)) => self.move_to(id, State::Detaching, Some(Cause::User)),
-            Some((id, Effect::Terminate)) => self.begin_termination(id, activity.why()),
+            Some((id, Effect::Terminate)) => self.begin_termination(id, activity),
             None if activity.is_failed_launch() => {
                 let zone = zone_or_unknown(activity.zone.as_ref());
                 self.emit(EventKind::LaunchFailed { zone, reason: LaunchFailure::Refused });
             }
             None if activity.is_blocked_scale_in() => self.block_scale_in(&activity.description),
-            None if matches!(activity.description, Description::Unknown { .. }) => {}
-            None => self.remark(None, activity.description.to_string()),
+            None => match &activity.description {
+                Description::LaunchIntoPool { instance } => {
+                    self.move_to(instance, State::WarmedPending, Some(Cause::WarmPool));
+                }
+                Description::TerminateInPool { instance } => self.begin_termination(instance, activity),
+                Description::Unknown { .. } => {}
+                other => self.remark(None, other.to_string()),
+            },
         }
-        let instance = activity.effect().map(|(id, _)| id);
+        let instance = passage(activity, self.warm).map(|(id, ..)| id);
         activity.unknown_words().for_each(|words| self.remark(instance, format!("AWS says \"{words}\"")));
     }
 
-    fn begin_termination(&mut self, id: &InstanceId, why: Why<'_>) {
+    /// An instance's way into the warm pool may be missing, but it was there.
+    fn find_in_pool(&mut self, id: &InstanceId) {
+        if !self.states.get(id).is_some_and(|state| state.is_warm()) {
+            self.move_to(id, self.warm, None);
+        }
+    }
+
+    fn begin_termination(&mut self, id: &InstanceId, activity: &Activity) {
+        let (why, state) = (activity.why(), passage(activity, self.warm).map_or(State::Terminating, |(_, state, _)| state));
         if !self.states.contains_key(id) {
-            // Its way into the group is missing, but it was there.
-            self.move_to(id, State::InService, None);
+            // Its way in is missing, but it was there.
+            self.move_to(id, if state.is_pooled() { self.warm } else { State::InService }, None);
         }
         let instance = id.clone();
         match why {
@@ -137,10 +158,14 @@ impl<O: Observer> EventWriter<'_, O> {
             },
             _ => {}
         }
-        if let Some(pick) = self.picks.get(id).filter(|_| why == Why::Capacity) {
+        if let Some(pick) = self.picks.get(id).filter(|_| activity.is_scale_in()) {
             self.emit(EventKind::Picked { instance: id.clone(), steps: pick.applied.clone(), ties: pick.ties });
         }
-        self.move_to(id, State::Terminating, Some(cause(why, Cause::ScaleIn)));
+        let cause = match cause(why, Cause::ScaleIn) {
+            Cause::ScaleIn if state.is_pooled() => Cause::WarmPool,
+            cause => cause,
+        };
+        self.move_to(id, state, Some(cause));
     }
 
     fn block_scale_in(&mut self, description: &Description) {
@@ -153,18 +178,13 @@ impl<O: Observer> EventWriter<'_, O> {
     }
 
     fn end(&mut self, activity: &Activity) {
-        let Some((id, effect)) = activity.effect() else { return };
-        let (from, to) = match effect {
-            Effect::Launch | Effect::Attach | Effect::ExitStandby => (State::Pending, State::InService),
-            Effect::EnterStandby => (State::EnteringStandby, State::Standby),
-            Effect::Detach => (State::Detaching, State::Detached),
-            Effect::Terminate => (State::Terminating, State::Terminated),
-        };
+        let Some((id, from, to)) = passage(activity, self.warm) else { return };
         if activity.status != Status::Successful {
-            let what = if effect == Effect::Launch { "its launch" } else { "its activity" };
+            let is_launch = from.is_warming() || activity.instance_if(Effect::Launch).is_some();
+            let what = if is_launch { "its launch" } else { "its activity" };
             let how = if activity.status == Status::Failed { "fails" } else { "is cancelled" };
             self.remark(Some(id), format!("{what} {how}"));
-        } else if self.states.get(id) == Some(&from) && (activity.end.is_some() || effect != Effect::Terminate) {
+        } else if self.states.get(id) == Some(&from) && (activity.end.is_some() || !from.without_pool().is_leaving()) {
             self.move_to(id, to, None);
         }
     }
@@ -172,6 +192,22 @@ impl<O: Observer> EventWriter<'_, O> {
     fn notice(&mut self, notice: &Notice) {
         self.remark(Some(&notice.instance), format!("hook {} begins its wait", notice.hook));
     }
+}
+
+/// The instance that an activity moves, the state that it is in meanwhile, and the one that a success leaves it in.
+fn passage(activity: &Activity, warm: State) -> Option<(&InstanceId, State, State)> {
+    let (meanwhile, after) = match (&activity.description, activity.effect().map(|(_, effect)| effect)) {
+        _ if activity.is_failed_launch() => return None,
+        (Description::LaunchIntoPool { .. }, _) => (State::WarmedPending, warm),
+        (Description::ReturnToPool { .. }, _) => (State::Returning, warm),
+        (Description::TerminateInPool { .. }, _) => (State::WarmedTerminating, State::WarmedTerminated),
+        (_, Some(Effect::Launch | Effect::Attach | Effect::ExitStandby)) => (State::Pending, State::InService),
+        (_, Some(Effect::EnterStandby)) => (State::EnteringStandby, State::Standby),
+        (_, Some(Effect::Detach)) => (State::Detaching, State::Detached),
+        (_, Some(Effect::Terminate)) => (State::Terminating, State::Terminated),
+        (_, None) => return None,
+    };
+    Some((activity.description.instance()?, meanwhile, after))
 }
 
 fn zone_or_unknown(zone: Option<&Zone>) -> Zone {

@@ -72,7 +72,7 @@ impl<'a> Replay<'a> {
 
     /// Gives an observer the history as the events of a run that began at [`History::start`].
     pub fn tell(&self, observer: &mut impl Observer) {
-        events::tell(self.history, &self.picks, observer);
+        events::tell(self.history, self.settings, &self.picks, observer);
     }
 
     /// The picks of the instance that is asked for, or else all.

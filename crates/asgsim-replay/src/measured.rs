@@ -1,7 +1,7 @@
 //! The group's own latencies, beside what the model's defaults give for its settings.
 
 use asgsim_history::{Activity, History, Latency, Settings};
-use asgsim_scenario::{Distribution, Span, Transition};
+use asgsim_scenario::{Distribution, PoolState, Span, Transition};
 use serde::Serialize;
 
 /// A cause's times and an activity's end are cut down to the second.
@@ -83,10 +83,15 @@ fn modelled(latency: Latency, samples: &[(Span, &Activity)], settings: &Settings
         Latency::Rejoin => Modelled::of(&timing.rejoin),
         Latency::RefreshDelay => Modelled::of(&timing.refresh_delay),
         Latency::RebalanceDelay => Modelled::of(&timing.rebalance_delay),
-        Latency::Launch => {
+        Latency::Launch | Latency::WarmStart => {
+            let start = match settings.pool_state() {
+                _ if latency == Latency::Launch => &timing.launch,
+                PoolState::Running => &timing.rejoin,
+                PoolState::Stopped | PoolState::Hibernated => &timing.restart,
+            };
             let warmups = || samples.iter().map(|(_, launch)| settings.warmup_of(launch));
             let [least, most] = [warmups().min(), warmups().max()].map(Option::unwrap_or_default);
-            Modelled::of(&timing.launch).plus(least, most + timeout(Transition::Launching), known.group_and_hooks())
+            Modelled::of(start).plus(least, most + timeout(Transition::Launching), known.group_and_hooks())
         }
         Latency::Termination => {
             let delay = settings.deregistration_delay();

@@ -28,6 +28,8 @@ phrases! {
         Draining { instance: InstanceId } = "Terminating EC2 instance: {instance} - Waiting For ELB Connection Draining",
         Terminate { instance: InstanceId } = "Terminating EC2 instance: {instance}",
         TerminateInPool { instance: InstanceId } = "Terminating EC2 instance from warm pool: {instance}",
+        /// It is assumed.
+        ReturnToPool { instance: InstanceId } = "Returning EC2 instance to warm pool: {instance}",
         EnterStandby { instance: InstanceId } = "Moving EC2 instance to Standby: {instance}",
         ExitStandby { instance: InstanceId } = "Moving EC2 instance out of Standby: {instance}",
         Detach { instance: InstanceId } = "Detaching EC2 instance: {instance}",
@@ -151,6 +153,7 @@ impl Description {
             | Self::Draining { instance }
             | Self::Terminate { instance }
             | Self::TerminateInPool { instance }
+            | Self::ReturnToPool { instance }
             | Self::EnterStandby { instance }
             | Self::ExitStandby { instance }
             | Self::Detach { instance }

@@ -4,6 +4,7 @@ mod clock;
 mod group;
 mod idle;
 mod notices;
+pub(crate) mod route;
 mod simulation;
 
 use std::time::Duration;
@@ -23,6 +24,7 @@ use group::Request;
 pub use group::{CallError, Events, Group, Lagged};
 use notices::NoticeQueue;
 pub use notices::{Notice, Notices};
+pub use route::Location;
 pub use simulation::Simulation;
 
 const EVENTS_KEPT: usize = 16_384;

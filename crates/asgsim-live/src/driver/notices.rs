@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use asgsim_engine::event::{HookPhase, Token};
-use asgsim_engine::{Engine, Event, EventKind};
+use asgsim_engine::{ById, Engine, Event, EventKind};
 use asgsim_kernel::{Span, Time, Timers};
 use asgsim_scenario::{InstanceId, Name, RunsOn, Transition};
 use tokio::sync::mpsc;
+
+use super::route::{self, Location, Route};
 
 /// A notification that a lifecycle hook is holding an instance.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,10 @@ pub struct Notice {
     pub hook: Name,
     /// Whether the instance is on its way in or out.
     pub transition: Transition,
+    /// Where it comes from. With a warm pool, an instance passes through a launching hook twice.
+    pub origin: Location,
+    /// Where it goes.
+    pub destination: Location,
     /// The lifecycle action token, which identifies this wait in calls.
     pub token: Token,
     /// How long the wait lasts without a heartbeat.
@@ -47,6 +53,8 @@ pub(super) struct NoticeQueue {
     in_transit: Timers<Notice>,
     /// The waits that are open, and whether the notice of each has arrived.
     open: BTreeMap<(InstanceId, Name), (Notice, bool)>,
+    /// The instances that are on their way into or out of the warm pool.
+    routes: ById<Route>,
     listeners: Vec<Listener>,
 }
 
@@ -65,6 +73,13 @@ impl NoticeQueue {
     }
 
     pub fn observe(&mut self, event: &Event, engine: &Engine, runs_on: RunsOn) {
+        if let EventKind::State(change) = &event.kind {
+            match route::through_pool(change) {
+                Some(route) => _ = self.routes.insert(change.instance.clone(), route),
+                None if change.to.is_pending() => {}
+                None => _ = self.routes.swap_remove(&change.instance),
+            }
+        }
         let EventKind::Hook { instance, hook, phase, .. } = &event.kind else { return };
         let key = (instance.clone(), hook.clone());
         match *phase {
@@ -72,8 +87,9 @@ impl NoticeQueue {
                 let settings = engine.lifecycle_hooks().find(|known| known.name == *hook);
                 let delay = settings.map_or(Span::ZERO, |hook| engine.notification_delay(instance, hook, runs_on));
                 let metadata = settings.and_then(|hook| hook.notification_metadata.clone());
+                let (origin, destination) = self.routes.get(instance).copied().unwrap_or(route::usual(transition));
                 let (instance, hook) = key.clone();
-                let notice = Notice { began: event.t, instance, hook, transition, token, heartbeat_timeout, metadata };
+                let notice = Notice { began: event.t, instance, hook, transition, origin, destination, token, heartbeat_timeout, metadata };
                 self.open.insert(key, (notice.clone(), false));
                 self.in_transit.set(event.t + delay, 0, notice);
             }

@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 
 use super::account::Account;
 use super::causes::Causes;
+use crate::Location;
+use crate::driver::route::{self, Route};
 
 const KEPT: usize = 10_000;
 const VISIBLE_FOR: Span = Span::from_secs(42 * 86_400);
@@ -35,9 +37,10 @@ impl Kind {
     /// The activity that a change of state begins, if it begins one.
     pub fn of(change: &StateChange) -> Option<Self> {
         let is_listed = change.from.is_none();
-        match (change.to, change.cause) {
+        match (change.to.without_pool(), change.cause) {
             (State::Pending, Some(Cause::Attached)) => Some(Self::Attach),
             (State::Pending, _) if change.from == Some(State::Standby) => Some(Self::ExitStandby),
+            (State::Pending, _) if change.from.is_some_and(State::is_warm) => Some(Self::Launch),
             (State::EnteringStandby, _) => Some(Self::EnterStandby),
             (State::Detaching, _) => Some(Self::Detach),
             (State::Terminating, _) => Some(Self::Terminate),
@@ -80,6 +83,8 @@ pub struct Activity {
     pub kind: Kind,
     pub instance: Option<InstanceId>,
     zone: Option<Zone>,
+    /// Its route, if that leads into or out of the warm pool.
+    pub pool_route: Option<Route>,
     pub cause: Arc<str>,
     pub began: Time,
     pub ended: Option<Time>,
@@ -101,9 +106,17 @@ impl Activity {
             (Kind::Blocked(Obstacle::CustomPolicy), _) => Description::NoneReturned,
             (Kind::Blocked(_), _) => Description::AllProtected,
             (_, None) => Description::FailedLaunch,
-            (Kind::Launch, Some(instance)) => Description::Launch { instance },
-            (Kind::Terminate, Some(instance)) if self.status == Status::Draining => Description::Draining { instance },
-            (Kind::Terminate, Some(instance)) => Description::Terminate { instance },
+            (Kind::Launch, Some(instance)) => match self.pool_route {
+                None => Description::Launch { instance },
+                Some((Location::WarmPool, _)) => Description::LaunchFromPool { instance },
+                Some(_) => Description::LaunchIntoPool { instance },
+            },
+            (Kind::Terminate, Some(instance)) => match self.pool_route {
+                None if self.status == Status::Draining => Description::Draining { instance },
+                None => Description::Terminate { instance },
+                Some((Location::WarmPool, _)) => Description::TerminateInPool { instance },
+                Some(_) => Description::ReturnToPool { instance },
+            },
             (Kind::EnterStandby, Some(instance)) => Description::EnterStandby { instance },
             (Kind::ExitStandby, Some(instance)) => Description::ExitStandby { instance },
             (Kind::Attach, Some(instance)) => Description::Attach { instance },
@@ -225,6 +238,7 @@ impl Activities {
             kind,
             instance: None,
             zone: None,
+            pool_route: None,
             cause,
             began,
             ended: None,
@@ -245,15 +259,15 @@ impl Activities {
         let superseded = Kind::of(change).and_then(|kind| {
             let cause = self.causes.of(t, kind, change, rest);
             let activity = self.begin(t, kind, cause);
-            let activity = Activity { instance: Some(id.clone()), zone: Some(change.zone.clone()), ..activity };
+            let activity = Activity { instance: Some(id.clone()), zone: Some(change.zone.clone()), pool_route: route::through_pool(change), ..activity };
             // An instance that has been in service was launched, however soon it leaves.
             self.open
                 .insert(id.clone(), activity)
                 .map(|it| if it.is_warming_up() { succeeded(it) } else { cancelled(it) })
         });
         let activity = self.open.get_mut(id)?;
-        activity.was_held |= change.to == State::TerminatingWait;
-        activity.status = match change.to {
+        activity.was_held |= change.to.without_pool() == State::TerminatingWait;
+        activity.status = match change.to.without_pool() {
             State::Pending | State::PendingProceed => Status::PreInService,
             State::PendingWait => Status::MidLifecycleAction,
             State::TerminatingWait => Status::MidTerminatingLifecycleAction,

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, SpotPhase, StateChange};
+use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, RolloutChange, SpotPhase, StateChange};
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_history::wording::{self, Purpose, Reason, Request, Sentence, Statement, Trigger};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Name, Provider, Scenario, Zone};
+use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, Zone};
 
 use super::account::Account;
 use super::activities::Kind;
@@ -21,9 +21,12 @@ pub struct Causes {
     launch_delay: Span,
     members: ById<Member>,
     capacity: u32,
+    /// The instances that are in the warm pool, or are being launched into it.
+    pooled: u32,
     /// The instances that count, in each zone that the group launches in or has any in.
     zones: BTreeMap<Zone, u32>,
     alarms: Vec<Alarm>,
+    predictive_policies: Vec<Name>,
     bounds: (u32, u32),
     desired: u32,
     /// The call that is being carried out, if it came from outside.
@@ -33,6 +36,8 @@ pub struct Causes {
     trigger: Option<Statement>,
     /// Why each instance left that the group has yet to replace.
     unreplaced: VecDeque<Purpose>,
+    /// How many of a rolling update's round are still to be terminated with a replacement, and then without one.
+    round: (u32, u32),
     /// The causes of this step's batches, which all their activities share.
     batches: Vec<((Kind, Cause), Arc<str>)>,
 }
@@ -43,11 +48,22 @@ struct Alarm {
     is_on: bool,
 }
 
-#[derive(Default)]
 struct Member {
+    state: State,
+    zone: Zone,
     weight: u32,
-    counts: bool,
+    superseded: bool,
     failure: Option<Reason>,
+}
+
+impl Member {
+    fn counts(&self) -> bool {
+        self.state.counts(Provider::Aws) && !self.superseded
+    }
+
+    fn is_pooled(&self) -> bool {
+        (self.state.is_warming() || self.state.is_warm()) && !self.superseded
+    }
 }
 
 impl Causes {
@@ -55,14 +71,18 @@ impl Causes {
         let alarms = scenario.scaling_policies.iter().flat_map(|policy| {
             policy.alarms().map(|alarm| Alarm { name: alarm.name.clone(), policy: policy.name.clone(), is_on: false })
         });
+        let predictive = scenario.scaling_policies.iter().filter(|it| matches!(it.rule, ScalingRule::Predictive(_)));
         Self {
             account: Account::new(scenario),
             launch_delay: scenario.timing.launch_delay.as_fixed().unwrap_or_default(),
             members: ById::default(),
             capacity: 0,
+            pooled: 0,
             zones: BTreeMap::new(),
             alarms: alarms.collect(),
+            predictive_policies: predictive.map(|policy| policy.name.clone()).collect(),
             bounds: (0, 0),
+            round: (0, 0),
             desired: 0,
             call: None,
             desired_before_call: 0,
@@ -102,11 +122,10 @@ impl Causes {
                 self.forget_what_is_met();
             }
             (EventKind::State(change), _) => self.count(change),
-            (EventKind::Weight { to, .. }, Some(member)) => {
-                if member.counts {
-                    self.capacity = self.capacity - member.weight + to;
-                }
-                member.weight = *to;
+            (EventKind::Weight { instance, to }, _) => self.update(instance, |member| member.weight = *to),
+            (EventKind::Superseded { instance, to }, _) => self.update(instance, |member| member.superseded = *to),
+            (EventKind::Rollout(RolloutChange { round, .. }), _) => {
+                self.round = round.map_or((0, 0), |round| (round.replaces, round.terminates - round.replaces));
             }
             (EventKind::Health { cause, .. }, Some(member)) => member.failure = Some(failure(*cause)),
             (EventKind::Spot { phase: SpotPhase::Notice, .. }, Some(member)) => {
@@ -117,15 +136,13 @@ impl Causes {
     }
 
     fn count(&mut self, change: &StateChange) {
-        let weight = self.weight_of(change);
-        let member = self.members.entry(change.instance.clone()).or_default();
-        let counted = std::mem::replace(&mut member.counts, change.to.counts(Provider::Aws));
-        member.weight = weight;
-        self.capacity = self.capacity + weight * u32::from(member.counts) - weight * u32::from(counted);
-        let in_zone = self.zones.entry(change.zone.clone()).or_default();
-        *in_zone = *in_zone + u32::from(member.counts) - u32::from(counted);
+        let (weight, zone) = (self.weight_of(change), change.zone.clone());
+        let newcomer = Member { state: State::Detached, zone, weight, superseded: false, failure: None };
+        self.members.entry(change.instance.clone()).or_insert(newcomer);
+        self.update(&change.instance, |member| member.state = change.to);
         if let (Some(Kind::Terminate), Some(cause @ (Cause::Unhealthy | Cause::InstanceRefresh))) =
             (Kind::of(change), change.cause)
+            && !change.to.is_pooled()
         {
             self.unreplaced.push_back(purpose(cause));
         }
@@ -133,6 +150,18 @@ impl Causes {
             self.members.swap_remove(&change.instance);
         }
         self.forget_what_is_met();
+    }
+
+    /// Changes an instance, and the sums that it is a part of.
+    fn update(&mut self, id: &InstanceId, change: impl FnOnce(&mut Member)) {
+        let Some(member) = self.members.get_mut(id) else { return };
+        let in_zone = self.zones.entry(member.zone.clone()).or_default();
+        let share = |it: &Member| [it.weight * u32::from(it.counts()), it.counts().into(), it.is_pooled().into()];
+        let before = share(member);
+        change(member);
+        for ((sum, before), after) in [&mut self.capacity, in_zone, &mut self.pooled].into_iter().zip(before).zip(share(member)) {
+            *sum = *sum + after - before;
+        }
     }
 
     fn forget_what_is_met(&mut self) {
@@ -150,6 +179,14 @@ impl Causes {
         let ((min, max), desired) = (self.bounds, self.desired);
         Some(match (cause, by, self.call) {
             (DesiredCause::Start, ..) => Trigger::Created,
+            // AWS's words for this have not been seen.
+            (DesiredCause::Policy, Some(policy), _) if self.predictive_policies.contains(policy) => {
+                Trigger::Unknown { words: format!("the forecast of predictive scaling policy {policy}") }
+            }
+            (DesiredCause::User, Some(by), _) if *by == Scaler::NAME => Trigger::Set,
+            (DesiredCause::User, Some(by), _) if *by == "update-stack" && self.round.1 == 0 => {
+                Trigger::Updated { min, max, desired }
+            }
             (DesiredCause::Policy, Some(policy), call) => {
                 let alarm = self.alarms.iter().find(|alarm| call.is_none() && alarm.is_on && alarm.policy == *policy);
                 match (alarm, policy.to_string()) {
@@ -169,7 +206,9 @@ impl Causes {
     pub fn of(&mut self, t: Time, kind: Kind, change: &StateChange, rest: &[Event]) -> Arc<str> {
         let failure = self.members.get(&change.instance).and_then(|member| member.failure.clone());
         let is_in_batch = self.batches.iter().any(|(batch, _)| *batch == (Kind::Launch, Cause::ScaleOut));
-        let sentence = match (kind, change.cause) {
+        let sentence = match (kind, batch_cause(change)) {
+            (_, Some(Cause::WarmPool)) => return self.of_batch(t, (kind, Cause::WarmPool), rest),
+            (Kind::Terminate, Some(Cause::StackUpdate)) => self.by_stack_update(change),
             (Kind::EnterStandby, _) => self.by_request(change, Request::ToStandby),
             (Kind::ExitStandby, _) => self.by_request(change, Request::FromStandby),
             (Kind::Detach, _) => self.by_request(change, Request::Detached),
@@ -207,12 +246,13 @@ impl Causes {
             return cause.clone();
         }
         let changes = rest.iter().filter_map(|event| match &event.kind {
-            EventKind::State(change) if Kind::of(change).zip(change.cause) == Some(batch) => Some(change),
+            EventKind::State(change) if Kind::of(change).zip(batch_cause(change)) == Some(batch) => Some(change),
             _ => None,
         });
-        let (from, size) = (self.capacity, changes.clone().map(|change| self.weight_of(change)).sum());
+        let from = if batch.1 == Cause::WarmPool { self.pooled } else { self.capacity };
+        let size = changes.clone().map(|change| self.weight_of(change)).sum();
         let opening = match batch {
-            (Kind::Launch, Cause::ZoneRebalance) => None,
+            (Kind::Launch, Cause::ZoneRebalance) | (_, Cause::WarmPool) => None,
             (_, Cause::ZoneRebalance) => Some(self.at(t, Sentence::Rebalanced { zones: self.zone_names() })),
             _ => self.trigger.clone(),
         };
@@ -245,6 +285,23 @@ impl Causes {
         }
     }
 
+    /// CloudFormation terminates each instance by a call. The last of a round may lower the desired capacity, which the
+    /// events have done already for them all.
+    fn by_stack_update(&mut self, change: &StateChange) -> Sentence {
+        let (instance, request) = (change.instance.clone(), Request::Terminated);
+        match &mut self.round {
+            (0, dropped @ 1..) => {
+                *dropped -= 1;
+                let to = self.desired + *dropped;
+                Sentence::MovedAndShrunk { instance, request, from: to + 1, to }
+            }
+            (replaced, _) => {
+                *replaced = replaced.saturating_sub(1);
+                Sentence::Moved { instance, request }
+            }
+        }
+    }
+
     /// A sentence at the time of the decision behind an activity that begins at `t`.
     fn decided(&self, t: Time, kind: Kind, sentence: Sentence) -> Statement {
         let mut statement = self.at(if kind == Kind::Launch { t - self.launch_delay } else { t }, sentence);
@@ -255,6 +312,14 @@ impl Causes {
 
     fn at(&self, t: Time, sentence: Sentence) -> Statement {
         Statement { at: Some(self.account.timestamp(t)), sentence }
+    }
+}
+
+/// The cause that a change shares with its batch. A pool that goes with its group shrinks as it would otherwise.
+fn batch_cause(change: &StateChange) -> Option<Cause> {
+    match change.cause? {
+        Cause::GroupDeleted | Cause::StackUpdate if change.to.is_pooled() => Some(Cause::WarmPool),
+        cause => Some(cause),
     }
 }
 

@@ -3,9 +3,9 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use asgsim_engine::InstanceView;
+use asgsim_engine::{Engine, InstanceView};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Command, FaultKind, Provider, State as Lifecycle};
+use asgsim_scenario::{Command, FaultKind, PoolState, Provider, State as Lifecycle};
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Path, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -114,6 +114,8 @@ pub async fn metadata_token(headers: HeaderMap) -> Answer {
 
 pub async fn metadata(State(server): Server, Path((id, item)): Path<(String, String)>) -> Answer {
     let instance = find(&server, &id).await?;
+    let pool_state = |engine: &mut Engine| engine.group().warm_pool_configuration.as_ref().map(|pool| pool.pool_state);
+    let pool_state = server.group.with_engine(pool_state).await?.unwrap_or(PoolState::Stopped);
     let journal = server.journal();
     let date = |time: Option<Time>| {
         let absent = || HttpError(StatusCode::NOT_FOUND, format!("{id} has had no such warning"));
@@ -121,7 +123,7 @@ pub async fn metadata(State(server): Server, Path((id, item)): Path<(String, Str
     };
     let reclaimed = journal.interruption_notices.get(&instance.id).map(|at| *at + Provider::Aws.rules().spot_notice);
     let text = match item.as_str() {
-        "autoscaling/target-lifecycle-state" => target_state(instance.state).to_string(),
+        "autoscaling/target-lifecycle-state" => target_state(instance.state, pool_state).to_string(),
         "instance-id" => id,
         "placement/availability-zone" => instance.zone.to_string(),
         "instance-life-cycle" => instance.market.to_string(),
@@ -136,12 +138,15 @@ pub async fn metadata(State(server): Server, Path((id, item)): Path<(String, Str
 }
 
 /// The steady state that an instance is heading for.
-fn target_state(state: Lifecycle) -> Lifecycle {
+fn target_state(state: Lifecycle, pool_state: PoolState) -> Lifecycle {
     use Lifecycle::*;
     match state {
         EnteringStandby | Standby => Standby,
         Detaching | Detached => Detached,
         _ if state.is_pending() || state.is_in_service() => InService,
+        _ if state.is_warm() => state,
+        _ if state.is_warming() || state.is_returning() => pool_state.lifecycle_state(),
+        _ if state.is_pooled() => WarmedTerminated,
         _ => Terminated,
     }
 }

@@ -3,12 +3,13 @@
 use asgsim_engine::event::{Machine, SpotPhase};
 use asgsim_engine::{Event, EventKind};
 use asgsim_kernel::Time;
-use asgsim_scenario::Transition;
+use asgsim_scenario::{State, Transition};
 use serde_json::{Value, json};
 
 use super::account::{self, Account, instance_arn, transition_name};
 use super::activities::{Activity, Kind, Status};
 use crate::Notice;
+use crate::driver::route::{self, Route};
 
 /// An event without its envelope.
 pub struct Message {
@@ -35,18 +36,17 @@ impl Message {
     }
 }
 
-/// The action, its origin and its destination.
-const fn action_origin_destination(transition: Transition) -> [&'static str; 3] {
+const fn action(transition: Transition) -> &'static str {
     match transition {
-        Transition::Launching => ["Launch", "EC2", "AutoScalingGroup"],
-        Transition::Terminating => ["Terminate", "AutoScalingGroup", "EC2"],
+        Transition::Launching => "Launch",
+        Transition::Terminating => "Terminate",
     }
 }
 
-fn of_group(kind: String, time: Time, resources: Vec<String>, transition: Transition, mut detail: Value) -> Message {
-    for (key, word) in ["Action", "Origin", "Destination"].into_iter().zip(action_origin_destination(transition)) {
-        detail[key] = word.into();
-    }
+fn of_group(kind: String, time: Time, resources: Vec<String>, (transition, route): (Transition, Route), mut detail: Value) -> Message {
+    detail["Action"] = action(transition).into();
+    detail["Origin"] = route.0.as_str().into();
+    detail["Destination"] = route.1.as_str().into();
     Message { source: "aws.autoscaling", kind, time, resources, detail }
 }
 
@@ -62,8 +62,8 @@ pub fn notice(account: &Account, notice: &Notice) -> Message {
         detail["NotificationMetadata"] = metadata.as_str().into();
     }
     let kind =
-        format!("EC2 Instance-{} Lifecycle Action", action_origin_destination(notice.transition)[0].to_lowercase());
-    of_group(kind, notice.began, vec![account.group_arn()], notice.transition, detail)
+        format!("EC2 Instance-{} Lifecycle Action", action(notice.transition).to_lowercase());
+    of_group(kind, notice.began, vec![account.group_arn()], (notice.transition, (notice.origin, notice.destination)), detail)
 }
 
 /// The outcome of a launch or a termination that has ended.
@@ -97,10 +97,10 @@ pub fn outcome(account: &Account, activity: &Activity) -> Option<Message> {
     });
     let resources = [account.group_arn()].into_iter().chain(activity.instance.as_ref().map(instance_arn)).collect();
     Some(of_group(
-        format!("EC2 Instance {} {verdict}", action_origin_destination(transition)[0]),
+        format!("EC2 Instance {} {verdict}", action(transition)),
         ended,
         resources,
-        transition,
+        (transition, activity.pool_route.unwrap_or(route::usual(transition))),
         detail,
     ))
 }
@@ -117,7 +117,10 @@ pub fn of_machine(event: &Event) -> Option<Message> {
         EventKind::Spot { phase: SpotPhase::Recommendation, .. } => {
             ("EC2 Instance Rebalance Recommendation", json!({ "instance-id": id }))
         }
+        EventKind::State(change) if change.from == Some(State::WarmedRunning) => return None,
         EventKind::State(change) if Kind::of(change) == Some(Kind::Launch) => state(Machine::Pending),
+        // EC2 has no state of its own for a machine that is being hibernated.
+        EventKind::Machine { to: Machine::Hibernating, .. } => state(Machine::Stopping),
         EventKind::Machine { to, .. } => state(*to),
         _ => return None,
     };

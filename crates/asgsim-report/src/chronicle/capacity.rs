@@ -1,8 +1,9 @@
-//! Desired, in-service and leaving capacity over time, exactly as the events tell it.
+//! Desired, in-service and leaving capacity over time, and the warm pool, exactly as the events tell it.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::FleetTotals;
+use asgsim_engine::event::{FleetTotals, Member};
 use asgsim_kernel::{Span, Time};
+use asgsim_scenario::State;
 
 /// How many changes of one quantity are kept in full.
 const MOST_STEPS: usize = 20_000;
@@ -12,6 +13,10 @@ pub(crate) struct Capacity {
     pub desired: Steps,
     pub in_service: Steps,
     pub leaving: Steps,
+    /// The instances that the warm pool is to hold, that it holds ready, and that are being launched into it.
+    pub pool_size: Steps,
+    pub warm: Steps,
+    pub warming: Steps,
 }
 
 /// A quantity that holds each value until the next. Past a limit, each grain of time keeps only its lowest, highest
@@ -30,9 +35,16 @@ impl Default for Steps {
 }
 
 impl Capacity {
-    /// Takes an event, and the fleet's totals after it.
-    pub(super) fn follow(&mut self, t: Time, event: &EventKind, totals: FleetTotals) {
+    /// Takes an event, the instance that it is about as that was `before` it, and the fleet's totals after it.
+    pub(super) fn follow(&mut self, t: Time, event: &EventKind, before: Option<Member>, totals: FleetTotals) {
+        if let EventKind::State(change) = event {
+            for (steps, counts) in [(&mut self.warm, State::is_warm as fn(_) -> _), (&mut self.warming, State::is_warming)] {
+                let gain = i64::from(counts(change.to)) - i64::from(before.is_some_and(|it| counts(it.state)));
+                steps.set(t, steps.last() + gain);
+            }
+        }
         match event {
+            EventKind::WarmPool { size } => self.pool_size.set(t, (*size).into()),
             EventKind::Desired { to, .. } => self.desired.set(t, (*to).into()),
             EventKind::State(_) | EventKind::Weight { .. } => {
                 self.in_service.set(t, totals.in_service_capacity.cast_signed());
@@ -46,6 +58,10 @@ impl Capacity {
 impl Steps {
     pub(super) fn with_room(room: usize) -> Self {
         Self { points: Vec::new(), grain: Span::ZERO, room }
+    }
+
+    pub fn is_ever_above_zero(&self) -> bool {
+        self.points.iter().any(|(_, value)| *value > 0)
     }
 
     fn last(&self) -> i64 {

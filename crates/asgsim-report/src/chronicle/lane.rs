@@ -1,11 +1,11 @@
 //! One instance's life, as coloured stretches and marks.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{EndedBy, HookPhase, Machine, Member, TargetState};
+use asgsim_engine::event::{EndedBy, HookPhase, Machine, Member, SignalPhase, TargetState};
 use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, State};
 
-use crate::story::{ClusterHappening, Departure, Happening, Stage};
+use crate::story::{ClusterHappening, Departure, Happening, Stage, is_crash};
 use crate::words::phrases;
 
 /// What a stretch of a lane is coloured by. Where stretches share a pixel, the later kind is drawn on top.
@@ -20,6 +20,9 @@ pub(crate) enum Phase {
     Draining,
     Held,
     Down,
+    Warm,
+    Warming,
+    Useless,
 }
 
 /// A moment that is marked on a lane.
@@ -32,7 +35,7 @@ pub(crate) enum Mark {
 }
 
 impl Phase {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 12] = [
         Self::InService,
         Self::Aside,
         Self::Launching,
@@ -42,6 +45,9 @@ impl Phase {
         Self::Draining,
         Self::Held,
         Self::Down,
+        Self::Warm,
+        Self::Warming,
+        Self::Useless,
     ];
 
     /// The name of its colour in the palette.
@@ -54,6 +60,9 @@ impl Phase {
             Self::Deregistering | Self::Draining => "deregistering",
             Self::Held => "held",
             Self::Down => "down",
+            Self::Warm => "warm",
+            Self::Warming => "warming",
+            Self::Useless => "loss",
         }
     }
 
@@ -69,18 +78,23 @@ impl Phase {
             Self::Draining => "in service, and being drained",
             Self::Held => phrases::stage(Stage::Waiting),
             Self::Down => "down, but still InService",
+            Self::Warm => "in the warm pool",
+            Self::Warming => "launching into the warm pool",
+            Self::Useless => "InService, but its application never starts",
         }
     }
 
     /// The phase that an instance is in, unless it has left the group. A leaving one that nothing holds is in its `last_stage`.
     pub(super) fn of_member(member: &Member, last_stage: Stage) -> Option<Self> {
         let is_down = !matches!(member.machine, Machine::Pending | Machine::Running);
-        Some(match member.state {
+        Some(match member.state.without_pool() {
             state if state.is_gone() => return None,
             State::PendingWait | State::TerminatingWait | State::RemovingWait => Self::Held,
             state if state.is_in_service() && is_down => Self::Down,
             _ if member.target == TargetState::Draining => Self::Deregistering,
             state if state.is_leaving() => Self::of(last_stage),
+            state if state.is_warm() => Self::Warm,
+            _ if member.state.is_warming() => Self::Warming,
             state if state.is_pending() => Self::Launching,
             state if state.is_in_service() => Self::InService,
             _ => Self::Aside,
@@ -143,7 +157,8 @@ impl Mark {
         }
     }
 
-    pub(super) fn of(event: &EventKind) -> Option<Self> {
+    /// The mark for an event, given the instance as it was `before`.
+    pub(super) fn of(event: &EventKind, before: Option<Member>) -> Option<Self> {
         use EndedBy::{GlobalTimeout, HeartbeatTimeout};
         match event {
             EventKind::Hook { phase: HookPhase::Heartbeat, .. } => Some(Self::Heartbeat),
@@ -151,7 +166,8 @@ impl Mark {
                 Some(Self::Timeout)
             }
             EventKind::WorkLost { .. } => Some(Self::Loss),
-            EventKind::Machine { to: Machine::Stopped, .. }
+            EventKind::Machine { to: Machine::Stopped, .. } => is_crash(before).then_some(Self::Warning),
+            EventKind::ResourceSignal { phase: SignalPhase::Missed, .. }
             | EventKind::Spot { .. }
             | EventKind::Health { to: asgsim_scenario::Health::Unhealthy, .. } => Some(Self::Warning),
             _ => None,

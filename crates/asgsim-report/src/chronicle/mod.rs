@@ -148,7 +148,7 @@ impl Chronicle {
         let lanes = || self.lanes.values();
         let is_used = |phase: &Phase| lanes().any(|lane| lane.stretches(self.end).any(|it| it.2 == *phase));
         (
-            [Launching, InService, Aside, Down, Draining, Deregistering, Held, ShuttingDown, Terminating]
+            [Warming, Warm, Launching, InService, Useless, Aside, Down, Draining, Deregistering, Held, ShuttingDown, Terminating]
                 .into_iter()
                 .filter(is_used)
                 .collect(),
@@ -208,8 +208,8 @@ impl Observer for Chronicle {
     fn observe(&mut self, event: &Event) {
         let Event { t, kind } = event;
         self.end = self.end.max(*t);
-        let member = self.fleet.apply(kind).map(|subject| subject.after);
-        self.capacity.follow(*t, kind, self.fleet.totals());
+        let (before, member) = self.fleet.apply(kind).map_or((None, None), |it| (it.before, Some(it.after)));
+        self.capacity.follow(*t, kind, before, self.fleet.totals());
         self.tracks.follow(*t, kind);
         self.reservations.follow(event);
         match kind {
@@ -232,10 +232,12 @@ impl Observer for Chronicle {
         let Some(lane) = lane else { return };
         let is_departing = member.as_ref().is_some_and(is_departing);
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
-            let phase = member.and_then(|member| Phase::of_member(&member, self.story.last_stage));
-            let is_draining =
-                phase == Some(Phase::InService) && cluster.is_some_and(|it| it.is_draining(&lane.instance));
-            lane.set_phase(*t, if is_draining { Some(Phase::Draining) } else { phase });
+            let phase = match member.and_then(|member| Phase::of_member(&member, self.story.last_stage)) {
+                Some(Phase::InService) if self.story.is_failing(&lane.instance) => Some(Phase::Useless),
+                Some(Phase::InService) if cluster.is_some_and(|it| it.is_draining(&lane.instance)) => Some(Phase::Draining),
+                phase => phase,
+            };
+            lane.set_phase(*t, phase);
         }
         if *t > self.stopped && !is_departing {
             lane.set_phase(*t, None);
@@ -244,7 +246,7 @@ impl Observer for Chronicle {
         let is_routine = |mark: &Mark| {
             *mark == Mark::Heartbeat && matches!(kind, EventKind::Hook { hook, .. } if self.story.is_managed(hook))
         };
-        if let Some(mark) = Mark::of(kind).filter(|mark| !is_routine(mark))
+        if let Some(mark) = Mark::of(kind, before).filter(|mark| !is_routine(mark))
             && count_and_check_room(if mark == Mark::Heartbeat { &mut self.heartbeats } else { &mut self.details })
         {
             lane.marks.push((*t, mark));

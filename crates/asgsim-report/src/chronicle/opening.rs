@@ -61,7 +61,7 @@ impl Chronicle {
         let mut busy = Vec::new();
         for lane in self.lanes.values() {
             let moving =
-                lane.stretches(self.end).filter(|(.., phase)| ![Phase::InService, Phase::Aside].contains(phase));
+                lane.stretches(self.end).filter(|(.., phase)| ![Phase::InService, Phase::Aside, Phase::Warm].contains(phase));
             busy.extend(moving.map(|(from, to, _)| [from, to]));
             busy.extend(lane.happenings.iter().map(|(t, _)| [*t; 2]));
         }

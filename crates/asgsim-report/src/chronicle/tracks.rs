@@ -1,24 +1,25 @@
 //! What belongs to the whole group and has a state: alarms, rollouts and outages, each a strip under the charts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::{AlarmState, RefreshStatus, RolloutKind, RolloutStatus};
+use asgsim_engine::event::{AlarmState, RolloutKind, RolloutStatus};
 use asgsim_kernel::Time;
+use asgsim_scenario::capitalised;
 
-use crate::story::{ClusterHappening, Happening};
+use crate::story::{Happening, RolloutHappening};
 use crate::words::count;
 
 const MOST_CHANGES: u64 = 100_000;
-const REFRESH: &str = "Instance refresh";
-const UPDATE: &str = "Node group update";
+const ROLLOUTS: &str = "Rollouts";
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracks {
-    /// By the title of their chart, and then by name.
+    /// By their chart, and then by name.
     pub charts: BTreeMap<&'static str, BTreeMap<String, Vec<StripChange>>>,
-    /// Each time that a rollout failed or began to roll back, by the title of its chart.
-    failures: BTreeMap<&'static str, Vec<(Time, Happening)>>,
+    rollout_kinds: BTreeSet<RolloutKind>,
+    /// Each time that a rollout failed or began to roll back.
+    setbacks: Vec<(Time, Happening)>,
     seen: u64,
 }
 
@@ -42,25 +43,17 @@ impl Tracks {
                 };
                 self.add("Alarms", name, StripChange { t, state: to.as_str(), colour });
             }
-            EventKind::Refresh(change) => {
-                let colour = match change.to {
-                    RefreshStatus::Successful => "service",
-                    RefreshStatus::Pending | RefreshStatus::InProgress => "deregistering",
-                    RefreshStatus::Baking => "launching",
-                    RefreshStatus::Cancelling | RefreshStatus::RollbackInProgress => "held",
-                    RefreshStatus::Failed | RefreshStatus::RollbackFailed => "loss",
-                    _ => "aside",
-                };
-                self.add(REFRESH, "status", StripChange { t, state: change.to.as_str(), colour });
-            }
-            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
+            EventKind::Rollout(change) if change.round.is_none() => {
                 let colour = match change.to {
                     RolloutStatus::Successful => "service",
                     RolloutStatus::InProgress => "deregistering",
-                    RolloutStatus::Failed => "loss",
+                    RolloutStatus::Baking | RolloutStatus::CleanupInProgress => "launching",
+                    RolloutStatus::Cancelling | RolloutStatus::RollbackInProgress => "held",
+                    RolloutStatus::Failed | RolloutStatus::RollbackFailed => "loss",
                     _ => "aside",
                 };
-                self.add(UPDATE, "status", StripChange { t, state: change.to.as_str(), colour });
+                self.rollout_kinds.insert(change.kind);
+                self.add(ROLLOUTS, "status", StripChange { t, state: change.to.as_str(), colour });
             }
             EventKind::Outage { zone, until } => {
                 self.add("Zone outages", zone, StripChange { t, state: "down", colour: "loss" });
@@ -72,20 +65,23 @@ impl Tracks {
 
     /// Keeps a happening that says why a strip's state changed.
     pub(super) fn note_happening(&mut self, t: Time, happening: &Happening) {
-        let chart = match happening {
-            Happening::Refresh(_, Some(_)) => REFRESH,
-            Happening::Refresh(change, _) if change.to == RefreshStatus::RollbackInProgress => REFRESH,
-            Happening::Cluster(ClusterHappening::Update(change)) if change.to == RolloutStatus::Failed => UPDATE,
-            _ => return,
-        };
-        if self.seen <= MOST_CHANGES {
-            self.failures.entry(chart).or_default().push((t, happening.clone()));
+        let is_setback = matches!(happening, Happening::Rollout(RolloutHappening::Turn(turn)) if turn.is_setback());
+        if is_setback && self.seen <= MOST_CHANGES {
+            self.setbacks.push((t, happening.clone()));
         }
     }
 
-    /// The reasons to give with the chart of this title.
+    /// The reasons to give with a chart.
     pub fn remarks_on(&self, chart: &str) -> &[(Time, Happening)] {
-        self.failures.get(chart).map_or(&[], Vec::as_slice)
+        if chart == ROLLOUTS { &self.setbacks } else { &[] }
+    }
+
+    /// The title of a chart. Rollouts that are all of one kind go by its name.
+    pub fn title(&self, chart: &str) -> String {
+        match self.rollout_kinds.first() {
+            Some(kind) if chart == ROLLOUTS && self.rollout_kinds.len() == 1 => capitalised(kind.noun()),
+            _ => chart.into(),
+        }
     }
 
     pub(super) fn omission(&self) -> Option<String> {

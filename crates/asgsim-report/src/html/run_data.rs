@@ -7,7 +7,7 @@ use asgsim_scenario::{Scenario, Words, capitalised, printable};
 use serde_json::{Value, json};
 
 use crate::Chronicle;
-use crate::chronicle::{Lane, Load, Mark, Phase, Reservations, Steps};
+use crate::chronicle::{Capacity, Lane, Load, Mark, Phase, Reservations, Steps};
 use crate::line::{ID_TONE, Line, plain};
 use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry, NodeStory, Scope};
@@ -135,9 +135,9 @@ fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
         sampled("CPU", "busy slots", "%", "accent", |load| load.cpu),
         sampled("Queue", "waiting", "", "shutdown", |load| load.queue_length),
     ];
-    let capacity = json!({ "title": "Capacity", "unit": "", "series": capacities });
-    [capacity]
+    [json!({ "title": "Capacity", "unit": "", "series": capacities })]
         .into_iter()
+        .chain(warm_pool(capacity))
         .chain(managed_scaling(chronicle))
         .chain(replicas)
         .chain(loads.into_iter().flatten())
@@ -152,6 +152,14 @@ fn points(steps: &Steps) -> impl Iterator<Item = Value> {
     steps.points.iter().map(|(t, value)| json!([seconds(*t), value]))
 }
 
+/// A real history does not say how many the pool was to hold.
+fn warm_pool(Capacity { pool_size, warm, warming, .. }: &Capacity) -> Option<Value> {
+    let all = [("ready", "warming", "area", warm), ("launching", "launching", "line", warming), ("wanted", "ink", "dashes", pool_size)];
+    let shown = all.into_iter().filter(|(.., steps)| steps.is_ever_above_zero());
+    let series: Vec<_> = shown.map(|(name, colour, style, steps)| stepped(name, colour, style, steps)).collect();
+    (!series.is_empty()).then(|| json!({ "title": "Warm pool", "unit": "", "series": series }))
+}
+
 /// The instances that managed scaling needs and, if there ever are any, the tasks that wait for one.
 fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
     let Reservations { running, needed, waiting, too_large } = &chronicle.reservations;
@@ -161,11 +169,10 @@ fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
         let steps: Value = gap(Time::ZERO).into_iter().chain(points(steps)).chain(gap(chronicle.stopped)).collect();
         json!({ "name": name, "colour": colour, "style": style, "steps": steps })
     };
-    let is_ever = |steps: &Steps| steps.points.iter().any(|(_, value)| *value > 0);
     let instances = (!running.points.is_empty())
         .then(|| vec![series("instances", "supply", "area", running), series("needed", "ink", "dashes", needed)]);
     let tasks = [("for an instance", "accent", waiting), ("too large for the type", "loss", too_large)];
-    let tasks = tasks.into_iter().filter(|(.., steps)| is_ever(steps));
+    let tasks = tasks.into_iter().filter(|(.., steps)| steps.is_ever_above_zero());
     let tasks = tasks.map(|(name, colour, steps)| series(name, colour, "area", steps)).collect();
     let charts = [("Managed scaling", instances.unwrap_or_default()), ("Waiting tasks", tasks)];
     let charts = charts.into_iter().filter(|(_, series)| !series.is_empty());
@@ -174,17 +181,17 @@ fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
 
 /// A strip's `remarks` are each a time and a sentence on why its state changed then.
 fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences) -> Value {
-    let charts = chronicle.tracks.charts.iter().map(|(title, tracks)| {
+    let charts = chronicle.tracks.charts.iter().map(|(chart, tracks)| {
         let tracks = tracks.iter().map(|(name, turns)| {
             let turns: Value = turns.iter().map(|turn| json!([seconds(turn.t), turn.state, turn.colour])).collect();
             json!({ "name": printable(name), "turns": turns })
         });
-        let remarks = chronicle.tracks.remarks_on(title).iter().map(|(t, happening)| {
+        let remarks = chronicle.tracks.remarks_on(chart).iter().map(|(t, happening)| {
             let sentence =
                 happenings::in_full(&Entry::once(*t, happening.clone(), None), scenario, chronicle.story.clock);
             json!([seconds(*t), sentences.add(sentence.tones())])
         });
-        json!({ "title": title, "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
+        json!({ "title": chronicle.tracks.title(chart), "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
     });
     charts.collect()
 }

@@ -47,7 +47,12 @@ pub fn timeline_svg(scenario: &Scenario, chronicle: &Chronicle) -> String {
     };
     let title = format!("{} · {} · {which}", shortened(&scenario.group.name, 60), count(lanes, "instance"));
     let placed = || chronicle.lanes.values().enumerate().map(|(place, lane)| (lane, TOP + row * (place as f64 + 0.5)));
-    let can_occur = |phase: &Phase| *phase != Phase::Draining || scenario.kubernetes.is_some();
+    let (phases, _) = chronicle.legend();
+    let can_occur = |phase: &Phase| match phase {
+        Phase::Draining => scenario.kubernetes.is_some(),
+        Phase::Warm | Phase::Warming | Phase::Useless => phases.contains(phase),
+        _ => true,
+    };
     el("svg")
         .set("xmlns", "http://www.w3.org/2000/svg")
         .set("viewBox", format!("0 0 {WIDTH} {}", tenths(height)))

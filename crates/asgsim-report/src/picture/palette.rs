@@ -1,9 +1,9 @@
 //! Every colour, in a light and a dark scheme.
 //!
-//! The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Phases that meet in a
-//! lane differ in lightness too.
+//! The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness, with a violet for
+//! the warm pool. Phases that meet in a lane differ in lightness too.
 
-const COLOURS: [(&str, [&str; 2]); 19] = [
+const COLOURS: [(&str, [&str; 2]); 21] = [
     ("page", ["#f5f6f8", "#0e1116"]),
     ("card", ["#ffffff", "#171b22"]),
     ("rule", ["#e3e6eb", "#2a303a"]),
@@ -16,6 +16,8 @@ const COLOURS: [(&str, [&str; 2]); 19] = [
     ("service", ["#b5dccf", "#2f6a5b"]),
     ("aside", ["#8d96a3", "#7d8795"]),
     ("launching", ["#56b4e9", "#8fd0f5"]),
+    ("warm", ["#d9d2ee", "#463f66"]),
+    ("warming", ["#8f7fcb", "#a395dc"]),
     ("deregistering", ["#0072b2", "#2b86c9"]),
     ("held", ["#e69f00", "#e6a417"]),
     ("shutdown", ["#8c3a70", "#cc79a7"]),

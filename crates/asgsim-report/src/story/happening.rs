@@ -1,23 +1,19 @@
-//! Which events are worth a line of the timeline.
-
-use std::collections::BTreeSet;
+//! What a line of the timeline can be about.
 
 use asgsim_engine::event::{
-    AlarmState, Cause, DesiredCause, FleetTotals, GroupSettings, HandlerPhase, HealthCause, HookPhase, LaunchFailure,
-    LossCause, Machine, Member, Obstacle, RefreshChange, RefreshFailure, RefreshStatus, RejectionReason, RunPhase,
-    SpotPhase, StateChange, TargetState,
+    AlarmState, Cause, DesiredCause, GroupSettings, HandlerPhase, HealthCause, LaunchFailure, LossCause, Machine,
+    Obstacle, RejectionReason, SpotPhase,
 };
-use asgsim_engine::{Event, EventKind};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Health, Name, Process, Scenario, State, Zone};
+use asgsim_scenario::{Health, LaunchSource, Name, Process, State, Zone};
 
-use super::{ClusterHappening, Ending, Motive, Sizing};
+use super::{ClusterHappening, Ending, Motive, RolloutHappening, Sizing};
 
 /// Something that happened, apart from when and to which instance.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
-    /// The run began, with so many instances in service and so many in other states.
-    Began { in_service: u64, others: u64 },
+    /// The run began, with so many instances in service, in the warm pool if there is one, and in other states.
+    Began { in_service: u64, pooled: Option<u64>, others: u64 },
     /// A call was made whose effects, if any, do not show at once.
     Called(&'static str),
     /// A call was refused.
@@ -43,8 +39,18 @@ pub enum Happening {
     Arriving(Cause),
     /// Instances that had been stopped for reuse were started again.
     Restarted,
+    /// An instance was launched into the warm pool.
+    Warming,
+    /// An instance was taken from the warm pool.
+    WarmStart(Cause),
     /// An instance began to leave.
     Leaving(Motive),
+    /// A scale-in began to send an instance back to the warm pool.
+    Returning,
+    /// An instance of the warm pool began to be terminated.
+    LeavingPool(Motive),
+    /// An instance is in service with a version whose application never starts.
+    Useless(LaunchSource),
     /// An instance reached a state that it rests in.
     Reached(State),
     /// A machine went down, and not because the group was done with it.
@@ -71,10 +77,8 @@ pub enum Happening {
     Outage { zone: Zone, until: Time },
     /// A launch could not be made.
     LaunchFailed { zone: Zone, reason: LaunchFailure },
-    /// An instance refresh changed its status, and the failure that made it do so.
-    Refresh(RefreshChange, Option<Box<RefreshFailure>>),
-    /// An instance refresh reached the checkpoint at this percentage.
-    Checkpoint(u32),
+    /// Something happened in a rollout.
+    Rollout(RolloutHappening),
     /// The custom termination policy gave no usable answer, for this reason.
     PolicyFailed(String),
     /// A real history says this.
@@ -88,8 +92,10 @@ pub enum Happening {
 impl Happening {
     /// Whether it is what a call does, when it comes straight after one.
     pub(super) fn is_effect_of_call(&self) -> bool {
-        if let Self::Cluster(happening) = self {
-            return happening.is_effect_of_call();
+        match self {
+            Self::Cluster(happening) => return happening.is_effect_of_call(),
+            Self::Rollout(happening) => return happening.is_effect_of_call(),
+            _ => {}
         }
         matches!(
             self,
@@ -103,7 +109,7 @@ impl Happening {
                 | Self::MachineDown(_)
                 | Self::Spot(SpotPhase::Recommendation | SpotPhase::Notice)
                 | Self::Outage { .. }
-                | Self::Refresh(..)
+                | Self::LeavingPool(Motive::Cause(Cause::User))
                 | Self::WaitEnded(Ending { by: asgsim_engine::event::EndedBy::Action, .. })
         )
     }
@@ -144,140 +150,9 @@ impl Happening {
                 *count += more;
             }
             (Self::Cluster(earlier), Self::Cluster(later)) => return earlier.merge(later),
+            (Self::Rollout(earlier), Self::Rollout(later)) => return earlier.merge(later),
             (earlier, _) => return earlier == later,
         }
         true
-    }
-}
-
-/// Turns events into happenings. It keeps the earlier values that are needed to say what an event changed.
-#[derive(Debug, Default)]
-pub(super) struct HappeningFilter {
-    begun: bool,
-    desired: u32,
-    /// The alarms that have left their starting state.
-    evaluated: BTreeSet<Name>,
-    settings: Option<Box<GroupSettings>>,
-    /// Whether the last event was a Spot machine being taken back, which makes its shutdown not worth a line.
-    reclaiming: bool,
-    /// The failure of which the next change in the refresh's status is the result.
-    refresh_failure: Option<Box<RefreshFailure>>,
-    /// Whether ECS protects the instances that run tasks. It does so with every job, so that is not worth a line.
-    ecs_protects: bool,
-    /// When a user's call set protection, for as long as the events are of that call.
-    protection_call: Option<Time>,
-}
-
-impl HappeningFilter {
-    pub fn new(scenario: &Scenario) -> Self {
-        Self { ecs_protects: scenario.ecs.as_ref().is_some_and(|ecs| ecs.manages_protection()), ..Self::default() }
-    }
-
-    /// Takes an event, the instance that it is about as that was before it, and the fleet's totals.
-    pub fn happening_of(
-        &mut self,
-        Event { t, kind: event }: &Event,
-        before: Option<Member>,
-        totals: FleetTotals,
-    ) -> Option<Happening> {
-        let reclaims = matches!(event, EventKind::Spot { phase: SpotPhase::Reclaimed, .. });
-        let reclaimed = std::mem::replace(&mut self.reclaiming, reclaims);
-        self.protection_call = match event {
-            EventKind::Action { action: "set-instance-protection" } => Some(*t),
-            EventKind::Protection { .. } => self.protection_call,
-            _ => None,
-        };
-        match event {
-            EventKind::Protection { .. } if self.ecs_protects && self.protection_call != Some(*t) => None,
-            EventKind::Machine { .. } if reclaimed => None,
-            EventKind::Run { phase: RunPhase::Started } => {
-                self.begun = true;
-                Some(Happening::Began { in_service: totals.in_service, others: totals.instances - totals.in_service })
-            }
-            EventKind::Group(to) => {
-                let from = self.settings.replace(to.clone())?;
-                Some(Happening::Settings { from, to: to.clone() })
-            }
-            EventKind::Desired { to, cause, by } => {
-                let from = std::mem::replace(&mut self.desired, *to);
-                let needed = if *to < from { Process::Terminate } else { Process::Launch };
-                let mut suspended = self.settings.iter().flat_map(|settings| &settings.suspended_processes).copied();
-                let suspended = suspended.find(|process| process.in_aws_terms() == needed);
-                let range = (from.min(*to), from.max(*to));
-                self.begun.then(|| Happening::Desired {
-                    from,
-                    to: *to,
-                    range,
-                    cause: *cause,
-                    by: by.clone(),
-                    suspended,
-                    sizing: None,
-                })
-            }
-            EventKind::Alarm { name, to } => {
-                let is_first_all_clear = self.evaluated.insert(name.clone()) && *to == AlarmState::Ok;
-                (!is_first_all_clear).then(|| Happening::Alarm { name: name.clone(), to: *to })
-            }
-            EventKind::State(_) if !self.begun => None,
-            EventKind::State(change) => of_state(change),
-            EventKind::Refused { action, reason } => Some(Happening::Refused { action, reason: reason.clone() }),
-            EventKind::Blocked { surplus, reason } => Some(Happening::Blocked { surplus: *surplus, reason: *reason }),
-            // A machine that stops after shutting down has been kept for reuse, and has not crashed.
-            EventKind::Machine { to: Machine::Stopped, .. }
-                if before.is_some_and(|member| member.machine == Machine::ShuttingDown) =>
-            {
-                None
-            }
-            EventKind::Machine { to: to @ (Machine::ShuttingDown | Machine::Stopped), .. } => {
-                Some(Happening::MachineDown(*to))
-            }
-            EventKind::Target { to: TargetState::Draining, .. } => Some(Happening::Deregistering),
-            EventKind::WorkLost { workload, count, cause, .. } => {
-                Some(Happening::WorkLost { workload: workload.clone(), count: *count, cause: *cause })
-            }
-            EventKind::Protection { to, .. } => Some(Happening::Protected(*to)),
-            EventKind::Health { to, cause, .. } => Some(Happening::Marked(*to, *cause)),
-            EventKind::Hook { hook, phase: HookPhase::Started { heartbeat_timeout, .. }, .. } => {
-                Some(Happening::WaitBegan { hook: hook.clone(), heartbeat_timeout: *heartbeat_timeout })
-            }
-            EventKind::Handler { hook, phase, .. }
-                if !matches!(phase, HandlerPhase::Started | HandlerPhase::Queued) =>
-            {
-                Some(Happening::HandlerLost { hook: hook.clone(), phase: *phase })
-            }
-            EventKind::RefreshFailure(failure) => {
-                self.refresh_failure = Some(failure.clone());
-                None
-            }
-            EventKind::Refresh(change) if change.to != RefreshStatus::Pending => {
-                Some(Happening::Refresh(*change, self.refresh_failure.take()))
-            }
-            other => of_replacement(other),
-        }
-    }
-}
-
-fn of_replacement(event: &EventKind) -> Option<Happening> {
-    Some(match event {
-        EventKind::Spot { phase, .. } => Happening::Spot(*phase),
-        EventKind::Outage { zone, until } => Happening::Outage { zone: zone.clone(), until: *until },
-        EventKind::LaunchFailed { zone, reason } => Happening::LaunchFailed { zone: zone.clone(), reason: *reason },
-        EventKind::Checkpoint { percentage } => Happening::Checkpoint(*percentage),
-        EventKind::PolicyFailed { reason } => Happening::PolicyFailed(reason.clone()),
-        EventKind::Recorded { text, .. } => Happening::Recorded(text.clone()),
-        _ => return None,
-    })
-}
-
-fn of_state(change: &StateChange) -> Option<Happening> {
-    let was = |test: fn(State) -> bool| change.from.is_some_and(test);
-    match change.to {
-        to if to.is_leaving() => (!was(State::is_leaving)).then_some(Happening::Leaving(change.cause.into())),
-        State::Pending if change.from == Some(State::Stopped) => Some(Happening::Restarted),
-        to if to.is_pending() => change.cause.map(Happening::Arriving),
-        // Alibaba shows protection as a state, which the protection event has told already.
-        to if to.is_in_service() && was(State::is_in_service) => None,
-        State::EnteringStandby | State::Detaching => None,
-        to => Some(Happening::Reached(to)),
     }
 }

@@ -1,7 +1,7 @@
 //! Which happenings keep their line in a timeline that has no room for all.
 
-use asgsim_engine::event::{AlarmState, Cause, RefreshStatus, SpotPhase};
-use asgsim_scenario::{Health, HookResult, State};
+use asgsim_engine::event::{AlarmState, Cause, SpotPhase};
+use asgsim_scenario::{Health, HookResult};
 
 use super::{Completer, Happening, Motive};
 
@@ -12,7 +12,7 @@ pub enum Importance {
     Routine,
     /// A decision of the group's, or a warning to it.
     Notable,
-    /// A call or a fault, or a stage of an instance refresh.
+    /// A call or a fault, or a stage of a rollout.
     Milestone,
     /// A failure, a rollback, an outage or a loss. It is never left out, and nor is the start of the run.
     Essential,
@@ -21,13 +21,10 @@ pub enum Importance {
 impl Happening {
     pub(super) fn importance(&self) -> Importance {
         use Importance::*;
-        use RefreshStatus::{Failed, RollbackFailed, RollbackInProgress, RollbackSuccessful};
         match self {
             Self::Cluster(happening) => happening.importance(),
-            Self::Refresh(change, _) => match change.to {
-                Failed | RollbackInProgress | RollbackSuccessful | RollbackFailed => Essential,
-                _ => Milestone,
-            },
+            Self::Rollout(happening) => happening.importance(),
+            Self::Reached(state) if state.is_retained() => Essential,
             Self::WaitEnded(ending) if ending.timeout_reason.is_some() || ending.result != HookResult::Continue => {
                 Essential
             }
@@ -36,7 +33,8 @@ impl Happening {
             | Self::Refused { .. }
             | Self::Blocked { .. }
             | Self::Leaving(Motive::Cause(Cause::LaunchAbandoned))
-            | Self::Reached(State::TerminatingRetained)
+            | Self::LeavingPool(Motive::Cause(Cause::LaunchAbandoned))
+            | Self::Useless(_)
             | Self::MachineDown(_)
             | Self::Marked(Health::Unhealthy, _)
             | Self::WorkLost { .. }
@@ -46,17 +44,21 @@ impl Happening {
             | Self::Outage { .. }
             | Self::LaunchFailed { .. }
             | Self::PolicyFailed(_) => Essential,
-            Self::Called(_) | Self::Checkpoint(_) => Milestone,
+            Self::Called(_) => Milestone,
             Self::Desired { .. }
             | Self::Settings { .. }
             | Self::Alarm { to: AlarmState::Alarm, .. }
             | Self::Leaving(_)
+            | Self::Returning
+            | Self::LeavingPool(_)
+            | Self::WarmStart(_)
             | Self::Spot(_)
             | Self::Recorded(_)
             | Self::DurationOver => Notable,
             Self::Alarm { .. }
             | Self::Arriving(_)
             | Self::Restarted
+            | Self::Warming
             | Self::Reached(_)
             | Self::Marked(..)
             | Self::Protected(_)
@@ -69,11 +71,10 @@ impl Happening {
     /// Whether two happenings differ only in details that have no end of values, such as a time or a reason.
     pub(super) fn is_similar_to(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Refresh(one, _), Self::Refresh(other, _)) => one.to == other.to,
+            (Self::Rollout(one), Self::Rollout(other)) => one.is_similar_to(other),
             (Self::Outage { zone, .. }, Self::Outage { zone: other, .. }) => zone == other,
             (Self::Refused { action, .. }, Self::Refused { action: other, .. }) => action == other,
             (Self::PolicyFailed(_), Self::PolicyFailed(_)) | (Self::Recorded(_), Self::Recorded(_)) => true,
-            (Self::Cluster(one), Self::Cluster(other)) => one.is_similar_to(other),
             _ => false,
         }
     }

@@ -4,11 +4,13 @@ mod cluster;
 mod departure;
 mod departures;
 mod entry;
+mod filter;
 mod happening;
 mod hooks;
 mod importance;
 mod instance_counts;
 mod losses;
+mod rollout;
 mod timeline;
 mod tracker;
 
@@ -30,9 +32,12 @@ pub use departure::{Choice, Completer, Departure, Ending, Motive, Stage, Timeout
 pub use departures::{Departures, Tally};
 pub use entry::Entry;
 pub use happening::Happening;
-use happening::HappeningFilter;
+use filter::HappeningFilter;
+pub use filter::is_crash;
 use losses::LossLog;
 pub use losses::{ALWAYS_LISTED, Loss, LossReason, Losses};
+use rollout::RolloutTracker;
+pub use rollout::{RolloutHappening, Rounds, Turn, is_stack_update};
 pub use timeline::Timeline;
 use tracker::DepartureTracker;
 
@@ -54,6 +59,7 @@ pub struct Story {
     /// How much of each workload was rejected by replicas that were stopping.
     rejected_by_stopping: BTreeMap<Name, u64>,
     cluster: Option<ClusterTracker>,
+    rollouts: RolloutTracker,
     fleet: Fleet,
     filter: HappeningFilter,
     tracker: DepartureTracker,
@@ -88,6 +94,7 @@ impl Story {
             work: Vec::new(),
             rejected_by_stopping: BTreeMap::new(),
             cluster: ClusterTracker::new(scenario),
+            rollouts: RolloutTracker::new(scenario),
             fleet: Fleet::default(),
             filter: HappeningFilter::new(scenario),
             tracker,
@@ -144,6 +151,11 @@ impl Story {
         self.tracker.is_managed(hook)
     }
 
+    /// Whether an instance has a version whose application never starts.
+    pub(crate) fn is_failing(&self, instance: &InstanceId) -> bool {
+        self.filter.is_failing(instance)
+    }
+
     /// The departure that a change of state will end, once it is observed.
     pub(crate) fn ended_by(&self, t: Time, change: &StateChange) -> Option<Departure> {
         let departure = self.tracker.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
@@ -159,16 +171,18 @@ impl Story {
     pub(crate) fn observe_with(&mut self, event: &Event, mut listener: impl FnMut(&Happening)) {
         let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
         let (t, instance) = (event.t, event.kind.instance());
-        let own = self.filter.happening_of(event, before, self.fleet.totals());
+        let of_rollout = self.rollouts.observe(event, &self.fleet);
+        let own = self.filter.happening_of(event, before, &self.fleet, &self.rollouts);
         let mut own = self.follow(event, after, own);
         let of_cluster = self.cluster.as_mut().map(|cluster| cluster.observe(event)).unwrap_or_default();
         if let Some(Happening::Desired { sizing, .. }) = &mut own {
             *sizing = self.cluster().and_then(ClusterTracker::sizing_behind_change).map(Box::new);
         }
-        for happening in of_cluster.into_iter().map(Happening::Cluster).chain(own) {
-            // What a replica's event means for a whole app is not about that replica's instance.
-            let subject = instance.filter(|_| !matches!(&happening, Happening::Cluster(it) if !it.is_of_node()));
-            if subject.is_some() == instance.is_some() {
+        // What a replica's event means for a whole app is not about that replica's instance.
+        let of_cluster = of_cluster.into_iter().map(|it| (instance.filter(|_| it.is_of_node()), Happening::Cluster(it)));
+        let of_rollout = of_rollout.iter().map(|(it, subject)| (subject.as_ref(), Happening::Rollout(it.clone())));
+        for (subject, happening) in of_cluster.chain(of_rollout).chain(own.map(|it| (instance, it))) {
+            if subject == instance {
                 listener(&happening);
             }
             self.timeline.add(t, happening, subject);
@@ -238,7 +252,8 @@ impl Story {
         let aftermath = if self.cluster.is_some() { AFTERMATH } else { Span::ZERO };
         // An instance that is detached, or removed with its machine still running, can be attached again. It must not
         // then be counted as another.
-        if let EventKind::State(StateChange { instance, to: State::Terminated | State::Removed, .. }) = kind
+        if let EventKind::State(StateChange { instance, to, .. }) = kind
+            && matches!(to.without_pool(), State::Terminated | State::Removed)
             && !member.is_some_and(|member| member.borrowed)
         {
             self.timeline.forget(*t, instance, aftermath);

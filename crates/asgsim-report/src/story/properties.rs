@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{EndedBy, RefreshStatus};
+use asgsim_engine::event::{EndedBy, RolloutChange, RolloutStatus, SignalPhase};
 use asgsim_verify::strategy;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,7 +21,8 @@ fn kind_of_event(event: &EventKind) -> Option<Kind> {
         EventKind::Outage { zone, .. } => (format!("{zone} down"), true),
         EventKind::LaunchFailed { zone, reason } => (format!("no launch in {zone} for {reason}"), true),
         EventKind::Refused { action, .. } => (format!("{action} refused"), true),
-        EventKind::Refresh(change) => refresh_kind(change.to)?,
+        EventKind::Rollout(change) if change.round.is_none() => rollout_kind(change),
+        EventKind::ResourceSignal { phase, .. } => signal_kind(*phase),
         EventKind::Hook { hook, phase: HookPhase::Ended { by, .. }, .. } => ending_kind(hook.as_str(), *by),
         EventKind::Health { to, cause, .. } => (format!("{to} for {cause}"), false),
         EventKind::Protection { to, .. } => (format!("protected {to}"), false),
@@ -38,7 +39,8 @@ fn kind_of_happening(happening: &Happening) -> Option<Kind> {
         Happening::Outage { zone, .. } => (format!("{zone} down"), true),
         Happening::LaunchFailed { zone, reason } => (format!("no launch in {zone} for {reason}"), true),
         Happening::Refused { action, .. } => (format!("{action} refused"), true),
-        Happening::Refresh(change, _) => refresh_kind(change.to)?,
+        Happening::Rollout(RolloutHappening::Turn(turn)) => rollout_kind(&turn.change),
+        Happening::Rollout(RolloutHappening::Signal(phase)) => signal_kind(*phase),
         Happening::WaitEnded(ending) => ending_kind(ending.hook.as_str(), ending.by),
         Happening::Marked(to, cause) => (format!("{to} for {cause}"), false),
         Happening::Protected(to) => (format!("protected {to}"), false),
@@ -48,9 +50,12 @@ fn kind_of_happening(happening: &Happening) -> Option<Kind> {
     })
 }
 
-fn refresh_kind(status: RefreshStatus) -> Option<Kind> {
-    let is_failure = status == RefreshStatus::Failed || status.as_str().starts_with("Rollback");
-    (status != RefreshStatus::Pending).then(|| (format!("refresh {status}"), is_failure))
+fn rollout_kind(RolloutChange { kind, to, .. }: &RolloutChange) -> Kind {
+    (format!("{kind} {to}"), *to == RolloutStatus::Failed || to.as_str().starts_with("Rollback"))
+}
+
+fn signal_kind(phase: SignalPhase) -> Kind {
+    (format!("signal {phase}"), phase == SignalPhase::Missed)
 }
 
 fn ending_kind(hook: &str, by: EndedBy) -> Kind {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{Drainer, RolloutChange, RolloutError, RolloutStatus};
+use asgsim_engine::event::Drainer;
 use asgsim_scenario::{Name, Words};
 
-use super::{drains, list, number};
-use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{ClusterHappening, Happening, Scope, Timeline};
+use super::{drains, list};
+use crate::line::{BAD, GOOD, Line, PLAIN, plain, styled};
+use crate::story::{ClusterHappening, Scope};
 
 /// How many apps or budgets a line names.
 const NAMED: usize = 4;
@@ -58,10 +58,6 @@ pub fn sentence(happening: &ClusterHappening, who: Line, several: bool, words: W
         ClusterHappening::Recovered(Scope::Budget, budgets) => {
             plain(subject("budget", budgets, ["is ", "are "])).and(GOOD, "met again")
         }
-        ClusterHappening::Update(change) => update(change),
-        ClusterHappening::UpdateUnfinished => {
-            styled(WARNING, "the node group update is still under way as the duration ends")
-        }
     }
 }
 
@@ -74,47 +70,4 @@ pub fn ready_replica(words: Words) -> &'static str {
 fn subject(noun: &str, names: &BTreeSet<Name>, [one, more]: [&str; 2]) -> String {
     let (s, verb) = if names.len() > 1 { ("s", more) } else { ("", one) };
     format!("{noun}{s} {} {verb}", list(names.iter().take(NAMED), names.len()))
-}
-
-fn update(change: &RolloutChange) -> Line {
-    let done = change.percentage_complete;
-    let (style, what) = match change.to {
-        RolloutStatus::InProgress => (STRONG, "starts".into()),
-        RolloutStatus::Successful => (GOOD, "succeeds".into()),
-        RolloutStatus::Failed => (BAD, format!("fails at {done}%{}", with_error(change))),
-        RolloutStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
-        other => (PLAIN, format!("is {other}")),
-    };
-    let why = match (change.error, &change.instance) {
-        (_, Some(instance)) => plain(": ").id(instance).and(PLAIN, " could not be drained"),
-        (Some(RolloutError::NodeCreationFailure), _) => plain(": new nodes were not ready in time"),
-        _ => Line::default(),
-    };
-    styled(style, format!("the node group update {what}")).then(why)
-}
-
-fn with_error(change: &RolloutChange) -> String {
-    change.error.map(|error| format!(" with {error}")).unwrap_or_default()
-}
-
-/// `a node group update failed with PodEvictionFailure`, if any failed or did not finish. A timeline leaves out none.
-pub fn update_failures(timeline: &Timeline) -> Vec<String> {
-    let (mut failed, mut error, mut unfinished) = (0, String::new(), None);
-    for entry in timeline.entries() {
-        match &entry.happening {
-            Happening::Cluster(ClusterHappening::Update(change)) if change.to == RolloutStatus::Failed => {
-                (failed, error) = (failed + entry.times, with_error(change));
-            }
-            Happening::Cluster(ClusterHappening::UpdateUnfinished) => {
-                unfinished = Some("a node group update did not finish".into());
-            }
-            _ => {}
-        }
-    }
-    let failures = match failed {
-        0 => None,
-        1 => Some(format!("a node group update failed{error}")),
-        _ => Some(format!("{} node group updates failed", number(failed))),
-    };
-    failures.into_iter().chain(unfinished).collect()
 }

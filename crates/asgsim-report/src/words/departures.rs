@@ -62,6 +62,7 @@ pub fn where_time_went(departure: &Departure) -> Line {
     };
     match departure.state {
         State::Terminated | State::Removed => line,
+        pooled if pooled.is_warm() => line.and(PLAIN, format!(", and then it is {}", phrases::in_pool(pooled))),
         other => line.and(WARNING, format!(", and then it is {other}")),
     }
 }

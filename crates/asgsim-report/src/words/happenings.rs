@@ -5,11 +5,11 @@ use asgsim_engine::event::{
     SpotPhase,
 };
 use asgsim_kernel::Span;
-use asgsim_scenario::{AnyApp, CapacityProvider, Health, Name, Scenario, State};
+use asgsim_scenario::{AnyApp, CapacityProvider, Health, Name, Scaler, ScalingRule, Scenario, State};
 
-use super::{Clock, cluster, count, drains, ecs, ids, list, losses, managed_scaling, number, phrases, refresh};
+use super::{Clock, cluster, count, drains, ecs, ids, list, losses, managed_scaling, number, phrases, rollouts};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{ClusterHappening, Entry, Happening, Timeline, controller_named, is_managed_scaling};
+use crate::story::{ClusterHappening, Entry, Happening, RolloutHappening, Timeline, controller_named, is_managed_scaling, is_stack_update};
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
 pub fn grouping(timeline: &Timeline) -> &'static str {
@@ -54,6 +54,7 @@ fn times_told(entry: &Entry) -> u64 {
             | ClusterHappening::Short(_, names)
             | ClusterHappening::Recovered(_, names),
         ) => names.len() as u64,
+        Happening::Rollout(RolloutHappening::Rounds(_)) => entry.times,
         _ => entry.instances.max(1),
     }
 }
@@ -64,9 +65,14 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
     let who = ids(&entry.named[..most_named.min(entry.named.len())], total);
     let (s, is) = if total > 1 { ("", "are") } else { ("s", "is") };
     match &entry.happening {
-        Happening::Began { in_service, others: 0 } => plain(format!("{} in service", count(in_service, "instance"))),
-        Happening::Began { in_service, others } => {
-            plain(format!("{} in service, and {} not", count(in_service, "instance"), number(others)))
+        Happening::Began { in_service, pooled, others } => {
+            let rest = match (pooled.map(number), *others) {
+                (None, 0) => String::new(),
+                (None, others) => format!(", and {} not", number(others)),
+                (Some(pooled), 0) => format!(", and {pooled} in the warm pool"),
+                (Some(pooled), others) => format!(", {pooled} in the warm pool, and {} in neither", number(others)),
+            };
+            plain(format!("{} in service{rest}", count(in_service, "instance")))
         }
         Happening::Called(action) if total > 0 => styled(STRONG, action).and(PLAIN, " strikes ").then(who),
         Happening::Called(action) => {
@@ -79,7 +85,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
             let lead = if entry.times > 1 { "; at the last change, " } else { ": " };
             let why = sizing.as_ref().map(|sizing| plain(lead).then(managed_scaling::why_changed(scenario, sizing)));
             styled(STRONG, format!("desired capacity {}", movement(*from, *to, *range)))
-                .and(PLAIN, who_resized(*cause, by.as_ref()))
+                .and(PLAIN, who_resized(scenario, *cause, by.as_ref()))
                 .then(why.unwrap_or_default())
                 .and(WARNING, suspended.map_or(String::new(), |process| format!(", but {process} is suspended")))
         }
@@ -98,10 +104,24 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Restarted => who.and(PLAIN, format!(" {is} restarted")),
         Happening::Arriving(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} launched")),
         Happening::Arriving(cause) => who.and(PLAIN, format!(" {is} launched {}", phrases::purpose(*cause))),
+        Happening::Warming => who.and(PLAIN, format!(" {is} launched into the warm pool")),
+        Happening::WarmStart(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} taken from the warm pool")),
+        Happening::WarmStart(cause) => {
+            who.and(PLAIN, format!(" {is} taken from the warm pool {}", phrases::purpose(*cause)))
+        }
+        Happening::Returning => who.and(PLAIN, format!(" start{s} to return to the warm pool: scale-in")),
+        Happening::LeavingPool(motive) => {
+            who.and(PLAIN, format!(" {is} removed from the warm pool: {}", phrases::motive(*motive)))
+        }
+        Happening::Useless(version) => who
+            .and(PLAIN, format!(" {is} InService, but "))
+            .and(BAD, format!("serve{s} nothing"))
+            .and(PLAIN, format!(": the application of {version} never starts")),
         Happening::Leaving(motive) => who.and(PLAIN, format!(" start{s} to leave: {}", phrases::motive(*motive))),
         Happening::Reached(state) if state.is_in_service() => who.and(PLAIN, format!(" {is} ")).and(GOOD, "in service"),
         Happening::Reached(State::Standby) => who.and(PLAIN, format!(" {is} in Standby")),
-        Happening::Reached(State::TerminatingRetained) => {
+        Happening::Reached(state) if state.is_warm() => who.and(PLAIN, format!(" {is} {}", phrases::in_pool(*state))),
+        Happening::Reached(state) if state.is_retained() => {
             who.and(WARNING, format!(" {is} retained")).and(PLAIN, ", until terminated or detached by a call")
         }
         Happening::Reached(state) => who.and(PLAIN, format!(" {is} {state}")),
@@ -138,10 +158,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
             let why = phrases::launch_failure(*reason);
             styled(BAD, format!("a launch in zone {zone} fails")).and(PLAIN, format!(": {why}"))
         }
-        Happening::Refresh(change, failure) => refresh::change(scenario, change, failure.as_deref()),
-        Happening::Checkpoint(percentage) => {
-            plain(format!("the instance refresh reaches its {percentage}% checkpoint"))
-        }
+        Happening::Rollout(happening) => rollouts::sentence(scenario, happening, who, total > 1),
         Happening::PolicyFailed(reason) => styled(BAD, "the custom policy fails").and(PLAIN, format!(": {reason}")),
         Happening::WorkRejected { workload, count, reason } => {
             let is = if *count == 1 { "is" } else { "are" };
@@ -172,10 +189,16 @@ fn how_long(scenario: &Scenario, hook: &Name, heartbeat_timeout: Span) -> String
     }
 }
 
-fn who_resized(cause: DesiredCause, by: Option<&Name>) -> String {
+fn who_resized(scenario: &Scenario, cause: DesiredCause, by: Option<&Name>) -> String {
+    let is_predictive = |name: &Name| {
+        scenario.scaling_policies.iter().any(|it| it.name == *name && matches!(it.rule, ScalingRule::Predictive(_)))
+    };
     match (cause, by, controller_named(cause, by)) {
         (_, _, Some(controller)) => format!(", by {}", drains::drainer(controller)),
         _ if is_managed_scaling(cause, by) => ", by managed scaling".into(),
+        _ if is_stack_update(cause, by) => ", by the stack update".into(),
+        (DesiredCause::User, Some(by), _) if *by == Scaler::NAME => ", by the queue scaler".into(),
+        (DesiredCause::Policy, Some(by), _) if is_predictive(by) => format!(", by the forecast of policy {by}"),
         (DesiredCause::Schedule, Some(by), _) => format!(", by scheduled action {by}"),
         (DesiredCause::Schedule, None, _) => ", by a scheduled action".into(),
         (DesiredCause::Start, ..) => " by now, through changes that the history lacks".into(),

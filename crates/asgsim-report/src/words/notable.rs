@@ -20,6 +20,7 @@ pub fn notable(scenario: &Scenario, outcome: &Outcome) -> Vec<(MetricKey, f64)> 
         WorkArrived | WorkCompleted | WorkLost | WaitP99 => true,
         // With nothing completed, a latency is only that assumed for what was left waiting.
         LatencyP50 | LatencyP99 => is_any(WorkCompleted),
+        WarmStarts => scenario.group.warm_pool_configuration.is_some() || is_any(metric),
         HookTimeouts => !scenario.lifecycle_hooks.is_empty() || is_any(metric),
         Refused | HooksAbandoned | OutageTime | DrainingHours | RolloutsFailed | RolloutsUnfinished => is_any(metric),
         WorkRetried | WorkRejected | WorkUnfinished | LostShare | UnservedShare => is_any(metric),
@@ -48,6 +49,7 @@ pub fn place(metric: Metric) -> (Metric, u8) {
     use Metric::*;
     match metric {
         RolloutTime | RolloutsFailed | RolloutsUnfinished => (DrainTimeMax, 1),
+        WarmStarts => (Launched, 1),
         MinServing | OutageTime => (MinInService, 1),
         LostShare => (WorkLost, 1),
         UnservedShare => (WorkUnfinished, 1),

@@ -1,7 +1,7 @@
 //! The words for causes and outcomes, alike in every section.
 
 use asgsim_engine::event::{Cause, EndedBy, HealthCause, LaunchFailure};
-use asgsim_scenario::{Comparison, HookResult, Name, Scenario};
+use asgsim_scenario::{Comparison, HookResult, Name, Scenario, State};
 
 use super::drains::drainer;
 use crate::line::{BAD, GOOD, Line, PLAIN, WARNING, plain, styled};
@@ -26,6 +26,8 @@ pub fn cause(cause: Cause) -> &'static str {
         Cause::InstanceRefresh => "instance refresh",
         Cause::MaxLifetime => "maximum lifetime reached",
         Cause::CapacityRebalance => "Spot capacity at risk",
+        Cause::StackUpdate => "stack update",
+        Cause::WarmPool => "not needed there",
         Cause::Other => "a reason that asgsim does not know",
         other => other.as_str(),
     }
@@ -41,6 +43,15 @@ pub fn purpose(cause: Cause) -> &'static str {
         Cause::Unhealthy => "to replace what is Unhealthy",
         Cause::ScaleIn => "to meet the new split between On-Demand and Spot",
         _ => "as a replacement",
+    }
+}
+
+/// `in the warm pool, stopped`
+pub fn in_pool(state: State) -> &'static str {
+    match state {
+        State::WarmedRunning => "in the warm pool, running",
+        State::WarmedHibernated => "in the warm pool, hibernated",
+        _ => "in the warm pool, stopped",
     }
 }
 

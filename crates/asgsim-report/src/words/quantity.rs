@@ -67,6 +67,7 @@ impl<'a> Quantity<'a> {
             Some(Self::mean_of(Metric::DrainsFailed, points)).filter(is_ever),
             Some(Self::mean_of(Metric::TimeBelowBudget, points)).filter(is_ever),
             Some(Self::mean_of(Metric::RolloutTime, points)).filter(|_| has_cluster),
+            Some(Self::mean_of(Metric::WarmStarts, points)).filter(is_ever),
             Some(Self::mean_of(Metric::DrainTimeMax, points)),
             Some(Self::price(points)),
         ];

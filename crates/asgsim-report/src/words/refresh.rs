@@ -1,37 +1,16 @@
-//! How an instance refresh went, and what made it fail.
+//! What made an instance refresh fail.
 
-use asgsim_engine::event::{LaunchProblem, RefreshChange, RefreshFailure, RefreshStatus, Stall};
+use asgsim_engine::event::{LaunchProblem, RefreshFailure, Stall};
 use asgsim_scenario::{InstanceId, Name, Scenario};
 
-use super::{ecs, ids, list, number, phrases};
-use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{Happening, Timeline};
+use super::{ecs, ids, list, phrases};
+use crate::line::{Line, PLAIN, plain};
 
 /// How many of the instances that held a refresh up for one reason are named.
 const NAMED: usize = 6;
 
-/// `the instance refresh fails at 30%: it ran for 14 days`
-pub fn change(scenario: &Scenario, change: &RefreshChange, failure: Option<&RefreshFailure>) -> Line {
-    let (done, min, max) = (change.percentage_complete, change.min_healthy_percentage, change.max_healthy_percentage);
-    let (style, what) = match change.to {
-        RefreshStatus::Pending | RefreshStatus::InProgress => {
-            (STRONG, format!("starts, keeping {min}% to {max}% of the desired capacity"))
-        }
-        RefreshStatus::Baking => (PLAIN, "starts its bake time".into()),
-        RefreshStatus::Cancelling => (WARNING, "is being cancelled".into()),
-        RefreshStatus::RollbackInProgress => (WARNING, format!("starts to roll back from {done}%")),
-        RefreshStatus::Successful => (GOOD, format!("succeeds at {done}%")),
-        RefreshStatus::Failed => (BAD, format!("fails at {done}%")),
-        RefreshStatus::Cancelled => (WARNING, format!("is cancelled at {done}%")),
-        RefreshStatus::RollbackSuccessful => (WARNING, "is rolled back".into()),
-        RefreshStatus::RollbackFailed => (BAD, "fails to roll back".into()),
-        other => (PLAIN, format!("is {other}")),
-    };
-    let why = failure.map(|failure| plain(": ").then(reason(scenario, failure)));
-    styled(style, format!("the instance refresh {what}")).then(why.unwrap_or_default())
-}
-
-fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
+/// `it ran for 14 days`
+pub fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
     match failure {
         RefreshFailure::Alarm { alarms } => {
             let told = |name: &Name| {
@@ -78,24 +57,4 @@ fn problem(problem: &LaunchProblem) -> Line {
         }
         _ => plain("an instance did not come into service"),
     }
-}
-
-/// `the instance refresh failed`, if any did or was rolled back. A timeline leaves out none of those.
-pub fn failure_summary(timeline: &Timeline) -> Option<String> {
-    let entries = timeline.entries();
-    let times = |status| -> u64 {
-        let fits = |happening: &Happening| matches!(happening, Happening::Refresh(change, _) if change.to == status);
-        entries.iter().filter(|entry| fits(&entry.happening)).map(|entry| entry.times).sum()
-    };
-    let what = match [RefreshStatus::Failed, RefreshStatus::RollbackInProgress].map(times) {
-        [0, 0] => return None,
-        [1, 0] => "failed",
-        [0, 1] if times(RefreshStatus::RollbackSuccessful) > 0 => "was rolled back",
-        [0, 1] if times(RefreshStatus::RollbackFailed) > 0 => "failed to roll back",
-        [0, 1] => "began to roll back",
-        [failed, turned] => {
-            return Some(format!("{} instance refreshes failed or turned back", number(failed + turned)));
-        }
-    };
-    Some(format!("an instance refresh {what}"))
 }

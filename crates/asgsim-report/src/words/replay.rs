@@ -15,8 +15,15 @@ pub const LATENCY_COLUMNS: [&str; 5] = ["", "times", "median", "range", "the mod
 
 /// One word, and what the history comes to.
 pub fn headline(replay: &Replay<'_>) -> (Line, Line) {
-    let Counts { launched, terminated, failed, cancelled, open } = replay.history.counts();
-    let mut text = plain(format!("{} launched, {} terminated", number(launched), number(terminated)));
+    let Counts { launched, terminated, failed, cancelled, open, warm_starts, launched_into_pool, terminated_in_pool } =
+        replay.history.counts();
+    let warm = if warm_starts > 0 { format!(" ({} from the warm pool)", number(warm_starts)) } else { String::new() };
+    let mut text = plain(format!("{} launched{warm}, {} terminated", number(launched), number(terminated)));
+    for (how_many, what) in [(launched_into_pool, "launched into"), (terminated_in_pool, "removed from")] {
+        if how_many > 0 {
+            text = text.and(PLAIN, format!(", {} {what} the warm pool", number(how_many)));
+        }
+    }
     for (how_many, what) in [(failed, "failed"), (cancelled, "cancelled"), (open, "still open")] {
         if how_many > 0 {
             text = text.and(PLAIN, ", ").and(WARNING, format!("{} {what}", number(how_many)));
@@ -117,6 +124,7 @@ fn title(latency: Latency) -> &'static str {
         Latency::Reaction => "reaction to a change",
         Latency::LaunchDelay => "launch delay",
         Latency::Launch => "launch",
+        Latency::WarmStart => "warm start",
         Latency::Rejoin => "attach or leave Standby",
         Latency::RefreshDelay => "refresh delay",
         Latency::RebalanceDelay => "rebalance delay",
@@ -125,7 +133,7 @@ fn title(latency: Latency) -> &'static str {
 }
 
 fn unknown_parts(latency: Latency) -> &'static str {
-    if latency == Latency::Launch { "any hook or warmup" } else { "any draining or hook" }
+    if matches!(latency, Latency::Launch | Latency::WarmStart) { "any hook or warmup" } else { "any draining or hook" }
 }
 
 fn range(least: Span, most: Span) -> String {

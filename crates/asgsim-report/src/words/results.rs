@@ -4,7 +4,7 @@ use asgsim_engine::{Metrics, Outcome, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
-use super::{amount, clock, cluster, count, exact_amount, list, number, refresh, replicas};
+use super::{amount, clock, count, exact_amount, list, number, replicas, rollouts};
 use crate::Story;
 use crate::line::{BAD, GOOD, Line, STRONG, WARNING, plain, styled};
 
@@ -35,9 +35,8 @@ pub fn verdict(scenario: &Scenario, story: &Story, outcome: &Outcome) -> (Line, 
         0 => (styled(GOOD.bold(), "✓ Passed"), plain(format!("{expected} met"))),
         n => (styled(BAD.bold(), "✗ Failed"), plain(format!("{n} of {expected} not met: {}", list(failed, n)))),
     };
-    let timeline = story.timeline();
-    for failure_summary in refresh::failure_summary(timeline).into_iter().chain(cluster::update_failures(timeline)) {
-        text = text.then(plain("; ")).and(BAD, failure_summary);
+    for failure in rollouts::failures(story.timeline()) {
+        text = text.then(plain("; ")).and(BAD, failure);
     }
     for harm in unjudged_harms(scenario, outcome) {
         text = text.then(plain("; ")).and(WARNING, harm);

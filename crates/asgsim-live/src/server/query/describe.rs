@@ -1,5 +1,6 @@
 //! The `Describe` calls, which change nothing.
 
+use asgsim_engine::InstanceView;
 use asgsim_scenario::{InstanceId, Name, Provider, TerminationPolicy, Transition};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -15,6 +16,11 @@ fn is_among<T: PartialEq>(wanted: &[T], name: &T) -> bool {
     wanted.is_empty() || wanted.contains(name)
 }
 
+/// By length first, so that i-2 comes before i-10.
+fn keyed_by_id(instance: InstanceView) -> (String, InstanceView) {
+    (format!("{:04}{}", instance.id.as_str().len(), instance.id), instance)
+}
+
 enum Filter {
     From(Timestamp),
     Until(Timestamp),
@@ -27,6 +33,7 @@ impl Call<'_> {
         let result = match action {
             "DescribeAutoScalingGroups" => self.groups()?,
             "DescribeAutoScalingInstances" => self.instances()?,
+            "DescribeWarmPool" => self.warm_pool()?,
             "DescribeLifecycleHooks" => self.hooks()?,
             "DescribeScalingActivities" => self.activities()?,
             "DescribeInstanceRefreshes" => self.refreshes()?,
@@ -63,8 +70,18 @@ impl Call<'_> {
         ids.dedup();
         let named = ids.iter().filter_map(|id| self.engine.instance(id)).filter(|it| !it.state.is_gone());
         let instances = if ids.is_empty() { self.engine.view().instances } else { named.collect() };
-        let keyed = instances.into_iter().map(|it| (format!("{:04}{}", it.id.as_str().len(), it.id), it));
+        let keyed = instances.into_iter().map(keyed_by_id);
         Ok(paging.page("AutoScalingInstances", keyed, |it| shapes::instance_details(it, self.engine.group())))
+    }
+
+    fn warm_pool(&mut self) -> Answer<Value> {
+        self.require_existing_group()?;
+        let paging = Paging::read(&mut self.params, 50, 50)?;
+        let (group, instances) = (self.engine.group(), self.engine.view().instances);
+        let keyed = instances.into_iter().filter(shapes::is_of_pool).map(keyed_by_id);
+        let mut page = paging.page("Instances", keyed, |it| shapes::instance(it, group));
+        page["WarmPoolConfiguration"] = group.warm_pool_configuration.as_ref().map(shapes::warm_pool).into();
+        Ok(page)
     }
 
     fn hooks(&mut self) -> Answer<Value> {

@@ -62,6 +62,7 @@ fn state(machine: Machine) -> Value {
         Machine::Running => 16,
         Machine::ShuttingDown => 32,
         Machine::Terminated => 48,
+        Machine::Stopping | Machine::Hibernating => return json!({ "code": 64, "name": Machine::Stopping }),
         // Stopped, which is also the nearest code for any later state.
         _ => 80,
     };

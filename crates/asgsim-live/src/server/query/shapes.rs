@@ -3,7 +3,7 @@
 use asgsim_engine::event::RefreshStatus;
 use asgsim_engine::{GroupView, InstanceView, RefreshView};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Provider, Version};
+use asgsim_scenario::{Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Provider, State, Version, WarmPool};
 use serde_json::{Value, json};
 
 use crate::server::account::{Account, transition_name};
@@ -13,7 +13,9 @@ use crate::server::journal::Refresh;
 pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value {
     let group = &view.settings;
     let suspended = |process| json!({ "ProcessName": process, "SuspensionReason": "Suspended" });
-    let instances = with_instances.then(|| view.instances.iter().map(|it| instance(it, group)).collect::<Vec<_>>());
+    let (pooled, members): (Vec<_>, Vec<_>) = view.instances.iter().partition(|it| is_of_pool(it));
+    let pool = group.warm_pool_configuration.as_ref();
+    let instances = with_instances.then(|| members.into_iter().map(|it| instance(it, group)).collect::<Vec<_>>());
     let mixed = group.mixed_instances_policy.as_ref();
     let maintenance = group.instance_maintenance_policy.filter(|policy| policy.min_healthy_percentage >= 0);
     json!({
@@ -40,6 +42,8 @@ pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value
         "TerminationPolicies": group.termination_policies,
         "NewInstancesProtectedFromScaleIn": group.new_instances_protected_from_scale_in,
         "MaxInstanceLifetime": Some(group.max_instance_lifetime.as_secs()).filter(|secs| *secs > 0),
+        "WarmPoolConfiguration": pool.map(warm_pool),
+        "WarmPoolSize": pool.map(|_| pooled.len()),
         "CapacityRebalance": group.capacity_rebalance,
         "DefaultInstanceWarmup": group.default_instance_warmup.0.map(|warmup| warmup.as_secs()),
         "InstanceMaintenancePolicy": maintenance.map(|it| band(it.min_healthy_percentage, it.max_healthy_percentage)),
@@ -52,6 +56,20 @@ pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value
                 "TerminateHookAbandon": group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon,
             },
         },
+    })
+}
+
+/// Whether AWS lists an instance with the warm pool, as it does all whose state begins with `Warmed:`.
+pub fn is_of_pool(instance: &InstanceView) -> bool {
+    instance.state.is_pooled() || instance.state.is_returning() || instance.state == State::ReturningRetained
+}
+
+pub fn warm_pool(pool: &WarmPool) -> Value {
+    json!({
+        "MaxGroupPreparedCapacity": Some(pool.max_group_prepared_capacity).filter(|capacity| *capacity >= 0),
+        "MinSize": pool.min_size,
+        "PoolState": pool.pool_state,
+        "InstanceReusePolicy": { "ReuseOnScaleIn": pool.instance_reuse_policy.reuse_on_scale_in },
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use asgsim_engine::event::{DrainPhase, Drainer, Hold, HoldReason, RolloutChange, RolloutStatus};
+use asgsim_engine::event::{DrainPhase, Drainer, Hold, HoldReason};
 use asgsim_scenario::Name;
 
 use super::{Drain, Kills, Scope};
@@ -25,10 +25,6 @@ pub enum ClusterHappening {
     Short(Scope, BTreeSet<Name>),
     /// That was over.
     Recovered(Scope, BTreeSet<Name>),
-    /// An update of the node group changed its status.
-    Update(RolloutChange),
-    /// The duration ended during one.
-    UpdateUnfinished,
 }
 
 impl ClusterHappening {
@@ -51,7 +47,6 @@ impl ClusterHappening {
         match self {
             Self::DrainBegan(by) => matches!(by, Drainer::Kubectl | Drainer::EcsCall),
             Self::DrainEnded(drain) => drain.outcome == DrainPhase::Cancelled,
-            Self::Update(change) => change.to == RolloutStatus::InProgress,
             _ => false,
         }
     }
@@ -63,18 +58,8 @@ impl ClusterHappening {
             Self::DrainEnded(drain) if drain.is_trouble() => Essential,
             Self::DrainEnded(drain) if drain.hold().is_some_and(|hold| is_surprising(&hold)) => Milestone,
             Self::DrainEnded(_) | Self::Recovered(..) => Notable,
-            Self::Update(change) if change.to != RolloutStatus::Failed => Milestone,
-            Self::NodeLost
-            | Self::Killed(_)
-            | Self::JobFailed(_)
-            | Self::Short(..)
-            | Self::Update(_)
-            | Self::UpdateUnfinished => Essential,
+            Self::NodeLost | Self::Killed(_) | Self::JobFailed(_) | Self::Short(..) => Essential,
         }
-    }
-
-    pub(in crate::story) fn is_similar_to(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Update(one), Self::Update(other)) if one.to == other.to)
     }
 
     /// Merges a `later` one into it, if one line can describe both, and says whether it did.

@@ -10,8 +10,7 @@ mod readiness;
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::event::{
-    Cause, DesiredCause, DrainChange, DrainPhase, Drainer, NodeState, ReplicaChange, ReplicaEnd, RolloutKind,
-    RolloutStatus, RunPhase, StateChange,
+    Cause, DesiredCause, DrainChange, DrainPhase, Drainer, NodeState, ReplicaChange, ReplicaEnd, RunPhase, StateChange,
 };
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_kernel::{Span, Time};
@@ -44,7 +43,6 @@ pub struct ClusterTracker {
     nodes: ById<Node>,
     caller: Caller,
     has_started: bool,
-    is_updating: bool,
     /// The longest drain, of those that did not succeed if any did not.
     worst_drain: Option<(InstanceId, Drain)>,
     kills: Vec<Kills>,
@@ -177,14 +175,9 @@ impl ClusterTracker {
                 let matters = self.ecs.as_mut().is_none_or(|ecs| ecs.unnoticed.remove(&change.instance));
                 return matters.then_some(ClusterHappening::NodeLost);
             }
-            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
-                self.is_updating = change.to == RolloutStatus::InProgress;
-                return Some(ClusterHappening::Update(change.clone()));
-            }
             EventKind::Run { phase: RunPhase::Stopped } => {
                 let waiting = self.readiness.gauges().iter().filter(|app| app.pending > 0 && !app.follows_nodes);
                 self.unplaced_at_end = waiting.map(|app| (app.name.clone(), app.pending)).collect();
-                return self.is_updating.then_some(ClusterHappening::UpdateUnfinished);
             }
             EventKind::Run { phase: RunPhase::Started } => {
                 self.has_started = true;

@@ -1,0 +1,173 @@
+//! The part of a story that is about rollouts: instance refreshes, node group updates and stack updates.
+
+mod happening;
+
+use std::collections::VecDeque;
+
+use asgsim_engine::event::{
+    DesiredCause, Fleet, GroupSettings, Member, RefreshFailure, RolloutChange, RolloutKind, RolloutStatus, Round,
+    RunPhase, SignalPhase,
+};
+use asgsim_engine::{Event, EventKind};
+use asgsim_kernel::Time;
+use asgsim_scenario::{Command, InstanceId, Name, Process, Scenario, State, UpdateMethod, UpdateStack};
+
+pub use happening::{RolloutHappening, Rounds, Turn};
+
+const UPDATE_STACK: &str = "update-stack";
+
+/// Whether a `desired` event is of a stack update's making.
+pub fn is_stack_update(cause: DesiredCause, by: Option<&Name>) -> bool {
+    cause == DesiredCause::User && by.is_some_and(|by| *by == UPDATE_STACK)
+}
+
+/// Follows the one rollout that a group can have at a time.
+#[derive(Debug, Default)]
+pub(super) struct RolloutTracker {
+    /// The scenario's stack updates that are still to come, in order.
+    planned: VecDeque<(Time, UpdateStack)>,
+    /// The keys of the latest call, if it was one of those.
+    called: Option<UpdateStack>,
+    current: Option<Rollout>,
+    /// What the events of a refresh have said, for the `rollout` event that follows them.
+    band: Option<(u32, u32)>,
+    failure: Option<Box<RefreshFailure>>,
+    desired: u32,
+    suspends_launch: bool,
+    /// Whether Launch is suspended only to stand for a group that Terraform has yet to create.
+    has_no_group: bool,
+}
+
+#[derive(Debug)]
+struct Rollout {
+    kind: RolloutKind,
+    status: RolloutStatus,
+    stack: Option<UpdateStack>,
+    rounds: u32,
+    signals: u64,
+}
+
+/// A happening, and the instance that it is about.
+type Told = (RolloutHappening, Option<InstanceId>);
+
+impl RolloutTracker {
+    pub fn new(scenario: &Scenario) -> Self {
+        let updates = scenario.actions.iter().filter_map(|action| match &action.command {
+            Command::UpdateStack(keys) => Some((action.at, (**keys).clone())),
+            _ => None,
+        });
+        let mut planned = Vec::from_iter(updates);
+        planned.sort_by_key(|(at, _)| *at);
+        Self { planned: planned.into(), ..Self::default() }
+    }
+
+    /// Takes the next event and the fleet after it, and returns what a timeline tells of it.
+    pub fn observe(&mut self, Event { t, kind }: &Event, fleet: &Fleet) -> Vec<Told> {
+        let mut told = Vec::from_iter(self.follow(*t, kind, fleet).map(|it| (it, kind.instance().cloned())));
+        if self.current.as_ref().is_some_and(Rollout::waits_for_protection) {
+            let blocks = |id: &InstanceId| (RolloutHappening::BlocksDeletion, Some(id.clone()));
+            match kind {
+                EventKind::Rollout(change) if change.to == RolloutStatus::CleanupInProgress => {
+                    told.extend(fleet.iter().filter(|(_, member, ())| is_held(member)).map(|(id, ..)| blocks(id)));
+                }
+                EventKind::Superseded { instance, .. } if fleet.get(instance).is_some_and(is_held) => {
+                    told.push(blocks(instance));
+                }
+                _ => {}
+            }
+        }
+        told
+    }
+
+    /// The group's settings as a reader should see them, without a suspension that nobody made.
+    pub fn as_told(&self, settings: &GroupSettings) -> Box<GroupSettings> {
+        let mut settings = Box::new(settings.clone());
+        settings.suspended_processes.retain(|process| !(self.has_no_group && *process == Process::Launch));
+        settings
+    }
+
+    fn follow(&mut self, t: Time, event: &EventKind, fleet: &Fleet) -> Option<RolloutHappening> {
+        match event {
+            EventKind::Action { action } => {
+                let planned = self.planned.pop_front_if(|(at, _)| *action == UPDATE_STACK && *at == t);
+                self.called = planned.map(|(_, keys)| keys);
+            }
+            EventKind::Refresh(change) => {
+                self.band = Some((change.min_healthy_percentage, change.max_healthy_percentage));
+            }
+            EventKind::RefreshFailure(failure) => self.failure = Some(failure.clone()),
+            EventKind::Checkpoint { percentage } => return Some(RolloutHappening::Checkpoint(*percentage)),
+            EventKind::Rollout(RolloutChange { round: Some(round), .. }) => {
+                return Some(RolloutHappening::Rounds(self.current.as_mut()?.begin_round(*round)));
+            }
+            EventKind::Rollout(change) => return Some(RolloutHappening::Turn(Box::new(self.turn(change)))),
+            EventKind::ResourceSignal { phase, .. } => {
+                self.current.as_mut()?.signals += u64::from(*phase == SignalPhase::Received);
+                return Some(RolloutHappening::Signal(*phase));
+            }
+            EventKind::Superseded { to: false, .. } => return Some(RolloutHappening::Restored),
+            EventKind::Superseded { .. } => {
+                let is_rollback = self.current.as_ref()?.status == RolloutStatus::RollbackInProgress;
+                return Some(if is_rollback { RolloutHappening::Discarded } else { RolloutHappening::Superseded });
+            }
+            EventKind::Desired { to, cause, by } => {
+                let is_raised = std::mem::replace(&mut self.desired, *to) < *to && is_stack_update(*cause, by.as_ref());
+                let rollout = self.current.as_ref().filter(|it| is_raised && it.kind == RolloutKind::RollingUpdate)?;
+                return Some(RolloutHappening::Raised(match rollout.method() {
+                    Some(UpdateMethod::Rolling(policy)) => Some(policy.min_instances_in_service),
+                    _ => None,
+                }));
+            }
+            EventKind::Group(settings) => {
+                self.suspends_launch = settings.suspended_processes.contains(&Process::Launch);
+                if !self.suspends_launch && std::mem::take(&mut self.has_no_group) {
+                    let is_old = |member: &Member| member.superseded && !member.state.is_gone();
+                    let is_gone = self.current.is_some() && !fleet.iter().any(|(_, member, ())| is_old(member));
+                    return is_gone.then_some(RolloutHappening::Recreated);
+                }
+            }
+            EventKind::Run { phase: RunPhase::Stopped } => {
+                return self.current.as_ref().map(|it| RolloutHappening::Unfinished(it.kind, it.status));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn turn(&mut self, change: &RolloutChange) -> Turn {
+        let (kind, status) = (change.kind, change.to);
+        let rollout = match self.current.take() {
+            Some(rollout) => Rollout { status, rounds: 0, ..rollout },
+            None => {
+                let stack = self.called.take();
+                let destroys_first = stack.iter().flat_map(|it| it.terraform).any(|it| !it.create_before_destroy);
+                self.has_no_group |= destroys_first && !self.suspends_launch;
+                Rollout { kind, status, stack, rounds: 0, signals: 0 }
+            }
+        };
+        let (stack, signals) = (rollout.stack.clone(), rollout.signals);
+        self.current = (!status.has_ended()).then_some(rollout);
+        Turn { change: change.clone(), band: self.band.take(), failure: self.failure.take(), stack, signals }
+    }
+}
+
+impl Rollout {
+    fn method(&self) -> Option<UpdateMethod<'_>> {
+        self.stack.as_ref().map(UpdateStack::method)
+    }
+
+    /// Whether CloudFormation is deleting a group. Terraform would clear the protection.
+    fn waits_for_protection(&self) -> bool {
+        self.status != RolloutStatus::InProgress && matches!(self.method(), Some(UpdateMethod::Replacing(_)))
+    }
+
+    fn begin_round(&mut self, Round { terminates, replaces, .. }: Round) -> Rounds {
+        self.rounds += 1;
+        let is_rollback = self.status == RolloutStatus::RollbackInProgress;
+        Rounds { first: self.rounds, last: self.rounds, is_rollback, terminates, replaces, largest: terminates }
+    }
+}
+
+fn is_held(member: &Member) -> bool {
+    member.superseded && member.protected && member.state == State::InService
+}
