@@ -6,13 +6,10 @@ use asgsim_scenario::*;
 use crate::effort::Effort;
 use crate::original::{Original, SMALL_FLEET};
 use crate::probe::Probe;
-use crate::variant::{Variant, list, written};
-use crate::way::Way;
+use crate::stand_in::{NEWCOMERS, StandIn, fitted, set_fleet, set_pool};
+use crate::variant::Variant;
+use crate::way::{Raiser, Way};
 
-/// The size of a fleet that stands in for the scenario's own.
-const STAND_IN_FLEET: u32 = 4;
-/// How many instances a scale-out adds. It is odd, so that one of them takes the median time to start.
-const NEWCOMERS: u32 = 5;
 /// The most of its slots that an instance is given work for. A queue that grows without end is another finding.
 const BUSIEST: f64 = 0.8;
 /// Past this, more work makes a probe slower and shows little more.
@@ -23,6 +20,8 @@ const MOST_LOOKS: u32 = 20;
 const LENGTHS_TO_SETTLE: u64 = 20;
 /// Enough for the longest wait of any hook.
 pub const LONGEST_DRAIN: Span = Span::from_secs(3 * 86_400);
+/// An update begins just before the first datapoint of the alarm that scales the group out in it.
+const BEFORE_THE_ALARM: Time = Time::from_secs(59);
 
 pub struct Drain {
     pub variant: Variant,
@@ -35,20 +34,23 @@ pub struct Drain {
     restored: GroupKeys,
     /// Alibaba's call to rebalance, if the scenario makes it.
     rebalances_by_call: bool,
+    /// The stack update that the trigger starts, if it starts one.
+    update: Option<Command>,
 }
 
 impl Drain {
     pub fn new(original: &Original, Probe { way, workload, as_of, .. }: &Probe, effort: Effort) -> Option<Self> {
         let (mut variant, given) = (original.bare(), &original.scenario);
-        variant.clear("scaling_policies", &given.scaling_policies);
-        variant.clear("scheduled_actions", &given.scheduled_actions);
+        original.hold_size(&mut variant);
         let workload = workload.map(|index| &given.workloads[index]);
         let mean_length = workload.map(|workload| workload.service_time.mean());
         let most_per_second =
             MOST_PER_SECOND.min(effort.most_in_flight() / mean_length.unwrap_or_default().as_secs_f64());
         let each_second = workload.map_or(0.0, |workload| rate_for_each(original, workload).min(most_per_second));
         let affordable = ((most_per_second / each_second) as u32).clamp(1, SMALL_FLEET);
-        let (size, restored) = set_fleet(&mut variant, original, way, affordable);
+        let StandIn { instances: size, capacity, restored } = set_fleet(&mut variant, original, way, affordable);
+        let mut changes = original.changes_as_of(*as_of);
+        set_pool(&mut variant, &given.group, &mut changes, way, capacity);
         // An instance has one worker, which minds the jobs of every workload, whichever of them describes it.
         original.hold_rates(&mut variant, |it| match workload.filter(|arriving| arriving.name == it.name) {
             Some(_) => Some((it.kind, each_second * f64::from(size))),
@@ -57,20 +59,36 @@ impl Drain {
         // Rebalancing waits for a new instance, so one that fails its health checks would hide what the old one loses.
         if *way == Way::Rebalancing && workload.is_some() && given.group.health_check_type.heed_balancer() {
             variant.set("timing.startup", 0);
+            variant.clear("versions", &given.versions);
         }
         // The trigger comes while work is in flight, and work that is short and rare would be done by the end of a delay.
         if let Some((key, delay)) = delay_before_termination(way, &given.timing).filter(|_| workload.is_some()) {
             variant.change(key, delay.mean(), Span::ZERO);
         }
-        // A run fits an assumed startup to the health checks, which would hide that they allow less than is usual.
-        if *way == Way::ScaleOut && given.shortened_startup().is_some() {
-            variant.set("timing.startup", Timing::ASSUMED_STARTUP);
+        if let Way::ScaleOut(start) = way {
+            // A run fits an assumed startup to the health checks, which would hide that they allow less than is usual.
+            if given.shortened_startup().is_some() {
+                variant.set("timing.startup", Timing::ASSUMED_STARTUP);
+            }
+            start.impose(&mut variant, given);
         }
+        if let Way::ScaleOutInUpdate(_, raiser) = way {
+            variant.change("group.max_size", given.group.max_size, given.group.max_size.max(capacity + 1));
+            if *raiser == Raiser::Alarm {
+                add_alarm(&mut variant, given, capacity + 1);
+            }
+        }
+        let update = match way {
+            Way::Command(Command::UpdateStack(update)) | Way::ScaleOutInUpdate(update, _) => {
+                Some(fitted(update, &given.group, capacity))
+            }
+            _ => None,
+        };
         variant.set_duration(LONGEST_DRAIN);
         let mut scenario = variant.scenario()?;
-        scenario.actions = original.changes_as_of(*as_of);
+        scenario.actions = changes;
         let rebalances_by_call = given.commands().any(|command| matches!(command, Command::RebalanceInstances {}));
-        Some(Self { variant, scenario, way: way.clone(), mean_length, restored, rebalances_by_call })
+        Some(Self { variant, scenario, way: way.clone(), mean_length, restored, rebalances_by_call, update })
     }
 
     /// The scenario of one seed, and the instances that should leave in it.
@@ -88,6 +106,9 @@ impl Drain {
         let mut engine = Engine::new(&self.scenario, seed);
         let length = self.mean_length.unwrap_or_default();
         let mut at = Time::ZERO + (length * LENGTHS_TO_SETTLE).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
+        if matches!(self.way, Way::ScaleOutInUpdate(_, Raiser::Alarm)) {
+            at = BEFORE_THE_ALARM;
+        }
         let mut looks = 0..MOST_LOOKS;
         loop {
             while engine.step(at) == Ok(true) && effort.spend_on_step(&self.scenario, engine.events().count()) {}
@@ -116,7 +137,14 @@ impl Drain {
             update(GroupKeys { min_size, max_size, desired_capacity: Some(size), ..GroupKeys::default() })
         };
         let mut command = match &self.way {
-            Way::ScaleOut => return (vec![resize(group.desired_capacity + NEWCOMERS)], Vec::new()),
+            Way::ScaleOut(_) => return (vec![resize(group.desired_capacity + NEWCOMERS)], Vec::new()),
+            Way::ScaleOutInUpdate(_, raiser) => {
+                let desired_capacity = group.desired_capacity + 1;
+                let call = Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false };
+                let call = (*raiser == Raiser::Scaler).then_some(call);
+                return (self.update.iter().cloned().chain(call).collect(), Vec::new());
+            }
+            Way::Command(Command::UpdateStack(_)) => return (Vec::from_iter(self.update.clone()), everyone),
             // No more leave than a handler takes at once. Whether its queue is too long depends on the real scale-in.
             Way::ScaleIn => {
                 let handlers = self.scenario.lifecycle_hooks.iter().filter_map(|hook| hook.handler.as_ref());
@@ -152,6 +180,17 @@ impl Drain {
     }
 }
 
+/// Adds a policy that takes the group to this `capacity` after a minute, in place of those whose alarms no probe can set
+/// off.
+fn add_alarm(variant: &mut Variant, given: &Scenario, capacity: u32) {
+    let alarm = r#"{metric="surge",comparison_operator=">",threshold=0,period=60}"#;
+    let step = format!("{{metric_interval_lower_bound=0,scaling_adjustment={capacity}}}");
+    let rule = format!(r#"policy_type="StepScaling",adjustment_type="ExactCapacity",step_adjustments=[{step}]"#);
+    variant.set("signals", r#"[{name="surge",points=[[0,1]]}]"#);
+    variant.set("scaling_policies", format!(r#"[{{name="grow",{rule},alarm={alarm}}}]"#));
+    variant.change("timing.metric_delay", given.timing.metric_delay.mean(), Span::ZERO);
+}
+
 /// The key of the wait that comes before an instance leaves in this way, and its length.
 fn delay_before_termination<'a>(way: &Way, timing: &'a Timing) -> Option<(&'static str, &'a Distribution)> {
     match way {
@@ -168,61 +207,4 @@ fn rate_for_each(original: &Original, workload: &Workload) -> f64 {
     let fleet = group.desired_capacity.div_ceil(weights.max().unwrap_or(1)).max(1);
     let room = BUSIEST * f64::from(workload.slots) / workload.service_time.mean().as_secs_f64();
     (original.peak_rate(workload) / f64::from(fleet)).min(room)
-}
-
-/// Keeps the scenario's starting fleet if it is small and shows everything, and otherwise lists a few instances in its
-/// place. Returns how many there are, and the settings that they start without.
-fn set_fleet(variant: &mut Variant, original: &Original, way: &Way, most: u32) -> (u32, GroupKeys) {
-    let Original { scenario: given @ Scenario { group, .. }, markets, .. } = original;
-    let serving = || given.instances.iter().filter(|instance| instance.state.is_in_service());
-    let (own_size, shows_every_market) = match given.instances.len() {
-        0 => (
-            group.desired_capacity,
-            markets.len() == 1 && group.instance_types().iter().all(|it| it.weighted_capacity.is_none()),
-        ),
-        listed => (listed as u32, markets.iter().all(|market| serving().any(|it| it.market == *market))),
-    };
-    let is_kept = shows_every_market
-        && (1..=most).contains(&own_size)
-        && (serving().count() as u32 == group.desired_capacity || given.instances.is_empty())
-        && !matches!(way, Way::Rebalancing | Way::Lifetime);
-    let least = if *way == Way::Rebalancing { 2 } else { markets.len() as u32 };
-    let usual = if own_size == 0 { group.max_size.min(2) } else { own_size };
-    let size = if is_kept { own_size } else { usual.min(most).min(STAND_IN_FLEET).max(least) };
-    // Workers that quit when they are idle must not be gone before the first job comes.
-    let quits = given.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
-    let capacity = if is_kept { group.desired_capacity } else { size };
-    variant.change("group.min_size", group.min_size, if quits { capacity } else { group.min_size.min(capacity) });
-    (size, if is_kept { GroupKeys::default() } else { list_fleet(variant, original, way, size) })
-}
-
-/// Lists instances of each market, which are protected if the scenario's are. For rebalancing they start in one zone, and
-/// for a lifetime as old as it allows. Returns the settings that are left for the trigger to restore.
-fn list_fleet(variant: &mut Variant, original: &Original, way: &Way, size: u32) -> GroupKeys {
-    let Original { scenario: Scenario { group, instances, .. }, groups, markets, .. } = original;
-    let mut restored = GroupKeys::default();
-    let (mut zones, mut age) = (&group.availability_zones[..], String::new());
-    if *way == Way::Rebalancing {
-        let widest = groups.iter().map(|it| &it.availability_zones).max_by_key(|zones| zones.len());
-        (zones, restored.availability_zones) = (&widest.expect("there is a group")[..1], widest.cloned());
-    } else if *way == Way::Lifetime {
-        restored.max_instance_lifetime = groups.iter().map(|it| it.max_instance_lifetime).max();
-        age = format!(r#",age="{}""#, restored.max_instance_lifetime.unwrap_or_default());
-        variant.set("group.max_instance_lifetime", 0);
-    }
-    let is_protected = |instance: &Instance| instance.protected || instance.state == State::Protected;
-    let protected =
-        instances.iter().filter(|it| it.state.is_in_service()).map(is_protected).reduce(|all, one| all && one);
-    let protected =
-        if protected.unwrap_or(group.new_instances_protected_from_scale_in) { ",protected=true" } else { "" };
-    let instance = |index: usize| {
-        let (zone, market) = (written(&zones[index % zones.len()]), markets[index % markets.len()]);
-        let market = if market == Market::Spot { r#",market="spot""# } else { "" };
-        format!(r#"{{id="i-{}",zone={zone}{market}{protected}{age}}}"#, index + 1)
-    };
-    variant.set("instances", list((0..size as usize).map(instance)));
-    variant.set("group.availability_zones", written(zones));
-    variant.set("group.desired_capacity", size);
-    variant.change("group.max_size", group.max_size, group.max_size.max(size));
-    restored
 }

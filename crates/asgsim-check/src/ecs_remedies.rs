@@ -29,7 +29,7 @@ pub fn guesses(given: &Scenario, hazard: &Hazard, needs: impl Iterator<Item = Sp
         Hazard::OutlastsHook(hook) => needs.flat_map(|need| hook_remedies::let_drain(given, hook, need)).collect(),
         Hazard::DrainOutlastsHook(hook) | Hazard::TrustsRunningCount(hook) => with_longer_wait(given, ecs, hook),
         Hazard::NoRoom => with_room(given, ecs),
-        Hazard::NoSpotDrainer | Hazard::Spot => at_the_notice(given, ecs),
+        Hazard::NoSpotDrainer | Hazard::Spot | Hazard::WarnedSpot => at_the_notice(given, ecs),
         Hazard::DeregistrationOutlastsSpot | Hazard::DrainOutlastsSpot => within_the_notice(given, ecs),
         Hazard::OutlastsGrace(name) => {
             let (service, key) = find_service(ecs, name);
@@ -111,9 +111,10 @@ fn with_room(given: &Scenario, ecs: &Ecs) -> Vec<Fix> {
     let longer = hooks_that_drain(given).flat_map(|(index, hook)| longer_timeouts(hook, index).take(3));
     let follows_tasks = match ecs.managed_scaling() {
         Some(_) => Some(Fix::default()),
-        None => (given.scaling_policies.is_empty() && given.scheduled_actions.is_empty()).then(|| {
-            advice("turn managed scaling on").set(format!("{PROVIDER}.managed_scaling.status"), Switch::Enabled)
-        }),
+        None => (given.scaling_policies.is_empty() && given.scheduled_actions.is_empty() && given.scaler.is_none())
+            .then(|| {
+                advice("turn managed scaling on").set(format!("{PROVIDER}.managed_scaling.status"), Switch::Enabled)
+            }),
     };
     let by_provider = for_each(ecs, "use the capacity provider in place of a launch type", |service, key| {
         service.launch_type.map(|_| (key.into(), without_launch_type(service).to_string()))

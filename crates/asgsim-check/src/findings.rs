@@ -97,7 +97,7 @@ impl Trials<'_> {
             self.offered.values().cloned().chain(together).chain(remedies::guesses(&original.scenario, &harms));
         let distinct: IndexMap<_, _> = guesses.map(|fix| (fix.changes().to_vec(), fix)).collect();
         // A drain that cuts work off before the notice runs out would pass for a fix, so it is tried with that mended too.
-        let needs_both = harms[0].hazard == Hazard::Spot && !earlier.changes().is_empty();
+        let needs_both = matches!(harms[0].hazard, Hazard::Spot | Hazard::WarnedSpot) && !earlier.changes().is_empty();
         let works = |(changes, fix): &(Vec<_>, Fix)| {
             self.works(changes, seen, &harms)
                 && (!needs_both || self.works(earlier.clone().and(fix).changes(), seen, &harms))
@@ -122,10 +122,10 @@ impl Trials<'_> {
         let mut probes = Probe::all(&fixed);
         probes.retain(|probe| {
             let is_new = results.iter().all(|(old, _)| old != probe);
-            is_new || probe.way == Way::ScaleOut || seen.iter().any(|(showed, ..)| *showed == probe)
+            is_new || matches!(probe.way, Way::ScaleOut(_)) || seen.iter().any(|(showed, ..)| *showed == probe)
         });
         // A drain is cheaper than the scenario's own run, and so the sooner way to reject a guess.
-        probes.sort_by_key(|probe| (probe.way.is_own(), probe.way == Way::ScaleOut));
+        probes.sort_by_key(|probe| (probe.way.is_own(), matches!(probe.way, Way::ScaleOut(_))));
         probes.into_iter().all(|probe| {
             if let Some((.., seen)) = self.tried.iter().find(|(fix, tried, _)| fix == changes && *tried == probe) {
                 return !seen.iter().any(is_bad);

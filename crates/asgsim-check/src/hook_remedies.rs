@@ -3,6 +3,7 @@
 use asgsim_scenario::*;
 
 use crate::remedies::{advice, nearly_longest, round_up};
+use crate::startup::longest_startup;
 
 pub const ON_NOTICE: &str = r#"["wait","spot-notice"]"#;
 /// Added to a timeout, for the handler to hear of the wait.
@@ -40,6 +41,20 @@ pub fn let_finish(given: &Scenario, name: &Name) -> Vec<Fix> {
         fix.clone().advise("handle them all at once").set(format!("{}.concurrency", keyed.handler_key), at_once)
     };
     fixes.iter().flat_map(|fix| [Some(fix.clone()), queues.then(|| unqueued(fix))]).flatten().collect()
+}
+
+/// Ways to have the launching hook of this name completed when an instance leaves the warm pool.
+pub fn let_finish_warm_start(given: &Scenario, name: &Name) -> Vec<Fix> {
+    let Some(keyed) = hooks(given).into_iter().find(|keyed| keyed.hook.name == *name) else { return Vec::new() };
+    let (fix, need) = match keyed.hook.handler.as_ref().map(|handler| handler.completion(true)) {
+        Some(Completion::After(time)) => (Fix::default(), nearly_longest(time)),
+        _ => {
+            let need = round_up(longest_startup(given, true).unwrap_or_default());
+            let fix = advice("complete the hook on every start, by something other than the first boot's user data");
+            (fix.set_time(format!("{}.warm_completes_after", keyed.handler_key), need), need)
+        }
+    };
+    [fix.clone()].into_iter().chain(with_longer_waits(given, &keyed, &fix, need)).collect()
 }
 
 /// Ways to let the handler of this hook wait for up to `need`, until its instance is drained. If it does not

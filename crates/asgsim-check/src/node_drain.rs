@@ -31,8 +31,7 @@ pub struct NodeDrain {
 impl NodeDrain {
     pub fn new(original: &Original, probe: &Probe, loss: NodeLoss) -> Option<Self> {
         let (mut variant, given) = (original.without_events(), &original.scenario);
-        variant.clear("scaling_policies", &given.scaling_policies);
-        variant.clear("scheduled_actions", &given.scheduled_actions);
+        original.hold_size(&mut variant);
         let arriving = probe.workload.map(|index| &given.workloads[index].name);
         let rate = |it: &Workload| original.peak_rate(it).min(MOST_PER_SECOND);
         original.hold_rates(&mut variant, |it| (arriving == Some(&it.name)).then(|| (it.kind, rate(it))));
@@ -119,7 +118,7 @@ impl NodeDrain {
     fn victims(&self, seed: u64, effort: &mut Effort) -> (Time, Vec<InstanceId>) {
         let mut engine = Engine::new(&self.scenario, seed);
         let (at, events) = self.start(&mut engine, effort);
-        let served = self.scenario.workloads.first().and_then(|workload| workload.served_by.as_ref());
+        let served = self.scenario.workloads.iter().find_map(|workload| workload.served_by.as_ref());
         let (mut tight, mut apps_on) = (tight_apps(&events), ById::<BTreeSet<&Name>>::default());
         tight.extend(self.scenario.ecs.iter().flat_map(|ecs| suspect_services(ecs)));
         let at_stake = self.apps_at_stake();

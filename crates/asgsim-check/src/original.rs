@@ -3,6 +3,7 @@
 use asgsim_scenario::*;
 
 use crate::changes::{changes_fit, changes_of_settings, replicas_asked, resizes};
+use crate::stand_in::{awaited_counts, rolling_policy};
 use crate::variant::{Variant, list, written};
 
 /// A fleet up to this size is drained as it is.
@@ -27,7 +28,7 @@ pub struct Original {
     /// Where there are replicas: the actions that change what they need or what room there is, in time order.
     resizes: Vec<Action>,
     whole: Variant,
-    /// Without actions, faults, expectations, pods, or a long list of instances.
+    /// Without actions, faults, expectations, pods, versions that fail, or a long list of instances.
     bare: Variant,
 }
 
@@ -39,6 +40,9 @@ impl Original {
             unlist(&mut bare, &scenario);
         }
         drop_replicas(&mut bare, &scenario);
+        if scenario.versions.iter().any(|version| version.app_fails) {
+            bare.set("versions", list(scenario.versions.iter().filter(|version| !version.app_fails).map(written)));
+        }
         let last_action = scenario.actions.iter().map(|action| action.at.elapsed()).max().unwrap_or_default();
         let counted = scenario.workloads.iter().filter(|workload| workload.kind != WorkKind::Load);
         let in_flight: f64 = counted.map(Workload::expected_in_flight).sum();
@@ -77,6 +81,15 @@ impl Original {
         without_events(&self.whole, &self.scenario)
     }
 
+    /// Leaves the desired capacity to the probe. No option removes a scaler, so its first look is put off instead.
+    pub fn hold_size(&self, variant: &mut Variant) {
+        variant.clear("scaling_policies", &self.scenario.scaling_policies);
+        variant.clear("scheduled_actions", &self.scenario.scheduled_actions);
+        if self.scenario.scaler.is_some() {
+            variant.set("scaler.every", format!("{}d", limits::DURATION.as_secs() / Span::DAY.as_secs()));
+        }
+    }
+
     /// The changes of settings that are in force at a time, as actions at the start.
     pub fn changes_as_of(&self, time: Time) -> Vec<Action> {
         let in_force = self.changes.iter().take_while(|action| action.at <= time);
@@ -111,6 +124,10 @@ impl Original {
                 Command::UpdateAutoScalingGroup(it) => {
                     [&mut it.min_size, &mut it.max_size, &mut it.desired_capacity].map(Option::as_mut)
                 }
+                Command::UpdateStack(update) if self.fleet_share < 1.0 => {
+                    self.resize_update(update);
+                    continue;
+                }
                 _ => continue,
             };
             sizes.into_iter().flatten().for_each(|size| *size = self.scaled(*size));
@@ -123,6 +140,19 @@ impl Original {
             self.hold_rates(&mut variant, |workload| Some((workload.kind, self.mean_rate(workload) * self.work_share)));
         }
         variant
+    }
+
+    fn resize_update(&self, update: &mut UpdateStack) {
+        // The variant states a desired capacity, whether or not the scenario does.
+        let configured = update.configured_capacity.unwrap_or(self.scenario.configured_capacity());
+        update.configured_capacity = Some(ConfiguredCapacity(configured.0.map(|size| self.scaled(size))));
+        awaited_counts(update).for_each(|count| *count = self.scaled(*count));
+        if let Some(RollingUpdate { min_instances_in_service: kept, max_batch_size, .. }) = rolling_policy(update) {
+            // Rounding must not take the room for a batch away.
+            let max_size = self.scenario.group.max_size;
+            let most = if *kept < max_size { self.scaled(max_size) - 1 } else { u32::MAX };
+            (*kept, *max_batch_size) = (self.scaled(*kept).min(most), self.scaled(*max_batch_size));
+        }
     }
 
     /// Scales every size outside the actions down.
@@ -142,11 +172,21 @@ impl Original {
         for (index, handler) in lifecycle_hooks.iter().map(|hook| hook.handler.as_ref()).enumerate() {
             scale(format!("lifecycle_hooks.{index}.handler.concurrency"), handler.and_then(|it| it.concurrency));
         }
+        if let Some(pool) = &group.warm_pool_configuration {
+            let prepared = u32::try_from(pool.max_group_prepared_capacity).ok();
+            scale("group.warm_pool_configuration.min_size".into(), Some(pool.min_size));
+            scale("group.warm_pool_configuration.max_group_prepared_capacity".into(), prepared);
+        }
+        for (index, forecast) in given_forecasts(&self.scenario).filter(|_| self.fleet_share < 1.0) {
+            let values = forecast.values.iter().map(|value| self.scaled(value.ceil() as u32));
+            variant.set(format!("scaling_policies.{index}.capacity_forecast.values"), list(values));
+        }
     }
 
     fn scaled(&self, size: u32) -> u32 {
-        // A policy can take a group to its `max_size` in one step, which no limit on effort could interrupt.
-        let most = if self.scenario.scaling_policies.is_empty() { u32::MAX } else { 10 * MOST_INSTANCES };
+        // A policy or a scaler can take a group to its `max_size` in one step, which no limit on effort could interrupt.
+        let is_fixed = self.scenario.scaling_policies.is_empty() && self.scenario.scaler.is_none();
+        let most = if is_fixed { u32::MAX } else { 10 * MOST_INSTANCES };
         most.min((f64::from(size) * self.fleet_share).ceil() as u32)
     }
 
@@ -160,6 +200,9 @@ impl Original {
 
     /// Keeps the workloads for which `choose` gives a kind and a number a second, as if that rate had always held.
     pub fn hold_rates(&self, variant: &mut Variant, choose: impl Fn(&Workload) -> Option<(WorkKind, f64)>) {
+        // A scaler must have its workload, even if nothing arrives.
+        let is_counted = |it: &Workload| self.scenario.scaler.as_ref().is_some_and(|scaler| scaler.workload == it.name);
+        let choose = |it: &Workload| choose(it).or(is_counted(it).then_some((it.kind, 0.0)));
         let is_unchanged = |it: &Workload| match (&it.source, choose(it)) {
             (Source::Rates(steps), Some((kind, per_second))) if kind == it.kind && it.initial == Initial::Steady => {
                 matches!(steps[..], [(Time::ZERO, own)] if rate(own.per_second()) == rate(per_second))
@@ -211,8 +254,25 @@ fn largest_request(scenario: &Scenario, groups: &[Group]) -> u32 {
         _ => None,
     });
     let scheduled = scenario.scheduled_actions.iter().filter_map(|it| it.desired_capacity.max(it.min_size));
-    let sizes = asked.chain(scheduled).chain(groups.iter().map(|group| group.desired_capacity));
-    sizes.fold(scenario.instances.len() as u32, u32::max)
+    let forecast = given_forecasts(scenario).flat_map(|(_, it)| it.values.iter().map(|value| value.ceil() as u32));
+    let forecast = forecast.map(|size| size.min(scenario.group.max_size));
+    let stated = groups.iter().map(|group| group.desired_capacity.max(group.warm_pool_size()));
+    asked.chain(scheduled).chain(forecast).chain(stated).fold(members(scenario), u32::max)
+}
+
+/// The forecasts that its policies are given and act on, each with the place of its policy.
+fn given_forecasts(scenario: &Scenario) -> impl Iterator<Item = (usize, &CapacityForecast)> {
+    scenario.scaling_policies.iter().enumerate().filter_map(|(index, policy)| match &policy.rule {
+        ScalingRule::Predictive(it) if let Some(Forecast::Given(given)) = it.forecast_in_force() => {
+            Some((index, given))
+        }
+        _ => None,
+    })
+}
+
+/// How many instances it lists outside the warm pool.
+pub fn members(scenario: &Scenario) -> u32 {
+    scenario.instances.iter().filter(|instance| !instance.state.is_pooled()).count() as u32
 }
 
 /// Whether the loss of one of an app's replicas is harm. A daemon goes with its instance as a matter of course, unless it

@@ -136,7 +136,7 @@ impl Probe {
                     (&drain.variant, &triggered, victims)
                 }
             };
-            let mut watch = Watch::new(original, self, victims);
+            let mut watch = Watch::new(original, self, scenario, victims);
             let (stopped_at, ending) = run_once(scenario, seed, &mut watch, effort);
             match ending {
                 Ending::Failed(error) => results.failure = Some(format!("fails with seed {seed}, as {error}")),
@@ -170,8 +170,8 @@ impl Probe {
         match self.way {
             _ if self.way.rolls_nodes() => runs < 10,
             Way::Own | Way::Node(_) => runs < 40,
-            Way::Extended | Way::ScaleOut => runs < 20,
-            Way::FromZero | Way::Steady(_) => runs < 1,
+            Way::Extended | Way::ScaleOut(_) => runs < 20,
+            Way::FromZero | Way::Steady(_) | Way::ScaleOutInUpdate(..) => runs < 1,
             _ if departures == 0 => runs < FRUITLESS_RUNS,
             _ => departures < DEPARTURES && runs < DEPARTURES as u64,
         }

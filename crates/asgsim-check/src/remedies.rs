@@ -6,6 +6,8 @@ use asgsim_scenario::*;
 use crate::hazard::{Harm, Hazard};
 use crate::hook_remedies::{self, ON_NOTICE};
 use crate::original::also_suspended;
+use crate::stack_remedies::{self, launching_first};
+use crate::startup::{longest_startup, slowest_start};
 use crate::way::adds_by_warmup;
 use crate::{ecs_remedies, kubernetes_remedies};
 
@@ -14,6 +16,7 @@ const LONGEST_WARMUP: Span = Span::HOUR;
 const LONGEST_GRACE: Span = Span::from_secs(30);
 /// A fix lists at most this many instances.
 const MOST_NAMED: usize = 4;
+const LAUNCH_AHEAD: &str = "launch each replacement before its instance goes";
 
 /// The fixes to try for the harms of one hazard.
 pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
@@ -26,8 +29,11 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
     });
     let holds = || needs().flat_map(|need| hook_remedies::hold_until_idle(given, need));
     let hazard = &harms[0].hazard;
-    let for_cluster =
-        [kubernetes_remedies::guesses(given, hazard, needs()), ecs_remedies::guesses(given, hazard, needs())];
+    let for_others = [
+        kubernetes_remedies::guesses(given, hazard, needs()),
+        ecs_remedies::guesses(given, hazard, needs()),
+        stack_remedies::guesses(given, hazard),
+    ];
     let for_group = match hazard {
         Hazard::NoHook => graces.chain(holds()).collect(),
         Hazard::OutlastsHook(_) if need.is_some() => holds().chain(graces).collect(),
@@ -47,15 +53,15 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
             let fix = advice("keep the group from rebalancing");
             vec![fix.clone().set("group.suspended_processes", suspended), fix.set("group.auto_rebalance", false)]
         }
-        Hazard::Spot => against_spot(given),
+        Hazard::Spot | Hazard::WarnedSpot => against_spot(given),
         Hazard::SkipsHooks => graces.chain([through_the_group(given)]).collect(),
         Hazard::ShortGrace => with_grace(given, &Fix::default()),
-        Hazard::BalancerChecksOff => ["ELB", "ECS,LOAD_BALANCER"]
-            .map(|checks| advice("have the group heed the balancer").set("group.health_check_type", checks))
-            .into_iter()
-            .flat_map(|fix| [vec![fix.clone()], with_grace(given, &fix)].concat())
-            .collect(),
+        Hazard::BalancerChecksOff => heeding_balancer(given),
+        Hazard::CapacityGap(Cause::StackUpdate) => Vec::new(),
         Hazard::CapacityGap(_) => against_gap(given),
+        Hazard::BadRelease => against_bad_refresh(given),
+        Hazard::StalePool => refreshing_after_change(given),
+        Hazard::MissesWarmStart(hook) => hook_remedies::let_finish_warm_start(given, hook),
         Hazard::ShortWarmup(_) => with_warmup(given, &Fix::default(), time_to_show_in_metrics(given)),
         Hazard::RolloutFails => refresh_keys(given)
             .flat_map(|key| {
@@ -94,9 +100,14 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
         | Hazard::DeregistrationOutlastsSpot
         | Hazard::DrainOutlastsSpot
         | Hazard::ProtectionStalls(_) => Vec::new(),
+        Hazard::SlowDeletion
+        | Hazard::DrainsOverlap
+        | Hazard::KeepsRaisedCapacity
+        | Hazard::UndoesScaling { .. }
+        | Hazard::StartsSmaller => Vec::new(),
         Hazard::Crash | Hazard::StallsScaling(_) | Hazard::Overloaded | Hazard::StaysDown(_) => Vec::new(),
     };
-    for_cluster.into_iter().flatten().chain(for_group).collect()
+    for_others.into_iter().flatten().chain(for_group).collect()
 }
 
 /// What to do about a hazard that no setting ends.
@@ -125,7 +136,22 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
         Hazard::NoNodeDrainer | Hazard::NoSpotDrainer => {
             "have a hook's handler, the termination handler or EKS drain the node"
         }
-        Hazard::Spot | Hazard::DrainOutlastsSpot => "make the drain short enough, or run it On-Demand",
+        Hazard::Spot | Hazard::WarnedSpot | Hazard::DrainOutlastsSpot => {
+            "make the drain short enough, or run it On-Demand"
+        }
+        Hazard::BadRelease => "have the rollout wait for a signal, a balancer's health checks or an alarm",
+        Hazard::DrainsOverlap => {
+            "no pause is long enough, so allow for the overlap, or have the handlers take turns (`concurrency`)"
+        }
+        Hazard::UndoesScaling { .. } => {
+            "update while nothing scales the group, or use an instance refresh, which leaves the desired capacity alone"
+        }
+        Hazard::StartsSmaller => {
+            "set the template's desired capacity to the group's current one before each update, or replace the \
+             instances in place"
+        }
+        Hazard::KeepsRaisedCapacity => "state the desired capacity in the template, or set it again after a rollback",
+        Hazard::StalePool => "follow the change with an instance refresh, which replaces the pool too",
         Hazard::StallsScaling(_) if given.provider.rules().all_policies_wait_for_activity => {
             "have the hook end sooner, since every kind of scaling rule waits for it"
         }
@@ -148,11 +174,66 @@ pub fn round_up(time: Span) -> Span {
     time.ceil_to(if time > Span::MINUTE * 5 { Span::MINUTE } else { Span::SECOND }).max(Span::SECOND)
 }
 
-/// Ever longer times for a new instance to begin serving.
+/// Ever longer times for a new instance of any version to begin serving, however it starts.
+pub fn times_to_serve(given: &Scenario) -> impl Iterator<Item = Span> + use<> {
+    let time = slowest_start(given) + time_to_pass_probes(given);
+    [1, 2].into_iter().map(move |times| round_up(time * times))
+}
+
+/// The same, after the time for a warm start, which is all that some groups need.
 fn startups(given: &Scenario) -> impl Iterator<Item = Span> {
-    let (startup, balancer) = (nearly_longest(&given.timing.startup), given.load_balancer.as_ref());
-    let probes = balancer.map_or(Span::ZERO, |it| it.health_check_interval * (it.first_healthy_threshold() + 1).into());
-    [1, 2].into_iter().map(move |times| round_up((startup + probes) * times))
+    let warm = longest_startup(given, true).map(|time| round_up(time + time_to_pass_probes(given)));
+    warm.into_iter().chain(times_to_serve(given))
+}
+
+fn time_to_pass_probes(given: &Scenario) -> Span {
+    let balancer = given.load_balancer.as_ref();
+    balancer.map_or(Span::ZERO, |it| it.health_check_interval * (it.first_healthy_threshold() + 1).into())
+}
+
+fn heeding_balancer(given: &Scenario) -> Vec<Fix> {
+    let heed = |checks| advice("have the group heed the balancer").set("group.health_check_type", checks);
+    ["ELB", "ECS,LOAD_BALANCER"]
+        .map(heed)
+        .iter()
+        .flat_map(|fix| [vec![fix.clone()], with_grace(given, fix)].concat())
+        .collect()
+}
+
+/// A refresh learns of a failed application only from a balancer's checks, and only while the newcomer is warming up.
+fn against_bad_refresh(given: &Scenario) -> Vec<Fix> {
+    let Some(balancer) = given.load_balancer.as_ref().filter(|_| refresh_keys(given).next().is_some()) else {
+        return Vec::new();
+    };
+    let (mut grace, mut heeding) = (given.group.health_check_grace_period, Fix::default());
+    if !given.group.health_check_type.heed_balancer() {
+        grace = grace.max(times_to_serve(given).next().unwrap_or_default());
+        heeding = advice("have the group heed the balancer")
+            .set("group.health_check_type", "ELB")
+            .set_time("group.health_check_grace_period", grace);
+    }
+    let to_fail = balancer.health_check_interval * (balancer.unhealthy_threshold + 1).into();
+    let warming = [1, 2].map(|times| {
+        let fix = heeding.clone().advise("keep each newcomer warming up until its health checks count");
+        let warmup = round_up((grace + to_fail + Span::MINUTE) * times);
+        refresh_keys(given).fold(fix, |fix, key| fix.set_time(format!("{key}.instance_warmup"), warmup))
+    });
+    let fixes = [heeding].into_iter().chain(warming);
+    fixes.flat_map(|fix| [fix.clone(), fix.and(&refreshing_ahead(given))]).collect()
+}
+
+/// Starts a refresh after the last call that changes what the group launches.
+fn refreshing_after_change(given: &Scenario) -> Vec<Fix> {
+    let changes = |action: &&Action| match &action.command {
+        Command::UpdateAutoScalingGroup(keys) => keys.launch_template.is_some() || keys.launch_configuration.is_some(),
+        _ => false,
+    };
+    let Some(at) = given.actions.iter().filter(changes).map(|action| action.at).max() else { return Vec::new() };
+    let refresh = |warmup| {
+        let action = format!(r#"{{at="{at}",do="start-instance-refresh",{}}}"#, launching_first(warmup));
+        advice("follow the change with an instance refresh, which replaces the pool too").set("actions.renew", action)
+    };
+    times_to_serve(given).map(refresh).collect()
 }
 
 fn with_grace(given: &Scenario, first: &Fix) -> Vec<Fix> {
@@ -162,11 +243,13 @@ fn with_grace(given: &Scenario, first: &Fix) -> Vec<Fix> {
 }
 
 /// Alibaba has neither a grace period nor a warmup for the group.
-fn with_launching_hook(given: &Scenario, first: &Fix) -> Fix {
-    let time = round_up(nearly_longest(&given.timing.startup));
+pub fn with_launching_hook(given: &Scenario, first: &Fix) -> Fix {
+    let time = round_up(longest_startup(given, false).unwrap_or_default());
+    let warm = longest_startup(given, true).map(|time| format!(r#",warm_completes_after="{}""#, round_up(time)));
     let hook = format!(
-        r#"{{transition="launching",heartbeat_timeout="{}",handler={{completes_after="{time}"}}}}"#,
-        time + Span::MINUTE * 5
+        r#"{{transition="launching",heartbeat_timeout="{}",handler={{completes_after="{time}"{}}}}}"#,
+        round_up(slowest_start(given)) + Span::MINUTE * 5,
+        warm.unwrap_or_default()
     );
     first
         .clone()
@@ -205,14 +288,16 @@ fn with_warmup(given: &Scenario, first: &Fix, margin: Span) -> Vec<Fix> {
     warmups.chain([with_launching_hook(given, first)]).collect()
 }
 
-fn against_gap(given: &Scenario) -> Vec<Fix> {
-    let ahead = advice("launch each replacement before its instance goes");
-    let policy = "{min_healthy_percentage=100,max_healthy_percentage=200}";
-    let by_policy = ahead.clone().set("group.instance_maintenance_policy", policy);
-    let by_refresh = refresh_keys(given).fold(ahead, |fix, key| {
+fn refreshing_ahead(given: &Scenario) -> Fix {
+    refresh_keys(given).fold(advice(LAUNCH_AHEAD), |fix, key| {
         fix.set(format!("{key}.min_healthy_percentage"), 100).set(format!("{key}.max_healthy_percentage"), 200)
-    });
-    let by_refresh = Some(by_refresh).filter(|fix| !fix.changes().is_empty());
+    })
+}
+
+fn against_gap(given: &Scenario) -> Vec<Fix> {
+    let policy = "{min_healthy_percentage=100,max_healthy_percentage=200}";
+    let by_policy = advice(LAUNCH_AHEAD).set("group.instance_maintenance_policy", policy);
+    let by_refresh = Some(refreshing_ahead(given)).filter(|fix| !fix.changes().is_empty());
     let bands = [Some(Fix::default()), by_refresh, Some(by_policy)].into_iter().flatten();
     bands.flat_map(|band| [vec![band.clone()], with_warmup(given, &band, Span::ZERO)].concat()).collect()
 }
@@ -246,7 +331,7 @@ fn against_flapping(given: &Scenario) -> Vec<Fix> {
 }
 
 fn against_spot(given: &Scenario) -> Vec<Fix> {
-    let drain = advice("have the group drain the instance at the notice");
+    let drain = advice("have the group drain the instance at the first warning");
     let by_group =
         ["capacity_rebalance", "spot_instance_remedy"].map(|key| drain.clone().set(format!("group.{key}"), true));
     let by_handler = hook_remedies::with_handler(given, "start a handler at the notice", "starts_on", ON_NOTICE);
@@ -285,7 +370,7 @@ fn through_the_group(given: &Scenario) -> Fix {
     given.actions.iter().enumerate().fold(advice(format!("call {call}, which waits for the hooks")), replace)
 }
 
-fn unprotected(given: &Scenario) -> Fix {
+pub fn unprotected(given: &Scenario) -> Fix {
     let mut fix = advice("have idle instances lift their protection (`worker.protects_while_busy`), or protect fewer");
     if given.group.new_instances_protected_from_scale_in {
         fix = fix.set("group.new_instances_protected_from_scale_in", false);

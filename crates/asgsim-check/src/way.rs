@@ -4,6 +4,7 @@ use asgsim_scenario::*;
 
 use crate::effort::Effort;
 use crate::original::{Original, is_at_stake};
+use crate::startup::Start;
 
 /// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
 const MOST_COMMANDS: usize = 16;
@@ -23,7 +24,9 @@ pub enum Way {
     Command(Command),
     /// The loss of nodes with their pods, in the cluster as it is.
     Node(NodeLoss),
-    ScaleOut,
+    ScaleOut(Start),
+    /// One of its rolling updates, and a scale-out just after that has begun.
+    ScaleOutInUpdate(Box<UpdateStack>, Raiser),
     /// Its policies, with work and no instances.
     FromZero,
     /// Its policies under a load that never changes.
@@ -43,6 +46,13 @@ pub enum NodeLoss {
     Update,
     /// So does the group, as they reach their maximum lifetime.
     Lifetime,
+}
+
+/// What raises the desired capacity at a moment that no scenario can foresee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Raiser {
+    Alarm,
+    Scaler,
 }
 
 /// Which of a workload's rates is held.
@@ -66,6 +76,8 @@ impl Way {
 
         let follows_work =
             !follows_replicas && scenario.scaling_policies.iter().any(|policy| policy.enabled && watches_work(policy));
+        // A scaler overrules the policies every few seconds, and counts jobs, which a steady load has none of.
+        let has_scaler = scenario.scaler.is_some();
         let has_lifetime = any_group(|group| !group.max_instance_lifetime.is_zero());
         let is_managed = scenario.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_some());
         let has_update = scenario.commands().any(|it| matches!(it, Command::UpdateNodegroupVersion { .. }));
@@ -91,14 +103,16 @@ impl Way {
             (Self::Node(NodeLoss::Drain), has_replicas),
             (Self::Node(NodeLoss::Update), has_replicas && is_managed && !has_update),
             (Self::Node(NodeLoss::Lifetime), has_replicas && has_lifetime),
-            (Self::ScaleOut, true),
-            (Self::FromZero, may_empty && !follows_replicas && (follows_work || quits || is_left_empty)),
-            (Self::Steady(Level::Lowest), follows_work),
-            (Self::Steady(Level::Mean), follows_work),
-            (Self::Steady(Level::Peak), follows_work),
         ];
-        let ways = ways.into_iter().filter(|(_, applies)| *applies).map(|(way, _)| way);
-        ways.chain(commands(original).into_iter().map(Self::Command)).collect()
+        let scale_outs = Start::all(scenario, groups).into_iter().map(|start| (Self::ScaleOut(start), true));
+        let moves = follows_work || has_scaler || quits || is_left_empty;
+        let from_zero = (Self::FromZero, may_empty && !follows_replicas && moves);
+        let steady =
+            [Level::Lowest, Level::Mean, Level::Peak].map(|it| (Self::Steady(it), follows_work && !has_scaler));
+        let ways = ways.into_iter().chain(scale_outs).chain([from_zero]).chain(steady);
+        let (ways, commands) = (ways.filter(|(_, applies)| *applies).map(|(way, _)| way), commands(original));
+        let in_updates = scale_outs_in_updates(original, &commands);
+        ways.chain(commands.into_iter().map(Self::Command)).chain(in_updates).collect()
     }
 
     /// Whether it runs the scenario's own actions.
@@ -108,7 +122,7 @@ impl Way {
 
     /// Whether it is one trigger on a few instances, with nothing else going on.
     pub fn has_trigger(&self) -> bool {
-        self.drains() || *self == Self::ScaleOut
+        self.drains() || matches!(self, Self::ScaleOut(_) | Self::ScaleOutInUpdate(..))
     }
 
     /// Whether it takes instances away, and so is tried with each workload in turn.
@@ -150,24 +164,31 @@ impl Way {
             Self::Node(NodeLoss::Replacement) => "a node's replacement",
             Self::Node(NodeLoss::Spot) => "a node's Spot interruption",
             Self::Node(NodeLoss::Update) => "a node group update",
-            Self::ScaleOut => "a scale-out",
+            Self::ScaleOut(start) if start.is_warm => "a warm start",
+            Self::ScaleOut(_) => "a scale-out",
+            Self::ScaleOutInUpdate(..) => "a scale-out during a rolling update",
             Self::FromZero => "a start from zero",
             Self::Steady(_) => "a steady load",
         }
     }
 }
 
-/// Whether a policy or a schedule can take an instance that runs ECS tasks, and leave the group smaller than it starts.
-fn shrinks_blindly(Scenario { group, scaling_policies, scheduled_actions, ecs, .. }: &Scenario) -> bool {
-    let scales_in = |policy: &ScalingPolicy| match &policy.rule {
+/// Whether a policy or the scaler lowers the desired capacity when there is little to do.
+pub fn scales_in(Scenario { scaling_policies, scaler, .. }: &Scenario) -> bool {
+    let shrinks = |policy: &ScalingPolicy| match &policy.rule {
         ScalingRule::Simple { alarm, amount, .. } => alarm.is_some() && *amount < 0,
         ScalingRule::Step { alarm, steps, .. } => alarm.is_some() && steps.iter().any(|it| it.scaling_adjustment < 0),
         rule => matches!(rule, ScalingRule::TargetTracking { low: Some(_), .. }),
     };
-    let by_policy = scaling_policies.iter().any(|policy| policy.enabled && scales_in(policy));
+    scaling_policies.iter().any(|it| it.enabled && shrinks(it)) || scaler.as_ref().is_some_and(|it| it.scale_in)
+}
+
+/// Whether a policy, a schedule or the scaler can take an instance that runs ECS tasks, and leave the group smaller than
+/// it starts.
+fn shrinks_blindly(scenario @ Scenario { group, scheduled_actions, ecs, .. }: &Scenario) -> bool {
     let by_schedule =
         scheduled_actions.iter().any(|it| it.desired_capacity.is_some_and(|to| to < group.desired_capacity));
-    (by_policy || by_schedule)
+    (scales_in(scenario) || by_schedule)
         && group.min_size < group.desired_capacity
         && ecs.as_ref().is_some_and(|ecs| !ecs.manages_protection())
 }
@@ -184,14 +205,35 @@ pub fn watches_work(policy: &ScalingPolicy) -> bool {
     policy.alarms().any(|alarm| matches!(alarm.metric, AlarmMetric::Work(_)))
 }
 
+/// A schedule and a forecast have their times, so the scenario's own run shows whether those meet its update.
+fn scale_outs_in_updates(Original { scenario, groups, .. }: &Original, commands: &[Command]) -> Vec<Way> {
+    let adds = |policy: &ScalingPolicy| match &policy.rule {
+        ScalingRule::Simple { alarm, amount, .. } => alarm.is_some() && *amount > 0,
+        _ => adds_by_warmup(policy),
+    };
+    let by_alarm = scenario.scaling_policies.iter().any(|policy| policy.enabled && adds(policy));
+    let has_room = groups.iter().any(|group| group.min_size < group.max_size);
+    let raisers = [(Raiser::Alarm, by_alarm), (Raiser::Scaler, scenario.scaler.is_some())];
+    let raisers = raisers.into_iter().filter(|(_, applies)| *applies && has_room).map(|(raiser, _)| raiser);
+    let rolling = commands.iter().filter_map(|command| match command {
+        Command::UpdateStack(update) if matches!(update.method(), UpdateMethod::Rolling(_)) => Some(update),
+        _ => None,
+    });
+    rolling.flat_map(|update| raisers.clone().map(|raiser| Way::ScaleOutInUpdate(update.clone(), raiser))).collect()
+}
+
 /// The different calls and faults that can cost the scenario an instance. Spot can always be interrupted, and an
 /// application behind a balancer can always fail.
 fn commands(Original { scenario, markets, .. }: &Original) -> Vec<Command> {
     let has_spot = markets.contains(&Market::Spot);
     let implied = [(FaultKind::SpotInterruption, has_spot), (FaultKind::FailApp, scenario.load_balancer.is_some())];
-    let implied = implied.into_iter().filter(|(_, applies)| *applies).map(|(kind, _)| (kind, None));
-    let faults = implied.chain(scenario.faults.iter().map(|fault| (fault.kind, fault.lasts)));
-    let faults = faults.filter_map(|(kind, lasts)| command_of(kind, lasts));
+    let busy = || Target::Any(Choice::Busy);
+    let implied =
+        implied.into_iter().filter(|(_, applies)| *applies).filter_map(|(it, _)| it.on_instance(busy(), None));
+    let faults = implied.chain(scenario.faults.iter().filter_map(|fault| match fault.kind {
+        FaultKind::ZoneOutage => Some(Command::ZoneOutage { zone: "any".into(), lasts: fault.lasts? }),
+        _ => fault.on_instance(busy()),
+    }));
     let mut distinct = Vec::new();
     for command in faults.chain(scenario.commands().filter(|it| removes(it)).cloned()).map(generalised) {
         let is_possible = has_spot || !Way::Command(command.clone()).needs_spot();
@@ -200,13 +242,6 @@ fn commands(Original { scenario, markets, .. }: &Original) -> Vec<Command> {
         }
     }
     distinct
-}
-
-fn command_of(fault: FaultKind, lasts: Option<Span>) -> Option<Command> {
-    match fault {
-        FaultKind::ZoneOutage => Some(Command::ZoneOutage { zone: "any".into(), lasts: lasts? }),
-        _ => fault.on_instance(Target::Any(Choice::Busy), lasts),
-    }
 }
 
 /// Whether a command can take an instance away. A call on an `"idle"` one says that its caller takes care not to hit
@@ -222,15 +257,18 @@ fn removes(command: &Command) -> bool {
         | DetachInstances { instance_ids, .. } => instance_ids.iter().any(may_be_busy),
         DeleteAutoScalingGroup { force_delete } => *force_delete,
         StartInstanceRefresh { .. } => true,
+        UpdateStack(update) => update.method() != UpdateMethod::LeaveInstances,
         other => other.is_fault(),
     }
 }
 
-/// A command without what ties it to one moment of the scenario: its instance, its zone and the alarms that it watches.
+/// A command without what ties it to one moment of the scenario: its instance, its zone, the alarms that it watches,
+/// and a template that the group may have already.
 fn generalised(mut command: Command) -> Command {
     match &mut command {
         Command::StartInstanceRefresh { preferences, .. } => preferences.alarm_specification.alarms.clear(),
         Command::ZoneOutage { zone, .. } => *zone = "any".into(),
+        Command::UpdateStack(update) => (update.launch_template, update.launch_configuration) = (None, None),
         _ => {}
     }
     command.aimed_at(Target::Any(Choice::Busy))

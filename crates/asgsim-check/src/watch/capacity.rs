@@ -4,9 +4,12 @@ use asgsim_engine::event::*;
 use asgsim_engine::{ById, Engine};
 use asgsim_scenario::*;
 
-use super::{Harms, lengths, protection, replicas, rounded};
+use super::rollouts::{Rollout, Rollouts};
+use super::{Harms, describe_startup, protection, rounded};
 use crate::hazard::Hazard;
+use crate::original::members;
 use crate::probe::Probe;
+use crate::startup::{Start, prepared_capacity};
 use crate::way::{Way, adds_by_warmup};
 
 /// An overshoot that dies down turns the desired capacity round two or three times, and never this often.
@@ -19,9 +22,8 @@ const ENOUGH_ARRIVALS: f64 = 100.0;
 pub(super) struct Capacity {
     serving: u64,
     heaviest: u32,
-    /// The healthy percentages of the latest rollout.
-    rollout: Option<(u32, u32)>,
-    is_rolling_out: bool,
+    /// The healthy percentages of the latest refresh.
+    band: Option<(u32, u32)>,
     /// The latest departure that was a replacement.
     replacement: Option<(Time, Cause)>,
     /// The instances that have been launched, each with when it entered service, until it is healthy.
@@ -40,12 +42,21 @@ pub(super) struct Capacity {
 }
 
 impl Capacity {
-    pub fn observe(&mut self, event: &EventKind, given: &Scenario, probe: &Probe, engine: &Engine, harms: &mut Harms) {
-        let (now, is_scale_out) = (harms.now, probe.way == Way::ScaleOut);
+    pub fn observe(
+        &mut self,
+        event: &EventKind,
+        given: &Scenario,
+        probe: &Probe,
+        rollouts: &Rollouts,
+        engine: &Engine,
+        harms: &mut Harms,
+    ) {
+        let (now, is_scale_out) = (harms.now, matches!(probe.way, Way::ScaleOut(_)));
         match event {
             EventKind::State(StateChange { instance, to, cause, details, .. }) => {
                 self.heaviest = self.heaviest.max(details.as_ref().map_or(1, |details| details.weight));
-                let replaced = cause.filter(|it| replacement_name(*it).is_some() && to.is_leaving());
+                let replaced = cause
+                    .filter(|it| (replacement_name(*it).is_some() || *it == Cause::StackUpdate) && to.is_leaving());
                 if let Some(cause) = replaced.filter(|_| self.under_notice.swap_remove(instance).is_none()) {
                     self.replacement = Some((now, cause));
                 } else if is_scale_out && *cause == Some(Cause::ScaleOut) {
@@ -61,37 +72,24 @@ impl Capacity {
             EventKind::Serving { to } => {
                 let before = std::mem::replace(&mut self.serving, *to);
                 self.starts.extend((before..*to).filter(|_| !self.entries.is_empty()).map(|_| now));
-                if let Some((_, cause)) = self.replacement.filter(|(at, _)| *at == now && *to < before) {
-                    self.judge_gap(cause, given, probe, engine.group(), harms);
+                match self.replacement.filter(|(at, _)| *at == now && *to < before) {
+                    Some((_, Cause::StackUpdate)) if !probe.way.is_own() => {}
+                    Some((_, Cause::StackUpdate)) => self.judge_update(given, rollouts, engine.group(), harms),
+                    Some((_, cause)) => self.judge_gap(cause, given, probe, rollouts, engine.group(), harms),
+                    None => {}
                 }
             }
-            EventKind::Refresh(it) => {
-                self.rollout = Some((it.min_healthy_percentage, it.max_healthy_percentage));
-                self.is_rolling_out = !it.to.has_ended();
-            }
-            EventKind::Rollout(change) if change.kind == RolloutKind::NodeGroupUpdate => {
-                self.is_rolling_out = change.to == RolloutStatus::InProgress;
-                if change.to == RolloutStatus::Failed {
-                    harms.add(Hazard::RolloutFails, || replicas::describe_failure(change, now));
-                }
-            }
-            EventKind::RefreshFailure(failure)
-                if probe.way.is_own() && protection::awaited(failure, given).is_none() =>
-            {
-                harms.add(Hazard::RolloutFails, || {
-                    format!("The instance refresh fails at {}: {}.", rounded(now.elapsed()), describe_failure(failure))
-                });
-            }
+            EventKind::Refresh(it) => self.band = Some((it.min_healthy_percentage, it.max_healthy_percentage)),
             EventKind::Target { instance, to: TargetState::Healthy } => _ = self.newcomers.swap_remove(instance),
             EventKind::Target { to: TargetState::Unhealthy, .. } => self.is_failing_unnoticed = true,
             EventKind::Health { instance, cause: HealthCause::LoadBalancer, .. } => {
-                if let Some(Some(entered)) = self.newcomers.get(instance) {
+                if let (Some(Some(entered)), Way::ScaleOut(start)) = (self.newcomers.get(instance), &probe.way) {
                     harms.add(Hazard::ShortGrace, || {
                         let (grace, after) = (engine.group().health_check_grace_period, rounded(now - *entered));
                         format!(
                             "{} With a grace period of {grace}, a new instance is marked Unhealthy {after} after \
                              InService, before the balancer has found it healthy. Its replacement fares no better.",
-                            describe_startup(given)
+                            describe_startup(given, start)
                         )
                     });
                 }
@@ -110,10 +108,6 @@ impl Capacity {
 
     pub fn is_flapping(&self) -> bool {
         self.reversals >= FLAPPING
-    }
-
-    pub fn is_rolling_out(&self) -> bool {
-        self.is_rolling_out
     }
 
     /// Work that goes unserved is an overload, unless the group was meant to be empty or there is too little to tell.
@@ -135,9 +129,17 @@ impl Capacity {
     }
 
     /// A replacement has just taken away an instance that was serving.
-    fn judge_gap(&self, cause: Cause, given: &Scenario, probe: &Probe, group: &Group, harms: &mut Harms) {
+    fn judge_gap(
+        &self,
+        cause: Cause,
+        given: &Scenario,
+        probe: &Probe,
+        rollouts: &Rollouts,
+        group: &Group,
+        harms: &mut Harms,
+    ) {
         let policy = group.instance_maintenance_policy.and_then(MaintenancePolicy::percentages);
-        let (min, max) = self.rollout.filter(|_| cause == Cause::InstanceRefresh).or(policy).unwrap_or_default();
+        let (min, max) = self.band.filter(|_| cause == Cause::InstanceRefresh).or(policy).unwrap_or_default();
         let share = u64::from(group.desired_capacity / self.heaviest.max(1)) * u64::from(min);
         // With no room to launch ahead, the provider takes one instance even if that breaks the rounded-up floor.
         let promised = if max > 100 { share.div_ceil(100) } else { share / 100 };
@@ -146,11 +148,11 @@ impl Capacity {
         let counts_none = group.desired_capacity > 0 && (cause != Cause::Unhealthy || probe.way.is_own());
         if probe.workload.is_none() && self.serving < promised.max(counts_none.into()) {
             let what = replacement_name(cause).expect("it is a replacement");
-            harms.add(Hazard::CapacityGap(cause), || {
+            harms.add(gap_of(cause, rollouts.latest.as_ref()), || {
                 let (serving, desired) = (self.serving, group.desired_capacity);
                 let promise =
                     if promised > 0 { format!(", though it is to keep {min}% healthy") } else { String::new() };
-                let startup = describe_startup(given);
+                let startup = describe_startup(given, &rollouts.start);
                 let whose =
                     if probe.way.is_own() || desired == given.group.desired_capacity { "a" } else { "the probe's" };
                 format!("{what} leaves {serving} serving of {whose} desired capacity of {desired}{promise}. {startup}")
@@ -158,17 +160,45 @@ impl Capacity {
         }
     }
 
+    /// A stack update has just taken away an instance that was serving. It is held to half of the group, and a rolling one
+    /// to its `min_instances_in_service` too. Both depend on the size, so only the scenario's own fleet can show this.
+    fn judge_update(&self, given: &Scenario, rollouts: &Rollouts, group: &Group, harms: &mut Harms) {
+        let Some(rollout @ Rollout { update: Some(update), .. }) = &rollouts.latest else { return };
+        let desired = rollout.desired_before.min(group.desired_capacity);
+        let (kept, how) = match update.method() {
+            UpdateMethod::Rolling(it) if it.wait_on_resource_signals => (it.min_instances_in_service, None),
+            UpdateMethod::Rolling(it) => (it.min_instances_in_service, Some("It waits for no signal.")),
+            UpdateMethod::Replacing(None) => (0, Some("With no `creation_policy`, it waits only for InService.")),
+            UpdateMethod::Terraform(it) if !it.create_before_destroy => (0, Some("It destroys the old group first.")),
+            UpdateMethod::Terraform(it) if it.min_elb_capacity.or(it.wait_for_elb_capacity).is_none() => {
+                (0, Some("With no `min_elb_capacity`, it waits only for InService."))
+            }
+            _ => (0, None),
+        };
+        let instances = |capacity: u32| u64::from(capacity.div_ceil(self.heaviest.max(1)));
+        let breaks_promise = self.serving < instances(kept.min(desired));
+        if !breaks_promise && self.serving >= instances(desired.div_ceil(2)) {
+            return;
+        }
+        harms.add(gap_of(Cause::StackUpdate, Some(rollout)), || {
+            let (noun, serving) = (rollout.kind.noun(), self.serving);
+            let promise =
+                if breaks_promise { format!(", though it is to keep {kept} in service") } else { String::new() };
+            let has_early_signals = given.load_balancer.is_some() && update.terraform.is_none() && !rollout.is_bad;
+            let early = "An instance signals when its application has started, before the balancer finds it healthy.";
+            let how = how.or(has_early_signals.then_some(early)).map(|how| format!(" {how}")).unwrap_or_default();
+            let startup = describe_startup(given, &rollouts.start);
+            format!("The {noun} leaves {serving} serving of a desired capacity of {desired}{promise}.{how} {startup}")
+        });
+    }
+
     /// Judges what has not happened by the end.
     pub fn conclude(&self, given: &Scenario, probe: &Probe, group: &Group, departures: usize, harms: &mut Harms) {
         let now = harms.now;
         match &probe.way {
-            Way::Extended if self.is_rolling_out => harms.add(Hazard::RolloutFails, || {
-                format!(
-                    "The rollout is still under way at {}. A suspended process can hold it for ever.",
-                    now.elapsed()
-                )
-            }),
-            Way::ScaleOut if departures == 0 => self.judge_warmup(given, harms),
+            Way::ScaleOut(start) if departures == 0 && (start.is_warm || scales_out_cold(&given.group)) => {
+                self.judge_warmup(given, start, harms);
+            }
             Way::ScaleIn
                 if self.is_blocked && departures == 0 && probe.workload.is_none() && stays_protected(given) =>
             {
@@ -206,7 +236,7 @@ impl Capacity {
         }
     }
 
-    fn judge_warmup(&self, given: &Scenario, harms: &mut Harms) {
+    fn judge_warmup(&self, given: &Scenario, start: &Start, harms: &mut Harms) {
         let middle = self.entries.len() / 2;
         let Some((entered, started)) = self.entries.get(middle).zip(self.starts.get(middle)) else { return };
         // A balancer notices a start only at its next probe.
@@ -221,12 +251,23 @@ impl Capacity {
                         "Policy {} counts a new instance as warm {warmup} after InService, but it serves only after \
                          {lag}. Meanwhile the policy adds more for the same load. {}",
                         policy.name,
-                        describe_startup(given)
+                        describe_startup(given, start)
                     )
                 });
             }
         }
     }
+}
+
+/// A gap that a rollout of a failing version leaves is that release's doing.
+fn gap_of(cause: Cause, rollout: Option<&Rollout>) -> Hazard {
+    let is_by_rollout = matches!(cause, Cause::InstanceRefresh | Cause::StackUpdate);
+    if is_by_rollout && rollout.is_some_and(|it| it.is_bad) { Hazard::BadRelease } else { Hazard::CapacityGap(cause) }
+}
+
+/// Whether a policy can ask for more than a warm pool holds.
+fn scales_out_cold(group: &Group) -> bool {
+    group.warm_pool_configuration.as_ref().is_none_or(|pool| prepared_capacity(pool, group) < group.max_size)
 }
 
 fn replacement_name(cause: Cause) -> Option<&'static str> {
@@ -245,39 +286,9 @@ fn stays_protected(given: &Scenario) -> bool {
     let Group { min_size, max_size, desired_capacity, new_instances_protected_from_scale_in: protects_new, .. } =
         given.group;
     let lifts = |it: &Command| matches!(it, Command::SetInstanceProtection { protected_from_scale_in: false, .. });
-    let largest = if protects_new { max_size } else { desired_capacity.max(given.instances.len() as u32) };
+    let largest = if protects_new { max_size } else { desired_capacity.max(members(given)) };
     largest > min_size
         && !protection::is_managed(given)
         && !given.commands().any(lifts)
         && given.workloads.iter().all(|it| it.worker == Worker::default())
-}
-
-fn describe_startup(given: &Scenario) -> String {
-    let time = lengths(&given.timing.startup);
-    if given.startup_is_assumed() {
-        format!("The application is assumed to take {time} to start (the default of `timing.startup`).")
-    } else {
-        format!("The application takes {time} to start (`timing.startup`).")
-    }
-}
-
-fn describe_failure(failure: &RefreshFailure) -> String {
-    match failure {
-        RefreshFailure::Alarm { alarms } => format!("it watches {}, which goes into ALARM", listed(alarms)),
-        RefreshFailure::Stalled(stall) => {
-            let holders = [
-                (&stall.protected, "is protected from scale-in"),
-                (&stall.standby, "is in Standby"),
-                (&stall.unhealthy, "is Unhealthy and not being replaced"),
-                (&stall.not_offered, "is not offered by the custom policy"),
-            ];
-            let why = holders.into_iter().find_map(|(ids, why)| Some(format!("{} {why}", ids.first()?)));
-            format!(
-                "for an hour it can replace nobody, as {}",
-                why.as_deref().unwrap_or("too little capacity is ready")
-            )
-        }
-        RefreshFailure::NewInstances { .. } => "for an hour no new instance becomes ready".into(),
-        _ => "it is still replacing instances after 14 days".into(),
-    }
 }

@@ -11,6 +11,7 @@ use asgsim_scenario::*;
 
 use super::replicas::LONG_WAIT;
 use crate::remedies::nearly_longest;
+use crate::startup::slowest_start;
 
 pub(super) struct DrainProgress {
     /// How long room may take to come, from a task's asking for it.
@@ -33,7 +34,7 @@ impl DrainProgress {
     pub fn new(given: &Scenario) -> Self {
         let scaling = given.ecs.as_ref().and_then(|ecs| ecs.managed_scaling());
         let hooks = given.lifecycle_hooks.iter().filter(|hook| hook.transition == Transition::Launching);
-        let waits = [&given.timing.metric_delay, &given.timing.startup].map(nearly_longest).into_iter();
+        let waits = [nearly_longest(&given.timing.metric_delay), slowest_start(given)].into_iter();
         let waits = waits.chain(scaling.map(|it| it.instance_warmup_period));
         let waits = waits.chain(hooks.map(|hook| hook.heartbeat_timeout).max());
         Self {

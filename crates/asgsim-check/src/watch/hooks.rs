@@ -1,10 +1,10 @@
 //! Handlers that do not get to finish, and waits that hold scaling up.
 
-use asgsim_engine::event::{EndedBy, HandlerPhase, HookPhase, SpotPhase};
+use asgsim_engine::event::{EndedBy, HandlerPhase, HookPhase, Member, SpotPhase};
 use asgsim_engine::{Engine, EventKind};
 use asgsim_scenario::*;
 
-use super::losses::taken_back;
+use super::losses::outlasting_spot;
 use super::{Harms, History, lengths, rounded};
 use crate::hazard::Hazard;
 
@@ -68,12 +68,14 @@ impl Wait {
 pub(super) fn observe(
     event: &EventKind,
     history: &mut History,
-    market: Market,
+    Member { market, state, .. }: Member,
     given: &Scenario,
     engine: &Engine,
     harms: &mut Harms,
 ) {
     let name = match event {
+        // A machine that leaves the pool for good has no work, and if it is stopped no handler either.
+        _ if state.is_leaving_pool() => return,
         EventKind::Hook { hook, .. } | EventKind::Handler { hook, .. } => hook,
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => {
             return engine.lifecycle_hooks().for_each(|hook| cut_by_reclaim(hook, history, market, given, harms));
@@ -102,7 +104,10 @@ pub(super) fn observe(
                 let unfinished = unfinished(hook, wait, history, given.provider.rules(), engine.group());
                 let unfinished = unfinished.filter(|_| !is_for_node_drain(hook, given));
                 unfinished.into_iter().for_each(|(hazard, account)| harms.add(hazard, || account));
-                stalls_scaling(hook, wait.length(), given, harms);
+                // No policy waits for the pool to fill.
+                if !state.is_pooled() {
+                    stalls_scaling(hook, wait.length(), given, harms);
+                }
             }
         }
         _ => {}
@@ -141,7 +146,9 @@ fn unfinished(
                 format!("The handler of hook {name} needs {time}. {other}"),
             ));
         }
-        (EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout, _) => why_it_timed_out(hook, wait, rules)?,
+        (EndedBy::HeartbeatTimeout | EndedBy::GlobalTimeout, _) => {
+            why_it_timed_out(hook, wait, history.is_warm_start, rules)?
+        }
         _ => return None,
     };
     let retains = group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon == Retention::Retain;
@@ -153,7 +160,7 @@ fn unfinished(
 }
 
 /// The hazard behind a timeout, and what to say of the hook. A handler that awaits work is judged by what is lost.
-fn why_it_timed_out(hook: &Hook, wait: &Wait, rules: &ProviderRules) -> Option<(Hazard, String)> {
+fn why_it_timed_out(hook: &Hook, wait: &Wait, is_warm_start: bool, rules: &ProviderRules) -> Option<(Hazard, String)> {
     let (name, timeout) = (hook.name.clone(), hook.heartbeat_timeout);
     let Some(handler) = &hook.handler else { return Some((Hazard::NeverCompleted(name), NO_HANDLER.into())) };
     let is_at_limit = wait.ending?.by == EndedBy::GlobalTimeout || Some(wait.heartbeats) == rules.most_heartbeats;
@@ -161,6 +168,15 @@ fn why_it_timed_out(hook: &Hook, wait: &Wait, rules: &ProviderRules) -> Option<(
         (Some(HandlerPhase::Missed), _) if handler.miss_probability <= RARELY => return None,
         (Some(HandlerPhase::Missed), _) => {
             (Hazard::NeverCompleted, format!("misses {:.0}% of instances", handler.miss_probability * 100.0))
+        }
+        _ if let Some(second_pass) =
+            handler.warm_completes_after.as_ref().filter(|_| is_warm_start && !wait.was_queued) =>
+        {
+            let flaw = match second_pass {
+                Completion::After(time) => format!("needs {}", lengths(time)),
+                _ => "does not complete it".into(),
+            };
+            (Hazard::MissesWarmStart, format!("{flaw} when the hook runs again, as an instance leaves the warm pool"))
         }
         _ if handler.completes_after == Completion::When(Moment::Never) => {
             (Hazard::NeverCompleted, "never completes it".into())
@@ -197,9 +213,10 @@ fn cut_by_reclaim(hook: &Hook, history: &History, market: Market, given: &Scenar
     let had = wait.and_then(|wait| wait.handler_started).map_or(Span::ZERO, |started| harms.now - started);
     let handles = hook.transition == Transition::Terminating && only_market.is_none_or(|only| only == market);
     if handles && wait.is_none_or(|wait| wait.ending.is_none()) && had < time.quantile(1.0 - RARELY) {
-        harms.add(Hazard::Spot, || {
+        let (hazard, reason) = outlasting_spot(history, given);
+        harms.add(hazard, || {
             let had = if had.is_zero() { "has not started by then".into() } else { format!("has {}", rounded(had)) };
-            format!("{} The handler of hook {} needs {}, and {had}.", taken_back(given), hook.name, lengths(time))
+            format!("{reason} The handler of hook {} needs {}, and {had}.", hook.name, lengths(time))
         });
     }
 }

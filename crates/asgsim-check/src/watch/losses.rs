@@ -28,7 +28,11 @@ pub(super) fn observe(
     harms: &mut Harms,
 ) {
     match event {
-        EventKind::Spot { phase: SpotPhase::Notice, .. } => history.is_under_notice = true,
+        EventKind::Spot { phase: SpotPhase::Recommendation, .. } => history.recommended_at = Some(harms.now),
+        EventKind::Spot { phase: SpotPhase::Notice, .. } => {
+            history.is_under_notice = true;
+            history.warning = history.recommended_at.map(|at| harms.now - at).filter(|it| !it.is_zero());
+        }
         EventKind::Machine { to: Machine::Running, .. } => history.release = None,
         EventKind::Machine { .. } if history.release.is_none() => {
             history.release = Some(release(history, member, engine));
@@ -42,7 +46,7 @@ pub(super) fn observe(
                     .is_some_and(|app| is_kill_explained(app, given) || *cause == LossCause::ReplicaStopped) => {}
         EventKind::WorkLost { instance, workload, count, cause } => {
             let release = history.release.clone().unwrap_or_else(|| release(history, member, engine));
-            let (hazard, reason) = explain(*cause, release, given);
+            let (hazard, reason) = explain(*cause, release, history, given);
             let since = history.departure.map(|(left, _)| rounded(harms.now - left));
             let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
             let account = || {
@@ -62,9 +66,8 @@ pub(super) fn observe(
                 && it.service_time.quantile(0.99) > given.provider.rules().spot_notice
             {
                 let (kind, length) = (it.kind, lengths(&it.service_time));
-                harms.add_harm(harm(Hazard::Spot), || {
-                    format!("Workload {workload} has {kind} that last {length}. {}", taken_back(given))
-                });
+                let (hazard, reason) = outlasting_spot(history, given);
+                harms.add_harm(harm(hazard), || format!("Workload {workload} has {kind} that last {length}. {reason}"));
             }
             if is_drain && history.departure.is_some_and(|(_, cause)| cause == Some(Cause::ZoneRebalance)) {
                 harms.add_harm(harm(Hazard::Rebalancing), || {
@@ -92,9 +95,9 @@ fn release(history: &History, member: Member, engine: &Engine) -> Release {
 }
 
 /// A loss's hazard, and its reason as a sentence.
-fn explain(cause: LossCause, release: Release, given: &Scenario) -> (Hazard, String) {
+fn explain(cause: LossCause, release: Release, history: &History, given: &Scenario) -> (Hazard, String) {
     match (cause, release) {
-        (LossCause::Spot, _) => (Hazard::Spot, taken_back(given)),
+        (LossCause::Spot, _) => outlasting_spot(history, given),
         (LossCause::Deregistration, _) => {
             let reason = "The balancer cuts them when its deregistration delay ends, before any hook's wait begins.";
             (Hazard::OutlastsDeregistration, reason.into())
@@ -108,6 +111,12 @@ fn explain(cause: LossCause, release: Release, given: &Scenario) -> (Hazard, Str
 
 pub(super) fn skipping_hooks() -> (Hazard, String) {
     (Hazard::SkipsHooks, "The machine is shut down without waiting for any hook.".into())
+}
+
+/// A machine that had a warning before its notice is a case apart, since the group could have acted on that.
+pub(super) fn outlasting_spot(history: &History, given: &Scenario) -> (Hazard, String) {
+    let Some(warning) = history.warning.map(rounded) else { return (Hazard::Spot, taken_back(given)) };
+    (Hazard::WarnedSpot, format!("{} A rebalance recommendation came {warning} before the notice.", taken_back(given)))
 }
 
 pub(super) fn taken_back(given: &Scenario) -> String {

@@ -6,8 +6,11 @@ mod drain_progress;
 mod hooks;
 mod losses;
 mod outages;
+mod pool;
 mod protection;
 mod replicas;
+mod rollouts;
+mod stack;
 mod tasks;
 
 use asgsim_engine::event::{Cause, DrainPhase, Drainer, Fleet, Holds, Machine, RunPhase, Subject};
@@ -19,10 +22,14 @@ use self::drain_progress::DrainProgress;
 use self::hooks::Wait;
 use self::losses::Release;
 use self::outages::Outages;
+use self::pool::Pool;
 use self::protection::Protection;
+use self::rollouts::Rollouts;
+use self::stack::Stack;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
+use crate::startup::Start;
 use crate::way::Way;
 
 /// A drain probe takes a dozen instances at most, so one in which this many have left is going round in a loop.
@@ -57,7 +64,7 @@ impl Harms {
     }
 }
 
-/// What has happened to one instance.
+/// What has happened to one instance, since it was launched or last left the warm pool.
 #[derive(Default)]
 struct History {
     /// When and why it last began to leave.
@@ -65,6 +72,10 @@ struct History {
     waits: Vec<Wait>,
     /// What let its machine go, once that is down.
     release: Option<Release>,
+    is_warm_start: bool,
+    recommended_at: Option<Time>,
+    /// How long before its Spot notice that recommendation came.
+    warning: Option<Span>,
     is_under_notice: bool,
     is_reclaimed: bool,
     has_crashed: bool,
@@ -79,6 +90,9 @@ pub struct Watch<'a> {
     own_end: Time,
     fleet: Fleet<History>,
     capacity: Capacity,
+    rollouts: Rollouts,
+    stack: Stack,
+    pool: Pool,
     outages: Outages,
     /// Only where ECS manages protection.
     protection: Option<Protection>,
@@ -97,13 +111,16 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(original: &'a Original, probe: &'a Probe, victims: Vec<InstanceId>) -> Self {
+    pub fn new(original: &'a Original, probe: &'a Probe, run: &Scenario, victims: Vec<InstanceId>) -> Self {
         Self {
             given: &original.scenario,
             probe,
             own_end: Time::ZERO + original.duration,
             fleet: Fleet::default(),
             capacity: Capacity::default(),
+            rollouts: Rollouts::new(&original.scenario, run),
+            stack: Stack::default(),
+            pool: Pool::default(),
             outages: Outages::default(),
             protection: protection::is_managed(&original.scenario).then(Protection::default),
             drains: DrainProgress::new(&original.scenario),
@@ -134,7 +151,12 @@ impl<'a> Watch<'a> {
         if let Some(protection) = &mut self.protection {
             protection.observe(kind, &self.probe.way, self.given, engine, &mut self.harms);
         }
-        self.capacity.observe(kind, self.given, self.probe, engine, &mut self.harms);
+        if self.probe.way.is_own() {
+            self.pool.observe(kind, engine, *t);
+        }
+        self.rollouts.observe(kind, &self.probe.way, self.given, engine, &mut self.harms);
+        self.stack.observe(kind, self.rollouts.latest.as_ref(), &self.probe.way, self.given, engine, &mut self.harms);
+        self.capacity.observe(kind, self.given, self.probe, &self.rollouts, engine, &mut self.harms);
         replicas::observe_cluster(kind, self.given, &mut self.harms);
         match kind {
             EventKind::Run { phase: RunPhase::Stopped } => {
@@ -143,6 +165,11 @@ impl<'a> Watch<'a> {
                 self.drains.stop(*t);
                 if !self.is_cut_short {
                     self.capacity.conclude(self.given, self.probe, engine.group(), self.departures, &mut self.harms);
+                    if !self.is_rolling_out() {
+                        self.pool.conclude(engine, &mut self.harms);
+                    } else if self.probe.way == Way::Extended {
+                        self.rollouts.conclude(engine, &mut self.harms);
+                    }
                     self.outages.conclude(self.given.words(), &mut self.harms);
                     self.protection.iter().for_each(|it| it.conclude(&self.probe.way, engine, &mut self.harms));
                 }
@@ -170,7 +197,18 @@ impl<'a> Watch<'a> {
             history.departure = Some((*t, change.cause)).filter(|_| !change.to.is_in_service());
             history.waits.retain(Wait::is_yet_to_begin);
         }
-        hooks::observe(kind, history, after.market, self.given, engine, &mut self.harms);
+        match kind {
+            EventKind::State(change) if change.to == State::Pending && change.from.is_some_and(State::is_warm) => {
+                *history = History { is_warm_start: true, ..History::default() };
+            }
+            EventKind::Machine { to, .. } => {
+                let is_for_pool = after.state.is_returning() || after.state.is_pooled();
+                history.has_crashed = *to == Machine::Stopped
+                    && (!is_for_pool || before.is_some_and(|it| it.machine == Machine::Running));
+            }
+            _ => {}
+        }
+        hooks::observe(kind, history, after, self.given, engine, &mut self.harms);
         losses::observe(kind, history, after, self.given, engine, &mut self.harms);
         replicas::observe(kind, history, &self.probe.way, self.given, engine, &self.drains, &mut self.harms);
         // Only jobs can still reach an instance that is leaving, and the engine follows it after arrivals have stopped.
@@ -199,16 +237,21 @@ impl<'a> Watch<'a> {
         match self.probe.way {
             Way::Own => false,
             Way::Extended => {
-                !self.capacity.is_rolling_out()
+                !self.is_rolling_out()
                     && (is_quiet || engine.now() >= self.own_end)
                     && self.drains.has_settled(self.own_end, engine.now())
             }
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
+            Way::ScaleOutInUpdate(..) => is_quiet || self.rollouts.latest.is_some() && !self.is_rolling_out(),
             Way::Node(_) if self.probe.way.rolls_nodes() => is_quiet || self.has_rolled_enough(),
             Way::Node(_) => is_quiet || self.victims.is_empty() || self.drains.is_stuck(engine.now()),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
         }
+    }
+
+    fn is_rolling_out(&self) -> bool {
+        self.rollouts.under_way().is_some()
     }
 
     fn has_rolled_enough(&self) -> bool {
@@ -227,9 +270,9 @@ impl<'a> Watch<'a> {
             Way::Extended => {
                 let is_missed =
                     |action: &Action| (self.stopped_at.unwrap_or(self.harms.now)..self.own_end).contains(&action.at);
-                self.capacity.is_rolling_out() || self.has_open_drains || self.given.actions.iter().any(is_missed)
+                self.is_rolling_out() || self.has_open_drains || self.given.actions.iter().any(is_missed)
             }
-            Way::FromZero | Way::Steady(_) => true,
+            Way::FromZero | Way::Steady(_) | Way::ScaleOutInUpdate(..) => true,
             // It is the second node that meets the replacements of the first.
             _ if self.probe.way.rolls_nodes() => self.machines_down < 2,
             _ if self.harms.found.iter().any(|evidence| evidence.harm.workload.is_some()) => false,
@@ -248,7 +291,12 @@ impl<'a> Watch<'a> {
     pub fn into_evidence(mut self) -> Vec<Evidence> {
         // A drain that never moves also holds up whatever waits for it, which is no hazard of its own.
         if self.harms.found.iter().any(|it| matches!(it.harm.hazard, Hazard::CannotDrain(_) | Hazard::NoRoom)) {
-            self.harms.found.retain(|it| !matches!(it.harm.hazard, Hazard::StallsScaling(_) | Hazard::RolloutFails));
+            self.harms.found.retain(|it| {
+                !matches!(
+                    it.harm.hazard,
+                    Hazard::StallsScaling(_) | Hazard::RolloutFails | Hazard::SlowDeletion | Hazard::DrainsOverlap
+                )
+            });
         }
         self.harms.found
     }
@@ -257,6 +305,10 @@ impl<'a> Watch<'a> {
 /// A measured time, without the digits that nobody needs.
 fn rounded(time: Span) -> Span {
     time.round_to(if time < Span::SECOND * 10 { Span::from_millis(1) } else { Span::SECOND })
+}
+
+fn describe_startup(given: &Scenario, start: &Start) -> String {
+    start.describe(given, &lengths(start.length(given)))
 }
 
 /// A time that may vary, in words.

@@ -7,7 +7,7 @@ use asgsim_scenario::*;
 use super::drain_progress::DrainProgress;
 use super::losses::{Release, skipping_hooks, taken_back};
 use super::tasks::Judge;
-use super::{Harms, History, lengths, rounded};
+use super::{Harms, History, lengths};
 use crate::hazard::{Harm, Hazard};
 use crate::original::is_at_stake;
 use crate::way::{NodeLoss, Way};
@@ -107,7 +107,6 @@ pub(super) fn observe(
         }
         EventKind::Node(change) if change.to == NodeState::Ready => history.drain = None,
         EventKind::Spot { phase: SpotPhase::Reclaimed, .. } => history.is_reclaimed = true,
-        EventKind::Machine { to, .. } => history.has_crashed = *to == Machine::Stopped,
         EventKind::Replica(change) if change.by == Some(ReplicaEnd::Machine) && !history.has_crashed => {
             let app = given.apps().find(|app| *app.name() == change.app).filter(|app| is_kill_explained(*app, given));
             // Pods on one node all die for the same reason, but a task's reason can be its own service's.
@@ -210,14 +209,4 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
             (Hazard::NoNodeDrainer, reason.into())
         }
     }
-}
-
-/// Why an update of the node group has failed, as a sentence.
-pub(super) fn describe_failure(change: &RolloutChange, now: Time) -> String {
-    let why = match &change.instance {
-        Some(instance) => format!("{instance} still has pods after {} of draining", UpdateConfig::DRAIN_TIMEOUT),
-        None => "new nodes were not ready in time".into(),
-    };
-    let code = change.error.map(|error| format!(" with {error}")).unwrap_or_default();
-    format!("The update of the node group fails at {}{code}: {why}.", rounded(now.elapsed()))
 }

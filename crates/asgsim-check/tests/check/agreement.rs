@@ -1,7 +1,7 @@
 //! `check` is held to whole runs, on seeds that its probes never use.
 
 use crate::harness::*;
-use crate::random::{random_cluster, random_scenario};
+use crate::random::{random_cluster, random_scenario, random_update};
 
 /// The codes, beside `LOSSES`, that say that an ECS task or its work is cut off.
 const TASK_LOSSES: [&str; 7] = [
@@ -106,4 +106,40 @@ fn where_no_loss_is_warned_of_no_ecs_task_is_killed_and_each_warning_s_run_shows
     println!("Of {count}, {quiet} are quiet as drawn and {cured} once fixed. Of those, {missed} lose something.");
     assert!(quiet.min(cured) > count / 8, "this is too lopsided to show much");
     assert!(missed * 100 < quiet + cured);
+}
+
+/// The first fix is applied until none is left, and each outcome is then held to the codes that would warn of it.
+#[test]
+fn a_stack_update_loses_no_work_leaves_no_outage_and_ends_well_unless_that_is_warned_of() {
+    let count = std::env::var("SCENARIOS").map_or(8, |count| count.parse().unwrap());
+    let (mut quiet, mut missed) = (0, 0);
+    for number in 0..count {
+        let mut case = random_update(number);
+        let mut findings = case.check().findings;
+        for _ in 0..5 {
+            let Some(finding) = findings.iter().find(|it| it.replay.is_some() && it.message.contains("--set")) else { break };
+            assert!(case.replay(finding).is_valid(), "{finding:#?}");
+            case = case.fixed(finding);
+            findings = case.check().findings;
+        }
+        assert!(findings.iter().all(|it| it.code != "probe-incomplete"), "{findings:#?}\n{}", case.text());
+        let is_bad = case.text().contains("app_fails");
+        let outcomes: [(&str, &[&str]); 3] = [
+            ("work_lost", &LOSSES),
+            ("outage_time", &["capacity-gap", "bad-release-not-contained"]),
+            (if is_bad { "refused" } else { "rollouts_failed" }, &["rollout-cannot-finish"]),
+        ];
+        let unwarned = || outcomes.iter().filter(|(_, codes)| findings.iter().all(|it| !codes.contains(&it.code)));
+        for (metric, _) in unwarned() {
+            if (1000..1005).any(|seed| case.set(&format!("seed={seed}")).metric(metric) > 0.0) {
+                println!("No warning, but there is {metric}:\n{}", case.text());
+                missed += 1;
+            }
+        }
+        findings.iter().filter(|it| it.replay.is_some()).for_each(|it| println!("LEFT {number} {} {}", it.code, it.message));
+        quiet += u64::from(unwarned().count() == outcomes.len());
+    }
+    println!("Of {count}, {quiet} have none of these warnings once fixed. {missed} outcomes were not warned of.");
+    assert!(quiet > count / 2, "this is too lopsided to show much");
+    assert!(missed * 100 < count);
 }

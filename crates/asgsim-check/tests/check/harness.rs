@@ -3,6 +3,8 @@
 use asgsim_check::Report;
 use asgsim_scenario::{Document, Finding, Metric};
 
+pub const SIGNALS: &str = "wait_on_resource_signals = true";
+
 pub const LOSSES: [&str; 6] = [
     "no-terminating-hook",
     "work-outlasts-hook",
@@ -60,6 +62,31 @@ impl Case {
 
     pub fn desire(&self, secs: u32, capacity: u32) -> Self {
         self.act(secs, "set-desired-capacity", &format!("desired_capacity = {capacity}"))
+    }
+
+    /// Updates the stack to version 2 after a minute.
+    pub fn update(&self, keys: &str) -> Self {
+        self.set("group.launch_template=web:1").act(60, "update-stack", &format!("launch_template = 'web:2', {keys}"))
+    }
+
+    pub fn rolling(&self, policy: &str) -> Self {
+        self.update(&format!("update_policy.auto_scaling_rolling_update = {{ {policy} }}"))
+    }
+
+    pub fn replacing(&self, keys: &str) -> Self {
+        self.update(&format!("update_policy.auto_scaling_replacing_update = {{}}, {keys}"))
+    }
+
+    pub fn terraform(&self, keys: &str) -> Self {
+        self.update(&format!("terraform = {{ {keys} }}"))
+    }
+
+    /// Adds target tracking on the CPU, and a load that keeps four instances near its target.
+    pub fn tracking_load(&self) -> Self {
+        let policy =
+            "{ policy_type = 'TargetTrackingScaling', metric = 'ASGAverageCPUUtilization', target_value = 50 }";
+        let case = self.set(&format!("scaling_policies.track={policy}")).set("group.min_size=1");
+        case.work("load", "service_time = 1, slots = 10, rate = '19/s'")
     }
 
     pub fn on_alibaba(&self) -> Self {

@@ -177,6 +177,46 @@ pub fn random_cluster(number: u64) -> Case {
     case
 }
 
+const ROLLOUT_SETTINGS: &[&str] = &[
+    "timing.preset=instant",
+    "timing.startup={ uniform = ['1m', '6m'] }",
+    "group.availability_zones=['a','b','c']",
+    "group.new_instances_protected_from_scale_in=true",
+    "group.warm_pool_configuration={}",
+    "group.warm_pool_configuration={ max_group_prepared_capacity = 5, instance_reuse_policy.reuse_on_scale_in = true }",
+    "group.warm_pool_configuration={ min_size = 1, max_group_prepared_capacity = 0, pool_state = 'Hibernated' }",
+    "versions=[{ name = 'web:2', startup = '7m' }]",
+    "versions=[{ name = 'web:2', app_fails = true }]",
+    "load_balancer={ deregistration_delay = 30 }",
+    "workloads.jobs={ kind = 'jobs', rate = '12/h', service_time = '8m' }",
+    "workloads.jobs={ kind = 'jobs', rate = '30/h', service_time = 90, worker.protects_while_busy = true }",
+    "scaler={}",
+    "scaler={ scale_in = false }",
+    "scaling_policies.cpu={ policy_type = 'TargetTrackingScaling', metric = 'ASGAverageCPUUtilization', target_value = 60 }",
+    "lifecycle_hooks.boot={ transition = 'launching', handler = { completes_after = '3m', warm_completes_after = 20 } }",
+    "lifecycle_hooks.drain={ transition = 'terminating', handler.completes_after = 'idle' }",
+];
+
+/// A stack update, with any of a pool, a version that differs and something that scales.
+pub fn random_update(number: u64) -> Case {
+    let mut pick = Choices(Seed::new(19).numbered(number).stream());
+    let mut case = group(1 + pick.0.below(6) as u32).set("timing={}").set("group.min_size=1").set("group.max_size=8");
+    for _ in 0..5 {
+        case = Some(case.set(pick.of(ROLLOUT_SETTINGS))).filter(Case::is_valid).unwrap_or(case);
+    }
+    let rolling = [
+        pick.of(&["max_batch_size = 1", "max_batch_size = 4"]),
+        pick.of(&["", ", min_instances_in_service = 1", ", min_instances_in_service = 4"]),
+        pick.of(&["", ", wait_on_resource_signals = true"]),
+        pick.of(&["", ", pause_time = '10m'"]),
+    ];
+    match pick.0.below(4) {
+        0 => case.replacing(pick.of(&["", "creation_policy = {}", "creation_policy.resource_signal.count = 3"])),
+        1 => case.terraform(pick.of(&["", "force_delete = true", "create_before_destroy = true"])),
+        _ => case.rolling(&rolling.concat()),
+    }
+}
+
 /// Whatever the provider does not accept is left out.
 pub fn random_scenario(number: u64) -> Case {
     let mut pick = Choices(Seed::new(15).numbered(number).stream());

@@ -79,3 +79,16 @@ fn a_drain_with_no_hook_does_not_hide_that_the_notice_is_too_short() {
     case.warning("no-terminating-hook", &["add a hook"]);
     case.warning(CODE, &["On-Demand"]);
 }
+
+#[test]
+fn capacity_rebalancing_saves_long_work_only_where_a_warning_comes_early_enough() {
+    let warned =
+        |lead| format!("faults=[{{ do = 'rebalance-recommendation', every = '5h', notice_after = '{lead}' }}]");
+    let early = working("jobs", "10m").set(&warned("15m"));
+    let finding = early.warning(CODE, &["came 15m before", "capacity_rebalance=true"]);
+    assert!(early.replay(&finding).metric("work_lost") > 0.0);
+    assert_eq!(early.fixed(&finding).set("duration=1d").metric("work_lost"), 0.0);
+    // A notice can always come with no warning.
+    early.fixed(&finding).warning(CODE, &["of spot-interruption", "On-Demand"]);
+    early.set(&warned("3m")).warning(CODE, &["came 3m before", "On-Demand"]);
+}

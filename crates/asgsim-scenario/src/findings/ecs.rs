@@ -53,13 +53,18 @@ fn blocked(scenario: &Scenario, index: usize) -> Option<(&Service, u32)> {
 /// Whatever else sets the desired capacity that managed scaling sets. Moving the bounds is no rivalry.
 fn rivals(scenario: &Scenario, ecs: &Ecs) -> Option<Finding> {
     ecs.managed_scaling()?;
-    let policies = scenario.scaling_policies.iter().filter(|it| it.enabled && it.alarms().next().is_some());
+    let acts = |policy: &&ScalingPolicy| match &policy.rule {
+        ScalingRule::Predictive(predictive) => predictive.forecast_in_force().is_some(),
+        _ => policy.alarms().next().is_some(),
+    };
+    let policies = scenario.scaling_policies.iter().filter(|it| it.enabled).filter(acts);
     let is_rival = |it: &&ScheduledAction| {
         it.desired_capacity.is_some_and(|to| Some(to) != it.min_size && Some(to) != it.max_size)
     };
     let schedules =
         scenario.scheduled_actions.iter().filter(is_rival).map(|it| format!("scheduled action {}", it.name));
-    let names: Vec<_> = policies.map(|it| format!("policy {}", it.name)).chain(schedules).collect();
+    let scaler = scenario.scaler.iter().map(|_| "the scaler".to_owned());
+    let names: Vec<_> = policies.map(|it| format!("policy {}", it.name)).chain(schedules).chain(scaler).collect();
     let harm = format!(
         "Managed scaling sets the desired capacity, and so does something that knows nothing of the tasks: {}. Each can \
          undo what the other has done.",

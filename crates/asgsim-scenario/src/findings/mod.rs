@@ -92,7 +92,6 @@ impl Finding {
         "capacity-gap",
         "protection-stalls-refresh",
         "rollout-cannot-finish",
-        "rollout-fails",
         "drains-overlap",
         "bad-release-not-contained",
         "rollback-keeps-raised-capacity",

@@ -2,6 +2,9 @@
 
 use crate::*;
 
+/// Times that vary are compared at this quantile, since it is the slower boots that are cut short.
+const SLOW: f64 = 0.99;
+
 pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
     let mut found = Vec::from_iter(versions_never_launched(scenario, groups));
     found.extend(pool_stops_before_startup(scenario, groups));
@@ -38,35 +41,48 @@ fn pool_stops_before_startup(scenario: &Scenario, groups: &[Group]) -> Option<Fi
     };
     let startup_of = |group: &Group| {
         let own = group.launch_source().and_then(|source| scenario.version_of(&source)?.startup.as_ref());
-        own.unwrap_or(&scenario.timing.startup).mean()
+        (own.unwrap_or(&scenario.timing.startup).quantile(SLOW), own.is_none() && scenario.startup_is_assumed())
     };
-    let startup = groups.iter().filter(stops).map(startup_of).max()?;
-    let launching = scenario.lifecycle_hooks.iter().filter(|hook| hook.transition == Transition::Launching);
-    let holds_for = |hook: &Hook| match hook.handler.as_ref().map(|handler| &handler.completes_after) {
-        Some(Completion::After(length)) => length.mean(),
-        Some(Completion::When(Moment::Idle)) => Span::ZERO,
-        _ => hook.heartbeat_timeout,
+    let put = scenario.commands().filter_map(|command| match command {
+        Command::PutLifecycleHook(put) => Hook::put(&put.keys(), None, scenario.provider),
+        _ => None,
+    });
+    let hooks = scenario.lifecycle_hooks.iter().cloned().chain(put);
+    let held = hooks.filter(|hook| hook.transition == Transition::Launching).map(|hook| longest_hold(&hook)).max();
+    // A hook that is there is taken to cover a startup that is only a guess.
+    let is_cut_short = |&(startup, is_assumed): &(Span, bool)| match held {
+        Some(held) => held < startup && !is_assumed,
+        None => !startup.is_zero(),
     };
-    let why = match launching.map(holds_for).max() {
-        None if !startup.is_zero() => "no launching hook holds it".to_owned(),
-        Some(held) if held < startup && !scenario.startup_is_assumed() => {
-            format!("its launching hooks hold it for only {}", held.round_to(Span::SECOND))
-        }
-        _ => return None,
-    };
+    let (startup, is_assumed) = groups.iter().filter(stops).map(startup_of).filter(is_cut_short).max()?;
+    let why = held.map_or("no launching hook holds it".into(), |held| {
+        format!("its launching hooks hold it for only {}", held.round_to(Span::SECOND))
+    });
     let harm = format!(
-        "A machine is stopped in the warm pool before its startup of {} is over, since {why}. The run lets it start \
+        "A machine is stopped in the warm pool before its {}startup of {} is over, since {why}. The run lets it start \
          warm all the same, but a real one has the rest of its first boot still to do, or never does it.",
+        if is_assumed { "assumed " } else { "" },
         startup.round_to(Span::SECOND)
     );
-    let fix = "add a launching hook, and complete it when the startup is over";
+    let fix = "have a launching hook hold it, and complete that when the startup is over";
     Some(Finding::hazard("pool-stops-before-startup", &harm, fix))
 }
 
+/// How long a launching hook holds one of the slower first boots.
+fn longest_hold(hook: &Hook) -> Span {
+    match hook.handler.as_ref().map(|handler| &handler.completes_after) {
+        Some(Completion::After(length)) => length.quantile(SLOW),
+        Some(Completion::When(Moment::Idle)) => Span::ZERO,
+        _ => hook.heartbeat_timeout,
+    }
+}
+
+/// A later rollout replaces the instances that such an update leaves, so only the last one counts.
 fn update_replaces_nothing(scenario: &Scenario) -> Option<Finding> {
-    let is_without_policy = |command: &&Command| matches!(command, Command::UpdateStack(update) if update.method() == UpdateMethod::LeaveInstances);
-    scenario.commands().find(is_without_policy)?;
+    let runs = |action: &&Action| scenario.duration.is_none_or(|duration| action.at.elapsed() < duration);
+    let rollouts = scenario.actions.iter().filter(runs).filter(|action| action.command.starts_rollout());
+    let Command::UpdateStack(update) = &rollouts.max_by_key(|action| action.at)?.command else { return None };
     let message = "update-stack has no policy that replaces instances, so the running ones keep their version, and only \
                    later launches get the new one. To replace them, give it an `update_policy`.";
-    Some(Finding::new("update-replaces-nothing", message))
+    (update.method() == UpdateMethod::LeaveInstances).then(|| Finding::new("update-replaces-nothing", message))
 }

@@ -19,15 +19,17 @@ pub(super) fn findings(scenario: &Scenario) -> Vec<Finding> {
 /// What would give an alarm data, if it has none.
 fn how_to_supply_data(scenario: &Scenario, alarm: &Alarm) -> Option<String> {
     Some(match &alarm.metric {
-        AlarmMetric::Signal(signal) if signal.points.iter().all(|(_, reading)| reading.0.is_none()) => {
-            "Give that signal `points`".to_owned()
-        }
+        AlarmMetric::Signal(signal) if is_blank(signal) => "Give that signal `points`".to_owned(),
         AlarmMetric::Work(metric) if !metric.is_fed(&scenario.workloads) => {
             let kinds: Vec<_> = metric.fed_by().iter().map(|kind| kind.as_str()).collect();
             format!("Add a workload of kind {}", kinds.join(" or "))
         }
         _ => return None,
     })
+}
+
+fn is_blank(signal: &Signal) -> bool {
+    signal.points.iter().all(|(_, reading)| reading.0.is_none())
 }
 
 fn without_data(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
@@ -98,7 +100,11 @@ fn idle_predictive(scenario: &Scenario, name: &Name, predictive: &Predictive) ->
             "it has no load to go by. Give it a `capacity_forecast`, or a signal as its `metric`",
         ),
         Some(Forecast::Given(given)) => {
-            let hours = scenario.duration.map_or(i64::MAX, |it| (it.as_secs() / Span::HOUR.as_secs()) as i64);
+            // The run can start within an hour, and the policy acts ahead of the next.
+            let hour = Span::HOUR.as_secs() as i64;
+            let lead =
+                scenario.start.0.as_second().rem_euclid(hour) + predictive.scheduling_buffer_time.as_secs() as i64;
+            let hours = scenario.duration.map_or(i64::MAX, |it| (lead + it.as_secs() as i64 - 1) / hour);
             if given.by_hour(scenario.start).any(|(hour, _)| (0..=hours).contains(&hour)) {
                 return None;
             }
@@ -112,6 +118,9 @@ fn idle_predictive(scenario: &Scenario, name: &Name, predictive: &Predictive) ->
         }
         Some(Forecast::Yesterday { load: LoadMetric::Requests, .. }) if !has_work(WorkMetric::RequestsPerTarget) => {
             idle("metric-without-data", "there are no requests. Add a workload of kind requests or load")
+        }
+        Some(Forecast::Yesterday { load: LoadMetric::Signal(signal), .. }) if is_blank(signal) => {
+            idle("metric-without-data", "its signal has no data. Give that `points`")
         }
         Some(Forecast::Yesterday { .. }) if scenario.duration.is_some_and(|duration| duration <= Span::DAY) => idle(
             "policy-never-invoked",

@@ -16,7 +16,14 @@ pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
 fn widest_bounds(scenario: &Scenario, groups: &[Group]) -> (u32, u32) {
     let scheduled = scenario.scheduled_actions.iter().map(|action| (action.min_size, action.max_size));
     let all = groups.iter().map(|group| (Some(group.min_size), Some(group.max_size))).chain(scheduled);
-    all.fold((u32::MAX, 0), |(least, most), (min, max)| (least.min(min.unwrap_or(least)), most.max(max.unwrap_or(0))))
+    let lifts_max = |policy: &ScalingPolicy| match &policy.rule {
+        ScalingRule::Predictive(it) => policy.enabled && it.forecast_in_force().and(it.max_capacity_buffer).is_some(),
+        _ => false,
+    };
+    let forecast = if scenario.scaling_policies.iter().any(lifts_max) { limits::INSTANCES } else { 0 };
+    all.fold((u32::MAX, forecast), |(least, most), (min, max)| {
+        (least.min(min.unwrap_or(least)), most.max(max.unwrap_or(0)))
+    })
 }
 
 fn out_of_bounds(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
@@ -43,14 +50,17 @@ pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
     let most = widest_bounds(scenario, groups).1;
     let commanded = scenario.commands().map(|command| match command {
         Command::SetDesiredCapacity { desired_capacity, .. } => most.min(*desired_capacity),
+        Command::UpdateStack(update) => most.min(update.configured_capacity.and_then(|it| it.0).unwrap_or(0)),
         Command::AttachInstances { .. } | Command::ExitStandby { .. } => most,
         _ => 0,
     });
     let scales = scenario.ecs.as_ref().is_some_and(|ecs| ecs.managed_scaling().is_some())
         || !scenario.scaling_policies.is_empty()
+        || scenario.scaler.is_some()
         || !scenario.scheduled_actions.is_empty();
     let stated = groups.iter().map(|group| group.desired_capacity);
-    commanded.chain(stated).chain(scales.then_some(most)).fold(scenario.instances.len() as u32, u32::max)
+    let members = scenario.instances.iter().filter(|instance| !instance.state.is_pooled()).count();
+    commanded.chain(stated).chain(scales.then_some(most)).fold(members as u32, u32::max)
 }
 
 /// The most instances or replicas that a workload ever has to run on, and which they are.
