@@ -116,7 +116,9 @@ impl Activity {
                 return None;
             }
             Description::Launch { .. } | Description::LaunchFromPool { .. } => Effect::Launch,
-            Description::Terminate { .. } | Description::Draining { .. } | Description::ReturnToPool { .. } => Effect::Terminate,
+            Description::Terminate { .. } | Description::Draining { .. } | Description::ReturnToPool { .. } => {
+                Effect::Terminate
+            }
             Description::EnterStandby { .. } => Effect::EnterStandby,
             Description::ExitStandby { .. } => Effect::ExitStandby,
             Description::Attach { .. } => Effect::Attach,

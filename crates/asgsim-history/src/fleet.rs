@@ -129,7 +129,8 @@ fn place_before(activity: &Activity) -> Place {
 }
 
 fn place_after(activity: &Activity) -> Place {
-    let is_for_pool = matches!(activity.description, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
+    let is_for_pool =
+        matches!(activity.description, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
     match activity.effect() {
         _ if is_for_pool && activity.status == Status::Successful => Place::Pool,
         Some((_, Effect::EnterStandby)) => Place::Standby,

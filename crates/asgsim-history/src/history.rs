@@ -177,7 +177,9 @@ impl History {
                     counts.launched += 1;
                     counts.warm_starts += 1;
                 }
-                (Status::Successful, Description::Terminate { .. } | Description::Draining { .. }) => counts.terminated += 1,
+                (Status::Successful, Description::Terminate { .. } | Description::Draining { .. }) => {
+                    counts.terminated += 1
+                }
                 (Status::Successful, Description::LaunchIntoPool { .. }) => counts.launched_into_pool += 1,
                 (Status::Successful, Description::TerminateInPool { .. }) => counts.terminated_in_pool += 1,
                 (Status::Successful, _) => {}

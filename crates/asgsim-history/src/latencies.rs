@@ -70,7 +70,9 @@ impl History {
                 Some(between(decided, it.start)).filter(|delay| *delay <= LONGEST_WAIT)
             }),
             Latency::Launch => each(|it| it.length().filter(|_| matches!(it.description, Description::Launch { .. }))),
-            Latency::WarmStart => each(|it| it.length().filter(|_| matches!(it.description, Description::LaunchFromPool { .. }))),
+            Latency::WarmStart => {
+                each(|it| it.length().filter(|_| matches!(it.description, Description::LaunchFromPool { .. })))
+            }
             Latency::Rejoin => {
                 each(|it| it.instance_if(Effect::Attach).or(it.instance_if(Effect::ExitStandby)).and(it.length()))
             }

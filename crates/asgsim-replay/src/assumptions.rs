@@ -13,7 +13,8 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
         1 => "one instance that no file names. It is shown as unnamed-1".into(),
         many => format!("{} instances that no file names. They are shown as unnamed-1 and so on", with_commas(many)),
     };
-    let enters_pool = |it: &Description| matches!(it, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
+    let enters_pool =
+        |it: &Description| matches!(it, Description::LaunchIntoPool { .. } | Description::ReturnToPool { .. });
     let has_pool = !history.fleet.pooled.is_empty() || history.activities.iter().any(|it| enters_pool(&it.description));
     let policies = listed(group.termination_policies.iter().map(|it| it.policy));
     let each = [

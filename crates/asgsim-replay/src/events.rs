@@ -17,8 +17,16 @@ pub(crate) fn tell(history: &History, settings: &Settings, picks: &[Pick], obser
     let picks = picks.iter().filter(|pick| matches!(pick.fit, Fit::OnlyChoice | Fit::Tied));
     let picks = picks.map(|pick| (pick.instance.clone(), pick)).collect();
     let warm = settings.pool_state().lifecycle_state();
-    let mut writer =
-        EventWriter { history, observer, picks, warm, now: Time::ZERO, states: ById::default(), capacity: 0, desired: None };
+    let mut writer = EventWriter {
+        history,
+        observer,
+        picks,
+        warm,
+        now: Time::ZERO,
+        states: ById::default(),
+        capacity: 0,
+        desired: None,
+    };
     writer.start();
     for (at, moment) in moments::in_order(history) {
         writer.now = history.time(at);
@@ -143,7 +151,8 @@ impl<O: Observer> EventWriter<'_, O> {
     }
 
     fn begin_termination(&mut self, id: &InstanceId, activity: &Activity) {
-        let (why, state) = (activity.why(), passage(activity, self.warm).map_or(State::Terminating, |(_, state, _)| state));
+        let (why, state) =
+            (activity.why(), passage(activity, self.warm).map_or(State::Terminating, |(_, state, _)| state));
         if !self.states.contains_key(id) {
             // Its way in is missing, but it was there.
             self.move_to(id, if state.is_pooled() { self.warm } else { State::InService }, None);

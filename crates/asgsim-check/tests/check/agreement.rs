@@ -117,7 +117,9 @@ fn a_stack_update_loses_no_work_leaves_no_outage_and_ends_well_unless_that_is_wa
         let mut case = random_update(number);
         let mut findings = case.check().findings;
         for _ in 0..5 {
-            let Some(finding) = findings.iter().find(|it| it.replay.is_some() && it.message.contains("--set")) else { break };
+            let Some(finding) = findings.iter().find(|it| it.replay.is_some() && it.message.contains("--set")) else {
+                break;
+            };
             assert!(case.replay(finding).is_valid(), "{finding:#?}");
             case = case.fixed(finding);
             findings = case.check().findings;
@@ -136,7 +138,10 @@ fn a_stack_update_loses_no_work_leaves_no_outage_and_ends_well_unless_that_is_wa
                 missed += 1;
             }
         }
-        findings.iter().filter(|it| it.replay.is_some()).for_each(|it| println!("LEFT {number} {} {}", it.code, it.message));
+        findings
+            .iter()
+            .filter(|it| it.replay.is_some())
+            .for_each(|it| println!("LEFT {number} {} {}", it.code, it.message));
         quiet += u64::from(unwarned().count() == outcomes.len());
     }
     println!("Of {count}, {quiet} have none of these warnings once fixed. {missed} outcomes were not warned of.");

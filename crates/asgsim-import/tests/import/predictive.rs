@@ -75,9 +75,13 @@ fn a_load_that_no_work_gives_is_a_signal_unless_there_is_a_forecast() {
         json!({ "TargetValue": 5, "CustomizedScalingMetricSpecification": { "MetricDataQueries": [{ "Id": "a" }] } });
     for (specification, signal) in [(custom, "ahead-load"), (pair("ASGNetworkIn", 5), "ASGNetworkIn")] {
         let mut files = vec![groups(json!({})), policy("ahead", "ForecastAndScale", specification.clone())];
-        assert_eq!(imported(&files).scenario.signals[0].name, signal);
+        let Outcome { scenario, .. } = imported(&files);
+        let Some(Forecast::Yesterday { load: LoadMetric::Signal(load), .. }) = &rule(&scenario, 0).forecast else {
+            panic!("it does not go by a signal")
+        };
+        assert_eq!(load.name, signal);
         files.push(forecast("2026-03-01", &[3.0, 4.0], specification));
-        assert!(imported(&files).scenario.signals.is_empty());
+        assert!(!imported(&files).notes.contains("[[signals]]"));
     }
 }
 

@@ -89,7 +89,17 @@ impl NoticeQueue {
                 let metadata = settings.and_then(|hook| hook.notification_metadata.clone());
                 let (origin, destination) = self.routes.get(instance).copied().unwrap_or(route::usual(transition));
                 let (instance, hook) = key.clone();
-                let notice = Notice { began: event.t, instance, hook, transition, origin, destination, token, heartbeat_timeout, metadata };
+                let notice = Notice {
+                    began: event.t,
+                    instance,
+                    hook,
+                    transition,
+                    origin,
+                    destination,
+                    token,
+                    heartbeat_timeout,
+                    metadata,
+                };
                 self.open.insert(key, (notice.clone(), false));
                 self.in_transit.set(event.t + delay, 0, notice);
             }

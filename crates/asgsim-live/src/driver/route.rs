@@ -43,7 +43,9 @@ pub(crate) fn through_pool(change: &StateChange) -> Option<Route> {
         to if to.is_warming() => Some((Location::Ec2, Location::WarmPool)),
         to if to.is_returning() => Some((Location::AutoScalingGroup, Location::WarmPool)),
         to if to.is_leaving_pool() => Some((Location::WarmPool, Location::Ec2)),
-        State::Pending if change.from.is_some_and(State::is_warm) => Some((Location::WarmPool, Location::AutoScalingGroup)),
+        State::Pending if change.from.is_some_and(State::is_warm) => {
+            Some((Location::WarmPool, Location::AutoScalingGroup))
+        }
         _ => None,
     }
 }

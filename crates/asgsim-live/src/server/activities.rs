@@ -259,7 +259,12 @@ impl Activities {
         let superseded = Kind::of(change).and_then(|kind| {
             let cause = self.causes.of(t, kind, change, rest);
             let activity = self.begin(t, kind, cause);
-            let activity = Activity { instance: Some(id.clone()), zone: Some(change.zone.clone()), pool_route: route::through_pool(change), ..activity };
+            let activity = Activity {
+                instance: Some(id.clone()),
+                zone: Some(change.zone.clone()),
+                pool_route: route::through_pool(change),
+                ..activity
+            };
             // An instance that has been in service was launched, however soon it leaves.
             self.open
                 .insert(id.clone(), activity)

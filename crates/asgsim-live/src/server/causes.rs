@@ -159,7 +159,9 @@ impl Causes {
         let share = |it: &Member| [it.weight * u32::from(it.counts()), it.counts().into(), it.is_pooled().into()];
         let before = share(member);
         change(member);
-        for ((sum, before), after) in [&mut self.capacity, in_zone, &mut self.pooled].into_iter().zip(before).zip(share(member)) {
+        for ((sum, before), after) in
+            [&mut self.capacity, in_zone, &mut self.pooled].into_iter().zip(before).zip(share(member))
+        {
             *sum = *sum + after - before;
         }
     }

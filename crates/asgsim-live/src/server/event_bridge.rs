@@ -43,7 +43,13 @@ const fn action(transition: Transition) -> &'static str {
     }
 }
 
-fn of_group(kind: String, time: Time, resources: Vec<String>, (transition, route): (Transition, Route), mut detail: Value) -> Message {
+fn of_group(
+    kind: String,
+    time: Time,
+    resources: Vec<String>,
+    (transition, route): (Transition, Route),
+    mut detail: Value,
+) -> Message {
     detail["Action"] = action(transition).into();
     detail["Origin"] = route.0.as_str().into();
     detail["Destination"] = route.1.as_str().into();
@@ -61,9 +67,14 @@ pub fn notice(account: &Account, notice: &Notice) -> Message {
     if let Some(metadata) = &notice.metadata {
         detail["NotificationMetadata"] = metadata.as_str().into();
     }
-    let kind =
-        format!("EC2 Instance-{} Lifecycle Action", action(notice.transition).to_lowercase());
-    of_group(kind, notice.began, vec![account.group_arn()], (notice.transition, (notice.origin, notice.destination)), detail)
+    let kind = format!("EC2 Instance-{} Lifecycle Action", action(notice.transition).to_lowercase());
+    of_group(
+        kind,
+        notice.began,
+        vec![account.group_arn()],
+        (notice.transition, (notice.origin, notice.destination)),
+        detail,
+    )
 }
 
 /// The outcome of a launch or a termination that has ended.

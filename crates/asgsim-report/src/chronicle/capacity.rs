@@ -38,7 +38,9 @@ impl Capacity {
     /// Takes an event, the instance that it is about as that was `before` it, and the fleet's totals after it.
     pub(super) fn follow(&mut self, t: Time, event: &EventKind, before: Option<Member>, totals: FleetTotals) {
         if let EventKind::State(change) = event {
-            for (steps, counts) in [(&mut self.warm, State::is_warm as fn(_) -> _), (&mut self.warming, State::is_warming)] {
+            for (steps, counts) in
+                [(&mut self.warm, State::is_warm as fn(_) -> _), (&mut self.warming, State::is_warming)]
+            {
                 let gain = i64::from(counts(change.to)) - i64::from(before.is_some_and(|it| counts(it.state)));
                 steps.set(t, steps.last() + gain);
             }

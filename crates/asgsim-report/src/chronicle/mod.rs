@@ -148,10 +148,23 @@ impl Chronicle {
         let lanes = || self.lanes.values();
         let is_used = |phase: &Phase| lanes().any(|lane| lane.stretches(self.end).any(|it| it.2 == *phase));
         (
-            [Warming, Warm, Launching, InService, Useless, Aside, Down, Draining, Deregistering, Held, ShuttingDown, Terminating]
-                .into_iter()
-                .filter(is_used)
-                .collect(),
+            [
+                Warming,
+                Warm,
+                Launching,
+                InService,
+                Useless,
+                Aside,
+                Down,
+                Draining,
+                Deregistering,
+                Held,
+                ShuttingDown,
+                Terminating,
+            ]
+            .into_iter()
+            .filter(is_used)
+            .collect(),
             Mark::ALL.into_iter().filter(|mark| lanes().any(|lane| lane.has(*mark))).collect(),
         )
     }
@@ -234,7 +247,9 @@ impl Observer for Chronicle {
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
             let phase = match member.and_then(|member| Phase::of_member(&member, self.story.last_stage)) {
                 Some(Phase::InService) if self.story.is_failing(&lane.instance) => Some(Phase::Useless),
-                Some(Phase::InService) if cluster.is_some_and(|it| it.is_draining(&lane.instance)) => Some(Phase::Draining),
+                Some(Phase::InService) if cluster.is_some_and(|it| it.is_draining(&lane.instance)) => {
+                    Some(Phase::Draining)
+                }
                 phase => phase,
             };
             lane.set_phase(*t, phase);

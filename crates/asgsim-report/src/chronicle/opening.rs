@@ -60,8 +60,9 @@ impl Chronicle {
     fn episodes(&self) -> Vec<[Time; 2]> {
         let mut busy = Vec::new();
         for lane in self.lanes.values() {
-            let moving =
-                lane.stretches(self.end).filter(|(.., phase)| ![Phase::InService, Phase::Aside, Phase::Warm].contains(phase));
+            let moving = lane
+                .stretches(self.end)
+                .filter(|(.., phase)| ![Phase::InService, Phase::Aside, Phase::Warm].contains(phase));
             busy.extend(moving.map(|(from, to, _)| [from, to]));
             busy.extend(lane.happenings.iter().map(|(t, _)| [*t; 2]));
         }

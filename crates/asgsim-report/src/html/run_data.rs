@@ -154,7 +154,11 @@ fn points(steps: &Steps) -> impl Iterator<Item = Value> {
 
 /// A real history does not say how many the pool was to hold.
 fn warm_pool(Capacity { pool_size, warm, warming, .. }: &Capacity) -> Option<Value> {
-    let all = [("ready", "warming", "area", warm), ("launching", "launching", "line", warming), ("wanted", "ink", "dashes", pool_size)];
+    let all = [
+        ("ready", "warming", "area", warm),
+        ("launching", "launching", "line", warming),
+        ("wanted", "ink", "dashes", pool_size),
+    ];
     let shown = all.into_iter().filter(|(.., steps)| steps.is_ever_above_zero());
     let series: Vec<_> = shown.map(|(name, colour, style, steps)| stepped(name, colour, style, steps)).collect();
     (!series.is_empty()).then(|| json!({ "title": "Warm pool", "unit": "", "series": series }))

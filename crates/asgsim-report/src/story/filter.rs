@@ -109,7 +109,8 @@ impl HappeningFilter {
                 is_crash(before).then_some(Happening::MachineDown(Machine::Stopped))
             }
             EventKind::Machine { to: Machine::ShuttingDown, .. } => {
-                let is_let_go = |member: Member| member.state.is_leaving_pool() && member.state != State::WarmedTerminatingWait;
+                let is_let_go =
+                    |member: Member| member.state.is_leaving_pool() && member.state != State::WarmedTerminatingWait;
                 (!before.is_some_and(is_let_go)).then_some(Happening::MachineDown(Machine::ShuttingDown))
             }
             EventKind::Target { to: TargetState::Draining, .. } => Some(Happening::Deregistering),
@@ -170,7 +171,9 @@ fn of_state(change: &StateChange) -> Option<Happening> {
     match change.to {
         to if to.is_returning() => (!was(State::is_leaving)).then_some(Happening::Returning),
         to if to.is_warming() => (!was(State::is_warming)).then_some(Happening::Warming),
-        to if to.is_leaving_pool() => (!was(State::is_leaving_pool)).then_some(Happening::LeavingPool(change.cause.into())),
+        to if to.is_leaving_pool() => {
+            (!was(State::is_leaving_pool)).then_some(Happening::LeavingPool(change.cause.into()))
+        }
         State::Pending if was(State::is_warm) => change.cause.map(Happening::WarmStart),
         to if to.is_leaving() => (!was(State::is_leaving)).then_some(Happening::Leaving(change.cause.into())),
         State::Pending if change.from == Some(State::Stopped) => Some(Happening::Restarted),

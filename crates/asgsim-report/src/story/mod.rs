@@ -31,9 +31,9 @@ pub use cluster::{
 pub use departure::{Choice, Completer, Departure, Ending, Motive, Stage, TimeoutReason, Wait};
 pub use departures::{Departures, Tally};
 pub use entry::Entry;
-pub use happening::Happening;
 use filter::HappeningFilter;
 pub use filter::is_crash;
+pub use happening::Happening;
 use losses::LossLog;
 pub use losses::{ALWAYS_LISTED, Loss, LossReason, Losses};
 use rollout::RolloutTracker;
@@ -179,7 +179,8 @@ impl Story {
             *sizing = self.cluster().and_then(ClusterTracker::sizing_behind_change).map(Box::new);
         }
         // What a replica's event means for a whole app is not about that replica's instance.
-        let of_cluster = of_cluster.into_iter().map(|it| (instance.filter(|_| it.is_of_node()), Happening::Cluster(it)));
+        let of_cluster =
+            of_cluster.into_iter().map(|it| (instance.filter(|_| it.is_of_node()), Happening::Cluster(it)));
         let of_rollout = of_rollout.iter().map(|(it, subject)| (subject.as_ref(), Happening::Rollout(it.clone())));
         for (subject, happening) in of_cluster.chain(of_rollout).chain(own.map(|it| (instance, it))) {
             if subject == instance {

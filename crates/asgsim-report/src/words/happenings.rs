@@ -9,7 +9,10 @@ use asgsim_scenario::{AnyApp, CapacityProvider, Health, Name, Scaler, ScalingRul
 
 use super::{Clock, cluster, count, drains, ecs, ids, list, losses, managed_scaling, number, phrases, rollouts};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{ClusterHappening, Entry, Happening, RolloutHappening, Timeline, controller_named, is_managed_scaling, is_stack_update};
+use crate::story::{
+    ClusterHappening, Entry, Happening, RolloutHappening, Timeline, controller_named, is_managed_scaling,
+    is_stack_update,
+};
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
 pub fn grouping(timeline: &Timeline) -> &'static str {
@@ -105,7 +108,9 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Arriving(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} launched")),
         Happening::Arriving(cause) => who.and(PLAIN, format!(" {is} launched {}", phrases::purpose(*cause))),
         Happening::Warming => who.and(PLAIN, format!(" {is} launched into the warm pool")),
-        Happening::WarmStart(Cause::ScaleOut | Cause::Other) => who.and(PLAIN, format!(" {is} taken from the warm pool")),
+        Happening::WarmStart(Cause::ScaleOut | Cause::Other) => {
+            who.and(PLAIN, format!(" {is} taken from the warm pool"))
+        }
         Happening::WarmStart(cause) => {
             who.and(PLAIN, format!(" {is} taken from the warm pool {}", phrases::purpose(*cause)))
         }

@@ -3,7 +3,9 @@
 use asgsim_engine::event::RefreshStatus;
 use asgsim_engine::{GroupView, InstanceView, RefreshView};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Provider, State, Version, WarmPool};
+use asgsim_scenario::{
+    Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Provider, State, Version, WarmPool,
+};
 use serde_json::{Value, json};
 
 use crate::server::account::{Account, transition_name};
