@@ -265,7 +265,7 @@ fn every_action_finds_an_occasion() {
     desk.write("a.toml", "provider = 'alibaba'\nduration = '2h'\n[group]\nmin_size = 1\nmax_size = 6\ndesired_capacity = 4\nmulti_az_policy = 'BALANCE'\navailability_zones = ['a', 'b']");
     let alibaba = desk.asgsim("explore a.toml --runs 400 --format json").exits(0).json();
     let every_action = format!("explore.actions={:?}", asgsim::scenario::Command::NAMES).replace(' ', "");
-    let [kubernetes, ecs] = ["eks-node-upgrade", "ecs-48-hour-drain"].map(|example| {
+    let [kubernetes, ecs, stack] = ["eks-node-upgrade", "ecs-48-hour-drain", "bad-release"].map(|example| {
         desk.write("c.toml", &desk.asgsim(&format!("example {example}")).exits(0).out);
         desk.asgsim(&format!("explore c.toml --set expect={{}} --set {every_action} --runs 100 --format json"))
             .exits(0)
@@ -273,7 +273,7 @@ fn every_action_finds_an_occasion() {
     });
     for name in asgsim::scenario::Command::NAMES {
         assert!(
-            [&json, &alibaba, &kubernetes, &ecs].iter().any(|json| json["tried"][name].as_u64() > Some(0)),
+            [&json, &alibaba, &kubernetes, &ecs, &stack].iter().any(|json| json["tried"][name].as_u64() > Some(0)),
             "{name}"
         );
     }

@@ -116,14 +116,7 @@ fn a_range_that_is_ample_is_confirmed_if_a_bolder_value_fails() {
 
 #[test]
 fn a_key_that_is_not_modelled_is_refused() {
-    let predictive = r#"--set scaling_policies.p.policy_type="PredictiveScaling""#;
-    for options in [
-        "--vary load_balancer.health_check_timeout_seconds=2..9".into(),
-        "--vary group.warm_pool_configuration.min_size=0..4".into(),
-        format!("{predictive} --vary scaling_policies.p.predictive_scaling_configuration.scheduling_buffer_time=0..9"),
-    ] {
-        tune_web(&options).refuses(&["is read but not modelled"]);
-    }
+    tune_web("--vary load_balancer.health_check_timeout_seconds=2..9").refuses(&["is read but not modelled"]);
     // Another key that is not modelled stands in nobody's way.
     tune_web(&format!("--vary {TIMEOUT}=30s..2h --set load_balancer.port=80")).exits(0);
 }

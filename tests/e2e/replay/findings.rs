@@ -74,10 +74,7 @@ fn failed_launches_and_blocked_scale_ins_are_counted_with_their_reasons() {
         "2 launches failed, from 2026-11-17T09:00:00Z to 2026-11-17T09:01:00Z: There is no Spot",
     );
     assert_found(&log.text(), "scale-in-blocked", "blocked once");
-    assert_eq!(
-        replayed(&log.text(), "")["counts"],
-        json!({ "launched": 0, "terminated": 0, "failed": 2, "cancelled": 1, "open": 0 })
-    );
+    assert_eq!(counts(&replayed(&log.text(), "")), [0, 0, 2, 1, 0]);
 }
 
 #[test]

@@ -26,6 +26,10 @@ fn cause(sentences: &[(u32, String)]) -> String {
     each.collect::<Vec<_>>().join("  ")
 }
 
+fn counts(result: &Value) -> [u64; 5] {
+    ["launched", "terminated", "failed", "cancelled", "open"].map(|count| result["counts"][count].as_u64().unwrap())
+}
+
 /// The activities of the group `web`, in AWS's wording. Times are seconds after 09:00, and an id's last letter is its zone.
 #[derive(Clone)]
 struct Log {
@@ -190,7 +194,7 @@ fn morning() -> Log {
 #[test]
 fn a_history_is_counted_and_measured() {
     let result = replayed(&morning().text(), "");
-    assert_eq!(result["counts"], json!({ "launched": 3, "terminated": 2, "failed": 0, "cancelled": 0, "open": 0 }));
+    assert_eq!(counts(&result), [3, 2, 0, 0, 0]);
     assert_eq!(each(&result["desired"], "time"), json!(["2026-11-17T09:00:10Z", "2026-11-17T10:06:40Z"]));
     assert_eq!([each(&result["desired"], "from"), each(&result["desired"], "to")], [json!([0, 2]), json!([2, 1])]);
     let measured = |name: &str| ["n", "min", "median", "max"].map(|it| result["measured"][name][it].as_f64().unwrap());

@@ -98,9 +98,10 @@ fn an_alarm_that_would_not_invoke_its_policy_is_left_out_with_a_note() {
 
 #[test]
 fn what_cannot_be_simulated_is_named_and_does_not_stop_the_import() {
+    let predictive = json!({ "MetricSpecifications": [{ "TargetValue": 40 }] });
     let Outcome { scenario, notes, .. } = imported(&[
         groups(json!({})),
-        policy("ahead", json!({ "PolicyType": "PredictiveScaling" })),
+        policy("ahead", json!({ "PolicyType": "PredictiveScaling", "PredictiveScalingConfiguration": predictive })),
         policy("bare", json!({ "PolicyType": "StepScaling" })),
         policy("lone", json!({ "Alarms": [{ "AlarmName": "hot" }] })),
         json!([{ "ScheduledActionName": "odd", "Recurrence": "soon", "MinSize": 1 }]),

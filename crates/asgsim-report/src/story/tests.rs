@@ -107,7 +107,7 @@ fn a_timeout_is_put_down_to_what_the_handler_last_did() {
 #[test]
 fn the_starting_fleet_comes_before_what_is_amiss_in_it() {
     let story = story(&["instances=[{ id = 'a', health_status = 'Unhealthy' }, { id = 'b', state = 'Standby' }]"]);
-    assert_eq!(story.timeline.entries()[0].happening, Happening::Began { in_service: 1, others: 1 });
+    assert_eq!(story.timeline.entries()[0].happening, Happening::Began { in_service: 1, pooled: None, others: 1 });
 }
 
 #[test]

@@ -58,6 +58,8 @@ fn times_told(entry: &Entry) -> u64 {
             | ClusterHappening::Recovered(_, names),
         ) => names.len() as u64,
         Happening::Rollout(RolloutHappening::Rounds(_)) => entry.times,
+        // Changes at one instant read as one.
+        Happening::Settings { .. } if entry.first == entry.last => entry.times,
         _ => entry.instances.max(1),
     }
 }

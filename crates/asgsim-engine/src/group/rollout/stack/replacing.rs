@@ -51,6 +51,8 @@ enum Stage {
     /// The new group was created then, and has yet to send its signals.
     AwaitingSignals(Time),
     AwaitingCapacity,
+    /// The new group is ready. Whatever else starts to serve at this instant does so before the old group goes.
+    Created,
     /// The old group is deleted or, in a rollback, the new one.
     Deleting,
 }
@@ -114,6 +116,13 @@ impl Replacing {
         if self.stage == Stage::AwaitingCapacity {
             if let Some(lack) = self.lack(view) {
                 return self.fail_if_timed_out(cx, view, progress, lack);
+            }
+            self.stage = Stage::Created;
+            progress.wait(cx, Span::ZERO);
+        }
+        if self.stage == Stage::Created {
+            if !progress.is_wait_over {
+                return Vec::new();
             }
             (self.stage, progress.percentage_complete) = (Stage::Deleting, 100);
             progress.enter(cx, RolloutStatus::CleanupInProgress, None);
