@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | kubernetes | ecs | memory | quiet | sweep | importing | replay]...    (default: all)
+usage: run.py [requests | drain | growth | fleets | kubernetes | ecs | memory | quiet | sweep | check | importing | replay]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -122,6 +122,59 @@ def growth():
         small, large = timed([command(size), command(10 * size)], rounds=5)
         rows.append([label, f"{size:,} and {10 * size:,}", f"{small.seconds:.3f} s", f"{large.seconds:.3f} s", f"{large.seconds / small.seconds:.1f}"])
     table("Ten times the size", ["Case", "Sizes", "Small", "Large", "Ratio"], rows)
+
+
+def fleets():
+    def scenario(name, size, group, rest):
+        path = WORK / f"{name}-{size}.toml"
+        sizes = f'min_size = 0, max_size = {2 * size}, availability_zones = ["a", "b", "c"], launch_template = "web:1"'
+        hook = '{ name = "drain", transition = "terminating", handler = { completes_after = "2m" } }'
+        path.write_text(f'group = {{ {sizes}, {group} }}\ntiming.startup = "1m"\nlifecycle_hooks = [{hook}]\n{rest}\n')
+        return path
+
+    def update(name, keys, expected="rollouts_failed.max = 0"):
+        action = lambda size: f'{{ at = 0, do = "update-stack", launch_template = "web:2", {keys(size)} }}'
+        rest = lambda size: f'duration = "60d"\nactions = [{action(size)}]\nexpect.terminated.min = {size}\nexpect.{expected}'
+        return lambda size: scenario(name, size, f"desired_capacity = {size}", rest(size))
+
+    def jobs(size, duration):
+        rates = ", ".join(f'["{hour}h", "{size * (3 if hour % 2 else 1)}/h"]' for hour in range(duration))
+        return f'duration = "{duration}h"\nworkloads = [{{ name = "builds", kind = "jobs", rate = [{rates}], service_time = {{ exponential = "20m" }} }}]'
+
+    def spot(size):
+        market = "mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity = 0"
+        fault = '{ do = "rebalance-recommendation", every = "12h", notice_after = { exponential = "10m" } }'
+        return scenario("warned", size, f"desired_capacity = {size}, capacity_rebalance = true, {market}", f'duration = "1d"\nfaults = [{fault}]')
+
+    def forecast(size):
+        values = [size if hour % 2 else size // 2 for hour in range(12)]
+        ahead = f'{{ name = "ahead", policy_type = "PredictiveScaling", mode = "ForecastAndScale", capacity_forecast.values = {values} }}'
+        tracking = '{ name = "cpu", policy_type = "TargetTrackingScaling", metric = "ASGAverageCPUUtilization", target_value = 50 }'
+        load = f'{{ name = "web", kind = "load", rate = "{size // 8}/s", service_time = "1s" }}'
+        return scenario("forecast", size, f"desired_capacity = {size // 2}", f'duration = "12h"\nworkloads = [{load}]\nscaling_policies = [{ahead}, {tracking}]')
+
+    rolling = lambda size: "update_policy.auto_scaling_rolling_update = { wait_on_resource_signals = true }"
+    replacing = lambda size: f"update_policy.auto_scaling_replacing_update = {{}}, creation_policy.resource_signal.count = {size}"
+    pool = "warm_pool_configuration = { instance_reuse_policy.reuse_on_scale_in = true }"
+    refresh = 'duration = "60d"\nactions = [{ at = 0, do = "start-instance-refresh" }]\nexpect.rollouts_failed.max = 0'
+    cases = {
+        "A rolling update, one at a time": update("rolling", rolling),
+        "A replacing update": update("replacing", replacing),
+        "A replacing update to a version that fails": update("failing", replacing, 'rollouts_failed = { min = 1 }\nversions = [{ name = "web:2", app_fails = true }]'),
+        "A queue scaler": lambda size: scenario("scaler", size, "desired_capacity = 0", f"{jobs(size, 6)}\nscaler = {{}}"),
+        "The same, with a pool and reuse": lambda size: scenario("pool", size, pool, f"{jobs(size, 6)}\nscaler = {{}}\nexpect.warm_starts.min = {size}"),
+        "A refresh, with a pool as large": lambda size: scenario("pool-refresh", size, f"desired_capacity = {size}, {pool}", refresh),
+        "A forecast, with target tracking": forecast,
+        "Spot notices after recommendations": spot,
+    }
+    rows = []
+    for label, case in cases.items():
+        paths = [case(1_000), case(10_000)]
+        ways = [["run"], ["run", "--report", WORK / "fleet.html"], ["check"]]
+        small, large, page, large_page, _, checked = timed([[ASGSIM, *way, path] for way in ways for path in paths], rounds=3)
+        ratios = [f"{many.seconds / few.seconds:.1f}" for few, many in ((small, large), (page, large_page))]
+        rows.append([label, f"{small.seconds:.3f} s", f"{large.seconds:.2f} s", *ratios, f"{checked.seconds:.1f} s"])
+    table("Pools, stack updates and scalers", ["Case", "1,000 instances", "10,000", "Ratio", "With `--report`", "`check` of 10,000"], rows)
 
 
 def kubernetes():
@@ -293,7 +346,7 @@ def replay():
     table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, kubernetes, ecs, memory, quiet, sweep, check, importing, replay)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, fleets, kubernetes, ecs, memory, quiet, sweep, check, importing, replay)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

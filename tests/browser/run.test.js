@@ -218,3 +218,13 @@ test("a node's story says what held its drain, and its app's name stays text abo
     assert.equal(await scrollsSideways(page), false);
   });
 });
+
+test("a warm pool has a chart, and a rolled back update says why below its strip", async () => {
+  await visit(report("pool"), async (page) => {
+    assert.deepEqual(await page.locator("figcaption b").allInnerTexts(), ["Capacity", "Warm pool"]);
+    assert.match(await text(page, "#instance"), /and then it is in the warm pool, stopped/);
+  });
+  await visit(write("run stack.toml --set versions.0.app_fails=true --report"), async (page) => {
+    assert.match(await text(page, "figure:has-text('Rolling update')"), /too few new instances signalled in time/);
+  });
+});

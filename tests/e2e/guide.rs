@@ -22,6 +22,11 @@ fn the_guide_to_ecs_drains_shows_what_its_commands_print() {
 }
 
 #[test]
+fn the_guide_to_warm_pools_shows_what_its_commands_print() {
+    follow("size-a-warm-pool.md", &Desk::new());
+}
+
+#[test]
 fn the_guide_to_a_surprising_termination_shows_what_its_commands_print() {
     let desk = Desk::new();
     for name in ["activities.json", "group.json", "hooks.json"] {

@@ -17,6 +17,7 @@ mod pick;
 mod policy;
 mod replay;
 mod reports;
+mod rollout_reports;
 mod run;
 #[cfg(unix)]
 mod serve;

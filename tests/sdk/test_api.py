@@ -19,7 +19,10 @@ WEB = {"AutoScalingGroupName": "web"}
 
 class Api(unittest.TestCase):
     def setUp(self):
-        command = ["asgsim", "serve", "-", "--port", "0", "--speed", "0"]
+        self.serve()
+
+    def serve(self, *options):
+        command = ["asgsim", "serve", "-", "--port", "0", "--speed", "0", *options]
         server = self.enterContext(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         self.addCleanup(self.stop, server)
         server.stdin.write(SCENARIO.encode())
@@ -58,6 +61,12 @@ class Api(unittest.TestCase):
 
     def states(self):
         return [instance["LifecycleState"] for instance in self.group()["Instances"]]
+
+    def test_a_warm_pool_is_described_with_its_instances(self):
+        self.serve("--set", "group.warm_pool_configuration.max_group_prepared_capacity=5")
+        pool = self.aws.describe_warm_pool(**WEB)
+        self.assertEqual([instance["LifecycleState"] for instance in pool["Instances"]], ["Warmed:Stopped"] * 2)
+        self.assertEqual(self.group()["WarmPoolConfiguration"], pool["WarmPoolConfiguration"])
 
     def test_an_update_is_described_as_it_was_given(self):
         settings = {

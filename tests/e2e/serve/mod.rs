@@ -4,6 +4,7 @@ mod api;
 mod causes;
 mod events;
 mod guards;
+mod warm_pool;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
