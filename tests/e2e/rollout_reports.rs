@@ -33,8 +33,10 @@ fn replaced_by(keys: &str) -> String {
 fn a_rolling_update_is_told_round_by_round() {
     let rounds = [
         "0:05:00 the rolling update starts, in rounds of at most 2, keeping 4 in service",
-        "min_size 2 → 6, the group now launches from web:2 the rolling update raises the sizes first",
-        "0:07:20 i-5 and i-6 signal success round 1 of the update terminates 2 instances, and replaces them",
+        "min_size 2 → 6, the group now launches from web:2",
+        "the rolling update raises the sizes first",
+        "0:07:20 i-5 and i-6 signal success",
+        "round 1 of the update terminates 2 instances, and replaces them",
         "round 2 of the update terminates 2 instances, and replaces none",
     ];
     assert_eq!(titles(&tells(STACK, "", &rounds)["strips"]), ["Rolling update"]);
