@@ -8,7 +8,7 @@ use crate::original::{Original, SMALL_FLEET};
 use crate::probe::Probe;
 use crate::stand_in::{NEWCOMERS, StandIn, fitted, set_fleet, set_pool};
 use crate::variant::Variant;
-use crate::way::{Raiser, Way};
+use crate::way::{ScaledBy, Way};
 
 /// The most of its slots that an instance is given work for. A queue that grows without end is another finding.
 const BUSIEST: f64 = 0.8;
@@ -72,9 +72,9 @@ impl Drain {
             }
             start.impose(&mut variant, given);
         }
-        if let Way::ScaleOutInUpdate(_, raiser) = way {
+        if let Way::ScaleOutInUpdate(_, scaled_by) = way {
             variant.change("group.max_size", given.group.max_size, given.group.max_size.max(capacity + 1));
-            if *raiser == Raiser::Alarm {
+            if *scaled_by == ScaledBy::Alarm {
                 add_alarm(&mut variant, given, capacity + 1);
             }
         }
@@ -106,7 +106,7 @@ impl Drain {
         let mut engine = Engine::new(&self.scenario, seed);
         let length = self.mean_length.unwrap_or_default();
         let mut at = Time::ZERO + (length * LENGTHS_TO_SETTLE).ceil_to(Span::SECOND).clamp(Span::SECOND, Span::HOUR);
-        if matches!(self.way, Way::ScaleOutInUpdate(_, Raiser::Alarm)) {
+        if matches!(self.way, Way::ScaleOutInUpdate(_, ScaledBy::Alarm)) {
             at = BEFORE_THE_ALARM;
         }
         let mut looks = 0..MOST_LOOKS;
@@ -138,10 +138,10 @@ impl Drain {
         };
         let mut command = match &self.way {
             Way::ScaleOut(_) => return (vec![resize(group.desired_capacity + NEWCOMERS)], Vec::new()),
-            Way::ScaleOutInUpdate(_, raiser) => {
+            Way::ScaleOutInUpdate(_, scaled_by) => {
                 let desired_capacity = group.desired_capacity + 1;
                 let call = Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false };
-                let call = (*raiser == Raiser::Scaler).then_some(call);
+                let call = (*scaled_by == ScaledBy::Scaler).then_some(call);
                 return (self.update.iter().cloned().chain(call).collect(), Vec::new());
             }
             Way::Command(Command::UpdateStack(_)) => return (Vec::from_iter(self.update.clone()), everyone),
@@ -160,7 +160,7 @@ impl Drain {
                 return (vec![all.clone()], everyone);
             }
             Way::Command(command) => command.clone(),
-            Way::Own | Way::Extended | Way::FromZero | Way::Steady(_) | Way::Node(_) => {
+            Way::Own | Way::Extended | Way::FromZero | Way::Steady(_) | Way::UpdateAtSize(..) | Way::Node(_) => {
                 unreachable!("these have no such trigger")
             }
             Way::HealthReplacement => Command::SetInstanceHealth {

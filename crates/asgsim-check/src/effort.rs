@@ -39,7 +39,7 @@ impl Effort {
         let share = PROBES / among as u64;
         let (allowed, allowed_for_repeats) = match way {
             Way::Own | Way::Extended => (FIRST_OWN_RUN, OWN_RUNS),
-            Way::FromZero | Way::Steady(_) | Way::Node(_) => (OWN_RUNS, OWN_RUNS),
+            Way::FromZero | Way::Steady(_) | Way::Node(_) | Way::UpdateAtSize(..) => (OWN_RUNS, OWN_RUNS),
             _ => (share, share),
         };
         Self { allowed, allowed_for_repeats, spent: 0 }

@@ -73,7 +73,7 @@ impl Hazard {
             Self::StallsScaling(_) | Self::Spot | Self::DrainOutlastsSpot | Self::DeregistrationOutlastsSpot => true,
             Self::BudgetBlocks(_) | Self::CannotDrain(_) => true,
             Self::WarnedSpot => true,
-            // So can it outlast a stack update's batch, or its deletion. And an update that has come to wait, or to roll
+            // A longer drain can also outlast a stack update's batch, or its deletion. And an update that has come to wait, or to roll
             // back, gives the desired capacity and the pool time to change.
             Self::DrainsOverlap | Self::SlowDeletion => true,
             Self::UndoesScaling { .. } | Self::KeepsRaisedCapacity | Self::StalePool => true,

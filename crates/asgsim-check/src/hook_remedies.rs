@@ -32,6 +32,12 @@ pub fn let_finish(given: &Scenario, name: &Name) -> Vec<Fix> {
         _ if keyed.hook.transition == Transition::Launching => Span::ZERO,
         _ => given.workloads.iter().map(|it| nearly_longest(&it.service_time)).max().unwrap_or_default(),
     };
+    if keyed.hook.transition == Transition::Launching
+        && keyed.hook.handler.is_none()
+        && let Some(warm) = longest_startup(given, true)
+    {
+        return holding_first_boot(given, keyed, warm);
+    }
     let (keyed, fix) = mend_handler(keyed, Fix::default(), false, need);
     // Where the work is too long for any wait, a handler that works is still worth having.
     let fixes = [need, Span::ZERO].map(|need| with_longer_waits(given, &keyed, &fix, need)).concat();
@@ -41,6 +47,18 @@ pub fn let_finish(given: &Scenario, name: &Name) -> Vec<Fix> {
         fix.clone().advise("handle them all at once").set(format!("{}.concurrency", keyed.handler_key), at_once)
     };
     fixes.iter().flat_map(|fix| [Some(fix.clone()), queues.then(|| unqueued(fix))]).flatten().collect()
+}
+
+/// A pooled machine is stopped as soon as its hooks let it go, so the handler must wait out the whole startup.
+fn holding_first_boot(given: &Scenario, mut keyed: HookWithKeys, warm: Span) -> Vec<Fix> {
+    let [cold, warm] = [longest_startup(given, false).unwrap_or_default(), warm].map(round_up);
+    let name = &keyed.hook.name;
+    let fix = advice(format!(
+        "give hook {name} a handler that completes it after each startup, or describe the one that it has"
+    ))
+    .set(&keyed.handler_key, format!(r#"{{completes_after="{cold}",warm_completes_after="{warm}"}}"#));
+    keyed.hook.handler = Some(idle_handler());
+    with_longer_waits(given, &keyed, &fix, cold.max(warm))
 }
 
 /// Ways to have the launching hook of this name completed when an instance leaves the warm pool.

@@ -26,6 +26,7 @@ mod kubernetes_remedies;
 mod long_runs;
 mod node_drain;
 mod original;
+mod other_size;
 mod probe;
 mod remedies;
 mod stack_remedies;

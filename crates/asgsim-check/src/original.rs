@@ -81,12 +81,12 @@ impl Original {
         without_events(&self.whole, &self.scenario)
     }
 
-    /// Leaves the desired capacity to the probe. No option removes a scaler, so its first look is put off instead.
+    /// Leaves the desired capacity to the probe.
     pub fn hold_size(&self, variant: &mut Variant) {
         variant.clear("scaling_policies", &self.scenario.scaling_policies);
         variant.clear("scheduled_actions", &self.scenario.scheduled_actions);
         if self.scenario.scaler.is_some() {
-            variant.set("scaler.every", format!("{}d", limits::DURATION.as_secs() / Span::DAY.as_secs()));
+            variant.set("scaler.enabled", false);
         }
     }
 
@@ -173,9 +173,8 @@ impl Original {
             scale(format!("lifecycle_hooks.{index}.handler.concurrency"), handler.and_then(|it| it.concurrency));
         }
         if let Some(pool) = &group.warm_pool_configuration {
-            let prepared = u32::try_from(pool.max_group_prepared_capacity).ok();
             scale("group.warm_pool_configuration.min_size".into(), Some(pool.min_size));
-            scale("group.warm_pool_configuration.max_group_prepared_capacity".into(), prepared);
+            scale("group.warm_pool_configuration.max_group_prepared_capacity".into(), pool.stated_capacity());
         }
         for (index, forecast) in given_forecasts(&self.scenario).filter(|_| self.fleet_share < 1.0) {
             let values = forecast.values.iter().map(|value| self.scaled(value.ceil() as u32));
@@ -257,22 +256,15 @@ fn largest_request(scenario: &Scenario, groups: &[Group]) -> u32 {
     let forecast = given_forecasts(scenario).flat_map(|(_, it)| it.values.iter().map(|value| value.ceil() as u32));
     let forecast = forecast.map(|size| size.min(scenario.group.max_size));
     let stated = groups.iter().map(|group| group.desired_capacity.max(group.warm_pool_size()));
-    asked.chain(scheduled).chain(forecast).chain(stated).fold(members(scenario), u32::max)
+    asked.chain(scheduled).chain(forecast).chain(stated).fold(scenario.listed_outside_pool(), u32::max)
 }
 
 /// The forecasts that its policies are given and act on, each with the place of its policy.
 fn given_forecasts(scenario: &Scenario) -> impl Iterator<Item = (usize, &CapacityForecast)> {
-    scenario.scaling_policies.iter().enumerate().filter_map(|(index, policy)| match &policy.rule {
-        ScalingRule::Predictive(it) if let Some(Forecast::Given(given)) = it.forecast_in_force() => {
-            Some((index, given))
-        }
+    scenario.scaling_policies.iter().enumerate().filter_map(|(index, policy)| match policy.acting_forecast() {
+        Some((_, Forecast::Given(given))) => Some((index, given)),
         _ => None,
     })
-}
-
-/// How many instances it lists outside the warm pool.
-pub fn members(scenario: &Scenario) -> u32 {
-    scenario.instances.iter().filter(|instance| !instance.state.is_pooled()).count() as u32
 }
 
 /// Whether the loss of one of an app's replicas is harm. A daemon goes with its instance as a matter of course, unless it

@@ -13,6 +13,7 @@ use crate::hazard::{Harm, Hazard};
 use crate::long_runs::{extend, hold_load, start_from_zero};
 use crate::node_drain::NodeDrain;
 use crate::original::Original;
+use crate::other_size::update_at_size;
 use crate::variant::Variant;
 use crate::watch::{Evidence, Watch};
 use crate::way::Way;
@@ -136,7 +137,7 @@ impl Probe {
                     (&drain.variant, &triggered, victims)
                 }
             };
-            let mut watch = Watch::new(original, self, scenario, victims);
+            let mut watch = Watch::new(original, self, victims);
             let (stopped_at, ending) = run_once(scenario, seed, &mut watch, effort);
             match ending {
                 Ending::Failed(error) => results.failure = Some(format!("fails with seed {seed}, as {error}")),
@@ -170,7 +171,7 @@ impl Probe {
         match self.way {
             _ if self.way.rolls_nodes() => runs < 10,
             Way::Own | Way::Node(_) => runs < 40,
-            Way::Extended | Way::ScaleOut(_) => runs < 20,
+            Way::Extended | Way::ScaleOut(_) | Way::UpdateAtSize(..) => runs < 20,
             Way::FromZero | Way::Steady(_) | Way::ScaleOutInUpdate(..) => runs < 1,
             _ if departures == 0 => runs < FRUITLESS_RUNS,
             _ => departures < DEPARTURES && runs < DEPARTURES as u64,
@@ -186,6 +187,7 @@ impl Probe {
             Way::Extended => extend(&mut variant, original),
             Way::FromZero => start_from_zero(&mut variant, original),
             Way::Steady(level) => hold_load(&mut variant, original, level),
+            Way::UpdateAtSize(ref update, size) => update_at_size(&mut variant, original, &self.way, update, size),
             Way::Node(loss) => return NodeDrain::new(original, self, loss).map(|drain| Plan::Node(drain.into())),
             _ => return Drain::new(original, self, effort).map(|drain| Plan::Drain(drain.into())),
         }

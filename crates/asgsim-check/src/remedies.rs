@@ -17,6 +17,7 @@ const LONGEST_GRACE: Span = Span::from_secs(30);
 /// A fix lists at most this many instances.
 const MOST_NAMED: usize = 4;
 const LAUNCH_AHEAD: &str = "launch each replacement before its instance goes";
+const RENEW_POOL: &str = "follow each new version with an instance refresh, which replaces the pool too";
 
 /// The fixes to try for the harms of one hazard.
 pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
@@ -139,7 +140,9 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
         Hazard::Spot | Hazard::WarnedSpot | Hazard::DrainOutlastsSpot => {
             "make the drain short enough, or run it On-Demand"
         }
-        Hazard::BadRelease => "have the rollout wait for a signal, a balancer's health checks or an alarm",
+        Hazard::BadRelease => {
+            "have the rollout wait for a signal, a balancer's health checks or an alarm, from instances of the new version"
+        }
         Hazard::DrainsOverlap => {
             "no pause is long enough, so allow for the overlap, or have the handlers take turns (`concurrency`)"
         }
@@ -151,7 +154,7 @@ pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str>
              instances in place"
         }
         Hazard::KeepsRaisedCapacity => "state the desired capacity in the template, or set it again after a rollback",
-        Hazard::StalePool => "follow the change with an instance refresh, which replaces the pool too",
+        Hazard::StalePool => RENEW_POOL,
         Hazard::StallsScaling(_) if given.provider.rules().all_policies_wait_for_activity => {
             "have the hook end sooner, since every kind of scaling rule waits for it"
         }
@@ -222,16 +225,16 @@ fn against_bad_refresh(given: &Scenario) -> Vec<Fix> {
     fixes.flat_map(|fix| [fix.clone(), fix.and(&refreshing_ahead(given))]).collect()
 }
 
-/// Starts a refresh after the last call that changes what the group launches.
+/// Starts a refresh after the last call that changes what the group launches, or else at once.
 fn refreshing_after_change(given: &Scenario) -> Vec<Fix> {
     let changes = |action: &&Action| match &action.command {
         Command::UpdateAutoScalingGroup(keys) => keys.launch_template.is_some() || keys.launch_configuration.is_some(),
         _ => false,
     };
-    let Some(at) = given.actions.iter().filter(changes).map(|action| action.at).max() else { return Vec::new() };
+    let at = given.actions.iter().filter(changes).map(|action| action.at).max().unwrap_or(Time::ZERO);
     let refresh = |warmup| {
         let action = format!(r#"{{at="{at}",do="start-instance-refresh",{}}}"#, launching_first(warmup));
-        advice("follow the change with an instance refresh, which replaces the pool too").set("actions.renew", action)
+        advice(RENEW_POOL).set("actions.renew", action)
     };
     times_to_serve(given).map(refresh).collect()
 }

@@ -45,10 +45,19 @@ impl Update<'_> {
             }
             (_, Terraform(terraform)) if is_gap => self.creating_first(terraform),
             (Hazard::BadRelease, LeaveInstances) => self.rolling_instead(),
-            (Hazard::RolloutFails, Rolling(policy)) => self.rolling_to_the_end(policy),
+            (Hazard::RolloutFails, Rolling(policy)) => self.letting_it_finish(policy),
+            (Hazard::RolloutFails, Replacing(_) | Terraform(_))
+                if self.given.group.deletion_protection != DeletionProtection::None =>
+            {
+                vec![
+                    advice("lift the deletion protection first")
+                        .set("group.deletion_protection", DeletionProtection::None),
+                ]
+            }
             (Hazard::RolloutFails, Replacing(_)) => {
                 let (patient, free) = (self.awaiting_signals(), unprotected(self.given));
-                vec![patient.clone(), free.clone(), patient.and(&free)]
+                let both = (!free.changes().is_empty()).then(|| [free.clone(), patient.clone().and(&free)]);
+                [patient].into_iter().chain(both.into_iter().flatten()).collect()
             }
             (Hazard::RolloutFails, Terraform(_)) => self.awaiting_capacity(&Fix::default()).collect(),
             (Hazard::SlowDeletion, Terraform(terraform)) => {
@@ -59,10 +68,15 @@ impl Update<'_> {
                 let own = if policy.wait_on_resource_signals { Span::ZERO } else { policy.pause() };
                 longer(&PAUSES, own).map(|it| self.pausing(policy, "pause until a batch has drained", it)).collect()
             }
-            (Hazard::UndoesScaling { by_policy: true }, Rolling(policy)) => vec![self.holding_alarms(policy)],
+            (Hazard::UndoesScaling { by_policy: true }, Rolling(policy)) => vec![self.suspending_alarms(policy)],
             (Hazard::KeepsRaisedCapacity, Rolling(_)) | (Hazard::StartsSmaller, Replacing(_) | Terraform(_)) => {
                 let fix = advice("state the desired capacity in the template");
-                vec![fix.set(self.key("configured_capacity"), self.given.group.desired_capacity)]
+                let (key, Group { desired_capacity, max_size, .. }) =
+                    (self.key("configured_capacity"), &self.given.group);
+                let full =
+                    advice("have the new group start at `max_size`, and scale in from there").set(&key, max_size);
+                let full = (*hazard == Hazard::StartsSmaller).then_some(full);
+                [fix.set(key, desired_capacity)].into_iter().chain(full).collect()
             }
             (Hazard::StalePool, Rolling(_) | LeaveInstances) => {
                 let fix = advice("replace the whole group, which renews its pool")
@@ -86,9 +100,12 @@ impl Update<'_> {
     fn rolling_safely(&self, policy: &RollingUpdate, first: &Fix) -> Vec<Fix> {
         let step = "pause until new instances serve";
         let pauses = times_to_serve(self.given).map(|time| self.pausing(policy, step, time));
-        let waits = [Fix::default(), self.signalling(policy)].into_iter().chain(pauses);
-        let floor = self.keeping_most(policy);
-        let fixes = waits.flat_map(|wait| [first.clone().and(&wait), first.clone().and(&wait).and(&floor)]);
+        // A balancer first probes an instance when its hooks are over, and by then finds it healthy.
+        let held =
+            self.given.load_balancer.is_some().then(|| with_launching_hook(self.given, &self.signalling(policy)));
+        let waits = [Fix::default(), self.signalling(policy)].into_iter().chain(held).chain(pauses);
+        let floors = [Fix::default(), self.keeping_most(policy), self.in_small_batches(policy)];
+        let fixes = waits.flat_map(|wait| floors.clone().map(|floor| first.clone().and(&wait).and(&floor)));
         fixes.filter(|fix| !fix.changes().is_empty()).collect()
     }
 
@@ -101,7 +118,7 @@ impl Update<'_> {
             fix = fix.set(self.rolling_key("min_successful_instances_percent"), 100);
         }
         let timeout = RollingUpdate { wait_on_resource_signals: true, ..policy.clone() }.pause();
-        let needed = round_up(slowest_start(self.given) + Span::MINUTE).min(RollingUpdate::LONGEST_PAUSE);
+        let needed = self.time_to_signal();
         if timeout < needed { fix.set_time(self.rolling_key("pause_time"), needed) } else { fix }
     }
 
@@ -110,7 +127,7 @@ impl Update<'_> {
         if !policy.wait_on_resource_signals {
             return fix;
         }
-        fix.advise("either send each signal only then or, as here, do without signals, which end the pause early")
+        fix.advise("send each signal only then; these options drop the signals instead, and with them the guard against a bad release")
             .set(self.rolling_key("wait_on_resource_signals"), false)
     }
 
@@ -125,36 +142,47 @@ impl Update<'_> {
         if kept < max_size { fix } else { fix.set("group.max_size", kept + 1) }
     }
 
+    /// A batch that is no larger than what is kept in service leaves half of a group of any size.
+    fn in_small_batches(&self, policy: &RollingUpdate) -> Fix {
+        let floor = if policy.min_instances_in_service == 0 { self.keeping_most(policy) } else { Fix::default() };
+        let batch = policy.min_instances_in_service.max(1);
+        if batch >= policy.max_batch_size {
+            return floor;
+        }
+        floor.advise("take fewer at once").set(self.rolling_key("max_batch_size"), batch)
+    }
+
     fn rolling_instead(&self) -> Vec<Fix> {
         let fix = advice("use a rolling update").set(self.key("update_policy"), "{auto_scaling_rolling_update={}}");
         self.rolling_safely(&RollingUpdate::default(), &fix)
     }
 
-    fn rolling_to_the_end(&self, policy: &RollingUpdate) -> Vec<Fix> {
-        let kept = policy.min_instances_in_service;
-        if kept >= self.given.group.max_size {
-            return vec![advice("leave room for a batch").set("group.max_size", kept + 1)];
+    fn letting_it_finish(&self, policy: &RollingUpdate) -> Vec<Fix> {
+        if policy.refusal(self.given.group.max_size).is_some() {
+            return vec![advice("leave room for a batch").set("group.max_size", policy.min_instances_in_service + 1)];
         }
-        let needed = round_up(slowest_start(self.given) + Span::MINUTE).min(RollingUpdate::LONGEST_PAUSE);
+        let needed = self.time_to_signal();
         let patient = (policy.wait_on_resource_signals && policy.pause() < needed)
             .then(|| advice("give the signals time to come").set_time(self.rolling_key("pause_time"), needed));
         // A scale-in can take a newcomer whose signal is awaited.
-        let undisturbed = patient.clone().unwrap_or_default().and(&self.holding_alarms(policy));
+        let undisturbed = patient.clone().unwrap_or_default().and(&self.suspending_alarms(policy));
         patient.into_iter().chain([undisturbed]).collect()
     }
 
-    fn holding_alarms(&self, policy: &RollingUpdate) -> Fix {
+    fn suspending_alarms(&self, policy: &RollingUpdate) -> Fix {
         let others = policy.suspend_processes.iter().filter(|process| **process != Process::AlarmNotification);
         let suspended = list(others.chain([&Process::AlarmNotification]).map(written));
         advice("keep the policies from acting until the update is over")
             .set(self.rolling_key("suspend_processes"), suspended)
     }
 
+    fn time_to_signal(&self) -> Span {
+        round_up(slowest_start(self.given) + Span::MINUTE).min(RollingUpdate::LONGEST_PAUSE)
+    }
+
     /// How many instances a new group starts with.
     fn new_size(&self) -> u32 {
-        let Group { min_size, max_size, .. } = self.given.group;
-        let configured = self.keys.configured_capacity.unwrap_or(self.given.configured_capacity());
-        configured.0.unwrap_or(min_size).clamp(min_size, max_size)
+        self.keys.new_group_size(self.given.configured_capacity(), &self.given.group)
     }
 
     /// From a launch until the instance's hooks have let it go, at the most.

@@ -2,8 +2,7 @@
 
 use asgsim_scenario::*;
 
-use crate::original::{Original, SMALL_FLEET, members};
-use crate::startup::prepared_capacity;
+use crate::original::{Original, SMALL_FLEET};
 use crate::variant::{Variant, list, written};
 use crate::way::Way;
 
@@ -30,7 +29,7 @@ pub fn set_fleet(variant: &mut Variant, original: &Original, way: &Way, most: u3
             group.desired_capacity,
             markets.len() == 1 && group.instance_types().iter().all(|it| it.weighted_capacity.is_none()),
         ),
-        _ => (members(given), markets.iter().all(|market| serving().any(|it| it.market == *market))),
+        _ => (given.listed_outside_pool(), markets.iter().all(|market| serving().any(|it| it.market == *market))),
     };
     let is_kept = shows_every_market
         && (1..=most).contains(&own_size)
@@ -90,7 +89,7 @@ pub fn set_pool(variant: &mut Variant, given: &Group, changes: &mut [Action], wa
         }
     }
     let Some(pool) = &group.warm_pool_configuration else { return };
-    let own = prepared_capacity(pool, &group);
+    let own = pool.prepared_capacity(&group);
     let spare = own.saturating_sub(group.desired_capacity).min(SMALL_FLEET);
     let (least, prepared) = match way {
         Way::ScaleOut(start) => (0, if start.is_warm { capacity + NEWCOMERS } else { 0 }),
@@ -110,8 +109,7 @@ pub fn fitted(update: &UpdateStack, given: &Group, capacity: u32) -> Command {
     let mut update = update.clone();
     update.configured_capacity = Some(ConfiguredCapacity(Some(capacity)));
     if let Some(rolling) = rolling_policy(&mut update) {
-        let room = given.max_size.saturating_sub(std::mem::take(&mut rolling.min_instances_in_service));
-        rolling.max_batch_size = rolling.max_batch_size.min(room).max(1);
+        (rolling.max_batch_size, rolling.min_instances_in_service) = (rolling.batch_size(given.max_size), 0);
     }
     awaited_counts(&mut update).for_each(|count| *count = capacity.min(*count));
     Command::UpdateStack(update.into())

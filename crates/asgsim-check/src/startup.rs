@@ -28,8 +28,8 @@ impl Start {
         let cold = groups.iter().map(|group| Self::new(given, group.launch_source().as_ref(), false));
         let versions: IndexSet<_> = cold.map(|start| start.version.filter(|_| !start.fails(given))).collect();
         let kept = versions.iter().take(1).chain(versions.iter().skip(1).rev().take(MOST_VERSIONS));
-        let warmths: &[bool] = if groups.iter().any(can_fill_pool) { &[false, true] } else { &[false] };
-        kept.flat_map(|&version| warmths.iter().map(move |&is_warm| Self { version, is_warm })).collect()
+        let warm_or_cold: &[bool] = if groups.iter().any(can_fill_pool) { &[false, true] } else { &[false] };
+        kept.flat_map(|&version| warm_or_cold.iter().map(move |&is_warm| Self { version, is_warm })).collect()
     }
 
     pub fn fails(&self, given: &Scenario) -> bool {
@@ -69,8 +69,7 @@ impl Start {
     }
 
     fn own_length<'a>(&self, given: &'a Scenario) -> Option<&'a Distribution> {
-        let version = self.version(given)?;
-        if self.is_warm { version.warm_startup.as_ref() } else { version.startup.as_ref() }
+        self.version(given)?.own_startup(self.is_warm)
     }
 
     fn key(&self) -> &'static str {
@@ -90,11 +89,6 @@ pub fn slowest_start(given: &Scenario) -> Span {
 }
 
 fn can_fill_pool(group: &Group) -> bool {
-    let prepared = |pool: &WarmPool| pool.min_size > 0 || prepared_capacity(pool, group) > group.min_size;
+    let prepared = |pool: &WarmPool| pool.min_size > 0 || pool.prepared_capacity(group) > group.min_size;
     group.warm_pool_configuration.as_ref().is_some_and(prepared)
-}
-
-/// The desired capacity and the pool together.
-pub fn prepared_capacity(pool: &WarmPool, group: &Group) -> u32 {
-    u32::try_from(pool.max_group_prepared_capacity).unwrap_or(group.max_size)
 }

@@ -4,6 +4,7 @@ use asgsim_scenario::*;
 
 use crate::effort::Effort;
 use crate::original::{Original, is_at_stake};
+use crate::other_size::worst_size;
 use crate::startup::Start;
 
 /// So many different calls and faults are probed one by one. Any others are met only among the scenario's own actions.
@@ -26,7 +27,9 @@ pub enum Way {
     Node(NodeLoss),
     ScaleOut(Start),
     /// One of its rolling updates, and a scale-out just after that has begun.
-    ScaleOutInUpdate(Box<UpdateStack>, Raiser),
+    ScaleOutInUpdate(Box<UpdateStack>, ScaledBy),
+    /// One of its stack updates, in a group that has scaled to this size.
+    UpdateAtSize(Box<UpdateStack>, u32),
     /// Its policies, with work and no instances.
     FromZero,
     /// Its policies under a load that never changes.
@@ -50,7 +53,7 @@ pub enum NodeLoss {
 
 /// What raises the desired capacity at a moment that no scenario can foresee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Raiser {
+pub enum ScaledBy {
     Alarm,
     Scaler,
 }
@@ -112,12 +115,20 @@ impl Way {
         let ways = ways.into_iter().chain(scale_outs).chain([from_zero]).chain(steady);
         let (ways, commands) = (ways.filter(|(_, applies)| *applies).map(|(way, _)| way), commands(original));
         let in_updates = scale_outs_in_updates(original, &commands);
-        ways.chain(commands.into_iter().map(Self::Command)).chain(in_updates).collect()
+        ways.chain(commands.into_iter().map(Self::Command))
+            .chain(in_updates)
+            .chain(updates_at_other_sizes(scenario))
+            .collect()
     }
 
     /// Whether it runs the scenario's own actions.
     pub fn is_own(&self) -> bool {
         matches!(self, Self::Own | Self::Extended)
+    }
+
+    /// Whether a stack update in it has its own policy, and a size that the group can really have.
+    pub fn shows_whole_update(&self) -> bool {
+        self.is_own() || matches!(self, Self::UpdateAtSize(..))
     }
 
     /// Whether it is one trigger on a few instances, with nothing else going on.
@@ -167,6 +178,7 @@ impl Way {
             Self::ScaleOut(start) if start.is_warm => "a warm start",
             Self::ScaleOut(_) => "a scale-out",
             Self::ScaleOutInUpdate(..) => "a scale-out during a rolling update",
+            Self::UpdateAtSize(..) => "a stack update after the group has scaled",
             Self::FromZero => "a start from zero",
             Self::Steady(_) => "a steady load",
         }
@@ -213,13 +225,23 @@ fn scale_outs_in_updates(Original { scenario, groups, .. }: &Original, commands:
     };
     let by_alarm = scenario.scaling_policies.iter().any(|policy| policy.enabled && adds(policy));
     let has_room = groups.iter().any(|group| group.min_size < group.max_size);
-    let raisers = [(Raiser::Alarm, by_alarm), (Raiser::Scaler, scenario.scaler.is_some())];
-    let raisers = raisers.into_iter().filter(|(_, applies)| *applies && has_room).map(|(raiser, _)| raiser);
+    let sources = [(ScaledBy::Alarm, by_alarm), (ScaledBy::Scaler, scenario.scaler.is_some())];
+    let sources = sources.into_iter().filter(|(_, applies)| *applies && has_room).map(|(scaled_by, _)| scaled_by);
     let rolling = commands.iter().filter_map(|command| match command {
         Command::UpdateStack(update) if matches!(update.method(), UpdateMethod::Rolling(_)) => Some(update),
         _ => None,
     });
-    rolling.flat_map(|update| raisers.clone().map(|raiser| Way::ScaleOutInUpdate(update.clone(), raiser))).collect()
+    rolling
+        .flat_map(|update| sources.clone().map(|scaled_by| Way::ScaleOutInUpdate(update.clone(), scaled_by)))
+        .collect()
+}
+
+fn updates_at_other_sizes(scenario: &Scenario) -> impl Iterator<Item = Way> {
+    let ways = scenario.commands().filter_map(|command| match command {
+        Command::UpdateStack(update) => Some(Way::UpdateAtSize(update.clone(), worst_size(scenario, update)?)),
+        _ => None,
+    });
+    ways.take(MOST_COMMANDS)
 }
 
 /// The different calls and faults that can cost the scenario an instance. Spot can always be interrupted, and an

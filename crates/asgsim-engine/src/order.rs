@@ -60,6 +60,8 @@ pub(crate) enum SettingsOrder {
     },
     /// Marks the group deleted, and sets its sizes to zero.
     DeleteGroup,
+    /// Says whether Terraform has destroyed the group, and has yet to create the next. Nothing launches meanwhile.
+    SetDestroyed(bool),
     PutHook(Box<Hook>),
     DeleteHook(HookKey),
     SetRefresh(Option<Box<RefreshSettings>>),

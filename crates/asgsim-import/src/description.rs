@@ -214,6 +214,15 @@ pub(crate) struct OldGroup {
     pub hooks: BTreeSet<Name>,
 }
 
+impl OldGroup {
+    /// Whether it launches from the same as the `new` group, as far as is known.
+    pub fn has_source_of(&self, new: &GroupKeys) -> bool {
+        let own = (self.launch_template.clone(), self.launch_configuration.clone());
+        own == (None, None)
+            || own == (new.launch_template.clone().flatten(), new.launch_configuration.clone().flatten())
+    }
+}
+
 /// The kind of file that a group is from, which decides what more there is to ask for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Source {

@@ -93,10 +93,7 @@ fn may_resize_early(scenario: &Scenario) -> bool {
     };
     let mut alarms = scenario.scaling_policies.iter().filter(|policy| policy.enabled).flat_map(ScalingPolicy::alarms);
     let heeds = |process| !scenario.group.suspends(process);
-    let has_forecast = |policy: &ScalingPolicy| match &policy.rule {
-        ScalingRule::Predictive(rule) => policy.enabled && matches!(rule.forecast_in_force(), Some(Forecast::Given(_))),
-        _ => false,
-    };
+    let has_forecast = |policy: &ScalingPolicy| matches!(policy.acting_forecast(), Some((_, Forecast::Given(_))));
     scenario.scaling_policies.iter().any(has_forecast)
         || (heeds(Process::ScheduledActions) && scenario.scheduled_actions.iter().any(runs_early))
         || (heeds(Process::AlarmNotification) && alarms.any(|alarm| alarm.treat_missing_data == MissingData::Breaching))

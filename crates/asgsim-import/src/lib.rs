@@ -135,7 +135,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
             let joined = join::join(description, options)?;
             let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
             let plan = task_drain::aim_at_busiest_instance(plan, &joined);
-            let plan = stack_update::instead_of(plan, &joined);
+            let plan = stack_update::add_to(plan, &joined);
             (joined, plan, None)
         }
     };

@@ -17,7 +17,7 @@ pub(crate) struct Plan {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// The last step takes an instance out, and any before it get one into service.
+    /// One step takes an instance out, and any before it get one into service.
     FirstDrain,
     /// The steps deploy a change to the group's stack.
     StackUpdate,

@@ -72,6 +72,8 @@ pub(crate) fn metric_keys() -> Value {
 
 /// Offers `spellings` for completion, and accepts them in any letter case.
 pub(crate) fn any_case(spellings: &[&str]) -> Schema {
+    // AWS has one spelling for the way into a warm pool and the way back.
+    let spellings: indexmap::IndexSet<_> = spellings.iter().collect();
     let either_case = |c: char| {
         if c.is_ascii_alphabetic() {
             format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase())

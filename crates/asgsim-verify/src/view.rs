@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use asgsim_engine::event::{
-    GroupSettings, Machine, RefreshChange, RolloutChange, Rule, RunPhase, SpotPhase, StateChange, TargetState,
+    GroupSettings, Machine, RefreshChange, RolloutChange, RolloutKind, RolloutStatus, Rule, RunPhase, SpotPhase,
+    StateChange, TargetState,
 };
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_scenario::{Health, InstanceId, Market, Process, Provider, State, Time, Zone};
@@ -28,6 +29,8 @@ pub struct View {
     pub rollout: Option<RolloutChange>,
     /// How many instances the warm pool is to hold.
     pub pool_size: u32,
+    /// Whether Terraform has destroyed the group, and has yet to create the next.
+    pub(crate) is_destroyed: bool,
     pub(crate) split: Option<Split>,
     pub(crate) last_pick: Option<Pick>,
     /// The greatest weight that any member has had.
@@ -231,7 +234,10 @@ impl View {
     /// The first of these processes that is suspended.
     pub(crate) fn suspended(&self, processes: &[Process]) -> Option<Process> {
         let suspended = &self.settings.as_ref()?.suspended_processes;
-        processes.iter().copied().find(|process| suspended.contains(process))
+        processes
+            .iter()
+            .copied()
+            .find(|process| suspended.contains(process) || (*process == Process::Launch && self.is_destroyed))
     }
 
     pub(crate) fn apply(&mut self, event @ Event { t, kind }: &Event) {
@@ -261,7 +267,14 @@ impl View {
             EventKind::Weight { instance, to } => self.update_with_totals(instance, |member| member.weight = *to),
             EventKind::Machine { instance, to } => self.change_machine(instance, *to),
             EventKind::Refresh(change) => self.refresh = Some(*change),
-            EventKind::Rollout(change) => self.rollout = Some(change.clone()).filter(|it| !it.to.has_ended()),
+            EventKind::Rollout(change) => {
+                if change.to == RolloutStatus::InProgress
+                    && (change.update.is_some() || change.kind == RolloutKind::ReplacingUpdate)
+                {
+                    self.is_destroyed = change.update.as_ref().is_some_and(|update| update.destroys_first());
+                }
+                self.rollout = Some(change.clone()).filter(|it| !it.to.has_ended());
+            }
             EventKind::WarmPool { size } => self.pool_size = *size,
             EventKind::Superseded { instance, to } => {
                 self.update_with_totals(instance, |member| member.superseded = *to)

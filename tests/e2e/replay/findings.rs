@@ -110,3 +110,9 @@ fn unknown_words_are_shown_and_decide_nothing() {
         assert_has(&text, &format!("AWS says \"{words}\""));
     }
 }
+
+#[test]
+fn a_cancelled_launch_into_the_warm_pool_is_a_failed_launch() {
+    let log = Log::of(0).add(0.5, 600, "Launching a new EC2 instance into warm pool: i-1a".into(), String::new());
+    assert_found(&log.but("StatusCode", "Cancelled").text(), "launches-failed", "1 launch was cancelled");
+}

@@ -7,9 +7,8 @@ use asgsim_scenario::*;
 use super::rollouts::{Rollout, Rollouts};
 use super::{Harms, describe_startup, protection, rounded};
 use crate::hazard::Hazard;
-use crate::original::members;
 use crate::probe::Probe;
-use crate::startup::{Start, prepared_capacity};
+use crate::startup::Start;
 use crate::way::{Way, adds_by_warmup};
 
 /// An overshoot that dies down turns the desired capacity round two or three times, and never this often.
@@ -73,7 +72,7 @@ impl Capacity {
                 let before = std::mem::replace(&mut self.serving, *to);
                 self.starts.extend((before..*to).filter(|_| !self.entries.is_empty()).map(|_| now));
                 match self.replacement.filter(|(at, _)| *at == now && *to < before) {
-                    Some((_, Cause::StackUpdate)) if !probe.way.is_own() => {}
+                    Some((_, Cause::StackUpdate)) if !probe.way.shows_whole_update() => {}
                     Some((_, Cause::StackUpdate)) => self.judge_update(given, rollouts, engine.group(), harms),
                     Some((_, cause)) => self.judge_gap(cause, given, probe, rollouts, engine.group(), harms),
                     None => {}
@@ -161,7 +160,7 @@ impl Capacity {
     }
 
     /// A stack update has just taken away an instance that was serving. It is held to half of the group, and a rolling one
-    /// to its `min_instances_in_service` too. Both depend on the size, so only the scenario's own fleet can show this.
+    /// to its `min_instances_in_service` too. Both depend on the size, so a stand-in fleet cannot show this.
     fn judge_update(&self, given: &Scenario, rollouts: &Rollouts, group: &Group, harms: &mut Harms) {
         let Some(rollout @ Rollout { update: Some(update), .. }) = &rollouts.latest else { return };
         let desired = rollout.desired_before.min(group.desired_capacity);
@@ -267,7 +266,7 @@ fn gap_of(cause: Cause, rollout: Option<&Rollout>) -> Hazard {
 
 /// Whether a policy can ask for more than a warm pool holds.
 fn scales_out_cold(group: &Group) -> bool {
-    group.warm_pool_configuration.as_ref().is_none_or(|pool| prepared_capacity(pool, group) < group.max_size)
+    group.warm_pool_configuration.as_ref().is_none_or(|pool| pool.prepared_capacity(group) < group.max_size)
 }
 
 fn replacement_name(cause: Cause) -> Option<&'static str> {
@@ -286,7 +285,7 @@ fn stays_protected(given: &Scenario) -> bool {
     let Group { min_size, max_size, desired_capacity, new_instances_protected_from_scale_in: protects_new, .. } =
         given.group;
     let lifts = |it: &Command| matches!(it, Command::SetInstanceProtection { protected_from_scale_in: false, .. });
-    let largest = if protects_new { max_size } else { desired_capacity.max(members(given)) };
+    let largest = if protects_new { max_size } else { desired_capacity.max(given.listed_outside_pool()) };
     largest > min_size
         && !protection::is_managed(given)
         && !given.commands().any(lifts)

@@ -25,7 +25,7 @@ use self::outages::Outages;
 use self::pool::Pool;
 use self::protection::Protection;
 use self::rollouts::Rollouts;
-use self::stack::Stack;
+use self::stack::StackUpdates;
 use crate::hazard::{Harm, Hazard};
 use crate::original::Original;
 use crate::probe::Probe;
@@ -91,7 +91,7 @@ pub struct Watch<'a> {
     fleet: Fleet<History>,
     capacity: Capacity,
     rollouts: Rollouts,
-    stack: Stack,
+    stack: StackUpdates,
     pool: Pool,
     outages: Outages,
     /// Only where ECS manages protection.
@@ -111,16 +111,16 @@ pub struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(original: &'a Original, probe: &'a Probe, run: &Scenario, victims: Vec<InstanceId>) -> Self {
+    pub fn new(original: &'a Original, probe: &'a Probe, victims: Vec<InstanceId>) -> Self {
         Self {
             given: &original.scenario,
             probe,
             own_end: Time::ZERO + original.duration,
             fleet: Fleet::default(),
             capacity: Capacity::default(),
-            rollouts: Rollouts::new(&original.scenario, run),
-            stack: Stack::default(),
-            pool: Pool::default(),
+            rollouts: Rollouts::new(&original.scenario),
+            stack: StackUpdates::default(),
+            pool: Pool::new(&original.scenario),
             outages: Outages::default(),
             protection: protection::is_managed(&original.scenario).then(Protection::default),
             drains: DrainProgress::new(&original.scenario),
@@ -198,7 +198,7 @@ impl<'a> Watch<'a> {
             history.waits.retain(Wait::is_yet_to_begin);
         }
         match kind {
-            EventKind::State(change) if change.to == State::Pending && change.from.is_some_and(State::is_warm) => {
+            EventKind::State(change) if change.is_warm_start() => {
                 *history = History { is_warm_start: true, ..History::default() };
             }
             EventKind::Machine { to, .. } => {
@@ -243,7 +243,9 @@ impl<'a> Watch<'a> {
             }
             Way::FromZero => engine.group().desired_capacity > 0,
             Way::Steady(_) => self.capacity.is_flapping(),
-            Way::ScaleOutInUpdate(..) => is_quiet || self.rollouts.latest.is_some() && !self.is_rolling_out(),
+            Way::ScaleOutInUpdate(..) | Way::UpdateAtSize(..) => {
+                is_quiet || self.rollouts.latest.is_some() && !self.is_rolling_out()
+            }
             Way::Node(_) if self.probe.way.rolls_nodes() => is_quiet || self.has_rolled_enough(),
             Way::Node(_) => is_quiet || self.victims.is_empty() || self.drains.is_stuck(engine.now()),
             _ => is_quiet || self.departures >= LOOPING || self.victims_at_first > 0 && self.victims.is_empty(),
@@ -272,7 +274,7 @@ impl<'a> Watch<'a> {
                     |action: &Action| (self.stopped_at.unwrap_or(self.harms.now)..self.own_end).contains(&action.at);
                 self.is_rolling_out() || self.has_open_drains || self.given.actions.iter().any(is_missed)
             }
-            Way::FromZero | Way::Steady(_) | Way::ScaleOutInUpdate(..) => true,
+            Way::FromZero | Way::Steady(_) | Way::ScaleOutInUpdate(..) | Way::UpdateAtSize(..) => true,
             // It is the second node that meets the replacements of the first.
             _ if self.probe.way.rolls_nodes() => self.machines_down < 2,
             _ if self.harms.found.iter().any(|evidence| evidence.harm.workload.is_some()) => false,

@@ -7,24 +7,33 @@ use asgsim_scenario::*;
 use super::{Harms, rounded};
 use crate::hazard::Hazard;
 
-#[derive(Default)]
 pub(super) struct Pool {
     /// What the group launches, once an event has said.
     source: Option<Option<LaunchSource>>,
-    has_changed: bool,
+    /// Whether that has changed, or the pool is listed with another version.
+    may_be_stale: bool,
     /// The first stale instance that a launch took, since a rollout last renewed both the fleet and the pool.
     taken: Option<(Time, InstanceView)>,
 }
 
 impl Pool {
+    pub fn new(given: &Scenario) -> Self {
+        let source = given.group.launch_source();
+        // Nothing says which number `$Latest` or `$Default` stands for.
+        let is_known = given.group.launch_template.as_ref().is_none_or(|it| matches!(it.version, Version::Number(_)));
+        let mut pooled = given.instances.iter().filter(|instance| instance.state.is_pooled());
+        let may_be_stale = is_known && pooled.any(|instance| instance.origin != Origin::Launched(source.clone()));
+        Self { source: None, may_be_stale, taken: None }
+    }
+
     pub fn observe(&mut self, event: &EventKind, engine: &Engine, now: Time) {
         match event {
             EventKind::Group(group) => {
                 let before = self.source.replace(group.launches_from.clone());
-                self.has_changed |= before.is_some_and(|before| before != group.launches_from);
+                self.may_be_stale |= before.is_some_and(|before| before != group.launches_from);
             }
-            EventKind::State(StateChange { instance, to: State::Pending, from: Some(from), .. })
-                if from.is_warm() && self.has_changed && self.taken.is_none() =>
+            EventKind::State(change @ StateChange { instance, .. })
+                if change.is_warm_start() && self.may_be_stale && self.taken.is_none() =>
             {
                 self.taken = engine.instance(instance).filter(|it| self.is_stale(it)).map(|it| (now, it));
             }
@@ -40,7 +49,7 @@ impl Pool {
 
     /// Judges the pool as the run leaves it, with no rollout under way that could still renew it.
     pub fn conclude(&self, engine: &Engine, harms: &mut Harms) {
-        if !self.has_changed || engine.group().warm_pool_configuration.is_none() {
+        if !self.may_be_stale || engine.group().warm_pool_configuration.is_none() {
             return;
         }
         let name = |source: Option<&LaunchSource>| source.map_or("the first version".into(), ToString::to_string);

@@ -1,6 +1,6 @@
 //! Instances that stay when they should be replaced, because ECS protects each one that runs a task.
 
-use asgsim_engine::event::{Cause, RefreshChange, RefreshFailure, RefreshStatus, StateChange};
+use asgsim_engine::event::{Cause, RefreshChange, RefreshFailure, RolloutStatus, StateChange};
 use asgsim_engine::{ById, Engine, EventKind, InstanceView};
 use asgsim_scenario::*;
 
@@ -35,8 +35,8 @@ impl Protection {
             EventKind::State(StateChange { instance, details: Some(details), .. }) => {
                 self.members.insert(instance.clone(), (now, details.age.unwrap_or_default()));
             }
-            EventKind::Refresh(RefreshChange { to: RefreshStatus::Pending, .. }) => self.refresh_began = now,
-            EventKind::Refresh(RefreshChange { to: RefreshStatus::Successful, takes_protected: false, .. })
+            EventKind::Refresh(RefreshChange { to: RolloutStatus::Pending, .. }) => self.refresh_began = now,
+            EventKind::Refresh(RefreshChange { to: RolloutStatus::Successful, takes_protected: false, .. })
                 if way.is_own() =>
             {
                 if let Some(id) = self.skipped(given, engine) {

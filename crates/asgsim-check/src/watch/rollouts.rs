@@ -1,7 +1,5 @@
 //! Rollouts of every kind: whether they end well, and whether they stop a release that never starts.
 
-use std::collections::VecDeque;
-
 use asgsim_engine::Engine;
 use asgsim_engine::event::*;
 use asgsim_scenario::*;
@@ -11,13 +9,7 @@ use crate::hazard::Hazard;
 use crate::startup::Start;
 use crate::way::Way;
 
-/// The name of the action, which is also that by which it changes the desired capacity.
-pub(super) const UPDATE_STACK: &str = "update-stack";
-
 pub(super) struct Rollouts {
-    /// The run's stack updates that are still to be called, in order.
-    coming: VecDeque<UpdateStack>,
-    called: Option<UpdateStack>,
     pub latest: Option<Rollout>,
     desired: u32,
     /// How the latest launch starts.
@@ -36,16 +28,9 @@ pub(super) struct Rollout {
 }
 
 impl Rollouts {
-    /// `run` is the variant of `given` that is watched.
-    pub fn new(given: &Scenario, run: &Scenario) -> Self {
-        let mut actions = Vec::from_iter(&run.actions);
-        actions.sort_by_key(|action| action.at);
-        let updates = actions.into_iter().filter_map(|action| match &action.command {
-            Command::UpdateStack(update) => Some((**update).clone()),
-            _ => None,
-        });
+    pub fn new(given: &Scenario) -> Self {
         let start = Start::new(given, given.group.launch_source().as_ref(), false);
-        Self { coming: updates.collect(), called: None, latest: None, desired: 0, start }
+        Self { latest: None, desired: 0, start }
     }
 
     pub fn under_way(&self) -> Option<&Rollout> {
@@ -55,9 +40,7 @@ impl Rollouts {
     pub fn observe(&mut self, event: &EventKind, way: &Way, given: &Scenario, engine: &Engine, harms: &mut Harms) {
         let at = rounded(harms.now.elapsed());
         match event {
-            EventKind::Action { action: UPDATE_STACK } => self.called = self.coming.pop_front(),
-            EventKind::Refused { action: UPDATE_STACK, reason } if way.is_own() => {
-                self.called = None;
+            EventKind::Refused { action: UpdateStack::NAME, reason } if way.is_own() => {
                 harms.add(Hazard::RolloutFails, || format!("The stack update at {at} is refused. {reason}"));
             }
             EventKind::Desired { to, .. } => self.desired = *to,
@@ -93,10 +76,11 @@ impl Rollouts {
         }
     }
 
-    fn follow(&mut self, &RolloutChange { kind, to: status, .. }: &RolloutChange, now: Time) -> &Rollout {
+    fn follow(&mut self, change: &RolloutChange, now: Time) -> &Rollout {
+        let (kind, status) = (change.kind, change.to);
         self.latest.take_if(|rollout| rollout.status.has_ended());
         let rollout = self.latest.get_or_insert_with(|| {
-            let (update, desired_before) = (self.called.take(), self.desired);
+            let (update, desired_before) = (change.update.as_deref().cloned(), self.desired);
             Rollout { kind, status, update, desired_before, is_bad: false, last_heard: now }
         });
         (rollout.status, rollout.last_heard) = (status, now);

@@ -1,16 +1,16 @@
-//! What a stack update does behind its user's back: to the desired capacity, and with drains that it does not wait for.
+//! What a stack update does to the desired capacity, and the drains that it does not wait for.
 
 use asgsim_engine::event::*;
 use asgsim_engine::{ById, Engine};
 use asgsim_scenario::*;
 
-use super::rollouts::{Rollout, UPDATE_STACK};
+use super::rollouts::Rollout;
 use super::{Harms, rounded};
 use crate::hazard::Hazard;
 use crate::way::{Way, scales_in};
 
 #[derive(Default)]
-pub(super) struct Stack {
+pub(super) struct StackUpdates {
     desired: u32,
     /// The latest change of the desired capacity that no update made.
     scaled: Option<Scaling>,
@@ -29,7 +29,7 @@ struct Scaling {
     by: Option<Name>,
 }
 
-impl Stack {
+impl StackUpdates {
     pub fn observe(
         &mut self,
         event: &EventKind,
@@ -42,11 +42,17 @@ impl Stack {
         let in_progress = |kind| rollout.filter(|it| it.kind == kind && !it.status.has_ended());
         let rolling = in_progress(RolloutKind::RollingUpdate);
         match event {
-            EventKind::Desired { to, by: Some(by), .. } if by.as_str() == UPDATE_STACK => {
+            EventKind::Desired { to, cause: DesiredCause::User, by: Some(by) } if *by == UpdateStack::NAME => {
                 let before = std::mem::replace(&mut self.desired, *to);
-                let replacing = in_progress(RolloutKind::ReplacingUpdate).filter(|_| way.is_own() && *to < before);
-                if let Some(rollout) = replacing.filter(|it| it.status == RolloutStatus::InProgress) {
-                    self.judge_new_group(rollout, before, harms);
+                let is_created =
+                    in_progress(RolloutKind::ReplacingUpdate).is_some_and(|it| it.status == RolloutStatus::InProgress);
+                if is_created && way.shows_whole_update() && *to < before {
+                    harms.add(Hazard::StartsSmaller, || {
+                        format!(
+                            "The replacing update creates a group of {to}, in place of one whose desired capacity is \
+                             {before}. A new group starts at the size that its template states, or else at `min_size`."
+                        )
+                    });
                 }
             }
             EventKind::Desired { to, cause, by } => {
@@ -84,20 +90,6 @@ impl Stack {
                     )
                 });
             }
-        }
-    }
-
-    /// A size that the update itself states is meant, unless something has scaled the group since the start.
-    fn judge_new_group(&self, rollout: &Rollout, before: u32, harms: &mut Harms) {
-        let states_size = rollout.update.as_ref().and_then(|update| update.configured_capacity?.0).is_some();
-        if !states_size || self.scaled.as_ref().is_some_and(|it| it.cause != DesiredCause::Start) {
-            harms.add(Hazard::StartsSmaller, || {
-                format!(
-                    "The replacing update creates a group of {}, in place of one whose desired capacity is {before}. A \
-                     new group starts at the size that its template states, or else at `min_size`.",
-                    self.desired
-                )
-            });
         }
     }
 

@@ -90,3 +90,25 @@ fn a_machine_must_not_be_stopped_in_mid_boot() {
     let put = "lifecycle_hook_name = 'boot', lifecycle_transition = 'launching', handler.completes_after = '4m'";
     assert!(!lint(&pooled("").set("timing.startup=4m").act(0, "put-lifecycle-hook", put)));
 }
+
+#[test]
+fn a_pool_that_is_listed_with_an_old_version_is_stale_from_the_start() {
+    let listing = |own: &str| {
+        let instances = "instances=[{ id = 'a' }, { id = 'b', state = 'Warmed:Stopped', launch_template = 'web:3' }]";
+        group(1)
+            .set("group.max_size=2")
+            .set("group.warm_pool_configuration={}")
+            .set(instances)
+            .set(&format!("group.launch_template={own}"))
+    };
+    let stale = listing("web:5");
+    stale.fixed(&stale.warning(STALE, &["1 of web:3"])).assert_quiet();
+    listing("web:3").assert_quiet();
+    listing("web:$Latest").assert_quiet();
+}
+
+#[test]
+fn the_handler_that_is_offered_for_a_pooled_hook_waits_out_the_first_boot() {
+    let case = pooled("").set("timing.startup=9m").set("timing.warm_startup=20").hook("boot", "launching", "");
+    case.fixed(&case.warning("hook-never-completed", &["warm_completes_after=\"20s\""])).assert_quiet();
+}

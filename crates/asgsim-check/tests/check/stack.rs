@@ -32,7 +32,10 @@ fn a_rolling_update_is_held_to_its_floor_and_to_half_of_the_group() {
 fn a_signal_comes_before_the_balancer_sends_traffic() {
     let case = slow(2).balancer("").set("group.health_check_grace_period=5m");
     let case = case.rolling(&format!("min_instances_in_service = 2, {SIGNALS}"));
-    assert_eq!(case.assert_cured(GAP, &["before the balancer"], "terminated").metric("min_serving"), 2.0);
+    assert_eq!(
+        case.assert_cured(GAP, &["before the balancer", "await-startup"], "terminated").metric("min_serving"),
+        2.0
+    );
 }
 
 #[test]
@@ -106,7 +109,20 @@ fn a_schedule_is_undone_only_if_it_falls_in_the_update() {
 #[test]
 fn a_new_group_forgets_how_far_the_old_one_had_grown() {
     group(2).desire(10, 8).replacing("").warning(UNDOES, &["a group of 2", "is 8"]);
-    group(8).replacing("configured_capacity = 2").assert_quiet();
+    group(8).replacing("configured_capacity = 2").warning(UNDOES, &["a group of 2", "configured_capacity=8"]);
+    group(8).replacing("").assert_quiet();
+}
+
+#[test]
+fn an_update_is_also_judged_at_a_size_that_the_group_can_scale_to() {
+    let scaling = slow(4).tracking_load().set("group.max_size=9");
+    let held = format!("suspend_processes = ['AlarmNotification'], {SIGNALS}");
+    let rolling = scaling.rolling(&format!("min_instances_in_service = 3, max_batch_size = 9, {held}"));
+    let finding = rolling.warning(GAP, &["3 serving of a desired capacity of 9", "after the group has scaled"]);
+    assert_eq!(rolling.replay(&finding).metric("min_serving"), 3.0);
+    rolling.fixed(&finding).assert_quiet();
+    let replacing = scaling.replacing("creation_policy.resource_signal.count = 4");
+    replacing.fixed(&replacing.warning(UNDOES, &["a group of 4", "configured_capacity=9"])).assert_quiet();
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Calls about the group as a whole.
 
-use asgsim_scenario::{DeletionProtection, GroupKeys, Process};
+use asgsim_scenario::{GroupKeys, Process};
 
-use super::{Call, Plan, for_each, require};
+use super::{Answer, Call, Plan, for_each, require};
 use crate::RefusalCode;
 use crate::order::{InstanceOrder, Order, RolloutOrder, SettingsOrder};
 
@@ -55,13 +55,16 @@ impl Call<'_> {
         vec![Order::update_group(group)]
     }
 
+    pub(super) fn require_deletable(&self, force: bool) -> Answer {
+        let protection = self.settings.group().deletion_protection;
+        require!(protection.allows(force), "The group's deletion protection is {protection}.");
+        Ok(())
+    }
+
     pub(super) fn delete_group(&self, force: bool) -> Plan {
         let group = self.settings.group();
         require!(!group.group_deletion_protection, "The group has deletion protection.");
-        let protection = group.deletion_protection;
-        let is_allowed = protection == DeletionProtection::None
-            || (protection == DeletionProtection::PreventForceDeletion && !force);
-        require!(is_allowed, "The group's deletion protection is {protection}.");
+        self.require_deletable(force)?;
         require!(
             force || self.fleet.totals().instances == 0,
             RefusalCode::ResourceInUse,

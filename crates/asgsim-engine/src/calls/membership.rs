@@ -120,7 +120,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// Superseded instances have none, since it is their own group's desired capacity that they would move.
+    /// Superseded instances count as weight 0, since it is their own group's desired capacity that they would move.
     pub(super) fn weight_of(&self, keys: &[Key]) -> i64 {
         let statuses = keys.iter().map(|key| &self.fleet[*key].status);
         statuses.filter(|status| !status.superseded).map(|status| i64::from(status.weight)).sum()

@@ -4,7 +4,7 @@ use asgsim_scenario::{DesiredConfiguration, RefreshPreferences, UpdateMethod, Up
 
 use super::{Answer, Call, Plan, require};
 use crate::RefusalCode;
-use crate::event::RefreshStatus;
+use crate::event::RolloutStatus;
 use crate::kubernetes::Kubernetes;
 use crate::order::{Order, RolloutOrder};
 
@@ -26,12 +26,12 @@ impl Call<'_> {
     }
 
     pub(super) fn cancel_refresh(&self, waits: bool) -> Plan {
-        self.require_refresh(&[RefreshStatus::InProgress, RefreshStatus::Baking, RefreshStatus::RollbackInProgress])?;
+        self.require_refresh(&[RolloutStatus::InProgress, RolloutStatus::Baking, RolloutStatus::RollbackInProgress])?;
         Ok(vec![Order::rollout(RolloutOrder::Cancel { waits })])
     }
 
     pub(super) fn roll_back_refresh(&self) -> Plan {
-        self.require_refresh(&[RefreshStatus::InProgress, RefreshStatus::Baking])?;
+        self.require_refresh(&[RolloutStatus::InProgress, RolloutStatus::Baking])?;
         require!(
             self.view.group.rollout().has_desired_configuration() && self.has_fixed_source(),
             RefusalCode::IrreversibleInstanceRefresh,
@@ -43,13 +43,16 @@ impl Call<'_> {
     pub(super) fn update_stack(&self, update: &UpdateStack) -> Plan {
         self.require_no_rollout()?;
         let (group, source) = (self.settings.group(), update.launch_source());
-        require!(source.is_none() || source != group.launch_source(), "No updates are to be performed.");
-        if let UpdateMethod::Rolling(rolling) = update.method() {
-            let (kept, max) = (rolling.min_instances_in_service, group.max_size);
-            require!(
-                kept < max,
-                "MinInstancesInService ({kept}) must be less than the autoscaling group's MaxSize ({max})."
-            );
+        // Terraform also replaces a group that is tainted, as after an apply that failed.
+        let has_change = source.is_none() || source != group.launch_source() || update.terraform.is_some();
+        require!(has_change, "No updates are to be performed.");
+        if update.destroys_first() && update.terraform.is_some_and(|terraform| terraform.force_delete) {
+            self.require_deletable(true)?;
+        }
+        if let UpdateMethod::Rolling(rolling) = update.method()
+            && let Some(refusal) = rolling.refusal(group.max_size)
+        {
+            return Err(format!("{refusal}.").into());
         }
         Ok(vec![Order::rollout(RolloutOrder::UpdateStack(Box::new(update.clone())))])
     }
@@ -80,7 +83,7 @@ impl Call<'_> {
             .is_none_or(|template| matches!(template.version, Version::Number(_)))
     }
 
-    fn require_refresh(&self, statuses: &[RefreshStatus]) -> Answer {
+    fn require_refresh(&self, statuses: &[RolloutStatus]) -> Answer {
         require!(
             self.view.group.rollout().status().is_some_and(|status| statuses.contains(&status)),
             RefusalCode::ActiveInstanceRefreshNotFound,

@@ -9,7 +9,7 @@ use asgsim_scenario::{
 };
 use serde::{Serialize, Serializer};
 
-use super::{Cause, EndedBy, HealthCause, LaunchFailure, RefreshStatus, RejectionReason, RolloutError, Rule, Unknown};
+use super::{Cause, EndedBy, HealthCause, LaunchFailure, RejectionReason, RolloutError, RolloutStatus, Rule, Unknown};
 
 /// The settings of a group that bear on what may happen in it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -119,11 +119,18 @@ pub struct Details {
     pub borrowed: bool,
 }
 
+impl StateChange {
+    /// Whether a launch takes the instance from the warm pool.
+    pub fn is_warm_start(&self) -> bool {
+        self.to == State::Pending && self.from.is_some_and(State::is_warm)
+    }
+}
+
 /// An instance refresh's move to a status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct RefreshChange {
     /// The status.
-    pub to: RefreshStatus,
+    pub to: RolloutStatus,
     /// The share that has been replaced.
     pub percentage_complete: u32,
     /// Why it failed or began to roll back.

@@ -1,13 +1,14 @@
 //! What is said of a rollout, whoever carries it out.
 
-use asgsim_scenario::InstanceId;
+use asgsim_scenario::{InstanceId, UpdateStack};
 use serde::Serialize;
 
 use super::words::words;
 
 /// A rollout's move to a status, or the start of one of its rounds. Its first event is `InProgress`, and no other
-/// rollout begins until it [has ended](RolloutStatus::has_ended).
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// rollout begins until it [has ended](RolloutStatus::has_ended). One that destroys the old group first is `InProgress`
+/// again when it creates the new one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct RolloutChange {
     /// Who carries it out, and how.
@@ -25,12 +26,15 @@ pub struct RolloutChange {
     /// The round that a rolling update begins. The status is then the one that it had before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub round: Option<Round>,
+    /// The keys of a stack update, on its first event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub update: Option<Box<UpdateStack>>,
 }
 
 impl RolloutChange {
     /// A move to a status, with no error.
     pub fn new(kind: RolloutKind, to: RolloutStatus, percentage_complete: u32) -> Self {
-        Self { kind, to, percentage_complete, error: None, instance: None, round: None }
+        Self { kind, to, percentage_complete, error: None, instance: None, round: None, update: None }
     }
 }
 
@@ -45,6 +49,7 @@ pub struct Round {
     pub max_batch_size: u32,
 }
 
+/// The status of an instance refresh, which is never `CleanupInProgress`.
 pub use self::RolloutStatus as RefreshStatus;
 
 words! {
@@ -113,6 +118,8 @@ words! {
         TargetsUnhealthy = "targets-unhealthy",
         /// The old group was not empty within Terraform's `timeouts.delete`.
         DeleteTimedOut = "delete-timed-out",
+        /// The group's `deletion_protection` kept it from being deleted.
+        DeletionProtected = "deletion-protected",
     }
 
     /// What came of a signal that a stack update waited for.
@@ -132,7 +139,7 @@ impl RolloutKind {
             Self::NodeGroupUpdate => "node group update",
             Self::RollingUpdate => "rolling update",
             Self::ReplacingUpdate => "replacing update",
-            Self::TemplateUpdate => "stack update",
+            Self::TemplateUpdate => "template update",
         }
     }
 }
@@ -161,6 +168,7 @@ impl RolloutError {
             Self::SignalsMissing => "too few new instances signalled in time",
             Self::NotInService => "too few new instances were InService in time",
             Self::TargetsUnhealthy => "too few new instances were healthy at the load balancer in time",
+            Self::DeletionProtected => "the group's deletion protection kept it from being deleted",
             Self::DeleteTimedOut => "the old group was not empty within the timeout for deleting it",
         }
     }

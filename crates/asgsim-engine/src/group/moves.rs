@@ -46,7 +46,7 @@ impl ControlLoop {
                 planned.capacity = self.rebalance.begin(view, &mut self.chooser, imbalance, offered)
             }
             Move::AbandonRebalance => self.rebalance.abandon(view),
-            Move::Pool(next) => planned.orders = self.tend_pool(cx, view, next),
+            Move::Pool(next) => planned.orders = self.pool_orders(cx, view, next),
         }
         planned
     }
@@ -87,7 +87,7 @@ impl ControlLoop {
         self.note_launch_failure(cx, view, LaunchProblem::LaunchFailed { zone, reason })
     }
 
-    fn tend_pool(&mut self, cx: &mut Cx, view: View<'_>, next: PoolMove) -> Vec<Order> {
+    fn pool_orders(&mut self, cx: &mut Cx, view: View<'_>, next: PoolMove) -> Vec<Order> {
         let terminate = |key, cause| Order::Instance(key, InstanceOrder::Terminate(cause));
         match next {
             PoolMove::Terminate(key, cause) => vec![terminate(key, cause)],

@@ -193,6 +193,11 @@ impl Instance {
         self.progress.is_warm_start && self.state().is_pending()
     }
 
+    /// Whether it has just entered service for the first time, or from the warm pool. One back from Standby has not.
+    pub fn is_newly_in_service(&self, now: Time) -> bool {
+        self.progress.is_warm_start || (!self.served_before_start && self.first_in_service == Some(now))
+    }
+
     /// Whether its machine has been told to shut down, or has done so.
     pub fn is_shut_down(&self) -> bool {
         matches!(self.machine, Machine::ShuttingDown | Machine::Terminated)

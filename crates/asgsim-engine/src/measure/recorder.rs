@@ -122,7 +122,7 @@ impl Recorder {
                         ..RunningPeriod::default()
                     };
                 }
-                if change.from.is_some_and(State::is_warm) && change.to == State::Pending {
+                if change.is_warm_start() {
                     self.metrics.whole().add(Metric::WarmStarts, 1);
                 }
                 if let Some(since) = usage.stopped_since.take() {

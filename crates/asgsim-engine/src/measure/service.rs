@@ -1,10 +1,10 @@
 //! How many instances could take work, and how the rollouts went. Both end with the run's duration.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::Metric;
+use asgsim_scenario::{Metric, UpdateStack};
 
 use super::metrics::Values;
-use crate::event::RunPhase;
+use crate::event::{DesiredCause, RolloutKind, RolloutStatus, RunPhase};
 use crate::{Event, EventKind};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,7 @@ pub(super) struct Service {
 struct Rollout {
     began: Time,
     has_failed: bool,
+    creates_group: bool,
 }
 
 impl Service {
@@ -35,12 +36,18 @@ impl Service {
                 self.count_outage(*t);
                 (self.serving, self.fewest_serving) = (Some(*to), Some(self.fewest_serving.unwrap_or(*to).min(*to)));
             }
+            // Nobody has asked for an empty group where a replacing update creates one, so that is an outage.
+            EventKind::Desired { to: 0, cause: DesiredCause::User, by: Some(by) }
+                if *by == UpdateStack::NAME && self.rollout.is_some_and(|it| it.creates_group) => {}
             EventKind::Desired { to, .. } => {
                 self.count_outage(*t);
                 self.desired = *to;
             }
             EventKind::Rollout(change) => {
-                let rollout = self.rollout.get_or_insert(Rollout { began: *t, has_failed: false });
+                let rollout =
+                    self.rollout.get_or_insert(Rollout { began: *t, has_failed: false, creates_group: false });
+                rollout.creates_group =
+                    (change.kind, change.to) == (RolloutKind::ReplacingUpdate, RolloutStatus::InProgress);
                 // One that turns back by itself has an error then, and another if its rollback fails too.
                 if change.error.is_some() && !std::mem::replace(&mut rollout.has_failed, true) {
                     self.failed_rollouts += 1;

@@ -8,25 +8,32 @@ use crate::event::{Cause, StateChange};
 
 #[derive(Clone, Debug)]
 pub(super) struct AssumedStartup {
-    /// Whether an instance has had the assumed startup. It is `None` if the scenario gives one.
-    has_launched: Option<bool>,
+    /// The startup on a first boot, unless the scenario gives it.
+    cold: Option<Assumption>,
     /// What the health checks cut it to, if they do.
     shortened: Option<Span>,
     /// The versions that have a startup of their own, or none at all.
     known: Vec<AppVersion>,
-    /// The startup after a warm start, if that is assumed, and whether an instance has had it.
-    warm: Option<(Span, bool)>,
+    /// The startup after a warm start, unless the scenario gives it.
+    warm: Option<Assumption>,
     /// Whether work, pods, a balancer, a signal or a dip in the number that serve can show when an application started.
     is_visible: bool,
     serving: u64,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Assumption {
+    length: Span,
+    is_used: bool,
+}
+
 impl AssumedStartup {
     pub fn of(scenario: &Scenario) -> Option<Self> {
-        let has_launched = scenario.startup_is_assumed().then_some(false);
-        let warm = scenario.warm_startup_is_assumed().then(|| (scenario.timing.warm_startup.mean(), false));
-        (has_launched.is_some() || warm.is_some()).then(|| Self {
-            has_launched,
+        let unused = |length| Assumption { length, is_used: false };
+        let cold = scenario.startup_is_assumed().then(|| unused(Timing::ASSUMED_STARTUP));
+        let warm = scenario.warm_startup_is_assumed().then(|| unused(scenario.timing.warm_startup.mean()));
+        cold.or(warm).map(|_| Self {
+            cold,
             shortened: scenario.shortened_startup(),
             known: scenario.versions.iter().filter(|it| it.startup.is_some() || it.app_fails).cloned().collect(),
             warm,
@@ -37,15 +44,15 @@ impl AssumedStartup {
 
     pub fn observe(&mut self, event: &EventKind) {
         match event {
-            EventKind::State(StateChange { to: State::Pending, from: Some(from), .. }) if from.is_warm() => {
-                self.warm.iter_mut().for_each(|(_, has_had)| *has_had |= *from != State::WarmedRunning);
+            EventKind::State(change) if change.is_warm_start() => {
+                self.warm.iter_mut().for_each(|warm| warm.is_used |= change.from != Some(State::WarmedRunning));
             }
             EventKind::State(StateChange { to: State::Pending, cause, details, .. })
                 if !matches!(cause, Some(Cause::Attached | Cause::User)) =>
             {
                 let source = details.as_ref().and_then(|details| details.launched_from.as_ref());
                 let is_known = source.is_some_and(|source| self.known.iter().any(|version| version.describes(source)));
-                self.has_launched.iter_mut().for_each(|has_launched| *has_launched |= !is_known);
+                self.cold.iter_mut().for_each(|cold| cold.is_used |= !is_known);
             }
             EventKind::Serving { to } => self.is_visible |= *to < std::mem::replace(&mut self.serving, *to).max(1),
             EventKind::ResourceSignal { .. } => self.is_visible = true,
@@ -54,8 +61,7 @@ impl AssumedStartup {
     }
 
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        let cold = (self.has_launched == Some(true)).then(|| {
-            let usual = Timing::ASSUMED_STARTUP;
+        let cold = self.cold.filter(|cold| cold.is_used).map(|Assumption { length: usual, .. }| {
             let length = match self.shortened {
                 Some(allowed) => format!(
                     "{usual}, or only until {allowed} after InService where the health checks allow no more. A slower \
@@ -65,8 +71,11 @@ impl AssumedStartup {
             };
             format!("The application's startup is assumed to take {length}. Set `timing.startup` to yours.")
         });
-        let warm = self.warm.filter(|(_, has_had)| *has_had).map(|(length, _)| {
-            format!("After a warm start, the application's startup is assumed to take {length}. Set `timing.warm_startup` to yours.")
+        let warm = self.warm.filter(|warm| warm.is_used).map(|Assumption { length, .. }| {
+            format!(
+                "After a warm start, the application's startup is assumed to take {length}. Set \
+                 `timing.warm_startup` to yours."
+            )
         });
         let messages = cold.into_iter().chain(warm).filter(|_| self.is_visible);
         messages.map(|message| Finding::new(Finding::STARTUP_ASSUMED, message))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Forecast, LoadMetric, Name, ScalingRule, Scenario, Statistic, limits};
+use asgsim_scenario::{Forecast, LoadMetric, Name, Scenario, Statistic, limits};
 
 use super::adjustment::in_proportion;
 use super::series::Series;
@@ -42,10 +42,8 @@ struct LoadHistory {
 
 impl Predictor {
     pub fn new(scenario: &Scenario) -> Option<Self> {
-        let (name, rule, source) = scenario.scaling_policies.iter().find_map(|policy| match &policy.rule {
-            ScalingRule::Predictive(rule) if policy.enabled => Some((&policy.name, rule, rule.forecast_in_force()?)),
-            _ => None,
-        })?;
+        let (name, (rule, source)) =
+            scenario.scaling_policies.iter().find_map(|policy| Some((&policy.name, policy.acting_forecast()?)))?;
         let (forecast, history) = match source.clone() {
             Forecast::Given(given) => {
                 (given.by_hour(scenario.start).map(|(hour, value)| (hour, value.ceil() as u64)).collect(), None)

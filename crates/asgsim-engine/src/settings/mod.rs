@@ -52,6 +52,8 @@ pub(crate) struct Settings {
     enabled_zones: Vec<ZoneKey>,
     versions: Versions,
     is_deleted: bool,
+    /// Whether Terraform has destroyed the group, and has yet to create the next.
+    is_destroyed: bool,
 }
 
 /// What an instance refresh uses in place of the group's own settings, while it is under way.
@@ -119,6 +121,7 @@ impl Settings {
             enabled_zones: Vec::new(),
             versions: Versions::new(scenario),
             is_deleted: false,
+            is_destroyed: false,
         };
         settings.enable_zones();
         let listed = scenario.instances.iter().filter(|instance| engine_state(instance.state).is_some());
@@ -155,6 +158,7 @@ impl Settings {
                     GroupKeys { min_size: zero, max_size: zero, desired_capacity: zero, ..GroupKeys::default() };
                 return self.update(cx, self.group().updated(&sizes), DesiredCause::User, None);
             }
+            SettingsOrder::SetDestroyed(to) => self.is_destroyed = to,
             SettingsOrder::PutHook(hook) => self.hooks.put(*hook),
             SettingsOrder::DeleteHook(key) => self.hooks.delete(key),
             SettingsOrder::SetRefresh(refresh) => {
@@ -234,12 +238,12 @@ impl Settings {
     /// How the application starts on an instance of this source, on its first boot or after a warm start.
     pub fn startup(&self, source: Option<&LaunchSource>, is_warm: bool) -> Startup<'_> {
         let version = source.and_then(|source| self.app_versions.iter().find(|version| version.describes(source)));
-        let (own, usual, is_assumed) = if is_warm {
-            (version.and_then(|it| it.warm_startup.as_ref()), &self.timing.warm_startup, self.warm_startup_is_assumed)
+        let (usual, is_assumed) = if is_warm {
+            (&self.timing.warm_startup, self.warm_startup_is_assumed)
         } else {
-            (version.and_then(|it| it.startup.as_ref()), &self.timing.startup, self.startup_is_assumed)
+            (&self.timing.startup, self.startup_is_assumed)
         };
-        match own {
+        match version.and_then(|version| version.own_startup(is_warm)) {
             _ if version.is_some_and(|it| it.app_fails) => Startup::Fails,
             Some(own) => Startup::Takes { length: own, is_assumed: false },
             None => Startup::Takes { length: usual, is_assumed },
@@ -298,7 +302,7 @@ impl Settings {
     }
 
     pub fn suspends(&self, process: Process) -> bool {
-        self.group().suspends(process)
+        self.group().suspends(process) || (process == Process::Launch && self.is_destroyed)
     }
 
     /// Whether the group may both launch and terminate.

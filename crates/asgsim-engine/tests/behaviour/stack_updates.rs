@@ -254,3 +254,72 @@ fn an_old_worker_that_terminates_itself_leaves_the_new_groups_desired_capacity_a
     let run = fleet(2, 3).update_stack(&format!("{REPLACE}, creation_policy = {{}}")).terminate(10, "i-1", true).run();
     assert_eq!(run.desired(), [(0., 2)]);
 }
+
+#[test]
+fn no_call_makes_a_destroyed_group_launch() {
+    let case =
+        fleet(2, 4).set("timing.shutdown=60").act(0, "update-stack", "launch_template = 'web:2', terraform = {}");
+    let run = case.act(10, "resume-processes", "").run();
+    assert_eq!((run.metric("launched"), run.metric("outage_time")), (2.0, 185.0));
+}
+
+const FAILING: &str = "versions=[{ name = 'web:2', app_fails = true }]";
+
+#[test]
+fn a_fall_in_the_desired_capacity_spares_no_newcomer_its_signal() {
+    for (at, launch_delay) in [(2, 0), (2, 10)] {
+        let case = fleet(2, 4).set(FAILING).set(&format!("timing.launch_delay={launch_delay}"));
+        let case = case.roll("wait_on_resource_signals = true, max_batch_size = 2");
+        let run = case.act(at, "set-desired-capacity", "desired_capacity = 0").run();
+        assert_eq!(run.metric("rollouts_failed"), 1.0);
+    }
+}
+
+#[test]
+fn only_an_instance_that_the_group_launches_signals() {
+    let rolling = || fleet(1, 4).set(FAILING);
+    let parked = "instances=[{ id = 'a' }, { id = 'parked', state = 'Standby' }]";
+    for (case, call, id) in
+        [(rolling(), "attach-instances", "outsider"), (rolling().set(parked), "exit-standby", "parked")]
+    {
+        let run = case.roll("wait_on_resource_signals = true").act(1, call, &format!("instance_ids = ['{id}']")).run();
+        assert_eq!(run.metric("rollouts_failed"), 1.0, "{call}");
+    }
+}
+
+#[test]
+fn with_weights_the_floor_is_in_capacity_units() {
+    let types =
+        "group.mixed_instances_policy.launch_template.overrides=[{ instance_type = 'big', weighted_capacity = 4 }]";
+    let policy =
+        |kept| format!("wait_on_resource_signals = true, max_batch_size = 4, min_instances_in_service = {kept}");
+    let fewest = [4, 16].map(|kept| fleet(16, 24).set(types).roll(&policy(kept)).run().metric("min_serving"));
+    assert_eq!(fewest, [1.0, 4.0]);
+}
+
+#[test]
+fn deletion_protection_fails_a_replacement_once_the_old_group_is_empty_or_at_once_if_it_is_forced() {
+    let outcome = |keys: &str| {
+        let case = fleet(2, 4).set("group.deletion_protection=prevent-all-deletion");
+        let run = case.act(0, "update-stack", &format!("launch_template = 'web:2', terraform = {{ {keys} }}")).run();
+        ["rollouts_failed", "refused", "terminated", "launched"].map(|metric| run.metric(metric))
+    };
+    assert_eq!(outcome("create_before_destroy = true"), [1.0, 0.0, 2.0, 2.0]);
+    assert_eq!(outcome("create_before_destroy = true, force_delete = true"), [1.0, 0.0, 0.0, 2.0]);
+    assert_eq!(outcome(""), [1.0, 0.0, 2.0, 0.0]);
+    assert_eq!(outcome("force_delete = true"), [0.0, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_second_apply_creates_the_group_that_the_first_did_not_get_to() {
+    let apply = "launch_template = 'web:2', terraform.timeouts.delete = 10";
+    let run = fleet(2, 4).set("timing.shutdown=60").act(0, "update-stack", apply).act(600, "update-stack", apply).run();
+    assert_eq!(["rollouts_failed", "launched", "outage_time"].map(|metric| run.metric(metric)), [1.0, 2.0, 725.0]);
+}
+
+#[test]
+fn a_new_group_that_starts_empty_is_an_outage() {
+    let keys =
+        "launch_template = 'web:2', update_policy.auto_scaling_replacing_update = {}, configured_capacity = 'none'";
+    assert_eq!(fleet(2, 4).act(60, "update-stack", keys).run().metric("outages_unfinished"), 1.0);
+}

@@ -1,6 +1,6 @@
 //! A predictive policy's configuration, and the output of `get-predictive-scaling-forecast`.
 
-use asgsim_scenario::{Date, MaxCapacityBreachBehavior, Name, PredictiveMode, ScalingPolicyKeys};
+use asgsim_scenario::{Date, LoadMetric, MaxCapacityBreachBehavior, Name, PredictiveMode, ScalingPolicyKeys};
 use serde_json::Value;
 
 use crate::Error;
@@ -10,10 +10,6 @@ use crate::notes::Notes;
 
 const COMMAND: &str = "get-predictive-scaling-forecast";
 const CAPACITY_FORECAST: &str = "CapacityForecast";
-
-/// The predefined metrics whose load a scenario's work gives, as a pair and as a scaling metric.
-const OF_WORK: [&str; 4] =
-    ["ASGCPUUtilization", "ASGAverageCPUUtilization", "ALBRequestCount", "ALBRequestCountPerTarget"];
 
 /// A scenario's forecast is the scaling metric's total over its target, so it needs neither of the other two metrics.
 const IGNORED_MEMBERS: &[&str] = &[
@@ -32,7 +28,7 @@ pub(crate) struct MetricSpecification {
 }
 
 pub(crate) fn is_of_work(metric: &Name) -> bool {
-    OF_WORK.iter().any(|known| known.eq_ignore_ascii_case(metric.as_str()))
+    LoadMetric::of_work(metric.as_str()).is_some()
 }
 
 /// Fills in `keys`. Returns the specification, and the group's load unless that is one of its work.

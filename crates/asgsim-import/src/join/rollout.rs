@@ -23,6 +23,12 @@ impl Rollout {
         if let Some(Command::UpdateStack(update)) = self.commands.last() { Some(update) } else { None }
     }
 
+    /// Why it would be refused in a group of this `max_size`, if it would.
+    pub fn refusal(&self, max_size: u32) -> Option<String> {
+        let UpdateMethod::Rolling(rolling) = self.stack_update()?.method() else { return None };
+        rolling.refusal(max_size)
+    }
+
     pub fn noun(&self) -> &'static str {
         if self.stack_update().is_some() { "stack update" } else { "instance refresh" }
     }
@@ -53,10 +59,20 @@ pub(super) fn of(group: &Group, file: &mut ScenarioFile, notes: &mut Notes) -> O
     let rollout = match group.stack_update.clone() {
         None => return refresh(group),
         Some(StackUpdate { keys, old_group: None }) => next_stack(keys, group),
+        Some(StackUpdate { keys, old_group: Some(old) })
+            if keys.terraform.is_none() && old.has_source_of(&file.group) =>
+        {
+            return None;
+        }
         Some(StackUpdate { keys, old_group: Some(old) }) => replacement(keys, old, group, file, notes),
     };
     match obstacle(&rollout, file) {
-        None => Some(rollout),
+        None => {
+            if let Some(why) = file.group.max_size.and_then(|max_size| rollout.refusal(max_size)) {
+                notes.add(format!("A deployment would refuse the stack update, and so does a run: {why}."));
+            }
+            Some(rollout)
+        }
         Some(why) => {
             notes.add(format!("The stack update is left out, as a deployment would refuse it: {why}."));
             None
@@ -65,11 +81,6 @@ pub(super) fn of(group: &Group, file: &mut ScenarioFile, notes: &mut Notes) -> O
 }
 
 fn obstacle(rollout: &Rollout, file: &ScenarioFile) -> Option<String> {
-    if let UpdateMethod::Rolling(rolling) = rollout.stack_update()?.method()
-        && let Some(max_size) = file.group.max_size.filter(|max_size| rolling.min_instances_in_service >= *max_size)
-    {
-        return Some(format!("MinInstancesInService must be less than the group's MaxSize of {max_size}"));
-    }
     let actions = rollout.commands.iter().map(|command| Action::new(Time::ZERO, command.clone())).collect();
     Some(some_of(ScenarioFile { actions, ..file.clone() }.check().err()?.problems()))
 }
@@ -95,7 +106,7 @@ fn next_stack(keys: UpdateStack, group: &Group) -> Rollout {
     }
 }
 
-/// Terraform's replacement of the `old` group by the one in `file`.
+/// Terraform's change of the `old` group into the one in `file`, in place or by replacing it.
 fn replacement(
     mut update: UpdateStack,
     old: OldGroup,
@@ -103,14 +114,23 @@ fn replacement(
     file: &mut ScenarioFile,
     notes: &mut Notes,
 ) -> Rollout {
-    notes.add("The plan replaces the group, so the scenario starts with the old one's size and version.");
     let keys = &mut file.group;
     let new = (keys.launch_template.clone().flatten(), keys.launch_configuration.clone().flatten());
-    let source = (old.launch_template, old.launch_configuration);
-    if source != new && source != (None, None) {
+    if !old.has_source_of(keys) {
+        let source = (old.launch_template, old.launch_configuration);
         (update.launch_template, update.launch_configuration) = new;
         (keys.launch_template, keys.launch_configuration) = (source.0.map(Some), source.1.map(Some));
     }
+    if update.terraform.is_none() {
+        notes.add(
+            "The plan changes what the group launches, so the scenario starts with the old version, in the pool too.",
+        );
+        return Rollout {
+            about: "Change the version, as applying the plan does.",
+            commands: vec![Command::UpdateStack(update.into())],
+        };
+    }
+    notes.add("The plan replaces the group, so the scenario starts with the old one's size and version.");
     if let (Some(desired), Some(min_size), Some(max_size)) = (old.desired_capacity, keys.min_size, keys.max_size) {
         notes.withdraw(NO_DESIRED_CAPACITY);
         keys.desired_capacity = Some(desired);

@@ -18,7 +18,7 @@ use crate::notes::{Notes, some_of};
 /// The arguments that bear on how the old group's instances go, and that a scenario has only once for both groups.
 const SHARED: &[&str] = &["initial_lifecycle_hook", "load_balancers", "suspended_processes", "target_group_arns"];
 
-/// Gives `group` its stack update, if `plan` replaces it.
+/// Gives `group` its stack update, if `plan` replaces it, or may leave its warm pool on an old version.
 pub(super) fn apply(
     group: &mut Resource,
     file: &str,
@@ -26,16 +26,22 @@ pub(super) fn apply(
     arguments: &Value,
     plan: &Value,
 ) -> Result<(), Error> {
+    let mut before = instance.change["before"].clone();
+    hide(&mut before, &instance.change["before_sensitive"]);
+    let has_pool = !entries(&before["warm_pool"]).is_empty();
     let create_before_destroy = match entries(&instance.change["actions"]) {
         [first, second] if first == "create" && second == "delete" => true,
         [first, second] if first == "delete" && second == "create" => false,
+        [only] if only == "update" && has_pool && group.members["InstanceRefresh"].is_null() => {
+            let old_group = old_sources(group, file, instance, &before)?;
+            group.stack_update = Some(StackUpdate { keys: UpdateStack::default(), old_group: Some(old_group) });
+            return Ok(());
+        }
         _ => return Ok(()),
     };
     if !group.take("InstanceRefresh").is_null() {
         group.notes.add("The plan replaces the group, so its instance_refresh does not start.");
     }
-    let mut before = instance.change["before"].clone();
-    hide(&mut before, &instance.change["before_sensitive"]);
     let object = |values: &Value| Object::at(file, &instance.address, into_map(values.clone()));
     let (mut old, mut new, usual) = (object(&before), object(arguments), TerraformReplacement::default());
     let terraform = TerraformReplacement {
@@ -56,25 +62,47 @@ pub(super) fn apply(
         ..UpdateStack::default()
     };
 
+    let old_group = OldGroup {
+        desired_capacity: old.optional("desired_capacity")?,
+        hooks: hooks_at_deletion(plan, &before),
+        ..old_sources(group, file, instance, &before)?
+    };
     let notes = &mut group.notes;
+    note_differences(instance, &before, plan, notes);
+    [old, new].into_iter().for_each(|object| notes.append(object.unresolved.take()));
+    group.stack_update = Some(StackUpdate { keys, old_group: Some(old_group) });
+    Ok(())
+}
+
+/// The old group, with only what it launches from. Where the new one has that template's id alone, it gets the name too.
+fn old_sources(group: &mut Resource, file: &str, instance: &Instance<'_>, before: &Value) -> Result<OldGroup, Error> {
     let sources = json!({
         "launch_configuration": before["launch_configuration"],
         "launch_template": before["launch_template"],
         "mixed_instances_policy": before["mixed_instances_policy"],
     });
-    let mut sources = into_map(in_api_terms("", &sources));
-    give_each_one_name(&mut sources, notes);
-    let sources = object(&sources.into()).read_rest(aws_api::group, "the old group", &mut Notes::default())?;
-    let old_group = OldGroup {
-        desired_capacity: old.optional("desired_capacity")?,
+    let sources = in_api_terms("", &sources);
+    for place in ["/LaunchTemplate", "/MixedInstancesPolicy/LaunchTemplate/LaunchTemplateSpecification"] {
+        if let (Some(old), Some(new)) = (sources.pointer(place), group.members.pointer_mut(place))
+            && old["LaunchTemplateId"].is_string()
+            && old["LaunchTemplateId"] == new["LaunchTemplateId"]
+        {
+            new["LaunchTemplateName"] = old["LaunchTemplateName"].clone();
+        }
+    }
+    let mut sources = into_map(sources);
+    give_each_one_name(&mut sources, &mut group.notes);
+    let sources = Object::at(file, &instance.address, sources).read_rest(
+        aws_api::group,
+        "the old group",
+        &mut Notes::default(),
+    )?;
+    Ok(OldGroup {
+        desired_capacity: None,
         launch_template: sources.launch_template.flatten(),
         launch_configuration: sources.launch_configuration.flatten(),
-        hooks: hooks_at_deletion(plan, &before),
-    };
-    note_differences(instance, &before, plan, notes);
-    [old, new].into_iter().for_each(|object| notes.append(object.unresolved.take()));
-    group.stack_update = Some(StackUpdate { keys, old_group: Some(old_group) });
-    Ok(())
+        hooks: BTreeSet::new(),
+    })
 }
 
 /// The changes to the resources of these types that belong to the `old` group.

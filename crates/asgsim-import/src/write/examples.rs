@@ -147,7 +147,7 @@ impl Writer {
     pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario, plan: &Plan) {
         // The first action takes a lone instance out, and a rollout at that moment would find nothing to replace.
         let at = Time::from_secs(if plan.serving > 1 { 60 } else { 300 });
-        if plan.purpose == Purpose::StackUpdate {
+        if rollout.stack_update().is_some() {
             self.paragraph("What the stack update is held to, beside the other expectations.");
         } else {
             self.paragraph(rollout.about);

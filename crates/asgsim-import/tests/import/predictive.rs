@@ -45,7 +45,7 @@ fn hours(scenario: &Scenario) -> Vec<(i64, f64)> {
 fn the_cli_a_template_and_a_plan_give_the_same_policy() {
     let Outcome { scenario, notes, .. } = imported(&[groups(json!({})), on_cpu()]);
     let own = rule(&scenario, 0);
-    assert_eq!(own.forecast_in_force(), Some(&Forecast::Yesterday { load: LoadMetric::Cpu, target_value: 40.0 }));
+    assert_eq!(own.forecast.as_ref(), Some(&Forecast::Yesterday { load: LoadMetric::Cpu, target_value: 40.0 }));
     assert_eq!((own.scheduling_buffer_time, own.max_capacity_buffer), (Span::MINUTE * 10, Some(10)));
     assert_has(&notes, &["does nothing on the first day", "get-predictive-scaling-forecast", "[[workloads]]"]);
 

@@ -2,7 +2,7 @@ use asgsim_scenario::*;
 
 use crate::examples::filled_in;
 use crate::terraform::{drain, resource};
-use crate::{Outcome, Value, assert_has, checked, deployed, imported, json, try_import, with};
+use crate::{Outcome, Value, assert_has, checked, imported, json, try_import, with};
 
 fn template(attributes: Value, properties: Value) -> Value {
     let source = json!({ "LaunchTemplateName": "web", "Version": "7" });
@@ -83,7 +83,7 @@ fn a_replacing_policy_outranks_a_rolling_one_only_if_it_will_replace() {
 }
 
 #[test]
-fn a_policy_that_replaces_nothing_or_would_be_refused_leaves_the_first_drain() {
+fn a_policy_that_replaces_nothing_or_is_not_valid_leaves_the_first_drain() {
     for (attributes, note) in [
         (json!({ "UpdatePolicy": { "AutoScalingReplacingUpdate": {} } }), ""),
         (
@@ -91,7 +91,6 @@ fn a_policy_that_replaces_nothing_or_would_be_refused_leaves_the_first_drain() {
             "",
         ),
         (json!({ "UpdatePolicy": { "Fn::ImportValue": "policy" } }), "UpdatePolicy is unresolved"),
-        (rolling(json!({ "MinInstancesInService": 8 })), "less than the group's MaxSize of 8"),
         (rolling(json!({ "PauseTime": "PT2H" })), "pause_time"),
     ] {
         let Outcome { toml, notes, .. } = imported(&[template(attributes, json!({}))]);
@@ -110,10 +109,16 @@ fn members_that_cannot_be_used_are_named() {
 }
 
 #[test]
-fn an_empty_groups_update_is_a_comment() {
-    let outcome = imported(&[template(rolling(json!({})), json!({ "MinSize": 0, "DesiredCapacity": 0 }))]);
-    assert!(!outcome.scenario.actions.iter().any(|action| action.command.starts_rollout()));
-    assert!(matches!(update(&deployed(&outcome)).method(), UpdateMethod::Rolling(_)));
+fn an_update_that_takes_no_instance_out_follows_the_first_drain() {
+    let empty = template(rolling(json!({})), json!({ "MinSize": 0, "DesiredCapacity": 0 }));
+    let refused = template(rolling(json!({ "MinInstancesInService": 8 })), json!({}));
+    for (template, note) in [(empty, ""), (refused, "would refuse the stack update")] {
+        let Outcome { scenario, toml, notes } = imported(&[template]);
+        assert!(
+            matches!(update(&scenario).method(), UpdateMethod::Rolling(_)) && toml.contains("set-desired-capacity")
+        );
+        assert_has(&notes, &[note]);
+    }
 }
 
 const GROUP: &str = "aws_autoscaling_group.web";
@@ -121,13 +126,18 @@ const CREATE_FIRST: [&str; 2] = ["create", "delete"];
 const DESTROY_FIRST: [&str; 2] = ["delete", "create"];
 
 /// A plan that replaces a group of 5 on version 3 by one on version 4, and has `others` as type, actions and values.
-fn replacing(actions: [&str; 2], before: Value, after: Value, others: &[(&str, &[&str], Value)]) -> Value {
+fn replacing<const N: usize>(
+    actions: [&str; N],
+    before: Value,
+    after: Value,
+    others: &[(&str, &[&str], Value)],
+) -> Value {
     let usual = |version: &str| {
         let template = json!([{ "id": "lt-1", "name": "web", "version": version }]);
         json!({ "name": format!("web-{version}"), "min_size": 2, "max_size": 6, "launch_template": template })
     };
     let (before, after) = (with(with(usual("3"), json!({ "desired_capacity": 5 })), before), with(usual("4"), after));
-    let mut changes = vec![json!({ "address": GROUP, "change": { "actions": actions, "before": before } })];
+    let mut changes = vec![json!({ "address": GROUP, "change": { "actions": actions[..], "before": before } })];
     let mut planned = vec![resource(GROUP, &after)];
     for (type_name, actions, values) in others {
         let address = format!("{type_name}.part");
@@ -215,4 +225,23 @@ fn the_old_groups_sensitive_values_are_never_copied() {
     let mut plan = replacing(DESTROY_FIRST, before, json!({}), &[]);
     plan["resource_changes"][0]["change"]["before_sensitive"] = json!({ "launch_configuration": true });
     assert!(!checked(try_import(&[plan], None)).toml.contains("SECRET"));
+}
+
+#[test]
+fn a_template_keeps_its_name_where_the_new_group_has_only_its_id() {
+    let plan =
+        replacing(CREATE_FIRST, json!({}), json!({ "launch_template": [{ "id": "lt-1", "version": "4" }] }), &[]);
+    assert_eq!(sources(&imported(&[plan]).scenario), [Some("web:3".into()), Some("web:4".into())]);
+}
+
+#[test]
+fn a_new_version_in_place_is_an_update_only_where_it_leaves_a_pool_behind() {
+    let changed = |values: Value| imported(&[replacing(["update"], values.clone(), values, &[])]).scenario;
+    let pooled = changed(json!({ "warm_pool": [{ "min_size": 1 }] }));
+    assert_eq!(sources(&pooled), [Some("web:3".into()), Some("web:4".into())]);
+    assert_eq!(update(&pooled).method(), UpdateMethod::LeaveInstances);
+    let same = json!({ "warm_pool": [{}], "launch_template": [{ "name": "web", "version": "3" }] });
+    for values in [json!({}), same] {
+        assert!(!changed(values).commands().any(Command::starts_rollout));
+    }
 }

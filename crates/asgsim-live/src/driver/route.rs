@@ -1,7 +1,7 @@
 //! Where an instance comes from and where it goes, which tells the passes through a hook apart.
 
 use asgsim_engine::event::StateChange;
-use asgsim_scenario::{State, Transition};
+use asgsim_scenario::Transition;
 
 /// One end of an instance's move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,15 +37,14 @@ pub(crate) const fn usual(transition: Transition) -> Route {
     }
 }
 
-/// The route that a change of state shows, if it leads into or out of the warm pool. Of a warm start only the first does.
+/// The route that a change of state shows, if it leads into or out of the warm pool. For a warm start, only the
+/// move to Pending shows it.
 pub(crate) fn through_pool(change: &StateChange) -> Option<Route> {
     match change.to {
         to if to.is_warming() => Some((Location::Ec2, Location::WarmPool)),
         to if to.is_returning() => Some((Location::AutoScalingGroup, Location::WarmPool)),
         to if to.is_leaving_pool() => Some((Location::WarmPool, Location::Ec2)),
-        State::Pending if change.from.is_some_and(State::is_warm) => {
-            Some((Location::WarmPool, Location::AutoScalingGroup))
-        }
+        _ if change.is_warm_start() => Some((Location::WarmPool, Location::AutoScalingGroup)),
         _ => None,
     }
 }

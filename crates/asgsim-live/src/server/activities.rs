@@ -40,7 +40,7 @@ impl Kind {
         match (change.to.without_pool(), change.cause) {
             (State::Pending, Some(Cause::Attached)) => Some(Self::Attach),
             (State::Pending, _) if change.from == Some(State::Standby) => Some(Self::ExitStandby),
-            (State::Pending, _) if change.from.is_some_and(State::is_warm) => Some(Self::Launch),
+            _ if change.is_warm_start() => Some(Self::Launch),
             (State::EnteringStandby, _) => Some(Self::EnterStandby),
             (State::Detaching, _) => Some(Self::Detach),
             (State::Terminating, _) => Some(Self::Terminate),

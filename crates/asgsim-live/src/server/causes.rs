@@ -7,7 +7,7 @@ use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, Rollout
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_history::wording::{self, Purpose, Reason, Request, Sentence, Statement, Trigger};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, Zone};
+use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, UpdateStack, Zone};
 
 use super::account::Account;
 use super::activities::Kind;
@@ -36,8 +36,7 @@ pub struct Causes {
     trigger: Option<Statement>,
     /// Why each instance left that the group has yet to replace.
     unreplaced: VecDeque<Purpose>,
-    /// How many of a rolling update's round are still to be terminated with a replacement, and then without one.
-    round: (u32, u32),
+    round: RoundLeft,
     /// The causes of this step's batches, which all their activities share.
     batches: Vec<((Kind, Cause), Arc<str>)>,
 }
@@ -46,6 +45,13 @@ struct Alarm {
     name: Name,
     policy: Name,
     is_on: bool,
+}
+
+/// How many of a rolling update's round are still to be terminated, with a replacement and then without one.
+#[derive(Default)]
+struct RoundLeft {
+    replaced: u32,
+    dropped: u32,
 }
 
 struct Member {
@@ -82,7 +88,7 @@ impl Causes {
             alarms: alarms.collect(),
             predictive_policies: predictive.map(|policy| policy.name.clone()).collect(),
             bounds: (0, 0),
-            round: (0, 0),
+            round: RoundLeft::default(),
             desired: 0,
             call: None,
             desired_before_call: 0,
@@ -125,7 +131,9 @@ impl Causes {
             (EventKind::Weight { instance, to }, _) => self.update(instance, |member| member.weight = *to),
             (EventKind::Superseded { instance, to }, _) => self.update(instance, |member| member.superseded = *to),
             (EventKind::Rollout(RolloutChange { round, .. }), _) => {
-                self.round = round.map_or((0, 0), |round| (round.replaces, round.terminates - round.replaces));
+                self.round = round
+                    .map(|it| RoundLeft { replaced: it.replaces, dropped: it.terminates - it.replaces })
+                    .unwrap_or_default();
             }
             (EventKind::Health { cause, .. }, Some(member)) => member.failure = Some(failure(*cause)),
             (EventKind::Spot { phase: SpotPhase::Notice, .. }, Some(member)) => {
@@ -186,7 +194,7 @@ impl Causes {
                 Trigger::Unknown { words: format!("the forecast of predictive scaling policy {policy}") }
             }
             (DesiredCause::User, Some(by), _) if *by == Scaler::NAME => Trigger::Set,
-            (DesiredCause::User, Some(by), _) if *by == "update-stack" && self.round.1 == 0 => {
+            (DesiredCause::User, Some(by), _) if *by == UpdateStack::NAME && self.round.dropped == 0 => {
                 Trigger::Updated { min, max, desired }
             }
             (DesiredCause::Policy, Some(policy), call) => {
@@ -292,12 +300,12 @@ impl Causes {
     fn by_stack_update(&mut self, change: &StateChange) -> Sentence {
         let (instance, request) = (change.instance.clone(), Request::Terminated);
         match &mut self.round {
-            (0, dropped @ 1..) => {
+            RoundLeft { replaced: 0, dropped: dropped @ 1.. } => {
                 *dropped -= 1;
                 let to = self.desired + *dropped;
                 Sentence::MovedAndShrunk { instance, request, from: to + 1, to }
             }
-            (replaced, _) => {
+            RoundLeft { replaced, .. } => {
                 *replaced = replaced.saturating_sub(1);
                 Sentence::Moved { instance, request }
             }

@@ -47,12 +47,12 @@ fn of_group(
     kind: String,
     time: Time,
     resources: Vec<String>,
-    (transition, route): (Transition, Route),
+    (transition, (origin, destination)): (Transition, Route),
     mut detail: Value,
 ) -> Message {
     detail["Action"] = action(transition).into();
-    detail["Origin"] = route.0.as_str().into();
-    detail["Destination"] = route.1.as_str().into();
+    detail["Origin"] = origin.as_str().into();
+    detail["Destination"] = destination.as_str().into();
     Message { source: "aws.autoscaling", kind, time, resources, detail }
 }
 

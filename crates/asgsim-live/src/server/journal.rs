@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use asgsim_engine::event::{HookPhase, Machine, RefreshChange, RefreshStatus, RunPhase, SpotPhase, Token};
+use asgsim_engine::event::{HookPhase, Machine, RefreshChange, RolloutStatus, RunPhase, SpotPhase, Token};
 use asgsim_engine::{Event, EventKind};
 use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, Name, Scenario};
@@ -108,7 +108,7 @@ impl Journal {
 
     fn refresh(&mut self, t: Time, change: RefreshChange) {
         match self.refreshes.back_mut() {
-            Some(refresh) if change.to != RefreshStatus::Pending => {
+            Some(refresh) if change.to != RolloutStatus::Pending => {
                 refresh.last = RefreshChange { reason: change.reason.or(refresh.last.reason), ..change };
                 refresh.ended = change.to.has_ended().then_some(t);
             }

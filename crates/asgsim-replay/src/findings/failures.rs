@@ -8,7 +8,10 @@ use super::{Code, Finding, NAMED, count, period};
 
 /// One finding for each of the commonest messages, and one for all the others.
 pub(super) fn launches(history: &History) -> Vec<Finding> {
-    let is_cancelled = |it: &Activity| it.status == Status::Cancelled && it.instance_if(Effect::Launch).is_some();
+    let is_launch = |it: &Activity| {
+        it.instance_if(Effect::Launch).is_some() || matches!(it.description, Description::LaunchIntoPool { .. })
+    };
+    let is_cancelled = |it: &Activity| it.status == Status::Cancelled && is_launch(it);
     let mut by_message = IndexMap::<_, Vec<_>>::new();
     for activity in history.activities.iter().filter(|it| it.is_failed_launch() || is_cancelled(it)) {
         by_message.entry((is_cancelled(activity), gist(activity))).or_default().push(activity);

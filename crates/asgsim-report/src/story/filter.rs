@@ -11,7 +11,6 @@ use asgsim_kernel::Time;
 use asgsim_scenario::{AppVersion, InstanceId, LaunchSource, Name, Process, Scenario, State};
 
 use super::Happening;
-use super::rollout::RolloutTracker;
 
 /// Turns events into happenings. It keeps the earlier values that are needed to say what an event changed.
 #[derive(Debug, Default)]
@@ -53,7 +52,6 @@ impl HappeningFilter {
         Event { t, kind: event }: &Event,
         before: Option<Member>,
         fleet: &Fleet,
-        rollouts: &RolloutTracker,
     ) -> Option<Happening> {
         let reclaims = matches!(event, EventKind::Spot { phase: SpotPhase::Reclaimed, .. });
         let reclaimed = std::mem::replace(&mut self.reclaiming, reclaims);
@@ -77,10 +75,8 @@ impl HappeningFilter {
                 None
             }
             EventKind::Group(settings) => {
-                let to = rollouts.as_told(settings);
-                let from = self.settings.replace(to.clone())?;
-                // Nothing is left to tell if the only change is the one that was hidden.
-                (from != to || to == *settings).then_some(Happening::Settings { from, to })
+                let from = self.settings.replace(settings.clone())?;
+                Some(Happening::Settings { from, to: settings.clone() })
             }
             EventKind::Desired { to, cause, by } => {
                 let from = std::mem::replace(&mut self.desired, *to);

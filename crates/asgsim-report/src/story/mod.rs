@@ -94,7 +94,7 @@ impl Story {
             work: Vec::new(),
             rejected_by_stopping: BTreeMap::new(),
             cluster: ClusterTracker::new(scenario),
-            rollouts: RolloutTracker::new(scenario),
+            rollouts: RolloutTracker::default(),
             fleet: Fleet::default(),
             filter: HappeningFilter::new(scenario),
             tracker,
@@ -171,8 +171,8 @@ impl Story {
     pub(crate) fn observe_with(&mut self, event: &Event, mut listener: impl FnMut(&Happening)) {
         let (before, after) = self.fleet.apply(&event.kind).map_or((None, None), |it| (it.before, Some(it.after)));
         let (t, instance) = (event.t, event.kind.instance());
-        let of_rollout = self.rollouts.observe(event, &self.fleet);
-        let own = self.filter.happening_of(event, before, &self.fleet, &self.rollouts);
+        let of_rollout = self.rollouts.observe(&event.kind, &self.fleet);
+        let own = self.filter.happening_of(event, before, &self.fleet);
         let mut own = self.follow(event, after, own);
         let of_cluster = self.cluster.as_mut().map(|cluster| cluster.observe(event)).unwrap_or_default();
         if let Some(Happening::Desired { sizing, .. }) = &mut own {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use asgsim_engine::event::{RolloutError, RolloutKind, RolloutStatus, SignalPhase};
-use asgsim_scenario::{Scenario, UpdateMethod};
+use asgsim_scenario::{Scenario, UpdateMethod, UpdateStack};
 
 use super::{count, number, refresh};
 use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
@@ -133,12 +133,13 @@ fn reason(scenario: &Scenario, turn: &Turn) -> Option<Line> {
             format!(" ({received} of the {needed} needed, within {})", policy.resource_signal.timeout.0)
         }
         (RolloutError::NotInService, Some(UpdateMethod::Rolling(_) | UpdateMethod::Replacing(_))) => {
-            " (CloudFormation waits for 1h)".into()
+            format!(" (CloudFormation waits for {})", UpdateStack::IN_SERVICE_TIMEOUT)
         }
         (RolloutError::DeleteTimedOut, Some(UpdateMethod::Terraform(terraform))) => {
             let sequel = if terraform.create_before_destroy { "" } else { ", and no new group is created" };
             format!(" (timeouts.delete is {}); its drains go on{sequel}", terraform.timeouts.delete)
         }
+        (RolloutError::DeletionProtected, _) => String::new(),
         (_, Some(UpdateMethod::Terraform(terraform))) => {
             let left = if terraform.create_before_destroy { "both groups" } else { "the new group" };
             format!(" (wait_for_capacity_timeout is {}); Terraform leaves {left}", terraform.wait_for_capacity_timeout)

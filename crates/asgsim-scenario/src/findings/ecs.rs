@@ -53,10 +53,7 @@ fn blocked(scenario: &Scenario, index: usize) -> Option<(&Service, u32)> {
 /// Whatever else sets the desired capacity that managed scaling sets. Moving the bounds is no rivalry.
 fn rivals(scenario: &Scenario, ecs: &Ecs) -> Option<Finding> {
     ecs.managed_scaling()?;
-    let acts = |policy: &&ScalingPolicy| match &policy.rule {
-        ScalingRule::Predictive(predictive) => predictive.forecast_in_force().is_some(),
-        _ => policy.alarms().next().is_some(),
-    };
+    let acts = |policy: &&ScalingPolicy| policy.acting_forecast().is_some() || policy.alarms().next().is_some();
     let policies = scenario.scaling_policies.iter().filter(|it| it.enabled).filter(acts);
     let is_rival = |it: &&ScheduledAction| {
         it.desired_capacity.is_some_and(|to| Some(to) != it.min_size && Some(to) != it.max_size)

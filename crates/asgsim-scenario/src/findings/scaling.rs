@@ -83,7 +83,7 @@ fn of_rule(scenario: &Scenario, policy: &ScalingPolicy) -> Option<Finding> {
     })
 }
 
-/// Why a predictive policy does nothing in this run, if it does not.
+/// Why a predictive policy does nothing in this run, if that is so.
 fn idle_predictive(scenario: &Scenario, name: &Name, predictive: &Predictive) -> Option<Finding> {
     let idle = |code, why: &str| Some(Finding::new(code, format!("Predictive policy {name} does nothing: {why}.")));
     let has_work = |metric: WorkMetric| metric.is_fed(&scenario.workloads);
@@ -97,7 +97,8 @@ fn idle_predictive(scenario: &Scenario, name: &Name, predictive: &Predictive) ->
         }
         None => idle(
             "metric-without-data",
-            "it has no load to go by. Give it a `capacity_forecast`, or a signal as its `metric`",
+            "it has no load to go by. Give it a `capacity_forecast`, or as its `metric` ASGCPUUtilization, \
+             ALBRequestCount or a signal",
         ),
         Some(Forecast::Given(given)) => {
             // The run can start within an hour, and the policy acts ahead of the next.

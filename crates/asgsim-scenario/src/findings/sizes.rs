@@ -16,10 +16,8 @@ pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
 fn widest_bounds(scenario: &Scenario, groups: &[Group]) -> (u32, u32) {
     let scheduled = scenario.scheduled_actions.iter().map(|action| (action.min_size, action.max_size));
     let all = groups.iter().map(|group| (Some(group.min_size), Some(group.max_size))).chain(scheduled);
-    let lifts_max = |policy: &ScalingPolicy| match &policy.rule {
-        ScalingRule::Predictive(it) => policy.enabled && it.forecast_in_force().and(it.max_capacity_buffer).is_some(),
-        _ => false,
-    };
+    let lifts_max =
+        |policy: &ScalingPolicy| policy.acting_forecast().is_some_and(|(rule, _)| rule.max_capacity_buffer.is_some());
     let forecast = if scenario.scaling_policies.iter().any(lifts_max) { limits::INSTANCES } else { 0 };
     all.fold((u32::MAX, forecast), |(least, most), (min, max)| {
         (least.min(min.unwrap_or(least)), most.max(max.unwrap_or(0)))
@@ -59,8 +57,7 @@ pub(super) fn largest_fleet(scenario: &Scenario, groups: &[Group]) -> u32 {
         || scenario.scaler.is_some()
         || !scenario.scheduled_actions.is_empty();
     let stated = groups.iter().map(|group| group.desired_capacity);
-    let members = scenario.instances.iter().filter(|instance| !instance.state.is_pooled()).count();
-    commanded.chain(stated).chain(scales.then_some(most)).fold(members as u32, u32::max)
+    commanded.chain(stated).chain(scales.then_some(most)).fold(scenario.listed_outside_pool(), u32::max)
 }
 
 /// The most instances or replicas that a workload ever has to run on, and which they are.

@@ -284,6 +284,13 @@ keyword_enum! {
     }
 }
 
+impl DeletionProtection {
+    /// Whether the group can be deleted, with or without force.
+    pub fn allows(self, force: bool) -> bool {
+        self == Self::None || (self == Self::PreventForceDeletion && !force)
+    }
+}
+
 keyword_enum! {
     /// How running time is rounded for the bill.
     pub enum Billing {

@@ -4,7 +4,7 @@ use asgsim_kernel::Span;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Date, Signal};
+use crate::{Date, ScalingPolicy, ScalingRule, Signal};
 
 /// How a predictive policy decides, with every default filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,10 +20,12 @@ pub struct Predictive {
     pub max_capacity_buffer: Option<u32>,
 }
 
-impl Predictive {
-    /// The forecast that it acts on, if it acts.
-    pub fn forecast_in_force(&self) -> Option<&Forecast> {
-        self.forecast.as_ref().filter(|_| self.mode == PredictiveMode::ForecastAndScale)
+impl ScalingPolicy {
+    /// Its rule and its forecast, if it is a predictive policy that scales by one.
+    pub fn acting_forecast(&self) -> Option<(&Predictive, &Forecast)> {
+        let ScalingRule::Predictive(rule) = &self.rule else { return None };
+        let acts = self.enabled && rule.mode == PredictiveMode::ForecastAndScale;
+        Some((rule, rule.forecast.as_ref().filter(|_| acts)?))
     }
 }
 
@@ -50,6 +52,17 @@ pub enum LoadMetric {
     Requests,
     /// A scripted total.
     Signal(Signal),
+}
+
+impl LoadMetric {
+    /// The load of the work that AWS means by this name of a pair of metrics, or of that pair's scaling metric.
+    pub fn of_work(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "asgcpuutilization" | "asgaveragecpuutilization" => Some(Self::Cpu),
+            "albrequestcount" | "albrequestcountpertarget" => Some(Self::Requests),
+            _ => None,
+        }
+    }
 }
 
 /// A forecast, as `get-predictive-scaling-forecast` gives it.

@@ -18,6 +18,8 @@ settings_table! {
     factor: f64 = 1.0,
     /// Whether it lowers the desired capacity too. Default: true.
     scale_in: bool = true,
+    /// Whether it runs at all. Default: true.
+    enabled: bool = true,
 }
 
 impl Scaler {

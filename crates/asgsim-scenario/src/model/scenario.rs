@@ -262,6 +262,11 @@ impl Scenario {
         groups
     }
 
+    /// How many instances it lists outside the warm pool.
+    pub fn listed_outside_pool(&self) -> u32 {
+        self.instances.iter().filter(|instance| !instance.state.is_pooled()).count() as u32
+    }
+
     /// The commands of the actions that come before the end of `duration`, in file order.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         let runs = |action: &&Action| self.duration.is_none_or(|duration| action.at.elapsed() < duration);
@@ -274,8 +279,8 @@ impl Scenario {
         let is_unmodelled = |entry: &str| {
             let named = self.scaling_policies.iter().find(|policy| policy.name.as_str() == entry);
             let policy = named.or_else(|| self.scaling_policies.get(entry.parse::<usize>().ok()?));
-            policy
-                .is_some_and(|policy| matches!(policy.rule, ScalingRule::Predictive(Predictive { forecast: None, .. })))
+            self.provider == Provider::Alibaba
+                && policy.is_some_and(|policy| matches!(policy.rule, ScalingRule::Predictive(_)))
         };
         match &Vec::from_iter(key.split('.'))[..] {
             ["scaling_policies", entry, ..] if is_unmodelled(entry) => true,

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{GroupKeys, LaunchSource, LaunchTemplate, Name, Process};
+use crate::{Group, GroupKeys, LaunchSource, LaunchTemplate, Name, Process};
 
 /// The keys of `update-stack`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +40,22 @@ pub enum UpdateMethod<'a> {
 }
 
 impl UpdateStack {
+    /// The name by which `desired` events tell of its changes.
+    pub const NAME: &str = "update-stack";
+    /// How long CloudFormation gives a new instance to be InService.
+    pub const IN_SERVICE_TIMEOUT: Span = Span::HOUR;
+
+    /// The desired capacity of the group that is created in place of this one. `usual` is the scenario's.
+    pub fn new_group_size(&self, usual: ConfiguredCapacity, group: &Group) -> u32 {
+        let configured = self.configured_capacity.unwrap_or(usual).0;
+        configured.unwrap_or(group.min_size).clamp(group.min_size, group.max_size)
+    }
+
+    /// Whether there is no group from its start until the old one is gone.
+    pub fn destroys_first(&self) -> bool {
+        self.terraform.is_some_and(|terraform| !terraform.create_before_destroy)
+    }
+
     /// What the group is to launch from, if that changes.
     pub fn launch_source(&self) -> Option<LaunchSource> {
         LaunchSource::either(self.launch_template.as_ref(), self.launch_configuration.as_ref())
@@ -118,6 +134,19 @@ impl RollingUpdate {
     pub const LONGEST_PAUSE: Span = Span::HOUR;
     /// The greatest `max_batch_size`.
     pub const LARGEST_BATCH: u32 = 100;
+
+    /// Why CloudFormation would refuse it for a group of this `max_size`, if it would.
+    pub fn refusal(&self, max_size: u32) -> Option<String> {
+        let kept = self.min_instances_in_service;
+        (kept >= max_size).then(|| {
+            format!("MinInstancesInService ({kept}) must be less than the autoscaling group's MaxSize ({max_size})")
+        })
+    }
+
+    /// The most instances that a round terminates in a group of this `max_size`.
+    pub fn batch_size(&self, max_size: u32) -> u32 {
+        self.max_batch_size.min(max_size.saturating_sub(self.min_instances_in_service)).max(1)
+    }
 
     /// Its `pause_time`, or the default.
     pub fn pause(&self) -> Span {

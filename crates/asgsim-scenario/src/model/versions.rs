@@ -28,6 +28,11 @@ impl AppVersion {
         Self { name, startup: None, warm_startup: None, app_fails: false }
     }
 
+    /// Its own startup, on a first boot or after a warm start.
+    pub fn own_startup(&self, is_warm: bool) -> Option<&Distribution> {
+        if is_warm { self.warm_startup.as_ref() } else { self.startup.as_ref() }
+    }
+
     /// Whether it describes instances of this source. A bare name is also a template's `$Default`, as it is in
     /// `launch_template`.
     pub fn describes(&self, source: &LaunchSource) -> bool {

@@ -19,6 +19,18 @@ settings_table! {
     instance_reuse_policy: InstanceReusePolicy as InstanceReusePolicyKeys = InstanceReusePolicy::default(),
 }
 
+impl WarmPool {
+    /// Its `max_group_prepared_capacity`, unless that is left to the group's `max_size`.
+    pub fn stated_capacity(&self) -> Option<u32> {
+        u32::try_from(self.max_group_prepared_capacity).ok()
+    }
+
+    /// The desired capacity and the pool together, in this group.
+    pub fn prepared_capacity(&self, group: &Group) -> u32 {
+        self.stated_capacity().unwrap_or(group.max_size)
+    }
+}
+
 impl Overlay<Option<WarmPool>> for Option<WarmPoolKeys> {
     fn apply_to(&self, earlier: &mut Option<WarmPool>) {
         *earlier = self.as_ref().map(|keys| earlier.take().unwrap_or_default().with(keys));
@@ -58,10 +70,9 @@ impl PoolState {
 impl Group {
     /// How many instances its warm pool is to hold at its desired capacity. It is 0 without a pool.
     pub fn warm_pool_size(&self) -> u32 {
-        self.warm_pool_configuration.as_ref().map_or(0, |pool| {
-            let prepared = u32::try_from(pool.max_group_prepared_capacity).unwrap_or(self.max_size);
-            prepared.saturating_sub(self.desired_capacity).max(pool.min_size)
-        })
+        self.warm_pool_configuration
+            .as_ref()
+            .map_or(0, |pool| pool.prepared_capacity(self).saturating_sub(self.desired_capacity).max(pool.min_size))
     }
 
     /// Whether an instance that is scaled in returns to a warm pool.

@@ -213,7 +213,7 @@ impl de::Error for Error {
     }
 
     fn unknown_variant(typed: &str, known: &'static [&'static str]) -> Self {
-        let help = did_you_mean(typed, known.iter().copied());
+        let help = did_you_mean(typed, indexmap::IndexSet::<&str>::from_iter(known.iter().copied()).iter().copied());
         DecodeError::new(ErrorKind::UnknownWord(typed.into()), format!("{typed:?} is not known here"), Some(help))
     }
 

@@ -14,6 +14,7 @@ mod kubernetes;
 mod predictive;
 mod providers;
 mod refresh;
+mod scaler;
 mod scaling;
 mod schedules;
 mod stack;

@@ -6,9 +6,6 @@ use crate::*;
 
 const USUAL_BUFFER_TIME: Span = Span::from_secs(300);
 
-/// AWS's names for a pair of metrics, and for the scaling metric of that pair.
-const CPU: [&str; 2] = ["ASGCPUUtilization", "ASGAverageCPUUtilization"];
-const REQUESTS: [&str; 2] = ["ALBRequestCount", "ALBRequestCountPerTarget"];
 /// No workload gives these, so only a signal of the same name can.
 const NETWORK: [&str; 4] = ["ASGNetworkIn", "ASGNetworkOut", "ASGAverageNetworkIn", "ASGAverageNetworkOut"];
 
@@ -49,16 +46,16 @@ impl Checker {
     }
 
     fn load_metric(&mut self, name: &Name, signals: &[Signal], path: KeyPath) -> Option<LoadMetric> {
-        let is_among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name.as_str()));
         if let Some(signal) = signals.iter().find(|signal| signal.name == *name) {
             return Some(LoadMetric::Signal(signal.clone()));
         }
-        if !is_among(&CPU) && !is_among(&REQUESTS) && !is_among(&NETWORK) {
-            let known = [CPU[0], REQUESTS[0]].into_iter().chain(signals.iter().map(|signal| signal.name.as_str()));
+        let load = LoadMetric::of_work(name.as_str());
+        if load.is_none() && !NETWORK.iter().any(|known| known.eq_ignore_ascii_case(name.as_str())) {
+            let signals = signals.iter().map(|signal| signal.name.as_str());
             self.report(path, format!("`{name}` is neither a metric of predictive scaling nor one of the [[signals]]"))
-                .help(did_you_mean(name.as_str(), known));
+                .help(did_you_mean(name.as_str(), ["ASGCPUUtilization", "ALBRequestCount"].into_iter().chain(signals)));
         }
-        is_among(&CPU).then_some(LoadMetric::Cpu).or(is_among(&REQUESTS).then_some(LoadMetric::Requests))
+        load
     }
 
     fn capacity_forecast(&mut self, given: &CapacityForecast, path: &KeyPath) {

@@ -1,7 +1,7 @@
 //! An instance refresh goes through its statuses in order, and replaces instances only while it says that it does.
 
 use asgsim_engine::EventKind;
-use asgsim_engine::event::RefreshStatus::{self, *};
+use asgsim_engine::event::RolloutStatus::{self, *};
 use asgsim_engine::event::{Cause, StateChange};
 
 use super::{EventContext, Invariant, Verdict, ensure};
@@ -16,7 +16,7 @@ impl Invariant for RefreshStatusOrder {
 
     fn check(&mut self, context: &EventContext<'_>) -> Verdict {
         let status = context.view.refresh.map(|refresh| refresh.to);
-        let named = || status.map_or("not started", RefreshStatus::as_str);
+        let named = || status.map_or("not started", RolloutStatus::as_str);
         match context.event {
             EventKind::Refresh(change) => {
                 let (to, percent) = (change.to, change.percentage_complete);
@@ -36,11 +36,11 @@ impl Invariant for RefreshStatusOrder {
     }
 }
 
-pub(super) fn is_over(status: RefreshStatus) -> bool {
+pub(super) fn is_over(status: RolloutStatus) -> bool {
     after(Some(status)) == [Pending]
 }
 
-fn after(status: Option<RefreshStatus>) -> &'static [RefreshStatus] {
+fn after(status: Option<RolloutStatus>) -> &'static [RolloutStatus] {
     match status {
         Some(Pending) => &[InProgress],
         Some(InProgress) => &[Baking, Successful, Failed, Cancelling, Cancelled, RollbackInProgress],

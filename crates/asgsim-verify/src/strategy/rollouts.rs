@@ -107,6 +107,7 @@ pub(super) fn added_to(scenarios: impl Strategy<Value = ScenarioFile>) -> impl S
             workload: Some(jobs.name.clone()),
             every: Some(Span::from_secs(every)),
             factor: None,
+            enabled: None,
             scale_in: Some(scale_in),
         });
         file.scaling_policies.extend(predictive);

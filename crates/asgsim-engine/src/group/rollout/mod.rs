@@ -17,7 +17,7 @@ use super::replacement::Replacement;
 use super::{Candidates, View};
 use crate::RefreshView;
 use crate::cx::Cx;
-use crate::event::{EventKind, LaunchProblem, RefreshFailure, RefreshStatus};
+use crate::event::{EventKind, LaunchProblem, RefreshFailure, RolloutStatus};
 use crate::instances::{Instance, List, Status};
 use crate::keys::Key;
 use crate::notice::Change;
@@ -51,7 +51,7 @@ pub(super) struct Inputs<'a> {
 /// What the other parts read.
 impl Rollout {
     /// The status of the refresh that is under way, if one is.
-    pub fn status(&self) -> Option<RefreshStatus> {
+    pub fn status(&self) -> Option<RolloutStatus> {
         self.refresh.as_ref().map(|refresh| refresh.status())
     }
 
@@ -139,8 +139,8 @@ impl Rollout {
                 if is_done { self.succeed(cx, view) } else { Vec::new() }
             }
             RolloutOrder::Cancel { waits } => {
-                self.refresh().set_status(cx, view, RefreshStatus::Cancelling, None);
-                if waits { Vec::new() } else { self.end(cx, view, RefreshStatus::Cancelled, None) }
+                self.refresh().set_status(cx, view, RolloutStatus::Cancelling, None);
+                if waits { Vec::new() } else { self.end(cx, view, RolloutStatus::Cancelled, None) }
             }
             RolloutOrder::RollBack => self.roll_back(view, None),
             RolloutOrder::UpdateStack(keys) => {
@@ -151,7 +151,7 @@ impl Rollout {
             RolloutOrder::Abort if self.refresh.is_none() => {
                 self.stack_update.take().map_or_else(Vec::new, |update| update.cancel(cx))
             }
-            RolloutOrder::Abort => self.end(cx, view, RefreshStatus::Cancelled, Some("the group was deleted")),
+            RolloutOrder::Abort => self.end(cx, view, RolloutStatus::Cancelled, Some("the group was deleted")),
         }
     }
 
@@ -165,7 +165,7 @@ impl Rollout {
         match self.refresh.as_mut().and_then(|refresh| refresh.review(cx, view, inputs)) {
             None => Vec::new(),
             Some(Ending::Succeeded) => self.succeed(cx, view),
-            Some(Ending::Cancelled) => self.end(cx, view, RefreshStatus::Cancelled, None),
+            Some(Ending::Cancelled) => self.end(cx, view, RolloutStatus::Cancelled, None),
             Some(Ending::Failed(failure)) => self.fail(cx, view, failure),
         }
     }
@@ -186,7 +186,7 @@ impl Rollout {
         let launches =
             desired.as_ref().map(|(_, updated)| Configuration::new(updated.clone(), view.settings.dialect()));
         let refresh = self.refresh.insert(Box::new(Refresh::new(view, preferences, desired)));
-        refresh.set_status(cx, view, RefreshStatus::Pending, None);
+        refresh.set_status(cx, view, RolloutStatus::Pending, None);
         vec![
             set_settings(refresh.warmup, launches),
             outdated,
@@ -212,12 +212,12 @@ impl Rollout {
     }
 
     fn succeed(&mut self, cx: &mut Cx, view: View<'_>) -> Vec<Order> {
-        if self.status() == Some(RefreshStatus::RollbackInProgress) {
-            return self.end(cx, view, RefreshStatus::RollbackSuccessful, None);
+        if self.status() == Some(RolloutStatus::RollbackInProgress) {
+            return self.end(cx, view, RolloutStatus::RollbackSuccessful, None);
         }
         // The group may have been updated meanwhile, so it takes on only the keys that the refresh names.
         let updated = self.refresh().desired.take().map(|(keys, _)| view.settings.group().updated(&keys));
-        let mut orders = self.end(cx, view, RefreshStatus::Successful, None);
+        let mut orders = self.end(cx, view, RolloutStatus::Successful, None);
         orders.extend(updated.map(Order::update_group));
         orders
     }
@@ -226,16 +226,16 @@ impl Rollout {
         let reason = Some(failure.error().reason());
         self.refresh().error = Some(failure.error());
         cx.emit(EventKind::RefreshFailure(Box::new(failure)));
-        if self.status() == Some(RefreshStatus::RollbackInProgress) {
-            self.end(cx, view, RefreshStatus::RollbackFailed, reason)
+        if self.status() == Some(RolloutStatus::RollbackInProgress) {
+            self.end(cx, view, RolloutStatus::RollbackFailed, reason)
         } else if self.refresh().preferences.auto_rollback {
             self.roll_back(view, reason)
         } else {
-            self.end(cx, view, RefreshStatus::Failed, reason)
+            self.end(cx, view, RolloutStatus::Failed, reason)
         }
     }
 
-    fn end(&mut self, cx: &mut Cx, view: View<'_>, status: RefreshStatus, reason: Option<&'static str>) -> Vec<Order> {
+    fn end(&mut self, cx: &mut Cx, view: View<'_>, status: RolloutStatus, reason: Option<&'static str>) -> Vec<Order> {
         let mut refresh = self.refresh.take().expect("a refresh is under way");
         refresh.set_status(cx, view, status, reason);
         refresh.stall.note_progress(cx);

@@ -7,7 +7,7 @@ use super::stall::{self, StallWatch};
 use super::{Ending, Inputs, RolloutStart};
 use crate::cx::Cx;
 use crate::event::{
-    Cause, EventKind, RefreshChange, RefreshFailure, RefreshStatus, RolloutChange, RolloutError, RolloutKind,
+    Cause, EventKind, RefreshChange, RefreshFailure, RolloutChange, RolloutError, RolloutKind, RolloutStatus,
 };
 use crate::group::View;
 use crate::group::band::{Band, First};
@@ -31,7 +31,7 @@ pub(super) struct Refresh {
     pub delay: Delay,
     /// What has made it fail, until its next status tells of that.
     pub error: Option<RolloutError>,
-    status: RefreshStatus,
+    status: RolloutStatus,
     /// The least and the most healthy percentage.
     percentages: (u32, u32),
     first: First,
@@ -65,7 +65,7 @@ impl Refresh {
             stall: StallWatch::default(),
             delay: Delay::new(DelayedMove::RefreshTermination),
             error: None,
-            status: RefreshStatus::Pending,
+            status: RolloutStatus::Pending,
             reaches_pool: false,
             percentages: (min, max.unwrap_or(100)),
             first: if max.is_some() { First::Launch } else { First::Terminate },
@@ -78,15 +78,15 @@ impl Refresh {
         }
     }
 
-    pub fn status(&self) -> RefreshStatus {
+    pub fn status(&self) -> RolloutStatus {
         self.status
     }
 
     /// Sets out to replace what is marked outdated, and says how much that is.
     pub fn begin_replacing(&mut self, cx: &mut Cx, view: View<'_>, start: RolloutStart) -> u64 {
         let (status, checkpoints, reason) = match start {
-            RolloutStart::Forward => (RefreshStatus::InProgress, &self.preferences.checkpoint_percentages[..], None),
-            RolloutStart::Rollback(reason) => (RefreshStatus::RollbackInProgress, &[][..], reason),
+            RolloutStart::Forward => (RolloutStatus::InProgress, &self.preferences.checkpoint_percentages[..], None),
+            RolloutStart::Rollback(reason) => (RolloutStatus::RollbackInProgress, &[][..], reason),
         };
         self.goals = if checkpoints.is_empty() { vec![100] } else { checkpoints.iter().rev().copied().collect() };
         self.reaches_pool = self.goals[0] == 100;
@@ -110,7 +110,7 @@ impl Refresh {
     pub fn review(&mut self, cx: &mut Cx, view: View<'_>, inputs: Inputs<'_>) -> Option<Ending> {
         self.move_deadline(cx, view);
         self.delay.follow(cx, view, self.replacement(view).filter(|replacement| replacement.can_wait));
-        let watches_alarms = matches!(self.status, RefreshStatus::InProgress | RefreshStatus::Baking);
+        let watches_alarms = matches!(self.status, RolloutStatus::InProgress | RolloutStatus::Baking);
         let watched = self.preferences.alarm_specification.alarms.iter();
         let alarms: Vec<_> = watched.filter(|alarm| watches_alarms && (inputs.is_in_alarm)(alarm)).cloned().collect();
         if !alarms.is_empty() {
@@ -119,8 +119,8 @@ impl Refresh {
         let totals = view.totals();
         let old_ones_are_gone = totals[List::OutdatedLeaving].capacity == 0;
         match self.status {
-            RefreshStatus::Cancelling if totals.pending == 0 && old_ones_are_gone => Some(Ending::Cancelled),
-            RefreshStatus::Baking if view.now >= self.paused_until => Some(Ending::Succeeded),
+            RolloutStatus::Cancelling if totals.pending == 0 && old_ones_are_gone => Some(Ending::Cancelled),
+            RolloutStatus::Baking if view.now >= self.paused_until => Some(Ending::Succeeded),
             _ if !self.is_free_to_replace(view) => {
                 self.stall.note_progress(cx);
                 None
@@ -169,24 +169,24 @@ impl Refresh {
             let delay = self.preferences.checkpoint_delay.unwrap_or(RefreshPreferences::DEFAULT_CHECKPOINT_DELAY);
             self.paused_until = cx.set_timer_after(delay, Timer::Wake(WakeReason::CheckpointDelayOver)).at();
         }
-        if self.status == RefreshStatus::InProgress && !self.preferences.checkpoint_percentages.is_empty() {
+        if self.status == RolloutStatus::InProgress && !self.preferences.checkpoint_percentages.is_empty() {
             cx.emit(EventKind::Checkpoint { percentage: reached });
         }
     }
 
     fn bake(&mut self, cx: &mut Cx, view: View<'_>) -> Option<Ending> {
-        if self.preferences.bake_time.is_zero() || self.status == RefreshStatus::RollbackInProgress {
+        if self.preferences.bake_time.is_zero() || self.status == RolloutStatus::RollbackInProgress {
             return Some(Ending::Succeeded);
         }
         self.paused_until = cx.set_timer_after(self.preferences.bake_time, Timer::Wake(WakeReason::BakeTimeOver)).at();
-        self.set_status(cx, view, RefreshStatus::Baking, None);
+        self.set_status(cx, view, RolloutStatus::Baking, None);
         None
     }
 
-    pub fn set_status(&mut self, cx: &mut Cx, view: View<'_>, to: RefreshStatus, reason: Option<&'static str>) {
+    pub fn set_status(&mut self, cx: &mut Cx, view: View<'_>, to: RolloutStatus, reason: Option<&'static str>) {
         tracing::info!(reason, "the instance refresh is {to}");
         self.status = to;
-        let percentage_complete = if to == RefreshStatus::Pending { 0 } else { self.percentage_complete(view) };
+        let percentage_complete = if to == RolloutStatus::Pending { 0 } else { self.percentage_complete(view) };
         cx.emit(EventKind::Refresh(RefreshChange {
             to,
             percentage_complete,
@@ -196,7 +196,7 @@ impl Refresh {
             takes_protected: self.preferences.scale_in_protected_instances == ProtectedInstances::Refresh,
             takes_standby: self.preferences.standby_instances == StandbyInstances::Terminate,
         }));
-        if to != RefreshStatus::Pending {
+        if to != RolloutStatus::Pending {
             let change = RolloutChange::new(RolloutKind::InstanceRefresh, to, percentage_complete);
             cx.emit(EventKind::Rollout(RolloutChange { error: self.error.take(), ..change }));
         }
@@ -271,7 +271,7 @@ impl Refresh {
     }
 
     fn is_free_to_replace(&self, view: View<'_>) -> bool {
-        matches!(self.status, RefreshStatus::InProgress | RefreshStatus::RollbackInProgress)
+        matches!(self.status, RolloutStatus::InProgress | RolloutStatus::RollbackInProgress)
             && view.now >= self.paused_until
             && view.settings.can_replace()
             && !view.suspends(Process::InstanceRefresh)

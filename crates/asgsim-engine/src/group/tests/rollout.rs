@@ -4,7 +4,7 @@ use asgsim_scenario::DesiredConfiguration;
 
 use super::*;
 use crate::RefreshView;
-use crate::event::{EventKind, RefreshStatus, RolloutChange};
+use crate::event::{EventKind, RolloutChange, RolloutStatus};
 use crate::instances::List;
 use crate::order::RolloutOrder;
 
@@ -17,7 +17,7 @@ fn refreshing() -> Stage {
     stage
 }
 
-fn last_status(stage: &mut Stage) -> RefreshStatus {
+fn last_status(stage: &mut Stage) -> RolloutStatus {
     let Some(EventKind::Rollout(RolloutChange { to, .. })) = stage.fixture.cx.said().pop() else { panic!("no status") };
     to
 }
@@ -25,7 +25,7 @@ fn last_status(stage: &mut Stage) -> RefreshStatus {
 #[test]
 fn a_refresh_has_the_fleet_marked_and_then_counts_it() {
     let mut stage = refreshing();
-    assert_eq!(last_status(&mut stage), RefreshStatus::InProgress);
+    assert_eq!(last_status(&mut stage), RolloutStatus::InProgress);
     assert_eq!(
         stage.with(|group, _, view| group.rollout().progress(view)),
         Some(RefreshView { percentage_complete: 0, left: 2 })
@@ -36,7 +36,7 @@ fn a_refresh_has_the_fleet_marked_and_then_counts_it() {
 fn what_an_aborted_refresh_skipped_goes_first_in_the_next_refresh_and_in_no_other_replacement() {
     let mut stage = refreshing();
     stage.carry_out(Order::rollout(RolloutOrder::Abort));
-    assert_eq!(last_status(&mut stage), RefreshStatus::Cancelled);
+    assert_eq!(last_status(&mut stage), RolloutStatus::Cancelled);
     stage.carry_out(Order::rollout(RolloutOrder::Start(Box::default(), None)));
     let candidates = stage.with(|group, _, view| {
         group.replacements(view).map(|replacement| group.candidates(view, &replacement, 1, None)).collect::<Vec<_>>()
@@ -49,5 +49,5 @@ fn a_rollback_leaves_alone_what_already_matches_the_groups_own_settings() {
     let mut stage = refreshing();
     stage.carry_out(Order::Fleet(FleetOrder::MarkOutdated(vec![stage.fixture.key("i-1")])));
     stage.carry_out(Order::rollout(RolloutOrder::RollBack));
-    assert_eq!(last_status(&mut stage), RefreshStatus::RollbackSuccessful);
+    assert_eq!(last_status(&mut stage), RolloutStatus::RollbackSuccessful);
 }

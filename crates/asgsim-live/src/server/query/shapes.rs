@@ -1,6 +1,6 @@
 //! The structures of the API's answers, with the member names of its service model.
 
-use asgsim_engine::event::RefreshStatus;
+use asgsim_engine::event::RolloutStatus;
 use asgsim_engine::{GroupView, InstanceView, RefreshView};
 use asgsim_kernel::Time;
 use asgsim_scenario::{
@@ -68,7 +68,7 @@ pub fn is_of_pool(instance: &InstanceView) -> bool {
 
 pub fn warm_pool(pool: &WarmPool) -> Value {
     json!({
-        "MaxGroupPreparedCapacity": Some(pool.max_group_prepared_capacity).filter(|capacity| *capacity >= 0),
+        "MaxGroupPreparedCapacity": pool.stated_capacity(),
         "MinSize": pool.min_size,
         "PoolState": pool.pool_state,
         "InstanceReusePolicy": { "ReuseOnScaleIn": pool.instance_reuse_policy.reuse_on_scale_in },
@@ -165,7 +165,7 @@ pub fn activity(account: &Account, activity: &Activity, group_is_gone: bool) -> 
 
 pub fn refresh(account: &Account, refresh: &Refresh, under_way: Option<RefreshView>) -> Value {
     let (last, progress) = (refresh.last, under_way.filter(|_| refresh.ended.is_none()));
-    let is_whole = last.to == RefreshStatus::Successful && last.percentage_complete == 100;
+    let is_whole = last.to == RolloutStatus::Successful && last.percentage_complete == 100;
     json!({
         "InstanceRefreshId": refresh.id(account),
         "AutoScalingGroupName": account.group,

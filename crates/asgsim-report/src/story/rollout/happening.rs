@@ -40,7 +40,7 @@ pub struct Turn {
     pub band: Option<(u32, u32)>,
     /// What made an instance refresh fail or turn back.
     pub failure: Option<Box<RefreshFailure>>,
-    /// The keys of a stack update, if it is one of the scenario's actions.
+    /// The keys of a stack update.
     pub stack: Option<UpdateStack>,
     /// How many signals a stack update has received.
     pub signals: u64,

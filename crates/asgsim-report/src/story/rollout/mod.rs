@@ -2,40 +2,28 @@
 
 mod happening;
 
-use std::collections::VecDeque;
-
+use asgsim_engine::EventKind;
 use asgsim_engine::event::{
-    DesiredCause, Fleet, GroupSettings, Member, RefreshFailure, RolloutChange, RolloutKind, RolloutStatus, Round,
-    RunPhase, SignalPhase,
+    DesiredCause, Fleet, Member, RefreshFailure, RolloutChange, RolloutKind, RolloutStatus, Round, RunPhase,
+    SignalPhase,
 };
-use asgsim_engine::{Event, EventKind};
-use asgsim_kernel::Time;
-use asgsim_scenario::{Command, InstanceId, Name, Process, Scenario, State, UpdateMethod, UpdateStack};
+use asgsim_scenario::{InstanceId, Name, State, UpdateMethod, UpdateStack};
 
 pub use happening::{RolloutHappening, Rounds, Turn};
 
-const UPDATE_STACK: &str = "update-stack";
-
 /// Whether a `desired` event is of a stack update's making.
 pub fn is_stack_update(cause: DesiredCause, by: Option<&Name>) -> bool {
-    cause == DesiredCause::User && by.is_some_and(|by| *by == UPDATE_STACK)
+    cause == DesiredCause::User && by.is_some_and(|by| *by == UpdateStack::NAME)
 }
 
 /// Follows the one rollout that a group can have at a time.
 #[derive(Debug, Default)]
 pub(super) struct RolloutTracker {
-    /// The scenario's stack updates that are still to come, in order.
-    planned: VecDeque<(Time, UpdateStack)>,
-    /// The keys of the latest call, if it was one of those.
-    called: Option<UpdateStack>,
     current: Option<Rollout>,
     /// What the events of a refresh have said, for the `rollout` event that follows them.
     band: Option<(u32, u32)>,
     failure: Option<Box<RefreshFailure>>,
     desired: u32,
-    suspends_launch: bool,
-    /// Whether Launch is suspended only to stand for a group that Terraform has yet to create.
-    has_no_group: bool,
 }
 
 #[derive(Debug)]
@@ -51,19 +39,9 @@ struct Rollout {
 type Told = (RolloutHappening, Option<InstanceId>);
 
 impl RolloutTracker {
-    pub fn new(scenario: &Scenario) -> Self {
-        let updates = scenario.actions.iter().filter_map(|action| match &action.command {
-            Command::UpdateStack(keys) => Some((action.at, (**keys).clone())),
-            _ => None,
-        });
-        let mut planned = Vec::from_iter(updates);
-        planned.sort_by_key(|(at, _)| *at);
-        Self { planned: planned.into(), ..Self::default() }
-    }
-
     /// Takes the next event and the fleet after it, and returns what a timeline tells of it.
-    pub fn observe(&mut self, Event { t, kind }: &Event, fleet: &Fleet) -> Vec<Told> {
-        let mut told = Vec::from_iter(self.follow(*t, kind, fleet).map(|it| (it, kind.instance().cloned())));
+    pub fn observe(&mut self, kind: &EventKind, fleet: &Fleet) -> Vec<Told> {
+        let mut told = Vec::from_iter(self.follow(kind).map(|it| (it, kind.instance().cloned())));
         if self.current.as_ref().is_some_and(Rollout::waits_for_protection) {
             let blocks = |id: &InstanceId| (RolloutHappening::BlocksDeletion, Some(id.clone()));
             match kind {
@@ -79,19 +57,8 @@ impl RolloutTracker {
         told
     }
 
-    /// The group's settings as a reader should see them, without a suspension that nobody made.
-    pub fn as_told(&self, settings: &GroupSettings) -> Box<GroupSettings> {
-        let mut settings = Box::new(settings.clone());
-        settings.suspended_processes.retain(|process| !(self.has_no_group && *process == Process::Launch));
-        settings
-    }
-
-    fn follow(&mut self, t: Time, event: &EventKind, fleet: &Fleet) -> Option<RolloutHappening> {
+    fn follow(&mut self, event: &EventKind) -> Option<RolloutHappening> {
         match event {
-            EventKind::Action { action } => {
-                let planned = self.planned.pop_front_if(|(at, _)| *action == UPDATE_STACK && *at == t);
-                self.called = planned.map(|(_, keys)| keys);
-            }
             EventKind::Refresh(change) => {
                 self.band = Some((change.min_healthy_percentage, change.max_healthy_percentage));
             }
@@ -99,6 +66,12 @@ impl RolloutTracker {
             EventKind::Checkpoint { percentage } => return Some(RolloutHappening::Checkpoint(*percentage)),
             EventKind::Rollout(RolloutChange { round: Some(round), .. }) => {
                 return Some(RolloutHappening::Rounds(self.current.as_mut()?.begin_round(*round)));
+            }
+            EventKind::Rollout(change)
+                if change.to == RolloutStatus::InProgress
+                    && self.current.as_ref().is_some_and(Rollout::destroys_first) =>
+            {
+                return Some(RolloutHappening::Recreated);
             }
             EventKind::Rollout(change) => return Some(RolloutHappening::Turn(Box::new(self.turn(change)))),
             EventKind::ResourceSignal { phase, .. } => {
@@ -118,14 +91,6 @@ impl RolloutTracker {
                     _ => None,
                 }));
             }
-            EventKind::Group(settings) => {
-                self.suspends_launch = settings.suspended_processes.contains(&Process::Launch);
-                if !self.suspends_launch && std::mem::take(&mut self.has_no_group) {
-                    let is_old = |member: &Member| member.superseded && !member.state.is_gone();
-                    let is_gone = self.current.is_some() && !fleet.iter().any(|(_, member, ())| is_old(member));
-                    return is_gone.then_some(RolloutHappening::Recreated);
-                }
-            }
             EventKind::Run { phase: RunPhase::Stopped } => {
                 return self.current.as_ref().map(|it| RolloutHappening::Unfinished(it.kind, it.status));
             }
@@ -138,12 +103,7 @@ impl RolloutTracker {
         let (kind, status) = (change.kind, change.to);
         let rollout = match self.current.take() {
             Some(rollout) => Rollout { status, rounds: 0, ..rollout },
-            None => {
-                let stack = self.called.take();
-                let destroys_first = stack.iter().flat_map(|it| it.terraform).any(|it| !it.create_before_destroy);
-                self.has_no_group |= destroys_first && !self.suspends_launch;
-                Rollout { kind, status, stack, rounds: 0, signals: 0 }
-            }
+            None => Rollout { kind, status, stack: change.update.as_deref().cloned(), rounds: 0, signals: 0 },
         };
         let (stack, signals) = (rollout.stack.clone(), rollout.signals);
         self.current = (!status.has_ended()).then_some(rollout);
@@ -154,6 +114,10 @@ impl RolloutTracker {
 impl Rollout {
     fn method(&self) -> Option<UpdateMethod<'_>> {
         self.stack.as_ref().map(UpdateStack::method)
+    }
+
+    fn destroys_first(&self) -> bool {
+        self.stack.as_ref().is_some_and(UpdateStack::destroys_first)
     }
 
     /// Whether CloudFormation is deleting a group. Terraform would clear the protection.

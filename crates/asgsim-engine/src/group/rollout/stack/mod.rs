@@ -4,20 +4,18 @@ mod replacing;
 mod rolling;
 
 use asgsim_kernel::{Span, TimerId};
-use asgsim_scenario::{Group, GroupKeys, InstanceId, UpdateMethod, UpdateStack};
+use asgsim_scenario::{Group, GroupKeys, InstanceId, Origin, UpdateMethod, UpdateStack};
 
 use self::replacing::Replacing;
 use self::rolling::Rolling;
 use crate::cx::Cx;
 use crate::event::{DesiredCause, EventKind, RolloutChange, RolloutError, RolloutKind, RolloutStatus, SignalPhase};
 use crate::group::View;
+use crate::instances::Instance;
 use crate::keys::Key;
 use crate::notice::Change;
 use crate::order::{FleetOrder, Order, SettingsOrder};
 use crate::timer::Timer;
-
-/// How long CloudFormation gives a new instance to be InService.
-const IN_SERVICE_TIMEOUT: Span = Span::HOUR;
 
 #[derive(Clone, Debug)]
 pub(super) struct StackUpdate {
@@ -45,7 +43,6 @@ struct Progress {
 
 impl StackUpdate {
     pub fn start(cx: &mut Cx, view: View<'_>, keys: &UpdateStack) -> (Self, Vec<Order>) {
-        let configured = keys.configured_capacity.unwrap_or(view.settings.configured_capacity()).0;
         let kind = match keys.method() {
             UpdateMethod::LeaveInstances => RolloutKind::TemplateUpdate,
             UpdateMethod::Rolling(_) => RolloutKind::RollingUpdate,
@@ -53,21 +50,24 @@ impl StackUpdate {
         };
         let status = RolloutStatus::InProgress;
         let mut progress = Progress { kind, status, percentage_complete: 0, wait: None, is_wait_over: false };
-        progress.enter(cx, status, None);
+        tracing::info!("a {} starts", kind.noun());
+        cx.emit(EventKind::Rollout(RolloutChange { update: Some(Box::new(keys.clone())), ..progress.change() }));
 
-        let (method, orders) = match keys.method() {
+        let (method, mut orders) = match keys.method() {
             UpdateMethod::LeaveInstances => {
                 (Method::LeaveInstances, vec![update_group(view.settings.group().updated(&keys.keys()))])
             }
             UpdateMethod::Rolling(policy) => {
-                let (rolling, orders) = Rolling::start(view, keys, policy, configured.is_some());
+                let (rolling, orders) = Rolling::start(view, keys, policy);
                 (Method::Rolling(rolling), orders)
             }
             UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
-                let (replacing, orders) = Replacing::start(cx, view, &mut progress, keys, configured);
+                let (replacing, orders) = Replacing::start(cx, view, &mut progress, keys);
                 (Method::Replacing(replacing), orders)
             }
         };
+        // An earlier update may have failed after it destroyed the group, and this one creates it again.
+        orders.insert(0, set_destroyed(keys.destroys_first()));
         (Self { progress, method }, orders)
     }
 
@@ -147,8 +147,12 @@ impl Progress {
 
 /// Changes the group's settings in the stack's name.
 fn update_group(group: Group) -> Order {
-    let (cause, by) = (DesiredCause::User, Some("update-stack".into()));
+    let (cause, by) = (DesiredCause::User, Some(UpdateStack::NAME.into()));
     Order::Settings(SettingsOrder::Update { group: Box::new(group), cause, by })
+}
+
+fn set_destroyed(to: bool) -> Order {
+    Order::Settings(SettingsOrder::SetDestroyed(to))
 }
 
 /// The update that gives a group back what this one launches from.
@@ -168,6 +172,11 @@ fn with_desired(mut group: Group, desired: u32) -> Group {
 
 fn in_service(view: View<'_>) -> u64 {
     view.totals().capacity - view.totals().pending
+}
+
+/// A machine that was attached by hand has none of the stack's user data, and so sends no signal.
+fn is_launched(view: View<'_>, instance: &Instance) -> bool {
+    view.fleet.spec(instance.status.spec).origin != Origin::Attached
 }
 
 fn announce_signal(cx: &mut Cx, instance: &InstanceId, phase: SignalPhase) {

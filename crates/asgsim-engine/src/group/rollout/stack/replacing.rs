@@ -6,9 +6,11 @@
 use std::collections::BTreeSet;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{CreationPolicy, GroupKeys, Process, State, TerraformReplacement, UpdateStack};
+use asgsim_scenario::{CreationPolicy, Group, GroupKeys, State, TerraformReplacement, UpdateStack};
 
-use super::{IN_SERVICE_TIMEOUT, Progress, announce_signal, in_service, source_keys, update_group, with_desired};
+use super::{
+    Progress, announce_signal, in_service, is_launched, set_destroyed, source_keys, update_group, with_desired,
+};
 use crate::cx::Cx;
 use crate::event::{Cause, RolloutError, RolloutStatus, SignalPhase};
 use crate::group::View;
@@ -21,10 +23,9 @@ use crate::order::{InstanceOrder, Order};
 #[derive(Clone, Debug)]
 pub(super) struct Replacing {
     tool: Tool,
-    /// What makes the new group of the old one's settings, and the desired capacity that it starts with.
-    new: (GroupKeys, u32),
-    /// The same for a rollback.
-    old: (GroupKeys, u32),
+    new: Identity,
+    /// What a rollback goes back to.
+    old: Identity,
     old_instances: Vec<Key>,
     stage: Stage,
     /// The new instances that have signalled.
@@ -35,6 +36,19 @@ pub(super) struct Replacing {
     changed: Vec<Key>,
 }
 
+/// What tells the old group and the new one apart.
+#[derive(Clone, Debug)]
+struct Identity {
+    source: GroupKeys,
+    desired: u32,
+}
+
+impl Identity {
+    fn settings(&self, view: View<'_>) -> Group {
+        with_desired(view.settings.group().updated(&self.source), self.desired)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Tool {
     CloudFormation(Option<CreationPolicy>),
@@ -43,11 +57,8 @@ enum Tool {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
-    /// Terraform destroys the old group before there is a new one. Launches are suspended, since no group could make
-    /// them, and are to be resumed unless they were suspended before.
-    DestroyingFirst {
-        resumes_launches: bool,
-    },
+    /// Terraform destroys the old group before there is a new one.
+    DestroyingFirst,
     /// The new group was created then, and has yet to send its signals.
     AwaitingSignals(Time),
     AwaitingCapacity,
@@ -58,18 +69,15 @@ enum Stage {
 }
 
 impl Replacing {
-    pub fn start(
-        cx: &mut Cx,
-        view: View<'_>,
-        progress: &mut Progress,
-        keys: &UpdateStack,
-        configured_capacity: Option<u32>,
-    ) -> (Self, Vec<Order>) {
+    pub fn start(cx: &mut Cx, view: View<'_>, progress: &mut Progress, keys: &UpdateStack) -> (Self, Vec<Order>) {
         let group = view.settings.group();
         let mut replacing = Self {
             tool: keys.terraform.map_or(Tool::CloudFormation(keys.creation_policy), Tool::Terraform),
-            new: (keys.keys(), configured_capacity.unwrap_or(group.min_size)),
-            old: (source_keys(group), group.desired_capacity),
+            new: Identity {
+                source: keys.keys(),
+                desired: keys.new_group_size(view.settings.configured_capacity(), group),
+            },
+            old: Identity { source: source_keys(group), desired: group.desired_capacity },
             old_instances: view.fleet.keys_where(|instance| !instance.status.superseded),
             stage: Stage::AwaitingCapacity,
             signalled: BTreeSet::new(),
@@ -77,11 +85,8 @@ impl Replacing {
             changed: Vec::new(),
         };
         let mut orders = Vec::from_iter(set_superseded(replacing.old_instances.iter().copied(), true));
-        if keys.terraform.is_some_and(|terraform| !terraform.create_before_destroy) {
-            let mut group = group.clone();
-            let resumes_launches = group.suspended_processes.insert(Process::Launch);
-            replacing.stage = Stage::DestroyingFirst { resumes_launches };
-            orders.push(update_group(group));
+        if keys.destroys_first() {
+            replacing.stage = Stage::DestroyingFirst;
             orders.extend(replacing.begin_deleting(cx, view, progress, |_| true));
         } else {
             orders.push(replacing.create(cx, view, progress));
@@ -92,11 +97,13 @@ impl Replacing {
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
         let instance = &view.fleet[key];
         match (change, self.stage) {
-            (Change::Status, Stage::Deleting | Stage::DestroyingFirst { .. }) if instance.status.superseded => {
+            (Change::Status, Stage::Deleting | Stage::DestroyingFirst) if instance.status.superseded => {
                 self.changed.push(key);
             }
             _ if instance.status.superseded || instance.state().is_pooled() => {}
-            (Change::AppStarted, Stage::AwaitingSignals(_)) if self.signalled.insert(key) => {
+            (Change::AppStarted, Stage::AwaitingSignals(_))
+                if is_launched(view, instance) && self.signalled.insert(key) =>
+            {
                 announce_signal(cx, &instance.id, SignalPhase::Received);
             }
             (Change::Role(role), _) if role.traffic == Traffic::Routed => _ = self.healthy_targets.insert(key),
@@ -111,11 +118,11 @@ impl Replacing {
                 return self.fail_if_timed_out(cx, view, progress, RolloutError::SignalsMissing);
             }
             self.stage = Stage::AwaitingCapacity;
-            progress.wait(cx, (created + IN_SERVICE_TIMEOUT).max(view.now) - view.now);
+            progress.wait(cx, (created + UpdateStack::IN_SERVICE_TIMEOUT).max(view.now) - view.now);
         }
         if self.stage == Stage::AwaitingCapacity {
-            if let Some(lack) = self.lack(view) {
-                return self.fail_if_timed_out(cx, view, progress, lack);
+            if let Some(error) = self.why_not_ready(view) {
+                return self.fail_if_timed_out(cx, view, progress, error);
             }
             self.stage = Stage::Created;
             progress.wait(cx, Span::ZERO);
@@ -125,6 +132,11 @@ impl Replacing {
                 return Vec::new();
             }
             (self.stage, progress.percentage_complete) = (Stage::Deleting, 100);
+            // A forced deletion is the first call, so no instance has left when it is refused.
+            if self.is_forced() && !self.may_delete(view) {
+                progress.enter(cx, RolloutStatus::Failed, Some(RolloutError::DeletionProtected));
+                return Vec::new();
+            }
             progress.enter(cx, RolloutStatus::CleanupInProgress, None);
             let orders = self.begin_deleting(cx, view, progress, |instance| instance.status.superseded);
             if !orders.is_empty() {
@@ -135,18 +147,14 @@ impl Replacing {
     }
 
     fn create(&mut self, cx: &mut Cx, view: View<'_>, progress: &mut Progress) -> Order {
-        let mut group = view.settings.group().updated(&self.new.0);
-        if self.stage == (Stage::DestroyingFirst { resumes_launches: true }) {
-            group.suspended_processes.remove(&Process::Launch);
-        }
         let (stage, timeout) = match self.tool {
             Tool::CloudFormation(Some(policy)) => (Stage::AwaitingSignals(view.now), policy.resource_signal.timeout.0),
-            Tool::CloudFormation(None) => (Stage::AwaitingCapacity, IN_SERVICE_TIMEOUT),
+            Tool::CloudFormation(None) => (Stage::AwaitingCapacity, UpdateStack::IN_SERVICE_TIMEOUT),
             Tool::Terraform(terraform) => (Stage::AwaitingCapacity, terraform.wait_for_capacity_timeout),
         };
         self.stage = stage;
         progress.wait(cx, timeout);
-        update_group(with_desired(group, self.new.1))
+        update_group(self.new.settings(view))
     }
 
     fn signals_needed(&self) -> u64 {
@@ -154,9 +162,9 @@ impl Replacing {
     }
 
     /// What the new group still lacks, if anything, to count as created.
-    fn lack(&self, view: View<'_>) -> Option<RolloutError> {
+    fn why_not_ready(&self, view: View<'_>) -> Option<RolloutError> {
         // A scaling policy may have moved the desired capacity since, and neither tool waits for more than it asked for.
-        let wanted = view.desired().min(self.new.1.max(view.settings.group().min_size).into());
+        let wanted = view.desired().min(self.new.desired.max(view.settings.group().min_size).into());
         let Tool::Terraform(terraform) = self.tool else {
             return (in_service(view) < wanted).then_some(RolloutError::NotInService);
         };
@@ -192,9 +200,17 @@ impl Replacing {
         let newly_superseded = new.iter().copied().filter(|key| !view.fleet[*key].status.superseded);
         let mut orders =
             Vec::from_iter(set_superseded(newly_superseded, true).chain(set_superseded(kept.into_iter(), false)));
-        orders.push(update_group(with_desired(view.settings.group().updated(&self.old.0), self.old.1)));
+        orders.push(update_group(self.old.settings(view)));
         orders.extend(new.into_iter().filter_map(|key| self.removal(view, key)));
         orders
+    }
+
+    fn is_forced(&self) -> bool {
+        matches!(self.tool, Tool::Terraform(terraform) if terraform.force_delete)
+    }
+
+    fn may_delete(&self, view: View<'_>) -> bool {
+        view.settings.group().deletion_protection.allows(self.is_forced())
     }
 
     /// Has all of these instances leave at once.
@@ -203,17 +219,16 @@ impl Replacing {
         cx: &mut Cx,
         view: View<'_>,
         progress: &mut Progress,
-        is_doomed: impl Fn(&Instance) -> bool,
+        is_deleted: impl Fn(&Instance) -> bool,
     ) -> Vec<Order> {
         if let Tool::Terraform(terraform) = self.tool {
             progress.wait(cx, terraform.timeouts.delete);
         }
-        let is_forced = matches!(self.tool, Tool::Terraform(terraform) if terraform.force_delete);
         let removal = |key: Key| match view.fleet[key].state().without_pool() {
-            State::TerminatingWait if is_forced => Some(Order::Instance(key, InstanceOrder::ForceOut)),
+            State::TerminatingWait if self.is_forced() => Some(Order::Instance(key, InstanceOrder::ForceOut)),
             _ => self.removal(view, key),
         };
-        view.fleet.keys_where(is_doomed).into_iter().filter_map(removal).collect()
+        view.fleet.keys_where(is_deleted).into_iter().filter_map(removal).collect()
     }
 
     /// The order that takes an instance out of a group that is being deleted, if it needs one and is free to go.
@@ -238,7 +253,15 @@ impl Replacing {
                 progress.enter(cx, RolloutStatus::Failed, Some(RolloutError::DeleteTimedOut));
             }
             _ if view.totals().superseded > 0 => {}
-            Stage::DestroyingFirst { .. } => return vec![self.create(cx, view, progress)],
+            _ if !self.may_delete(view) => {
+                let status =
+                    if progress.is_rolling_back() { RolloutStatus::RollbackFailed } else { RolloutStatus::Failed };
+                progress.enter(cx, status, Some(RolloutError::DeletionProtected));
+            }
+            Stage::DestroyingFirst => {
+                progress.enter(cx, RolloutStatus::InProgress, None);
+                return vec![self.create(cx, view, progress), set_destroyed(false)];
+            }
             _ => progress.finish(cx),
         }
         orders

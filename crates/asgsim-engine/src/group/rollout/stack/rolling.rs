@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use asgsim_kernel::Time;
 use asgsim_scenario::{Group, GroupKeys, InstanceId, LaunchSource, Process, RollingUpdate, State, UpdateStack};
 
-use super::{IN_SERVICE_TIMEOUT, Progress, announce_signal, in_service, source_keys, update_group, with_desired};
+use super::{Progress, announce_signal, in_service, is_launched, source_keys, update_group, with_desired};
 use crate::cx::Cx;
 use crate::event::{Cause, EventKind, RolloutChange, RolloutError, RolloutStatus, Round, SignalPhase};
 use crate::group::View;
@@ -49,6 +49,8 @@ struct Pass {
     /// How many there were at first.
     total: u64,
     batch_size: u32,
+    /// The greatest weight among them. `min_instances_in_service` is in capacity units, as the group's sizes are.
+    heaviest: u32,
     /// How many newcomers have failed to signal.
     failures: u64,
     /// How complete the update was when this rollback of it began.
@@ -66,12 +68,7 @@ enum Stage {
 }
 
 impl Rolling {
-    pub fn start(
-        view: View<'_>,
-        keys: &UpdateStack,
-        policy: &RollingUpdate,
-        has_configured_capacity: bool,
-    ) -> (Self, Vec<Order>) {
+    pub fn start(view: View<'_>, keys: &UpdateStack, policy: &RollingUpdate) -> (Self, Vec<Order>) {
         let (group, target) = (view.settings.group(), keys.launch_source());
         let mut updated = group.updated(&keys.keys());
         let suspended = policy.suspend_processes.iter().filter(|process| updated.suspended_processes.insert(**process));
@@ -86,7 +83,11 @@ impl Rolling {
             suspended,
             usual_min_size: None,
             desired: group.desired_capacity,
-            has_configured_capacity,
+            has_configured_capacity: keys
+                .configured_capacity
+                .unwrap_or(view.settings.configured_capacity())
+                .0
+                .is_some(),
             pass,
             stage: Stage::Starting,
             silent: BTreeMap::new(),
@@ -96,7 +97,7 @@ impl Rolling {
 
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
         match (change, self.stage) {
-            (Change::EnteredService, Stage::Launching(awaited @ 1..)) if !view.fleet[key].status.outdated => {
+            (Change::EnteredService, Stage::Launching(awaited @ 1..)) if is_newcomer(view, &view.fleet[key]) => {
                 let instance = &view.fleet[key];
                 self.stage = Stage::Launching(awaited.saturating_sub(instance.status.weight.into()));
                 match instance.app {
@@ -122,17 +123,16 @@ impl Rolling {
                     }
                 }
                 Stage::BetweenRounds => return self.begin_round(cx, view, progress),
-                // Fewer come than were terminated if the desired capacity has fallen, or the group had a surplus.
-                Stage::Launching(awaited) if awaited == 0 || in_service(view) >= view.desired() => {
-                    self.pause(cx, progress)
+                // Fewer come than it awaits if the desired capacity has fallen.
+                Stage::Launching(awaited) if awaited == 0 || view.totals().pending + view.shortage() == 0 => {
+                    self.pause(cx, progress, awaited);
                 }
                 Stage::Launching(awaited) if progress.is_wait_over => {
                     let needed = (view.desired() * u64::from(self.policy.min_active_instances_percent)).div_ceil(100);
                     if in_service(view) < needed {
                         return self.fail(cx, view, progress, RolloutError::NotInService);
                     }
-                    self.pass.failures += if self.policy.wait_on_resource_signals { awaited } else { 0 };
-                    self.pause(cx, progress);
+                    self.pause(cx, progress, awaited);
                 }
                 Stage::AwaitingSignals if self.silent.is_empty() || progress.is_wait_over => {
                     self.pass.failures += self.silent.len() as u64;
@@ -153,11 +153,12 @@ impl Rolling {
     /// Launches ahead, if a batch would otherwise leave fewer than `min_instances_in_service`.
     fn raise_sizes(&mut self, cx: &mut Cx, view: View<'_>, progress: &mut Progress) -> Option<Order> {
         let mut group = view.settings.group().clone();
-        let raised = (self.policy.min_instances_in_service + self.pass.batch_size).min(group.max_size);
+        let raised =
+            (self.policy.min_instances_in_service + self.pass.batch_size * self.pass.heaviest).min(group.max_size);
         if self.pass.total == 0 || raised <= group.desired_capacity {
             return None;
         }
-        self.await_launches(cx, progress, (raised - group.desired_capacity).into());
+        self.await_launches(cx, progress, u64::from(raised).saturating_sub(view.desired().max(view.totals().capacity)));
         self.usual_min_size.get_or_insert(group.min_size);
         (group.min_size, group.desired_capacity) = (raised, raised);
         Some(update_group(group))
@@ -184,7 +185,8 @@ impl Rolling {
         let round = Round { terminates: batch.len() as u32, replaces, max_batch_size: self.policy.max_batch_size };
         cx.emit(EventKind::Rollout(RolloutChange { round: Some(round), ..progress.change() }));
         if replaced > 0 {
-            self.await_launches(cx, progress, replaced);
+            // A surplus takes the place of as many launches.
+            self.await_launches(cx, progress, replaced.saturating_sub(view.surplus()));
         }
 
         let decrement = (dropped > 0).then(|| {
@@ -199,10 +201,12 @@ impl Rolling {
 
     fn await_launches(&mut self, cx: &mut Cx, progress: &mut Progress, capacity: u64) {
         self.stage = Stage::Launching(capacity);
-        progress.wait(cx, IN_SERVICE_TIMEOUT);
+        progress.wait(cx, UpdateStack::IN_SERVICE_TIMEOUT);
     }
 
-    fn pause(&mut self, cx: &mut Cx, progress: &mut Progress) {
+    /// The capacity that is `absent`, since it never came into service, counts as silent.
+    fn pause(&mut self, cx: &mut Cx, progress: &mut Progress, absent: u64) {
+        self.pass.failures += absent.div_ceil(self.pass.heaviest.into());
         self.stage = if self.policy.wait_on_resource_signals { Stage::AwaitingSignals } else { Stage::Pausing };
         progress.wait(cx, self.policy.pause());
     }
@@ -250,9 +254,11 @@ impl Pass {
         let outdated = view.fleet.keys_where(|instance| counts(instance) && is_outdated(instance));
         let mut queue = outdated.clone();
         queue.sort_by_key(|key| Reverse((view.fleet[*key].born(), *key)));
-        let room = view.settings.group().max_size.saturating_sub(policy.min_instances_in_service);
-        let batch_size = policy.max_batch_size.min(queue.len() as u32).min(room).max(1);
-        let pass = Self { total: queue.len() as u64, queue, batch_size, failures: 0, turned_back_at: None };
+        let heaviest = queue.iter().map(|key| view.fleet[*key].status.weight).fold(1, u32::max);
+        let max_size = view.settings.group().max_size;
+        let room = max_size.saturating_sub(policy.min_instances_in_service) / heaviest;
+        let batch_size = policy.batch_size(max_size).min(room).min(queue.len() as u32).max(1);
+        let pass = Self { total: queue.len() as u64, queue, batch_size, heaviest, failures: 0, turned_back_at: None };
         (pass, Order::Fleet(FleetOrder::MarkOutdated(outdated)))
     }
 
@@ -269,6 +275,10 @@ impl Pass {
         let left = (100 * self.queue.len() as u64).checked_div(self.total).unwrap_or(0) as u32;
         self.turned_back_at.map_or(100 - left, |reached| reached * left / 100)
     }
+}
+
+fn is_newcomer(view: View<'_>, instance: &Instance) -> bool {
+    !instance.status.outdated && instance.is_newly_in_service(view.now) && is_launched(view, instance)
 }
 
 fn counts(instance: &Instance) -> bool {

@@ -1,0 +1,52 @@
+//! A stack update in a group that has scaled since the start. What it leaves serving depends on the size that it finds.
+
+use asgsim_scenario::*;
+
+use crate::original::{Original, unlist};
+use crate::stand_in::{awaited_counts, set_pool};
+use crate::variant::Variant;
+use crate::way::Way;
+
+/// A larger new group shows nothing that this one does not.
+const LARGEST_NEW_GROUP: u32 = 100;
+const UPDATE_AT: Time = Time::from_secs(60);
+
+/// The size at which an update does the most harm, if the group can come to have it and does not start with it.
+pub fn worst_size(given: &Scenario, update: &UpdateStack) -> Option<u32> {
+    let Group { min_size, max_size, desired_capacity, .. } = given.group;
+    let has_policy = given.scaling_policies.iter().any(|it| it.enabled) || given.scaler.is_some();
+    let follows_replicas = given.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
+        || given.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
+    // Something must be meant to scale a group that starts empty, whether or not the scenario says what.
+    let scales = has_policy || follows_replicas || !given.scheduled_actions.is_empty() || desired_capacity == 0;
+    let worst = match update.method() {
+        UpdateMethod::LeaveInstances => return None,
+        // A batch takes the greatest share of a group that is just too large for the update to launch ahead.
+        UpdateMethod::Rolling(policy) => {
+            let (kept, batch) = (policy.min_instances_in_service, policy.batch_size(max_size));
+            let size = (kept + batch).max(min_size);
+            (size < 2 * batch || desired_capacity == 0 && size <= LARGEST_NEW_GROUP).then_some(size)?
+        }
+        UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
+            let new = update.new_group_size(given.configured_capacity(), &given.group);
+            (new < max_size).then(|| (2 * new.min(LARGEST_NEW_GROUP)).max(2))?
+        }
+    };
+    Some(worst.min(max_size)).filter(|size| scales && min_size < max_size && *size != desired_capacity)
+}
+
+/// Has an idle group of this `size` updated.
+pub fn update_at_size(variant: &mut Variant, original: &Original, way: &Way, update: &UpdateStack, size: u32) {
+    let (given, mut update) = (&original.scenario, update.clone());
+    unlist(variant, given);
+    original.hold_size(variant);
+    variant.clear("workloads", &given.workloads);
+    let configured = update.configured_capacity.unwrap_or(given.configured_capacity()).0;
+    update.configured_capacity = Some(ConfiguredCapacity(configured.map(|size| size.min(LARGEST_NEW_GROUP))));
+    awaited_counts(&mut update).for_each(|count| *count = LARGEST_NEW_GROUP.min(*count));
+    variant.change("group.min_size", given.group.min_size, given.group.min_size.min(LARGEST_NEW_GROUP));
+    variant.set("group.desired_capacity", size);
+    set_pool(variant, &given.group, &mut [], way, size);
+    variant.set_actions(&[Action::new(UPDATE_AT, Command::UpdateStack(update.into()))]);
+    variant.set_duration(Span::DAY * 30);
+}
