@@ -5,7 +5,7 @@ use asgsim_scenario::*;
 use crate::original::{Original, unlist};
 use crate::stand_in::{awaited_counts, set_pool};
 use crate::variant::Variant;
-use crate::way::Way;
+use crate::way::{Way, scales_in};
 
 /// A larger new group shows nothing that this one does not.
 const LARGEST_NEW_GROUP: u32 = 100;
@@ -13,26 +13,37 @@ const UPDATE_AT: Time = Time::from_secs(60);
 
 /// The size at which an update does the most harm, if the group can come to have it and does not start with it.
 pub fn worst_size(given: &Scenario, update: &UpdateStack) -> Option<u32> {
-    let Group { min_size, max_size, desired_capacity, .. } = given.group;
-    let has_policy = given.scaling_policies.iter().any(|it| it.enabled) || given.scaler.is_some();
-    let follows_replicas = given.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
-        || given.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
-    // Something must be meant to scale a group that starts empty, whether or not the scenario says what.
-    let scales = has_policy || follows_replicas || !given.scheduled_actions.is_empty() || desired_capacity == 0;
+    let (Group { max_size, desired_capacity, .. }, (least, most)) = (&given.group, reachable_sizes(given));
     let worst = match update.method() {
         UpdateMethod::LeaveInstances => return None,
         // A batch takes the greatest share of a group that is just too large for the update to launch ahead.
         UpdateMethod::Rolling(policy) => {
-            let (kept, batch) = (policy.min_instances_in_service, policy.batch_size(max_size));
-            let size = (kept + batch).max(min_size);
-            (size < 2 * batch || desired_capacity == 0 && size <= LARGEST_NEW_GROUP).then_some(size)?
+            let (kept, batch) = (policy.min_instances_in_service, policy.batch_size(*max_size));
+            let size = (kept + batch).max(least);
+            (size < 2 * batch || *desired_capacity == 0 && size <= LARGEST_NEW_GROUP).then_some(size)?
         }
         UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
             let new = update.new_group_size(given.configured_capacity(), &given.group);
-            (new < max_size).then(|| (2 * new.min(LARGEST_NEW_GROUP)).max(2))?
+            (new < most).then(|| (2 * new.min(LARGEST_NEW_GROUP)).max(2))?
         }
     };
-    Some(worst.min(max_size)).filter(|size| scales && min_size < max_size && *size != desired_capacity)
+    Some(worst.min(most)).filter(|size| least < most && size != desired_capacity)
+}
+
+/// The least and the greatest desired capacity that the group can come to by itself.
+fn reachable_sizes(given: &Scenario) -> (u32, u32) {
+    let Group { min_size, max_size, desired_capacity, .. } = given.group;
+    // Something must be meant to scale a group that starts empty, whether or not the scenario says what.
+    let is_scaled_from_outside = desired_capacity == 0
+        || given.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
+        || given.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
+    let quits = given.workloads.iter().any(|it| it.worker.terminates_when_idle_for.is_some());
+    let shrinks = is_scaled_from_outside || quits || scales_in(given);
+    let grows = is_scaled_from_outside || given.scaler.is_some() || given.scaling_policies.iter().any(|it| it.enabled);
+    let scheduled = given.scheduled_actions.iter().filter_map(|it| it.desired_capacity.or(it.min_size));
+    let bounds = [shrinks.then_some(min_size), grows.then_some(max_size)].into_iter().flatten();
+    let sizes = scheduled.map(|size| size.clamp(min_size, max_size)).chain(bounds);
+    sizes.fold((desired_capacity, desired_capacity), |(least, most), size| (least.min(size), most.max(size)))
 }
 
 /// Has an idle group of this `size` updated.

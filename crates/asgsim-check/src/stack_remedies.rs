@@ -40,9 +40,10 @@ impl Update<'_> {
         let is_gap = matches!(hazard, Hazard::CapacityGap(Cause::StackUpdate) | Hazard::BadRelease);
         match (hazard, self.keys.method()) {
             (_, Rolling(policy)) if is_gap => self.rolling_safely(policy, &Fix::default()),
-            (_, Replacing(_)) if is_gap => {
-                [self.awaiting_signals()].into_iter().chain(self.rolling_instead()).collect()
-            }
+            (_, Replacing(_)) if is_gap => [self.awaiting_signals(), self.once_healthy(self.awaiting_signals())]
+                .into_iter()
+                .chain(self.rolling_instead())
+                .collect(),
             (_, Terraform(terraform)) if is_gap => self.creating_first(terraform),
             (Hazard::BadRelease, LeaveInstances) => self.rolling_instead(),
             (Hazard::RolloutFails, Rolling(policy)) => self.letting_it_finish(policy),
@@ -100,10 +101,8 @@ impl Update<'_> {
     fn rolling_safely(&self, policy: &RollingUpdate, first: &Fix) -> Vec<Fix> {
         let step = "pause until new instances serve";
         let pauses = times_to_serve(self.given).map(|time| self.pausing(policy, step, time));
-        // A balancer first probes an instance when its hooks are over, and by then finds it healthy.
-        let held =
-            self.given.load_balancer.is_some().then(|| with_launching_hook(self.given, &self.signalling(policy)));
-        let waits = [Fix::default(), self.signalling(policy)].into_iter().chain(held).chain(pauses);
+        let signalling = self.signalling(policy);
+        let waits = [Fix::default(), signalling.clone(), self.once_healthy(signalling)].into_iter().chain(pauses);
         let floors = [Fix::default(), self.keeping_most(policy), self.in_small_batches(policy)];
         let fixes = waits.flat_map(|wait| floors.clone().map(|floor| first.clone().and(&wait).and(&floor)));
         fixes.filter(|fix| !fix.changes().is_empty()).collect()
@@ -119,7 +118,19 @@ impl Update<'_> {
         }
         let timeout = RollingUpdate { wait_on_resource_signals: true, ..policy.clone() }.pause();
         let needed = self.time_to_signal();
-        if timeout < needed { fix.set_time(self.rolling_key("pause_time"), needed) } else { fix }
+        if timeout < needed {
+            fix = fix.set_time(self.rolling_key("pause_time"), needed);
+        }
+        if fix.changes().is_empty() { Fix::default() } else { fix }
+    }
+
+    fn once_healthy(&self, first: Fix) -> Fix {
+        if self.given.load_balancer.is_none() {
+            return first;
+        }
+        first
+            .advise("send each signal only when the balancer finds the instance healthy")
+            .set(self.key("signals_when"), SignalsWhen::Healthy)
     }
 
     fn pausing(&self, policy: &RollingUpdate, step: &str, time: Span) -> Fix {

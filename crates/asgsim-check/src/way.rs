@@ -237,10 +237,8 @@ fn scale_outs_in_updates(Original { scenario, groups, .. }: &Original, commands:
 }
 
 fn updates_at_other_sizes(scenario: &Scenario) -> impl Iterator<Item = Way> {
-    let ways = scenario.commands().filter_map(|command| match command {
-        Command::UpdateStack(update) => Some(Way::UpdateAtSize(update.clone(), worst_size(scenario, update)?)),
-        _ => None,
-    });
+    let ways =
+        scenario.stack_updates().filter_map(|it| Some(Way::UpdateAtSize(it.clone().into(), worst_size(scenario, it)?)));
     ways.take(MOST_COMMANDS)
 }
 

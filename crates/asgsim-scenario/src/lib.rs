@@ -83,7 +83,7 @@ pub use model::scenario::{Scenario, ScenarioFile};
 pub use model::schedule::{ScheduledAction, TimeZone};
 pub use model::stack::{
     AutoScalingCreationPolicy, ConfiguredCapacity, CreationPolicy, ReplacingUpdate, ResourceSignal, RollingUpdate,
-    StackTime, TerraformReplacement, TerraformTimeouts, UpdateMethod, UpdatePolicy, UpdateStack,
+    SignalsWhen, StackTime, TerraformReplacement, TerraformTimeouts, UpdateMethod, UpdatePolicy, UpdateStack,
 };
 pub use model::target::{Choice, Target};
 pub use model::termination::{

@@ -183,7 +183,10 @@ impl Capacity {
             let (noun, serving) = (rollout.kind.noun(), self.serving);
             let promise =
                 if breaks_promise { format!(", though it is to keep {kept} in service") } else { String::new() };
-            let has_early_signals = given.load_balancer.is_some() && update.terraform.is_none() && !rollout.is_bad;
+            let has_early_signals = given.load_balancer.is_some()
+                && update.terraform.is_none()
+                && update.signals_when != Some(SignalsWhen::Healthy)
+                && !rollout.is_bad;
             let early = "An instance signals when its application has started, before the balancer finds it healthy.";
             let how = how.or(has_early_signals.then_some(early)).map(|how| format!(" {how}")).unwrap_or_default();
             let startup = describe_startup(given, &rollouts.start);

@@ -33,7 +33,7 @@ fn a_signal_comes_before_the_balancer_sends_traffic() {
     let case = slow(2).balancer("").set("group.health_check_grace_period=5m");
     let case = case.rolling(&format!("min_instances_in_service = 2, {SIGNALS}"));
     assert_eq!(
-        case.assert_cured(GAP, &["before the balancer", "await-startup"], "terminated").metric("min_serving"),
+        case.assert_cured(GAP, &["before the balancer", "signals_when=healthy"], "terminated").metric("min_serving"),
         2.0
     );
 }
@@ -92,11 +92,12 @@ fn drains_overlap_unless_the_pause_covers_them() {
 
 #[test]
 fn a_scale_out_is_undone_unless_the_update_holds_the_alarms() {
-    let case = slow(4).tracking_load().rolling(SIGNALS);
+    let policy = format!("min_instances_in_service = 1, {SIGNALS}");
+    let case = slow(4).tracking_load().rolling(&policy);
     let finding = case.warning(UNDOES, &["a policy raises", "AlarmNotification"]);
     assert_eq!(case.replay(&finding).metric("launched"), 5.0);
     case.fixed(&finding).assert_quiet();
-    slow(4).tracking_load().set("group.suspended_processes=['AlarmNotification']").rolling(SIGNALS).assert_quiet();
+    slow(4).tracking_load().set("group.suspended_processes=['AlarmNotification']").rolling(&policy).assert_quiet();
 }
 
 #[test]

@@ -46,7 +46,7 @@ impl Call<'_> {
         // Terraform also replaces a group that is tainted, as after an apply that failed.
         let has_change = source.is_none() || source != group.launch_source() || update.terraform.is_some();
         require!(has_change, "No updates are to be performed.");
-        if update.destroys_first() && update.terraform.is_some_and(|terraform| terraform.force_delete) {
+        if update.destroys_first() && update.deletes_by_force() {
             self.require_deletable(true)?;
         }
         if let UpdateMethod::Rolling(rolling) = update.method()

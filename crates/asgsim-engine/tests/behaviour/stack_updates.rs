@@ -323,3 +323,17 @@ fn a_new_group_that_starts_empty_is_an_outage() {
         "launch_template = 'web:2', update_policy.auto_scaling_replacing_update = {}, configured_capacity = 'none'";
     assert_eq!(fleet(2, 4).act(60, "update-stack", keys).run().metric("outages_unfinished"), 1.0);
 }
+
+#[test]
+fn a_signal_can_wait_for_the_balancer() {
+    let rolling =
+        "update_policy.auto_scaling_rolling_update = { wait_on_resource_signals = true, min_instances_in_service = 1 }";
+    let replacing = "update_policy.auto_scaling_replacing_update = {}, creation_policy = {}";
+    for policy in [rolling, replacing] {
+        let case = || fleet(1, 2).set("timing.startup=100").set("load_balancer.health_check_interval=30");
+        let signalling = |when| format!("launch_template = 'web:2', {policy}, signals_when = '{when}'");
+        let times = ["started", "healthy"]
+            .map(|when| case().act(0, "update-stack", &signalling(when)).run().metric("rollout_time"));
+        assert_eq!(times, [105.0, 125.0], "{policy}");
+    }
+}

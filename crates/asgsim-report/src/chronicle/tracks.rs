@@ -65,7 +65,8 @@ impl Tracks {
 
     /// Keeps a happening that says why a strip's state changed.
     pub(super) fn note_happening(&mut self, t: Time, happening: &Happening) {
-        let is_setback = matches!(happening, Happening::Rollout(RolloutHappening::Turn(turn)) if turn.is_setback());
+        let is_setback =
+            matches!(happening, Happening::Rollout(RolloutHappening::StatusChange(news)) if news.is_setback());
         if is_setback && self.seen <= MOST_CHANGES {
             self.setbacks.push((t, happening.clone()));
         }

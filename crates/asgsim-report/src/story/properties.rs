@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use asgsim_engine::event::{EndedBy, RolloutChange, RolloutStatus, SignalPhase};
+use asgsim_engine::event::{EndedBy, RolloutChange, RolloutKind, RolloutStatus, SignalPhase};
 use asgsim_verify::strategy;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -39,7 +39,10 @@ fn kind_of_happening(happening: &Happening) -> Option<Kind> {
         Happening::Outage { zone, .. } => (format!("{zone} down"), true),
         Happening::LaunchFailed { zone, reason } => (format!("no launch in {zone} for {reason}"), true),
         Happening::Refused { action, .. } => (format!("{action} refused"), true),
-        Happening::Rollout(RolloutHappening::Turn(turn)) => rollout_kind(&turn.change),
+        Happening::Rollout(RolloutHappening::StatusChange(news)) => rollout_kind(&news.change),
+        Happening::Rollout(RolloutHappening::Recreated) => {
+            rollout_kind(&RolloutChange::new(RolloutKind::ReplacingUpdate, RolloutStatus::InProgress, 0))
+        }
         Happening::Rollout(RolloutHappening::Signal(phase)) => signal_kind(*phase),
         Happening::WaitEnded(ending) => ending_kind(ending.hook.as_str(), ending.by),
         Happening::Marked(to, cause) => (format!("{to} for {cause}"), false),

@@ -7,13 +7,13 @@ use asgsim_scenario::{Scenario, UpdateMethod, UpdateStack};
 
 use super::{count, number, refresh};
 use crate::line::{BAD, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
-use crate::story::{Happening, RolloutHappening, Rounds, Timeline, Turn};
+use crate::story::{Happening, RolloutHappening, Rounds, StatusChange, Timeline};
 
 /// The sentence for a happening, which is about `who`, if about any instances. They may be `several`.
 pub fn sentence(scenario: &Scenario, happening: &RolloutHappening, who: Line, several: bool) -> Line {
     let (s, is) = if several { ("", "are") } else { ("s", "is") };
     match happening {
-        RolloutHappening::Turn(turn) => change(scenario, turn),
+        RolloutHappening::StatusChange(news) => change(scenario, news),
         RolloutHappening::Checkpoint(percentage) => {
             plain(format!("the instance refresh reaches its {percentage}% checkpoint"))
         }
@@ -62,31 +62,31 @@ fn what_rounds_do(&Rounds { first, last, is_rollback, terminates, replaces, larg
 }
 
 /// `the instance refresh fails at 30%: it ran for 14 days`
-fn change(scenario: &Scenario, turn: &Turn) -> Line {
-    let (kind, done) = (turn.change.kind, turn.change.percentage_complete);
+fn change(scenario: &Scenario, news: &StatusChange) -> Line {
+    let (kind, done) = (news.change.kind, news.change.percentage_complete);
     // An update of the whole group is never partly done, and only a refresh can succeed short of 100%.
     let share = |word| if kind == RolloutKind::ReplacingUpdate { String::new() } else { format!(" {word} {done}%") };
-    let (style, what) = match turn.change.to {
-        RolloutStatus::Pending | RolloutStatus::InProgress => (STRONG, format!("starts{}", plan(turn))),
+    let (style, what) = match news.change.to {
+        RolloutStatus::Pending | RolloutStatus::InProgress => (STRONG, format!("starts{}", plan(news))),
         RolloutStatus::Baking => (PLAIN, "starts its bake time".into()),
         RolloutStatus::Cancelling => (WARNING, "is being cancelled".into()),
         RolloutStatus::CleanupInProgress => (STRONG, "has its new group, and starts to delete the old one".into()),
         RolloutStatus::RollbackInProgress => (WARNING, format!("starts to roll back{}", share("from"))),
         RolloutStatus::Successful if kind == RolloutKind::InstanceRefresh => (GOOD, format!("succeeds at {done}%")),
         RolloutStatus::Successful => (GOOD, "succeeds".into()),
-        RolloutStatus::Failed => (BAD, format!("fails{}{}", share("at"), error_code(turn))),
+        RolloutStatus::Failed => (BAD, format!("fails{}{}", share("at"), error_code(news))),
         RolloutStatus::Cancelled => (WARNING, format!("is cancelled{}", share("at"))),
         RolloutStatus::RollbackSuccessful => (WARNING, "is rolled back".into()),
         RolloutStatus::RollbackFailed => (BAD, "fails to roll back".into()),
         other => (PLAIN, format!("is {other}")),
     };
-    let why = reason(scenario, turn).map(|reason| plain(": ").then(reason));
+    let why = reason(scenario, news).map(|reason| plain(": ").then(reason));
     styled(style, format!("the {} {what}", kind.noun())).then(why.unwrap_or_default())
 }
 
 /// How a rollout is going to go about it.
-fn plan(turn: &Turn) -> String {
-    match (turn.band, turn.method()) {
+fn plan(news: &StatusChange) -> String {
+    match (news.band, news.method()) {
         (Some((min, max)), _) => format!(", keeping {min}% to {max}% of the desired capacity"),
         (_, Some(UpdateMethod::LeaveInstances)) => ", and leaves the running instances as they are".into(),
         (_, Some(UpdateMethod::Rolling(policy))) => {
@@ -110,26 +110,26 @@ fn plan(turn: &Turn) -> String {
 }
 
 /// Only EKS has codes of its own for what went wrong.
-fn error_code(turn: &Turn) -> String {
-    let error = turn.change.error.filter(|_| turn.change.kind == RolloutKind::NodeGroupUpdate);
+fn error_code(news: &StatusChange) -> String {
+    let error = news.change.error.filter(|_| news.change.kind == RolloutKind::NodeGroupUpdate);
     error.map(|error| format!(" with {error}")).unwrap_or_default()
 }
 
 /// Why a rollout failed or turned back, with the setting that it ran into if that is known.
-fn reason(scenario: &Scenario, turn: &Turn) -> Option<Line> {
-    if let Some(failure) = &turn.failure {
+fn reason(scenario: &Scenario, news: &StatusChange) -> Option<Line> {
+    if let Some(failure) = &news.failure {
         return Some(refresh::reason(scenario, failure));
     }
-    if let Some(instance) = &turn.change.instance {
+    if let Some(instance) = &news.change.instance {
         return Some(Line::default().id(instance).and(PLAIN, " could not be drained"));
     }
-    let error = turn.change.error?;
-    let more = match (error, turn.method()) {
+    let error = news.change.error?;
+    let more = match (error, news.method()) {
         (RolloutError::SignalsMissing, Some(UpdateMethod::Rolling(policy))) => {
             format!(" ({}% must, within the pause_time of {})", policy.min_successful_instances_percent, policy.pause())
         }
         (RolloutError::SignalsMissing, Some(UpdateMethod::Replacing(Some(policy)))) => {
-            let [received, needed] = [turn.signals, policy.signals_needed()].map(number);
+            let [received, needed] = [news.signals, policy.signals_needed()].map(number);
             format!(" ({received} of the {needed} needed, within {})", policy.resource_signal.timeout.0)
         }
         (RolloutError::NotInService, Some(UpdateMethod::Rolling(_) | UpdateMethod::Replacing(_))) => {
@@ -154,11 +154,11 @@ fn reason(scenario: &Scenario, turn: &Turn) -> Option<Line> {
 pub fn failures(timeline: &Timeline) -> Vec<String> {
     use RolloutStatus::*;
     let entries = timeline.entries();
-    let (mut turns, mut unfinished) = (BTreeMap::<_, Vec<_>>::new(), None);
+    let (mut changes, mut unfinished) = (BTreeMap::<_, Vec<_>>::new(), None);
     for entry in &entries {
         match &entry.happening {
-            Happening::Rollout(RolloutHappening::Turn(turn)) => {
-                turns.entry(turn.change.kind).or_default().push((turn, entry.times));
+            Happening::Rollout(RolloutHappening::StatusChange(news)) => {
+                changes.entry(news.change.kind).or_default().push((news, entry.times));
             }
             Happening::Rollout(RolloutHappening::Unfinished(kind, status)) if *status != RollbackInProgress => {
                 unfinished = Some(format!("{} did not finish", one(*kind)));
@@ -166,8 +166,8 @@ pub fn failures(timeline: &Timeline) -> Vec<String> {
             _ => {}
         }
     }
-    let summary = |(kind, turns): (RolloutKind, Vec<(&Box<Turn>, u64)>)| {
-        let with = |status| turns.iter().filter(move |(turn, _)| turn.change.to == status);
+    let summary = |(kind, changes): (RolloutKind, Vec<(&Box<StatusChange>, u64)>)| {
+        let with = |status| changes.iter().filter(move |(news, _)| news.change.to == status);
         let times = |status| with(status).map(|(_, times)| times).sum::<u64>();
         let what = match [Failed, RollbackInProgress].map(times) {
             [0, 0] => return None,
@@ -180,7 +180,7 @@ pub fn failures(timeline: &Timeline) -> Vec<String> {
         };
         Some(format!("{} {what}", one(kind)))
     };
-    turns.into_iter().filter_map(summary).chain(unfinished).collect()
+    changes.into_iter().filter_map(summary).chain(unfinished).collect()
 }
 
 fn one(kind: RolloutKind) -> String {

@@ -273,6 +273,12 @@ impl Scenario {
         self.actions.iter().filter(runs).map(|action| &action.command)
     }
 
+    /// The keys of those that update the stack.
+    pub fn stack_updates(&self) -> impl Iterator<Item = &UpdateStack> {
+        self.commands()
+            .filter_map(|command| if let Command::UpdateStack(update) = command { Some(&**update) } else { None })
+    }
+
     /// Whether a dotted key, as `--set` takes it, is one of the scenario's that is read but not modelled.
     pub fn ignores(&self, key: &str) -> bool {
         let is_ignored = |step: &&str| self.ignored.contains_key(step);

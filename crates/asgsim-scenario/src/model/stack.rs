@@ -20,10 +20,22 @@ pub struct UpdateStack {
     pub update_policy: Option<UpdatePolicy>,
     /// The signals that a replacing update waits for. Default: none, and it waits for InService alone.
     pub creation_policy: Option<CreationPolicy>,
+    /// When a new instance signals. Default: once its application has started.
+    pub signals_when: Option<SignalsWhen>,
     /// How Terraform replaces the group, in place of an `update_policy`.
     pub terraform: Option<TerraformReplacement>,
     /// The desired capacity that the template states, or `"none"`. Default: `group.desired_capacity`, if that is written.
     pub configured_capacity: Option<ConfiguredCapacity>,
+}
+
+keyword_enum! {
+    /// When a new instance sends CloudFormation its signal.
+    pub enum SignalsWhen {
+        /// Its application has started.
+        Started = "started",
+        /// The load balancer, if there is one, has also found it healthy.
+        Healthy = "healthy",
+    }
 }
 
 /// How a stack update treats the running instances.
@@ -49,6 +61,11 @@ impl UpdateStack {
     pub fn new_group_size(&self, usual: ConfiguredCapacity, group: &Group) -> u32 {
         let configured = self.configured_capacity.unwrap_or(usual).0;
         configured.unwrap_or(group.min_size).clamp(group.min_size, group.max_size)
+    }
+
+    /// Whether the old group is deleted without being emptied first.
+    pub fn deletes_by_force(&self) -> bool {
+        self.terraform.is_some_and(|terraform| terraform.force_delete)
     }
 
     /// Whether there is no group from its start until the old one is gone.

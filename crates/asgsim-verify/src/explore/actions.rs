@@ -84,7 +84,7 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
             "a managed node group"
         }
         // A policy of the explorer's own invention would say nothing about the user's stack.
-        "update-stack" if stack_updates(scenario).next().is_none() => "an update-stack action to take the policy from",
+        "update-stack" if scenario.stack_updates().next().is_none() => "an update-stack action to take the policy from",
         "execute-policy" if scenario.scaling_policies.is_empty() => "a scaling policy",
         "fail-app" if scenario.load_balancer.is_none() => "a load balancer",
         "spot-interruption" | "rebalance-recommendation" if !has_spot() => "a Spot instance",
@@ -95,13 +95,6 @@ pub(super) fn missing_requirement(scenario: &Scenario, name: &str) -> Option<&'s
             "a policy that balances zones"
         }
         _ => return None,
-    })
-}
-
-fn stack_updates(scenario: &Scenario) -> impl Iterator<Item = &UpdateStack> {
-    scenario.actions.iter().filter_map(|action| match &action.command {
-        Command::UpdateStack(update) => Some(&**update),
-        _ => None,
     })
 }
 
@@ -170,7 +163,7 @@ impl ActionContext<'_> {
             "update-stack" if snapshot.rollout.is_none() => Command::UpdateStack(Box::new(UpdateStack {
                 launch_template: self.next_template(),
                 launch_configuration: None,
-                ..subject.among(stack_updates(self.scenario))?.clone()
+                ..subject.among(self.scenario.stack_updates())?.clone()
             })),
             "rebalance-instances" if snapshot.group.balances_zones => Command::RebalanceInstances {},
             "disable-scaling-group" => Command::DisableScalingGroup {},

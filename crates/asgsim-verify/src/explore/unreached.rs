@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_engine::event::{Cause, EndedBy};
 use asgsim_scenario::{
     Command, Completion, Group, Hook, HookResult, Moment, Name, Origin, Provider, Retention, Scenario, State,
-    Transition, Workload,
+    Transition, UpdateStack, Workload,
 };
 use serde::Serialize;
 
@@ -253,6 +253,7 @@ impl<'a> Reachability<'a> {
                 hook.transition == Transition::Launching
                     || self.hooks.iter().any(|other| other.name != *name && other.transition == hook.transition)
                     || self.can_call("delete-auto-scaling-group")
+                    || self.scenario.stack_updates().any(UpdateStack::deletes_by_force)
             }
             _ => true,
         })

@@ -33,11 +33,12 @@ pub fn update_stack() -> impl Strategy<Value = UpdateStack> {
     });
     let terraform = terraform().prop_map(|it| UpdateStack { terraform: Some(it), ..UpdateStack::default() });
     let method = prop_oneof![4 => rolling, 2 => replacing, 2 => terraform, 1 => Just(UpdateStack::default())];
-    (method, option::weighted(0.8, group::launch_source()), sometimes(option::of(0..=LARGEST))).prop_map(
-        |(method, source, configured)| {
+    let signals_when = sometimes(Just(SignalsWhen::Healthy));
+    (method, option::weighted(0.8, group::launch_source()), sometimes(option::of(0..=LARGEST)), signals_when).prop_map(
+        |(method, source, configured, signals_when)| {
             let (launch_template, launch_configuration) = group::source_keys(source);
             let configured_capacity = configured.map(ConfiguredCapacity);
-            UpdateStack { launch_template, launch_configuration, configured_capacity, ..method }
+            UpdateStack { launch_template, launch_configuration, configured_capacity, signals_when, ..method }
         },
     )
 }

@@ -9,7 +9,7 @@ use crate::story::importance::Importance;
 #[derive(Clone, Debug, PartialEq)]
 pub enum RolloutHappening {
     /// It changed its status.
-    Turn(Box<Turn>),
+    StatusChange(Box<StatusChange>),
     /// An instance refresh reached the checkpoint at this percentage.
     Checkpoint(u32),
     /// A rolling update raised the sizes, to keep so many in service if that is known.
@@ -34,7 +34,7 @@ pub enum RolloutHappening {
 
 /// A rollout's change of status, and what explains it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Turn {
+pub struct StatusChange {
     pub change: RolloutChange,
     /// The least and the most healthy percentage of an instance refresh.
     pub band: Option<(u32, u32)>,
@@ -61,7 +61,7 @@ pub struct Rounds {
     pub largest: u32,
 }
 
-impl Turn {
+impl StatusChange {
     /// How a stack update treats the running instances, if that is known.
     pub fn method(&self) -> Option<UpdateMethod<'_>> {
         self.stack.as_ref().map(UpdateStack::method)
@@ -77,24 +77,28 @@ impl Turn {
 impl RolloutHappening {
     /// Any status of a refresh can be a call's doing. Other rollouts are only started by one.
     pub(in crate::story) fn is_effect_of_call(&self) -> bool {
-        let Self::Turn(turn) = self else { return false };
-        turn.change.kind == RolloutKind::InstanceRefresh || turn.change.to == RolloutStatus::InProgress
+        let Self::StatusChange(news) = self else { return false };
+        news.change.kind == RolloutKind::InstanceRefresh || news.change.to == RolloutStatus::InProgress
     }
 
     pub(in crate::story) fn importance(&self) -> Importance {
         use Importance::*;
         match self {
-            Self::Turn(turn) if turn.is_setback() || turn.change.to == RolloutStatus::RollbackSuccessful => Essential,
+            Self::StatusChange(news) if news.is_setback() || news.change.to == RolloutStatus::RollbackSuccessful => {
+                Essential
+            }
             Self::Signal(SignalPhase::Missed) | Self::BlocksDeletion | Self::Unfinished(..) => Essential,
-            Self::Turn(_) | Self::Checkpoint(_) | Self::Raised(_) | Self::Rounds(_) | Self::Recreated => Milestone,
+            Self::StatusChange(_) | Self::Checkpoint(_) | Self::Raised(_) | Self::Rounds(_) | Self::Recreated => {
+                Milestone
+            }
             Self::Superseded | Self::Discarded | Self::Restored => Notable,
             Self::Signal(SignalPhase::Received) => Routine,
         }
     }
 
     pub(in crate::story) fn is_similar_to(&self, other: &Self) -> bool {
-        let status = |turn: &Turn| (turn.change.kind, turn.change.to);
-        matches!((self, other), (Self::Turn(one), Self::Turn(other)) if status(one) == status(other))
+        let status = |news: &StatusChange| (news.change.kind, news.change.to);
+        matches!((self, other), (Self::StatusChange(one), Self::StatusChange(other)) if status(one) == status(other))
     }
 
     /// Merges a `later` one into it, if one line can describe both, and says whether it did.

@@ -9,7 +9,7 @@ use asgsim_engine::event::{
 };
 use asgsim_scenario::{InstanceId, Name, State, UpdateMethod, UpdateStack};
 
-pub use happening::{RolloutHappening, Rounds, Turn};
+pub use happening::{RolloutHappening, Rounds, StatusChange};
 
 /// Whether a `desired` event is of a stack update's making.
 pub fn is_stack_update(cause: DesiredCause, by: Option<&Name>) -> bool {
@@ -73,7 +73,9 @@ impl RolloutTracker {
             {
                 return Some(RolloutHappening::Recreated);
             }
-            EventKind::Rollout(change) => return Some(RolloutHappening::Turn(Box::new(self.turn(change)))),
+            EventKind::Rollout(change) => {
+                return Some(RolloutHappening::StatusChange(Box::new(self.change_status(change))));
+            }
             EventKind::ResourceSignal { phase, .. } => {
                 self.current.as_mut()?.signals += u64::from(*phase == SignalPhase::Received);
                 return Some(RolloutHappening::Signal(*phase));
@@ -99,7 +101,7 @@ impl RolloutTracker {
         None
     }
 
-    fn turn(&mut self, change: &RolloutChange) -> Turn {
+    fn change_status(&mut self, change: &RolloutChange) -> StatusChange {
         let (kind, status) = (change.kind, change.to);
         let rollout = match self.current.take() {
             Some(rollout) => Rollout { status, rounds: 0, ..rollout },
@@ -107,7 +109,7 @@ impl RolloutTracker {
         };
         let (stack, signals) = (rollout.stack.clone(), rollout.signals);
         self.current = (!status.has_ended()).then_some(rollout);
-        Turn { change: change.clone(), band: self.band.take(), failure: self.failure.take(), stack, signals }
+        StatusChange { change: change.clone(), band: self.band.take(), failure: self.failure.take(), stack, signals }
     }
 }
 

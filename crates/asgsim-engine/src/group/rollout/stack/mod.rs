@@ -4,14 +4,16 @@ mod replacing;
 mod rolling;
 
 use asgsim_kernel::{Span, TimerId};
-use asgsim_scenario::{Group, GroupKeys, InstanceId, Origin, UpdateMethod, UpdateStack};
+use asgsim_scenario::{Group, GroupKeys, InstanceId, Origin, SignalsWhen, UpdateMethod, UpdateStack};
 
 use self::replacing::Replacing;
 use self::rolling::Rolling;
 use crate::cx::Cx;
-use crate::event::{DesiredCause, EventKind, RolloutChange, RolloutError, RolloutKind, RolloutStatus, SignalPhase};
+use crate::event::{
+    DesiredCause, EventKind, RolloutChange, RolloutError, RolloutKind, RolloutStatus, SignalPhase, TargetState,
+};
 use crate::group::View;
-use crate::instances::Instance;
+use crate::instances::{App, Instance};
 use crate::keys::Key;
 use crate::notice::Change;
 use crate::order::{FleetOrder, Order, SettingsOrder};
@@ -177,6 +179,11 @@ fn in_service(view: View<'_>) -> u64 {
 /// A machine that was attached by hand has none of the stack's user data, and so sends no signal.
 fn is_launched(view: View<'_>, instance: &Instance) -> bool {
     view.fleet.spec(instance.status.spec).origin != Origin::Attached
+}
+
+fn is_ready_to_signal(view: View<'_>, instance: &Instance, when: Option<SignalsWhen>) -> bool {
+    let awaits_balancer = when == Some(SignalsWhen::Healthy) && view.settings.balancer().is_some();
+    instance.app == App::Started && (!awaits_balancer || instance.target == Some(TargetState::Healthy))
 }
 
 fn announce_signal(cx: &mut Cx, instance: &InstanceId, phase: SignalPhase) {

@@ -6,10 +6,11 @@
 use std::collections::BTreeSet;
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{CreationPolicy, Group, GroupKeys, State, TerraformReplacement, UpdateStack};
+use asgsim_scenario::{CreationPolicy, Group, GroupKeys, SignalsWhen, State, TerraformReplacement, UpdateStack};
 
 use super::{
-    Progress, announce_signal, in_service, is_launched, set_destroyed, source_keys, update_group, with_desired,
+    Progress, announce_signal, in_service, is_launched, is_ready_to_signal, set_destroyed, source_keys, update_group,
+    with_desired,
 };
 use crate::cx::Cx;
 use crate::event::{Cause, RolloutError, RolloutStatus, SignalPhase};
@@ -23,6 +24,7 @@ use crate::order::{InstanceOrder, Order};
 #[derive(Clone, Debug)]
 pub(super) struct Replacing {
     tool: Tool,
+    signals_when: Option<SignalsWhen>,
     new: Identity,
     /// What a rollback goes back to.
     old: Identity,
@@ -73,6 +75,7 @@ impl Replacing {
         let group = view.settings.group();
         let mut replacing = Self {
             tool: keys.terraform.map_or(Tool::CloudFormation(keys.creation_policy), Tool::Terraform),
+            signals_when: keys.signals_when,
             new: Identity {
                 source: keys.keys(),
                 desired: keys.new_group_size(view.settings.configured_capacity(), group),
@@ -96,19 +99,23 @@ impl Replacing {
 
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
         let instance = &view.fleet[key];
-        match (change, self.stage) {
-            (Change::Status, Stage::Deleting | Stage::DestroyingFirst) if instance.status.superseded => {
-                self.changed.push(key);
-            }
-            _ if instance.status.superseded || instance.state().is_pooled() => {}
-            (Change::AppStarted, Stage::AwaitingSignals(_))
-                if is_launched(view, instance) && self.signalled.insert(key) =>
-            {
-                announce_signal(cx, &instance.id, SignalPhase::Received);
-            }
-            (Change::Role(role), _) if role.traffic == Traffic::Routed => _ = self.healthy_targets.insert(key),
-            (Change::Role(_), _) => _ = self.healthy_targets.remove(&key),
-            _ => {}
+        if instance.status.superseded {
+            let is_deleting = matches!(self.stage, Stage::Deleting | Stage::DestroyingFirst);
+            return self.changed.extend((is_deleting && matches!(change, Change::Status)).then_some(key));
+        }
+        match change {
+            Change::Role(role) if role.traffic == Traffic::Routed => _ = self.healthy_targets.insert(key),
+            Change::Role(_) => _ = self.healthy_targets.remove(&key),
+            Change::AppStarted => {}
+            _ => return,
+        }
+        let is_awaited = matches!(self.stage, Stage::AwaitingSignals(_)) && !instance.state().is_pooled();
+        if is_awaited
+            && is_launched(view, instance)
+            && is_ready_to_signal(view, instance, self.signals_when)
+            && self.signalled.insert(key)
+        {
+            announce_signal(cx, &instance.id, SignalPhase::Received);
         }
     }
 

@@ -5,13 +5,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use asgsim_kernel::Time;
-use asgsim_scenario::{Group, GroupKeys, InstanceId, LaunchSource, Process, RollingUpdate, State, UpdateStack};
+use asgsim_scenario::{
+    Group, GroupKeys, InstanceId, LaunchSource, Process, RollingUpdate, SignalsWhen, State, UpdateStack,
+};
 
-use super::{Progress, announce_signal, in_service, is_launched, source_keys, update_group, with_desired};
+use super::{
+    Progress, announce_signal, in_service, is_launched, is_ready_to_signal, source_keys, update_group, with_desired,
+};
 use crate::cx::Cx;
 use crate::event::{Cause, EventKind, RolloutChange, RolloutError, RolloutStatus, Round, SignalPhase};
 use crate::group::View;
-use crate::instances::{App, Instance, List};
+use crate::instances::{Instance, List};
 use crate::keys::Key;
 use crate::notice::Change;
 use crate::order::{FleetOrder, InstanceOrder, Order};
@@ -22,6 +26,7 @@ const OUTDATED: &[List] = &[List::Outdated, List::OutdatedProtected, List::Outda
 #[derive(Clone, Debug)]
 pub(super) struct Rolling {
     policy: RollingUpdate,
+    signals_when: Option<SignalsWhen>,
     began: Time,
     /// What the group is to launch from, if that changes.
     target: Option<LaunchSource>,
@@ -77,6 +82,7 @@ impl Rolling {
         let (pass, marking) = Pass::over(view, policy, is_outdated);
         let rolling = Self {
             policy: policy.clone(),
+            signals_when: keys.signals_when,
             began: view.now,
             target,
             undo: source_keys(group),
@@ -96,20 +102,18 @@ impl Rolling {
     }
 
     pub fn hear(&mut self, cx: &mut Cx, view: View<'_>, key: Key, change: &Change) {
-        match (change, self.stage) {
-            (Change::EnteredService, Stage::Launching(awaited @ 1..)) if is_newcomer(view, &view.fleet[key]) => {
-                let instance = &view.fleet[key];
-                self.stage = Stage::Launching(awaited.saturating_sub(instance.status.weight.into()));
-                match instance.app {
-                    _ if !self.policy.wait_on_resource_signals => {}
-                    App::Started => announce_signal(cx, &instance.id, SignalPhase::Received),
-                    App::Starting => _ = self.silent.insert(key, instance.id.clone()),
-                }
-            }
-            (Change::AppStarted, _) if let Some(id) = self.silent.remove(&key) => {
-                announce_signal(cx, &id, SignalPhase::Received);
-            }
-            _ => {}
+        let instance = &view.fleet[key];
+        if let (Change::EnteredService, Stage::Launching(awaited @ 1..)) = (change, self.stage)
+            && is_newcomer(view, instance)
+        {
+            self.stage = Stage::Launching(awaited.saturating_sub(instance.status.weight.into()));
+            self.silent.extend(self.policy.wait_on_resource_signals.then(|| (key, instance.id.clone())));
+        }
+        if matches!(change, Change::EnteredService | Change::AppStarted | Change::Role(_))
+            && is_ready_to_signal(view, instance, self.signals_when)
+            && let Some(id) = self.silent.remove(&key)
+        {
+            announce_signal(cx, &id, SignalPhase::Received);
         }
     }
 
