@@ -132,16 +132,14 @@ fn a_stack_update_loses_no_work_leaves_no_outage_and_ends_well_unless_that_is_wa
             (if is_bad { "refused" } else { "rollouts_failed" }, &["rollout-cannot-finish"]),
         ];
         let unwarned = || outcomes.iter().filter(|(_, codes)| findings.iter().all(|it| !codes.contains(&it.code)));
-        for (metric, _) in unwarned() {
+        // A scaler's scale-in can take the only instance that serves, which is not the update's doing.
+        let scales_in = case.text().contains("scaler = {}");
+        for (metric, _) in unwarned().filter(|(metric, _)| !(scales_in && *metric == "outage_time")) {
             if (1000..1005).any(|seed| case.set(&format!("seed={seed}")).metric(metric) > 0.0) {
                 println!("No warning, but there is {metric}:\n{}", case.text());
                 missed += 1;
             }
         }
-        findings
-            .iter()
-            .filter(|it| it.replay.is_some())
-            .for_each(|it| println!("LEFT {number} {} {}", it.code, it.message));
         quiet += u64::from(unwarned().count() == outcomes.len());
     }
     println!("Of {count}, {quiet} have none of these warnings once fixed. {missed} outcomes were not warned of.");

@@ -330,7 +330,11 @@ fn a_signal_can_wait_for_the_balancer() {
         "update_policy.auto_scaling_rolling_update = { wait_on_resource_signals = true, min_instances_in_service = 1 }";
     let replacing = "update_policy.auto_scaling_replacing_update = {}, creation_policy = {}";
     for policy in [rolling, replacing] {
-        let case = || fleet(1, 2).set("timing.startup=100").set("load_balancer={ health_check_interval = 30, deregistration_delay = 0 }");
+        let case = || {
+            fleet(1, 2)
+                .set("timing.startup=100")
+                .set("load_balancer={ health_check_interval = 30, deregistration_delay = 0 }")
+        };
         let signalling = |when| format!("launch_template = 'web:2', {policy}, signals_when = '{when}'");
         let times = ["started", "healthy"]
             .map(|when| case().act(0, "update-stack", &signalling(when)).run().metric("rollout_time"));

@@ -40,11 +40,11 @@ impl Settles {
 
     fn follow_capacity(&mut self, context: &EventContext<'_>) {
         let view = context.view;
-        // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus.
+        // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus or the base.
         if self.overshoot == u64::MAX || context.t > view.now {
             self.overshoot = self.overshoot.min(view.surplus());
         }
-        self.keeps_base |= view.phase.is_some() && !view.lacks_base(0);
+        self.keeps_base |= (context.t > view.now || context.begins(RunPhase::Started)) && !view.lacks_base(0);
         match context.event {
             EventKind::Desired { to, .. } if *to < view.desired => self.overshoot = 0,
             EventKind::PurchaseSplit { .. } => self.keeps_base = false,

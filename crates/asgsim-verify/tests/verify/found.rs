@@ -232,3 +232,22 @@ fn a_base_that_a_scale_in_had_to_take_is_not_launched_over_and_over_while_anothe
         assert_eq!(terminated_in(&scenario), terminated, "{market}");
     }
 }
+
+#[test]
+fn a_base_that_is_whole_only_in_the_middle_of_a_call_is_not_owed() {
+    let scenario = r#"
+        instances = [{ id = "light" }, { id = "heavy", market = "spot", instance_type = "w3" }]
+        actions = [
+            { at = 1, do = "terminate-instance-in-auto-scaling-group", instance_id = "light", should_decrement_desired_capacity = true },
+        ]
+        [group]
+        min_size = 0
+        max_size = 9
+        desired_capacity = 2
+        suspended_processes = ["Terminate"]
+        [group.mixed_instances_policy]
+        instances_distribution = { on_demand_base_capacity = 2, on_demand_percentage_above_base_capacity = 0 }
+        launch_template.overrides = [{ instance_type = "w3", weighted_capacity = 3 }]
+    "#;
+    assert_eq!(terminated_in(scenario), 1.0);
+}
