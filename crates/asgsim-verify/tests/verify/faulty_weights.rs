@@ -66,7 +66,7 @@ fn a_return_from_standby_is_no_overshoot() {
 #[test]
 fn a_group_does_not_rest_below_a_base_that_it_has_had() {
     let group = |base| aws(&["a1", "a2s"]).weigh("a2s", 4).desired(4).base(base);
-    let without_on_demand = |base| gone(group(base).state_for("a1", Terminating, Cause::User), "a1");
+    let without_on_demand = |base| gone(group(base).at(1).state_for("a1", Terminating, Cause::User), "a1");
     without_on_demand(1).after_a_quiet_day().breaks("settles");
     without_on_demand(2).after_a_quiet_day().is_sound();
 }
