@@ -73,8 +73,8 @@ impl Hazard {
             Self::StallsScaling(_) | Self::Spot | Self::DrainOutlastsSpot | Self::DeregistrationOutlastsSpot => true,
             Self::BudgetBlocks(_) | Self::CannotDrain(_) => true,
             Self::WarnedSpot => true,
-            // A longer drain can also outlast a stack update's batch, or its deletion. And an update that has come to wait, or to roll
-            // back, gives the desired capacity and the pool time to change.
+            // A longer drain can also outlast a stack update's batch, or its deletion. And an update that has come to
+            // wait, or to roll back, gives the desired capacity and the pool time to change.
             Self::DrainsOverlap | Self::SlowDeletion => true,
             Self::UndoesScaling { .. } | Self::KeepsRaisedCapacity | Self::StalePool => true,
             Self::NoRoom => matches!(self, Self::NoNodeDrainer | Self::NoHook),

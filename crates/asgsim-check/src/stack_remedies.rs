@@ -138,8 +138,9 @@ impl Update<'_> {
         if !policy.wait_on_resource_signals {
             return fix;
         }
-        fix.advise("send each signal only then; these options drop the signals instead, and with them the guard against a bad release")
-            .set(self.rolling_key("wait_on_resource_signals"), false)
+        let step = "send each signal only then; these options drop the signals instead, and with them the guard \
+                    against a bad release";
+        fix.advise(step).set(self.rolling_key("wait_on_resource_signals"), false)
     }
 
     /// Keeps three quarters of the group in service, or its only instance.

@@ -57,11 +57,11 @@ impl Rollouts {
             EventKind::State(StateChange { to: State::Pending, from, .. }) => {
                 self.start.is_warm = from.is_some_and(State::is_warm);
             }
-            EventKind::RefreshFailure(failure) if way.is_own() && protection::awaited(failure, given).is_none() => {
-                if !self.is_stopping_bad_release() {
-                    let why = describe_refresh_failure(failure);
-                    harms.add(Hazard::RolloutFails, || format!("The instance refresh fails at {at}: {why}."));
-                }
+            EventKind::RefreshFailure(failure)
+                if way.is_own() && protection::awaited(failure, given).is_none() && !self.is_stopping_bad_release() =>
+            {
+                let why = describe_refresh_failure(failure);
+                harms.add(Hazard::RolloutFails, || format!("The instance refresh fails at {at}: {why}."));
             }
             EventKind::Rollout(change) => {
                 if way.is_own() || change.kind == RolloutKind::NodeGroupUpdate {

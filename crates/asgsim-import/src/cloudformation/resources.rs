@@ -18,6 +18,9 @@ use crate::ecs::agent::UserData;
 use crate::json::{entries, members, scalar};
 use crate::notes::some_of;
 
+/// Resources, each with its file.
+type WithFiles<'a> = Vec<(&'a str, Resource)>;
+
 pub(super) const GROUP: &str = "AWS::AutoScaling::AutoScalingGroup";
 pub(super) const ALARM: &str = "AWS::CloudWatch::Alarm";
 pub(super) const CAPACITY_PROVIDER: &str = "AWS::ECS::CapacityProvider";
@@ -66,7 +69,7 @@ pub(super) struct Evaluated<'a> {
 pub(super) fn read<'a>(
     deployment: &mut Deployment<'a>,
     description: &mut Description,
-) -> Result<(Vec<(&'a str, Resource)>, Zones), Error> {
+) -> Result<(WithFiles<'a>, Zones), Error> {
     let mut all = Vec::new();
     for stack in deployment.ids() {
         let mut own = evaluate(deployment, stack, description);

@@ -195,7 +195,8 @@ fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences)
                 happenings::in_full(&Entry::once(*t, happening.clone(), None), scenario, chronicle.story.clock);
             json!([seconds(*t), sentences.add(sentence.tones())])
         });
-        json!({ "title": chronicle.tracks.title(chart), "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
+        let title = chronicle.tracks.title(chart);
+        json!({ "title": title, "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
     });
     charts.collect()
 }

@@ -40,7 +40,8 @@ impl Settles {
 
     fn follow_capacity(&mut self, context: &EventContext<'_>) {
         let view = context.view;
-        // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus or the base.
+        // One call may move the desired capacity and the fleet in turn, so only a whole instant shows the surplus
+        // or the base.
         if self.overshoot == u64::MAX || context.t > view.now {
             self.overshoot = self.overshoot.min(view.surplus());
         }

@@ -28,8 +28,8 @@ pub(super) struct StackUpdate {
 #[derive(Clone, Debug)]
 enum Method {
     LeaveInstances,
-    Rolling(Rolling),
-    Replacing(Replacing),
+    Rolling(Box<Rolling>),
+    Replacing(Box<Replacing>),
 }
 
 /// Where an update stands, and its one wait.
@@ -61,11 +61,11 @@ impl StackUpdate {
             }
             UpdateMethod::Rolling(policy) => {
                 let (rolling, orders) = Rolling::start(view, keys, policy);
-                (Method::Rolling(rolling), orders)
+                (Method::Rolling(rolling.into()), orders)
             }
             UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
                 let (replacing, orders) = Replacing::start(cx, view, &mut progress, keys);
-                (Method::Replacing(replacing), orders)
+                (Method::Replacing(replacing.into()), orders)
             }
         };
         // An earlier update may have failed after it destroyed the group, and this one creates it again.
