@@ -51,9 +51,8 @@ pub fn resizes(scenario: &Scenario) -> Vec<Action> {
 
 /// The actions that come before the end, each with the part of its command that `kept` gives, if any.
 fn in_time_order(scenario: &Scenario, kept: impl Fn(&Command) -> Option<Command>) -> Vec<Action> {
-    let runs = |action: &&Action| scenario.duration.is_none_or(|end| action.at.elapsed() < end);
     let mut actions: Vec<_> =
-        scenario.actions.iter().filter(runs).filter_map(|it| Some(Action::new(it.at, kept(&it.command)?))).collect();
+        scenario.actions_that_run().filter_map(|it| Some(Action::new(it.at, kept(&it.command)?))).collect();
     actions.sort_by_key(|action| action.at);
     actions
 }

@@ -10,7 +10,7 @@ use crate::way::{Level, watches_work};
 /// How much work comes to an empty group before it is called stuck.
 const ARRIVALS_AT_ZERO: f64 = 200.0;
 /// The time after which the provider gives a rollout up, with some to spare for its rollback.
-const LONGEST_ROLLOUT: Span = Span::from_secs(30 * 86_400);
+pub const LONGEST_ROLLOUT: Span = Span::from_secs(30 * 86_400);
 
 /// Requests hold nothing up but a drain, which other probes try. As averages they cost nothing, however long the run.
 pub fn extend(variant: &mut Variant, original: &Original) {

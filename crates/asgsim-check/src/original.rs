@@ -144,8 +144,8 @@ impl Original {
 
     fn resize_update(&self, update: &mut UpdateStack) {
         // The variant states a desired capacity, whether or not the scenario does.
-        let configured = update.configured_capacity.unwrap_or(self.scenario.configured_capacity());
-        update.configured_capacity = Some(ConfiguredCapacity(configured.0.map(|size| self.scaled(size))));
+        let configured = update.stated_capacity(self.scenario.configured_capacity());
+        update.configured_capacity = Some(ConfiguredCapacity(configured.map(|size| self.scaled(size))));
         awaited_counts(update).for_each(|count| *count = self.scaled(*count));
         if let Some(RollingUpdate { min_instances_in_service: kept, max_batch_size, .. }) = rolling_policy(update) {
             // Rounding must not take the room for a batch away.

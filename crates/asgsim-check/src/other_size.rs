@@ -2,10 +2,11 @@
 
 use asgsim_scenario::*;
 
+use crate::long_runs::LONGEST_ROLLOUT;
 use crate::original::{Original, unlist};
 use crate::stand_in::{awaited_counts, set_pool};
 use crate::variant::Variant;
-use crate::way::{Way, scales_in};
+use crate::way::{Way, is_sized_by_cluster, scales_in};
 
 /// A larger new group shows nothing that this one does not.
 const LARGEST_NEW_GROUP: u32 = 100;
@@ -20,7 +21,10 @@ pub fn worst_size(given: &Scenario, update: &UpdateStack) -> Option<u32> {
         UpdateMethod::Rolling(policy) => {
             let (kept, batch) = (policy.min_instances_in_service, policy.batch_size(*max_size));
             let size = (kept + batch).max(least);
-            (size < 2 * batch || *desired_capacity == 0 && size <= LARGEST_NEW_GROUP).then_some(size)?
+            let takes_over_half = size < 2 * batch;
+            // An update of an empty group shows nothing, so one that starts empty is tried at any size that is quick.
+            let stands_for_empty_group = *desired_capacity == 0 && size <= LARGEST_NEW_GROUP;
+            (takes_over_half || stands_for_empty_group).then_some(size)?
         }
         UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
             let new = update.new_group_size(given.configured_capacity(), &given.group);
@@ -34,11 +38,8 @@ pub fn worst_size(given: &Scenario, update: &UpdateStack) -> Option<u32> {
 fn reachable_sizes(given: &Scenario) -> (u32, u32) {
     let Group { min_size, max_size, desired_capacity, .. } = given.group;
     // Something must be meant to scale a group that starts empty, whether or not the scenario says what.
-    let is_scaled_from_outside = desired_capacity == 0
-        || given.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
-        || given.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
-    let quits = given.workloads.iter().any(|it| it.worker.terminates_when_idle_for.is_some());
-    let shrinks = is_scaled_from_outside || quits || scales_in(given);
+    let is_scaled_from_outside = desired_capacity == 0 || is_sized_by_cluster(given);
+    let shrinks = is_scaled_from_outside || given.has_workers_that_quit() || scales_in(given);
     let grows = is_scaled_from_outside || given.scaler.is_some() || given.scaling_policies.iter().any(|it| it.enabled);
     let scheduled = given.scheduled_actions.iter().filter_map(|it| it.desired_capacity.or(it.min_size));
     let bounds = [shrinks.then_some(min_size), grows.then_some(max_size)].into_iter().flatten();
@@ -52,12 +53,12 @@ pub fn update_at_size(variant: &mut Variant, original: &Original, way: &Way, upd
     unlist(variant, given);
     original.hold_size(variant);
     variant.clear("workloads", &given.workloads);
-    let configured = update.configured_capacity.unwrap_or(given.configured_capacity()).0;
+    let configured = update.stated_capacity(given.configured_capacity());
     update.configured_capacity = Some(ConfiguredCapacity(configured.map(|size| size.min(LARGEST_NEW_GROUP))));
     awaited_counts(&mut update).for_each(|count| *count = LARGEST_NEW_GROUP.min(*count));
     variant.change("group.min_size", given.group.min_size, given.group.min_size.min(LARGEST_NEW_GROUP));
     variant.set("group.desired_capacity", size);
     set_pool(variant, &given.group, &mut [], way, size);
     variant.set_actions(&[Action::new(UPDATE_AT, Command::UpdateStack(update.into()))]);
-    variant.set_duration(Span::DAY * 30);
+    variant.set_duration(LONGEST_ROLLOUT);
 }

@@ -183,7 +183,7 @@ pub fn times_to_serve(given: &Scenario) -> impl Iterator<Item = Span> + use<> {
     [1, 2].into_iter().map(move |times| round_up(time * times))
 }
 
-/// The same, after the time for a warm start, which is all that some groups need.
+/// The time for a warm start, which is all that some groups need, and then ever longer times for any start.
 fn startups(given: &Scenario) -> impl Iterator<Item = Span> {
     let warm = longest_startup(given, true).map(|time| round_up(time + time_to_pass_probes(given)));
     warm.into_iter().chain(times_to_serve(given))

@@ -40,7 +40,7 @@ pub fn set_fleet(variant: &mut Variant, original: &Original, way: &Way, most: u3
     let usual = if own_size == 0 { group.max_size.min(2) } else { own_size };
     let size = if is_kept { own_size } else { usual.min(most).min(STAND_IN_FLEET).max(least) };
     // Workers that quit when they are idle must not be gone before the first job comes.
-    let quits = given.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
+    let quits = given.has_workers_that_quit();
     let capacity = if is_kept { group.desired_capacity } else { size };
     variant.change("group.min_size", group.min_size, if quits { capacity } else { group.min_size.min(capacity) });
     let restored = if is_kept { GroupKeys::default() } else { list_fleet(variant, original, way, size) };

@@ -72,9 +72,8 @@ impl Way {
         let Original { scenario, groups, markets, .. } = original;
         let has_replicas = scenario.apps().any(|app| is_at_stake(app, scenario));
         // The probes of policies leave the pods out, so they cannot speak for a group that follows its pods.
-        let follows_replicas = scenario.workloads.iter().any(|it| it.served_by.is_some())
-            || scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
-            || scenario.ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some());
+        let follows_replicas =
+            scenario.workloads.iter().any(|it| it.served_by.is_some()) || is_sized_by_cluster(scenario);
         let any_group = |test: fn(&Group) -> bool| groups.iter().any(test);
 
         let follows_work =
@@ -84,7 +83,6 @@ impl Way {
         let has_lifetime = any_group(|group| !group.max_instance_lifetime.is_zero());
         let is_managed = scenario.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_some());
         let has_update = scenario.commands().any(|it| matches!(it, Command::UpdateNodegroupVersion { .. }));
-        let quits = scenario.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some());
         let Scenario { group, actions, scheduled_actions, .. } = scenario;
         let is_left_empty = group.desired_capacity == 0 && actions.is_empty() && scheduled_actions.is_empty();
         let may_empty = any_group(|it| it.min_size == 0) || scheduled_actions.iter().any(|it| it.min_size == Some(0));
@@ -108,7 +106,7 @@ impl Way {
             (Self::Node(NodeLoss::Lifetime), has_replicas && has_lifetime),
         ];
         let scale_outs = Start::all(scenario, groups).into_iter().map(|start| (Self::ScaleOut(start), true));
-        let moves = follows_work || has_scaler || quits || is_left_empty;
+        let moves = follows_work || has_scaler || scenario.has_workers_that_quit() || is_left_empty;
         let from_zero = (Self::FromZero, may_empty && !follows_replicas && moves);
         let steady =
             [Level::Lowest, Level::Mean, Level::Peak].map(|it| (Self::Steady(it), follows_work && !has_scaler));
@@ -183,6 +181,12 @@ impl Way {
             Self::Steady(_) => "a steady load",
         }
     }
+}
+
+/// Whether Cluster Autoscaler or ECS managed scaling sets the desired capacity.
+pub fn is_sized_by_cluster(Scenario { kubernetes, ecs, .. }: &Scenario) -> bool {
+    kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some())
+        || ecs.as_ref().is_some_and(|it| it.managed_scaling().is_some())
 }
 
 /// Whether a policy or the scaler lowers the desired capacity when there is little to do.

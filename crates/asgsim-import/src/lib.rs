@@ -1,8 +1,8 @@
 //! Turns other tools' descriptions of an auto scaling group into an asgsim scenario that runs as it is.
 //!
 //! Each file is recognised by its content and read into one description. The chosen group is then joined with its
-//! hooks, machines, warm pool, balancers, policies and schedules, given an action that shows a drain or a deployment, and
-//! written as commented TOML.
+//! hooks, machines, warm pool, balancers, policies and schedules, given an action that shows a drain or a deployment,
+//! and written as commented TOML.
 //! Terraform and CloudFormation are first put in the terms of AWS's API, so that one set of readers serves all.
 //! Kubernetes objects become the apps and budgets on the group's nodes, and ECS's become its services and its
 //! capacity provider.

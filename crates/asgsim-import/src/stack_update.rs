@@ -61,7 +61,7 @@ pub(crate) fn floor(update: &UpdateStack, group: &Group, desired: u32) -> u32 {
         UpdateMethod::Rolling(rolling) => {
             desired.saturating_sub(rolling.batch_size(group.max_size)).max(rolling.min_instances_in_service)
         }
-        UpdateMethod::Terraform(terraform) if !terraform.create_before_destroy => 0,
+        UpdateMethod::Terraform(_) if update.destroys_first() => 0,
         UpdateMethod::Replacing(_) | UpdateMethod::Terraform(_) => {
             update.new_group_size(ConfiguredCapacity(None), group)
         }

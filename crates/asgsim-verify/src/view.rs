@@ -268,6 +268,7 @@ impl View {
             EventKind::Machine { instance, to } => self.change_machine(instance, *to),
             EventKind::Refresh(change) => self.refresh = Some(*change),
             EventKind::Rollout(change) => {
+                // An update that destroys first is InProgress twice: with its keys, and again once the old group is gone.
                 if change.to == RolloutStatus::InProgress
                     && (change.update.is_some() || change.kind == RolloutKind::ReplacingUpdate)
                 {

@@ -38,15 +38,18 @@ impl Rollouts {
     }
 
     pub fn observe(&mut self, event: &EventKind, way: &Way, given: &Scenario, engine: &Engine, harms: &mut Harms) {
-        let at = rounded(harms.now.elapsed());
+        let now = harms.now;
+        let at = || rounded(now.elapsed());
         match event {
             EventKind::Refused { action: UpdateStack::NAME, reason } if way.is_own() => {
-                harms.add(Hazard::RolloutFails, || format!("The stack update at {at} is refused. {reason}"));
+                harms.add(Hazard::RolloutFails, || format!("The stack update at {} is refused. {reason}", at()));
             }
             EventKind::Desired { to, .. } => self.desired = *to,
-            EventKind::State(StateChange { instance, to: State::Pending, from, .. }) if !given.versions.is_empty() => {
+            EventKind::State(change @ StateChange { instance, to: State::Pending, .. })
+                if !given.versions.is_empty() =>
+            {
                 let source = engine.instance(instance).and_then(|it| it.launched_from);
-                let start = Start::new(given, source.as_ref(), from.is_some_and(State::is_warm));
+                let start = Start::new(given, source.as_ref(), change.is_warm_start());
                 // Only the scenario's own runs have the versions that fail.
                 if way.is_own() || !start.fails(given) {
                     let is_forward = |it: &&mut Rollout| it.status == RolloutStatus::InProgress;
@@ -54,20 +57,20 @@ impl Rollouts {
                     self.start = start;
                 }
             }
-            EventKind::State(StateChange { to: State::Pending, from, .. }) => {
-                self.start.is_warm = from.is_some_and(State::is_warm);
+            EventKind::State(change @ StateChange { to: State::Pending, .. }) => {
+                self.start.is_warm = change.is_warm_start();
             }
             EventKind::RefreshFailure(failure)
                 if way.is_own() && protection::awaited(failure, given).is_none() && !self.is_stopping_bad_release() =>
             {
                 let why = describe_refresh_failure(failure);
-                harms.add(Hazard::RolloutFails, || format!("The instance refresh fails at {at}: {why}."));
+                harms.add(Hazard::RolloutFails, || format!("The instance refresh fails at {}: {why}.", at()));
             }
             EventKind::Rollout(change) => {
                 if way.is_own() || change.kind == RolloutKind::NodeGroupUpdate {
                     self.judge_failure(change, given, harms);
                 }
-                let rollout = self.follow(change, harms.now);
+                let rollout = self.follow(change, now);
                 if way.is_own() && change.to == RolloutStatus::Successful {
                     judge_success(rollout.kind, given, engine.group(), harms);
                 }

@@ -42,11 +42,11 @@ impl StackUpdates {
         let in_progress = |kind| rollout.filter(|it| it.kind == kind && !it.status.has_ended());
         let rolling = in_progress(RolloutKind::RollingUpdate);
         match event {
-            EventKind::Desired { to, cause: DesiredCause::User, by: Some(by) } if *by == UpdateStack::NAME => {
+            EventKind::Desired { to, cause, by } if cause.is_stack_update(by.as_ref()) => {
                 let before = std::mem::replace(&mut self.desired, *to);
-                let is_created =
+                let creates_group =
                     in_progress(RolloutKind::ReplacingUpdate).is_some_and(|it| it.status == RolloutStatus::InProgress);
-                if is_created && way.shows_whole_update() && *to < before {
+                if creates_group && way.shows_whole_update() && *to < before {
                     harms.add(Hazard::StartsSmaller, || {
                         format!(
                             "The replacing update creates a group of {to}, in place of one whose desired capacity is \

@@ -1,5 +1,6 @@
 //! The enums that events use, whose values each serialize as one word.
 
+use asgsim_scenario::{Name, UpdateStack};
 use serde::Serialize;
 
 /// Defines enums whose values print and serialize as one word.
@@ -243,6 +244,13 @@ words! {
         GaveUp = "gave-up",
         /// It ran on the machine, and the machine is down.
         Died = "died",
+    }
+}
+
+impl DesiredCause {
+    /// Whether a `desired` event with this cause and this `by` is of a stack update's making.
+    pub fn is_stack_update(self, by: Option<&Name>) -> bool {
+        self == Self::User && by.is_some_and(|by| *by == UpdateStack::NAME)
     }
 }
 

@@ -1,10 +1,10 @@
 //! How many instances could take work, and how the rollouts went. Both end with the run's duration.
 
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Metric, UpdateStack};
+use asgsim_scenario::Metric;
 
 use super::metrics::Values;
-use crate::event::{DesiredCause, RolloutKind, RolloutStatus, RunPhase};
+use crate::event::{RolloutKind, RolloutStatus, RunPhase};
 use crate::{Event, EventKind};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,7 @@ pub(super) struct Service {
 struct Rollout {
     began: Time,
     has_failed: bool,
+    /// Whether it is a replacing update that has yet to clean up or to turn back.
     creates_group: bool,
 }
 
@@ -36,9 +37,9 @@ impl Service {
                 self.count_outage(*t);
                 (self.serving, self.fewest_serving) = (Some(*to), Some(self.fewest_serving.unwrap_or(*to).min(*to)));
             }
-            // Nobody has asked for an empty group where a replacing update creates one, so that is an outage.
-            EventKind::Desired { to: 0, cause: DesiredCause::User, by: Some(by) }
-                if *by == UpdateStack::NAME && self.rollout.is_some_and(|it| it.creates_group) => {}
+            // A new group that starts empty is an outage, so the capacity that was wanted before it still counts.
+            EventKind::Desired { to: 0, cause, by }
+                if cause.is_stack_update(by.as_ref()) && self.rollout.is_some_and(|it| it.creates_group) => {}
             EventKind::Desired { to, .. } => {
                 self.count_outage(*t);
                 self.desired = *to;

@@ -66,36 +66,28 @@ pub(super) fn of(group: &Group, file: &mut ScenarioFile, notes: &mut Notes) -> O
         }
         Some(StackUpdate { keys, old_group: Some(old) }) => replacement(keys, old, group, file, notes),
     };
-    match obstacle(&rollout, file) {
-        None => {
-            if let Some(why) = file.group.max_size.and_then(|max_size| rollout.refusal(max_size)) {
-                notes.add(format!("A deployment would refuse the stack update, and so does a run: {why}."));
-            }
-            Some(rollout)
-        }
-        Some(why) => {
-            notes.add(format!("The stack update is left out, as a deployment would refuse it: {why}."));
-            None
-        }
+    if let Some(why) = validation_problems(&rollout, file) {
+        notes.add(format!("The stack update is left out, as a deployment would refuse it: {why}."));
+        return None;
     }
+    if let Some(why) = file.group.max_size.and_then(|max_size| rollout.refusal(max_size)) {
+        notes.add(format!("A deployment would refuse the stack update, and so does a run: {why}."));
+    }
+    Some(rollout)
 }
 
-fn obstacle(rollout: &Rollout, file: &ScenarioFile) -> Option<String> {
+/// What would keep `file` from loading, if it had the rollout's commands as its actions.
+fn validation_problems(rollout: &Rollout, file: &ScenarioFile) -> Option<String> {
     let actions = rollout.commands.iter().map(|command| Action::new(Time::ZERO, command.clone())).collect();
     Some(some_of(ScenarioFile { actions, ..file.clone() }.check().err()?.problems()))
 }
 
 /// CloudFormation's update to the next version of what the group launches from.
 fn next_stack(keys: UpdateStack, group: &Group) -> Rollout {
-    let configuration = group.settings.launch_configuration.iter().flatten().next();
+    let template = group.settings.launch_template.clone().flatten();
+    let configuration = group.settings.launch_configuration.clone().flatten();
     let update = UpdateStack {
-        launch_template: group
-            .settings
-            .launch_template
-            .iter()
-            .flatten()
-            .next()
-            .map(|it| next_version(it, group.source)),
+        launch_template: template.map(|it| next_version(&it, group.source)),
         launch_configuration: configuration.and_then(|name| format!("{name}-2").parse().ok()),
         ..keys
     };

@@ -7,7 +7,7 @@ use asgsim_engine::event::{AlarmState, Cause, DesiredCause, HealthCause, Rollout
 use asgsim_engine::{ById, Event, EventKind};
 use asgsim_history::wording::{self, Purpose, Reason, Request, Sentence, Statement, Trigger};
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, UpdateStack, Zone};
+use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, Zone};
 
 use super::account::Account;
 use super::activities::Kind;
@@ -194,9 +194,7 @@ impl Causes {
                 Trigger::Unknown { words: format!("the forecast of predictive scaling policy {policy}") }
             }
             (DesiredCause::User, Some(by), _) if *by == Scaler::NAME => Trigger::Set,
-            (DesiredCause::User, Some(by), _) if *by == UpdateStack::NAME && self.round.dropped == 0 => {
-                Trigger::Updated { min, max, desired }
-            }
+            _ if cause.is_stack_update(by) && self.round.dropped == 0 => Trigger::Updated { min, max, desired },
             (DesiredCause::Policy, Some(policy), call) => {
                 let alarm = self.alarms.iter().find(|alarm| call.is_none() && alarm.is_on && alarm.policy == *policy);
                 match (alarm, policy.to_string()) {

@@ -22,7 +22,7 @@ pub(crate) enum Phase {
     Down,
     Warm,
     Warming,
-    Useless,
+    AppFails,
 }
 
 /// A moment that is marked on a lane.
@@ -47,7 +47,7 @@ impl Phase {
         Self::Down,
         Self::Warm,
         Self::Warming,
-        Self::Useless,
+        Self::AppFails,
     ];
 
     /// The name of its colour in the palette.
@@ -62,7 +62,7 @@ impl Phase {
             Self::Down => "down",
             Self::Warm => "warm",
             Self::Warming => "warming",
-            Self::Useless => "loss",
+            Self::AppFails => "loss",
         }
     }
 
@@ -80,7 +80,7 @@ impl Phase {
             Self::Down => "down, but still InService",
             Self::Warm => "in the warm pool",
             Self::Warming => "launching into the warm pool",
-            Self::Useless => "InService, but its application never starts",
+            Self::AppFails => "InService, but its application never starts",
         }
     }
 

@@ -153,7 +153,7 @@ impl Chronicle {
                 Warm,
                 Launching,
                 InService,
-                Useless,
+                AppFails,
                 Aside,
                 Down,
                 Draining,
@@ -246,7 +246,7 @@ impl Observer for Chronicle {
         let is_departing = member.as_ref().is_some_and(is_departing);
         if *t < self.stopped || is_departing || matches!(kind, EventKind::State(_)) {
             let phase = match member.and_then(|member| Phase::of_member(&member, self.story.last_stage)) {
-                Some(Phase::InService) if self.story.is_failing(&lane.instance) => Some(Phase::Useless),
+                Some(Phase::InService) if self.story.is_failing(&lane.instance) => Some(Phase::AppFails),
                 Some(Phase::InService) if cluster.is_some_and(|it| it.is_draining(&lane.instance)) => {
                     Some(Phase::Draining)
                 }

@@ -50,7 +50,7 @@ pub fn timeline_svg(scenario: &Scenario, chronicle: &Chronicle) -> String {
     let (phases, _) = chronicle.legend();
     let can_occur = |phase: &Phase| match phase {
         Phase::Draining => scenario.kubernetes.is_some(),
-        Phase::Warm | Phase::Warming | Phase::Useless => phases.contains(phase),
+        Phase::Warm | Phase::Warming | Phase::AppFails => phases.contains(phase),
         _ => true,
     };
     el("svg")

@@ -137,7 +137,7 @@ impl HappeningFilter {
             self.failing.swap_remove(&change.instance);
         }
         let enters_service = change.to.is_in_service() && !change.from.is_some_and(State::is_in_service);
-        self.failing.get(&change.instance).filter(|_| enters_service).cloned().map(Happening::Useless)
+        self.failing.get(&change.instance).filter(|_| enters_service).cloned().map(Happening::AppFails)
     }
 }
 
@@ -170,7 +170,7 @@ fn of_state(change: &StateChange) -> Option<Happening> {
         to if to.is_leaving_pool() => {
             (!was(State::is_leaving_pool)).then_some(Happening::LeavingPool(change.cause.into()))
         }
-        State::Pending if was(State::is_warm) => change.cause.map(Happening::WarmStart),
+        _ if change.is_warm_start() => change.cause.map(Happening::WarmStart),
         to if to.is_leaving() => (!was(State::is_leaving)).then_some(Happening::Leaving(change.cause.into())),
         State::Pending if change.from == Some(State::Stopped) => Some(Happening::Restarted),
         to if to.is_pending() => change.cause.map(Happening::Arriving),

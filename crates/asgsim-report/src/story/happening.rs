@@ -50,7 +50,7 @@ pub enum Happening {
     /// An instance of the warm pool began to be terminated.
     LeavingPool(Motive),
     /// An instance is in service with a version whose application never starts.
-    Useless(LaunchSource),
+    AppFails(LaunchSource),
     /// An instance reached a state that it rests in.
     Reached(State),
     /// A machine went down, and not because the group was done with it.

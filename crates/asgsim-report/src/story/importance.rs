@@ -34,7 +34,7 @@ impl Happening {
             | Self::Blocked { .. }
             | Self::Leaving(Motive::Cause(Cause::LaunchAbandoned))
             | Self::LeavingPool(Motive::Cause(Cause::LaunchAbandoned))
-            | Self::Useless(_)
+            | Self::AppFails(_)
             | Self::MachineDown(_)
             | Self::Marked(Health::Unhealthy, _)
             | Self::WorkLost { .. }

@@ -37,7 +37,7 @@ pub use happening::Happening;
 use losses::LossLog;
 pub use losses::{ALWAYS_LISTED, Loss, LossReason, Losses};
 use rollout::RolloutTracker;
-pub use rollout::{RolloutHappening, Rounds, StatusChange, is_stack_update};
+pub use rollout::{RolloutHappening, Rounds, StatusChange};
 pub use timeline::Timeline;
 use tracker::DepartureTracker;
 

@@ -11,7 +11,6 @@ use super::{Clock, cluster, count, drains, ecs, ids, list, losses, managed_scali
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 use crate::story::{
     ClusterHappening, Entry, Happening, RolloutHappening, Timeline, controller_named, is_managed_scaling,
-    is_stack_update,
 };
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
@@ -120,7 +119,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::LeavingPool(motive) => {
             who.and(PLAIN, format!(" {is} removed from the warm pool: {}", phrases::motive(*motive)))
         }
-        Happening::Useless(version) => who
+        Happening::AppFails(version) => who
             .and(PLAIN, format!(" {is} InService, but "))
             .and(BAD, format!("serve{s} nothing"))
             .and(PLAIN, format!(": the application of {version} never starts")),
@@ -203,7 +202,7 @@ fn who_resized(scenario: &Scenario, cause: DesiredCause, by: Option<&Name>) -> S
     match (cause, by, controller_named(cause, by)) {
         (_, _, Some(controller)) => format!(", by {}", drains::drainer(controller)),
         _ if is_managed_scaling(cause, by) => ", by managed scaling".into(),
-        _ if is_stack_update(cause, by) => ", by the stack update".into(),
+        _ if cause.is_stack_update(by) => ", by the stack update".into(),
         (DesiredCause::User, Some(by), _) if *by == Scaler::NAME => ", by the queue scaler".into(),
         (DesiredCause::Policy, Some(by), _) if is_predictive(by) => format!(", by the forecast of policy {by}"),
         (DesiredCause::Schedule, Some(by), _) => format!(", by scheduled action {by}"),

@@ -18,7 +18,7 @@ pub fn sentence(scenario: &Scenario, happening: &RolloutHappening, who: Line, se
             plain(format!("the instance refresh reaches its {percentage}% checkpoint"))
         }
         RolloutHappening::Raised(kept) => {
-            let kept = kept.map_or("enough".into(), number);
+            let kept = number(*kept);
             plain(format!("the rolling update raises the sizes first, so that a round leaves {kept} in service"))
         }
         RolloutHappening::Rounds(rounds) => styled(STRONG, what_rounds_do(rounds)),

@@ -79,8 +79,7 @@ fn longest_hold(hook: &Hook) -> Span {
 
 /// A later rollout replaces the instances that such an update leaves, so only the last one counts.
 fn update_replaces_nothing(scenario: &Scenario) -> Option<Finding> {
-    let runs = |action: &&Action| scenario.duration.is_none_or(|duration| action.at.elapsed() < duration);
-    let rollouts = scenario.actions.iter().filter(runs).filter(|action| action.command.starts_rollout());
+    let rollouts = scenario.actions_that_run().filter(|action| action.command.starts_rollout());
     let Command::UpdateStack(update) = &rollouts.max_by_key(|action| action.at)?.command else { return None };
     let message = "update-stack has no policy that replaces instances, so the running ones keep their version, and only \
                    later launches get the new one. To replace them, give it an `update_policy`.";

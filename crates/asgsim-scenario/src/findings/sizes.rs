@@ -18,8 +18,8 @@ fn widest_bounds(scenario: &Scenario, groups: &[Group]) -> (u32, u32) {
     let all = groups.iter().map(|group| (Some(group.min_size), Some(group.max_size))).chain(scheduled);
     let lifts_max =
         |policy: &ScalingPolicy| policy.acting_forecast().is_some_and(|(rule, _)| rule.max_capacity_buffer.is_some());
-    let forecast = if scenario.scaling_policies.iter().any(lifts_max) { limits::INSTANCES } else { 0 };
-    all.fold((u32::MAX, forecast), |(least, most), (min, max)| {
+    let lifted_max = if scenario.scaling_policies.iter().any(lifts_max) { limits::INSTANCES } else { 0 };
+    all.fold((u32::MAX, lifted_max), |(least, most), (min, max)| {
         (least.min(min.unwrap_or(least)), most.max(max.unwrap_or(0)))
     })
 }

@@ -267,13 +267,22 @@ impl Scenario {
         self.instances.iter().filter(|instance| !instance.state.is_pooled()).count() as u32
     }
 
-    /// The commands of the actions that come before the end of `duration`, in file order.
-    pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        let runs = |action: &&Action| self.duration.is_none_or(|duration| action.at.elapsed() < duration);
-        self.actions.iter().filter(runs).map(|action| &action.command)
+    /// Whether a workload's workers terminate their own instances when they are idle.
+    pub fn has_workers_that_quit(&self) -> bool {
+        self.workloads.iter().any(|workload| workload.worker.terminates_when_idle_for.is_some())
     }
 
-    /// The keys of those that update the stack.
+    /// The actions that come before the end of `duration`, in file order.
+    pub fn actions_that_run(&self) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(|action| self.duration.is_none_or(|duration| action.at.elapsed() < duration))
+    }
+
+    /// The commands of the actions that run.
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.actions_that_run().map(|action| &action.command)
+    }
+
+    /// The keys of each `update-stack` that runs.
     pub fn stack_updates(&self) -> impl Iterator<Item = &UpdateStack> {
         self.commands()
             .filter_map(|command| if let Command::UpdateStack(update) = command { Some(&**update) } else { None })

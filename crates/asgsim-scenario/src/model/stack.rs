@@ -57,10 +57,14 @@ impl UpdateStack {
     /// How long CloudFormation gives a new instance to be InService.
     pub const IN_SERVICE_TIMEOUT: Span = Span::HOUR;
 
-    /// The desired capacity of the group that is created in place of this one. `usual` is the scenario's.
+    /// The desired capacity that its template states, if it states one. `usual` is the scenario's.
+    pub fn stated_capacity(&self, usual: ConfiguredCapacity) -> Option<u32> {
+        self.configured_capacity.unwrap_or(usual).0
+    }
+
+    /// The desired capacity of the group that is created in place of this one.
     pub fn new_group_size(&self, usual: ConfiguredCapacity, group: &Group) -> u32 {
-        let configured = self.configured_capacity.unwrap_or(usual).0;
-        configured.unwrap_or(group.min_size).clamp(group.min_size, group.max_size)
+        self.stated_capacity(usual).unwrap_or(group.min_size).clamp(group.min_size, group.max_size)
     }
 
     /// Whether the old group is deleted without being emptied first.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use asgsim_engine::event::{Cause, EndedBy};
 use asgsim_scenario::{
     Command, Completion, Group, Hook, HookResult, Moment, Name, Origin, Provider, Retention, Scenario, State,
-    Transition, UpdateStack, Workload,
+    Transition, UpdateStack,
 };
 use serde::Serialize;
 
@@ -197,11 +197,8 @@ impl<'a> Reachability<'a> {
                     || (self.can_call("attach-instances") && self.can_reach(State::Detached))
             }
             Cause::User => {
-                let quits = |it: &Workload| it.worker.terminates_when_idle_for.is_some();
                 let is_autoscaled = self.scenario.kubernetes.as_ref().is_some_and(|it| it.cluster_autoscaler.is_some());
-                BY_NAME.iter().any(|name| self.can_call(name))
-                    || is_autoscaled
-                    || self.scenario.workloads.iter().any(quits)
+                BY_NAME.iter().any(|name| self.can_call(name)) || is_autoscaled || self.scenario.has_workers_that_quit()
             }
             // A machine that was kept for reuse, or in the pool, and cannot start again is released for the same cause.
             Cause::LaunchAbandoned => {

@@ -10,7 +10,8 @@ use super::{INSTANCE_TYPES, ZONES, group, named, sometimes, timing};
 
 const MOST_LISTED: usize = 8;
 
-/// Up to eight instances, `i-1` onward, in any state but a warm pool's. Some fleets are empty, so that the engine makes one up.
+/// Up to eight instances, `i-1` onward, in any state but a warm pool's. Some fleets are empty, so that the engine
+/// makes one up.
 pub fn fleet(provider: Provider) -> impl Strategy<Value = Vec<InstanceKeys>> {
     let number = |mut listed: Vec<InstanceKeys>| {
         listed.iter_mut().zip(1..).for_each(|(instance, number)| instance.id = id(number));

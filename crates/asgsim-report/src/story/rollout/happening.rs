@@ -12,8 +12,8 @@ pub enum RolloutHappening {
     StatusChange(Box<StatusChange>),
     /// An instance refresh reached the checkpoint at this percentage.
     Checkpoint(u32),
-    /// A rolling update raised the sizes, to keep so many in service if that is known.
-    Raised(Option<u32>),
+    /// A rolling update raised the sizes, to keep so many in service.
+    Raised(u32),
     /// A rolling update began a round.
     Rounds(Rounds),
     /// An instance signalled, or was given up on.
@@ -62,7 +62,7 @@ pub struct Rounds {
 }
 
 impl StatusChange {
-    /// How a stack update treats the running instances, if that is known.
+    /// How it treats the running instances, if it is a stack update.
     pub fn method(&self) -> Option<UpdateMethod<'_>> {
         self.stack.as_ref().map(UpdateStack::method)
     }

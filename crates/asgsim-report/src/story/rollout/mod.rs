@@ -4,17 +4,11 @@ mod happening;
 
 use asgsim_engine::EventKind;
 use asgsim_engine::event::{
-    DesiredCause, Fleet, Member, RefreshFailure, RolloutChange, RolloutKind, RolloutStatus, Round, RunPhase,
-    SignalPhase,
+    Fleet, Member, RefreshFailure, RolloutChange, RolloutKind, RolloutStatus, Round, RunPhase, SignalPhase,
 };
-use asgsim_scenario::{InstanceId, Name, State, UpdateMethod, UpdateStack};
+use asgsim_scenario::{InstanceId, State, UpdateMethod, UpdateStack};
 
 pub use happening::{RolloutHappening, Rounds, StatusChange};
-
-/// Whether a `desired` event is of a stack update's making.
-pub fn is_stack_update(cause: DesiredCause, by: Option<&Name>) -> bool {
-    cause == DesiredCause::User && by.is_some_and(|by| *by == UpdateStack::NAME)
-}
 
 /// Follows the one rollout that a group can have at a time.
 #[derive(Debug, Default)]
@@ -35,26 +29,24 @@ struct Rollout {
     signals: u64,
 }
 
-/// A happening, and the instance that it is about.
-type Told = (RolloutHappening, Option<InstanceId>);
-
 impl RolloutTracker {
-    /// Takes the next event and the fleet after it, and returns what a timeline tells of it.
-    pub fn observe(&mut self, kind: &EventKind, fleet: &Fleet) -> Vec<Told> {
-        let mut told = Vec::from_iter(self.follow(kind).map(|it| (it, kind.instance().cloned())));
+    /// Takes the next event and the fleet after it, and returns its happenings, each with the instance that it is about.
+    pub fn observe(&mut self, kind: &EventKind, fleet: &Fleet) -> Vec<(RolloutHappening, Option<InstanceId>)> {
+        let mut happenings = Vec::from_iter(self.follow(kind).map(|it| (it, kind.instance().cloned())));
         if self.current.as_ref().is_some_and(Rollout::waits_for_protection) {
             let blocks = |id: &InstanceId| (RolloutHappening::BlocksDeletion, Some(id.clone()));
             match kind {
                 EventKind::Rollout(change) if change.to == RolloutStatus::CleanupInProgress => {
-                    told.extend(fleet.iter().filter(|(_, member, ())| is_held(member)).map(|(id, ..)| blocks(id)));
+                    happenings
+                        .extend(fleet.iter().filter(|(_, member, ())| is_held(member)).map(|(id, ..)| blocks(id)));
                 }
                 EventKind::Superseded { instance, .. } if fleet.get(instance).is_some_and(is_held) => {
-                    told.push(blocks(instance));
+                    happenings.push(blocks(instance));
                 }
                 _ => {}
             }
         }
-        told
+        happenings
     }
 
     fn follow(&mut self, event: &EventKind) -> Option<RolloutHappening> {
@@ -86,12 +78,10 @@ impl RolloutTracker {
                 return Some(if is_rollback { RolloutHappening::Discarded } else { RolloutHappening::Superseded });
             }
             EventKind::Desired { to, cause, by } => {
-                let is_raised = std::mem::replace(&mut self.desired, *to) < *to && is_stack_update(*cause, by.as_ref());
-                let rollout = self.current.as_ref().filter(|it| is_raised && it.kind == RolloutKind::RollingUpdate)?;
-                return Some(RolloutHappening::Raised(match rollout.method() {
-                    Some(UpdateMethod::Rolling(policy)) => Some(policy.min_instances_in_service),
-                    _ => None,
-                }));
+                let is_raised = std::mem::replace(&mut self.desired, *to) < *to && cause.is_stack_update(by.as_ref());
+                if is_raised && let Some(UpdateMethod::Rolling(policy)) = self.current.as_ref()?.method() {
+                    return Some(RolloutHappening::Raised(policy.min_instances_in_service));
+                }
             }
             EventKind::Run { phase: RunPhase::Stopped } => {
                 return self.current.as_ref().map(|it| RolloutHappening::Unfinished(it.kind, it.status));

@@ -25,9 +25,9 @@ use crate::order::{InstanceOrder, Order};
 pub(super) struct Replacing {
     tool: Tool,
     signals_when: Option<SignalsWhen>,
-    new: Identity,
+    new: SourceAndSize,
     /// What a rollback goes back to.
-    old: Identity,
+    old: SourceAndSize,
     old_instances: Vec<Key>,
     stage: Stage,
     /// The new instances that have signalled.
@@ -40,12 +40,12 @@ pub(super) struct Replacing {
 
 /// What tells the old group and the new one apart.
 #[derive(Clone, Debug)]
-struct Identity {
+struct SourceAndSize {
     source: GroupKeys,
     desired: u32,
 }
 
-impl Identity {
+impl SourceAndSize {
     fn settings(&self, view: View<'_>) -> Group {
         with_desired(view.settings.group().updated(&self.source), self.desired)
     }
@@ -76,11 +76,11 @@ impl Replacing {
         let mut replacing = Self {
             tool: keys.terraform.map_or(Tool::CloudFormation(keys.creation_policy), Tool::Terraform),
             signals_when: keys.signals_when,
-            new: Identity {
+            new: SourceAndSize {
                 source: keys.keys(),
                 desired: keys.new_group_size(view.settings.configured_capacity(), group),
             },
-            old: Identity { source: source_keys(group), desired: group.desired_capacity },
+            old: SourceAndSize { source: source_keys(group), desired: group.desired_capacity },
             old_instances: view.fleet.keys_where(|instance| !instance.status.superseded),
             stage: Stage::AwaitingCapacity,
             signalled: BTreeSet::new(),
@@ -101,7 +101,10 @@ impl Replacing {
         let instance = &view.fleet[key];
         if instance.status.superseded {
             let is_deleting = matches!(self.stage, Stage::Deleting | Stage::DestroyingFirst);
-            return self.changed.extend((is_deleting && matches!(change, Change::Status)).then_some(key));
+            if is_deleting && matches!(change, Change::Status) {
+                self.changed.push(key);
+            }
+            return;
         }
         match change {
             Change::Role(role) if role.traffic == Traffic::Routed => _ = self.healthy_targets.insert(key),

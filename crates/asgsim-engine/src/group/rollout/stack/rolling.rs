@@ -89,11 +89,7 @@ impl Rolling {
             suspended,
             usual_min_size: None,
             desired: group.desired_capacity,
-            has_configured_capacity: keys
-                .configured_capacity
-                .unwrap_or(view.settings.configured_capacity())
-                .0
-                .is_some(),
+            has_configured_capacity: keys.stated_capacity(view.settings.configured_capacity()).is_some(),
             pass,
             stage: Stage::Starting,
             silent: BTreeMap::new(),
@@ -107,7 +103,9 @@ impl Rolling {
             && is_newcomer(view, instance)
         {
             self.stage = Stage::Launching(awaited.saturating_sub(instance.status.weight.into()));
-            self.silent.extend(self.policy.wait_on_resource_signals.then(|| (key, instance.id.clone())));
+            if self.policy.wait_on_resource_signals {
+                self.silent.insert(key, instance.id.clone());
+            }
         }
         if matches!(change, Change::EnteredService | Change::AppStarted | Change::Role(_))
             && is_ready_to_signal(view, instance, self.signals_when)
