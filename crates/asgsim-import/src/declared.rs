@@ -6,7 +6,7 @@ use asgsim_scenario::Name;
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
-use crate::description::{Description, Group, Source, StackUpdate, add};
+use crate::description::{Description, Group, OldGroup, Source, StackUpdate, add};
 use crate::json::{Object, entries, into_map, parsed, scalar, why_unknown};
 use crate::notes::{Notes, some_of};
 use crate::{Error, aws, ecs};
@@ -41,6 +41,8 @@ pub(crate) struct Resource {
     pub members: Value,
     /// For a group, how a deployment replaces its instances. The API has no member for that.
     pub stack_update: Option<StackUpdate>,
+    /// For a group whose rollout a plan starts, what it is like until then.
+    pub before_planned_rollout: Option<OldGroup>,
     pub notes: Notes,
 }
 
@@ -55,6 +57,7 @@ impl Resource {
             address: address.into(),
             members: if is_usable { members } else { Map::new().into() },
             stack_update: None,
+            before_planned_rollout: None,
             notes: Notes::default(),
         }
     }
@@ -143,8 +146,15 @@ impl Resource {
         add(&mut description.groups, object, self.notes, |mut object, notes| {
             let hooks = object.objects(HOOKS)?.into_iter().map(|hook| Ok(aws::hooks::read(hook, notes)?.part));
             let initial_hooks = hooks.collect::<Result<_, Error>>()?;
-            let (address, stack_update) = (Some(address.clone()), self.stack_update);
-            Ok(Group { address, why_unnamed, source, initial_hooks, stack_update, ..aws::group::read(object, notes)? })
+            Ok(Group {
+                address: Some(address.clone()),
+                why_unnamed,
+                source,
+                initial_hooks,
+                stack_update: self.stack_update,
+                before_planned_rollout: self.before_planned_rollout,
+                ..aws::group::read(object, notes)?
+            })
         })
     }
 

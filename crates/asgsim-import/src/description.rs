@@ -43,6 +43,10 @@ pub(crate) struct Description {
     pub ecs: ecs::Records,
     /// Whether the scenario repeats a history, which has what ECS did in it already.
     pub is_for_history: bool,
+    /// Whether a plan is read as things stand before it is applied.
+    pub takes_prior_state: bool,
+    /// Whether any file is a Terraform plan.
+    pub has_plan: bool,
     /// The resources of templates and plans that are not imported.
     pub unused: Vec<Unused>,
     /// The lists that a file gives as empty. An empty list shows that there are none, whereas a missing one shows
@@ -160,6 +164,8 @@ pub(crate) struct Group {
     pub refresh: Option<aws_api::Refresh>,
     /// How a deployment replaces its instances by itself, in place of a refresh.
     pub stack_update: Option<StackUpdate>,
+    /// The group as it is now, if a plan starts its refresh or the update of its node group.
+    pub before_planned_rollout: Option<OldGroup>,
     /// The managed node group that it belongs to.
     pub node_group: Option<NodeGroup>,
     pub tags: GroupTags,
@@ -181,6 +187,7 @@ impl Group {
             initial_hooks,
             refresh,
             stack_update,
+            before_planned_rollout: None,
             node_group,
             tags,
         }
@@ -205,7 +212,7 @@ pub(crate) struct StackUpdate {
     pub old_group: Option<OldGroup>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct OldGroup {
     pub desired_capacity: Option<u32>,
     pub launch_template: Option<LaunchTemplate>,

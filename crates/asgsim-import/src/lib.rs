@@ -21,6 +21,7 @@ mod alibaba;
 mod aws;
 mod cloudformation;
 mod declared;
+mod deployment;
 mod description;
 mod ecs;
 mod error;
@@ -79,6 +80,23 @@ pub struct Options {
     pub now: jiff::Timestamp,
     /// The part of a history to take.
     pub window: Window,
+    /// Whether to take a Terraform plan's group as it is before the plan is applied.
+    pub prior_state: bool,
+    /// What the scenario does with the group.
+    pub actions: Actions,
+}
+
+/// What an imported scenario does with its group. One that repeats a history does that in every case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Actions {
+    /// It shows a drain, a stack update or a node group's update.
+    #[default]
+    Sample,
+    /// It runs the [`Deployment`], which the files must have.
+    Rollout,
+    /// It shows a drain of the group as a deployment leaves it.
+    AfterRollout,
 }
 
 impl Options {
@@ -90,13 +108,30 @@ impl Options {
 
 /// A group as a scenario.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Imported {
     /// The scenario.
     pub toml: String,
+    /// An overlay to start from, with a commented example of each thing that the files cannot say.
+    pub overlay: String,
+    /// The group's address, or else its name, as [`Options::group`] takes it.
+    pub group: String,
+    /// Whether a Terraform plan is among the files.
+    pub is_from_plan: bool,
+    /// How a deployment replaces the group's instances, if the files say.
+    pub deployment: Option<Deployment>,
     /// What was assumed, missing or passed over. Each is one line, safe to print, and also a comment in the scenario.
     pub notes: Vec<String>,
     /// What a run of it should come to, if it repeats a history.
     pub repeats: Option<Repeated>,
+}
+
+/// An instance refresh, a stack update or a managed node group's update.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Deployment {
+    /// Whether the files are a Terraform plan that starts it.
+    pub is_planned: bool,
 }
 
 /// The instances of a history that a scenario repeats, whether or not each one's activity ended well.
@@ -125,6 +160,7 @@ pub struct Recorded {
 /// Joins `inputs`, given in any order, into a scenario for one group.
 pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
     let mut description = describe(inputs, options)?;
+    let is_from_plan = description.has_plan;
     let (joined, plan, repeats) = match description.records.take() {
         Some(records) => {
             let (joined, plan, repeats) = history::repeat(history::join(records, description, options)?)?;
@@ -134,12 +170,27 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
         None => {
             let joined = join::join(description, options)?;
             let plan = node_update::instead_of(first_drain::plan(&joined), &joined);
-            let plan = task_drain::aim_at_busiest_instance(plan, &joined);
-            let plan = stack_update::add_to(plan, &joined);
+            let plan = task_drain::aim_at_busiest_instance(plan, &joined).with_samples_named();
+            let plan = deployment::add_to(plan, &joined);
             (joined, plan, None)
         }
     };
-    Ok(Imported { toml: write::scenario(&joined, &plan), notes: joined.notes.into_vec(), repeats })
+    let deployment = joined.deployment().filter(|_| repeats.is_none());
+    if options.actions == Actions::Rollout && deployment.is_none() {
+        return Err(Error::new(format!("the files give group {} no rollout to run", joined.scenario.group.name)).help(
+            "--rollout takes a Terraform instance_refresh or replacement, an UpdatePolicy, or a managed node group",
+        ));
+    }
+    let (toml, overlay) = (write::scenario(&joined, &plan), write::overlay(&joined, &plan));
+    Ok(Imported {
+        toml,
+        overlay,
+        group: joined.label.to_string(),
+        is_from_plan,
+        deployment,
+        notes: joined.notes.into_vec(),
+        repeats,
+    })
 }
 
 /// Finds one group's history in `inputs`, and its settings as far as they give them.
@@ -152,8 +203,13 @@ pub fn recorded(inputs: &[Input], options: &Options) -> Result<Recorded, Error> 
 
 fn describe(inputs: &[Input], options: &Options) -> Result<description::Description, Error> {
     let (mut description, mut templates) = (description::Description::default(), Vec::new());
+    description.takes_prior_state = options.prior_state;
     for input in inputs {
         recognise::read(input, &mut templates, &mut description)?;
+    }
+    if options.prior_state && !description.has_plan {
+        return Err(Error::new("none of the files is a Terraform plan, so there is no state before it")
+            .help("run `terraform plan -out plan.bin && terraform show -json plan.bin > plan.json`"));
     }
     cloudformation::read(&templates, &options.parameters, &mut description)?;
     aws::node_groups::merge(&mut description.groups);

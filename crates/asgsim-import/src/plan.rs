@@ -15,12 +15,29 @@ pub(crate) struct Plan {
     pub steps: Vec<Step>,
 }
 
+impl Plan {
+    /// Names each step that has no name as a sample, so that an overlay's actions replace it.
+    pub fn with_samples_named(mut self) -> Self {
+        for (step, number) in self.steps.iter_mut().zip(1..).filter(|(step, _)| step.action.name.is_none()) {
+            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            step.action.name = format!("{}{suffix}", Action::SAMPLE).parse().ok();
+        }
+        self
+    }
+
+    /// Names the last step as the one that starts the rollout, so that an overlay's actions leave it in place.
+    pub fn with_rollout_named(mut self) -> Self {
+        self.steps.last_mut().into_iter().for_each(|step| step.action.name = Action::ROLLOUT.parse().ok());
+        self
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// One step takes an instance out, and any before it get one into service.
     FirstDrain,
-    /// The steps deploy a change to the group's stack.
-    StackUpdate,
+    /// The steps update the group's stack, or refresh its instances.
+    Rollout,
     /// The steps repeat a real history.
     History,
 }

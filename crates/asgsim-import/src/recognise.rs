@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use asgsim_history::{Content, Sifted};
+use asgsim_scenario::is_json_scenario;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
@@ -13,14 +14,16 @@ use crate::{Error, Input, alibaba, aws, cloudformation, kubernetes, terraform};
 pub(crate) const MAX_VALUES: usize = 8_000_000;
 /// The depth of nesting at which serde_json stops.
 const MAX_DEPTH: usize = 128;
+/// A scenario or an overlay in TOML has one of these.
+const SCENARIO_KEYS: [&str; 5] = ["group", "workloads", "lifecycle_hooks", "actions", "expect"];
 
-/// Whether `text` is for [`import`](crate::import) rather than a TOML scenario.
+/// Whether `text` is for [`import`](crate::import) rather than a scenario.
 ///
 /// It is also true of broken JSON, Terraform's source, and the AWS CLI's errors and other formats, whose faults
 /// `import` explains best.
 pub fn recognises(text: &str) -> bool {
     let text = &unwrapped(text);
-    is_json(text)
+    is_json(text) && !is_json_scenario(text)
         || cloudformation::is_yaml_template(text)
         || kubernetes::yaml::is_manifests(text)
         || kubernetes::is_table(text)
@@ -58,6 +61,9 @@ pub(crate) fn read(input: &Input, templates: &mut Vec<Template>, description: &m
     if !is_json(text) {
         return Err(not_json(file, text));
     }
+    if is_json_scenario(text) {
+        return Err(scenario_already(file));
+    }
     // Parsed JSON takes memory in proportion to its number of values, not its length, and each value is followed by one
     // of these bytes.
     if text.bytes().filter(|byte| b",]}".contains(byte)).count() > MAX_VALUES {
@@ -92,6 +98,11 @@ fn unreadable(file: &str, why: &str) -> Error {
         .help("save the activities again with no --query, or with one that keeps StartTime, Description and Cause")
 }
 
+fn scenario_already(file: &str) -> Error {
+    Error::new(format!("{file}: is a scenario already"))
+        .help("give it to `asgsim run` as it is, or lay it over the other files with --with")
+}
+
 fn not_json(file: &str, text: &str) -> Error {
     if let Some((cause, help)) = aws::not_json(text) {
         return Error::new(format!("{file}: {cause}")).help(help);
@@ -108,8 +119,12 @@ fn not_json(file: &str, text: &str) -> Error {
                 .help("the command that wrote it may have failed: run it again, and see what it says");
         }
         Some("null") => "holds only `null`, as a --query that matches nothing gives",
-        Some(_) if text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("group")) => {
-            return Error::new(format!("{file}: is a scenario already")).help("give it to `asgsim run` as it is");
+        Some(_)
+            if text
+                .parse::<toml::Table>()
+                .is_ok_and(|table| SCENARIO_KEYS.iter().any(|it| table.contains_key(*it))) =>
+        {
+            return scenario_already(file);
         }
         Some(first) => match cloudformation::yaml::parse(file, text) {
             Ok(Value::Object(_)) => {

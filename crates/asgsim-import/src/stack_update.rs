@@ -1,37 +1,8 @@
-//! The action that makes a first run show a stack update, how long that may take, and how few instances it may leave.
+//! How long a stack update may take, and how few instances it may leave.
 
 use asgsim_scenario::*;
 
-use crate::join::Joined;
-use crate::plan::{Plan, Purpose, Step};
 use crate::refresh_size::{START, last_drain, longest_timeout};
-
-const UPDATE_AT: Time = Time::from_secs(60);
-const AFTER_DRAIN: Time = Time::from_secs(600);
-
-/// Gives the plan for a first drain the stack update, if there is one. An update that takes no instance out follows the
-/// drain, so that `check` still judges it.
-pub(crate) fn add_to(mut drain: Plan, Joined { scenario, rollout, .. }: &Joined) -> Plan {
-    let Some((rollout, update)) = rollout.as_ref().and_then(|it| Some((it, it.stack_update()?))) else { return drain };
-    let steps = |at| {
-        rollout.commands.iter().map(move |command| {
-            let why = match command {
-                Command::DeleteLifecycleHook { .. } => {
-                    "The group that would need this hook does not have it at that time."
-                }
-                _ => rollout.about,
-            };
-            Step::new(at, why, command.clone())
-        })
-    };
-    let is_refused = rollout.refusal(scenario.group.max_size).is_some();
-    if drain.serving == 0 || is_refused || update.method() == UpdateMethod::LeaveInstances {
-        drain.steps.extend(steps(AFTER_DRAIN));
-        return drain;
-    }
-    let left = scenario.group.desired_capacity.max(1);
-    Plan { purpose: Purpose::StackUpdate, left, steps: steps(UPDATE_AT).collect(), ..drain }
-}
 
 /// The time that an update needs if every wait lasts as long as it can, and it then rolls back.
 pub(crate) fn length(update: &UpdateStack, scenario: &Scenario) -> Span {

@@ -21,6 +21,7 @@
 mod chronicle;
 pub mod html;
 mod line;
+pub mod markdown;
 mod markup;
 mod picture;
 pub mod spreadsheet;
@@ -33,4 +34,8 @@ pub use picture::timeline_svg;
 pub use story::Story;
 pub use terminal::{Replay, Terminal, caveats};
 pub use words::advice::advice;
+pub use words::comparison::summary as comparison_summary;
 pub use words::gate::gate_failure;
+pub use words::optimum::advice as optimum_advice;
+pub use words::results::cannot_judge;
+pub use words::sweep::skipped as skipped_points;

@@ -1,17 +1,24 @@
 //! A sweep as CSV. Times are in seconds, an empty cell has no value, and no cell can be taken for a formula.
 
 use asgsim_scenario::{MetricKey, printable};
-use asgsim_study::{Estimate, Finished, Sweep};
+use asgsim_study::{Estimate, Finished, Standing, Sweep};
+use indexmap::IndexSet;
 use serde_json::Value;
 
-/// A heading, and a row for each point: its values, its pass rate and metrics, and their differences from the first's.
+/// A heading, and a row for each point: its values, its pass rate and metrics, their differences from the first's, and
+/// its bounds across runs.
 pub fn points(sweep: &Sweep) -> String {
     let metrics = || sweep.points.iter().take(1).flat_map(|point| point.metrics.keys());
     let names = || ["pass_rate".into()].into_iter().chain(metrics().map(MetricKey::to_string));
     let estimated = names().chain(names().map(|name| format!("{name}_diff")));
     let ends = estimated.flat_map(|name| ["", "_low", "_high"].map(|end| text(&format!("{name}{end}"))));
-    let heading =
-        line(sweep.about.keys.iter().map(|key| text(key)).chain(["runs".into(), "passed".into()]).chain(ends));
+    let bounded: IndexSet<_> =
+        sweep.points.iter().flat_map(|it| &it.across_runs).map(|it| &it.expectation.metric).collect();
+    let bounds = bounded
+        .iter()
+        .flat_map(|key| ["", "_low", "_high", "_held"].map(|end| text(&format!("{key}_across_runs{end}"))));
+    let keys = sweep.about.keys.iter().map(|key| text(key));
+    let heading = line(keys.chain(["runs".into(), "passed".into()]).chain(ends).chain(bounds));
     let rows = sweep.points.iter().map(|point| {
         let mut estimates: Vec<_> = [&point.pass_rate].into_iter().chain(point.metrics.values()).copied().collect();
         match &point.difference {
@@ -21,7 +28,14 @@ pub fn points(sweep: &Sweep) -> String {
             None => estimates.resize(2 * estimates.len(), Estimate::default()),
         }
         let ends = estimates.into_iter().flat_map(|it| [it.mean, it.low, it.high]).map(number);
-        line(point.values.values().map(value).chain([point.runs, point.passed].map(|n| n.to_string())).chain(ends))
+        let bounds = bounded.iter().flat_map(|key| {
+            let bound = point.across_runs.iter().find(|bound| bound.expectation.metric == **key);
+            let estimate = bound.map(|bound| bound.estimate).unwrap_or_default();
+            [estimate.mean, estimate.low, estimate.high, bound.map(|it| (it.standing == Standing::Held).into())]
+                .map(number)
+        });
+        let counts = [point.runs, point.passed].map(|n| n.to_string());
+        line(point.values.values().map(value).chain(counts).chain(ends).chain(bounds))
     });
     [heading].into_iter().chain(rows).collect()
 }

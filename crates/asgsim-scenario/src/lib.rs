@@ -1,6 +1,6 @@
 //! The asgsim scenario format: one auto scaling group, what happens to it, and what is expected of it.
 //!
-//! Text becomes a [`Document`], which takes [`Override`]s and is then checked into a [`Scenario`] with every default
+//! Text becomes a [`Document`], which takes overlays and [`Override`]s and is then checked into a [`Scenario`] with every default
 //! filled in. What is wrong with it comes back as [`Invalid`], all at once and with its place in the text.
 //!
 //! ```
@@ -98,5 +98,5 @@ pub use model::workload::{
 };
 pub use printable::{printable, shell_line, shell_quoted, steers_terminal};
 pub use prose::{capitalised, count, listed, listed_in_part, with_commas};
-pub use read::{Document, Invalid, Override, Problem, aws_api, read_text, read_text_lossy};
+pub use read::{Change, Document, Invalid, Override, Problem, aws_api, is_json_scenario, read_text, read_text_lossy};
 pub use schema::schema;

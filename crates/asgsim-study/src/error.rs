@@ -2,6 +2,7 @@
 
 use asgsim_engine::RunError;
 use asgsim_scenario::Invalid;
+use asgsim_verify::Violation;
 
 use crate::Replay;
 
@@ -9,7 +10,7 @@ use crate::Replay;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The scenario is not valid at one of the points.
+    /// The scenario is not valid at a point that cannot be skipped.
     #[error("{invalid}")]
     Invalid {
         /// The point, as `KEY=VALUE` for each varied key.
@@ -33,6 +34,14 @@ pub enum Error {
         /// That run.
         replay: Replay,
     },
+    /// A run broke an invariant, so no result of the study can be trusted.
+    #[error("the run with seed {} broke an invariant: {}", replay.seed, violations[0])]
+    Invariant {
+        /// What it broke. There is at least one.
+        violations: Vec<Violation>,
+        /// That run.
+        replay: Replay,
+    },
     /// A shard could not be read or written.
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -41,5 +50,17 @@ pub enum Error {
 impl Error {
     pub(crate) fn refused(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Refused { message: message.into(), help: help.into() }
+    }
+}
+
+/// Why a search ends before its answer.
+pub(crate) enum Stop {
+    Interrupted,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
     }
 }

@@ -17,7 +17,7 @@ pub struct Gate {
     pub target: f64,
     /// The fewest runs that can show that rate, if every one passes.
     pub runs_needed: u64,
-    /// The places in the sweep's `points` of those whose lower bound is under it.
+    /// The places in the sweep's `points` of those that miss it, or a bound across runs.
     pub missed: Vec<usize>,
 }
 
@@ -26,14 +26,16 @@ pub struct Gate {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum GateVerdict {
-    /// Every point's lower bound reaches the target.
+    /// Every point's lower bound reaches the target, and every bound across runs holds.
     Passed,
-    /// That of some point does not.
+    /// At some point, that is not so.
     Failed,
     /// So few runs cannot show the target, even if all pass.
     TooFewRuns,
     /// Runs are missing, and they may be the ones that fail.
     Partial,
+    /// Some points are not valid, so nothing shows the rate there.
+    Skipped,
 }
 
 impl Gate {
@@ -42,6 +44,8 @@ impl Gate {
         let runs_needed = runs_to_show(target);
         let verdict = if sweep.partial {
             GateVerdict::Partial
+        } else if sweep.skipped.count > 0 {
+            GateVerdict::Skipped
         } else if missed.is_empty() {
             GateVerdict::Passed
         } else if sweep.about.runs < runs_needed {

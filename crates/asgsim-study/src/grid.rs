@@ -7,13 +7,15 @@ use std::path::PathBuf;
 
 use asgsim_engine::{Observer, ObserverFactory};
 use asgsim_scenario::{
-    AlarmMetric, Document, Expectation, Finding, Metric, MetricKey, Override, Scenario, Source, shell_quoted,
+    AlarmMetric, Document, Expectation, Finding, Invalid, Metric, MetricKey, Override, Scenario, Source, shell_quoted,
 };
+use asgsim_verify::Invariant;
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
+use crate::runner::SampleChecker;
 use crate::tally::Tally;
-use crate::{About, Axis, Error, Note, Replay, Row, Runner, Sweep, limits, startup, values};
+use crate::{About, Axis, Error, InvalidPoint, Note, Replay, Row, Runner, Sweep, limits, startup, values};
 
 /// A scenario, and how often to run each variant of it.
 #[derive(Clone, Debug)]
@@ -28,17 +30,20 @@ pub struct Study {
     /// The words of a command that runs the scenario, to which a replay adds `--set` and `--seed`.
     pub command: Vec<String>,
     policy: Option<ObserverFactory>,
+    checker: SampleChecker,
 }
 
-/// Every combination of some keys' values, ready to run.
+/// Every valid combination of some keys' values, ready to run.
 #[derive(Clone, Debug)]
 pub struct Grid {
     pub(crate) plan: Plan,
+    pub(crate) axes: Vec<Axis>,
     pub(crate) scenarios: Vec<Scenario>,
     /// The scenario's keys at the first point.
     pub(crate) written: serde_json::Value,
     pub(crate) files: BTreeSet<PathBuf>,
     pub(crate) policy: Option<ObserverFactory>,
+    pub(crate) checker: SampleChecker,
 }
 
 /// All that a sweep's result says besides what the runs measured. Shards hold it, so a new member needs a default.
@@ -47,6 +52,8 @@ pub(crate) struct Plan {
     pub about: About,
     pub command: Vec<String>,
     pub points: Vec<Variant>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<InvalidPoint>,
     /// The metrics that any point has for one workload or app. Shards of 0.1.0 have none.
     #[serde(default, rename = "workload_metrics")]
     pub named_metrics: Vec<MetricKey>,
@@ -66,12 +73,30 @@ pub(crate) struct Variant {
     /// Shards of 0.1.0 do not hold the bounds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expect: Vec<Expectation>,
+    /// The command that runs it, if that is not the plan's, as for one side of a comparison.
+    #[serde(skip)]
+    pub command: Option<Vec<String>>,
 }
 
 impl Study {
     /// A study with so many runs at each point, from the scenario's own seed.
     pub fn new(document: Document, runs: u64) -> Self {
-        Self { document, runs, seed: None, command: ["asgsim", "run", "FILE"].map(String::from).into(), policy: None }
+        let command = ["asgsim", "run", "FILE"].map(String::from).into();
+        Self { document, runs, seed: None, command, policy: None, checker: SampleChecker::default() }
+    }
+
+    /// Overrides keys in its scenario, and in its command too.
+    pub fn set(&mut self, overrides: &[Override]) -> Result<(), Invalid> {
+        self.document.set(overrides)?;
+        self.command.extend(overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
+        Ok(())
+    }
+
+    /// Holds the runs that are checked against asgsim's own invariants to this one too. They are the first at each point,
+    /// and then one in 64.
+    #[must_use]
+    pub fn with_invariant(self, invariant: impl Invariant + 'static) -> Self {
+        Self { checker: SampleChecker(self.checker.0.with_invariant(invariant)), ..self }
     }
 
     /// Has `policy` [answer](Observer::ask_policy) wherever the group asks its custom termination policy.
@@ -83,7 +108,16 @@ impl Study {
     }
 
     /// Checks the scenario at every combination of the axes' values. With no axis, the one point is the scenario itself.
+    ///
+    /// A combination that is not valid is skipped, unless all are.
     pub fn grid(&self, axes: &[Axis]) -> Result<Grid, Error> {
+        let grid = self.valid_points(axes)?;
+        startup::require_if_health_checks_vary(axes, &grid.scenarios)?;
+        grid.check_policy_is_asked()?;
+        Ok(grid)
+    }
+
+    pub(crate) fn valid_points(&self, axes: &[Axis]) -> Result<Grid, Error> {
         self.check_size(axes)?;
         let keys: Vec<_> = axes.iter().map(|axis| axis.key.clone()).collect();
         check_distinct(&keys)?;
@@ -94,26 +128,31 @@ impl Study {
             sofar.into_iter().flat_map(longer).collect()
         });
         let (mut points, mut scenarios, mut files) = (Vec::new(), Vec::new(), BTreeSet::new());
-        let size = combinations.len();
+        let (size, mut skipped, mut first_error, mut written) = (combinations.len(), Vec::new(), None, None);
         for labels in combinations {
             let settings: Vec<_> = keys.iter().zip(&labels).map(|(key, label)| format!("{key}={label}")).collect();
-            let (document, scenario) = self.vary(&settings)?;
+            let (document, scenario) = match self.vary(&settings) {
+                Ok(valid) => valid,
+                Err(invalid) => {
+                    let problem = invalid.problems().take(1).map(ToString::to_string).collect();
+                    skipped.push(InvalidPoint { labels, problem });
+                    first_error.get_or_insert(Error::Invalid { settings, invalid });
+                    continue;
+                }
+            };
             check_memory(size, &scenario)?;
             let read = values::as_read(&document);
             let values = keys.iter().cloned().zip(labels.iter().map(|label| values::of_label(label, &read))).collect();
-            let applies = |finding: &Finding| self.policy.is_none() || finding.code != Finding::UNANSWERED_POLICY;
-            let findings = asgsim_scenario::findings(&scenario).into_iter().filter(applies).map(Note::from).collect();
+            written.get_or_insert(read);
+            let findings = asgsim_scenario::findings(&scenario).into_iter();
+            let findings = findings.filter(|finding| self.is_concerned_by(finding)).map(Note::from).collect();
             files.extend(document.input_files());
             let expect = scenario.expect.iter().cloned().chain(scenario.implied_expectations()).collect();
-            points.push(Variant { settings, labels, values, findings, expect });
+            points.push(Variant { settings, labels, values, findings, expect, command: None });
             scenarios.push(scenario);
         }
-        startup::require_if_health_checks_vary(axes, &scenarios)?;
-        if self.policy.is_some() && !scenarios.iter().any(Scenario::has_custom_policy) {
-            return Err(Error::refused(
-                "the group has no custom policy at any point, so the one that was given would never be asked",
-                "put \"Custom\" first in `termination_policies`, or \"CustomPolicy\" first in `removal_policies`",
-            ));
+        if let Some(error) = first_error.filter(|_| points.is_empty()) {
+            return Err(error);
         }
         let expected: IndexSet<_> = scenarios.iter().flat_map(|it| &it.expect).map(|it| it.metric.clone()).collect();
         let named_metrics: IndexSet<_> = scenarios.iter().flat_map(Scenario::named_metrics).collect();
@@ -126,23 +165,28 @@ impl Study {
             expected: expected.into_iter().collect(),
             ecs: scenarios.iter().any(|scenario| scenario.ecs.is_some()),
         };
-        let written = values::as_read(&self.vary(&points[0].settings)?.0);
         Ok(Grid {
-            plan: Plan { about, command: self.command.clone(), points, named_metrics, pass_rate: None },
+            plan: Plan { about, command: self.command.clone(), points, skipped, named_metrics, pass_rate: None },
+            axes: axes.into(),
             scenarios,
-            written,
+            written: written.unwrap_or_default(),
             files,
             policy: self.policy.clone(),
+            checker: self.checker.clone(),
         })
     }
 
-    fn vary(&self, settings: &[String]) -> Result<(Document, Scenario), Error> {
+    /// That a custom policy has no answer is not so if the study has one.
+    pub(crate) fn is_concerned_by(&self, finding: &Finding) -> bool {
+        self.policy.is_none() || finding.code != Finding::UNANSWERED_POLICY
+    }
+
+    fn vary(&self, settings: &[String]) -> Result<(Document, Scenario), Invalid> {
         let parsed = |setting: &String| setting.parse::<Override>().expect("an axis checks its values");
         let mut document = self.document.clone();
-        match document.set(&settings.iter().map(parsed).collect::<Vec<_>>()).and_then(|()| document.runnable()) {
-            Ok(scenario) => Ok((document, scenario)),
-            Err(invalid) => Err(Error::Invalid { settings: settings.into(), invalid }),
-        }
+        document.set(&settings.iter().map(parsed).collect::<Vec<_>>())?;
+        let scenario = document.runnable()?;
+        Ok((document, scenario))
     }
 
     fn check_size(&self, axes: &[Axis]) -> Result<(), Error> {
@@ -206,6 +250,60 @@ fn check_distinct(keys: &[String]) -> Result<(), Error> {
 }
 
 impl Grid {
+    pub(crate) fn check_policy_is_asked(&self) -> Result<(), Error> {
+        if self.policy.is_none() || self.scenarios.iter().any(Scenario::has_custom_policy) {
+            return Ok(());
+        }
+        Err(Error::refused(
+            "the group has no custom policy at any point, so the one that was given would never be asked",
+            "put \"Custom\" first in `termination_policies`, or \"CustomPolicy\" first in `removal_policies`",
+        ))
+    }
+
+    /// A search of a key that no run reads would recommend its boldest value.
+    pub(crate) fn check_keys_are_modelled(&self) -> Result<(), Error> {
+        let is_ignored = |key: &&String| self.scenarios.iter().all(|scenario| scenario.ignores(key));
+        let Some(key) = self.keys().iter().find(is_ignored) else { return Ok(()) };
+        let message = format!("`{key}` is read but not modelled, so every value would give the same runs");
+        Err(Error::refused(message, "`asgsim check` says what a run does in its place"))
+    }
+
+    /// A grid of one of its points.
+    pub(crate) fn only(&self, point: usize) -> Self {
+        let Plan { about, command, points, named_metrics, .. } = &self.plan;
+        let plan = Plan {
+            about: about.clone(),
+            command: command.clone(),
+            points: vec![points[point].clone()],
+            skipped: Vec::new(),
+            named_metrics: named_metrics.clone(),
+            pass_rate: None,
+        };
+        Self {
+            plan,
+            axes: self.axes.clone(),
+            scenarios: vec![self.scenarios[point].clone()],
+            written: self.written.clone(),
+            files: self.files.clone(),
+            policy: self.policy.clone(),
+            checker: self.checker.clone(),
+        }
+    }
+
+    /// Puts the points of `first` before its own, so that its differences are from them.
+    pub(crate) fn after(mut self, mut first: Self) -> Self {
+        fn unite(own: &mut Vec<MetricKey>, others: Vec<MetricKey>) {
+            *own = own.drain(..).chain(others).collect::<IndexSet<_>>().into_iter().collect();
+        }
+        unite(&mut self.plan.named_metrics, first.plan.named_metrics);
+        unite(&mut self.plan.about.expected, first.plan.about.expected);
+        first.plan.points.iter_mut().for_each(|point| point.command = Some(first.plan.command.clone()));
+        self.plan.points.splice(..0, first.plan.points);
+        self.scenarios.splice(..0, first.scenarios);
+        self.files.extend(first.files);
+        self
+    }
+
     /// How many runs it has in all.
     pub fn total_runs(&self) -> u64 {
         self.plan.total_runs()
@@ -284,7 +382,9 @@ impl Plan {
     }
 
     pub fn replay(&self, point: usize, seed: u64) -> Replay {
-        let words = self.command.iter().map(|word| shell_quoted(word)).chain(self.points[point].options());
+        let point = &self.points[point];
+        let words = point.command.as_ref().unwrap_or(&self.command).iter().map(|word| shell_quoted(word));
+        let words = words.chain(point.options());
         let command = words.chain(iter::once(format!("--seed {seed}"))).collect::<Vec<_>>().join(" ");
         Replay { seed, command }
     }

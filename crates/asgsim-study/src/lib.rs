@@ -1,4 +1,5 @@
-//! Many runs of one scenario: how results move with a setting, and the smallest setting that meets `[expect]`.
+//! Many runs of one scenario: how results move with a setting, whether a change is safe, and the smallest or the
+//! cheapest settings that meet `[expect]`.
 //!
 //! Run *r* of every point has the seed `seed + r`, so all points see the same traffic. Runs are summed up in that
 //! order, whichever thread or machine made them, so a study gives the same bytes however it is split.
@@ -20,6 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod across;
+mod compare;
 mod control;
 mod error;
 mod gate;
@@ -27,6 +30,7 @@ mod grid;
 mod heartbeats;
 pub mod limits;
 mod merge;
+mod optimize;
 mod probes;
 mod range;
 mod refusals;
@@ -36,18 +40,22 @@ mod shard;
 mod startup;
 mod statistics;
 mod tally;
+mod today;
 mod tune;
 mod values;
 mod vary;
 
+pub use across::{AcrossRuns, Standing};
+pub use compare::{Comparison, Hazards, Pair, Safety, SharedAction};
 pub use error::Error;
 pub use gate::{Gate, GateVerdict};
 pub use grid::{Finished, Grid, Study};
 pub use merge::Merger;
+pub use optimize::{Contender, Optimum, Tried};
 pub use refusals::Refusals;
 pub use results::*;
 pub use runner::{Runner, Watcher};
 pub use shard::Shard;
 pub use shard::format::Version as ShardVersion;
 pub use statistics::{Estimate, runs_to_show};
-pub use vary::{Axis, Search};
+pub use vary::{Axis, Choices, Search};

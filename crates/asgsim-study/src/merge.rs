@@ -235,7 +235,11 @@ fn check_belongs(file: &str, header: &Header, first_file: &str, first: &Header) 
         "its --vary differs".into()
     } else if header.fingerprint != first.fingerprint {
         "its scenario, its --set or a trace file differs".into()
-    } else if header.metrics != first.metrics || this.about != that.about || this.points != that.points {
+    } else if header.metrics != first.metrics
+        || this.about != that.about
+        || this.points != that.points
+        || this.skipped != that.skipped
+    {
         "their headers differ, so one may have been edited".into()
     } else {
         return Ok(());

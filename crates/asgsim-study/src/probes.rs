@@ -29,9 +29,15 @@ impl Search {
         }
         let gap = last / SCAN_STEPS;
         let even = (1..SCAN_STEPS).map(|step| (u128::from(last) * u128::from(step) / u128::from(SCAN_STEPS)) as u64);
-        let halvings = (1..=4).map(|times| gap >> times).filter(|index| *index as f64 >= range.offset());
-        let round = even.chain(halvings).map(|index| range.roundest(index, index.min(gap) / 4));
-        round.chain([0, last]).map(|index| self.flip_if_largest(index)).collect()
+        let round = even.map(|index| range.roundest(index, index.min(gap) / 4));
+        round.map(|index| self.flip_if_largest(index)).chain(self.near_ends()).collect()
+    }
+
+    /// The ranks of the ends, and of round values at each halving of the first eighth of the range.
+    pub(crate) fn near_ends(&self) -> impl Iterator<Item = u64> {
+        let (range, last) = (&self.range, self.range.last());
+        let halvings = (1..=4).map(move |times| (last / SCAN_STEPS) >> times).filter(|it| *it as f64 >= range.offset());
+        halvings.map(|index| range.roundest(index, index / 4)).chain([0, last]).map(|index| self.flip_if_largest(index))
     }
 
     /// The rank of a round value in the middle half between two others.

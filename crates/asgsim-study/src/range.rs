@@ -117,14 +117,28 @@ impl Range {
 
     /// The index of the roundest value that is at most `slack` steps from this one.
     pub fn roundest(&self, index: u64, slack: u64) -> u64 {
-        let grains: Vec<_> = match self.kind {
-            Kind::Time => ROUND_SECONDS.iter().map(|seconds| seconds * ONE).collect(),
-            _ => (0..27).rev().flat_map(|power| [5, 1].map(|digit| digit * 10_i128.pow(power))).collect(),
-        };
         let amount = self.origin + self.step * i128::from(index);
-        let offsets = grains.into_iter().map(|grain| (amount + grain / 2).div_euclid(grain) * grain - self.origin);
+        let offsets =
+            self.grains().into_iter().map(|grain| (amount + grain / 2).div_euclid(grain) * grain - self.origin);
         let mut indices = offsets.filter(|it| it % self.step == 0).filter_map(|it| u64::try_from(it / self.step).ok());
         indices.find(|round| round.abs_diff(index) <= slack).unwrap_or(index)
+    }
+
+    /// The indices of the multiples of the least round step that gives no more than so many.
+    pub fn round_indices(&self, most: u64) -> impl Iterator<Item = u64> {
+        let steps = self.grains().into_iter().flat_map(|grain| [grain, 2 * grain]).chain([self.step]);
+        let fits = |step: &i128| step % self.step == 0 && (self.high - self.low) / step <= i128::from(most);
+        let step = steps.filter(fits).min().unwrap_or(self.high - self.low);
+        let amounts = (self.low.div_euclid(step) + 1..=self.high.div_euclid(step)).map(move |times| times * step);
+        amounts.map(|amount| ((amount - self.origin) / self.step) as u64)
+    }
+
+    /// The units of a round value, roundest first.
+    fn grains(&self) -> Vec<i128> {
+        match self.kind {
+            Kind::Time => ROUND_SECONDS.iter().map(|seconds| seconds * ONE).collect(),
+            _ => (0..27).rev().flat_map(|power| [5, 1].map(|digit| digit * 10_i128.pow(power))).collect(),
+        }
     }
 
     /// The values from zero to just below it or, if `above`, from just above it to eight times its end, if there are any.
@@ -134,11 +148,6 @@ impl Range {
         let (low, high) = if above { (self.high + step, (8 * self.high).min(longest)) } else { (0, self.low - step) };
         let fits = low <= high && (high - low) / step < i128::from(u64::MAX / 2);
         fits.then(|| Self { kind: self.kind.clone(), low, high, step, origin: low })
-    }
-
-    /// A plain number, or number of seconds, written as this range's values are.
-    pub fn label_of(&self, number: f64) -> String {
-        if self.kind == Kind::Time { Span::from_secs_f64(number).to_string() } else { number.to_string() }
     }
 
     fn write(&self, amount: i128) -> String {

@@ -5,7 +5,7 @@ use asgsim_scenario::{Expectation, Finding, FindingText, MetricKey, Span};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Estimate, Gate};
+use crate::{AcrossRuns, Estimate, Gate, Standing};
 
 /// The results at every point of a grid.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -18,8 +18,39 @@ pub struct Sweep {
     pub partial: bool,
     /// The verdict on the pass rate, if one was required.
     pub gate: Option<Gate>,
-    /// The points in grid order, in which the last key changes fastest.
+    /// The combinations that are not valid.
+    #[serde(flatten)]
+    pub skipped: Skipped,
+    /// The others in grid order, in which the last key changes fastest.
     pub points: Vec<Point>,
+}
+
+/// The combinations of values at which the scenario is not valid, and which were therefore not run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// How many there are.
+    #[serde(rename = "skipped")]
+    pub count: usize,
+    /// Each of them, in grid order.
+    #[serde(rename = "skipped_points", skip_serializing_if = "Vec::is_empty")]
+    pub points: Vec<InvalidPoint>,
+}
+
+impl Skipped {
+    pub(crate) fn all(points: Vec<InvalidPoint>) -> Self {
+        Self { count: points.len(), points }
+    }
+}
+
+/// A combination of values at which the scenario is not valid.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InvalidPoint {
+    /// Each key's value as `--set` takes it.
+    pub labels: Vec<String>,
+    /// The first thing that is wrong there.
+    pub problem: String,
 }
 
 /// What every point of a study has in common.
@@ -58,6 +89,9 @@ pub struct Point {
     pub passed: u64,
     /// That share, with Wilson's interval.
     pub pass_rate: Estimate,
+    /// The bounds on all of them together, which have no part in the verdict of any one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub across_runs: Vec<AcrossRuns>,
     /// Every metric's mean, over the runs in which it had a value. A plain `Metric` can index it too.
     pub metrics: IndexMap<MetricKey, Estimate>,
     /// In how many runs a machine was still draining at `duration`.
@@ -134,6 +168,8 @@ pub struct Row {
     pub drained_past_end: bool,
     /// The codes of its findings, each once.
     pub findings: Vec<String>,
+    /// The metrics that are bounded across runs, and that this one could not measure though it should have.
+    pub unmeasured: Vec<MetricKey>,
 }
 
 /// The search for the smallest value of a key, or the largest, that meets `[expect]` often enough.
@@ -150,6 +186,8 @@ pub struct Tuning {
     pub target: f64,
     /// The fewest runs that can show that rate, if every one passes.
     pub runs_needed: u64,
+    /// How many runs the search made in all.
+    pub runs_made: u64,
     /// What was asked. The fresh seeds start at `seed + runs`.
     #[serde(flatten)]
     pub about: About,
@@ -224,9 +262,35 @@ pub enum Verdict {
 }
 
 impl Point {
-    /// Whether the lower bound of its pass rate reaches `target`.
+    /// Whether it passes: the lower bound of its pass rate reaches `target`, and it keeps its bounds across runs.
     pub fn reaches(&self, target: f64) -> bool {
+        self.shows_pass_rate(target) && self.unmet_across_runs().is_none()
+    }
+
+    /// Whether the lower bound of its pass rate reaches `target`.
+    pub fn shows_pass_rate(&self, target: f64) -> bool {
         self.pass_rate.low.is_some_and(|low| low >= target)
+    }
+
+    /// A bound across runs that it is not shown to keep. One that it clearly breaks comes first.
+    pub fn unmet_across_runs(&self) -> Option<&AcrossRuns> {
+        let with = |standing| self.across_runs.iter().find(|bound| bound.standing == standing);
+        with(Standing::Broken).or_else(|| with(Standing::Unsure))
+    }
+
+    /// How near it comes to missing `target` or a bound across runs, by the estimates alone. Above 1, it misses.
+    pub fn risk(&self, target: f64) -> f64 {
+        let times = |value: f64, limit: f64| if value > 0.0 { value / limit.max(f64::MIN_POSITIVE) } else { 0.0 };
+        let of_bound = |AcrossRuns { expectation, estimate, unmeasured, standing }: &AcrossRuns| match estimate.mean {
+            Some(mean) if *unmeasured == 0 => {
+                let above = expectation.max.map_or(0.0, |max| times(mean, max));
+                above.max(expectation.min.map_or(0.0, |min| times(min, mean)))
+            }
+            _ if *standing == Standing::Held => 0.0,
+            _ => f64::INFINITY,
+        };
+        let failing = 1.0 - self.pass_rate.mean.unwrap_or(0.0);
+        self.across_runs.iter().map(of_bound).fold(times(failing, 1.0 - target), f64::max)
     }
 }
 
@@ -283,8 +347,13 @@ impl Tuning {
             || self.today.iter().zip(&self.confirmation).any(fails_more)
     }
 
-    /// The first of the trials with the highest pass rate.
+    /// The first of the trials that come nearest to passing.
     pub fn closest(&self) -> Option<&Point> {
-        self.trials.iter().rev().max_by_key(|trial| trial.passed)
+        least_risky(&self.trials, self.target)
     }
+}
+
+/// The first of these points with the least [risk](Point::risk).
+pub fn least_risky<'a>(points: impl IntoIterator<Item = &'a Point>, target: f64) -> Option<&'a Point> {
+    points.into_iter().min_by(|one, other| one.risk(target).total_cmp(&other.risk(target)))
 }

@@ -1,5 +1,6 @@
 //! Makes runs on many threads, and hands them over in order.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::ops::{ControlFlow, Range};
 
@@ -7,8 +8,22 @@ use asgsim_engine::event::{Machine, RunPhase};
 use asgsim_engine::{Event, EventKind, MemoryBudget, Observer, ObserverFactory};
 use asgsim_pool::{Pool, Task};
 use asgsim_scenario::Time;
+use asgsim_verify::Checker;
 
 use crate::{Error, Grid, Row};
+
+/// At each point, the first run and then one in so many is checked against the invariants, which slows a run down.
+const CHECKED_EVERY: u64 = 64;
+
+/// What the sample of runs is checked by.
+#[derive(Clone, Default)]
+pub(crate) struct SampleChecker(pub Checker);
+
+impl fmt::Debug for SampleChecker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SampleChecker").finish_non_exhaustive()
+    }
+}
 
 /// Follows a study from outside. Every thread calls it.
 pub trait Watcher: Sync {
@@ -49,9 +64,41 @@ impl<'a> Runner<'a> {
         places: Range<u64>,
         each: impl FnMut(Row) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
+        let locate = |place| {
+            let (point, run, _) = grid.plan.locate(place);
+            (point, run)
+        };
+        self.run_located(grid, places, locate, each)
+    }
+
+    /// Gives `each` these runs, in order. Each is a point's place and a run's number. Returns whether all were made.
+    pub(crate) fn run_listed(
+        &self,
+        grid: &Grid,
+        runs: &[(usize, u64)],
+        mut each: impl FnMut(Row),
+    ) -> Result<bool, Error> {
+        let mut made = 0;
+        let take = |row| {
+            made += 1;
+            each(row);
+            Ok(ControlFlow::Continue(()))
+        };
+        self.run_located(grid, 0..runs.len() as u64, |place| runs[place as usize], take)?;
+        Ok(made == runs.len())
+    }
+
+    fn run_located(
+        &self,
+        grid: &Grid,
+        places: Range<u64>,
+        locate: impl Fn(u64) -> (usize, u64) + Sync,
+        each: impl FnMut(Row) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
         let memory = MemoryBudget::among((places.end - places.start).min(self.pool.threads() as u64) as usize);
         let run = |task: &Task<'_>| {
-            let row = run_one(grid, task.index(), &memory, &|| self.watcher.interrupted() || task.is_cancelled())?;
+            let is_cancelled = || self.watcher.interrupted() || task.is_cancelled();
+            let row = run_one(grid, locate(task.index()), &memory, &is_cancelled)?;
             self.watcher.ran();
             Some(row)
         };
@@ -86,25 +133,31 @@ impl<F: Fn() -> bool> Observer for RunMonitor<F> {
 
 fn run_one(
     grid: &Grid,
-    place: u64,
+    (point, run): (usize, u64),
     memory: &MemoryBudget,
     is_cancelled: &impl Fn() -> bool,
 ) -> Option<Result<Row, Error>> {
     if is_cancelled() {
         return None;
     }
-    let (point, run, seed) = grid.plan.locate(place);
+    let seed = grid.plan.about.seed.wrapping_add(run);
+    let checker = || run.is_multiple_of(CHECKED_EVERY).then(|| grid.checker.0.clone());
     let monitor = || RunMonitor { is_cancelled, cut_short: false, end: Time::NEVER, drained_past_end: false };
     // The policy comes first, so that if it interrupts the study, the monitor sees that in the same step.
-    let observers = || (grid.policy.as_ref().map(ObserverFactory::make), monitor());
+    let observers = || (grid.policy.as_ref().map(ObserverFactory::make), monitor(), checker());
     Some(match memory.run(&grid.scenarios[point], seed, observers) {
-        Ok((_, (_, monitor))) if monitor.cut_short => return None,
-        Ok((outcome, (_, monitor))) => {
+        Ok((_, (_, monitor, _))) if monitor.cut_short => return None,
+        Ok((outcome, (_, monitor, checker))) => {
+            if let Some(violations) = checker.map(Checker::finish).filter(|violations| !violations.is_empty()) {
+                return Some(Err(Error::Invariant { violations, replay: grid.plan.replay(point, seed) }));
+            }
             let mut findings: Vec<_> = outcome.findings.iter().map(|finding| finding.code.to_owned()).collect();
             findings.sort();
             findings.dedup();
             let (passed, drained_past_end) = (outcome.passed(), monitor.drained_past_end);
-            Ok(Row { point, run, seed, passed, metrics: outcome.metrics, drained_past_end, findings })
+            let unmeasured = outcome.unjudged.into_iter().filter(|bound| bound.unmeasured.is_some());
+            let unmeasured = unmeasured.map(|bound| bound.expectation.metric).collect();
+            Ok(Row { point, run, seed, passed, metrics: outcome.metrics, drained_past_end, findings, unmeasured })
         }
         Err(_) if is_cancelled() => return None,
         Err(error) => Err(Error::Run { error, replay: grid.plan.replay(point, seed) }),

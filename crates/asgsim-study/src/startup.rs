@@ -38,9 +38,11 @@ pub(crate) fn require_if_health_checks_vary(axes: &[Axis], scenarios: &[Scenario
 fn names_health_check(axis: &Axis) -> bool {
     let tables = axis.labels.iter().filter(|label| label.contains('{'));
     let assigned = tables.flat_map(|table| table.rsplit('=').skip(1));
-    assigned.chain([axis.key.as_str()]).any(|text| {
-        let last_step = text.rsplit(['.', ',', '{']).next().unwrap_or(text);
-        let key: String = last_step.chars().filter(char::is_ascii_alphanumeric).collect();
-        HEALTH_CHECK_KEYS.iter().any(|known| key.to_ascii_lowercase().starts_with(known))
-    })
+    assigned.chain([axis.key.as_str()]).any(ends_in_health_check_key)
+}
+
+pub(crate) fn ends_in_health_check_key(text: &str) -> bool {
+    let last_step = text.rsplit(['.', ',', '{']).next().unwrap_or(text);
+    let key: String = last_step.chars().filter(char::is_ascii_alphanumeric).collect();
+    HEALTH_CHECK_KEYS.iter().any(|known| key.to_ascii_lowercase().starts_with(known))
 }

@@ -37,6 +37,12 @@ impl Estimate {
         self.low.is_some_and(|low| low > 0.0) || self.high.is_some_and(|high| high < 0.0)
     }
 
+    /// The same with its interval so many times as wide, for a decision that is looked at again and again.
+    pub(crate) fn widened(self, times: f64) -> Self {
+        let stretch = |end: Option<f64>| Some(self.mean? + (end? - self.mean?) * times);
+        Self { low: stretch(self.low), high: stretch(self.high), ..self }
+    }
+
     pub(crate) fn within(self, least: f64, most: f64) -> Self {
         let clamp = |end: f64| end.clamp(least, most);
         Self { low: self.low.map(clamp), high: self.high.map(clamp), ..self }
@@ -46,6 +52,22 @@ impl Estimate {
 /// The fewest runs that can show a pass rate of `rate`, which they do only if every one passes.
 pub fn runs_to_show(rate: f64) -> u64 {
     (Z * Z * rate / (1.0 - rate)).ceil().max(1.0) as u64
+}
+
+/// The most of so many runs that can fail while the rest still show a pass rate of `rate`.
+pub(crate) fn failures_allowed(runs: u64, rate: f64) -> u64 {
+    (1..runs).take_while(|failures| wilson(runs - failures, runs).0 >= rate).count() as u64
+}
+
+/// Whether so many failures in so few runs are all but impossible, if a share of only `chance` of all runs fail.
+///
+/// Chernoff's bound puts that under 1 in 400, and the truth is several times less.
+pub(crate) fn fails_more_often_than(chance: f64, failures: u64, runs: u64) -> bool {
+    let surprise = |count: u64, chance: f64| match count {
+        0 => 0.0,
+        _ => count as f64 * libm::log(count as f64 / (runs as f64 * chance)),
+    };
+    failures as f64 > runs as f64 * chance && surprise(failures, chance) + surprise(runs - failures, 1.0 - chance) > 6.0
 }
 
 fn wilson(hits: u64, runs: u64) -> (f64, f64) {
@@ -84,6 +106,12 @@ pub(crate) struct Moments {
 }
 
 impl Moments {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut moments = Self::default();
+        values.into_iter().for_each(|value| moments.add(value));
+        moments
+    }
+
     pub fn add(&mut self, value: f64) {
         self.count += 1;
         self.sum += value;
@@ -140,15 +168,41 @@ impl Moments {
     }
 }
 
+/// What is kept of a series of parts and their wholes: enough for the ratio of their sums, and its interval.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Ratio {
+    parts: Moments,
+    wholes: Moments,
+    /// The sum of the products of the two deviations.
+    products: f64,
+}
+
+impl Ratio {
+    pub fn add(&mut self, part: f64, whole: f64) {
+        let deviation = part - self.parts.centre;
+        self.parts.add(part);
+        self.wholes.add(whole);
+        self.products += deviation * (whole - self.wholes.centre);
+    }
+
+    /// The interval is the delta method's, which takes runs as independent, and not the pieces of work within one.
+    pub fn estimate(&self) -> Estimate {
+        let Self { parts, wholes, products } = *self;
+        if parts.count == 0 {
+            return Estimate::default();
+        }
+        let ratio = parts.sum / wholes.sum;
+        let squares = (parts.squares - 2.0 * ratio * products + ratio * ratio * wholes.squares).max(0.0);
+        let spread = Moments { squares, ..parts }.spread();
+        let end = |reach: f64| (parts.count > 1).then(|| (ratio + reach / wholes.centre).clamp(0.0, ratio.max(1.0)));
+        let (low, high) = (end(-spread), end(spread.max(parts.rare_value_margin(true))));
+        Estimate { mean: Some(ratio), low, high, runs: parts.count, all_zero: parts.nonzero == 0 }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn of(values: impl IntoIterator<Item = f64>) -> Moments {
-        let mut moments = Moments::default();
-        values.into_iter().for_each(|value| moments.add(value));
-        moments
-    }
 
     #[track_caller]
     fn assert_ends(estimate: Estimate, low: f64, high: f64) {
@@ -172,25 +226,25 @@ mod tests {
 
     #[test]
     fn a_mean_has_students_interval_even_far_from_zero() {
-        assert_ends(of([1.0, 2.0, 3.0, 4.0, 5.0].map(|x| x + 1e9)).level(false), 1e9 + 1.0368, 1e9 + 4.9632);
+        assert_ends(Moments::of([1.0, 2.0, 3.0, 4.0, 5.0].map(|x| x + 1e9)).level(false), 1e9 + 1.0368, 1e9 + 4.9632);
     }
 
     #[test]
     fn values_that_are_all_alike_are_their_own_mean() {
-        let estimate = of([0.1; 7]).level(false);
+        let estimate = Moments::of([0.1; 7]).level(false);
         assert_eq!([estimate.low, estimate.mean, estimate.high], [Some(0.1); 3]);
     }
 
     #[test]
     fn one_run_has_no_interval_and_none_has_no_mean() {
-        assert_eq!(of([3.0]).level(true), Estimate { mean: Some(3.0), runs: 1, ..Estimate::default() });
-        assert_eq!(of([]).level(true), Estimate::default());
+        assert_eq!(Moments::of([3.0]).level(true), Estimate { mean: Some(3.0), runs: 1, ..Estimate::default() });
+        assert_eq!(Moments::of([]).level(true), Estimate::default());
     }
 
     #[test]
     fn a_loss_that_was_never_seen_is_not_ruled_out() {
-        assert_ends(of([0.0; 20]).level(true), 0.0, 0.1611);
-        assert_ends(of([0.0; 20]).difference(true), -0.1611, 0.1611);
+        assert_ends(Moments::of([0.0; 20]).level(true), 0.0, 0.1611);
+        assert_ends(Moments::of([0.0; 20]).difference(true), -0.1611, 0.1611);
     }
 
     #[test]
@@ -199,13 +253,43 @@ mod tests {
         for chance in [0.002, 0.01, 0.02, 0.03, 0.05] {
             let (mut likelihood, mut covered) = ((0..RUNS).fold(1.0, |all, _| all * (1.0 - chance)), 0.0);
             for losses in 0..RUNS {
-                let estimate = of((0..RUNS).map(|run| f64::from(run < losses))).level(true);
+                let estimate = Moments::of((0..RUNS).map(|run| f64::from(run < losses))).level(true);
                 assert!(estimate.low >= Some(0.0));
                 covered += likelihood * f64::from(estimate.low <= Some(chance) && Some(chance) <= estimate.high);
                 likelihood *= f64::from(RUNS - losses) / f64::from(losses + 1) * chance / (1.0 - chance);
             }
             assert!(covered >= 0.95, "{chance}: {covered}");
         }
+    }
+
+    fn ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Estimate {
+        let mut ratio = Ratio::default();
+        pairs.into_iter().for_each(|(part, whole)| ratio.add(part, whole));
+        ratio.estimate()
+    }
+
+    #[test]
+    fn a_ratio_of_sums_weighs_each_run_by_its_whole() {
+        let estimate = ratio([(1.0, 10.0), (2.0, 100.0), (9.0, 90.0)]);
+        assert_eq!(estimate.mean, Some(0.06));
+        // The residuals are 0.4, -4 and 3.6, so the standard error is 2.2030 over a mean whole of 66.667.
+        assert_ends(estimate, 0.0, 0.06 + 4.302_653 * 2.203_028 / 66.666_667);
+    }
+
+    #[test]
+    fn a_share_that_was_never_seen_may_be_one_piece_in_a_few_runs() {
+        assert_ends(ratio([(0.0, 10.0); 20]), 0.0, 0.01611);
+    }
+
+    #[test]
+    fn the_failures_allowed_are_the_most_that_still_show_the_rate() {
+        assert_eq!([(50, 0.9), (100, 0.9), (1000, 0.99)].map(|(runs, rate)| failures_allowed(runs, rate)), [0, 4, 3]);
+    }
+
+    #[test]
+    fn one_early_failure_does_not_rule_a_point_out_and_three_do() {
+        assert_eq!([1, 2, 3].map(|failures| fails_more_often_than(0.003, failures, 32)), [false, false, true]);
+        assert!(fails_more_often_than(0.0, 1, 32) && !fails_more_often_than(0.5, 0, 1000));
     }
 
     #[test]

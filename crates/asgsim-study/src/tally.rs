@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use asgsim_scenario::{Finding, MetricKey, Unit};
 use indexmap::IndexMap;
 
-use crate::grid::Plan;
+use crate::across::BoundSums;
+use crate::grid::{Plan, Variant};
 use crate::statistics::Moments;
-use crate::{Difference, Estimate, Note, Point, Row, Sweep};
+use crate::{AcrossRuns, Difference, Estimate, Note, Point, Row, Skipped, Sweep};
 
 /// A sweep so far. It takes runs in the plan's order, and any may be missing.
 pub(crate) struct Tally<'a> {
@@ -27,6 +28,7 @@ struct Sums {
     levels: PerMetric,
     differences: PerMetric,
     pass_difference: Moments,
+    bounds: Vec<BoundSums>,
     /// For each code, the first seed that had such a finding and how many did.
     findings: BTreeMap<String, (u64, u64)>,
 }
@@ -59,21 +61,18 @@ impl<'a> Tally<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let metrics = plan.metrics();
         let each = PerMetric(vec![Moments::default(); metrics.len()]);
-        let sums = Sums { levels: each.clone(), differences: each, ..Sums::default() };
-        Self { plan, metrics, points: vec![sums; plan.points.len()], baseline: None }
+        let sums = |point: &Variant| Sums {
+            levels: each.clone(),
+            differences: each.clone(),
+            bounds: point.expect.iter().filter(|it| it.across_runs).map(|it| BoundSums::new(it, &metrics)).collect(),
+            ..Sums::default()
+        };
+        Self { plan, points: plan.points.iter().map(sums).collect(), metrics, baseline: None }
     }
 
     pub fn add(&mut self, row: &Row) {
+        let values = self.add_unpaired(row);
         let sums = &mut self.points[row.point];
-        sums.runs += 1;
-        sums.passed += u64::from(row.passed);
-        sums.drained_past_end += u64::from(row.drained_past_end);
-        sums.failing_seed = sums.failing_seed.or((!row.passed).then_some(row.seed));
-        let values: Vec<_> = self.metrics.iter().map(|key| row.metrics.get_key(key)).collect();
-        sums.levels.add(values.iter().copied());
-        for code in &row.findings {
-            sums.findings.entry(code.clone()).or_insert((row.seed, 0)).1 += 1;
-        }
         match &self.baseline {
             _ if row.point == 0 => self.baseline = Some((row.run, row.passed, values)),
             Some((run, passed, first)) if *run == row.run => {
@@ -84,13 +83,35 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// Adds a run, in any order, to all but the differences from the first point. Gives its metrics.
+    pub fn add_unpaired(&mut self, row: &Row) -> Vec<Option<f64>> {
+        let sums = &mut self.points[row.point];
+        sums.runs += 1;
+        sums.passed += u64::from(row.passed);
+        sums.drained_past_end += u64::from(row.drained_past_end);
+        sums.failing_seed = sums.failing_seed.or((!row.passed).then_some(row.seed));
+        let values: Vec<_> = self.metrics.iter().map(|key| row.metrics.get_key(key)).collect();
+        sums.levels.add(values.iter().copied());
+        for code in &row.findings {
+            sums.findings.entry(code.clone()).or_insert((row.seed, 0)).1 += 1;
+        }
+        sums.bounds.iter_mut().for_each(|bound| bound.add(row));
+        values
+    }
+
     pub fn finish(self) -> Sweep {
         let partial = self.points.iter().any(|sums| sums.runs < self.plan.about.runs);
         let points = (0..self.points.len()).map(|index| self.point(index)).collect();
-        self.plan.judged(Sweep { about: self.plan.about.clone(), partial, gate: None, points })
+        let skipped = Skipped::all(self.plan.skipped.clone());
+        self.plan.judged(Sweep { about: self.plan.about.clone(), partial, gate: None, skipped, points })
     }
 
-    fn point(&self, index: usize) -> Point {
+    pub fn across_runs(&self, index: usize) -> Vec<AcrossRuns> {
+        let sums = &self.points[index];
+        sums.bounds.iter().map(|bound| bound.judge(sums.runs)).collect()
+    }
+
+    pub fn point(&self, index: usize) -> Point {
         let (variant, sums) = (&self.plan.points[index], &self.points[index]);
         let in_runs = sums.findings.iter().map(|(code, (seed, runs))| Note {
             code: code.clone(),
@@ -108,6 +129,7 @@ impl<'a> Tally<'a> {
             runs: sums.runs,
             passed: sums.passed,
             pass_rate: Estimate::share(sums.passed, sums.runs),
+            across_runs: self.across_runs(index),
             metrics: sums.levels.estimates(&self.metrics, Moments::level),
             drained_past_end: sums.drained_past_end,
             difference: (index > 0).then(|| Difference {

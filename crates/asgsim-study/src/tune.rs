@@ -1,31 +1,19 @@
 //! Finds the smallest value of a key that meets `[expect]` often enough: a coarse scan, a bisection, and steps onward
 //! until a value holds on seeds that had no part in the search.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_scenario::Span;
-use serde_json::Value;
 
 use crate::control::ControlPlan;
+use crate::error::Stop;
 use crate::gate::check_target;
 use crate::heartbeats::TunedHook;
-use crate::values::written_at;
 use crate::{Axis, Control, Error, Grid, Point, Runner, Search, Settable, Study, Tuning, Verdict, runs_to_show};
 
 /// How often a scan that found nothing looks closer around its best value.
 const MOST_REFINEMENTS: usize = 4;
-
-/// Why a search ends before its answer.
-enum Stop {
-    Interrupted,
-    Failed(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
 
 impl Study {
     /// About how many runs [`tune`](Self::tune) makes, if it finds a value and confirms it.
@@ -50,12 +38,11 @@ impl Study {
     /// Looks for the smallest value, or the largest, at which the lower bound of the pass rate reaches `target`.
     pub fn tune(&self, search: &Search, target: f64, runner: &Runner<'_>) -> Result<Tuning, Error> {
         check_target(target)?;
-        let mut tuner = Tuner { study: self, search, target, runner, trials: BTreeMap::new() };
+        let mut tuner = Tuner { study: self, search, target, runner, trials: BTreeMap::new(), runs_made: Cell::new(0) };
+        // A search cannot step over a value, so none may be skipped.
+        search.scan().into_iter().try_for_each(|rank| tuner.grid([rank]).map(drop))?;
         let scan = tuner.grid(search.scan())?;
-        if scan.scenarios.iter().all(|scenario| scenario.ignores(&search.key)) {
-            let message = format!("`{}` is read but not modelled, so every value would give the same runs", search.key);
-            return Err(Error::refused(message, "`asgsim check` says what a run does in its place"));
-        }
+        scan.check_keys_are_modelled()?;
         scan.plan.check_expects()?;
         let (about, scenario) = (scan.plan.about, &scan.scenarios[0]);
         let hook = TunedHook::at(&search.key, &scan.written, scenario);
@@ -65,6 +52,7 @@ impl Study {
             verdict: Verdict::TooFewRuns,
             target,
             runs_needed: runs_to_show(target),
+            runs_made: 0,
             about,
             largest: search.largest,
             provider_limit: hook.as_ref().map(|hook| hook.limit),
@@ -84,6 +72,7 @@ impl Study {
                 Err(Stop::Failed(error)) => return Err(error),
             };
         }
+        tuning.runs_made = tuner.runs_made.get();
         tuning.trials = tuner.trials.into_values().collect();
         tuning.reversal = reversal(&tuning.trials, target);
         Ok(tuning)
@@ -106,6 +95,7 @@ struct Tuner<'a> {
     runner: &'a Runner<'a>,
     /// What each value gave on the search's seeds, by its rank.
     trials: BTreeMap<u64, Point>,
+    runs_made: Cell<u64>,
 }
 
 impl Tuner<'_> {
@@ -157,7 +147,9 @@ impl Tuner<'_> {
 
     /// Where the pass rate peaks inside the range, the values halfway to the peak's neighbours.
     fn around_peak(&self) -> BTreeSet<u64> {
-        let (&peak, _) = self.trials.iter().max_by_key(|(_, trial)| trial.passed).expect("the scan came first");
+        let risk = |rank: &u64| self.trials[rank].risk(self.target);
+        let peak = self.trials.keys().rev().min_by(|one, other| risk(one).total_cmp(&risk(other)));
+        let peak = *peak.expect("the scan came first");
         let Some(after) = self.trials.range(peak + 1..).next() else { return BTreeSet::new() };
         let before = self.trials.range(..peak).next_back();
         before.into_iter().chain([after]).map(|(rank, _)| self.search.between(*rank, peak)).collect()
@@ -223,7 +215,7 @@ impl Tuner<'_> {
 
     /// The scenario as it stands, and the results of a grid's one point with their difference from it.
     fn compare_with_current(&self, grid: Grid, seed: u64) -> Result<(Option<Point>, Point), Stop> {
-        let mut points = self.run(self.with_current(grid), Some(seed))?;
+        let mut points = self.run(self.study.with_today(grid, 1), Some(seed))?;
         let point = points.pop().expect("the value is the last point");
         Ok((points.pop(), point))
     }
@@ -241,36 +233,10 @@ impl Tuner<'_> {
         self.study.grid(&[Axis { key: self.search.key.clone(), labels }])
     }
 
-    /// Puts the scenario as it stands before the grid's points, if it can run without the key being set.
-    fn with_current(&self, mut grid: Grid) -> Grid {
-        if let Ok(mut today) = self.study.grid(&[]) {
-            let (mut point, key) = (today.plan.points.remove(0), &self.search.key);
-            let value = written_at(&today.written, key).cloned().unwrap_or_default();
-            point.labels = vec![match &value {
-                Value::Null => String::new(),
-                Value::String(text) => text.clone(),
-                // A distribution has room for every form's keys, and only those that are set say what it is.
-                Value::Object(keys) => {
-                    let set = keys.iter().filter(|(_, value)| !value.is_null());
-                    let told = set.map(|(key, value)| format!("{key} {}", self.label_of(value)));
-                    told.collect::<Vec<_>>().join(", ")
-                }
-                other => self.label_of(other),
-            }];
-            point.values.insert(key.clone(), value);
-            grid.plan.points.insert(0, point);
-            grid.scenarios.insert(0, today.scenarios.remove(0));
-        }
-        grid
-    }
-
-    fn label_of(&self, value: &Value) -> String {
-        value.as_f64().map_or_else(|| value.to_string(), |it| self.search.range.label_of(it))
-    }
-
     fn run(&self, mut grid: Grid, seed: Option<u64>) -> Result<Vec<Point>, Stop> {
         grid.plan.about.seed = seed.unwrap_or(grid.plan.about.seed);
         let sweep = grid.sweep(self.runner, |_| {})?;
+        self.runs_made.update(|runs| runs + sweep.finished_runs());
         if sweep.partial { Err(Stop::Interrupted) } else { Ok(sweep.points) }
     }
 }

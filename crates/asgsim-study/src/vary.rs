@@ -1,5 +1,6 @@
-//! What `--vary` takes: a key with a list of values, or with a range to search.
+//! What `--vary` takes: a key with a list of values, with a range to search, or with either.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use asgsim_scenario::Override;
@@ -30,6 +31,58 @@ impl Search {
     #[must_use]
     pub fn for_largest(self, largest: bool) -> Self {
         Self { largest, ..self }
+    }
+}
+
+/// A key and the values among which to find the best, written as for an [`Axis`]. A range may also have no step, and is
+/// then tried at round values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choices {
+    /// It is one range.
+    search: Option<Search>,
+    /// Its values, or why there are too many to list. A range has none if it leaves its step to be chosen.
+    listed: Option<Result<Axis, String>>,
+}
+
+impl Choices {
+    /// A range of whole numbers with no more steps than this is tried in full.
+    const MOST_WHOLE_NUMBERS: u64 = 200;
+    /// About how many combinations there are at most, where steps are chosen.
+    const COMBINATIONS: u64 = 2000;
+
+    /// The range, if it is one.
+    pub fn search(&self) -> Option<&Search> {
+        self.search.as_ref()
+    }
+
+    /// The values of each key.
+    pub(crate) fn axes(all: &[Self]) -> Result<Vec<Axis>, String> {
+        let listed = all.iter().filter_map(|choices| choices.listed.as_ref()?.as_ref().ok());
+        let listed = listed.fold(1, |size: u64, axis| size.saturating_mul(axis.labels.len() as u64));
+        let open = all.iter().filter(|choices| choices.listed.is_none()).count() as u32;
+        let fits = |steps: &u64| steps.saturating_pow(open).saturating_mul(listed) <= Self::COMBINATIONS;
+        let steps = (4..=60).rev().find(fits).unwrap_or(4);
+        let axis = |choices: &Self| {
+            choices.listed.clone().unwrap_or_else(|| {
+                let search = choices.search.as_ref().expect("what has no list is a range");
+                let ranks: BTreeSet<_> = search.range.round_indices(steps).chain(search.near_ends()).collect();
+                Ok(Axis { key: search.key.clone(), labels: ranks.into_iter().map(|rank| search.label(rank)).collect() })
+            })
+        };
+        all.iter().map(axis).collect()
+    }
+}
+
+impl FromStr for Choices {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Ok(search) = text.parse::<Search>() else {
+            return Ok(Self { search: None, listed: Some(Ok(text.parse()?)) });
+        };
+        let has_step = text.rsplit_once("..").is_some_and(|(_, rest)| rest.contains(':'));
+        let is_few = search.range.is_whole_numbers() && search.range.steps() <= Self::MOST_WHOLE_NUMBERS;
+        Ok(Self { search: Some(search), listed: (has_step || is_few).then(|| text.parse()) })
     }
 }
 
@@ -138,6 +191,14 @@ mod tests {
             let error = text.parse::<Axis>().unwrap_err();
             assert!(error.contains(cause), "{text}: {error}");
         }
+    }
+
+    #[test]
+    fn a_range_without_a_step_is_tried_at_round_values_and_more_finely_near_its_lower_end() {
+        let choices = ["a=30s..2h", "b=1..200"].map(|text| text.parse::<Choices>().unwrap());
+        let axes = Choices::axes(&choices).unwrap();
+        assert_eq!(axes[0].labels.join(", "), "30s, 1m 30s, 2m, 5m, 8m, 15m, 30m, 45m, 1h, 1h 15m, 1h 30m, 1h 45m, 2h");
+        assert_eq!(axes[1].labels.len(), 200);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use asgsim_scenario::Finding;
 pub use metrics::Metrics;
 pub use recorder::Recorder;
 use serde::Serialize;
-pub use verdict::{Unmeasured, Verdict};
+pub use verdict::{Unjudged, Unmeasured, Verdict};
 
 /// What came of a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,6 +24,9 @@ pub struct Outcome {
     pub metrics: Metrics,
     /// Each of the scenario's expectations, first the written and then the implied, compared with those metrics.
     pub expectations: Vec<Verdict>,
+    /// The bounds across runs, which only a study can judge. They are not among the `expectations`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unjudged: Vec<Unjudged>,
     /// What the run showed that is worth a warning. [`asgsim_scenario::findings`] gives those that need no run.
     pub findings: Vec<Finding>,
     /// Whether the run made a [random draw](crate::Engine::depends_on_seed). A [`Recorder`] alone cannot tell.

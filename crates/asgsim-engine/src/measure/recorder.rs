@@ -98,12 +98,8 @@ impl Recorder {
         metrics.set(Metric::Cost, self.bill.cost());
 
         let findings = self.findings.into_findings(self.now, self.is_priced && self.bill.cost().is_none());
-        Outcome {
-            expectations: self.judge.verdicts(&self.metrics, self.work.as_ref()),
-            metrics: self.metrics,
-            findings,
-            depends_on_seed: None,
-        }
+        let (expectations, unjudged) = self.judge.verdicts(&self.metrics, self.work.as_ref());
+        Outcome { metrics: self.metrics, expectations, unjudged, findings, depends_on_seed: None }
     }
 
     fn follow_instance(&mut self, event: &EventKind) {

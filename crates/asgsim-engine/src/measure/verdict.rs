@@ -20,6 +20,20 @@ pub struct Verdict {
     pub unmeasured: Option<Unmeasured>,
 }
 
+/// A bound across runs, which one run cannot judge, and what this run adds to it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Unjudged {
+    /// What is expected of all runs together.
+    #[serde(flatten)]
+    pub expectation: Expectation,
+    /// What this run measured, if there was anything to measure.
+    pub value: Option<f64>,
+    /// Why that says nothing of the bound, if it does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unmeasured: Option<Unmeasured>,
+}
+
 /// Why a run cannot show that it kept a bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -82,7 +96,7 @@ impl Judge {
         Self { expectations, if_rolled_out, refused_calls: 0 }
     }
 
-    pub fn verdicts(mut self, metrics: &Metrics, work: Option<&WorkSummary>) -> Vec<Verdict> {
+    pub fn verdicts(mut self, metrics: &Metrics, work: Option<&WorkSummary>) -> (Vec<Verdict>, Vec<Unjudged>) {
         if metrics.get(Metric::RolloutTime).is_some() {
             self.expectations.append(&mut self.if_rolled_out);
         }
@@ -95,6 +109,11 @@ impl Judge {
             let unmeasured = unpriced.or_else(|| work::unmeasured(key, work?));
             Verdict { passed: expectation.admits(value) && unmeasured.is_none(), expectation, value, unmeasured }
         };
-        self.expectations.into_iter().map(judge).collect()
+        let mut verdicts: Vec<_> = self.expectations.into_iter().map(judge).collect();
+        let unjudged = verdicts.extract_if(.., |verdict| verdict.expectation.across_runs);
+        let unjudged =
+            unjudged.map(|it| Unjudged { expectation: it.expectation, value: it.value, unmeasured: it.unmeasured });
+        let unjudged = unjudged.collect();
+        (verdicts, unjudged)
     }
 }

@@ -89,10 +89,6 @@ fn end_at_default(policies: &mut Vec<ListedPolicy>, notes: &mut Notes) {
 /// The instance refresh that a template or plan asks for on each deployment.
 fn refresh(group: &mut Object<'_>, notes: &mut Notes) -> Result<Option<Refresh>, Error> {
     let Some(mut object) = group.object("InstanceRefresh")? else { return Ok(None) };
-    notes.add(
-        "A deployment starts an instance refresh (instance_refresh or UpdatePolicy). It is at the end of the scenario, \
-         as a comment.",
-    );
     object.members_mut().remove("Triggers");
     let refresh = object.read_rest(aws_api::refresh, "the instance refresh", notes)?;
     if refresh.strategy != RefreshStrategy::Rolling {

@@ -167,6 +167,7 @@ pub(crate) fn merge(groups: &mut Vec<FromFile<Group>>) {
             // Hooks and schedules in a plan refer to the node group by its address.
             group.address = group.address.take().or_else(|| stand_in.item.address.clone());
             group.node_group = Some(NodeGroup { stands_in: false, ..node_group.clone() });
+            group.before_planned_rollout.clone_from(&stand_in.item.before_planned_rollout);
             // Its other notes are on settings that the group's own description now gives.
             stand_in.notes.iter().filter(|note| note.contains(UPDATE_CONFIG)).for_each(|note| notes.add(note));
         }

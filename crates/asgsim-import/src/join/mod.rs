@@ -26,10 +26,12 @@ use crate::description::{Description, FromFile, Group, GroupPart, MachineState, 
 use crate::missing::MissingParts;
 use crate::notes::{Notes, some_of};
 use crate::plan::Step;
-use crate::{Error, Options, alibaba, unused};
+use crate::{Actions, Deployment, Error, Options, alibaba, unused};
 
 /// One group, whole and valid.
 pub(crate) struct Joined {
+    /// The group's address, or else its name.
+    pub label: Name,
     /// The keys to write, without actions.
     pub file: ScenarioFile,
     /// The same with its defaults filled in, and with the group's real sizes.
@@ -40,6 +42,9 @@ pub(crate) struct Joined {
     pub dead: BTreeSet<InstanceId>,
     /// How a deployment replaces the instances.
     pub rollout: Option<Rollout>,
+    /// Whether the files are a plan that starts that rollout, or the update of its managed node group.
+    pub is_rollout_planned: bool,
+    pub actions: Actions,
     /// Whether a deployment forces the update of its managed node group.
     pub forces_updates: bool,
     /// Whether it starts with a forecast, and not at the time of the import.
@@ -48,6 +53,18 @@ pub(crate) struct Joined {
     pub assumes_delay: bool,
     pub notes: Notes,
     pub missing: MissingParts,
+}
+
+impl Joined {
+    pub fn deployment(&self) -> Option<Deployment> {
+        let is_node_group = self.scenario.kubernetes.as_ref().is_some_and(|it| it.managed_node_group.is_some());
+        (self.rollout.is_some() || is_node_group).then_some(Deployment { is_planned: self.is_rollout_planned })
+    }
+
+    /// Whether a rollout among the actions is what the files or the user call for, and not a mere sample.
+    pub fn is_rollout_meant(&self) -> bool {
+        self.is_rollout_planned || self.actions == Actions::Rollout
+    }
 }
 
 pub(crate) fn join(mut description: Description, options: &Options) -> Result<Joined, Error> {
@@ -111,7 +128,8 @@ pub(crate) fn join_to(
     let starts_with_forecast = !description.is_for_history && forecasts::cover_start(&mut file, present, &mut notes);
     let cordons = kubernetes::join(cluster.as_ref(), &group, &mut file, &mut notes)?;
     warm_pool::fit(&mut file, &mut notes);
-    let rollout = rollout::of(&group, &mut file, &mut notes);
+    let rollout = rollout::of(&group, options.actions, &mut file, &mut notes);
+    let replaces_group = group.stack_update.as_ref().is_some_and(|update| update.old_group.is_some());
     let scenario = checked(&file, &format!("{origin}: group {}", group.name))?;
     if !description.is_for_history {
         warm_pool::note_assumptions(&file, &scenario.group, &mut notes);
@@ -129,6 +147,9 @@ pub(crate) fn join_to(
     let missing = description.missing;
     missing.note().into_iter().for_each(|note| notes.add(note));
     Ok(Joined {
+        label: group.label().clone(),
+        is_rollout_planned: group.before_planned_rollout.is_some() || replaces_group && rollout.is_some(),
+        actions: options.actions,
         file,
         scenario,
         opening,

@@ -23,6 +23,10 @@ impl OwnerOptions {
             let is_meant = |address: &str| address == part || without_key(address) == part;
             let is_alarm = declared_alarms().any(is_meant);
             if !is_alarm && !description.parts_of_groups().any(is_meant) {
+                // The plan may be what adds the part.
+                if description.takes_prior_state {
+                    continue;
+                }
                 let known = description.parts_of_groups().chain(declared_alarms());
                 return Err(refusal("no part of a group has that address").did_you_mean(part, known));
             }

@@ -1,15 +1,17 @@
 //! The calls by which a deployment replaces the group's instances.
 
+use std::mem;
+
 use asgsim_scenario::aws_api::Refresh;
 use asgsim_scenario::{
-    Action, Command, ConfiguredCapacity, DesiredConfiguration, GroupKeys, HookKeys, LaunchTemplate, RefreshStrategy,
-    Scenario, ScenarioFile, Span, Time, Transition, UpdateMethod, UpdateStack, Version,
+    Action, Command, ConfiguredCapacity, DesiredConfiguration, GroupKeys, HookKeys, LaunchTemplate, Name,
+    RefreshStrategy, Scenario, ScenarioFile, Span, Time, Transition, UpdateMethod, UpdateStack, Version,
 };
 
 use crate::declared::NO_DESIRED_CAPACITY;
 use crate::description::{Group, OldGroup, Source, StackUpdate};
 use crate::notes::{Notes, some_of};
-use crate::{refresh_size, stack_update};
+use crate::{Actions, refresh_size, stack_update};
 
 pub(crate) struct Rollout {
     /// What the calls are, for the comment above them.
@@ -55,9 +57,10 @@ impl Rollout {
 }
 
 /// What a deployment would call, if it replaces instances. Where a plan replaces the group, `file` becomes the old one.
-pub(super) fn of(group: &Group, file: &mut ScenarioFile, notes: &mut Notes) -> Option<Rollout> {
+pub(super) fn of(group: &Group, actions: Actions, file: &mut ScenarioFile, notes: &mut Notes) -> Option<Rollout> {
     let rollout = match group.stack_update.clone() {
-        None => return refresh(group),
+        _ if actions == Actions::AfterRollout => return None,
+        None => return refresh(group, actions == Actions::Rollout, file, notes),
         Some(StackUpdate { keys, old_group: None }) => next_stack(keys, group),
         Some(StackUpdate { keys, old_group: Some(old) })
             if keys.terraform.is_none() && old.has_source_of(&file.group) =>
@@ -107,11 +110,8 @@ fn replacement(
     notes: &mut Notes,
 ) -> Rollout {
     let keys = &mut file.group;
-    let new = (keys.launch_template.clone().flatten(), keys.launch_configuration.clone().flatten());
-    if !old.has_source_of(keys) {
-        let source = (old.launch_template, old.launch_configuration);
+    if let Some(new) = start_from_old_source(&old, keys) {
         (update.launch_template, update.launch_configuration) = new;
-        (keys.launch_template, keys.launch_configuration) = (source.0.map(Some), source.1.map(Some));
     }
     if update.terraform.is_none() {
         notes.add(
@@ -157,6 +157,15 @@ fn replacement(
     }
 }
 
+/// Has the group start with what the `old` one launches from. Gives its own template and configuration, if they differ.
+fn start_from_old_source(old: &OldGroup, keys: &mut GroupKeys) -> Option<(Option<LaunchTemplate>, Option<Name>)> {
+    (!old.has_source_of(keys)).then(|| {
+        let template = mem::replace(&mut keys.launch_template, old.launch_template.clone().map(Some));
+        let configuration = mem::replace(&mut keys.launch_configuration, old.launch_configuration.clone().map(Some));
+        (template.flatten(), configuration.flatten())
+    })
+}
+
 fn next_version(template: &LaunchTemplate, source: Source) -> LaunchTemplate {
     let version = match template.version {
         Version::Number(number) => Version::Number(number.saturating_add(1)),
@@ -168,10 +177,23 @@ fn next_version(template: &LaunchTemplate, source: Source) -> LaunchTemplate {
 }
 
 /// The instance refresh that deploying the next version of the group's template starts, if it starts one.
-fn refresh(group: &Group) -> Option<Rollout> {
+///
+/// If it `is_run`, and a plan starts it by changing what the group launches, `file` gets the old version.
+fn refresh(group: &Group, is_run: bool, file: &mut ScenarioFile, notes: &mut Notes) -> Option<Rollout> {
     let Refresh { preferences, .. } = group.refresh.clone()?;
+    let old = group.before_planned_rollout.as_ref();
+    if !is_run {
+        let starter = if old.is_some() { "The plan" } else { "A deployment" };
+        notes.add(format!(
+            "{starter} starts an instance refresh (instance_refresh or UpdatePolicy). It is at the end of the scenario, \
+             as a comment, and --rollout runs it."
+        ));
+    }
+    let planned = old.filter(|_| is_run).and_then(|old| start_from_old_source(old, &mut file.group));
     let current = group.settings.launch_template.clone().flatten();
-    let next = current.as_ref().map(|template| next_version(template, group.source));
+    let following = current.as_ref().map(|template| next_version(template, group.source));
+    let is_changed = planned.is_some() || following != current;
+    let (next, configuration) = planned.unwrap_or((following, None));
     let (about, has_desired_configuration) = match (group.source, preferences.auto_rollback) {
         (Source::Terraform, true) => (
             "The instance refresh that a deployment starts. Terraform updates the group first, so the rollback goes \
@@ -182,9 +204,10 @@ fn refresh(group: &Group) -> Option<Rollout> {
             ("The instance refresh that a deployment starts.", source != Source::Terraform && next.is_some())
         }
     };
-    let update = (group.source == Source::Terraform && next != current).then(|| {
+    let update = (group.source == Source::Terraform && is_changed).then(|| {
+        let (launch_template, launch_configuration) = (next.clone().map(Some), configuration.map(Some));
         Command::UpdateAutoScalingGroup(
-            GroupKeys { launch_template: Some(next.clone()), ..GroupKeys::default() }.into(),
+            GroupKeys { launch_template, launch_configuration, ..GroupKeys::default() }.into(),
         )
     });
     let desired = DesiredConfiguration { launch_template: next, mixed_instances_policy: None };

@@ -10,6 +10,7 @@ mod replacement;
 mod resolve;
 mod stale;
 mod translate;
+mod triggers;
 mod unused;
 
 use serde_json::Value;
@@ -21,7 +22,7 @@ use self::resolve::Resolver;
 use self::stale::Detached;
 use crate::Error;
 use crate::declared::{Kind, Zones};
-use crate::description::{Description, Source};
+use crate::description::{Description, OldGroup, Source};
 
 /// Files of Terraform's that are not that output, by a member that they have.
 const OTHERS: &[(&str, &str)] = &[
@@ -51,9 +52,13 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
     if let Some((_, what)) = OTHERS.iter().find(|(mark, _)| output.get(mark).is_some()) {
         return Err(needs_terraform_show(file, what));
     }
-    let plan = Plan::new(output);
+    let is_plan = output.get("planned_values").is_some();
+    description.has_plan |= is_plan;
+    let is_prior = is_plan && description.takes_prior_state;
+    let plan = if is_prior { Plan::prior_state(output) } else { Plan::new(output) };
     let has_alibaba = plan.instances().any(|instance| instance.block.type_name == "alicloud_ess_scaling_group");
-    description.contents.add(format!("{file} is Terraform's output with no aws_autoscaling_group"));
+    let what = if is_prior { "a plan that starts from a state" } else { "Terraform's output" };
+    description.contents.add(format!("{file} is {what} with no aws_autoscaling_group"));
     description.how_to_get_a_group.add(if has_alibaba {
         "for an Alibaba group, import the output of `aliyun ess DescribeScalingGroups`"
     } else {
@@ -80,6 +85,12 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         let mut resource = translate::resource(kind, instance, &arguments);
         if kind == Kind::Group {
             replacement::apply(&mut resource, file, instance, &arguments, output)?;
+        }
+        if triggers::starts_rollout(kind, instance) {
+            resource.before_planned_rollout = Some(match kind {
+                Kind::Group => replacement::old_sources(&mut resource, file, instance)?,
+                _ => OldGroup::default(),
+            });
         }
         resource.read(file, Source::Terraform, &zones, description)?;
     }

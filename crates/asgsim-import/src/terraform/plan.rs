@@ -115,9 +115,21 @@ pub(super) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(output: &'a Value) -> Self {
+    fn without_resources(output: &'a Value) -> Self {
         let root = Module::new(None, &output["configuration"]["root_module"]);
-        let mut plan = Self { variables: &output["variables"], instances: Vec::new(), modules: vec![root] };
+        Self { variables: &output["variables"], instances: Vec::new(), modules: vec![root] }
+    }
+
+    /// The resources of a plan as they are before it is applied.
+    pub fn prior_state(output: &'a Value) -> Self {
+        let mut plan = Self::without_resources(output);
+        plan.add_all(&output["prior_state"]["values"]["root_module"], &BTreeMap::new(), |_| true);
+        plan.add_modules_without_resources();
+        plan
+    }
+
+    pub fn new(output: &'a Value) -> Self {
+        let mut plan = Self::without_resources(output);
         let changes = entries(&output["resource_changes"]).iter().filter(|change| change.get("deposed").is_none());
         let changes = changes.filter_map(|change| Some((change["address"].as_str()?, &change["change"]))).collect();
         plan.add_all(&output.get("planned_values").unwrap_or(&output["values"])["root_module"], &changes, |_| true);

@@ -26,14 +26,13 @@ pub(super) fn apply(
     arguments: &Value,
     plan: &Value,
 ) -> Result<(), Error> {
-    let mut before = instance.change["before"].clone();
-    hide(&mut before, &instance.change["before_sensitive"]);
+    let before = values_before(instance);
     let has_pool = !entries(&before["warm_pool"]).is_empty();
     let create_before_destroy = match entries(&instance.change["actions"]) {
         [first, second] if first == "create" && second == "delete" => true,
         [first, second] if first == "delete" && second == "create" => false,
         [only] if only == "update" && has_pool && group.members["InstanceRefresh"].is_null() => {
-            let old_group = old_sources(group, file, instance, &before)?;
+            let old_group = old_sources(group, file, instance)?;
             group.stack_update = Some(StackUpdate { keys: UpdateStack::default(), old_group: Some(old_group) });
             return Ok(());
         }
@@ -65,7 +64,7 @@ pub(super) fn apply(
     let old_group = OldGroup {
         desired_capacity: old.optional("desired_capacity")?,
         hooks: hooks_at_deletion(plan, &before),
-        ..old_sources(group, file, instance, &before)?
+        ..old_sources(group, file, instance)?
     };
     let notes = &mut group.notes;
     note_differences(instance, &before, plan, notes);
@@ -74,8 +73,15 @@ pub(super) fn apply(
     Ok(())
 }
 
+fn values_before(instance: &Instance<'_>) -> Value {
+    let mut before = instance.change["before"].clone();
+    hide(&mut before, &instance.change["before_sensitive"]);
+    before
+}
+
 /// The old group, with only what it launches from. Where the new one has that template's id alone, it gets the name too.
-fn old_sources(group: &mut Resource, file: &str, instance: &Instance<'_>, before: &Value) -> Result<OldGroup, Error> {
+pub(super) fn old_sources(group: &mut Resource, file: &str, instance: &Instance<'_>) -> Result<OldGroup, Error> {
+    let before = values_before(instance);
     let sources = json!({
         "launch_configuration": before["launch_configuration"],
         "launch_template": before["launch_template"],
@@ -98,10 +104,9 @@ fn old_sources(group: &mut Resource, file: &str, instance: &Instance<'_>, before
         &mut Notes::default(),
     )?;
     Ok(OldGroup {
-        desired_capacity: None,
         launch_template: sources.launch_template.flatten(),
         launch_configuration: sources.launch_configuration.flatten(),
-        hooks: BTreeSet::new(),
+        ..OldGroup::default()
     })
 }
 

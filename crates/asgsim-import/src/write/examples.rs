@@ -1,8 +1,8 @@
 //! The commented parts of a scenario, for what no imported file says. Each works once its `#` marks are removed.
 
-use asgsim_scenario::{Name, Scenario, Time, Timing, TimingKeys, Transition, Words};
+use asgsim_scenario::{Action, Name, Scenario, ScenarioFile, Time, Timing, TimingKeys, Transition, Words};
 
-use super::Writer;
+use super::{Writer, ecs, kubernetes};
 use crate::join::Joined;
 use crate::join::rollout::Rollout;
 use crate::plan::{Plan, Purpose};
@@ -19,7 +19,8 @@ impl Writer {
         lines.lines().filter(|line| !line.is_empty()).for_each(|line| self.0.extend(["# ", line, "\n"]));
     }
 
-    pub(super) fn handler(&mut self, transition: Option<Transition>, drained_when: &str, has_pool: bool) {
+    pub(super) fn handler(&mut self, transition: Option<Transition>, file: &ScenarioFile) {
+        let drained_when = drained_when(file);
         let (when, completes_after) = match transition {
             Some(Transition::Launching) => ("Say how long it takes.".into(), "20s"),
             _ => (
@@ -30,7 +31,7 @@ impl Writer {
             ),
         };
         self.comment(&format!("Your code behind the hook; with none, every wait times out. {when}"));
-        let runs_twice = has_pool && transition == Some(Transition::Launching);
+        let runs_twice = file.group.warm_pool_configuration.is_some() && transition == Some(Transition::Launching);
         let warm = if runs_twice { ", warm_completes_after = \"10s\"" } else { "" };
         self.example(&format!("handler = {{ completes_after = \"{completes_after}\"{warm} }}"));
     }
@@ -40,8 +41,8 @@ impl Writer {
         self.example(r#"points = [["0s", 0], ["10m", 25]]"#);
     }
 
-    pub(super) fn drain_hook(&mut self, scenario: &Scenario, drained_when: &str) {
-        let hooks = &scenario.lifecycle_hooks;
+    pub(super) fn drain_hook(&mut self, Joined { scenario, file, .. }: &Joined) {
+        let (hooks, drained_when) = (&scenario.lifecycle_hooks, drained_when(file));
         if hooks.iter().any(|hook| hook.transition == Transition::Terminating) {
             return;
         }
@@ -58,7 +59,14 @@ impl Writer {
         ));
     }
 
-    pub(super) fn application(&mut self, scenario: &Scenario, plan: &Plan) {
+    pub(super) fn work(&mut self, joined: &Joined, plan: &Plan) {
+        match host(&joined.file) {
+            Some((name, words)) => self.served_work(name, words),
+            None => self.application(&joined.scenario, plan),
+        }
+    }
+
+    fn application(&mut self, scenario: &Scenario, plan: &Plan) {
         self.paragraph(
             "The group's work, which no imported file describes. An instance works on `slots` pieces at once.",
         );
@@ -76,7 +84,7 @@ impl Writer {
         }
     }
 
-    pub(super) fn served_work(&mut self, name: &Name, words: Words) {
+    fn served_work(&mut self, name: &Name, words: Words) {
         let (whose, replica) = (if words == Words::ECS { "A service's" } else { "An app's" }, words.replica);
         self.paragraph(&format!(
             "{whose} work, which no imported file describes. A {replica} works on `slots` pieces at once."
@@ -94,7 +102,7 @@ impl Writer {
         }
     }
 
-    pub(super) fn timing(&mut self, measured: &TimingKeys, has_pool: bool) {
+    pub(super) fn timing(&mut self, measured: &TimingKeys, file: &ScenarioFile) {
         let is_measured = measured.given().next().is_some();
         if is_measured {
             self.paragraph(
@@ -109,13 +117,24 @@ impl Writer {
              less if the health checks allow no more."
         ));
         self.example(&format!("{}startup = \"{startup}\"", if is_measured { "" } else { "[timing]\n" }));
-        if has_pool {
+        if file.group.warm_pool_configuration.is_some() {
             let warm_startup = Timing::ASSUMED_WARM_STARTUP;
             self.example(&format!("warm_startup = \"{warm_startup}\"  # the same, after a restart from the warm pool"));
         }
     }
 
     pub(super) fn expectations(&mut self, joined: &Joined, plan: &Plan) {
+        let app =
+            joined.file.kubernetes.as_ref().and_then(|cluster| Some((cluster, kubernetes::example_app(cluster)?)));
+        let service = joined.file.ecs.as_ref().and_then(|cluster| Some((cluster, ecs::example_service(cluster)?)));
+        match (app, service) {
+            (Some((cluster, app)), _) => self.app_expectations(cluster, app, plan),
+            (_, Some((cluster, service))) => self.service_expectations(cluster, service),
+            (None, None) => self.group_expectations(joined, plan),
+        }
+    }
+
+    fn group_expectations(&mut self, joined: &Joined, plan: &Plan) {
         if plan.purpose == Purpose::History {
             self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.");
             return self.example("[expect]\nwork_lost = { max = 0 }");
@@ -147,17 +166,28 @@ impl Writer {
     pub(super) fn rollout(&mut self, rollout: &Rollout, scenario: &Scenario, plan: &Plan) {
         // The first action takes a lone instance out, and a rollout at that moment would find nothing to replace.
         let at = Time::from_secs(if plan.serving > 1 { 60 } else { 300 });
-        if rollout.stack_update().is_some() {
-            self.paragraph("What the stack update is held to, beside the other expectations.");
+        if plan.steps.last().map(|step| &step.action.command) == rollout.commands.last() {
+            self.paragraph(&format!("What the {} is held to, beside the other expectations.", rollout.noun()));
         } else {
             self.paragraph(rollout.about);
-            rollout.commands.iter().for_each(|command| self.example(&super::action(at, command)));
+            rollout.commands.iter().for_each(|it| self.example(&super::action(&Action::new(at, it.clone()))));
         }
         let length = rollout.length(scenario);
         self.example(&format!(
             "[expect.rollout_time]\nmax = \"{length}\"  # about the longest that its settings allow"
         ));
     }
+}
+
+/// The app or service that the example of work runs on, if the group has any.
+fn host(file: &ScenarioFile) -> Option<(&Name, Words)> {
+    let app = file.kubernetes.as_ref().and_then(kubernetes::example_app).map(|app| (&app.name, Words::KUBERNETES));
+    app.or_else(|| Some((&ecs::example_service(file.ecs.as_ref()?)?.name, Words::ECS)))
+}
+
+/// What a terminating hook's handler waits for.
+fn drained_when(file: &ScenarioFile) -> &'static str {
+    if host(file).is_some() { "drained" } else { "idle" }
 }
 
 /// How many instances the plan and any rollout should leave serving.

@@ -3,14 +3,16 @@
 mod ecs;
 mod examples;
 mod kubernetes;
+mod overlay;
 
 use asgsim_scenario::{
-    Command, GroupKeys, Handler, InstanceKeys, Name, Provider, ScalingPolicyKeys, Scenario, ScenarioFile, Span, Time,
-    Transition, Words, printable,
+    Action, Command, GroupKeys, Handler, InstanceKeys, Name, Provider, ScalingPolicyKeys, Scenario, ScenarioFile, Span,
+    Transition, printable,
 };
 use serde::Serialize;
 use toml::{Table, Value};
 
+pub(crate) use self::overlay::overlay;
 use crate::join::Joined;
 use crate::plan::{Plan, Purpose, Step};
 
@@ -76,36 +78,23 @@ pub(crate) fn scenario(joined: &Joined, plan: &Plan) -> String {
         out.points();
     }
     file.scheduled_actions.iter().for_each(|action| out.entry("scheduled_actions", &table(action), |_, _| false));
-    let cluster = file.kubernetes.as_ref();
-    let app = cluster.and_then(kubernetes::example_app);
-    let service = file.ecs.as_ref().and_then(ecs::example_service);
-    let host = app.map(|app| (&app.name, Words::KUBERNETES)).or(service.map(|service| (&service.name, Words::ECS)));
-    let drained_when = if host.is_some() { "drained" } else { "idle" };
-    let has_pool = file.group.warm_pool_configuration.is_some();
     for hook in &file.lifecycle_hooks {
         out.entry("lifecycle_hooks", &table(hook), |key, _| key == "handler");
         match &hook.handler {
             Some(handler) => out.measured_handler(handler, hook.transition),
             None if is_completed_by_cluster(&joined.scenario, &hook.name) => {}
-            None => out.handler(hook.transition, drained_when, has_pool),
+            None => out.handler(hook.transition, file),
         }
     }
-    out.drain_hook(&joined.scenario, drained_when);
-    cluster.iter().for_each(|cluster| out.kubernetes(cluster));
+    out.drain_hook(joined);
+    file.kubernetes.iter().for_each(|cluster| out.kubernetes(cluster));
     file.ecs.iter().for_each(|ecs| out.ecs(ecs));
-    match host {
-        Some((name, words)) => out.served_work(name, words),
-        None => out.application(&joined.scenario, plan),
-    }
-    out.timing(&file.timing, has_pool);
-    match (cluster.zip(app), file.ecs.as_ref().zip(service)) {
-        (Some((cluster, app)), _) => out.app_expectations(cluster, app, plan),
-        (_, Some((ecs, service))) => out.service_expectations(ecs, service),
-        (None, None) => out.expectations(joined, plan),
-    }
+    out.work(joined, plan);
+    out.timing(&file.timing, file);
+    out.expectations(joined, plan);
     for Step { why, action: step } in joined.opening.iter().chain(&plan.steps) {
         out.paragraph(why);
-        out.0.push_str(&action(step.at, &step.command));
+        out.0.push_str(&action(step));
     }
     joined.rollout.iter().for_each(|rollout| out.rollout(rollout, &joined.scenario, plan));
     out.0
@@ -127,8 +116,9 @@ pub(crate) fn settings(file: &ScenarioFile) -> String {
     out.0
 }
 
-fn action(at: Time, command: &Command) -> String {
-    let mut out = Writer(format!("[[actions]]\nat = \"{at}\"\ndo = \"{}\"\n", command.name()));
+fn action(Action { at, name, command, .. }: &Action) -> String {
+    let name = name.as_ref().map(|name| format!("name = \"{name}\"\n")).unwrap_or_default();
+    let mut out = Writer(format!("[[actions]]\n{name}at = \"{at}\"\ndo = \"{}\"\n", command.name()));
     match command {
         // Its policies are too long for a line each, and their defaults are worth seeing.
         Command::UpdateStack(update) => out.keys("actions", table(update)),

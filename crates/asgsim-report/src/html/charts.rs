@@ -1,14 +1,15 @@
-//! A study's points as charts: a quantity against a key, and lost work against cost.
+//! A study's points as charts: a quantity against a key, and lost work or risk against cost.
 
 use asgsim_kernel::Span;
 use asgsim_scenario::{Metric, MetricKey, Unit, Words};
-use asgsim_study::{Estimate, Point};
+use asgsim_study::{Contender, Estimate, Optimum, Point};
 
 use super::document::card;
 use crate::markup::{Element, el};
 use crate::picture::{Dot, Measure, Nines, Plot, Scale};
 use crate::words::cheapest::Passing;
 use crate::words::expected::bounds_of;
+use crate::words::optimum::is_answer;
 use crate::words::sweep::name;
 use crate::words::{Quantity, percent};
 
@@ -46,17 +47,13 @@ impl Goal<'_> {
 pub fn card_of(quantity: Quantity<'_>, points: &[&Point], words: Words) -> Element {
     let remark = match quantity.metric() {
         None => "the scale stretches toward 100%".into(),
-        Some(metric) => bounds_of(&metric, points).map(|it| format!("expected {it} in each run")).unwrap_or_default(),
+        Some(metric) => {
+            let is_across = points.iter().flat_map(|it| &it.across_runs).any(|it| it.expectation.metric == metric);
+            let scope = if is_across { "across runs" } else { "in each run" };
+            bounds_of(&metric, points).map(|it| format!("expected {it} {scope}")).unwrap_or_default()
+        }
     };
     card(&quantity.title(words), &remark)
-}
-
-/// `12 (10 to 14)`
-pub fn estimate_in_words(quantity: Quantity<'_>, point: &Point) -> String {
-    match quantity.interval(point).to_plain() {
-        interval if interval.trim().is_empty() => quantity.mean(point).to_plain(),
-        interval => format!("{} ({})", quantity.mean(point).to_plain(), interval.trim()),
-    }
 }
 
 /// The low end, the mean and the high end.
@@ -64,10 +61,14 @@ fn ends(estimate: Estimate) -> Option<[f64; 3]> {
     estimate.mean.map(|mean| [estimate.low.unwrap_or(mean), mean, estimate.high.unwrap_or(mean)])
 }
 
-/// A scale for a metric at these points. Lost work and its like start from zero, and what is always large does not.
+/// A scale for a metric's estimates at these points. The pass rate has none.
+fn scale(quantity: Quantity<'_>, points: &[&Point]) -> Option<Scale> {
+    Some(scale_over(points.iter().filter_map(|point| ends(quantity.at(point))).flatten(), &quantity.metric()?))
+}
+
+/// Lost work and its like start from zero, and what is always large does not.
 #[deny(clippy::wildcard_enum_match_arm)]
-fn scale(metric: &MetricKey, points: &[&Point]) -> Scale {
-    let values = points.iter().filter_map(|point| ends(*point.metrics.get(metric)?)).flatten();
+fn scale_over(values: impl Iterator<Item = f64>, metric: &MetricKey) -> Scale {
     match metric.unit() {
         Unit::Seconds => Scale::over(values.chain([0.0]), Measure::Seconds),
         Unit::Count => Scale::over(values.chain([0.0]), Measure::Number),
@@ -91,7 +92,7 @@ pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: G
     let (card, stride) = (card_of(quantity, points, goal.words), points.len().div_ceil(MOST_DOTS));
     let chosen = points.iter().enumerate().filter(|(n, point)| n % stride == 0 || !goal.marks(point).is_empty());
     let points: Vec<_> = chosen.map(|(_, point)| *point).collect();
-    let (y, x) = (quantity.metric().map(|metric| scale(&metric, &points)), key_scale(&points));
+    let (y, x) = (scale(quantity, &points), key_scale(&points));
     let height = |value: f64| y.as_ref().map_or_else(|| goal.nines.place(value), |scale| scale.place(value));
     let place =
         |n: usize| x.as_ref().map_or((n as f64 + 0.5) / points.len() as f64, |(scale, values)| scale.place(values[n]));
@@ -99,7 +100,7 @@ pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: G
         Some(Dot {
             x: [place(n); 3],
             y: ends(quantity.at(point))?.map(height),
-            tip: format!("{}: {}", name(point), estimate_in_words(quantity, point)),
+            tip: format!("{}: {}", name(point), quantity.in_words(point)),
             label: goal.label(point),
             stands_out: !goal.marks(point).is_empty(),
             is_marked: !goal.marks(point).is_empty(),
@@ -131,12 +132,12 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
         return None;
     }
     known.sort_by(|a, b| a.1[1].total_cmp(&b.1[1]).then(a.2[1].total_cmp(&b.2[1])));
-    let (x, y) = (scale(&price.metric()?, points), scale(&loss.metric()?, points));
+    let (x, y) = (scale(price, points)?, scale(loss, points)?);
     let (mut least_loss, stride) = (f64::INFINITY, known.len().div_ceil(MOST_DOTS));
     let dots = known.iter().enumerate().filter_map(|(n, (point, paid, lost))| {
         let stands_out = lost[1] < least_loss;
         least_loss = least_loss.min(lost[1]);
-        let both = [loss, price].map(|it| format!("{} {}", it.name(), estimate_in_words(it, point)));
+        let both = [loss, price].map(|it| format!("{} {}", it.name(), it.in_words(point)));
         (stands_out || n % stride == 0 || !goal.marks(point).is_empty()).then(|| Dot {
             x: paid.map(|value| x.place(value)),
             y: lost.map(|value| y.place(value)),
@@ -154,4 +155,47 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
             .child(plot.render())
             .child(note),
     )
+}
+
+/// The pass rate, and each bound across runs, along a search's frontier.
+pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
+    let placed: Vec<_> = optimum.frontier.iter().filter_map(|contender| Some((contender, contender.level?))).collect();
+    let points: Vec<_> = placed.iter().map(|(contender, _)| &contender.point).collect();
+    let (x, nines) =
+        (scale_over(placed.iter().map(|(_, level)| *level), &optimum.minimize), Nines::for_runs(optimum.about.runs));
+    let minimized = Quantity::mean_of_key(&optimum.minimize, &points);
+    let chart = |quantity: Quantity<'_>| {
+        let y = scale(quantity, &points);
+        let height = |value: f64| y.as_ref().map_or_else(|| nines.place(value), |scale| scale.place(value));
+        let dot = |&(contender, level): &(&Contender, f64)| {
+            let (point, is_answer) = (&contender.point, is_answer(optimum, contender));
+            Some(Dot {
+                x: [x.place(level); 3],
+                y: ends(quantity.at(point))?.map(height),
+                tip: format!(
+                    "{}: {}, {} {}",
+                    name(point),
+                    quantity.in_words(point),
+                    minimized.name(),
+                    minimized.write(level)
+                ),
+                label: Some(name(point) + if is_answer { " (take)" } else { "" }),
+                stands_out: contender.passes,
+                is_marked: is_answer,
+            })
+        };
+        let plot = Plot {
+            title: quantity.title(words),
+            x_title: minimized.title(words),
+            x_ticks: x.ticks(),
+            y_ticks: y.as_ref().map_or_else(|| nines.ticks(), Scale::ticks),
+            dots: placed.iter().filter_map(dot).collect(),
+            joined: true,
+            target: y.is_none().then(|| (height(optimum.target), format!("target {}", percent(optimum.target)))),
+        };
+        let note = el("p").class("note faint").text("Each dot risks less than any cheaper one. Large dots pass.");
+        card_of(quantity, &points, words).child(plot.render()).child(note)
+    };
+    let quantities = [Quantity::PassRate].into_iter().chain(Quantity::across_runs(&points));
+    quantities.filter(|_| points.len() > 1).map(chart).collect()
 }

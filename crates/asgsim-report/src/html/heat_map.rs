@@ -1,8 +1,11 @@
 //! A quantity over two keys, as a table whose cells are shaded by their values.
 
-use asgsim_study::Point;
+use std::cmp::Reverse;
 
-use super::charts::{Goal, card_of, estimate_in_words};
+use asgsim_study::Point;
+use indexmap::IndexSet;
+
+use super::charts::{Goal, card_of};
 use crate::markup::{Element, el};
 use crate::words::Quantity;
 use crate::words::sweep::name;
@@ -18,7 +21,7 @@ pub fn heat_maps(quantity: Quantity<'_>, keys: &[String], points: &[&Point], goa
     let known = || points.iter().filter_map(|point| Some((mean(point)?, *point)));
     let range = known().min_by(|a, b| a.0.total_cmp(&b.0)).zip(known().max_by(|a, b| a.0.total_cmp(&b.0)));
     let is_marked = |point: &Point| !goal.marks(point).is_empty();
-    let cell = |point: &&Point| {
+    let cell = |point: &Point| {
         let share =
             mean(point).zip(range).map_or(0.0, |(mean, ((least, _), (most, _)))| (mean - least) / (most - least));
         // Where all values are equal the share is not a number, which converts to 0.
@@ -28,14 +31,21 @@ pub fn heat_maps(quantity: Quantity<'_>, keys: &[String], points: &[&Point], goa
                 (share * DEEPEST).round() as u8,
                 if is_marked(point) { " marked" } else { "" }
             ))
-            .set("title", format!("{}: {}", name(point), estimate_in_words(quantity, point)))
+            .set("title", format!("{}: {}", name(point), quantity.in_words(point)))
             .text(quantity.mean(point).to_plain())
     };
+    // A row lacks the points that were skipped, so the fullest rows set the order.
+    let mut rows: Vec<_> = points.chunk_by(|a, b| a.labels[..across] == b.labels[..across]).collect();
+    rows.sort_by_key(|row| Reverse(row.len()));
+    let columns: IndexSet<_> = rows.into_iter().flatten().map(|point| &point.labels[across]).collect();
     let map = |points: &[&Point]| {
         let rows: Vec<_> = points.chunk_by(|a, b| a.labels[down] == b.labels[down]).collect();
-        let heading = rows[0].iter().map(|point| el("th").set("scope", "col").text(&point.labels[across]));
+        let heading = columns.iter().map(|label| el("th").set("scope", "col").text(label));
         let body = rows.iter().map(|row| {
-            el("tr").child(el("th").set("scope", "row").text(&row[0].labels[down])).children(row.iter().map(cell))
+            let at =
+                |label: &&String| row.iter().find(|point| point.labels[across] == **label).map(|point| cell(point));
+            let cells = columns.iter().map(|label| at(label).unwrap_or_else(|| el("td").set("title", "not run")));
+            el("tr").child(el("th").set("scope", "row").text(&row[0].labels[down])).children(cells)
         });
         let fixed = keys[..down].iter().zip(&points[0].labels).map(|(key, label)| format!("{key} = {label}"));
         let table = el("table")

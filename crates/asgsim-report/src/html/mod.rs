@@ -3,6 +3,7 @@
 mod apps;
 mod charts;
 mod chronicle;
+mod decisions;
 mod document;
 mod heat_map;
 mod losses;
@@ -12,6 +13,7 @@ mod run;
 mod run_data;
 mod study;
 
+pub use decisions::{comparison, optimum};
 pub use replay::replay;
 pub use run::run;
 pub use study::{sweep, tuning};

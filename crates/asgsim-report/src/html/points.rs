@@ -3,6 +3,7 @@
 use asgsim_study::{About, Point};
 
 use super::charts::Goal;
+use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::words::Quantity;
 use crate::words::sweep::name;
@@ -40,8 +41,19 @@ fn cell(quantity: Quantity<'_>, point: &Point) -> Element {
     let [change, interval] = quantity.difference(point);
     let change = point.difference.as_ref().map(|_| el("div").line(&change).text(" ").line(&interval));
     (quantity.at(point).mean.into_iter().fold(el("td"), |cell, mean| cell.set("data-value", mean)))
-        .line(&quantity.mean(point))
+        .line(&quantity.judged(point))
         .text(" ")
         .child(el("small").line(&quantity.interval(point)))
         .children(change)
+}
+
+/// A table of rows that are already in words. The first is its heading, and the first cell of each is its name.
+pub fn listing(rows: &[Vec<Line>]) -> Element {
+    let heading = rows.iter().take(1).flatten().map(|cell| el("th").set("scope", "col").text(cell.to_plain()));
+    let row = |cells: &Vec<Line>| {
+        let name = cells.iter().take(1).map(|cell| el("th").set("scope", "row").line(cell));
+        el("tr").children(name).children(cells.iter().skip(1).map(|cell| el("td").line(cell)))
+    };
+    let table = el("table").class("listing").child(el("thead").child(el("tr").children(heading)));
+    el("div").class("scrolls").child(table.child(el("tbody").children(rows.iter().skip(1).map(row))))
 }

@@ -1,6 +1,6 @@
 //! The page of one run. All of it but the charts reads without a script.
 
-use asgsim_engine::{Metrics, Outcome, Verdict};
+use asgsim_engine::{Metrics, Outcome, Unjudged, Verdict};
 use asgsim_scenario::{Metric, MetricKey, Scenario, Words};
 
 use super::apps::apps;
@@ -45,7 +45,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
         )
         .child(el("p").class("faint").text(results::which_run(scenario)))
         .children(scenario.traces().map(|trace| el("p").class("faint").text(trace)))
-        .child(tiles(judged, &notable(scenario, outcome), scenario.words()));
+        .child(tiles(judged, &outcome.unjudged, &notable(scenario, outcome), scenario.words()));
     let mut content = vec![header];
     content.extend(explanations(scenario, &outcome.metrics, judged));
     content.extend(cluster(&replicas::summary(scenario, &chronicle.story, &outcome.metrics)));
@@ -57,7 +57,7 @@ pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> Str
     page(format!("Run of {}", scenario.group.name), content, scenario, chronicle)
 }
 
-fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)], words: Words) -> Element {
+fn tiles(judged: &[Verdict], unjudged: &[Unjudged], notable: &[(MetricKey, f64)], words: Words) -> Element {
     let mut verdicts: Vec<_> = judged.iter().collect();
     verdicts.sort_by_key(|verdict| verdict.passed);
     let tile = |tone, key: &MetricKey, value: &str, remark: &str| {
@@ -68,12 +68,17 @@ fn tiles(judged: &[Verdict], notable: &[(MetricKey, f64)], words: Words) -> Elem
         let remark = format!("{sign} {}", results::expected(verdict));
         tile(tone, &verdict.expectation.metric, &results::measured(verdict), &remark)
     };
-    let others = KEY_METRICS.into_iter().filter(|metric| judged.iter().all(|it| it.expectation.metric != *metric));
+    let across_runs = unjudged.iter().map(|bound| {
+        let [value, remark] = results::unjudged(bound);
+        tile("plain", &bound.expectation.metric, &value, &remark)
+    });
+    let bounded = || judged.iter().map(|it| &it.expectation).chain(unjudged.iter().map(|it| &it.expectation));
+    let others = KEY_METRICS.into_iter().filter(|metric| bounded().all(|it| it.metric != *metric));
     let others = others.filter_map(|metric| notable.iter().find(|(key, _)| *key == metric));
     let others = others.map(|(key, value)| tile("plain", key, &amount(*value, key.unit()), ""));
     // An implied expectation that was met tells little, so it crowds nothing out.
     let room = TILES.saturating_sub(verdicts.iter().filter(|it| !(it.expectation.implied && it.passed)).count());
-    el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(others.take(room)))
+    el("ul").class("tiles").children(verdicts.into_iter().map(expected).chain(across_runs).chain(others.take(room)))
 }
 
 fn explanations(scenario: &Scenario, metrics: &Metrics, judged: &[Verdict]) -> Option<Element> {

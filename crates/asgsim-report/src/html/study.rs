@@ -1,4 +1,4 @@
-//! The pages of a sweep and of a search. They need a script only to sort their tables.
+//! The pages of a sweep and of a search, and the parts that every study's page shares. They need a script only to sort their tables.
 
 use asgsim_scenario::{Metric, MetricKey, Words};
 use asgsim_study::{About, Point, Sweep, Tuning};
@@ -8,11 +8,13 @@ use super::document::{Document, card, command, finding, findings, message, tile}
 use super::heat_map::heat_maps;
 use super::points::table;
 use crate::advice;
+use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::Nines;
 use crate::words::cheapest::{Passing, cheapest};
 use crate::words::expected::conditions;
 use crate::words::notes::{Kind, Wording, kinds, place};
+use crate::words::side_by_side::SideBySide;
 use crate::words::{Quantity, count, gate, number, percent, sweep as sweeps, tuning as tunings};
 
 /// The most points in a table or a heat map, and the most wordings of one finding.
@@ -29,15 +31,12 @@ pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
     let (about, points) = (&sweep.about, Vec::from_iter(&sweep.points));
     let cheapest = cheapest(about, &points, gate::passing(sweep));
     let header = el("header")
-        .children(
-            sweeps::headlines(sweep)
-                .iter()
-                .map(|(lead, text)| el("h1").line(lead).text(" ").child(el("small").line(text))),
-        )
+        .children(sweeps::verdicts(sweep).into_iter().chain([sweeps::subject(sweep)]).map(headline))
+        .children(cheapest.iter().map(|cheapest| el("p").line(&cheapest.sentence)))
         .child(el("p").class("faint").text(sweeps::size(sweep)))
         .children(conditions(about, &points).map(|line| el("p").line(&line)))
         .children(gate::explanation(sweep).map(|line| el("p").line(&line)))
-        .children(cheapest.iter().map(|cheapest| el("p").line(&cheapest.sentence)));
+        .children(sweeps::skipped(&sweep.skipped).map(|text| el("p").class("warning").prose(&text)));
     let goal = Goal {
         passing: (!about.expected.is_empty()).then_some(gate::passing(sweep)),
         nines: Nines::for_runs(about.runs),
@@ -61,17 +60,16 @@ pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
 
 /// A search's report: the value to take, what that costs against today, and the values that were tried.
 pub fn tuning(tuning: &Tuning, chosen: &[MetricKey]) -> String {
-    let (about, (lead, text)) = (&tuning.about, tunings::verdict(tuning));
+    let about = &tuning.about;
     let (taken, trials) = (tunings::taken(tuning), Vec::from_iter(&tuning.trials));
     let header = el("header")
-        .child(el("h1").line(&lead).text(" ").child(el("small").line(&text)))
+        .child(headline(tunings::verdict(tuning)))
         .children(tunings::explanation(tuning).map(|line| el("p").line(&line)))
         .children(tunings::size(tuning).map(|size| el("p").class("faint").text(size)))
         .children(conditions(about, &trials).map(|line| el("p").line(&line)))
-        .children(taken.iter().map(|best| effect(tuning, best, chosen)));
-    let advice: Vec<_> = advice(tuning).iter().map(|advice| message(el("li"), advice)).collect();
+        .children(taken.iter().map(|best| effect(about, &tunings::sides(tuning, best, chosen))));
     let mut content = vec![header];
-    content.extend((!advice.is_empty()).then(|| card("Advice", "").child(el("ul").class("findings").children(advice))));
+    content.extend(messages("Advice", &advice(tuning)));
     content.extend(notes(&tunings::notes(tuning, taken.as_ref()), 1));
     if !trials.is_empty() {
         let cheapest = tunings::cheapest_trial(tuning);
@@ -91,28 +89,37 @@ pub fn tuning(tuning: &Tuning, chosen: &[MetricKey]) -> String {
     page(format!("Tuning of {}", about.group), content)
 }
 
-fn words_of(about: &About) -> Words {
+pub(super) fn words_of(about: &About) -> Words {
     if about.ecs { Words::ECS } else { Words::default() }
 }
 
-fn page(title: String, content: Vec<Element>) -> String {
+pub(super) fn page(title: String, content: Vec<Element>) -> String {
     let (style, scripts) = (include_str!("../../assets/study.css"), &[include_str!("../../assets/sort.js")]);
     Document { title, style, scripts, content }.render()
 }
 
-/// The answer's results on the fresh seeds, each beside today's.
-fn effect(tuning: &Tuning, best: &Point, chosen: &[MetricKey]) -> Element {
-    let points: Vec<_> = tuning.today.iter().chain([best]).collect();
-    let tiles = Quantity::shown(&tuning.about, &points, chosen).into_iter().map(|quantity| {
+pub(super) fn headline((lead, text): (Line, Line)) -> Element {
+    el("h1").line(&lead).text(" ").child(el("small").line(&text))
+}
+
+/// A card of these messages, if there are any.
+pub(super) fn messages(title: &str, texts: &[String]) -> Option<Element> {
+    let items = texts.iter().map(|text| message(el("li"), text));
+    (!texts.is_empty()).then(|| card(title, "").child(el("ul").class("findings").children(items)))
+}
+
+/// A tile for each of the new point's results, with the old one's below it.
+pub(super) fn effect(about: &About, SideBySide { old, new: (_, new), quantities }: &SideBySide<'_>) -> Element {
+    let tiles = quantities.iter().map(|quantity| {
         let tile = tile(
             "plain",
-            [&quantity.title(words_of(&tuning.about)), &quantity.name()],
-            &quantity.mean(best).to_plain(),
-            &quantity.interval(best).to_plain(),
+            [&quantity.title(words_of(about)), &quantity.name()],
+            &quantity.judged(new).to_plain(),
+            &quantity.interval(new).to_plain(),
         );
-        tile.children(tuning.today.iter().map(|today| {
-            let [change, interval] = quantity.difference(best);
-            let before = el("div").text(format!("{}: ", tunings::today(today))).line(&quantity.mean(today));
+        tile.children(old.iter().map(|(name, old)| {
+            let [change, interval] = quantity.difference(new);
+            let before = el("div").text(format!("{name}: ")).line(&quantity.judged(old));
             el("div").class("change").child(before).child(el("div").line(&change).text(" ").line(&interval))
         }))
     });
@@ -171,7 +178,7 @@ fn of_worst_apps<'a>(keys: &[&'a MetricKey], points: &[&Point]) -> Vec<&'a Metri
 }
 
 /// The findings of a study of `total` points. Past the first few wordings of one, the others are folded away.
-fn notes(kinds: &[Kind<'_>], total: usize) -> Option<Element> {
+pub(super) fn notes(kinds: &[Kind<'_>], total: usize) -> Option<Element> {
     let mut items = Vec::new();
     for kind in kinds {
         let item = |wording: &[Wording<'_>]| finding(kind.code, &place(wording, total), &wording[0].messages);
@@ -188,6 +195,6 @@ fn notes(kinds: &[Kind<'_>], total: usize) -> Option<Element> {
     findings(items)
 }
 
-fn replay(point: &Point) -> Option<Element> {
+pub(super) fn replay(point: &Point) -> Option<Element> {
     Some(card("Replay a failing run", &sweeps::name(point)).child(command(&point.first_failure.as_ref()?.command)))
 }

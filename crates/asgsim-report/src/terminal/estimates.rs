@@ -1,11 +1,12 @@
 //! Estimates in columns, as sweeps and searches show them.
 
-use asgsim_study::{Estimate, Point};
+use asgsim_study::{About, Estimate, Point};
 
 use super::page::Page;
 use super::results::finding_message;
 use crate::line::{FAINT, Line, NAME, PLAIN, WARNING, plain, styled, widest};
 use crate::words::notes::{Kind, place};
+use crate::words::side_by_side::SideBySide;
 
 const GUTTER: usize = 3;
 
@@ -24,6 +25,26 @@ pub fn columns(page: &mut Page, rows: &[Vec<Line>], right: impl Fn(usize) -> boo
         page.line(cells.fold(plain("  "), |line, (column, (cell, &width))| {
             line.then(if right(column) { cell.align_right(width) } else { cell }.pad(width + GUTTER))
         }));
+    }
+}
+
+pub fn side_by_side(page: &mut Page, sides: SideBySide<'_>) {
+    let figures = sides.figures();
+    columns(page, &sides.rows(), |column| figures.contains(&column));
+}
+
+/// A search's answer beside today's values.
+pub fn on_fresh_seeds(page: &mut Page, about: &About, sides: SideBySide<'_>) {
+    let fresh = format!("the mean of a run, on fresh seeds from {}", about.seed.wrapping_add(about.runs));
+    page.heading(if sides.old.is_some() { "Against today" } else { "Results" }, &fresh);
+    side_by_side(page, sides);
+}
+
+/// Each caveat after a blank line.
+pub fn caveats(page: &mut Page, caveats: &[String]) {
+    for caveat in caveats {
+        page.blank();
+        page.message(styled(WARNING, "! "), caveat);
     }
 }
 

@@ -48,7 +48,7 @@ impl Terminal {
         timeline::timeline(&mut page, replay.scenario, replay.story);
         let failed: Vec<_> =
             replay.outcome.expectations.iter().filter(|it| Check::broken_in(it).is_some()).cloned().collect();
-        results::expectations(&mut page, replay.scenario, &replay.outcome.metrics, &failed);
+        results::expectations(&mut page, replay.scenario, &replay.outcome.metrics, &failed, &[]);
         page.heading("Replay", "");
         page.line(plain(format!("  {}", replay.command)));
         page.finish()
@@ -110,13 +110,16 @@ pub fn caveats(scenario: &Scenario, coverage: &Coverage) -> Vec<String> {
     let unjudged = scenario.expect.is_empty().then(|| {
         "There is no [expect], so only asgsim's own invariants were checked. Add one to test the group.".into()
     });
+    let across_runs = scenario.expect.iter().filter(|it| it.across_runs).map(|bound| {
+        format!("{} is bounded across runs, so the search did not judge it. `asgsim sweep` does.", bound.metric)
+    });
     let needs = coverage.unreached(scenario).needs.into_iter();
     let unsuited = needs.map(|(name, need)| format!("{name} was never added: it needs {need}."));
     let unfinished = coverage.first_unfinished.as_ref().map(|(seed, error)| {
         let runs = count(coverage.unfinished, "attempt");
         format!("{runs} could not be run to the end, and went unjudged. With seed {seed}: {error}.")
     });
-    unjudged.into_iter().chain(unsuited).chain(unfinished).collect()
+    unjudged.into_iter().chain(across_runs).chain(unsuited).chain(unfinished).collect()
 }
 
 fn tried(page: &mut Page, scenario: &Scenario, coverage: &Coverage) {

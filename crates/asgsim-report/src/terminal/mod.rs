@@ -2,9 +2,11 @@
 
 mod bars;
 mod check;
+mod comparison;
 mod departures;
 mod estimates;
 mod exploration;
+mod optimum;
 mod page;
 mod picks;
 mod replay;
@@ -57,7 +59,7 @@ impl Terminal {
             page.with_command(styled(FAINT, sentence), command);
         }
         account(&mut page, scenario, story, outcome);
-        results::expectations(&mut page, scenario, &outcome.metrics, &outcome.expectations);
+        results::expectations(&mut page, scenario, &outcome.metrics, &outcome.expectations, &outcome.unjudged);
         results::findings(&mut page, &outcome.findings);
         page.finish()
     }

@@ -1,13 +1,13 @@
 //! What a run lost and measured, and how that compares with what was expected.
 
-use asgsim_engine::{Metrics, Verdict};
+use asgsim_engine::{Metrics, Unjudged, Verdict};
 use asgsim_scenario::{Finding, FindingText, MetricKey, Scenario};
 
 use super::page::Page;
 use crate::line::{BAD, FAINT, GOOD, Line, STRONG, WARNING, plain, styled, widest};
 use crate::story::Losses;
 use crate::words::losses::{what_and_why, when_and_where};
-use crate::words::results::{expected, explanation, measured};
+use crate::words::results::{expected, explanation, measured, unjudged};
 use crate::words::{amount, number};
 
 pub fn losses(page: &mut Page, scenario: &Scenario, all: &[Losses]) {
@@ -47,19 +47,29 @@ pub fn metrics(page: &mut Page, metrics: &[(MetricKey, f64)]) {
     }
 }
 
-pub fn expectations(page: &mut Page, scenario: &Scenario, metrics: &Metrics, verdicts: &[Verdict]) {
-    if verdicts.is_empty() {
+pub fn expectations(
+    page: &mut Page,
+    scenario: &Scenario,
+    metrics: &Metrics,
+    verdicts: &[Verdict],
+    others: &[Unjudged],
+) {
+    let judged = verdicts.iter().map(|verdict| {
+        let (mark, style) =
+            if verdict.passed { (styled(GOOD, "✓ "), STRONG) } else { (styled(BAD, "✗ "), BAD.bold()) };
+        (mark.then(plain(&verdict.expectation.metric)), styled(style, measured(verdict)), expected(verdict))
+    });
+    let others = others.iter().map(|bound| {
+        let [value, remark] = unjudged(bound);
+        (styled(WARNING, "? ").then(plain(&bound.expectation.metric)), styled(STRONG, value), remark)
+    });
+    let rows: Vec<_> = judged.chain(others).collect();
+    if rows.is_empty() {
         return;
     }
     page.heading("Expectations", "");
-    let values: Vec<_> =
-        verdicts.iter().map(|it| styled(if it.passed { STRONG } else { BAD.bold() }, measured(it))).collect();
-    let width = widest(&values);
-    let rows = verdicts.iter().zip(values).map(|(verdict, value)| {
-        let mark = if verdict.passed { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
-        (mark.then(plain(&verdict.expectation.metric)), value.pad(width + 2).and(FAINT, expected(verdict)))
-    });
-    page.table(2, rows);
+    let width = widest(rows.iter().map(|(_, value, _)| value));
+    page.table(2, rows.into_iter().map(|(name, value, remark)| (name, value.pad(width + 2).and(FAINT, remark))));
     for explanation in verdicts.iter().filter_map(|verdict| explanation(scenario, metrics, verdict)) {
         page.blank();
         page.message(plain("  "), &explanation);
@@ -67,8 +77,12 @@ pub fn expectations(page: &mut Page, scenario: &Scenario, metrics: &Metrics, ver
 }
 
 pub fn findings(page: &mut Page, findings: &[Finding]) {
+    findings_under(page, "Findings", findings);
+}
+
+pub fn findings_under(page: &mut Page, title: &str, findings: &[Finding]) {
     if !findings.is_empty() {
-        page.heading("Findings", "");
+        page.heading(title, "");
     }
     for alike in findings.chunk_by(|a, b| a.code == b.code) {
         page.line(styled(WARNING, format!("  ! {}", alike[0].code)));

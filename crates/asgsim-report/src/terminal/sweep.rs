@@ -10,7 +10,7 @@ use crate::picture::Nines;
 use crate::words::cheapest::cheapest;
 use crate::words::expected::conditions;
 use crate::words::notes::kinds;
-use crate::words::sweep::{headlines, rarest_failure, size};
+use crate::words::sweep::{rarest_failure, size, skipped, subject, verdicts};
 use crate::words::{Quantity, gate, number};
 
 /// The most points in a table.
@@ -23,12 +23,14 @@ impl Terminal {
     /// A sweep's pass rates and the `chosen` metrics or, if none is chosen, the usual ones.
     pub fn sweep(self, sweep: &Sweep, chosen: &[MetricKey]) -> String {
         let mut page = Page::new(self.width);
-        headlines(sweep).into_iter().for_each(|headline| page.table(0, [headline]));
-        page.wrap(Line::default(), styled(FAINT, size(sweep)));
         let (about, all) = (&sweep.about, Vec::from_iter(&sweep.points));
-        let cheapest = cheapest(about, &all, gate::passing(sweep)).map(|cheapest| cheapest.sentence);
+        verdicts(sweep).into_iter().for_each(|verdict| page.table(0, [verdict]));
+        cheapest(about, &all, gate::passing(sweep)).into_iter().for_each(|it| page.wrap(Line::default(), it.sentence));
+        page.table(0, [subject(sweep)]);
+        page.wrap(Line::default(), styled(FAINT, size(sweep)));
         let lines = conditions(about, &all).into_iter().chain(gate::explanation(sweep));
-        lines.chain(cheapest).for_each(|line| page.wrap(Line::default(), line));
+        let lines = lines.chain(skipped(&sweep.skipped).map(|text| styled(WARNING, text)));
+        lines.for_each(|line| page.wrap(Line::default(), line));
         let points = &all[..all.len().min(LISTED)];
         let labels = labels(&mut page, points);
         for quantity in Quantity::shown(about, points, chosen) {
@@ -72,10 +74,11 @@ fn table(page: &mut Page, quantity: Quantity<'_>, points: &[&Point], labels: &[L
     let row = |(point, label): (&&Point, &Line)| {
         let [difference, interval] = quantity.difference(point);
         let bar = estimates::bar(quantity.at(point), share, if points.len() > 1 { BAR } else { 0 });
-        vec![label.clone(), quantity.mean(point), quantity.interval(point), difference, interval, bar]
+        vec![label.clone(), quantity.judged(point), quantity.interval(point), difference, interval, bar]
     };
     let remark = match points.len() {
         1 => String::new(),
+        _ if quantity.is_across_runs() => "✓ where the whole interval keeps the bound".into(),
         _ if is_rate => format!("and its difference from the first point; {}", estimates::NINES),
         _ => "and its difference from the first point".into(),
     };

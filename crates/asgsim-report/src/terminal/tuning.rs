@@ -6,10 +6,10 @@ use asgsim_study::{Point, Tuning};
 use super::page::Page;
 use super::{Terminal, estimates};
 use crate::advice;
-use crate::line::{BAD, FAINT, GOOD, Line, NAME, WARNING, plain, styled};
+use crate::line::{BAD, FAINT, GOOD, Line, NAME, plain, styled};
 use crate::picture::Nines;
 use crate::words::expected::conditions;
-use crate::words::tuning::{cheapest_trial, explanation, failing, key_to_trials, notes, size, taken, today, verdict};
+use crate::words::tuning::{cheapest_trial, explanation, failing, key_to_trials, notes, sides, size, taken, verdict};
 use crate::words::{Quantity, number};
 
 const BAR: usize = 20;
@@ -22,13 +22,10 @@ impl Terminal {
         let lines = explanation(tuning).into_iter().chain(size(tuning).map(|size| styled(FAINT, size)));
         let lines = lines.chain(conditions(&tuning.about, &Vec::from_iter(&tuning.trials)));
         lines.for_each(|line| page.wrap(Line::default(), line));
-        for advice in advice(tuning) {
-            page.blank();
-            page.message(styled(WARNING, "! "), &advice);
-        }
+        estimates::caveats(&mut page, &advice(tuning));
         let taken = taken(tuning);
         if let Some(best) = &taken {
-            effect(&mut page, tuning, best, chosen);
+            estimates::on_fresh_seeds(&mut page, &tuning.about, sides(tuning, best, chosen));
         }
         estimates::findings(&mut page, &notes(tuning, taken.as_ref()), 1);
         trials(&mut page, tuning);
@@ -37,26 +34,6 @@ impl Terminal {
         }
         page.finish()
     }
-}
-
-/// The value to take beside today's, on the fresh seeds.
-fn effect(page: &mut Page, tuning: &Tuning, best: &Point, chosen: &[MetricKey]) {
-    let fresh = format!("the mean of a run, on fresh seeds from {}", tuning.about.seed.wrapping_add(tuning.about.runs));
-    page.heading(if tuning.today.is_some() { "Against today" } else { "Results" }, &fresh);
-    let points: Vec<_> = tuning.today.iter().chain([best]).collect();
-    let mut heading = vec![Line::default()];
-    heading.extend(tuning.today.iter().map(|point| styled(NAME, today(point))));
-    heading.push(styled(NAME, best.labels.concat()));
-    heading.extend(tuning.today.iter().map(|_| styled(NAME, "change")));
-    let row = |quantity: Quantity<'_>| {
-        let means = points.iter().map(|point| quantity.mean(point));
-        let rest =
-            if tuning.today.is_some() { quantity.difference(best) } else { [Line::default(), quantity.interval(best)] };
-        [plain(quantity.name())].into_iter().chain(means).chain(rest).collect()
-    };
-    let shown = Quantity::shown(&tuning.about, &points, chosen);
-    let rows: Vec<_> = [heading].into_iter().chain(shown.iter().copied().map(row)).collect();
-    estimates::columns(page, &rows, |column| (1..=points.len() + 1).contains(&column));
 }
 
 fn trials(page: &mut Page, tuning: &Tuning) {
@@ -75,9 +52,17 @@ fn trials(page: &mut Page, tuning: &Tuning) {
         let (rate, failed) =
             (Quantity::PassRate, styled(FAINT, format!("{} failed", number(trial.runs - trial.passed))));
         let bar = estimates::bar(trial.pass_rate, |rate| nines.place(rate), BAR);
-        vec![mark.and(NAME, label), rate.mean(trial), rate.interval(trial), failed, bar]
+        let bounds = Quantity::across_runs(&[trial])
+            .into_iter()
+            .map(|it| plain(format!("{} ", it.name())).then(it.judged(trial)));
+        [mark.and(NAME, label), rate.mean(trial), rate.interval(trial), failed]
+            .into_iter()
+            .chain(bounds)
+            .chain([bar])
+            .collect()
     };
-    let rows: Vec<_> = tuning.trials.chunk_by(|one, next| one.passed == next.passed).map(row).collect();
+    let is_alike = |one: &Point, next: &Point| one.passed == next.passed && one.across_runs == next.across_runs;
+    let rows: Vec<_> = tuning.trials.chunk_by(is_alike).map(row).collect();
     estimates::columns(page, &rows, |column| matches!(column, 1 | 3));
     cheapest_trial(tuning).into_iter().for_each(|cheapest| page.wrap(plain("  "), cheapest.sentence));
 }

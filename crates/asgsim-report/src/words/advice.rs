@@ -1,21 +1,17 @@
 //! Caveats on a search's result, and what to do next.
 
 use asgsim_kernel::Span;
-use asgsim_study::{Point, Tuning, Verdict};
+use asgsim_study::{Point, Tuning, Verdict, least_risky};
 
+use super::expected::unmet_across_runs;
+use super::sweep::name;
 use super::tuning::{sought, value};
 use super::{count, number, percent};
 
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
 pub fn advice(tuning: &Tuning) -> Vec<String> {
-    let target = percent(tuning.target);
     let ending = match tuning.verdict {
-        Verdict::TooFewRuns => Some(format!(
-            "{} cannot show a pass rate of {target}, even if all pass. That takes at least --runs {}, and more to \
-             leave room for a failure.",
-            count(tuning.about.runs, "run"),
-            tuning.runs_needed,
-        )),
+        Verdict::TooFewRuns => Some(too_few_runs(tuning.about.runs, tuning.target, tuning.runs_needed)),
         Verdict::Interrupted => Some("The search was interrupted, so it is partial and has no answer.".into()),
         Verdict::Untested => Some(untested(tuning)),
         Verdict::NoValue => no_value(tuning),
@@ -31,8 +27,19 @@ fn directions(tuning: &Tuning) -> [&'static str; 2] {
     if tuning.largest { ["larger", "smaller"] } else { ["smaller", "larger"] }
 }
 
-fn passes(point: &Point) -> String {
-    format!("{} passes {} of {}", point.labels.concat(), number(point.passed), count(point.runs, "run"))
+/// `30m passes 980 of 1,000 runs`, and any bound across runs that it does not keep.
+pub fn passes(point: &Point) -> String {
+    let unmet = unmet_across_runs(point).map(|unmet| format!(", and {unmet}")).unwrap_or_default();
+    format!("{} passes {} of {}{unmet}", name(point), number(point.passed), count(point.runs, "run"))
+}
+
+pub fn too_few_runs(runs: u64, target: f64, runs_needed: u64) -> String {
+    format!(
+        "{} cannot show a pass rate of {}, even if all pass. That takes at least --runs {runs_needed}, and more to leave \
+         room for a failure.",
+        count(runs, "run"),
+        percent(target),
+    )
 }
 
 fn heartbeats(tuning: &Tuning, limit: Span) -> String {
@@ -74,7 +81,7 @@ fn no_value(tuning: &Tuning) -> Option<String> {
     let (closest, last, [_, later]) = (tuning.closest()?, tuning.trials.last()?, directions(tuning));
     let limit = tuning.provider_limit.filter(|limit| value(last) >= Some(limit.as_secs_f64()));
     let next = match limit {
-        _ if closest.pass_rate.mean >= Some(tuning.target) => {
+        _ if closest.risk(tuning.target) <= 1.0 => {
             "That is often enough, but too few runs to be sure of it: raise --runs.".into()
         }
         _ if closest.labels != last.labels => {
@@ -112,16 +119,17 @@ fn ample(tuning: &Tuning) -> Option<String> {
 fn stepped_on(tuning: &Tuning) -> Option<String> {
     let first = tuning.fell_short.first()?;
     let (label, passed, runs) = (first.labels.concat(), number(first.passed), count(first.runs, "run"));
+    let shortfall = unmet_across_runs(first).unwrap_or_else(|| {
+        format!("it passes {passed} of {runs}, which does not show a rate of {}", percent(tuning.target))
+    });
     Some(format!(
-        "The {} value that sufficed in the search is {label}. On fresh seeds it passes {passed} of {runs}, which does \
-         not show a rate of {}, so the search stepped on.",
-        sought(tuning),
-        percent(tuning.target),
+        "The {} value that sufficed in the search is {label}. On fresh seeds {shortfall}, so the search stepped on.",
+        sought(tuning)
     ))
 }
 
 fn unconfirmed(tuning: &Tuning) -> Option<String> {
-    let (closest, [_, later]) = (tuning.fell_short.iter().max_by_key(|point| point.passed)?, directions(tuning));
+    let (closest, [_, later]) = (least_risky(tuning.fell_short.iter().rev(), tuning.target)?, directions(tuning));
     Some(format!(
         "{} No {later} value holds there either, and at best {}: widen the range, or raise --runs.",
         stepped_on(tuning)?,

@@ -9,7 +9,7 @@ use crate::line::{GOOD, Line, NAME, PLAIN, plain, styled};
 /// What it takes for a point to pass.
 #[derive(Clone, Copy)]
 pub enum Passing {
-    /// Every one of its runs meets `[expect]`.
+    /// Every one of its runs meets `[expect]`, and together they keep its bounds across runs.
     EveryRun,
     /// The lower bound of its pass rate reaches this.
     Rate(f64),
@@ -24,7 +24,7 @@ pub struct Cheapest<'a> {
 impl Passing {
     pub fn admits(self, point: &Point) -> bool {
         match self {
-            Self::EveryRun => point.runs > 0 && point.passed == point.runs,
+            Self::EveryRun => point.runs > 0 && point.passed == point.runs && point.unmet_across_runs().is_none(),
             Self::Rate(target) => point.reaches(target),
         }
     }
@@ -51,7 +51,9 @@ pub fn cheapest<'a>(about: &About, points: &[&'a Point], passing: Passing) -> Op
     let passes_over = refused.iter().any(|other| point.is_none_or(|point| paid(other) <= paid(point)));
     let noun = if matches!(passing, Passing::Rate(_)) { "value" } else { "point" };
     let accepted_and = if passes_over { "the provider would accept and that " } else { "" };
-    let which = format!("{noun} that {accepted_and}{}", passing.in_words());
+    let has_bounds = points.iter().any(|point| !point.across_runs.is_empty());
+    let within_bounds = if has_bounds { " within the bounds across runs" } else { "" };
+    let which = format!("{noun} that {accepted_and}{}{within_bounds}", passing.in_words());
     let Some(point) = point else {
         return Some(Cheapest { point, sentence: plain(format!("There is no {which}.")) });
     };

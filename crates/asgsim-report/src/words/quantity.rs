@@ -1,11 +1,11 @@
 //! What a study estimates, and each estimate in figures.
 
 use asgsim_scenario::{Metric, MetricKey, Name, Unit, Words};
-use asgsim_study::{About, Estimate, Point};
+use asgsim_study::{About, AcrossRuns, Estimate, Point, Standing};
 use indexmap::IndexSet;
 
 use super::{amount, decimals_for, fixed, number, percent};
-use crate::line::{FAINT, Line, PLAIN, STRONG, styled};
+use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, styled};
 
 /// Something that a study estimates at each point.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub enum Quantity<'a> {
         metric: Metric,
         subject: Option<&'a Name>,
         decimals: usize,
+        /// Whether it is what a bound across runs is judged by, which for a share is the ratio of sums.
+        across_runs: bool,
     },
 }
 
@@ -31,12 +33,37 @@ impl<'a> Quantity<'a> {
     }
 
     fn mean_for(metric: Metric, subject: Option<&'a Name>, points: &[&Point]) -> Self {
-        let unrounded = Self::Mean { metric, subject, decimals: 0 };
+        let unrounded = Self::Mean { metric, subject, decimals: 0, across_runs: false };
         let means = || points.iter().filter_map(|point| unrounded.at(point).mean).filter(|mean| *mean > 0.0);
         let (least, most) = (means().reduce(f64::min).unwrap_or(0.0), means().fold(0.0, f64::max));
         // A smaller range than this is no more than the rounding of sums.
         let range = if most - least > most * 1e-6 { most - least } else { 0.0 };
-        Self::Mean { metric, subject, decimals: decimals_for(least, 3).max(decimals_for(range, 2)) }
+        Self::Mean { metric, subject, decimals: decimals_for(least, 3).max(decimals_for(range, 2)), across_runs: false }
+    }
+
+    /// What each of these points' bounds across runs is judged by.
+    pub fn across_runs(points: &[&'a Point]) -> Vec<Self> {
+        let keys: IndexSet<_> = points.iter().flat_map(|it| &it.across_runs).map(|it| &it.expectation.metric).collect();
+        let judged = |key| match Self::mean_of_key(key, points) {
+            Self::Mean { metric, subject, decimals, .. } => Self::Mean { metric, subject, decimals, across_runs: true },
+            Self::PassRate => unreachable!("a metric has a mean"),
+        };
+        keys.into_iter().map(judged).collect()
+    }
+
+    pub fn is_across_runs(self) -> bool {
+        matches!(self, Self::Mean { across_runs: true, .. })
+    }
+
+    /// The bound across runs that it is judged by at a point.
+    fn bound(self, point: &Point) -> Option<&AcrossRuns> {
+        let key = self.metric().filter(|_| self.is_across_runs())?;
+        point.across_runs.iter().find(|bound| bound.expectation.metric == key)
+    }
+
+    /// Whether it is a ratio of sums, which has no difference seed by seed.
+    fn is_ratio(self) -> bool {
+        matches!(self, Self::Mean { metric, across_runs: true, .. } if metric.unit() == Unit::Share)
     }
 
     /// What the points cost or, unless every run has a price, their instance hours.
@@ -49,6 +76,7 @@ impl<'a> Quantity<'a> {
     /// The pass rate, if anything is expected, and the `chosen` metrics or else those that most studies are about.
     pub fn shown(about: &'a About, points: &[&'a Point], chosen: &'a [MetricKey]) -> Vec<Self> {
         let mut shown = Vec::from_iter((!about.expected.is_empty()).then_some(Self::PassRate));
+        shown.extend(Self::across_runs(points));
         if !chosen.is_empty() {
             shown.extend(chosen.iter().map(|key| Self::mean_of_key(key, points)));
             return shown;
@@ -74,7 +102,8 @@ impl<'a> Quantity<'a> {
         let expected = about.expected.iter().map(|key| Self::mean_of_key(key, points));
         let implied = implied.into_iter().map(|key| Self::mean_of_key(key, points)).filter(is_ever);
         for quantity in expected.chain(implied).chain(usual.into_iter().flatten()) {
-            if !shown.contains(&quantity) && points.iter().any(|point| quantity.at(point).mean.is_some()) {
+            let is_shown = shown.iter().any(|it| it.metric() == quantity.metric() && !it.is_ratio());
+            if !is_shown && points.iter().any(|point| quantity.at(point).mean.is_some()) {
                 shown.push(quantity);
             }
         }
@@ -90,21 +119,46 @@ impl<'a> Quantity<'a> {
 
     /// Its name as `[expect]` and `--metric` take it.
     pub fn name(self) -> String {
-        self.metric().map_or_else(|| "pass rate".into(), |key| key.to_string())
+        self.metric().map_or_else(|| "pass rate".into(), |key| key.to_string()) + self.scope()
     }
 
     /// Its name in words.
     pub fn title(self, words: Words) -> String {
-        self.metric().map_or_else(|| "Pass rate".into(), |key| key.title(words))
+        self.metric().map_or_else(|| "Pass rate".into(), |key| key.title(words)) + self.scope()
+    }
+
+    fn scope(self) -> &'static str {
+        if self.is_across_runs() { " across runs" } else { "" }
     }
 
     pub fn at(self, point: &Point) -> Estimate {
+        if self.is_ratio() {
+            return self.bound(point).map(|bound| bound.estimate).unwrap_or_default();
+        }
         self.metric().map_or(point.pass_rate, |key| point.metrics.get(&key).copied().unwrap_or_default())
     }
 
     /// The estimate at a point, alone.
     pub fn mean(self, point: &Point) -> Line {
         self.at(point).mean.map_or_else(|| styled(FAINT, "none"), |mean| styled(STRONG, self.write(mean)))
+    }
+
+    /// The same, after a mark of how it stands if it is bounded across runs.
+    pub fn judged(self, point: &Point) -> Line {
+        let mark = self.bound(point).map(|bound| match bound.standing {
+            Standing::Held => styled(GOOD, "✓ "),
+            Standing::Unsure => styled(WARNING, "? "),
+            Standing::Broken => styled(BAD, "✗ "),
+        });
+        mark.unwrap_or_default().then(self.mean(point))
+    }
+
+    /// `12 (10 to 14)`
+    pub fn in_words(self, point: &Point) -> String {
+        match self.interval(point).to_plain() {
+            interval if interval.trim().is_empty() => self.mean(point).to_plain(),
+            interval => format!("{} ({})", self.mean(point).to_plain(), interval.trim()),
+        }
     }
 
     /// The interval at a point and, if not every run had a value, how many did.
@@ -120,9 +174,11 @@ impl<'a> Quantity<'a> {
 
     /// The paired difference, which stands out if its interval leaves out zero, and that interval or that no run differed.
     pub fn difference(self, point: &Point) -> [Line; 2] {
-        let estimate = point.difference.as_ref().map_or_else(Estimate::default, |difference| {
-            self.metric().map_or(difference.pass_rate, |key| difference.metrics.get(&key).copied().unwrap_or_default())
-        });
+        let estimate =
+            point.difference.as_ref().filter(|_| !self.is_ratio()).map_or_else(Estimate::default, |difference| {
+                self.metric()
+                    .map_or(difference.pass_rate, |key| difference.metrics.get(&key).copied().unwrap_or_default())
+            });
         let signed = |value: f64| {
             let sign = if value > 0.0 {
                 "+"
@@ -143,7 +199,7 @@ impl<'a> Quantity<'a> {
         [styled(style, estimate.mean.map(|mean| signed(mean) + unit).unwrap_or_default()), interval]
     }
 
-    fn write(self, value: f64) -> String {
+    pub fn write(self, value: f64) -> String {
         match self {
             Self::PassRate => percent(value),
             Self::Mean { metric, .. } if metric.unit() == Unit::Count && value.fract() != 0.0 && value < 1000.0 => {

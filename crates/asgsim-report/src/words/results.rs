@@ -1,6 +1,6 @@
 //! Which run this is, and how it compares with what was expected.
 
-use asgsim_engine::{Metrics, Outcome, Unmeasured, Verdict};
+use asgsim_engine::{Metrics, Outcome, Unjudged, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
@@ -31,10 +31,16 @@ pub fn verdict(scenario: &Scenario, story: &Story, outcome: &Outcome) -> (Line, 
     let failed: Vec<_> = outcome.expectations.iter().filter(|v| !v.passed).map(|v| &v.expectation.metric).collect();
     let expected = count(outcome.expectations.len(), "expectation");
     let (lead, mut text) = match failed.len() {
+        0 if !outcome.unjudged.is_empty() && outcome.expectations.iter().all(|it| it.expectation.implied) => {
+            (styled(WARNING.bold(), "! Not judged"), Line::default())
+        }
         0 if outcome.expectations.is_empty() => (styled(STRONG, "Finished"), plain("no expectations set")),
         0 => (styled(GOOD.bold(), "✓ Passed"), plain(format!("{expected} met"))),
         n => (styled(BAD.bold(), "✗ Failed"), plain(format!("{n} of {expected} not met: {}", list(failed, n)))),
     };
+    if let Some(why) = cannot_judge(outcome) {
+        text = if text.width() == 0 { plain(why) } else { text.then(plain("; ")).and(WARNING, why) };
+    }
     for failure in rollouts::failures(story.timeline()) {
         text = text.then(plain("; ")).and(BAD, failure);
     }
@@ -45,6 +51,30 @@ pub fn verdict(scenario: &Scenario, story: &Story, outcome: &Outcome) -> (Line, 
         text = text.then(plain("; ")).and(WARNING, count(outcome.findings.len(), "finding"));
     }
     (lead, text)
+}
+
+/// That one run cannot judge the bounds across runs, if there are any.
+pub fn cannot_judge(outcome: &Outcome) -> Option<String> {
+    let (bounds, verb) = (&outcome.unjudged, if outcome.unjudged.len() == 1 { "is" } else { "are" });
+    let metrics = list(bounds.iter().map(|bound| &bound.expectation.metric), bounds.len());
+    (!bounds.is_empty()).then(|| format!("one run cannot judge {metrics}, which {verb} bounded across runs"))
+}
+
+/// What a run adds to a bound across runs, and that bound.
+pub fn unjudged(Unjudged { expectation, value, unmeasured, .. }: &Unjudged) -> [String; 2] {
+    let value =
+        value_in_words(*value, *unmeasured).map_or_else(String::from, |it| amount(it, expectation.metric.unit()));
+    [value, format!("expected {} across runs, so not judged", bounds(expectation))]
+}
+
+/// The value, or why there is none.
+fn value_in_words(value: Option<f64>, unmeasured: Option<Unmeasured>) -> Result<f64, &'static str> {
+    match unmeasured {
+        Some(Unmeasured::NoneStarted) => Err("none started"),
+        Some(Unmeasured::NoneCompleted) => Err("none completed"),
+        Some(_) => Err("unknown"),
+        None => value.ok_or("nothing to measure"),
+    }
 }
 
 /// The outages, the killed replicas and the work not done of which no written or broken expectation speaks.
@@ -77,10 +107,14 @@ fn unjudged_harms(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
     harms.into_iter().flatten().collect()
 }
 
-/// That another seed could give another result, if one could, and the command that tries many.
+/// Why one run is not enough, if it is not, and the command that tries many.
 pub fn seed_caveat<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static str, &'a str)> {
-    let command = story.sweep_command().filter(|_| outcome.depends_on_seed == Some(true))?;
-    Some(("This result depends on the seed, so sweep many:", command))
+    let sentence = match outcome.depends_on_seed {
+        _ if !outcome.unjudged.is_empty() => "To judge what is bounded across runs, sweep many:",
+        Some(true) => "This result depends on the seed, so sweep many:",
+        _ => return None,
+    };
+    Some((sentence, story.sweep_command()?))
 }
 
 /// What stands in place of the verdict of a run that was cut short.
@@ -91,12 +125,9 @@ pub fn no_verdict(at: Time) -> (Line, Line) {
 
 /// The value, rounded unless that would make it look equal to a bound that it breaks.
 pub fn measured(verdict: &Verdict) -> String {
-    let value = match (verdict.unmeasured, verdict.value) {
-        (Some(Unmeasured::NoneStarted), _) => return "none started".into(),
-        (Some(Unmeasured::NoneCompleted), _) => return "none completed".into(),
-        (Some(_), _) => return "unknown".into(),
-        (None, None) => return "nothing to measure".into(),
-        (None, Some(value)) => value,
+    let value = match value_in_words(verdict.value, verdict.unmeasured) {
+        Ok(value) => value,
+        Err(why) => return why.into(),
     };
     let (expectation, unit) = (&verdict.expectation, verdict.expectation.metric.unit());
     let looks_alike = |bound| amount(bound, unit) == amount(value, unit);

@@ -1,17 +1,28 @@
 //! What a sweep varied, and what it found along the way.
 
-use asgsim_study::{Point, Sweep};
+use asgsim_study::{Point, Skipped, Sweep};
 
 use super::{count, gate, number};
 use crate::line::{Line, STRONG, WARNING, plain, styled};
 
-/// The gate's verdict if there is one, that the sweep is partial if it is, and what it varies.
-pub fn headlines(sweep: &Sweep) -> Vec<(Line, Line)> {
-    let keys = &sweep.about.keys;
-    let varied = if keys.is_empty() { "the scenario as written".into() } else { keys.join(" × ") };
+/// The gate's verdict if there is one, and that the sweep is partial if it is.
+pub fn verdicts(sweep: &Sweep) -> Vec<(Line, Line)> {
     let finished = format!("{} of {} finished", number(sweep.finished_runs()), count(sweep.total_runs(), "run"));
     let partial = sweep.partial.then(|| (styled(WARNING.bold(), "! Partial"), plain(finished)));
-    gate::verdict(sweep).into_iter().chain(partial).chain([(styled(STRONG, "Sweep"), plain(varied))]).collect()
+    gate::verdict(sweep).into_iter().chain(partial).collect()
+}
+
+/// What the sweep varies.
+pub fn subject(sweep: &Sweep) -> (Line, Line) {
+    let keys = &sweep.about.keys;
+    (styled(STRONG, "Sweep"), plain(if keys.is_empty() { "the scenario as written".into() } else { keys.join(" × ") }))
+}
+
+/// How many combinations are not valid, if any are not, and what is wrong with the first.
+pub fn skipped(skipped: &Skipped) -> Option<String> {
+    let (first, combinations) = (skipped.points.first()?, count(skipped.count, "invalid combination"));
+    let such_as = if skipped.count > 1 { "such as " } else { "" };
+    Some(format!("Skipped {combinations}, {such_as}{}, where {}.", first.labels.join(" × "), first.problem))
 }
 
 pub fn size(sweep: &Sweep) -> String {

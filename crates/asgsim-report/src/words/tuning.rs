@@ -1,9 +1,11 @@
 //! A search's answer, and the reasons for it.
 
+use asgsim_scenario::MetricKey;
 use asgsim_study::{Point, Settable, Tuning, Verdict};
 
 use super::cheapest::{Cheapest, Passing, cheapest};
 use super::notes::{Kind, kinds};
+use super::side_by_side::SideBySide;
 use super::{Quantity, count, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 
@@ -94,12 +96,13 @@ pub fn size(tuning: &Tuning) -> Option<String> {
     (!tuning.trials.is_empty()).then(|| format!("{} · {size} · means with 95% intervals", tuning.about.group))
 }
 
-/// The name of the scenario as it stands.
-pub fn today(point: &Point) -> String {
-    match point.labels.concat().as_str() {
-        "" => "today (not set)".into(),
-        label => format!("today ({label})"),
-    }
+/// The value to take beside today's.
+pub fn sides<'a>(tuning: &'a Tuning, taken: &'a Point, chosen: &'a [MetricKey]) -> SideBySide<'a> {
+    let today = tuning.today.as_ref().map(|point| match point.labels.concat().as_str() {
+        "" => ("today (not set)".into(), point),
+        label => (format!("today ({label})"), point),
+    });
+    SideBySide::new(&tuning.about, today, (taken.labels.concat(), taken), chosen)
 }
 
 /// The findings at the value to take or, with none, at the one that came closest.

@@ -11,7 +11,7 @@ use crate::*;
 pub struct Action {
     /// When it happens. Actions at one instant run in file order.
     pub at: Time,
-    /// A name by which `--set` can address it.
+    /// A name by which `--set` and an overlay can address it. An overlay's actions replace those named `sample` or `sample-N`.
     pub name: Option<Name>,
     /// The group that the call names, if it names one.
     pub auto_scaling_group_name: Option<Name>,
@@ -25,6 +25,27 @@ impl Action {
     /// An action with no name.
     pub fn new(at: Time, command: Command) -> Self {
         Self { at, name: None, auto_scaling_group_name: None, command }
+    }
+
+    /// The name of an action that an import made up, to have something to show. Further ones are `sample-2` and so on.
+    pub const SAMPLE: &str = "sample";
+
+    /// The name of the action by which an imported deployment starts its rollout.
+    pub const ROLLOUT: &str = "rollout";
+
+    /// Whether an import made it up, so that an overlay's actions replace it.
+    pub fn is_sample(&self) -> bool {
+        self.name.as_ref().is_some_and(|name| Self::names_sample(name.as_str()))
+    }
+
+    /// Whether it is the one by which an imported deployment starts its rollout.
+    pub fn is_imported_rollout(&self) -> bool {
+        self.command.starts_rollout() && self.name.as_ref().is_some_and(|name| *name == Self::ROLLOUT)
+    }
+
+    pub(crate) fn names_sample(name: &str) -> bool {
+        let is_numbered = |rest: &str| rest.strip_prefix('-').is_some_and(|number| number.parse::<u32>().is_ok());
+        name.strip_prefix(Self::SAMPLE).is_some_and(|rest| rest.is_empty() || is_numbered(rest))
     }
 }
 

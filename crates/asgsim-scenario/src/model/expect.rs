@@ -19,6 +19,9 @@ pub struct BoundKeys {
     pub min: Option<Amount>,
     /// The greatest value allowed.
     pub max: Option<Amount>,
+    /// Bounds all of a study's runs together, and not each: the ratio of sums for a share, and else the mean.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub across_runs: bool,
 }
 
 /// A number or, where the metric is a time or a share, a duration or a percentage.
@@ -75,6 +78,9 @@ pub struct Expectation {
     /// Whether it holds without being written, as one of the [implied ones](Scenario::implied_expectations).
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub implied: bool,
+    /// Whether it bounds all of a study's runs together, and so has no part in the verdict of any one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub across_runs: bool,
 }
 
 impl Expectation {
@@ -139,7 +145,7 @@ impl Scenario {
 
     fn imply(&self, metric: MetricKey, max: f64) -> Option<Expectation> {
         let applies = !self.expect.is_empty() && !self.bounds(&metric);
-        applies.then_some(Expectation { metric, min: None, max: Some(max), implied: true })
+        applies.then_some(Expectation { metric, min: None, max: Some(max), implied: true, across_runs: false })
     }
 
     fn bounds(&self, key: &MetricKey) -> bool {

@@ -78,7 +78,7 @@ pub(super) fn read_skipping_errors<T: DeserializeOwned>(
     (None, errors)
 }
 
-fn is_top_level(key: &str) -> bool {
+pub(super) fn is_top_level(key: &str) -> bool {
     let alone = Table::from_iter([(key.into(), true.into())]);
     let options = ReadOptions { skips: Vec::new(), scalars: Scalars::Typed };
     let read = ScenarioFile::deserialize(MapAccessDeserializer::new(Entries::of(&alone, options)));

@@ -1,61 +1,101 @@
 //! A scenario's text, parsed but not yet checked.
 
 use std::io;
-use std::ops::Range;
-use std::path::{self, PathBuf};
-use std::sync::Arc;
+use std::path::{self, Path, PathBuf};
 
-use toml::de::{DeTable, DeValue};
-use toml::{Spanned, Table, Value};
+use toml::{Table, Value};
 
 use super::api_forms::{Normalized, normalize};
 use super::decode::{Decoded, decode};
+use super::layers::Layers;
 use super::overrides::{Applied, BadKey};
 use super::report::{Invalid, Place};
-use super::{KeyPath, Override, Problem, Step, size};
+use super::source::SourceText;
+use super::{KeyPath, Override, Problem, overlay};
 use crate::trace::Files;
-use crate::{Action, Scenario, ScenarioFile, api_keys, validate};
+use crate::{Action, Scenario, ScenarioFile, validate};
 
-/// A scenario as TOML, which remembers where each key came from so that a problem can point at it.
+/// The keys of a workload that hold a path.
+const PATH_KEYS: [&str; 2] = ["trace", "arrivals"];
+
+/// A scenario as written, which remembers where each key came from so that a problem can point at it.
 #[derive(Clone, Debug)]
 pub struct Document {
-    origin: Arc<str>,
-    text: Arc<str>,
-    table: Table,
+    layers: Layers,
+    pub(super) table: Table,
     overrides: Vec<Applied>,
     files: Files,
 }
 
 impl Document {
-    /// Parses `text`. Messages call it `origin`, which is usually its path.
+    /// Parses `text`, which is TOML or JSON. Messages call it `origin`, which is usually its path.
     pub fn parse(origin: &str, text: &str) -> Result<Self, Invalid> {
-        let mut document = Self {
-            origin: origin.into(),
-            text: text.into(),
-            table: Table::new(),
-            overrides: Vec::new(),
-            files: Files::default(),
-        };
-        if size::is_too_large(text) {
-            let mut problem = Problem::new(
-                KeyPath::default(),
-                format!("{origin} has more keys and values than asgsim can read in 4 GB"),
-            );
-            problem.help("give arrivals in a file of their own, and a large fleet by its `desired_capacity`");
-            return Err(Invalid::unplaced(vec![problem]));
+        let source = SourceText::new(origin, text);
+        Ok(Self { table: source.parse()?, layers: Layers::of(source), overrides: Vec::new(), files: Files::default() })
+    }
+
+    /// Lays a partial scenario over this one. Do so after [`in_folder`](Self::in_folder), and before [`set`](Self::set).
+    ///
+    /// Tables merge, and so do list entries of the same name. Its actions replace those that an import made up. Its
+    /// relative paths start at `folder`.
+    pub fn overlay(&mut self, origin: &str, text: &str, folder: &Path) -> Result<(), Invalid> {
+        let source = SourceText::new(origin, text);
+        let mut table = source.parse()?;
+        if folder != self.files.folder {
+            let unreachable = |error: io::Error| {
+                let problem = Problem::new(KeyPath::default(), format!("cannot find its folder: {error}"));
+                Invalid::new(vec![(problem, source.place(None))])
+            };
+            self.adopt_paths(&mut table, folder).map_err(unreachable)?;
         }
-        match text.parse() {
-            Ok(table) => document.table = table,
-            Err::<_, toml::de::Error>(error) => {
-                let mut problem =
-                    Problem::new(KeyPath::default(), format!("this is not valid TOML: {}", error.message()));
-                if let Some(cause) = paste_mistake(text, error.span().map_or(0, |span| span.start)) {
-                    problem.help(cause);
-                }
-                return Err(Invalid::new(vec![(problem, document.place_in_file(error.span()))]));
+        self.layers.add(source);
+        overlay::merge(&mut self.table, table, &mut self.layers);
+        Ok(())
+    }
+
+    /// Rewrites the paths of an overlay in another `folder`, so that they lead to the same files from this document's.
+    fn adopt_paths(&self, overlay: &mut Table, folder: &Path) -> io::Result<()> {
+        let workloads = overlay.get_mut("workloads").and_then(Value::as_array_mut).into_iter().flatten();
+        for (key, value) in workloads.filter_map(Value::as_table_mut).flatten() {
+            if let Some(written) = value.as_str().filter(|_| PATH_KEYS.contains(&key.as_str())) {
+                let (path, is_here) = (folder.join(written), self.files.folder.as_os_str().is_empty());
+                *value = text_of(&if is_here { path } else { path::absolute(path)? })?;
             }
         }
-        Ok(document)
+        Ok(())
+    }
+
+    /// The list entries that an overlay amends and that the scenario does not have, by their keys. Each is an error.
+    pub fn unmatched_entries(&self) -> Vec<String> {
+        self.unmatched().map(|(path, _)| path.addressed_in(&self.table)).collect()
+    }
+
+    /// Overrides that take the [unmatched entries](Self::unmatched_entries) out again.
+    pub fn without_unmatched_entries(&self) -> Vec<Override> {
+        let paths: Vec<_> = self.unmatched().map(|(path, _)| path).collect();
+        let remainder = |unmatched: &[&KeyPath]| {
+            let list = unmatched[0].parent();
+            let entries = list.value_in(&self.table).and_then(Value::as_array).into_iter().flatten();
+            let kept = entries.enumerate().filter(|(index, _)| unmatched.binary_search(&&list.to(*index)).is_err());
+            Override::new(&list.addressed_in(&self.table), kept.map(|(_, it)| it.clone()).collect::<Vec<_>>().into())
+        };
+        paths.chunk_by(|one, next| one.parent() == next.parent()).map(remainder).collect()
+    }
+
+    fn unmatched(&self) -> impl Iterator<Item = (&KeyPath, BadKey)> {
+        let is_replaced = |path: &KeyPath| self.overrides.iter().any(|it| path.starts_with(&it.path));
+        let added = self.layers.added_entries().filter(move |(path, _)| !is_replaced(path));
+        added.filter_map(|(path, added)| Some((path, added.why_incomplete(path.value_in(&self.table)?)?)))
+    }
+
+    /// Whether it has no keys.
+    pub fn is_empty(&self) -> bool {
+        self.table.is_empty()
+    }
+
+    /// What a top-level key holds, as it is written.
+    pub fn written(&self, key: &str) -> Option<&Value> {
+        self.table.get(key)
     }
 
     /// Has relative paths start at `folder`, which is usually the scenario's own, and not at the working directory.
@@ -73,9 +113,7 @@ impl Document {
     /// Overrides that make every path absolute, so that a scenario derived from this one runs from any folder.
     pub fn absolute_paths(&self) -> io::Result<Vec<Override>> {
         let absolute = |(key, written): (String, &str)| {
-            let path = path::absolute(self.files.locate(written))?;
-            let text = path.to_str().ok_or_else(|| io::Error::other(format!("{} is not UTF-8", path.display())))?;
-            format!("{key}={}", Value::from(text)).parse::<Override>().map_err(io::Error::other)
+            Ok(Override::new(&key, text_of(&path::absolute(self.files.locate(written))?)?))
         };
         self.paths().map(absolute).collect()
     }
@@ -85,7 +123,7 @@ impl Document {
         let workloads = self.table.get("workloads").and_then(Value::as_array).into_iter().flatten();
         workloads.enumerate().flat_map(|(index, workload)| {
             let path = move |key| Some((format!("workloads.{index}.{key}"), workload.get(key)?.as_str()?));
-            ["trace", "arrivals"].into_iter().filter_map(path)
+            PATH_KEYS.into_iter().filter_map(path)
         })
     }
 
@@ -101,16 +139,13 @@ impl Document {
                 Err(bad_key) => report(&change.to_string(), bad_key),
             }
         }
-        for (applied, added) in self.overrides[first_new..].iter().filter_map(|a| Some((a, a.added.as_ref()?))) {
+        for (applied, (path, added)) in self.overrides[first_new..].iter().filter_map(|a| Some((a, a.added.as_ref()?)))
+        {
             // A later override may have replaced the whole list.
             let mut later = self.overrides.iter().rev().take_while(|other| !std::ptr::eq(*other, applied));
-            let is_replaced = later.any(|other| other.path.0.len() == 1 && added.path.starts_with(&other.path));
-            if !is_replaced && added.required_keys.iter().all(|key| self.value_at(&added.path.to(*key)).is_none()) {
-                let BadKey { message, help } = added.otherwise.clone();
-                let adding = format!("to add one, set its `{}` too", added.required_keys.join("` or `"));
-                let help = Some(help.map_or(adding.clone(), |help| format!("{help}\n{adding}")));
-                report(&applied.text, BadKey { message, help });
-            }
+            let is_replaced = later.any(|other| other.path.0.len() == 1 && path.starts_with(&other.path));
+            let entry = path.value_in(&self.table).filter(|_| !is_replaced);
+            entry.and_then(|entry| added.why_incomplete(entry)).into_iter().for_each(|why| report(&applied.text, why));
         }
         if problems.is_empty() { Ok(()) } else { Err(Invalid::new(problems)) }
     }
@@ -125,16 +160,18 @@ impl Document {
 
     /// The length of its text in bytes, to which the time that checking it takes is about proportional.
     pub fn size(&self) -> usize {
-        self.text.len()
+        self.layers.sources().iter().map(|source| source.text.len()).sum()
     }
 
-    /// Its text with every change made, and with the comments and layout of all the rest.
+    /// Its text with every overlay and change made, and with the comments and layout of all the rest.
     pub fn to_toml(&self) -> String {
-        super::rewrite::rewrite(&self.text, &self.table)
+        let base = &self.layers.sources()[0];
+        super::rewrite::rewrite(if base.is_json() { "" } else { &base.text }, &self.table)
     }
 
     /// Reads the document's keys without checking them against each other.
     pub fn file(&self) -> Result<ScenarioFile, Invalid> {
+        self.check_matched()?;
         match decode(&normalize(&self.table).table) {
             Decoded { file: Some(file), problems, .. } if problems.is_empty() => Ok(file),
             Decoded { problems, .. } => Err(self.invalid(problems)),
@@ -143,6 +180,7 @@ impl Document {
 
     /// Checks the document and fills in its defaults.
     pub fn scenario(&self) -> Result<Scenario, Invalid> {
+        self.check_matched()?;
         let Normalized { table, ignored } = normalize(&self.table);
         let Decoded { file, mut problems, unread } = decode(&table);
         match file.as_ref().map(|file| validate::check(file, &self.files)) {
@@ -169,67 +207,29 @@ impl Document {
         Err(self.invalid(vec![problem]))
     }
 
-    fn value_at(&self, path: &KeyPath) -> Option<&Value> {
-        let [Step::Key(first), rest @ ..] = path.0.as_slice() else { return None };
-        rest.iter().try_fold(self.table.get(first)?, |value, step| match step {
-            Step::Key(key) => value.get(key),
-            Step::Index(index) => value.get(index),
-        })
+    fn check_matched(&self) -> Result<(), Invalid> {
+        let problem = |(path, BadKey { message, help }): (&KeyPath, _)| Problem { path: path.clone(), message, help };
+        let problems: Vec<_> = self.unmatched().map(problem).collect();
+        if problems.is_empty() { Ok(()) } else { Err(self.invalid(problems)) }
     }
 
     fn invalid(&self, problems: Vec<Problem>) -> Invalid {
-        // Spans are costly to keep, so they are found by parsing again, only when something is wrong.
-        let spanned = DeTable::parse(&self.text).expect("the text has been parsed before");
-        let root = Spanned::new(0..0, DeValue::Table(spanned.into_inner()));
-        let place = |path: &KeyPath| {
-            let (span, exact) = span_of(&root, path);
+        let sources = self.layers.sources();
+        let spans: Vec<_> = sources.iter().map(SourceText::spans).collect();
+        let placed = |problem: Problem| {
+            let (source, own) = self.layers.origin_of(&problem.path);
+            let (path, (span, exact)) = (&problem.path, spans[source].of(&own));
             let set_it =
                 |change: &&Applied| path.starts_with(&change.path) || (!exact && change.path.starts_with(path));
             match self.overrides.iter().rev().find(set_it) {
-                Some(change) if !path.0.is_empty() => Place::Override(change.text.clone()),
-                _ => self.place_in_file(span),
+                Some(change) if !path.0.is_empty() => (problem, Place::Override(change.text.clone())),
+                _ => (Problem { path: own, ..problem }, sources[source].place(span)),
             }
         };
-        Invalid::new(problems.into_iter().map(|problem| (problem.clone(), place(&problem.path))).collect())
-    }
-
-    fn place_in_file(&self, span: Option<Range<usize>>) -> Place {
-        Place::File { origin: self.origin.clone(), text: self.text.clone(), span }
+        Invalid::new(problems.into_iter().map(placed).collect())
     }
 }
 
-/// Advice if the parse error at byte `at` looks like the result of pasting from a web page or a chat.
-fn paste_mistake(text: &str, at: usize) -> Option<&'static str> {
-    let start = text.get(..at)?.rfind('\n').map_or(0, |newline| newline + 1);
-    let line = text[start..].lines().next().unwrap_or_default();
-    if ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)) {
-        Some("this line is a Markdown code fence; delete the fences, and keep what is between them")
-    } else if line.contains(['\u{a0}', '\u{2007}', '\u{202f}']) {
-        Some("this line has a no-break space, which looks like a space but is not one to TOML; type its spaces again")
-    } else {
-        text.contains(['“', '”']).then_some("the file has curly quotes; TOML needs straight ones")
-    }
-}
-
-/// The position of `path` in the text, and whether it is exact. For a key that is absent, it is that of the nearest
-/// enclosing table.
-fn span_of(root: &Spanned<DeValue<'_>>, path: &KeyPath) -> (Option<Range<usize>>, bool) {
-    let (mut value, mut span, mut owner) = (root, None, "");
-    for step in &path.0 {
-        let found = match (step, value.get_ref()) {
-            (Step::Key(name), DeValue::Table(table)) => {
-                let written = table.iter().rfind(|(key, _)| api_keys::scenario_key(owner, key.get_ref()) == name);
-                owner = name;
-                written.map(|(key, value)| match value.get_ref() {
-                    DeValue::Table(_) | DeValue::Array(_) => (key.span(), value),
-                    _ => (key.span().start..value.span().end, value),
-                })
-            }
-            (Step::Index(index), DeValue::Array(items)) => items.get(*index).map(|item| (item.span(), item)),
-            _ => None,
-        };
-        let Some((found_at, inner)) = found else { return (span, false) };
-        (span, value) = (Some(found_at), inner);
-    }
-    (span, true)
+fn text_of(path: &Path) -> io::Result<Value> {
+    path.to_str().map(Value::from).ok_or_else(|| io::Error::other(format!("{} is not UTF-8", path.display())))
 }

@@ -26,7 +26,7 @@ const LISTS: &[(&str, &str, &[&str])] = &[
 ];
 
 /// The keys by which an entry of any list can be addressed.
-const NAMING_KEYS: [&str; 3] = ["id", "name", "instance_type"];
+pub(super) const NAMING_KEYS: [&str; 3] = ["id", "name", "instance_type"];
 
 /// The most steps in a key; the format is far shallower.
 const MAX_DEPTH: usize = 16;
@@ -47,12 +47,7 @@ impl FromStr for Override {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in group.max_size=10")?;
-        let mut quoted = false;
-        let outside_quotes = |c| {
-            quoted ^= c == '"';
-            c == '.' && !quoted
-        };
-        let steps: Vec<String> = key.split(outside_quotes).map(|step| step.trim().trim_matches('"').into()).collect();
+        let steps = steps_of(key);
         if steps.iter().any(String::is_empty) || steps.len() > MAX_DEPTH {
             return Err(format!("{key:?} is not a key: write names joined by dots, as in group.max_size"));
         }
@@ -71,6 +66,20 @@ impl FromStr for Override {
     }
 }
 
+fn steps_of(key: &str) -> Vec<String> {
+    let mut quoted = false;
+    let outside_quotes = |c| {
+        quoted ^= c == '"';
+        c == '.' && !quoted
+    };
+    key.split(outside_quotes).map(|step| step.trim().trim_matches('"').into()).collect()
+}
+
+/// A step as it is written in a key.
+pub(super) fn step_text(step: &str) -> String {
+    if step.contains('.') { format!("\"{step}\"") } else { step.into() }
+}
+
 impl fmt::Display for Override {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.text)
@@ -82,16 +91,34 @@ impl fmt::Display for Override {
 pub(super) struct Applied {
     pub text: String,
     pub path: KeyPath,
-    pub added: Option<AddedEntry>,
+    pub added: Option<(KeyPath, AddedEntry)>,
 }
 
-/// A list entry that an override named and so added.
+/// A list entry that an override or an overlay named, and so added.
 #[derive(Clone, Debug)]
 pub(super) struct AddedEntry {
-    pub path: KeyPath,
+    /// There are none if the list takes no new entry.
     pub required_keys: &'static [&'static str],
     /// The error to report if none of the required keys is set.
     pub otherwise: BadKey,
+}
+
+impl AddedEntry {
+    /// The error, unless the `entry` has been given one of the required keys.
+    pub fn why_incomplete(&self, entry: &Value) -> Option<BadKey> {
+        if self.required_keys.iter().any(|key| entry.get(key).is_some()) {
+            return None;
+        }
+        let BadKey { message, help } = self.otherwise.clone();
+        let adding = Some(self.required_keys).filter(|keys| !keys.is_empty());
+        let adding = adding.map(|keys| format!("to add one, set its `{}` too", keys.join("` or `")));
+        Some(BadKey { message, help: help.into_iter().chain(adding).reduce(|help, more| format!("{help}\n{more}")) })
+    }
+}
+
+/// The keys of which a new entry of this list must set one, if it takes new entries.
+pub(super) fn required_keys(list: &KeyPath) -> Option<&'static [&'static str]> {
+    LISTS.iter().find(|(known, ..)| KeyPath::from(*known) == *list).map(|(.., keys)| *keys)
 }
 
 /// Why an override's key does not address anything.
@@ -102,6 +129,11 @@ pub(super) struct BadKey {
 }
 
 impl Override {
+    /// Gives a dotted `key` this value.
+    pub fn new(key: &str, value: Value) -> Self {
+        Self { text: format!("{key}={value}"), steps: steps_of(key), value }
+    }
+
     pub(super) fn apply(&self, table: &mut Table) -> Result<Applied, BadKey> {
         let (first, rest) = self.steps.split_first().expect("a key has a step");
         // A list that an override is the first to name starts empty, and anything else as a table.
@@ -119,7 +151,7 @@ impl Override {
                     let index = match (position(entries, step, &path), list_at(path.0.len())) {
                         (Ok(index), _) => index,
                         (Err(otherwise), Some((_, naming_key, required_keys))) => {
-                            added = Some(AddedEntry { path: path.to(entries.len()), required_keys, otherwise });
+                            added = Some((path.to(entries.len()), AddedEntry { required_keys, otherwise }));
                             entries.push(Table::from_iter([(naming_key.into(), step.as_str().into())]).into());
                             entries.len() - 1
                         }
@@ -152,12 +184,36 @@ fn keeping_name(old: &Value, mut new: Value, path: &KeyPath) -> Value {
 }
 
 fn position(entries: &[Value], step: &str, list: &KeyPath) -> Result<usize, BadKey> {
-    let names = || entries.iter().map(|entry| naming(entry, list).map(|(_, name)| name));
-    let named = names().position(|name| name == Some(step));
-    named.or_else(|| step.parse().ok().filter(|index| *index < entries.len())).ok_or_else(|| BadKey {
-        message: format!("`{list}` has no entry named {step:?}"),
-        help: names().flatten().next().map(|_| did_you_mean(step, names().flatten())),
-    })
+    let named = entries.iter().position(|entry| name_of(entry, list) == Some(step));
+    let numbered = || step.parse().ok().filter(|index| *index < entries.len());
+    named.or_else(numbered).ok_or_else(|| no_such_entry(entries, step, list))
+}
+
+pub(super) fn no_such_entry(entries: &[Value], name: &str, list: &KeyPath) -> BadKey {
+    let names = || entries.iter().filter_map(|entry| name_of(entry, list));
+    BadKey {
+        message: format!("`{list}` has no entry named {name:?}"),
+        help: names().next().map(|_| did_you_mean(name, names())),
+    }
+}
+
+pub(super) fn name_of<'a>(entry: &'a Value, list: &KeyPath) -> Option<&'a str> {
+    naming(entry, list).map(|(_, name)| name)
+}
+
+impl KeyPath {
+    /// This path of a document as `--set` takes it, with each entry that has a name under that.
+    pub(super) fn addressed_in(&self, document: &Table) -> String {
+        let step = |depth: usize| {
+            let path = Self(self.0[..=depth].into());
+            match &self.0[depth] {
+                Step::Key(key) => step_text(key),
+                Step::Index(position) => (path.value_in(document).and_then(|entry| name_of(entry, &path)))
+                    .map_or_else(|| position.to_string(), step_text),
+            }
+        };
+        (0..self.0.len()).map(step).collect::<Vec<_>>().join(".")
+    }
 }
 
 /// The key that names an entry of a list, and that name.

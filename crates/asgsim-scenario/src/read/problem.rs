@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use toml::{Table, Value};
+
 /// A step down into a TOML document.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Step {
     Key(String),
     Index(usize),
@@ -22,7 +24,7 @@ impl From<usize> for Step {
 }
 
 /// The path from the top of a document to a value.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct KeyPath(pub Vec<Step>);
 
 impl KeyPath {
@@ -34,6 +36,18 @@ impl KeyPath {
     pub fn last_key(&self) -> &str {
         let key = self.0.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
         key.map_or("", String::as_str)
+    }
+
+    pub fn parent(&self) -> Self {
+        Self(self.0[..self.0.len().saturating_sub(1)].into())
+    }
+
+    pub fn value_in<'a>(&self, document: &'a Table) -> Option<&'a Value> {
+        let [Step::Key(first), rest @ ..] = self.0.as_slice() else { return None };
+        rest.iter().try_fold(document.get(first)?, |value, step| match step {
+            Step::Key(key) => value.get(key),
+            Step::Index(index) => value.get(index),
+        })
     }
 
     pub fn starts_with(&self, other: &Self) -> bool {

@@ -32,8 +32,10 @@ pub struct Invalid {
 impl Invalid {
     pub(crate) fn new(mut problems: Vec<(Problem, Place)>) -> Self {
         problems.sort_by_key(|(_, place)| match place {
-            Place::File { span, .. } => span.as_ref().map_or(0, |span| span.start),
-            Place::Override(_) | Place::Nowhere => usize::MAX,
+            Place::File { origin, span, .. } => {
+                (false, Some(origin.clone()), span.as_ref().map_or(0, |span| span.start))
+            }
+            Place::Override(_) | Place::Nowhere => (true, None, 0),
         });
         problems.truncate(limits::PROBLEMS);
         Self { problems }

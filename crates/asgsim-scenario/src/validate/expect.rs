@@ -19,7 +19,7 @@ impl Checker {
                 (Some(min), Some(max)) if min > max => _ = self.report(path, "`min` is above `max`"),
                 _ => {}
             }
-            Expectation { metric: key.clone(), min, max, implied: false }
+            Expectation { metric: key.clone(), min, max, implied: false, across_runs: bounds.across_runs }
         });
         each.collect()
     }

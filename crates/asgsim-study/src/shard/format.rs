@@ -87,18 +87,27 @@ impl Header {
             && (1..=limits::POINTS).contains(&points.len())
             && (1..=limits::RUNS).contains(&about.runs)
             && points.iter().all(|point| point.labels.len() == about.keys.len() && point.values.keys().eq(&about.keys))
+            && self.plan.skipped.iter().all(|point| point.labels.len() == about.keys.len())
             && points.iter().all(|point| point.settings == settings(&point.labels))
     }
 }
 
-/// A run: its place, whether it passed, its metrics, whether it drained past its end, and its findings' codes.
+/// A run: its place, whether it passed, its metrics, whether it drained past its end, its findings' codes and, if it
+/// has any, the bounds across runs that it could not measure.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Record(u64, bool, Vec<Option<f64>>, bool, Vec<String>);
+pub(crate) struct Record(
+    u64,
+    bool,
+    Vec<Option<f64>>,
+    bool,
+    Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] Vec<MetricKey>,
+);
 
 impl Record {
     pub fn new(place: u64, row: Row, header: &Header) -> Self {
         let values = header.metrics.iter().map(|key| row.metrics.get_key(key)).collect();
-        Self(place, row.passed, values, row.drained_past_end, row.findings)
+        Self(place, row.passed, values, row.drained_past_end, row.findings, row.unmeasured)
     }
 
     /// Whether it is the run at this place, with a value for each of the header's metrics.
@@ -108,10 +117,10 @@ impl Record {
 
     /// A metric that the shard's release did not have yet is left without a value.
     pub fn into_row(self, header: &Header) -> Row {
-        let Self(place, passed, values, drained_past_end, findings) = self;
+        let Self(place, passed, values, drained_past_end, findings, unmeasured) = self;
         let (point, run, seed) = header.plan.locate(place);
         let metrics = header.metrics.iter().cloned().zip(values).collect();
-        Row { point, run, seed, passed, metrics, drained_past_end, findings }
+        Row { point, run, seed, passed, metrics, drained_past_end, findings, unmeasured }
     }
 }
 

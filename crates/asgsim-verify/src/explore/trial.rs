@@ -29,7 +29,7 @@ impl Check {
     /// The written bound that a verdict breaks, if it breaks one. A search adds rollouts and faults of its own, so to judge
     /// the implied ones would only find what it had put there.
     pub fn broken_in(verdict: &Verdict) -> Option<Self> {
-        let Expectation { metric, min, max, implied } = &verdict.expectation;
+        let Expectation { metric, min, max, implied, .. } = &verdict.expectation;
         let too_low = min.is_some_and(|min| verdict.value.is_none_or(|value| value < min));
         let check = if too_low || max.is_none() { Self::Min } else { Self::Max };
         (!verdict.passed && !implied).then(|| check(metric.clone()))

@@ -51,16 +51,20 @@ impl Failure {
 
     /// A run broke invariants. `arguments` are those that repeat it.
     pub fn bug(violations: &[Violation], seed: u64, arguments: impl Iterator<Item = String>) -> Self {
+        Self::bug_in(violations, seed, &format!("asgsim {}", asgsim_scenario::shell_line(arguments)))
+    }
+
+    /// The same, for the run that `command` repeats.
+    fn bug_in(violations: &[Violation], seed: u64, command: &str) -> Self {
         const SHOWN: usize = 5;
         let version = env!("CARGO_PKG_VERSION");
         let mut message = format!("asgsim {version} broke its own rules with seed {seed}, so this run has no result");
         for violation in violations.iter().take(SHOWN) {
             message += &format!("\n  {}", printable(&violation.to_string()));
         }
-        let command = asgsim_scenario::shell_line(arguments);
         Self::new(Status::Bug, &message)
             .help("this is a bug in asgsim, not in the scenario; please report it, with the scenario")
-            .help(format!("to replay it with the engine's decisions: asgsim {command} -vv"))
+            .help(format!("to replay it with the engine's decisions: {command} -vv"))
     }
 
     fn new(status: Status, safe_message: &str) -> Self {
@@ -70,6 +74,7 @@ impl Failure {
 
     /// Adds a line on what would put it right.
     pub fn help(mut self, help: impl Display) -> Self {
+        self.text.truncate(self.text.trim_end().len());
         self.text += &format!("\n  help: {}", printable(&help.to_string()));
         self
     }
@@ -122,14 +127,11 @@ impl From<asgsim_study::Error> for Failure {
     fn from(error: asgsim_study::Error) -> Self {
         use asgsim_study::Error;
         match error {
+            Error::Invalid { settings, invalid } if settings.is_empty() => invalid.into(),
             Error::Invalid { settings, invalid } => {
-                let mut failure = Self::from(invalid);
-                if settings.is_empty() {
-                    return failure;
-                }
-                failure.text.truncate(failure.text.trim_end().len());
-                failure.help(format!("every point must be valid, and this is at {}", settings.join(", ")))
+                Self::from(invalid).help(format!("this is at {}", settings.join(", ")))
             }
+            Error::Invariant { violations, replay } => Self::bug_in(&violations, replay.seed, &replay.command),
             Error::Refused { message, help } => Self::bad_input(message).help(help),
             Error::Run { ref replay, .. } => Self::bad_input(&error).help(format!("to replay it: {}", replay.command)),
             other => Self::bad_input(other),
@@ -150,5 +152,16 @@ mod tests {
         for part in ["seed 7", "legal-transitions at 1m: i-1 came back", "asgsim run 'my group.toml' -vv"] {
             assert!(failure.text.contains(part), "{}", failure.text);
         }
+    }
+
+    #[test]
+    fn an_invariant_that_breaks_in_a_study_exits_3_too() {
+        let text = "duration = '1h'\ngroup = { min_size = 0, max_size = 2 }";
+        let always_broken = asgsim_verify::invariant_fn("never", |_| Err("it happened".into()));
+        let study = asgsim_study::Study::new(asgsim_scenario::Document::parse("a.toml", text).unwrap(), 3);
+        let grid = study.with_invariant(always_broken).grid(&["group.max_size=2,3".parse().unwrap()]).unwrap();
+        let failure = Failure::from(grid.sweep(&asgsim_study::Runner::default(), |_| {}).unwrap_err());
+        assert_eq!(failure.status as u8, 3);
+        assert!(failure.text.contains("asgsim run FILE --set 'group.max_size=2' --seed 0 -vv"), "{}", failure.text);
     }
 }

@@ -49,9 +49,13 @@ impl Progress {
         Self(Some(Bar { bar, delay: (cancel, show) }))
     }
 
-    /// Adds one, from any thread.
+    /// Adds one, from any thread. A total that was only a guess is doubled once it is passed.
     pub fn advance(&self) {
-        self.0.iter().for_each(|it| it.bar.inc(1));
+        let Some(Bar { bar, .. }) = &self.0 else { return };
+        bar.inc(1);
+        if let Some(total) = bar.length().filter(|total| bar.position() > *total) {
+            bar.set_length(2 * total);
+        }
     }
 }
 

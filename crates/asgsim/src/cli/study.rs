@@ -1,4 +1,4 @@
-//! What `sweep`, `tune` and `merge` share: threads, progress, and a sweep's outputs.
+//! What `sweep`, `compare`, `tune` and `merge` share: threads, progress, and a sweep's outputs.
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -111,15 +111,28 @@ pub struct Shown {
 }
 
 impl Shown {
-    /// Refuses a metric of one workload or app that is not among those that the study `has`.
     pub fn check(&self, has: &[MetricKey]) -> Result<(), Failure> {
-        let Some(missing) = self.metrics.iter().find(|key| !has.contains(key)) else { return Ok(()) };
-        let alike: Vec<_> = has.iter().filter(|key| key.metric == missing.metric).map(MetricKey::to_string).collect();
-        let (named, rest) = alike.split_at(alike.len().min(METRICS_NAMED));
-        let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", with_commas(rest.len())) };
-        Err(Failure::bad_input(format!("--metric {missing} is not measured here"))
-            .help(format!("the study has {}{rest}", named.join(", "))))
+        self.metrics.iter().try_for_each(|key| check_metric("--metric", key, has))
     }
+}
+
+/// Refuses an `option`'s metric of one workload or app that is not among those that the study `has`.
+pub fn check_metric(option: &str, metric: &MetricKey, has: &[MetricKey]) -> Result<(), Failure> {
+    if has.contains(metric) {
+        return Ok(());
+    }
+    let alike: Vec<_> = has.iter().filter(|key| key.metric == metric.metric).map(MetricKey::to_string).collect();
+    let (named, rest) = alike.split_at(alike.len().min(METRICS_NAMED));
+    let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", with_commas(rest.len())) };
+    Err(Failure::bad_input(format!("{option} {metric} is not measured here"))
+        .help(format!("the study has {}{rest}", named.join(", "))))
+}
+
+/// Writes a report, if one was asked for. Returns whether stdout is still free for the result.
+pub fn write_report(file: Option<OutFile>, page: impl FnOnce() -> String) -> Result<bool, Failure> {
+    let is_stdout_free = !file.as_ref().is_some_and(OutFile::is_stdout);
+    file.map_or(Ok(()), |file| file.finish_with(&page()))?;
+    Ok(is_stdout_free)
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -190,11 +203,15 @@ impl Writer<'_> {
         if sweep.partial && was_wanted {
             note_partial("result", sweep.finished_runs(), sweep.total_runs());
         }
-        let Some(failure) = asgsim_report::gate_failure(sweep) else { return Ok(Status::Fine) };
+        let failure = asgsim_report::gate_failure(sweep);
         if stdout_is_taken || !matches!(self.output.format, Format::Text) {
-            console::note(&failure);
+            asgsim_report::skipped_points(&sweep.skipped).iter().chain(&failure).for_each(|text| console::note(text));
         }
-        Ok(Status::Unmet)
+        Ok(match failure {
+            None => Status::Fine,
+            Some(_) if sweep.skipped.count > 0 => Status::BadInput,
+            Some(_) => Status::Unmet,
+        })
     }
 }
 

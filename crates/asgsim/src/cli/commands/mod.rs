@@ -1,6 +1,7 @@
 //! The commands, a file each.
 
 mod check;
+mod compare;
 mod completions;
 mod example;
 mod explore;
@@ -28,7 +29,9 @@ pub enum Command {
     Check(check::Args),
     /// Show how results move with a setting, over many seeds
     Sweep(sweep::Args),
-    /// Find the smallest value of a setting that meets the expectations, and what it costs
+    /// Say whether a change is safe: two scenarios, or the two sides of a Terraform plan
+    Compare(compare::Args),
+    /// Find the smallest value of a setting, or the cheapest values of several, that meet the expectations
     Tune(tune::Args),
     /// Search for a sequence of actions that breaks the expectations, and shrink it
     Explore(explore::Args),
@@ -54,6 +57,7 @@ impl Command {
             Self::Replay(args) => replay::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Sweep(args) => sweep::execute(&args),
+            Self::Compare(args) => compare::execute(&args),
             Self::Tune(args) => tune::execute(&args),
             Self::Explore(args) => explore::execute(&args),
             Self::Serve(args) => serve::execute(&args),

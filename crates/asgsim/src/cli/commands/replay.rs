@@ -10,14 +10,14 @@ use asgsim_scenario::{InstanceId, Override};
 
 use crate::cli::console::{self, Format, Formatted};
 use crate::cli::exit::{Failure, Status};
-use crate::cli::input::Files;
+use crate::cli::input::{Files, Overlays};
 use crate::cli::out_file::OutFile;
 
 const FILES: &str = "The JSON of describe-scaling-activities, or SNS or EventBridge messages, and for the group's \
     settings any files that `import` takes; in any order; - is stdin";
 
 #[derive(clap::Args)]
-#[command(mut_arg("paths", |paths| paths.help(FILES)))]
+#[command(mut_arg("paths", |paths| paths.help(FILES)), mut_arg("rollout", |rollout| rollout.hide(true)))]
 pub struct Args {
     #[command(flatten)]
     files: Files,
@@ -33,6 +33,8 @@ pub struct Args {
     /// Write a picture of the history, with a lane for each instance
     #[arg(long, value_name = "OUT.svg", display_order = 13)]
     timeline: Option<PathBuf>,
+    #[command(flatten)]
+    overlays: Overlays,
     /// A setting as it was then, as in group.termination_policies=["OldestInstance"]; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE", display_order = 20)]
     overrides: Vec<Override>,
@@ -41,9 +43,10 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    let (history, settings) = args.files.history(&args.overrides)?;
+    let (history, settings) = args.files.history(&args.overlays, &args.overrides)?;
     args.instance.iter().try_for_each(|id| require_in(&history, id))?;
-    let files = OutFile::create_all([&args.events, &args.report, &args.timeline], &args.files.paths)?;
+    let inputs = [&args.files.paths[..], &args.overlays.paths].concat();
+    let files = OutFile::create_all([&args.events, &args.report, &args.timeline], &inputs)?;
     let format = Some(args.output.format).filter(|_| !files.iter().flatten().any(OutFile::is_stdout));
     let [mut events, report, timeline] = files;
 

@@ -84,6 +84,9 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         console::note(&format!("interrupted at {}, so the output is partial", at.elapsed().floor_to(Span::SECOND)));
         return Ok(Status::Interrupted);
     }
+    if let Some(why) = asgsim_report::cannot_judge(&outcome).filter(|_| story.is_none()) {
+        console::note(&format!("{why}; this does: {sweep}"));
+    }
     match story {
         Some(story) => console::print(&console::terminal().run(&scenario, &story, &outcome))?,
         None if format == Some(Format::Json) => console::print_json(&json(&scenario, &outcome))?,

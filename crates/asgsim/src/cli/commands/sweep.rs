@@ -44,7 +44,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
     if let Some(shard) = args.shard {
         return write_shard(&grid, shard, &args.jobs);
     }
-    let inputs: Vec<_> = args.source.files.paths.iter().chain(grid.input_files()).cloned().collect();
+    let inputs: Vec<_> = args.source.paths().chain(grid.input_files().cloned()).collect();
     let mut writer = args.output.open(grid.keys(), grid.metrics(), &inputs)?;
     let sweep = args
         .jobs

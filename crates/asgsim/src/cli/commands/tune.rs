@@ -1,28 +1,34 @@
 //! `asgsim tune`
 
-use asgsim_study::{Search, Verdict};
+use asgsim_report::html;
+use asgsim_scenario::MetricKey;
+use asgsim_study::{Choices, Runner, Search, Study, Verdict};
 
 use crate::cli::console::{self, Format, Formatted};
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::Source;
 use crate::cli::out_file::OutFile;
-use crate::cli::policy::LimitedPolicyCommand;
-use crate::cli::study::{Jobs, Shown, ample_runs, share};
+use crate::cli::policy::{LimitedPolicyCommand, Program};
+use crate::cli::study::{Jobs, Shown, ample_runs, check_metric, share, write_report};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// The key and where to look, as in lifecycle_hooks.drain.heartbeat_timeout=30s..2h; add :1m for whole minutes
-    #[arg(long, value_name = "KEY=LOW..HIGH", display_order = 1)]
-    vary: Search,
-    /// Look for the largest value that suffices, as for the time between heartbeats
-    #[arg(long, display_order = 4)]
+    /// A key and where to look, as in lifecycle_hooks.drain.heartbeat_timeout=30s..2h; add :1m for whole minutes.
+    /// Repeat it, with ranges or lists, for the cheapest combination
+    #[arg(long, value_name = "KEY=LOW..HIGH", required = true, display_order = 1)]
+    vary: Vec<Choices>,
+    /// Look for the values with the least of this metric [default: with several keys, cost or else instance_hours]
+    #[arg(long, value_name = "METRIC", display_order = 4)]
+    minimize: Option<MetricKey>,
+    /// Look for one key's largest value that suffices, as for the time between heartbeats
+    #[arg(long, conflicts_with = "minimize", display_order = 4)]
     largest: bool,
     /// The share of runs that must meet the expectations, with 95% confidence
     #[arg(long, value_name = "P", default_value = "0.99", value_parser = share, display_order = 2)]
     pass_rate: f64,
-    /// How many seeds to run at each value [default: 1000, or more for a rate above 0.99]
+    /// How many seeds it takes to pass a value [default: 1000, or more for a rate above 0.99]
     #[arg(long, value_name = "N", display_order = 3)]
     runs: Option<u64>,
     #[command(flatten)]
@@ -38,17 +44,49 @@ pub struct Args {
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let ample = || ample_runs(args.pass_rate);
     let (study, policy) = args.policy.add_to(args.source.study(args.runs.unwrap_or_else(ample))?)?;
-    let search = args.vary.clone().for_largest(args.largest);
-    args.shown.check(&study.metrics(&search)?)?;
-    let traces = study.input_files(&search)?;
-    let inputs: Vec<_> = args.source.files.paths.iter().cloned().chain(traces).collect();
+    match args.vary.as_slice() {
+        [only] if let Some(search) = only.search().filter(|_| args.minimize.is_none()) => {
+            tune_one(args, &study, &search.clone().for_largest(args.largest), policy.as_ref())
+        }
+        _ if args.largest => Err(Failure::bad_input("--largest is for one key with one range")
+            .help("among lists or several keys, `tune` looks for the least of a metric; choose it with --minimize")),
+        choices => tune_several(args, &study, choices, policy.as_ref()),
+    }
+}
+
+fn tune_several(args: &Args, study: &Study, choices: &[Choices], policy: Option<&Program>) -> Result<Status, Failure> {
+    let (grid, minimize, shown) = (study.grid_of_choices(choices)?, args.minimize.as_ref(), &args.shown.metrics);
+    args.shown.check(&grid.metrics())?;
+    minimize.map_or(Ok(()), |metric| check_metric("--minimize", metric, &grid.metrics()))?;
+    let inputs: Vec<_> = args.source.paths().chain(grid.input_files().cloned()).collect();
     let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
-    let total_runs = study.runs_to_tune(&search);
-    let tuning = args.jobs.run(total_runs, policy.as_ref(), |runner| study.tune(&search, args.pass_rate, runner))??;
-    let stdout_is_taken = report.as_ref().is_some_and(OutFile::is_stdout);
-    report.map_or(Ok(()), |file| file.finish_with(&asgsim_report::html::tuning(&tuning, &args.shown.metrics)))?;
+    let search = |runner: &Runner<'_>| study.optimize(&grid, minimize, args.pass_rate, runner);
+    let optimum = args.jobs.run(grid.runs_to_optimize(), policy, search)??;
+    let is_stdout_free = write_report(report, || html::optimum(&optimum, shown))?;
     match args.output.format {
-        _ if stdout_is_taken => {}
+        _ if !is_stdout_free => {}
+        Format::Text => console::print(&console::terminal().optimum(&optimum, shown))?,
+        Format::Json => {
+            console::print_json(&optimum)?;
+            asgsim_report::optimum_advice(&optimum).iter().for_each(|advice| console::note(advice));
+        }
+    }
+    Ok(match optimum.verdict {
+        Verdict::Interrupted => Status::Interrupted,
+        Verdict::Confirmed => Status::Fine,
+        _ => Status::Unmet,
+    })
+}
+
+fn tune_one(args: &Args, study: &Study, search: &Search, policy: Option<&Program>) -> Result<Status, Failure> {
+    args.shown.check(&study.metrics(search)?)?;
+    let inputs: Vec<_> = args.source.paths().chain(study.input_files(search)?).collect();
+    let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
+    let tuning =
+        args.jobs.run(study.runs_to_tune(search), policy, |runner| study.tune(search, args.pass_rate, runner))??;
+    let is_stdout_free = write_report(report, || html::tuning(&tuning, &args.shown.metrics))?;
+    match args.output.format {
+        _ if !is_stdout_free => {}
         Format::Text => console::print(&console::terminal().tuning(&tuning, &args.shown.metrics))?,
         Format::Json => {
             console::print_json(&tuning)?;

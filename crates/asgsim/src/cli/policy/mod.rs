@@ -73,12 +73,19 @@ impl LimitedPolicyCommand {
     }
 
     /// Gives a study the program, if one is named. The study checks that it is asked at one of its points.
-    pub fn add_to(&self, mut study: Study) -> Result<(Study, Option<Program>), Failure> {
+    pub fn add_to(&self, study: Study) -> Result<(Study, Option<Program>), Failure> {
         let Some(line) = &self.command.policy_command else { return Ok((study, None)) };
         // The provider can be varied, so each run's first event sets it.
         let program = Program { patience: self.policy_patience, ..Program::find(line, Provider::default())? };
-        study.command.push(program.option());
-        Ok((study.with_policy(program.clone()), Some(program)))
+        Ok((program.answering(study), Some(program)))
+    }
+}
+
+impl Program {
+    /// The study with this program as its policy.
+    pub fn answering(&self, mut study: Study) -> Study {
+        study.command.push(self.option());
+        study.with_policy(self.clone())
     }
 }
 

@@ -1,0 +1,56 @@
+//! `--with`: partial scenarios to lay over what the files give.
+
+use std::path::PathBuf;
+
+use asgsim_import::Input;
+use asgsim_scenario::Document;
+
+use super::{folder_of, read, word_for};
+use crate::cli::exit::Failure;
+
+/// The `--with` option.
+#[derive(Clone, clap::Args)]
+pub struct Overlays {
+    /// Lay a partial scenario, in TOML or JSON, over the files and before --set; repeatable; - is stdin
+    #[arg(id = "with", long, value_name = "FILE", display_order = 19)]
+    pub paths: Vec<PathBuf>,
+}
+
+/// One of them, read.
+pub struct Overlay {
+    input: Input,
+    folder: PathBuf,
+}
+
+impl Overlays {
+    pub fn read(&self) -> Result<Vec<Overlay>, Failure> {
+        self.paths.iter().map(Overlay::read).collect()
+    }
+
+    /// The words of a command that gives them.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        self.paths.iter().flat_map(|path| ["--with".into(), word_for(path)])
+    }
+}
+
+impl Overlay {
+    fn read(path: &PathBuf) -> Result<Self, Failure> {
+        let input = read(path)?;
+        let Input { name, text } = &input;
+        if text.trim().is_empty() {
+            return Err(Failure::bad_input(format!("{name} is empty")).help(
+                "if a command wrote it, that may have failed; `asgsim import FILE --overlay` starts an overlay",
+            ));
+        }
+        if asgsim_import::recognises(text) && Document::parse(name, text).map_or(true, |it| !it.is_empty()) {
+            return Err(Failure::bad_input(format!("{name} is not a partial scenario, so --with cannot take it"))
+                .help("files to import go beside the others, with no option; an overlay has a scenario's own keys"));
+        }
+        Ok(Self { input, folder: folder_of(path).into() })
+    }
+
+    /// Lays each over `document`, in order.
+    pub fn lay_all(overlays: &[Self], document: &mut Document) -> Result<(), Failure> {
+        Ok(overlays.iter().try_for_each(|Self { input, folder }| document.overlay(&input.name, &input.text, folder))?)
+    }
+}
