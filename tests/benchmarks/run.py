@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | fleets | kubernetes | ecs | memory | quiet | sweep | check | importing | replay]...    (default: all)
+usage: run.py [requests | drain | growth | fleets | kubernetes | ecs | memory | quiet | sweep | tune | compare | check | importing | replay]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -265,6 +265,39 @@ def sweep():
     table("Sweeps", ["Threads", "Runs/s", "Ratio"], rows)
 
 
+def tune():
+    timeout, plan = "lifecycle_hooks.drain.heartbeat_timeout", [ROOT / "docs/examples/plan.json", "--with", ROOT / "docs/examples/overlay.toml"]
+    on_demand = "group.mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity"
+    target = "scaling_policies.busy.target_value"
+    across = ["--set", 'expect={ lost_share = { max = "0.1%", across_runs = true }, wait_p99 = { max = "2m" } }']
+    cases = {
+        "`ci-fleet.toml`": ([HERE / "ci-fleet.toml"], [f"{target}=40..80:10", f"{timeout}=30m..2h:30m", "group.min_size=4..16:4", f"{on_demand}=0,50,75,100"], 0.9, 400),
+        "The same, losing under 0.1% of all builds": ([HERE / "ci-fleet.toml", *across], [f"{target}=40..90:10", f"{timeout}=20m..2h:20m", "group.min_size=2..14:2"], 0.9, 200),
+        "The guide's instance refresh": ([*plan, "--rollout"], ["group.desired_capacity=3..12", f"{timeout}=10m..1h:5m", "actions.rollout.preferences.min_healthy_percentage=30,50,90"], 0.99, 1000),
+        "The same, with few runs": ([*plan, "--rollout"], ["group.desired_capacity=3..12", f"{timeout}=10m..1h:5m", "actions.rollout.preferences.min_healthy_percentage=30,50,90"], 0.9, 100),
+    }
+    rows = []
+    for label, (source, keys, rate, runs) in cases.items():
+        options = [*source, *(word for key in keys for word in ("--vary", key)), "--runs", runs, "--format", "json"]
+        searched, swept = timed([[ASGSIM, "tune", *options, "--pass-rate", rate], [ASGSIM, "sweep", *options]], rounds=1)
+        found, points = json.loads(searched.out), json.loads(swept.out)["points"]
+        cost = lambda point: point["metrics"][found["minimize"]]["mean"]
+        passes = lambda point: point["pass_rate"]["low"] >= rate and all(it["standing"] == "held" for it in point.get("across_runs", []))
+        excess = cost(next(point for point in points if point["values"] == found["best"])) / min(map(cost, filter(passes, points))) - 1
+        share = found["runs_made"] / (len(points) * runs)
+        assert excess <= 0.02 and share <= 0.2, f"{label}: {excess:.1%} above the best, with {share:.1%} of the runs"
+        rows.append([label, f"{len(points)} × {runs:,}", f"{rate:.0%}", f"{share:.1%}", f"{excess:.1%}", f"{searched.seconds:.1f} s", f"{swept.seconds:.0f} s"])
+    table("Tuning several keys", ["Case", "Grid", "Pass rate", "Share of its runs", "Above its best", "`tune`", "`sweep`"], rows)
+
+
+def compare():
+    command = [ASGSIM, "compare", ROOT / "docs/examples/plan.json", "--with", ROOT / "docs/examples/overlay.toml", "--set", "expect.work_lost.max=1000"]
+    sized = lambda size: [*command, "--set", f"group.max_size={size}", "--set", f"group.desired_capacity={size}", "--set", f"workloads.builds.rate={2 * size}/h"]
+    sizes = [10, 100, 1_000]
+    results = timed([sized(size) for size in sizes], rounds=3)
+    table("Comparing", ["Instances", "Time"], [[f"{size:,}", f"{result.seconds:.2f} s"] for size, result in zip(sizes, results)])
+
+
 def check():
     rows = []
     for title, folder in (("The bundled scenarios", ROOT / "sim-configs"), ("Those of these benchmarks", HERE)):
@@ -346,7 +379,7 @@ def replay():
     table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, fleets, kubernetes, ecs, memory, quiet, sweep, check, importing, replay)}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, fleets, kubernetes, ecs, memory, quiet, sweep, tune, compare, check, importing, replay)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):

@@ -40,6 +40,26 @@ test("a search opens with its answer, and draws lost work against cost", () =>
     assert.equal(await page.locator("img, main script").count(), 0);
   }));
 
+test("a search of several keys draws its frontier from the cheapest up, and fits a phone", () =>
+  visit(
+    write(`tune job.toml --runs 100 --pass-rate 0.9 --vary ${TIMEOUT}=1m,10m,20m,2h --vary timing.shutdown=0s,1m --report`),
+    async (page) => {
+      assert.match(await page.innerText("h1"), /^✓ Confirmed\s+lifecycle_hooks.drain.heartbeat_timeout = 2h/);
+      const dots = card(page, "Pass rate").locator(".dot circle");
+      const places = await dots.evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+      assert.ok(places.length >= 3 && places.slice(1).every((next, n) => next.x > places[n].x && next.y < places[n].y));
+      assert.equal(await scrollsSideways(page), false);
+    },
+    { viewport: { width: 360, height: 740 } },
+  ));
+
+test("a comparison opens with its verdict, and keeps names as text", () =>
+  visit(write("compare hostile.toml hostile.toml --set expect.work_lost.max=1000 --runs 80 --report"), async (page) => {
+    assert.match(await page.innerText("h1"), /^✓ Safe/);
+    assert.match(await page.innerText(".tiles"), /before: 100%/);
+    assert.equal(await page.locator("img, main script").count(), 0);
+  }));
+
 test("values that look like markup stay text", () =>
   visit(write("sweep hostile.toml --runs 1 --vary group.name=<img/src=x/onerror=alert(1)>,</svg><script> --report"), async (page) => {
     assert.deepEqual(await page.locator(".points th[scope=row]").allInnerTexts(), ["<img/src=x/onerror=alert(1)>", "</svg><script>"]);

@@ -4,7 +4,15 @@ use std::os::unix::fs::symlink;
 
 use super::*;
 
-const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs");
+#[test]
+fn the_guide_to_pull_requests_shows_what_its_commands_print_and_the_readme_agrees() {
+    let desk = Desk::with_plan();
+    let example = desk.read("overlay.toml");
+    follow("gate-a-pull-request.md", &desk);
+    assert_eq!(desk.read("overlay.toml"), example);
+    let verdict = desk.asgsim("compare plan.json --with overlay.toml").exits(1).out;
+    assert_has(&fs::read_to_string(format!("{DOCS}/../README.md")).unwrap(), verdict.lines().next().unwrap());
+}
 
 #[test]
 fn the_guide_to_hook_timeouts_shows_what_its_commands_print() {
@@ -52,7 +60,12 @@ fn follow(guide: &str, desk: &Desk) {
         shell.args(["-c", command]).current_dir(&desk.0).env_clear().env("PATH", desk.0.path());
         format!("console\n$ {command}\n{}", ran(&mut shell).exits(0).out)
     };
-    let actual = page.split("```").map(refreshed).collect::<Vec<String>>().join("```");
+    // Output that has fences of its own stands between longer ones, which are parted first.
+    let parts = |(place, text): (usize, &str)| match place % 2 {
+        0 => text.split("```").map(refreshed).collect::<Vec<String>>().join("```"),
+        _ => refreshed(text),
+    };
+    let actual = page.split("````").enumerate().map(parts).collect::<Vec<_>>().join("````");
     assert_has(&actual, "pass rate");
     if std::env::var_os("ASGSIM_UPDATE_DOCS").is_some() {
         fs::write(guide, &actual).unwrap();

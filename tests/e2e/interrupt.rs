@@ -77,6 +77,15 @@ fn an_interrupted_sweep_does_not_pass_its_gate() {
 }
 
 #[test]
+fn an_interrupted_comparison_or_search_gives_no_answer() {
+    for command in ["compare busy.toml busy.toml", "tune busy.toml --vary group.max_size=2,3 --vary group.min_size=1,2"]
+    {
+        let json = interrupted(&Desk::new(), &format!("{command} --report out.html --format json")).json();
+        assert!(json["verdict"] == "interrupted" && json["best"].is_null(), "{json}");
+    }
+}
+
+#[test]
 fn a_sweep_with_a_gate_outlives_its_reader_to_judge_every_run() {
     let desk = Desk::new();
     for (timeout, status) in [("1m", 1), ("10m", 0)] {

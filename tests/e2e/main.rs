@@ -1,7 +1,12 @@
 //! End-to-end tests: the real command, with real files and pipes.
 
+mod across_runs;
 mod bad_input;
+#[cfg(unix)]
+mod ci_job;
 mod cluster_reports;
+mod compare;
+mod compare_plans;
 mod ecs_reports;
 mod events;
 mod examples;
@@ -12,6 +17,7 @@ mod guide;
 mod importing;
 #[cfg(unix)]
 mod interrupt;
+mod overlays;
 mod pick;
 #[cfg(unix)]
 mod policy;
@@ -27,6 +33,7 @@ mod study_reports;
 mod suggestions;
 mod sweep;
 mod tune;
+mod tune_several;
 
 use std::fs;
 use std::io::Write;
@@ -64,6 +71,18 @@ desired_capacity = 2
 hook_timeouts = { max = 0 }
 "#;
 
+/// One job of 10 minutes on average, on an instance that leaves at once. It outlasts a timeout of 10m in 37% of runs.
+const ONE_JOB: &str = r#"duration = "3h"
+timing = { preset = "instant" }
+group = { min_size = 0, max_size = 4, desired_capacity = 1 }
+lifecycle_hooks = [{ name = "drain", transition = "terminating", heartbeat_timeout = "2h", handler = { completes_after = "idle" } }]
+workloads = [{ name = "builds", kind = "jobs", arrivals = ["0s"], service_time = { exponential = "10m" } }]
+actions = [{ at = "1s", do = "set-desired-capacity", desired_capacity = 0 }]
+expect = { work_lost = { max = 0 } }
+"#;
+
+const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs");
+
 /// A folder to work in, which holds `web.toml`.
 struct Desk(TempDir);
 
@@ -71,6 +90,15 @@ impl Desk {
     fn new() -> Self {
         let desk = Self(TempDir::new().unwrap());
         desk.write("web.toml", WEB);
+        desk
+    }
+
+    /// It also holds the plan and the overlay of the guide to pull requests.
+    fn with_plan() -> Self {
+        let desk = Self::new();
+        for name in ["plan.json", "overlay.toml"] {
+            fs::copy(format!("{DOCS}/examples/{name}"), desk.path(name)).unwrap();
+        }
         desk
     }
 

@@ -175,7 +175,7 @@ fn the_largest_value_is_found_on_request_and_offered_where_larger_does_worse() {
 #[test]
 fn a_search_that_could_not_fail_or_could_not_succeed_is_refused() {
     tune_web(&format!("--vary {TIMEOUT}=1m..2h --set expect={{}}")).refuses(&["expects nothing"]);
-    tune_web(&format!("--vary {TIMEOUT}=1m,2h")).refuses(&["LOW..HIGH"]);
+    tune_web(&format!("--vary {TIMEOUT}=1m,2h --largest")).refuses(&["one key with one range"]);
     tune_web(&format!("--vary {TIMEOUT}=1m..99h")).refuses(&["48h"]);
     desk().asgsim(&format!("tune job.toml --vary {TIMEOUT}=1m..2h --pass-rate 100%")).refuses(&["every run passes"]);
 }

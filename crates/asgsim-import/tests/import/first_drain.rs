@@ -5,7 +5,8 @@ use crate::*;
 fn actions(files: &[Value]) -> Vec<String> {
     let toml: toml::Table = imported(files).toml.parse().unwrap();
     let line = |action: &toml::Value| {
-        let values = action.as_table().unwrap().values().map(|value| value.to_string().replace('"', ""));
+        let keys = action.as_table().unwrap().iter().filter(|(key, _)| *key != "name");
+        let values = keys.map(|(_, value)| value.to_string().replace('"', ""));
         values.collect::<Vec<_>>().join(" ").replace("-instance-in-auto-scaling-group", "")
     };
     toml["actions"].as_array().unwrap().iter().map(line).collect()

@@ -43,18 +43,23 @@ pub fn comparison(comparison: &Comparison, chosen: &[MetricKey]) -> String {
 /// The report of a search over several keys: the values to take, what they save, and the frontier of cost against risk.
 pub fn optimum(optimum: &Optimum, chosen: &[MetricKey]) -> String {
     let (about, noted) = (&optimum.about, optima::of_note(optimum));
+    let (word, lines) = optima::verdict(optimum);
     let header = el("header")
-        .child(headline(optima::verdict(optimum)))
+        .child(
+            lines.iter().fold(el("h1").line(&word), |title, line| title.child(el("small").class("setting").line(line))),
+        )
         .children(optima::explanation(optimum).iter().map(|line| el("p").line(line)))
         .child(el("p").class("faint").text(optima::size(optimum)))
         .children(conditions(about, noted.as_slice()).map(|line| el("p").line(&line)))
         .children(optima::sides(optimum, chosen).map(|sides| effect(about, &sides)));
     let mut content = vec![header];
     content.extend(messages("Advice", &optima::advice(optimum)));
-    content.push(card("Settings", "").child(listing(&optima::settings(optimum))));
     content
         .extend(optima::contenders(optimum).map(|(title, remark, rows)| card(&title, &remark).child(listing(&rows))));
     content.push(el("div").class("charts").children(frontier(optimum, words_of(about))));
+    let tried = [(plain("key"), plain("values"))].into_iter().chain(optima::tried(optimum));
+    content
+        .push(card("Values tried", "").child(listing(&Vec::from_iter(tried.map(|(key, values)| vec![key, values])))));
     content.extend(notes(&kinds(noted.as_slice()), 1));
     content.extend(noted.and_then(replay));
     page(format!("Tuning of {}", about.group), content)

@@ -6,7 +6,7 @@ use asgsim_study::{Contender, Optimum, Point, Tried, Verdict, least_risky};
 use super::advice::{passes, too_few_runs};
 use super::side_by_side::SideBySide;
 use super::sweep::{name, skipped};
-use super::{Quantity, count, number, percent};
+use super::{Quantity, count, fixed, number, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
 
 /// A key with no more values than this has them all listed.
@@ -16,14 +16,21 @@ fn goal(optimum: &Optimum) -> String {
     format!("meets [expect] in {} of runs", percent(optimum.target))
 }
 
-/// How the search ended, in a word, and the values to take.
-pub fn verdict(optimum: &Optimum) -> (Line, Line) {
+/// How the search ended, in a word, and then a line for each value to take, or why there is none.
+pub fn verdict(optimum: &Optimum) -> (Line, Vec<Line>) {
     let (style, word, reason) = match (optimum.verdict, &optimum.confirmation) {
         (Verdict::Confirmed, Some(best)) => {
-            let each =
-                optimum.about.keys.iter().zip(&best.labels).map(|(key, it)| plain(format!("{key} = ")).and(STRONG, it));
-            let values = each.reduce(|line, next| line.and(PLAIN, ", ").then(next));
-            return (styled(GOOD.bold(), "✓ Confirmed"), values.unwrap_or_default());
+            let setting = |(place, (key, label)): (usize, (&String, &String))| {
+                let line = plain(format!("{key} = ")).and(STRONG, label);
+                match optimum.today.as_ref().map(|today| today.labels[place].as_str()) {
+                    None => line,
+                    Some("") => line.aside("not set today"),
+                    Some(today) if today == label => line.aside("as today"),
+                    Some(today) => line.aside(format!("today {today}")),
+                }
+            };
+            let settings = optimum.about.keys.iter().zip(&best.labels).enumerate().map(setting);
+            return (styled(GOOD.bold(), "✓ Confirmed"), settings.collect());
         }
         (Verdict::Interrupted, _) => (WARNING, "! Partial", "the search was interrupted, and has no answer".into()),
         (Verdict::TooFewRuns, _) => (BAD, "✗ Too few runs", "to tune these keys".into()),
@@ -31,7 +38,7 @@ pub fn verdict(optimum: &Optimum) -> (Line, Line) {
         (Verdict::Unconfirmed, _) => (BAD, "✗ Unconfirmed", format!("no combination {} on fresh seeds", goal(optimum))),
         _ => (BAD, "✗ No combination", format!("was found that {}", goal(optimum))),
     };
-    (styled(style.bold(), word), plain(reason))
+    (styled(style.bold(), word), vec![plain(reason)])
 }
 
 /// What the answer saves against today, and what it means.
@@ -49,7 +56,7 @@ pub fn explanation(optimum: &Optimum) -> Vec<Line> {
 fn saving(optimum: &Optimum, today: &Point, best: &Point) -> Option<Line> {
     let quantity = Quantity::mean_of_key(&optimum.minimize, &[today, best]);
     let (old, new) = (quantity.at(today).mean?, quantity.at(best).mean?);
-    let share = if old > 0.0 { format!(" {}", percent((new - old).abs() / old)) } else { String::new() };
+    let share = if old > 0.0 { format!(" {}%", fixed(100.0 * (new - old).abs() / old, 1)) } else { String::new() };
     let lead = match best.difference.as_ref()?.metrics.get(&optimum.minimize)? {
         change if !change.differs_from_zero() => styled(STRONG, "No clear saving against today"),
         _ if new < old => styled(GOOD, format!("Saves{share} against today")),
@@ -119,26 +126,14 @@ pub fn of_note(optimum: &Optimum) -> Option<&Point> {
     optimum.confirmation.as_ref().or(closest(optimum))
 }
 
-/// A heading and a row for each key: today's value, the one to take, and those that were tried.
-pub fn settings(optimum: &Optimum) -> Vec<Vec<Line>> {
-    let points = [("today", &optimum.today), ("take", &optimum.confirmation)];
-    let points = || points.iter().filter_map(|(name, point)| Some((*name, point.as_ref()?)));
-    let heading = [""].into_iter().chain(points().map(|(name, _)| name)).chain(["tried"]);
-    let row = |(place, (key, Tried { labels, .. })): (usize, (&String, &Tried))| {
-        let values = points().map(|(_, point)| match point.labels[place].as_str() {
-            "" => styled(FAINT, "not set"),
-            label => styled(STRONG, label),
-        });
-        let tried = match labels.as_slice() {
-            [first, .., last] if labels.len() > VALUES_LISTED => {
-                format!("{} values, {first} to {last}", number(labels.len()))
-            }
-            few => few.join(", "),
-        };
-        [plain(key)].into_iter().chain(values).chain([styled(FAINT, tried)]).collect()
-    };
-    let rows = optimum.about.keys.iter().zip(&optimum.tried).enumerate().map(row);
-    [heading.map(|name| styled(NAME, name)).collect()].into_iter().chain(rows).collect()
+/// Each key, and the values of it that were tried.
+pub fn tried(optimum: &Optimum) -> impl Iterator<Item = (Line, Line)> {
+    optimum.about.keys.iter().zip(&optimum.tried).map(|(key, Tried { labels, .. })| match labels.as_slice() {
+        [first, .., last] if labels.len() > VALUES_LISTED => {
+            (plain(key), plain(format!("{} values, {first} to {last}", number(labels.len()))))
+        }
+        few => (plain(key), plain(few.join(", "))),
+    })
 }
 
 /// The answer beside today's values, with the `chosen` metrics or the usual ones, and always the minimized one.
@@ -168,7 +163,7 @@ pub fn contenders(optimum: &Optimum) -> impl Iterator<Item = (String, String, Ve
     tables.map(|(title, remark, contenders)| (title, remark, rows(optimum, contenders)))
 }
 
-pub fn frontier_title(optimum: &Optimum) -> String {
+fn frontier_title(optimum: &Optimum) -> String {
     format!("Frontier of {} against risk", optimum.minimize)
 }
 
@@ -188,7 +183,10 @@ fn rows(optimum: &Optimum, contenders: &[Contender]) -> Vec<Vec<Line>> {
         let level = level.map_or_else(|| styled(FAINT, "none"), |level| styled(STRONG, minimized.write(level)));
         let [change, _] = minimized.difference(point);
         let change = if is_answer(optimum, contender) { styled(GOOD, "take") } else { change };
-        let with_interval = |it: Quantity<'_>| it.judged(point).and(PLAIN, " ").then(it.interval(point));
+        let with_interval = |it: Quantity<'_>| match it.interval(point).to_plain() {
+            interval if interval.is_empty() => it.judged(point),
+            interval => it.judged(point).aside(interval.trim()),
+        };
         let cells = [mark.and(NAME, name(point)), level, change, plain(number(point.runs)), with_interval(rate)];
         cells.into_iter().chain(bounds.iter().copied().map(with_interval)).collect()
     };

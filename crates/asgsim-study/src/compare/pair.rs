@@ -49,6 +49,11 @@ impl Pair {
         self.changed = self.after.document.changes_from(&self.before.document)?;
         let is_sample = |key: &str| key.starts_with(&format!("actions.{}", Action::SAMPLE));
         self.changed.retain(|change| change.key != "seed" && !is_sample(&change.key));
+        let [old, new] = [&before, &after].map(|side| side.group.desired_capacity);
+        if new < old {
+            self.notes
+                .push(format!("Each side starts at its own size, so the scale-in from {old} to {new} is not run."));
+        }
         self.pin_startup(&before, &after)
     }
 

@@ -162,6 +162,6 @@ mod tests {
         let grid = study.with_invariant(always_broken).grid(&["group.max_size=2,3".parse().unwrap()]).unwrap();
         let failure = Failure::from(grid.sweep(&asgsim_study::Runner::default(), |_| {}).unwrap_err());
         assert_eq!(failure.status as u8, 3);
-        assert!(failure.text.contains("asgsim run FILE --set 'group.max_size=2' --seed 0 -vv"), "{}", failure.text);
+        assert!(failure.text.contains("asgsim run FILE --set group.max_size=2 --seed 1 -vv"), "{}", failure.text);
     }
 }
