@@ -51,7 +51,7 @@ fn one_run_says_that_it_cannot_judge_it() {
 fn a_point_that_breaks_it_is_neither_the_cheapest_nor_an_answer() {
     let desk = desk();
     let sweep = desk.asgsim(&format!("sweep job.toml --runs 400 --vary {TIMEOUT}=5m,1h,2h")).exits(0).out;
-    assert!(sweep.starts_with("The cheapest point") && sweep.lines().next().unwrap().contains("is 1h"), "{sweep}");
+    assert!(sweep.starts_with("The cheapest point") && sweep.contains("heartbeat_timeout = 1h"), "{sweep}");
     for values in ["10m..2h:50m", "10m,1h,2h"] {
         let ran =
             desk.asgsim(&format!("tune job.toml --runs 400 --pass-rate 0.9 --vary {TIMEOUT}={values} --format json"));

@@ -10,7 +10,7 @@ use crate::picture::Nines;
 use crate::words::cheapest::cheapest;
 use crate::words::expected::conditions;
 use crate::words::notes::kinds;
-use crate::words::sweep::{rarest_failure, size, skipped, subject, verdicts};
+use crate::words::sweep::{rarest_failure, settings, size, skipped, subject, verdicts};
 use crate::words::{Quantity, gate, number};
 
 /// The most points in a table.
@@ -25,7 +25,9 @@ impl Terminal {
         let mut page = Page::new(self.width);
         let (about, all) = (&sweep.about, Vec::from_iter(&sweep.points));
         verdicts(sweep).into_iter().for_each(|verdict| page.table(0, [verdict]));
-        cheapest(about, &all, gate::passing(sweep)).into_iter().for_each(|it| page.wrap(Line::default(), it.sentence));
+        cheapest(about, &all, gate::passing(sweep), settings)
+            .into_iter()
+            .for_each(|it| page.wrap(Line::default(), it.sentence));
         page.table(0, [subject(sweep)]);
         page.wrap(Line::default(), styled(FAINT, size(sweep)));
         let lines = conditions(about, &all).into_iter().chain(gate::explanation(sweep));

@@ -2,7 +2,6 @@
 
 use asgsim_study::{About, Point, Refusals};
 
-use super::sweep::name;
 use super::{Quantity, number, percent};
 use crate::line::{GOOD, Line, NAME, PLAIN, plain, styled};
 
@@ -37,8 +36,13 @@ impl Passing {
     }
 }
 
-/// There is none to look for among fewer than two points, or where nothing is expected.
-pub fn cheapest<'a>(about: &About, points: &[&'a Point], passing: Passing) -> Option<Cheapest<'a>> {
+/// There is none to look for among fewer than two points, or where nothing is expected. The sentence gives its `name`.
+pub fn cheapest<'a>(
+    about: &About,
+    points: &[&'a Point],
+    passing: Passing,
+    name: fn(&Point) -> String,
+) -> Option<Cheapest<'a>> {
     if points.len() < 2 || about.expected.is_empty() {
         return None;
     }

@@ -1,5 +1,6 @@
 //! What a sweep varied, and what it found along the way.
 
+use asgsim_scenario::listed;
 use asgsim_study::{Point, Skipped, Sweep};
 
 use super::{count, gate, number};
@@ -35,6 +36,11 @@ pub fn size(sweep: &Sweep) -> String {
 /// A point by its values.
 pub fn name(point: &Point) -> String {
     if point.labels.is_empty() { "as written".into() } else { point.labels.join(" × ") }
+}
+
+/// A point by its keys and values.
+pub fn settings(point: &Point) -> String {
+    listed(&Vec::from_iter(point.values.keys().zip(&point.labels).map(|(key, label)| format!("{key} = {label}"))))
 }
 
 /// The point whose failing run is hardest to find by hand, among those that miss the gate if any does.

@@ -6,6 +6,7 @@ use asgsim_study::{Point, Settable, Tuning, Verdict};
 use super::cheapest::{Cheapest, Passing, cheapest};
 use super::notes::{Kind, kinds};
 use super::side_by_side::SideBySide;
+use super::sweep::name;
 use super::{Quantity, count, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 
@@ -124,7 +125,7 @@ pub fn failing<'a>(tuning: &'a Tuning, taken: Option<&'a Point>) -> Option<&'a P
 /// The cheapest value that sufficed in the search. That none did is for the verdict to say.
 pub fn cheapest_trial(tuning: &Tuning) -> Option<Cheapest<'_>> {
     let trials = Vec::from_iter(&tuning.trials);
-    cheapest(&tuning.about, &trials, Passing::Rate(tuning.target)).filter(|cheapest| cheapest.point.is_some())
+    cheapest(&tuning.about, &trials, Passing::Rate(tuning.target), name).filter(|cheapest| cheapest.point.is_some())
 }
 
 /// How to read the list of values that were tried.

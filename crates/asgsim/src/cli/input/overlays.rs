@@ -1,6 +1,6 @@
 //! `--with`: partial scenarios to lay over what the files give.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use asgsim_import::Input;
 use asgsim_scenario::Document;
@@ -24,7 +24,7 @@ pub struct Overlay {
 
 impl Overlays {
     pub fn read(&self) -> Result<Vec<Overlay>, Failure> {
-        self.paths.iter().map(Overlay::read).collect()
+        self.paths.iter().map(|path| Overlay::read(path)).collect()
     }
 
     /// The words of a command that gives them.
@@ -34,7 +34,7 @@ impl Overlays {
 }
 
 impl Overlay {
-    fn read(path: &PathBuf) -> Result<Self, Failure> {
+    fn read(path: &Path) -> Result<Self, Failure> {
         let input = read(path)?;
         let Input { name, text } = &input;
         if text.trim().is_empty() {
