@@ -81,7 +81,7 @@ fn another_spelling_a_stated_default_and_a_seed_are_no_change() {
 fn both_sides_get_the_new_actions_and_the_only_expectations() {
     let desk = sides(&[("\"1s\"", "\"170m\""), ("2h", "10m")], &[("expect = {", "# {"), ("2h", "10m")]);
     let json = compared(&desk, "", 1);
-    assert!(json["verdict"] == "still-unsafe" && json["before"]["passed"] == json["after"]["passed"], "{json}");
+    assert!(json["verdict"] == "unsafe" && json["before"]["passed"] == json["after"]["passed"], "{json}");
     assert_has(json["before"]["first_failure"]["command"].as_str().unwrap(), "--set 'actions=");
     let desk = sides(&[("expect = {", "# {")], &[("expect = {", "# {")]);
     desk.asgsim("compare old.toml new.toml").refuses(&["expects nothing"]);
@@ -98,6 +98,43 @@ fn hazards_that_come_or_go_are_named() {
     assert!(has(&json, "new") && !has(&json, "gone"));
     let json = desk.asgsim("compare new.toml old.toml --format json").exits(0).json();
     assert!(has(&json, "gone") && !has(&json, "new"));
+}
+
+#[test]
+fn a_hazard_that_moves_to_another_workload_is_new() {
+    let jobs = |[one, two]: [&str; 2]| {
+        let job = |name, time| format!("{{ name = '{name}', kind = 'jobs', arrivals = [0], service_time = '{time}' }}");
+        format!("workloads = [{}, {}]\n# ", job("one", one), job("two", two))
+    };
+    let desk = sides(&[("workloads", &jobs(["150m", "1m"]))], &[("workloads", &jobs(["1m", "150m"]))]);
+    let hazards = &compared(&desk, "--runs 5", 1)["hazards"];
+    assert_has(&hazards["new"].to_string(), "Workload two");
+    assert_has(&hazards["gone"].to_string(), "Workload one");
+}
+
+#[test]
+fn a_looser_expectation_is_listed_and_judges_both_sides() {
+    let json = compared(&sides(&[("2h", "10m")], &[("2h", "10m"), ("max = 0", "max = 5")]), "", 0);
+    assert!(json["changed"][0]["key"] == "expect.work_lost.max" && json["before"]["passed"] == 250, "{json}");
+}
+
+#[test]
+fn the_sentence_names_what_got_worse() {
+    // A longer timeout loses fewer jobs, and here takes too long.
+    let bound = ("max = 0 }", "max = 0 }, drain_time_max = { max = '8m', across_runs = true }");
+    let desk = sides(&[bound, ("2h", "10m")], &[bound, ("2h", "23m")]);
+    assert_has(
+        &desk.asgsim("compare old.toml new.toml").exits(1).out,
+        "✗ Worse  with the new settings, drain_time_max",
+    );
+}
+
+#[test]
+fn a_mean_of_zero_is_given_up_on_at_once_and_broken_by_one_loss() {
+    let zero = ("max = 0 }", "max = 0, across_runs = true }");
+    let json = compared(&sides(&[zero], &[zero]), "", 1);
+    assert!(json["verdict"] == "not-enough-runs" && json["runs"] == 250, "{json}");
+    assert_eq!(compared(&sides(&[zero], &[zero, ("2h", "45m")]), "", 1)["verdict"], "unsafe");
 }
 
 #[test]

@@ -143,6 +143,22 @@ fn a_plan_that_replaces_the_group_runs_that_replacement() {
 }
 
 #[test]
+fn a_value_that_is_sensitive_on_either_side_is_shown_on_neither() {
+    for mask in ["before_sensitive", "after_sensitive"] {
+        let mut plan = Plan::new();
+        plan.0["prior_state"]["values"]["root_module"]["resources"][GROUP]["values"]["launch_template"][0]["name"] =
+            json!("hidden");
+        plan.0["resource_changes"][GROUP]["change"][mask] = json!({ "launch_template": [{ "name": true }] });
+        assert!(!plan.compared().to_string().contains("hidden"));
+    }
+}
+
+#[test]
+fn a_smaller_size_is_said_not_to_be_run_as_a_scale_in() {
+    assert_has(&Plan::new().set(GROUP, "/desired_capacity", json!(8)).compared()["notes"].to_string(), "from 10 to 8");
+}
+
+#[test]
 fn what_has_only_one_side_is_refused() {
     let desk = Plan::new().without(GROUP, "/prior_state/values").desk();
     desk.asgsim("compare plan.json --with overlay.toml").refuses(&["if the plan creates", "sweep"]);

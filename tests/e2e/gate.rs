@@ -11,7 +11,7 @@ fn a_point_under_the_rate_fails_the_sweep_and_is_named_in_every_format() {
     let reason = "a pass rate of 90% is not shown at 2 of 3 points: 5m and 10m";
     let text = desk.asgsim(&sweep).exits(1);
     assert!(text.out.starts_with(&format!("✗ Failed  {reason}\n")) && text.err.is_empty(), "{text:?}");
-    assert_has(&text.out, "that reaches 90% is 2h");
+    assert_has(&text.out, &format!("that reaches 90% is {TIMEOUT} = 2h"));
     let gate = json!({ "passed": false, "verdict": "failed", "target": 0.9, "runs_needed": 35, "missed": [0, 2] });
     assert_eq!(desk.asgsim(&format!("{sweep} --format json")).exits(1).json()["gate"], gate);
     let page = desk.asgsim(&format!("{sweep} --report -")).exits(1).out;

@@ -89,7 +89,7 @@ fn a_file_in_the_wrong_place_is_told_where_it_goes() {
     let desk = Desk::with_plan();
     desk.write("empty.toml", "\n");
     desk.asgsim("run plan.json overlay.toml").refuses(&["overlay.toml", "--with"]);
-    desk.asgsim("run web.toml --with plan.json").refuses(&["not a partial scenario"]);
+    desk.asgsim("run web.toml --with plan.json").refuses(&["none of a scenario's keys"]);
     desk.asgsim("run web.toml --with empty.toml").refuses(&["is empty"]);
     desk.pipe(WEB, "run - --with -").refuses(&["only once"]);
     desk.asgsim("run plan.json --with overlay.toml --events overlay.toml").refuses(&["would be overwritten"]);

@@ -66,7 +66,10 @@ fn a_study_states_its_bounds_and_says_where_they_are_varied() {
 fn the_cheapest_point_that_passes_is_named() {
     // A timeout of 1m is cheaper still, but fails. Four instances run for 10m, two for 50m more, and two drain for 5m.
     let sweep = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=1m,10m --vary group.hourly_price=2,1");
-    assert_both_have(&sweep, &["The cheapest point that passes every run is 10m × 1, with cost 2.50."]);
+    assert_both_have(
+        &sweep,
+        &[&format!("passes every run is {TIMEOUT} = 10m and group.hourly_price = 1, with cost 2.50.")],
+    );
     let hopeless = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=1m,2m");
     assert_both_have(&hopeless, &["There is no point that passes every run."]);
 }
@@ -74,7 +77,7 @@ fn the_cheapest_point_that_passes_is_named() {
 #[test]
 fn a_point_that_the_provider_would_refuse_is_not_the_cheapest() {
     let sweep = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=3h,10m");
-    assert_both_have(&sweep, &["that the provider would accept and that passes every run is 10m,"]);
+    assert_both_have(&sweep, &[&format!("would accept and that passes every run is {TIMEOUT} = 10m,")]);
     let sweep = format!("sweep web.toml --runs 2 --vary {TIMEOUT}=3h,4h");
     assert_both_have(&sweep, &["There is no point that the provider would accept and that passes every run."]);
     // Below min_size the call is refused, so nobody leaves and no hook times out.

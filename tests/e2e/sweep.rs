@@ -118,6 +118,7 @@ fn a_bad_study_is_refused_before_any_run() {
     let desk = desk();
     for (options, cause) in [
         (&format!("--vary {TIMEOUT}=1s,2s --runs 10000000")[..], "heartbeat_timeout=1s"),
+        (&format!("--vary {TIMEOUT}=5m,2hh"), "heartbeat_timeout=2hh"),
         ("--vary group.max_size=1..200 --vary timing.launch=1..200", "40000 points"),
         ("--vary group.max_size=1..200 --runs 10000000", "limit of 1000000000 runs"),
         ("--vary group.max_size=1,2 --vary group.max_size=3", "varied twice"),

@@ -33,7 +33,7 @@ fn the_cheapest_combination_is_found_among_several_local_optima() {
     assert_eq!((&json["best"], &json["minimize"]), (&json!({ SIZE: 4, TIMEOUT: 900 }), &json!("cost")));
     assert!(json["runs_made"].as_u64().unwrap() * 5 <= 240 * 40, "{}", json["runs_made"]);
     let levels: Vec<_> =
-        json["runners_up"].as_array().unwrap().iter().map(|it| it["level"].as_f64().unwrap()).collect();
+        json["runners_up"].as_array().unwrap().iter().map(|it| it["adjusted_mean"].as_f64().unwrap()).collect();
     assert!(levels.iter().zip([4.2, 4.4, 4.6]).all(|(level, cost)| (level - cost).abs() < 1e-9), "{levels:?}");
 }
 

@@ -46,9 +46,14 @@ impl Standing {
 }
 
 impl AcrossRuns {
+    /// Whether it asks for a mean of 0 where a rare value cannot be ruled out, so that no number of runs can show it.
+    pub fn cannot_be_shown(&self) -> bool {
+        self.expectation.max == Some(0.0) && self.standing == Standing::Unsure && self.estimate.runs > 1
+    }
+
     /// Its standing if its interval were so many times as wide.
     pub(crate) fn standing_with_margin(&self, times: f64) -> Standing {
-        if self.unmeasured > 0 || self.estimate.mean.is_none() {
+        if self.unmeasured > 0 || self.estimate.mean.is_none() || self.expectation.max == Some(0.0) {
             return self.standing;
         }
         Standing::of(
@@ -138,6 +143,7 @@ impl BoundSums {
         };
         let standing = match estimate.mean {
             _ if *unmeasured > 0 => Standing::Broken,
+            Some(mean) if mean > 0.0 && expectation.max == Some(0.0) => Standing::Broken,
             None if runs > 1 && expectation.admits(None) => Standing::Held,
             None if runs > 1 => Standing::Broken,
             _ => Standing::of(estimate, expectation.min, expectation.max),

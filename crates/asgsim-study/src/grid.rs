@@ -131,10 +131,14 @@ impl Study {
         let (size, mut skipped, mut first_error, mut written) = (combinations.len(), Vec::new(), None, None);
         for labels in combinations {
             let settings: Vec<_> = keys.iter().zip(&labels).map(|(key, label)| format!("{key}={label}")).collect();
-            let (document, scenario) = match self.vary(&settings) {
-                Ok(valid) => valid,
+            // A value that cannot be read is a slip of the pen, and no combination to skip.
+            let document =
+                self.vary(&settings).map_err(|invalid| Error::Invalid { settings: settings.clone(), invalid })?;
+            let scenario = match document.runnable() {
+                Ok(scenario) => scenario,
+                Err(invalid) if document.file().is_err() => return Err(Error::Invalid { settings, invalid }),
                 Err(invalid) => {
-                    let problem = invalid.problems().take(1).map(ToString::to_string).collect();
+                    let problem = invalid.first_problem();
                     skipped.push(InvalidPoint { labels, problem });
                     first_error.get_or_insert(Error::Invalid { settings, invalid });
                     continue;
@@ -145,7 +149,7 @@ impl Study {
             let values = keys.iter().cloned().zip(labels.iter().map(|label| values::of_label(label, &read))).collect();
             written.get_or_insert(read);
             let findings = asgsim_scenario::findings(&scenario).into_iter();
-            let findings = findings.filter(|finding| self.is_concerned_by(finding)).map(Note::from).collect();
+            let findings = findings.filter(|finding| self.heeds(finding)).map(Note::from).collect();
             files.extend(document.input_files());
             let expect = scenario.expect.iter().cloned().chain(scenario.implied_expectations()).collect();
             points.push(Variant { settings, labels, values, findings, expect, command: None });
@@ -176,17 +180,16 @@ impl Study {
         })
     }
 
-    /// That a custom policy has no answer is not so if the study has one.
-    pub(crate) fn is_concerned_by(&self, finding: &Finding) -> bool {
+    /// Whether a finding applies. The one about an unanswered custom policy does not, if the study has a policy.
+    pub(crate) fn heeds(&self, finding: &Finding) -> bool {
         self.policy.is_none() || finding.code != Finding::UNANSWERED_POLICY
     }
 
-    fn vary(&self, settings: &[String]) -> Result<(Document, Scenario), Invalid> {
+    fn vary(&self, settings: &[String]) -> Result<Document, Invalid> {
         let parsed = |setting: &String| setting.parse::<Override>().expect("an axis checks its values");
         let mut document = self.document.clone();
         document.set(&settings.iter().map(parsed).collect::<Vec<_>>())?;
-        let scenario = document.runnable()?;
-        Ok((document, scenario))
+        Ok(document)
     }
 
     fn check_size(&self, axes: &[Axis]) -> Result<(), Error> {
@@ -291,7 +294,7 @@ impl Grid {
     }
 
     /// Puts the points of `first` before its own, so that its differences are from them.
-    pub(crate) fn after(mut self, mut first: Self) -> Self {
+    pub(crate) fn with_baseline(mut self, mut first: Self) -> Self {
         fn unite(own: &mut Vec<MetricKey>, others: Vec<MetricKey>) {
             *own = own.drain(..).chain(others).collect::<IndexSet<_>>().into_iter().collect();
         }

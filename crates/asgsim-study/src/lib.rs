@@ -46,7 +46,7 @@ mod values;
 mod vary;
 
 pub use across::{AcrossRuns, Standing};
-pub use compare::{Comparison, Hazards, Pair, Safety, SharedAction};
+pub use compare::{Comparison, Hazards, Pair, Safety, SharedAction, Sides};
 pub use error::Error;
 pub use gate::{Gate, GateVerdict};
 pub use grid::{Finished, Grid, Study};

@@ -281,14 +281,15 @@ impl Point {
     /// How near it comes to missing `target` or a bound across runs, by the estimates alone. Above 1, it misses.
     pub fn risk(&self, target: f64) -> f64 {
         let times = |value: f64, limit: f64| if value > 0.0 { value / limit.max(f64::MIN_POSITIVE) } else { 0.0 };
-        let of_bound = |AcrossRuns { expectation, estimate, unmeasured, standing }: &AcrossRuns| match estimate.mean {
-            Some(mean) if *unmeasured == 0 => {
-                let above = expectation.max.map_or(0.0, |max| times(mean, max));
-                above.max(expectation.min.map_or(0.0, |min| times(min, mean)))
-            }
-            _ if *standing == Standing::Held => 0.0,
-            _ => f64::INFINITY,
-        };
+        let of_bound =
+            |bound @ AcrossRuns { expectation, estimate, unmeasured, standing }: &AcrossRuns| match estimate.mean {
+                Some(mean) if *unmeasured == 0 && !bound.cannot_be_shown() => {
+                    let above = expectation.max.map_or(0.0, |max| times(mean, max));
+                    above.max(expectation.min.map_or(0.0, |min| times(min, mean)))
+                }
+                _ if *standing == Standing::Held => 0.0,
+                _ => f64::INFINITY,
+            };
         let failing = 1.0 - self.pass_rate.mean.unwrap_or(0.0);
         self.across_runs.iter().map(of_bound).fold(times(failing, 1.0 - target), f64::max)
     }

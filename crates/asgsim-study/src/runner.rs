@@ -57,6 +57,10 @@ impl<'a> Runner<'a> {
         Self { pool: Pool::new(jobs), watcher }
     }
 
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.watcher.interrupted()
+    }
+
     /// Gives `each` the runs at these places, in order, until it breaks off or a run fails or is interrupted.
     pub(crate) fn run(
         &self,

@@ -7,18 +7,18 @@ use crate::values::written_at;
 use crate::{Grid, Study};
 
 impl Study {
-    /// Puts the scenario as it stands before the grid's one point, if it can run without the varied keys being set.
+    /// The scenario as it stands, if it can run without the varied keys being set.
     ///
-    /// It is labelled with its own values of `keys`, which are the first of the grid's.
-    pub(crate) fn with_today(&self, grid: Grid, keys: usize) -> Grid {
-        let Ok(mut today) = self.grid(&[]) else { return grid };
+    /// It is labelled with its own values of `keys`, written as the first point of `other` writes its values.
+    pub(crate) fn today(&self, other: &Grid, keys: &[String]) -> Option<Grid> {
+        let mut today = self.grid(&[]).ok()?;
         let point = &mut today.plan.points[0];
-        for (key, other) in grid.keys().iter().zip(&grid.plan.points[0].labels).take(keys) {
+        for (key, other) in keys.iter().zip(&other.plan.points[0].labels) {
             let value = written_at(&today.written, key).cloned().unwrap_or_default();
             point.labels.push(label(&value, other.parse::<f64>().is_err() && other.parse::<Span>().is_ok()));
             point.values.insert(key.clone(), value);
         }
-        grid.after(today)
+        Some(today)
     }
 }
 

@@ -215,7 +215,8 @@ impl Tuner<'_> {
 
     /// The scenario as it stands, and the results of a grid's one point with their difference from it.
     fn compare_with_current(&self, grid: Grid, seed: u64) -> Result<(Option<Point>, Point), Stop> {
-        let mut points = self.run(self.study.with_today(grid, 1), Some(seed))?;
+        let today = self.study.today(&grid, std::slice::from_ref(&self.search.key));
+        let mut points = self.run(today.into_iter().fold(grid, Grid::with_baseline), Some(seed))?;
         let point = points.pop().expect("the value is the last point");
         Ok((points.pop(), point))
     }

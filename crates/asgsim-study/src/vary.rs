@@ -1,6 +1,7 @@
 //! What `--vary` takes: a key with a list of values, with a range to search, or with either.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use asgsim_scenario::Override;
@@ -37,11 +38,15 @@ impl Search {
 /// A key and the values among which to find the best, written as for an [`Axis`]. A range may also have no step, and is
 /// then tried at round values.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Choices {
-    /// It is one range.
-    search: Option<Search>,
-    /// Its values, or why there are too many to list. A range has none if it leaves its step to be chosen.
-    listed: Option<Result<Axis, String>>,
+pub struct Choices(Form);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    List(Axis),
+    /// With its values, or why there are too many to list. A search of it alone needs no list.
+    SteppedRange(Search, Result<Axis, String>),
+    /// Its step is yet to be chosen.
+    OpenRange(Search),
 }
 
 impl Choices {
@@ -49,25 +54,34 @@ impl Choices {
     const MOST_WHOLE_NUMBERS: u64 = 200;
     /// About how many combinations there are at most, where steps are chosen.
     const COMBINATIONS: u64 = 2000;
+    /// Into how many steps a range may be cut.
+    const STEPS: RangeInclusive<u64> = 4..=60;
 
     /// The range, if it is one.
     pub fn search(&self) -> Option<&Search> {
-        self.search.as_ref()
+        match &self.0 {
+            Form::List(_) => None,
+            Form::SteppedRange(search, _) | Form::OpenRange(search) => Some(search),
+        }
     }
 
     /// The values of each key.
     pub(crate) fn axes(all: &[Self]) -> Result<Vec<Axis>, String> {
-        let listed = all.iter().filter_map(|choices| choices.listed.as_ref()?.as_ref().ok());
-        let listed = listed.fold(1, |size: u64, axis| size.saturating_mul(axis.labels.len() as u64));
-        let open = all.iter().filter(|choices| choices.listed.is_none()).count() as u32;
-        let fits = |steps: &u64| steps.saturating_pow(open).saturating_mul(listed) <= Self::COMBINATIONS;
-        let steps = (4..=60).rev().find(fits).unwrap_or(4);
-        let axis = |choices: &Self| {
-            choices.listed.clone().unwrap_or_else(|| {
-                let search = choices.search.as_ref().expect("what has no list is a range");
+        let size = |steps: u64| {
+            let each = all.iter().map(|choices| match &choices.0 {
+                Form::List(axis) | Form::SteppedRange(_, Ok(axis)) => axis.labels.len() as u64,
+                _ => steps,
+            });
+            each.fold(1, u64::saturating_mul)
+        };
+        let steps = Self::STEPS.rev().find(|steps| size(*steps) <= Self::COMBINATIONS).unwrap_or(*Self::STEPS.start());
+        let axis = |choices: &Self| match &choices.0 {
+            Form::List(axis) => Ok(axis.clone()),
+            Form::SteppedRange(_, listed) => listed.clone(),
+            Form::OpenRange(search) => {
                 let ranks: BTreeSet<_> = search.range.round_indices(steps).chain(search.near_ends()).collect();
                 Ok(Axis { key: search.key.clone(), labels: ranks.into_iter().map(|rank| search.label(rank)).collect() })
-            })
+            }
         };
         all.iter().map(axis).collect()
     }
@@ -77,12 +91,10 @@ impl FromStr for Choices {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let Ok(search) = text.parse::<Search>() else {
-            return Ok(Self { search: None, listed: Some(Ok(text.parse()?)) });
-        };
+        let Ok(search) = text.parse::<Search>() else { return Ok(Self(Form::List(text.parse()?))) };
         let has_step = text.rsplit_once("..").is_some_and(|(_, rest)| rest.contains(':'));
         let is_few = search.range.is_whole_numbers() && search.range.steps() <= Self::MOST_WHOLE_NUMBERS;
-        Ok(Self { search: Some(search), listed: (has_step || is_few).then(|| text.parse()) })
+        Ok(Self(if has_step || is_few { Form::SteppedRange(search, text.parse()) } else { Form::OpenRange(search) }))
     }
 }
 

@@ -37,7 +37,7 @@ pub(super) struct Instance<'a> {
     pub values: &'a Value,
     /// Its entry's `change` in a plan's `resource_changes`.
     pub change: &'a Value,
-    sensitive: &'a Value,
+    sensitive: [&'a Value; 3],
 }
 
 impl<'a> Instance<'a> {
@@ -47,8 +47,8 @@ impl<'a> Instance<'a> {
     }
 
     /// Likewise for the values that are sensitive. Both the values and the change may say so.
-    pub fn sensitive(&self) -> [&'a Value; 2] {
-        [self.sensitive, &self.change["after_sensitive"]]
+    pub fn sensitive(&self) -> [&'a Value; 3] {
+        self.sensitive
     }
 
     /// Whether the plan creates it, perhaps in place of another.
@@ -110,28 +110,28 @@ pub(super) enum Block<'a> {
 pub(super) struct Plan<'a> {
     /// The values that the root module's variables were given.
     pub variables: &'a Value,
+    /// Whether it holds the state before the plan, in which nothing changes.
+    is_prior: bool,
     instances: Vec<Instance<'a>>,
     modules: Vec<Module<'a>>,
 }
 
 impl<'a> Plan<'a> {
-    fn without_resources(output: &'a Value) -> Self {
+    fn without_resources(output: &'a Value, is_prior: bool) -> Self {
         let root = Module::new(None, &output["configuration"]["root_module"]);
-        Self { variables: &output["variables"], instances: Vec::new(), modules: vec![root] }
+        Self { variables: &output["variables"], is_prior, instances: Vec::new(), modules: vec![root] }
     }
 
     /// The resources of a plan as they are before it is applied.
     pub fn prior_state(output: &'a Value) -> Self {
-        let mut plan = Self::without_resources(output);
-        plan.add_all(&output["prior_state"]["values"]["root_module"], &BTreeMap::new(), |_| true);
+        let mut plan = Self::without_resources(output, true);
+        plan.add_all(&output["prior_state"]["values"]["root_module"], &changes(output), |_| true);
         plan.add_modules_without_resources();
         plan
     }
 
     pub fn new(output: &'a Value) -> Self {
-        let mut plan = Self::without_resources(output);
-        let changes = entries(&output["resource_changes"]).iter().filter(|change| change.get("deposed").is_none());
-        let changes = changes.filter_map(|change| Some((change["address"].as_str()?, &change["change"]))).collect();
+        let (mut plan, changes) = (Self::without_resources(output, false), changes(output));
         plan.add_all(&output.get("planned_values").unwrap_or(&output["values"])["root_module"], &changes, |_| true);
         // Data sources that were read for the plan are only in the state before it.
         plan.add_all(&output["prior_state"]["values"]["root_module"], &changes, |resource| resource["mode"] == "data");
@@ -182,7 +182,10 @@ impl<'a> Plan<'a> {
         let id = InstanceId(self.instances.len());
         if *self.modules[module.0].resources.entry(block).or_default().entry(key).or_insert(id) == id {
             let change = changes.get(address.as_str()).copied().unwrap_or(&Value::Null);
-            let (values, sensitive) = (&resource["values"], &resource["sensitive_values"]);
+            let before = if self.is_prior { &change["before_sensitive"] } else { &Value::Null };
+            let (values, sensitive) =
+                (&resource["values"], [&resource["sensitive_values"], &change["after_sensitive"], before]);
+            let change = if self.is_prior { &Value::Null } else { change };
             self.instances.push(Instance { address, path, module, block, key, values, change, sensitive });
         }
     }
@@ -214,6 +217,12 @@ impl<'a> Plan<'a> {
             next += 1;
         }
     }
+}
+
+/// Each resource's `change`, by its address.
+fn changes(output: &Value) -> BTreeMap<&str, &Value> {
+    let changes = entries(&output["resource_changes"]).iter().filter(|change| change.get("deposed").is_none());
+    changes.filter_map(|change| Some((change["address"].as_str()?, &change["change"]))).collect()
 }
 
 /// The key that a number or a text stands for.

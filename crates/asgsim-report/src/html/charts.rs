@@ -159,7 +159,8 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
 
 /// The pass rate, and each bound across runs, along a search's frontier.
 pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
-    let placed: Vec<_> = optimum.frontier.iter().filter_map(|contender| Some((contender, contender.level?))).collect();
+    let placed: Vec<_> =
+        optimum.frontier.iter().filter_map(|contender| Some((contender, contender.adjusted_mean?))).collect();
     let points: Vec<_> = placed.iter().map(|(contender, _)| &contender.point).collect();
     let (x, nines) =
         (scale_over(placed.iter().map(|(_, level)| *level), &optimum.minimize), Nines::for_runs(optimum.about.runs));
@@ -179,7 +180,7 @@ pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
                     minimized.name(),
                     minimized.write(level)
                 ),
-                label: Some(name(point) + if is_answer { " (take)" } else { "" }),
+                label: Some(name(point) + if is_answer { " (best)" } else { "" }),
                 stands_out: contender.passes,
                 is_marked: is_answer,
             })

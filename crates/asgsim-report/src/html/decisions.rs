@@ -29,7 +29,8 @@ pub fn comparison(comparison: &Comparison, chosen: &[MetricKey]) -> String {
     let changed = card("Changed", "").children((rows.len() > 1).then(|| listing(&rows)));
     content.push(changed.children(remark.map(|remark| el("p").text(remark))));
 
-    let item = |it: &Finding| finding(it.code, "", &[it.text()]).children(it.replay.as_deref().map(command));
+    let see_it = |run: &str| el("p").class("faint").text("See it:").child(command(run));
+    let item = |it: &Finding| finding(it.code, "", &[it.text()]).children(it.replay.as_deref().map(see_it));
     for (title, findings) in comparisons::hazards(comparison) {
         content.push(card(title, "").child(el("ul").class("findings").children(findings.iter().map(item))));
     }

@@ -29,7 +29,7 @@ const APPS_CHARTED: usize = 4;
 /// A sweep's report. The `chosen` metrics or, if none is chosen, the usual ones come first.
 pub fn sweep(sweep: &Sweep, chosen: &[MetricKey]) -> String {
     let (about, points) = (&sweep.about, Vec::from_iter(&sweep.points));
-    let cheapest = cheapest(about, &points, gate::passing(sweep), sweeps::name);
+    let cheapest = cheapest(about, &points, gate::passing(sweep), sweeps::settings);
     let header = el("header")
         .children(sweeps::verdicts(sweep).into_iter().chain([sweeps::subject(sweep)]).map(headline))
         .children(cheapest.iter().map(|cheapest| el("p").line(&cheapest.sentence)))

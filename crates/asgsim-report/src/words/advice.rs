@@ -8,6 +8,8 @@ use super::sweep::name;
 use super::tuning::{sought, value};
 use super::{count, number, percent};
 
+pub const RAISE_RUNS: &str = "That is often enough, but too few runs to be sure of it: raise --runs.";
+
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
 pub fn advice(tuning: &Tuning) -> Vec<String> {
     let ending = match tuning.verdict {
@@ -81,9 +83,7 @@ fn no_value(tuning: &Tuning) -> Option<String> {
     let (closest, last, [_, later]) = (tuning.closest()?, tuning.trials.last()?, directions(tuning));
     let limit = tuning.provider_limit.filter(|limit| value(last) >= Some(limit.as_secs_f64()));
     let next = match limit {
-        _ if closest.risk(tuning.target) <= 1.0 => {
-            "That is often enough, but too few runs to be sure of it: raise --runs.".into()
-        }
+        _ if closest.risk(tuning.target) <= 1.0 => RAISE_RUNS.into(),
         _ if closest.labels != last.labels => {
             format!(
                 "No {later} value does better: replay a run to see whether it needs a wider range or fails for another reason."

@@ -1,11 +1,11 @@
 //! Whether a change is safe, and the reasons.
 
 use asgsim_scenario::{Finding, Metric, MetricKey};
-use asgsim_study::{Comparison, Point, Safety};
+use asgsim_study::{AcrossRuns, Comparison, Point, Safety};
 use indexmap::IndexSet;
 
 use super::advice::too_few_runs;
-use super::expected::{conditions, unmet_across_runs};
+use super::expected::{conditions, unmet_bound};
 use super::side_by_side::SideBySide;
 use super::{Quantity, count, list, number, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, WARNING, plain, styled};
@@ -16,11 +16,12 @@ const CHANGES_LISTED: usize = 40;
 const VALUE_SHOWN: usize = 80;
 
 /// The answer in a word or two, and the rest of its sentence.
+#[deny(clippy::wildcard_enum_match_arm)]
 pub fn verdict(comparison: &Comparison) -> (Line, Line) {
     let Comparison { before, after, target, .. } = comparison;
     let (rate, needed) = (|side: &Point| Quantity::PassRate.mean(side).to_plain(), percent(*target));
     let passes = format!("the new settings pass {} of {}", number(after.passed), count(after.runs, "run"));
-    let unmet = unmet_across_runs(after).filter(|_| after.pass_rate.high >= Some(*target));
+    let unmet = deciding_bound(comparison).and_then(|bound| unmet_bound(after, bound));
     let unmet = unmet.map(|unmet| format!("with the new settings, {unmet}"));
     let (style, word, reason) = match comparison.verdict {
         Safety::Safe => {
@@ -34,24 +35,29 @@ pub fn verdict(comparison: &Comparison) -> (Line, Line) {
         }
         Safety::Worse => {
             let falls =
-                format!("the pass rate falls from {} to {}, and {needed} must be shown", rate(before), rate(after));
+                format!("the pass rate falls from {} to {}, and the target is {needed}", rate(before), rate(after));
             (BAD, "✗ Worse", unmet.unwrap_or(falls))
         }
-        Safety::StillUnsafe => {
-            let misses = format!("the new settings pass {} of runs, and {needed} must be shown", rate(after));
-            (BAD, "✗ Not safe", format!("{}; the old ones miss too", unmet.unwrap_or(misses)))
+        Safety::Unsafe => {
+            let misses = format!("the new settings pass {} of runs, and the target is {needed}", rate(after));
+            (BAD, "✗ Not safe", format!("{}; the old ones are not shown to do better", unmet.unwrap_or(misses)))
         }
         Safety::NotEnoughRuns => {
             let unshown = format!("{passes}, which neither shows a pass rate of {needed} nor rules it out");
             (WARNING, "? Not enough runs to tell", unmet.unwrap_or(unshown))
         }
-        _ => (
+        Safety::Interrupted => (
             WARNING,
             "! Partial",
             format!("interrupted after {} of each side, so there is no verdict", count(after.runs, "run")),
         ),
+        _ => unreachable!("this verdict is not handled"),
     };
     (styled(style.bold(), word), plain(reason))
+}
+
+fn deciding_bound(Comparison { after, unmet_bound, .. }: &Comparison) -> Option<&AcrossRuns> {
+    after.across_runs.iter().find(|bound| Some(&bound.expectation.metric) == unmet_bound.as_ref())
 }
 
 /// The verdict and its caveats as plain text, for an output that people do not read.
@@ -67,11 +73,11 @@ pub fn size(Comparison { about, after, .. }: &Comparison) -> String {
 
 /// What the sides are put through, and what they are judged by.
 pub fn setting(comparison: &Comparison) -> impl Iterator<Item = Line> {
-    let Comparison { about, actions, before, after, .. } = comparison;
+    let Comparison { about, actions, after, .. } = comparison;
     let named = actions.iter().take(ACTIONS_NAMED).map(|it| format!("{} at {}", it.command, it.at));
     let sample = if actions.iter().any(|it| it.sample) { ", which the import made up as a sample" } else { "" };
     let runs = (!actions.is_empty()).then(|| plain(format!("Each run has {}{sample}.", list(named, actions.len()))));
-    runs.into_iter().chain(conditions(about, &[before, after]))
+    runs.into_iter().chain(conditions(about, &[after]))
 }
 
 /// What the reader should know besides the verdict.
@@ -79,6 +85,9 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
     let Comparison { verdict, after, about, target, runs_needed, hazards, changed, notes, .. } = comparison;
     let more_runs = (*verdict == Safety::NotEnoughRuns).then(|| match about.runs < *runs_needed {
         true => too_few_runs(about.runs, *target, *runs_needed),
+        false if deciding_bound(comparison).is_some_and(AcrossRuns::cannot_be_shown) => {
+            "To allow none at all, bound each run: leave out `across_runs`.".into()
+        }
         false => "The result lies too near its limit for so few runs. Raise --runs, or leave more room.".into(),
     });
     let differences = || after.difference.iter().flat_map(|it| it.metrics.values().chain([&it.pass_rate]));
@@ -144,7 +153,10 @@ pub fn replay(comparison: &Comparison) -> Option<(&'static str, String, &str)> {
     let Some(regression) = regression else {
         return Some(("Replay a run that both sides fail", String::new(), &after.first_failure.as_ref()?.command));
     };
-    let (seeds, others) = (count(*only_after_fails, "such seed"), number(*only_before_fails));
-    let remark = format!("{seeds}; only the old side fails on {others}");
+    let remark = format!(
+        "{} only after the change, and {} only before it",
+        count(*only_after_fails, "failure"),
+        number(*only_before_fails)
+    );
     Some(("Replay a run that only the new side fails", remark, &regression.command))
 }

@@ -32,7 +32,12 @@ pub fn conditions(about: &About, points: &[&Point]) -> Option<Line> {
 
 /// `lost_share across runs is 5% (4% to 6%), which breaks its bound of at most 3%`, for a bound that is not shown to hold.
 pub fn unmet_across_runs(point: &Point) -> Option<String> {
-    let AcrossRuns { expectation, unmeasured, standing, .. } = point.unmet_across_runs()?;
+    unmet_bound(point, point.unmet_across_runs()?)
+}
+
+/// The same for a given one of its bounds.
+pub fn unmet_bound(point: &Point, bound: &AcrossRuns) -> Option<String> {
+    let AcrossRuns { expectation, unmeasured, standing, .. } = bound;
     let quantity =
         Quantity::across_runs(&[point]).into_iter().find(|it| it.metric().as_ref() == Some(&expectation.metric))?;
     let (measured, bounds) = (format!("{} is {}", quantity.name(), quantity.in_words(point)), bounds(expectation));
@@ -41,7 +46,7 @@ pub fn unmet_across_runs(point: &Point) -> Option<String> {
             format!("{} could not measure {}, which breaks its bound", count(*unmeasured, "run"), expectation.metric)
         }
         Standing::Broken => format!("{measured}, which breaks its bound of {bounds}"),
-        _ if expectation.max == Some(0.0) => format!("{measured}, and no number of runs can show that it is 0"),
+        _ if bound.cannot_be_shown() => format!("{measured}, and no number of runs can show that it is 0"),
         _ => format!("{measured}, which does not show that it is {bounds}"),
     })
 }

@@ -2,6 +2,7 @@
 
 use asgsim_study::{Gate, GateVerdict, Point, Sweep};
 
+use super::advice::RAISE_RUNS;
 use super::cheapest::Passing;
 use super::expected::unmet_across_runs;
 use super::sweep::name;
@@ -67,7 +68,7 @@ pub fn explanation(sweep: &Sweep) -> Option<Line> {
             format!(" It takes at least --runs {}, and more to leave room for a failure.", gate.runs_needed)
         }
         GateVerdict::Failed if worst.pass_rate.mean >= Some(gate.target) => {
-            " That is often enough, but too few runs to be sure of it: raise --runs.".into()
+            format!(" {RAISE_RUNS}")
         }
         _ => String::new(),
     };

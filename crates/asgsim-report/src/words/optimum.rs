@@ -3,7 +3,7 @@
 use asgsim_scenario::MetricKey;
 use asgsim_study::{Contender, Optimum, Point, Tried, Verdict, least_risky};
 
-use super::advice::{passes, too_few_runs};
+use super::advice::{RAISE_RUNS, passes, too_few_runs};
 use super::side_by_side::SideBySide;
 use super::sweep::{name, skipped};
 use super::{Quantity, count, fixed, number, percent};
@@ -45,9 +45,9 @@ pub fn verdict(optimum: &Optimum) -> (Line, Vec<Line>) {
 pub fn explanation(optimum: &Optimum) -> Vec<Line> {
     let Some(best) = &optimum.confirmation else { return Vec::new() };
     let meaning = format!(
-        "It has the least {} found that {}. On fresh seeds it passes {}.",
+        "Of the combinations found to meet [expect] in {} of runs, this has the least {}. On fresh seeds it passes {}.",
+        percent(optimum.target),
         optimum.minimize,
-        goal(optimum),
         Quantity::PassRate.in_words(best)
     );
     optimum.today.iter().filter_map(|today| saving(optimum, today, best)).chain([plain(meaning)]).collect()
@@ -63,14 +63,18 @@ fn saving(optimum: &Optimum, today: &Point, best: &Point) -> Option<Line> {
         _ => styled(WARNING, format!("Takes{share} more than today")),
     };
     let figures = format!(": {} goes from {} to {} a run.", optimum.minimize, quantity.write(old), quantity.write(new));
-    let missed = if today.reaches(optimum.target) { "" } else { " Today's values do not pass." };
+    let missed = match today.risk(optimum.target) > 1.0 {
+        _ if today.reaches(optimum.target) => "",
+        true => " Today's values do not pass.",
+        false => " Today's values are not shown to pass.",
+    };
     Some(lead.and(PLAIN, figures).and(PLAIN, missed))
 }
 
 pub fn size(Optimum { about, combinations, runs_made, .. }: &Optimum) -> String {
-    let (runs, all) = (count(*runs_made, "run"), number(about.runs * *combinations as u64));
-    let combinations = count(*combinations, "combination");
-    format!("{} · {combinations} in {runs}, where a sweep takes {all} · means with 95% intervals", about.group)
+    let (runs, all) = (count(*runs_made, "run"), about.runs * *combinations as u64);
+    let sweep = if all > *runs_made { format!(", where a sweep takes {}", number(all)) } else { String::new() };
+    format!("{} · {} in {runs}{sweep} · means with 95% intervals", about.group, count(*combinations, "combination"))
 }
 
 /// Each thing that the reader of the answer should know besides it.
@@ -85,7 +89,7 @@ pub fn advice(optimum: &Optimum) -> Vec<String> {
         ),
         Verdict::NoValue | Verdict::Unconfirmed => closest(optimum).map(|closest| {
             let next = match closest.risk(*target) <= 1.0 {
-                true => "That is often enough, but too few runs to be sure of it: raise --runs.",
+                true => RAISE_RUNS,
                 false => "Widen the ranges, or replay a run to see why it fails.",
             };
             format!("At best, {}. {next}", passes(closest))
@@ -178,11 +182,11 @@ fn rows(optimum: &Optimum, contenders: &[Contender]) -> Vec<Vec<Line>> {
     let names = [String::new(), minimized.name(), "change".into(), "runs".into(), rate.name()];
     let heading = names.into_iter().chain(bounds.iter().map(|it| it.name())).map(|name| styled(NAME, name));
     let row = |contender: &Contender| {
-        let Contender { point, passes, level, .. } = contender;
+        let Contender { point, passes, adjusted_mean, .. } = contender;
         let mark = if *passes { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
-        let level = level.map_or_else(|| styled(FAINT, "none"), |level| styled(STRONG, minimized.write(level)));
+        let level = adjusted_mean.map_or_else(|| styled(FAINT, "none"), |level| styled(STRONG, minimized.write(level)));
         let [change, _] = minimized.difference(point);
-        let change = if is_answer(optimum, contender) { styled(GOOD, "take") } else { change };
+        let change = if is_answer(optimum, contender) { styled(GOOD, "best") } else { change };
         let with_interval = |it: Quantity<'_>| match it.interval(point).to_plain() {
             interval if interval.is_empty() => it.judged(point),
             interval => it.judged(point).aside(interval.trim()),

@@ -40,7 +40,7 @@ pub fn name(point: &Point) -> String {
 
 /// A point by its keys and values.
 pub fn settings(point: &Point) -> String {
-    listed(&Vec::from_iter(point.values.keys().zip(&point.labels).map(|(key, label)| format!("{key} = {label}"))))
+    listed(point.values.keys().zip(&point.labels).map(|(key, label)| format!("{key} = {label}")))
 }
 
 /// The point whose failing run is hardest to find by hand, among those that miss the gate if any does.

@@ -26,6 +26,13 @@ pub struct Change {
     pub written: [Option<toml::Value>; 2],
 }
 
+impl Change {
+    /// Whether it is to this dotted key, or to something under it.
+    pub fn is_within(&self, key: &str) -> bool {
+        self.key.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+}
+
 /// One side's value, as the format reads it and as it is written.
 #[derive(Clone, Copy)]
 struct Side<'a> {

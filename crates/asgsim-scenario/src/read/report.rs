@@ -50,6 +50,11 @@ impl Invalid {
         self.problems.iter().map(|(problem, _)| problem)
     }
 
+    /// The first problem, in one line.
+    pub fn first_problem(&self) -> String {
+        self.problems().take(1).map(ToString::to_string).collect()
+    }
+
     /// The report with a terminal's colours. [`fmt::Display`] gives it without.
     pub fn styled(&self) -> String {
         self.render(&Renderer::styled())

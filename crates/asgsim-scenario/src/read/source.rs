@@ -84,6 +84,8 @@ fn paste_mistake(text: &str, at: usize, language: &str) -> Option<String> {
     let line = text[start..].lines().next().unwrap_or_default();
     if ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)) {
         Some("this line is a Markdown code fence; delete the fences, and keep what is between them".into())
+    } else if line.trim_start().starts_with("//") {
+        Some("JSON has no comments, and those of TOML start with `#`".into())
     } else if line.contains(['\u{a0}', '\u{2007}', '\u{202f}']) {
         Some(format!(
             "this line has a no-break space, which looks like a space but is not one to {language}; type its spaces again"

@@ -2,18 +2,22 @@
 
 mod hazards;
 mod pair;
+mod sides;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use asgsim_scenario::{Action, Change, MetricKey, Scenario, Time};
+use asgsim_scenario::{Action, Change, Expectation, MetricKey, Scenario, Time};
 use serde::Serialize;
 
 pub use self::hazards::Hazards;
 pub use self::pair::Pair;
+pub use self::sides::Sides;
 use crate::gate::check_target;
 use crate::tally::Tally;
-use crate::{About, Error, Estimate, Grid, Point, Replay, Row, Runner, Standing, Study, limits, runs_to_show};
+use crate::{
+    About, AcrossRuns, Error, Estimate, Grid, Point, Replay, Row, Runner, Standing, Study, limits, runs_to_show,
+};
 
 /// The fewest runs on each side, unless a number is asked for.
 const LEAST_RUNS: u64 = 250;
@@ -29,6 +33,8 @@ const EARLY_MARGIN: f64 = 1.53;
 pub struct Comparison {
     /// The answer.
     pub verdict: Safety,
+    /// The bound across runs that keeps it from being safe, unless the pass rate is the reason.
+    pub unmet_bound: Option<MetricKey>,
     /// The pass rate that the new side's lower bound had to reach.
     pub target: f64,
     /// The fewest runs that can show that rate, if every one passes.
@@ -67,8 +73,8 @@ pub enum Safety {
     Safe,
     /// It does not, and it does worse than the old side.
     Worse,
-    /// It clearly misses, but is not shown to do worse than the old side, which misses too.
-    StillUnsafe,
+    /// It clearly misses, but is not shown to do worse than the old side.
+    Unsafe,
     /// The runs show neither that it passes nor that it misses.
     NotEnoughRuns,
     /// The runs were stopped.
@@ -117,15 +123,18 @@ impl Pair {
                 Ok(ControlFlow::Continue(()))
             })?;
             let is_whole = results.made == 2 * goal;
-            if !is_whole || goal == most || standing(&results.tally.point(1), target, EARLY_MARGIN) != Standing::Unsure
-            {
+            if !is_whole || goal == most || is_settled(&results.tally.point(1), target) {
                 break is_whole;
             }
             goal = (2 * goal).min(most);
         };
         let [before, after] = [0, 1].map(|side| results.tally.point(side));
+        let hazards = if is_whole { Hazards::between(&self.sides, runner)? } else { None };
+        let (verdict, unmet_bound) =
+            if hazards.is_some() { safety(&before, &after, target) } else { (Safety::Interrupted, None) };
         Ok(Comparison {
-            verdict: if is_whole { safety(&before, &after, target) } else { Safety::Interrupted },
+            verdict,
+            unmet_bound: unmet_bound.map(|bound| bound.expectation.metric.clone()),
             target,
             runs_needed: runs_to_show(target),
             about: About { runs: goal, ..grid.plan.about.clone() },
@@ -136,7 +145,7 @@ impl Pair {
             only_after_fails: results.only_after_fails,
             only_before_fails: results.only_before_fails,
             regression: results.regression,
-            hazards: if is_whole { Hazards::between(&self.before, &self.after)? } else { Hazards::default() },
+            hazards: hazards.unwrap_or_default(),
             notes: self.notes.clone(),
             import_notes: self.import_notes.clone(),
         })
@@ -154,7 +163,7 @@ impl Pair {
             grid.plan.points[0].labels = vec![label.into()];
             Ok::<_, Error>(grid)
         };
-        let grid = side(&self.after, "after")?.after(side(&self.before, "before")?);
+        let grid = side(&self.sides.after, "after")?.with_baseline(side(&self.sides.before, "before")?);
         grid.check_policy_is_asked()?;
         Ok(grid)
     }
@@ -192,28 +201,35 @@ impl<'a> Results<'a> {
     }
 }
 
-/// Whether a side meets the target and all its bounds across runs, by intervals that are so many times as wide.
-fn standing(side: &Point, target: f64, margin: f64) -> Standing {
-    let rate = Standing::of(side.pass_rate.widened(margin), Some(target), None);
-    side.across_runs.iter().map(|bound| bound.standing_with_margin(margin)).fold(rate, Standing::max)
+/// Whether more runs could not well change whether the new side passes.
+fn is_settled(after: &Point, target: f64) -> bool {
+    let rate = Standing::of(after.pass_rate.widened(EARLY_MARGIN), Some(target), None);
+    let bounds = after.across_runs.iter().map(|bound| bound.standing_with_margin(EARLY_MARGIN));
+    bounds.fold(rate, Standing::max) != Standing::Unsure || after.across_runs.iter().any(AcrossRuns::cannot_be_shown)
 }
 
-fn safety(before: &Point, after: &Point, target: f64) -> Safety {
-    if after.reaches(target) {
-        return Safety::Safe;
-    }
+/// The verdict, and the bound across runs that it rests on if it does not rest on the pass rate.
+fn safety<'a>(before: &Point, after: &'a Point, target: f64) -> (Safety, Option<&'a AcrossRuns>) {
     let difference = after.difference.as_ref().expect("the new side is the second point");
-    let (fell, rose) = (|it: &Estimate| it.high.is_some_and(|high| high < 0.0), |it: &Estimate| it.low > Some(0.0));
-    let is_rate_worse = !after.shows_pass_rate(target) && fell(&difference.pass_rate);
-    let is_bound_worse = after.across_runs.iter().filter(|bound| bound.standing != Standing::Held).any(|bound| {
-        let (bound, change) = (&bound.expectation, &difference.metrics[&bound.expectation.metric]);
-        bound.max.is_some() && rose(change) || bound.min.is_some() && fell(change)
-    });
-    match standing(after, target, 1.0) {
-        Standing::Broken if is_rate_worse || is_bound_worse || before.reaches(target) => Safety::Worse,
-        Standing::Broken => Safety::StillUnsafe,
-        _ if is_rate_worse => Safety::Worse,
-        _ => Safety::NotEnoughRuns,
+    let fell = |change: &Estimate| change.high.is_some_and(|high| high < 0.0);
+    let got_worse = |bound: &&AcrossRuns| {
+        let Expectation { metric, min, max, .. } = &bound.expectation;
+        let held =
+            before.across_runs.iter().any(|old| old.expectation.metric == *metric && old.standing == Standing::Held);
+        let change = &difference.metrics[metric];
+        held || max.is_some() && change.low > Some(0.0) || min.is_some() && fell(change)
+    };
+    let worse_bound = after.across_runs.iter().filter(|bound| bound.standing == Standing::Broken).find(got_worse);
+    let unmet = after.unmet_across_runs();
+    match Standing::of(after.pass_rate, Some(target), None) {
+        Standing::Broken if before.shows_pass_rate(target) => (Safety::Worse, None),
+        Standing::Broken | Standing::Unsure if fell(&difference.pass_rate) => (Safety::Worse, None),
+        _ if worse_bound.is_some() => (Safety::Worse, worse_bound),
+        Standing::Broken => (Safety::Unsafe, None),
+        _ if unmet.is_some_and(|bound| bound.standing == Standing::Broken) => (Safety::Unsafe, unmet),
+        Standing::Unsure => (Safety::NotEnoughRuns, None),
+        Standing::Held if unmet.is_some() => (Safety::NotEnoughRuns, unmet),
+        Standing::Held => (Safety::Safe, None),
     }
 }
 

@@ -3,14 +3,13 @@
 use asgsim_scenario::{Action, Change, Invalid, Override, Scenario, Timing};
 
 use crate::startup::ends_in_health_check_key;
-use crate::{Error, Study};
+use crate::{Error, Sides, Study};
 
 /// A scenario before a change and after it, ready to compare.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pair {
-    pub(super) before: Study,
-    pub(super) after: Study,
+    pub(super) sides: Sides<Study>,
     /// The settings that differ.
     pub changed: Vec<Change>,
     /// What the reader of the result should know of how the sides were made alike.
@@ -20,13 +19,15 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// Gives the old side the new one's seeds and actions, and a side that has no `[expect]` or no actions the other's.
+    /// Gives the old side the new one's seeds, actions and `[expect]`, or the other way round where the new has none.
     ///
     /// Each side keeps its own settings for a rollout that both start. The studies' `runs` are not used.
-    pub fn new(before: Study, after: Study) -> Result<Self, Error> {
-        let mut pair = Self { before, after, changed: Vec::new(), notes: Vec::new(), import_notes: Vec::new() };
-        pair.align().map_err(|invalid| Error::Invalid { settings: Vec::new(), invalid })?;
-        if pair.after.document.written("expect").and_then(toml::Value::as_table).is_none_or(toml::Table::is_empty) {
+    pub fn new(sides: Sides<Study>) -> Result<Self, Error> {
+        let invalid = |invalid| Error::Invalid { settings: Vec::new(), invalid };
+        let scenarios = sides.try_map(|side| side.document.runnable()).map_err(invalid)?;
+        let mut pair = Self { sides, changed: Vec::new(), notes: Vec::new(), import_notes: Vec::new() };
+        pair.align(&scenarios).map_err(invalid)?;
+        if pair.sides.after.document.runnable().map_err(invalid)?.expect.is_empty() {
             return Err(Error::refused(
                 "the scenario expects nothing, so every change would be safe",
                 "add an [expect] table; for imported files, `asgsim import FILE --overlay` starts one to give to --with",
@@ -35,33 +36,38 @@ impl Pair {
         Ok(pair)
     }
 
-    fn align(&mut self) -> Result<(), Invalid> {
-        let [before, after] = [self.before.document.runnable()?, self.after.document.runnable()?];
-        match (before.expect.is_empty(), after.expect.is_empty()) {
-            (true, false) => self.share("expect", Side::After),
-            (false, true) => self.share("expect", Side::Before),
-            _ if before.expect != after.expect => self.notes.push("Each side is held to its own [expect].".into()),
-            _ => {}
-        }
+    fn align(&mut self, Sides { before, after }: &Sides<Scenario>) -> Result<(), Invalid> {
         if !are_alike(&before.actions, &after.actions) {
-            self.share("actions", if after.actions.is_empty() { Side::Before } else { Side::After });
+            self.share("actions", if after.actions.is_empty() { Giver::Old } else { Giver::New });
         }
-        self.changed = self.after.document.changes_from(&self.before.document)?;
-        let is_sample = |key: &str| key.starts_with(&format!("actions.{}", Action::SAMPLE));
-        self.changed.retain(|change| change.key != "seed" && !is_sample(&change.key));
-        let [old, new] = [&before, &after].map(|side| side.group.desired_capacity);
+        self.changed = self.sides.after.document.changes_from(&self.sides.before.document)?;
+        let is_sample = |change: &Change| {
+            [before, after]
+                .iter()
+                .flat_map(|side| &side.actions)
+                .filter(|action| action.is_sample())
+                .any(|sample| sample.name.as_ref().is_some_and(|name| change.is_within(&format!("actions.{name}"))))
+        };
+        let is_expect_shared = before.expect.is_empty() || after.expect.is_empty();
+        self.changed
+            .retain(|it| !(it.is_within("seed") || is_sample(it) || is_expect_shared && it.is_within("expect")));
+        if before.expect != after.expect {
+            self.share("expect", if after.expect.is_empty() { Giver::Old } else { Giver::New });
+        }
+        let [old, new] = [before, after].map(|side| side.group.desired_capacity);
         if new < old {
             self.notes
                 .push(format!("Each side starts at its own size, so the scale-in from {old} to {new} is not run."));
         }
-        self.pin_startup(&before, &after)
+        self.pin_startup(before, after)
     }
 
     /// Gives the other side what one has at a top-level key, unless it is not valid there.
-    fn share(&mut self, key: &str, from: Side) {
-        let (giver, taker, [whose, other]) = match from {
-            Side::Before => (&self.before, &mut self.after, ["old", "new"]),
-            Side::After => (&self.after, &mut self.before, ["new", "old"]),
+    fn share(&mut self, key: &str, giver: Giver) {
+        let Sides { before, after } = &mut self.sides;
+        let (giver, taker, [whose, other]) = match giver {
+            Giver::Old => (before, after, ["old", "new"]),
+            Giver::New => (after, before, ["new", "old"]),
         };
         let Some(value) = giver.document.written(key) else { return };
         let mut changed = taker.clone();
@@ -69,10 +75,10 @@ impl Pair {
         self.notes.push(match valid {
             Ok(_) => {
                 *taker = changed;
-                format!("Both sides have the {whose} side's `{key}`.")
+                format!("The sides differ in `{key}`, so both are given the {whose} side's.")
             }
             Err(invalid) => {
-                let problem: String = invalid.problems().take(1).map(ToString::to_string).collect();
+                let problem = invalid.first_problem();
                 format!("The {other} side keeps its own `{key}`, as it cannot take the {whose} side's: {problem}.")
             }
         });
@@ -91,15 +97,14 @@ impl Pair {
              them, so give `timing.startup`."
         ));
         let pinned = [Override::new("timing.startup", startup.to_string().into())];
-        self.before.set(&pinned)?;
-        self.after.set(&pinned)
+        self.sides.each_mut().into_iter().try_for_each(|side| side.set(&pinned))
     }
 }
 
 #[derive(Clone, Copy)]
-enum Side {
-    Before,
-    After,
+enum Giver {
+    Old,
+    New,
 }
 
 /// Whether two lists put their groups through the same. An import fits its sample, and the calls that lead up to its

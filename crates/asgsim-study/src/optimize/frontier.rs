@@ -1,59 +1,96 @@
 //! The frontier of cost against risk: what each saving beyond the answer would put at stake.
 
 use super::Contender;
-use super::field::{Field, Halt};
-use super::race::{Race, first_runs, order};
+use super::candidates::{Candidates, SearchError};
+use super::race::{Race, first_runs, sort_key};
 
 /// A dearer point is on the frontier only if it risks less than this share of what the one before it does.
-const LEAST_GAIN: f64 = 0.7;
+const MOST_RISK_RATIO: f64 = 0.7;
 /// The frontier takes no more runs than so many points would take to pass.
 const BUDGET: u64 = 3;
 
-/// The points that each risk less than any cheaper one. The search left most with few runs, so these first get more.
-pub(super) fn trace(field: &mut Field<'_>, race: &Race, best: Option<usize>) -> Result<Vec<Contender>, Halt> {
-    let risk = |field: &Field<'_>, point: usize| field.point(point).risk(field.target);
-    let mut risks: Vec<_> = (0..field.size()).map(|point| risk(field, point)).collect();
-    let safest = race.accepted.iter().copied().min_by(|one, other| risks[*one].total_cmp(&risks[*other]));
-    let Some(reference) = best.or(safest) else { return Ok(Vec::new()) };
-    let (full, limit) = (field.full_runs(), field.runs_made + BUDGET * field.full_runs());
-    let some = (full / 8).max(first_runs(full));
-    field.extend([reference], some)?;
-    risks[reference] = risk(field, reference);
-    // A point that looks as if it passes needs every run, or the reader would wonder why it is not the answer.
-    let needs = |risk: f64| if risk <= 1.0 { full } else { some };
-    let level = |field: &Field<'_>, point: usize| order(field.level(point, reference).unwrap_or(f64::INFINITY));
-    let is_wanted = |point: &usize| best.is_none_or(|best| level(field, *point) < level(field, best));
-    let mut candidates: Vec<_> = race.accepted.iter().copied().filter(is_wanted).collect();
-    let mut levels: Vec<_> = (0..field.size()).map(|point| level(field, point)).collect();
-    let mut frontier = loop {
-        candidates.sort_by(|one, other| levels[*one].cmp(&levels[*other]).then(risks[*one].total_cmp(&risks[*other])));
-        let frontier = gaining(&candidates, f64::INFINITY, &risks);
-        let Some(&short) = frontier.iter().find(|point| field.runs(**point) < needs(risks[**point])) else {
-            break frontier;
-        };
-        let runs = field.runs(short);
-        let next = (2 * runs).max(some).min(needs(risks[short]));
-        if field.runs_made + next - runs > limit {
-            candidates.retain(|point| field.runs(*point) >= needs(risks[*point]));
-            continue;
-        }
-        field.extend([short], next)?;
-        (risks[short], levels[short]) = (risk(field, short), level(field, short));
-    };
-    if let Some(best) = best {
-        frontier.retain(|point| levels[*point] < levels[best] && risks[*point] > risks[best]);
-        frontier.push(best);
-        frontier.extend(gaining(&race.passed()[1..], risks[best], &risks));
-    }
-    Ok(frontier.into_iter().map(|point| field.contender(point, reference, race.passed().contains(&point))).collect())
+/// Where a point lies, by its runs so far.
+#[derive(Clone, Copy)]
+struct Position {
+    point: usize,
+    /// The sort key of its adjusted mean.
+    cost: u64,
+    risk: f64,
 }
 
-/// Those of some points, cheapest first, that each risk a good deal less than the last, starting from a risk `above`.
-fn gaining(points: &[usize], mut above: f64, risks: &[f64]) -> Vec<usize> {
-    let gains = |point: &usize| {
-        let gains = risks[*point] < LEAST_GAIN * above;
-        above = if gains { risks[*point] } else { above };
-        gains
-    };
-    points.iter().copied().filter(gains).collect()
+impl Position {
+    fn of(point: usize, reference: usize, candidates: &Candidates<'_>) -> Self {
+        let cost = sort_key(candidates.adjusted_mean(point, reference).unwrap_or(f64::INFINITY));
+        Self { point, cost, risk: candidates.point(point).risk(candidates.target) }
+    }
+
+    /// The runs that it takes to be shown. A point that looks as if it passes needs them all, or the reader would wonder
+    /// why it is not the answer.
+    fn runs_needed(self, candidates: &Candidates<'_>) -> u64 {
+        if self.risk <= 1.0 { candidates.full_runs() } else { least_runs(candidates) }
+    }
+}
+
+fn least_runs(candidates: &Candidates<'_>) -> u64 {
+    (candidates.full_runs() / 8).max(first_runs(candidates.full_runs()))
+}
+
+/// The points that each risk less than any cheaper one. Their costs are measured from the `best` or else the safest.
+pub(super) fn trace(
+    candidates: &mut Candidates<'_>,
+    race: &Race,
+    best: Option<usize>,
+) -> Result<Vec<Contender>, SearchError> {
+    let risks = race.accepted.iter().map(|point| Position::of(*point, *point, candidates));
+    let safest = || risks.min_by(|one, other| one.risk.total_cmp(&other.risk)).map(|safest| safest.point);
+    let Some(reference) = best.or_else(safest) else { return Ok(Vec::new()) };
+    candidates.extend([reference], least_runs(candidates))?;
+
+    let positions = |points: &[usize]| Vec::from_iter(points.iter().map(|it| Position::of(*it, reference, candidates)));
+    let (mut others, passed) = (positions(&race.accepted), positions(race.passed()));
+    let best = passed.first().copied().filter(|_| best.is_some());
+    let is_cheaper = |other: &Position| best.is_none_or(|best| other.cost < best.cost);
+    others.retain(is_cheaper);
+    let mut frontier = measured_frontier(others, reference, candidates)?;
+    if let Some(best) = best {
+        frontier.retain(|other| is_cheaper(other) && other.risk > best.risk);
+        frontier.extend(with_falling_risk(&passed));
+    }
+    let contender = |it: &Position| candidates.contender(it.point, reference, race.passed().contains(&it.point));
+    Ok(frontier.iter().map(contender).collect())
+}
+
+/// The race left most points with few runs. So those on the frontier get more, until it is settled or the budget is spent.
+fn measured_frontier(
+    mut positions: Vec<Position>,
+    reference: usize,
+    candidates: &mut Candidates<'_>,
+) -> Result<Vec<Position>, SearchError> {
+    let limit = candidates.runs_made + BUDGET * candidates.full_runs();
+    loop {
+        positions.sort_by(|one, other| one.cost.cmp(&other.cost).then(one.risk.total_cmp(&other.risk)));
+        let frontier = with_falling_risk(&positions);
+        let is_measured = |it: &Position| candidates.runs(it.point) >= it.runs_needed(candidates);
+        let Some(short) = frontier.iter().copied().find(|it| !is_measured(it)) else { return Ok(frontier) };
+        let runs = candidates.runs(short.point);
+        let next = (2 * runs).clamp(least_runs(candidates), short.runs_needed(candidates));
+        if candidates.runs_made + next - runs > limit {
+            positions.retain(is_measured);
+            continue;
+        }
+        candidates.extend([short.point], next)?;
+        positions.retain(|other| other.point != short.point);
+        positions.push(Position::of(short.point, reference, candidates));
+    }
+}
+
+/// Of some points, cheapest first, the first and each that risks a good deal less than the last one taken.
+fn with_falling_risk(positions: &[Position]) -> Vec<Position> {
+    let mut taken: Vec<Position> = Vec::new();
+    for position in positions {
+        if taken.last().is_none_or(|last| position.risk < MOST_RISK_RATIO * last.risk) {
+            taken.push(*position);
+        }
+    }
+    taken
 }

@@ -3,7 +3,7 @@
 //! Nothing is assumed of how results move with a key: every combination gets a few runs, and then as many more as it
 //! takes to rule it out or to pass it.
 
-mod field;
+mod candidates;
 mod frontier;
 mod race;
 
@@ -11,12 +11,15 @@ use asgsim_scenario::{Metric, MetricKey};
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use self::field::{Field, Halt};
+use self::candidates::{Candidates, SearchError};
 use self::race::Race;
 use crate::error::Stop;
 use crate::gate::check_target;
 use crate::tally::Tally;
 use crate::{About, Axis, Choices, Error, Estimate, Grid, Point, Runner, Skipped, Study, Verdict, runs_to_show};
+
+/// A combination that only just fails to pass on the fresh seeds gets so many times as many.
+const SECOND_LOOK: u64 = 3;
 
 /// The search for the cheapest combination that meets `[expect]` often enough.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -79,8 +82,9 @@ pub struct Contender {
     pub point: Point,
     /// Whether it passed on all of the search's seeds.
     pub passes: bool,
-    /// The minimized metric's mean as all those seeds would give it: that combination's, and the difference from it.
-    pub level: Option<f64>,
+    /// That combination's mean of the minimized metric plus this one's paired difference, so that points with unequal
+    /// runs can be compared.
+    pub adjusted_mean: Option<f64>,
 }
 
 impl Study {
@@ -104,69 +108,80 @@ impl Study {
     ) -> Result<Optimum, Error> {
         check_target(target)?;
         let mut optimum = Optimum::unanswered(grid, minimize.cloned().unwrap_or(Metric::Cost.into()), target);
-        while self.runs >= optimum.runs_needed {
-            let mut field = Field::new(grid, optimum.minimize.clone(), target, runner);
-            let ended = self.search(&mut field, &mut optimum);
-            optimum.runs_made += field.runs_made;
-            optimum.verdict = match ended {
-                Ok(verdict) => verdict,
-                Err(Halt::Stop(Stop::Interrupted)) => Verdict::Interrupted,
-                Err(Halt::Stop(Stop::Failed(error))) => return Err(error),
-                Err(Halt::Unpriced) if minimize.is_none() => {
-                    let fresh = Optimum::unanswered(grid, Metric::InstanceHours.into(), target);
-                    optimum = Optimum { runs_made: optimum.runs_made, ..fresh };
-                    continue;
-                }
-                Err(Halt::Unpriced) => {
-                    let help = "give each instance type an `hourly_price`, or minimize instance_hours";
-                    return Err(Error::refused("an instance has no price, so `cost` cannot be minimized", help));
-                }
-            };
-            break;
+        if self.runs < optimum.runs_needed {
+            return Ok(optimum);
         }
-        Ok(optimum)
+        let mut ended = self.search(grid, &mut optimum, runner);
+        if matches!(ended, Err(SearchError::Unpriced)) && minimize.is_none() {
+            let runs_made = optimum.runs_made;
+            optimum = Optimum { runs_made, ..Optimum::unanswered(grid, Metric::InstanceHours.into(), target) };
+            ended = self.search(grid, &mut optimum, runner);
+        }
+        let verdict = match ended {
+            Ok(verdict) => verdict,
+            Err(SearchError::Stop(Stop::Interrupted)) => Verdict::Interrupted,
+            Err(SearchError::Stop(Stop::Failed(error))) => return Err(error),
+            Err(SearchError::Unpriced) => {
+                let help = "give each instance type an `hourly_price`, or minimize instance_hours";
+                return Err(Error::refused("an instance has no price, so `cost` cannot be minimized", help));
+            }
+        };
+        Ok(Optimum { verdict, ..optimum })
     }
 
-    fn search(&self, field: &mut Field<'_>, optimum: &mut Optimum) -> Result<Verdict, Halt> {
-        let mut race = Race::start(field, &self.with_today(field.grid.only(0), usize::MAX).plan.points[0].values)?;
+    /// Fills in `optimum` as far as the search gets.
+    fn search(&self, grid: &Grid, optimum: &mut Optimum, runner: &Runner<'_>) -> Result<Verdict, SearchError> {
+        let mut candidates = Candidates::new(grid, optimum.minimize.clone(), optimum.target, runner);
+        let ended = self.search_among(&mut candidates, optimum);
+        optimum.runs_made += candidates.runs_made;
+        ended
+    }
+
+    fn search_among(&self, candidates: &mut Candidates<'_>, optimum: &mut Optimum) -> Result<Verdict, SearchError> {
+        let today = self.today(candidates.grid, candidates.grid.keys());
+        let mut race = Race::start(candidates, today.as_ref().map(|today| &today.plan.points[0].values))?;
         optimum.refused = race.refused;
         let confirmed = loop {
-            let Some(leader) = race.leader(field)? else { break None };
-            let (today, fresh) = self.confirm(field, leader)?;
-            if fresh.reaches(field.target) {
+            let Some(leader) = race.leader(candidates)? else { break None };
+            let (today, fresh) = self.confirm(candidates, leader, today.clone())?;
+            if fresh.reaches(candidates.target) {
                 break Some((leader, today, fresh));
             }
             optimum.fell_short.push(fresh);
             race.withdraw(leader);
         };
         let best = confirmed.as_ref().map(|(best, ..)| *best);
-        optimum.frontier = frontier::trace(field, &race, best)?;
+        optimum.frontier = frontier::trace(candidates, &race, best)?;
         for (key, tried) in optimum.tried.iter_mut().enumerate() {
-            tried.matters = race.matters(key, best, field);
+            tried.matters = race.matters(key, best, candidates);
         }
         let Some((best, today, fresh)) = confirmed else {
             return Ok(if optimum.fell_short.is_empty() { Verdict::NoValue } else { Verdict::Unconfirmed });
         };
-        if race.changed_nothing(field) {
+        if race.changed_nothing(candidates) {
             return Ok(Verdict::Untested);
         }
-        optimum.runners_up = race.runners_up().map(|other| field.contender(other, best, true)).collect();
+        optimum.runners_up = race.runners_up().map(|other| candidates.contender(other, best, true)).collect();
         (optimum.best, optimum.pass_rate) = (Some(fresh.values.clone()), Some(fresh.pass_rate));
         (optimum.confirmation, optimum.today) = (Some(fresh), today);
         Ok(Verdict::Confirmed)
     }
 
-    /// Today's results and a point's, on seeds that had no part in the search. If those only just fail to show that it
-    /// passes, it gets three times as many.
-    fn confirm(&self, field: &mut Field<'_>, point: usize) -> Result<(Option<Point>, Point), Stop> {
-        let mut grid = self.with_today(field.grid.only(point), usize::MAX);
+    /// Today's results and a point's, on seeds that had no part in the search.
+    fn confirm(
+        &self,
+        candidates: &mut Candidates<'_>,
+        point: usize,
+        today: Option<Grid>,
+    ) -> Result<(Option<Point>, Point), Stop> {
+        let mut grid = today.into_iter().fold(candidates.grid.only(point), Grid::with_baseline);
         grid.plan.about.seed = grid.plan.about.seed.wrapping_add(self.runs);
         let (mut tally, last) = (Tally::new(&grid.plan), grid.plan.points.len() - 1);
-        for runs in [0..self.runs, self.runs..3 * self.runs] {
+        for runs in [0..self.runs, self.runs..SECOND_LOOK * self.runs] {
             let listed: Vec<_> = runs.flat_map(|run| (0..=last).map(move |point| (point, run))).collect();
-            field.run_on(&grid, &listed, |row| tally.add(&row))?;
+            candidates.run_on(&grid, &listed, |row| tally.add(&row))?;
             let fresh = tally.point(last);
-            if fresh.reaches(field.target) || fresh.risk(field.target) > 1.0 {
+            if fresh.reaches(candidates.target) || fresh.risk(candidates.target) > 1.0 {
                 break;
             }
         }

@@ -6,7 +6,7 @@ use asgsim_scenario::Metric;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::field::{Field, Halt};
+use super::candidates::{Candidates, SearchError};
 use crate::{Error, Point, Refusals};
 
 /// How many combinations are passed besides the best.
@@ -16,6 +16,8 @@ const TOLERANCE: f64 = 0.01;
 /// How many seeds that failed elsewhere are tried at once. It is also by how many those that pass may outnumber those
 /// that fail, before they are given up.
 const HARD_SEEDS_AT_ONCE: usize = 8;
+/// How many of the latest failures are looked through, for each that it takes to rule a point out.
+const HARD_SEEDS_REMEMBERED: usize = 64;
 
 /// How many runs every combination gets, if it takes so many to pass one.
 pub(super) fn first_runs(full_runs: u64) -> u64 {
@@ -39,23 +41,27 @@ pub(super) struct Race {
 
 impl Race {
     /// Gives every point its first runs. Among points that cost the same, those nearest to `today` come first.
-    pub fn start(field: &mut Field<'_>, today: &IndexMap<String, Value>) -> Result<Self, Halt> {
+    pub fn start(
+        candidates: &mut Candidates<'_>,
+        today: Option<&IndexMap<String, Value>>,
+    ) -> Result<Self, SearchError> {
         // One run shows whether there are prices, before many are spent.
-        field.extend([0], 1)?;
-        let runs = first_runs(field.full_runs());
-        field.extend(0..field.size(), runs)?;
-        if (0..field.size()).all(|point| field.mean(point, runs).is_infinite()) {
-            let message = format!("no run measured {}, so it cannot be minimized", field.minimize);
+        candidates.extend([0], 1)?;
+        let runs = first_runs(candidates.full_runs());
+        candidates.extend(0..candidates.size(), runs)?;
+        if (0..candidates.size()).all(|point| candidates.mean(point).is_infinite()) {
+            let message = format!("no run measured {}, so it cannot be minimized", candidates.minimize);
             return Err(Error::refused(message, "`asgsim run` shows what the scenario measures").into());
         }
-        let points: Vec<_> = (0..field.size()).map(|point| field.point(point)).collect();
+        let points: Vec<_> = (0..candidates.size()).map(|point| candidates.point(point)).collect();
         let refusals = Refusals::among(&Vec::from_iter(&points));
         let accepted: Vec<_> = (0..points.len()).filter(|point| !refusals.is_refused(&points[*point])).collect();
         let rank = |point: &usize| {
             let Point { metrics, values, .. } = &points[*point];
             let price = metrics[&Metric::Cost].mean.or(metrics[&Metric::InstanceHours].mean).unwrap_or(0.0);
-            let changes = values.iter().filter(|(key, value)| today.get(*key) != Some(value)).count();
-            (order(field.mean(*point, runs)), order(price), changes)
+            let changes =
+                values.iter().filter(|(key, value)| today.and_then(|today| today.get(*key)) != Some(value)).count();
+            (sort_key(candidates.mean(*point)), sort_key(price), changes)
         };
         let mut entrants = accepted.clone();
         entrants.sort_by_cached_key(rank);
@@ -68,15 +74,15 @@ impl Race {
     }
 
     /// The cheapest point that passes on the search's seeds, if any does.
-    pub fn leader(&mut self, field: &mut Field<'_>) -> Result<Option<usize>, Halt> {
+    pub fn leader(&mut self, candidates: &mut Candidates<'_>) -> Result<Option<usize>, SearchError> {
         self.passed.clear();
         for point in self.entrants.clone() {
-            if self.passes(point, field)? {
-                let mean = |point: &usize| order(field.mean(*point, u64::MAX));
+            if self.passes(point, candidates)? {
+                let mean = |point: &usize| sort_key(candidates.mean(*point));
                 self.passed.insert(self.passed.partition_point(|other| mean(other) <= mean(&point)), point);
             }
         }
-        self.entrants.retain(|point| !field.clearly_fails(*point));
+        self.entrants.retain(|point| !candidates.clearly_fails(*point));
         Ok(self.passed.first().copied())
     }
 
@@ -94,27 +100,27 @@ impl Race {
     }
 
     /// Runs a point until it has passed, or clearly fails, or is clearly no cheaper than the best so far.
-    fn passes(&mut self, point: usize, field: &mut Field<'_>) -> Result<bool, Halt> {
+    fn passes(&mut self, point: usize, candidates: &mut Candidates<'_>) -> Result<bool, SearchError> {
         let best = self.passed.first().copied().filter(|_| self.passed.len() > RUNNERS_UP);
-        let to_beat = best.map(|best| (best, field.mean(best, u64::MAX))).filter(|(_, mean)| mean.is_finite());
-        let is_beaten = |field: &Field<'_>| {
+        let to_beat = best.map(|best| (best, candidates.mean(best))).filter(|(_, mean)| mean.is_finite());
+        let is_beaten = |candidates: &Candidates<'_>| {
             to_beat.is_some_and(|(best, mean)| {
-                let least = field.excess(point, best).difference(false).low;
-                mean == 0.0 || least.map_or(field.mean(point, u64::MAX).is_infinite(), |low| low >= -TOLERANCE * mean)
+                let least = candidates.excess(point, best).difference(false).low;
+                mean == 0.0 || least.map_or(candidates.mean(point).is_infinite(), |low| low >= -TOLERANCE * mean)
             })
         };
         let mut has_met_hard_seeds = false;
-        while !field.clearly_fails(point) {
-            let runs = field.runs(point);
-            if runs == field.full_runs() {
+        while !candidates.clearly_fails(point) {
+            let runs = candidates.runs(point);
+            if runs == candidates.full_runs() {
                 return Ok(true);
-            } else if is_beaten(field) {
+            } else if is_beaten(candidates) {
                 break;
             } else if has_met_hard_seeds {
-                field.extend([point], runs + (runs / 2).max(first_runs(field.full_runs())))?;
-                self.hard.extend(field.failed(point).range(runs..field.runs(point)));
+                candidates.extend([point], runs + (runs / 2).max(first_runs(candidates.full_runs())))?;
+                self.hard.extend(candidates.failed(point).range(runs..candidates.runs(point)));
             } else {
-                self.try_hard_seeds(point, field)?;
+                self.try_hard_seeds(point, candidates)?;
                 has_met_hard_seeds = true;
             }
         }
@@ -122,16 +128,17 @@ impl Race {
     }
 
     /// A point that only just fails takes most of its runs to show it, unless those that fail come first.
-    fn try_hard_seeds(&mut self, point: usize, field: &mut Field<'_>) -> Result<(), Halt> {
-        let latest = self.hard.iter().rev().take(64 * (field.failures_allowed as usize + 1));
-        let mut seen: BTreeSet<_> = field.failed(point).clone();
-        let untried: Vec<_> = latest.copied().filter(|run| *run >= field.runs(point) && seen.insert(*run)).collect();
+    fn try_hard_seeds(&mut self, point: usize, candidates: &mut Candidates<'_>) -> Result<(), SearchError> {
+        let latest = self.hard.iter().rev().take(HARD_SEEDS_REMEMBERED * (candidates.failures_allowed as usize + 1));
+        let mut seen: BTreeSet<_> = candidates.failed(point).clone();
+        let untried: Vec<_> =
+            latest.copied().filter(|run| *run >= candidates.runs(point) && seen.insert(*run)).collect();
         let (mut hits, mut misses) = (0, 0);
         for runs in untried.chunks(HARD_SEEDS_AT_ONCE) {
-            if field.clearly_fails(point) || misses >= hits + HARD_SEEDS_AT_ONCE {
+            if candidates.clearly_fails(point) || misses >= hits + HARD_SEEDS_AT_ONCE {
                 break;
             }
-            let failed = field.try_ahead(point, runs)?;
+            let failed = candidates.try_ahead(point, runs)?;
             (hits, misses) = (hits + failed.len(), misses + runs.len() - failed.len());
             self.hard.extend(failed);
         }
@@ -140,33 +147,33 @@ impl Race {
 
     /// Whether the key at this place changed what `[expect]` judges, between points that differ in it alone: in their
     /// first runs or, next to the `best` one, by making a point fail.
-    pub fn matters(&self, key: usize, best: Option<usize>, field: &Field<'_>) -> bool {
+    pub fn matters(&self, key: usize, best: Option<usize>, candidates: &Candidates<'_>) -> bool {
         let others = |point: usize| {
-            let labels = &field.grid.plan.points[point].labels;
+            let labels = &candidates.grid.plan.points[point].labels;
             (&labels[..key], &labels[key + 1..])
         };
         let mut first_in_line = BTreeMap::new();
-        (0..field.size()).any(|point| {
+        (0..candidates.size()).any(|point| {
             let first = *first_in_line.entry(others(point)).or_insert(point);
             let fails_beside_best =
-                best.is_some_and(|best| others(best) == others(point)) && field.clearly_fails(point);
+                best.is_some_and(|best| others(best) == others(point)) && candidates.clearly_fails(point);
             self.judged[point] != self.judged[first] || fails_beside_best
         })
     }
 
     /// Whether there were several points, and all gave the same.
-    pub fn changed_nothing(&self, field: &Field<'_>) -> bool {
+    pub fn changed_nothing(&self, candidates: &Candidates<'_>) -> bool {
         let is_alike = |point: usize| {
             self.judged[point] == self.judged[0]
-                && field.excess(point, 0).difference(false).all_zero
-                && !field.clearly_fails(point)
+                && candidates.excess(point, 0).difference(false).all_zero
+                && !candidates.clearly_fails(point)
         };
-        field.size() > 1 && (0..field.size()).all(is_alike)
+        candidates.size() > 1 && (0..candidates.size()).all(is_alike)
     }
 }
 
 /// A key to sort by, for a metric's mean. Sums that differ only by their rounding get the same.
-pub(super) fn order(mean: f64) -> u64 {
+pub(super) fn sort_key(mean: f64) -> u64 {
     // The bits of numbers that are not negative sort as the numbers do, and these keep nine figures.
     (mean.max(0.0).to_bits() + (1 << 21)) >> 22
 }

@@ -43,8 +43,8 @@ impl Overlay {
             ));
         }
         if asgsim_import::recognises(text) && Document::parse(name, text).map_or(true, |it| !it.is_empty()) {
-            return Err(Failure::bad_input(format!("{name} is not a partial scenario, so --with cannot take it"))
-                .help("files to import go beside the others, with no option; an overlay has a scenario's own keys"));
+            return Err(Failure::bad_input(format!("{name} has none of a scenario's keys, so --with cannot take it"))
+                .help("an overlay has keys such as `group` and `workloads`; a file to import goes beside the others, with no option"));
         }
         Ok(Self { input, folder: folder_of(path).into() })
     }

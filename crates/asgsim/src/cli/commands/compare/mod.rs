@@ -1,6 +1,8 @@
 //! `asgsim compare`
 
-mod sides;
+mod changes;
+mod pair;
+mod side;
 
 use std::path::PathBuf;
 
@@ -51,7 +53,7 @@ enum Format {
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
-    let (pair, policy) = sides::pair(&args.source, &args.shared, &args.policy)?;
+    let (pair, policy) = pair::of(&args.source, &args.shared, &args.policy)?;
     pair.import_notes.iter().for_each(|note| console::note(note));
     args.shown.check(&pair.metrics()?)?;
     let inputs: Vec<_> = args.source.paths().chain(args.shared.iter().cloned()).chain(pair.input_files()?).collect();

@@ -14,19 +14,19 @@ use crate::{AcrossRuns, Difference, Grid, Point, Row, Runner, Standing};
 const LEAST_RUNS_FOR_BOUNDS: u64 = 10;
 
 /// Why a search ends before its answer.
-pub(super) enum Halt {
+pub(super) enum SearchError {
     Stop(Stop),
     /// It minimizes the cost, and a run had none.
     Unpriced,
 }
 
-impl<T: Into<Stop>> From<T> for Halt {
+impl<T: Into<Stop>> From<T> for SearchError {
     fn from(stop: T) -> Self {
         Self::Stop(stop.into())
     }
 }
 
-pub(super) struct Field<'a> {
+pub(super) struct Candidates<'a> {
     pub grid: &'a Grid,
     pub minimize: MetricKey,
     pub target: f64,
@@ -47,7 +47,7 @@ struct Record {
     failed: BTreeSet<u64>,
 }
 
-impl<'a> Field<'a> {
+impl<'a> Candidates<'a> {
     pub fn new(grid: &'a Grid, minimize: MetricKey, target: f64, runner: &'a Runner<'a>) -> Self {
         let (tally, records) = (Tally::new(&grid.plan), vec![Record::default(); grid.plan.points.len()]);
         let failures_allowed = failures_allowed(grid.plan.about.runs, target);
@@ -85,7 +85,7 @@ impl<'a> Field<'a> {
     }
 
     /// Brings each of these points up to so many runs.
-    pub fn extend(&mut self, points: impl IntoIterator<Item = usize>, runs: u64) -> Result<(), Halt> {
+    pub fn extend(&mut self, points: impl IntoIterator<Item = usize>, runs: u64) -> Result<(), SearchError> {
         let missing = |point| (self.runs(point)..runs.min(self.full_runs())).map(move |run| (point, run));
         let (listed, mut is_priced) = (Vec::from_iter(points.into_iter().flat_map(missing)), true);
         let take = |row: Row| {
@@ -98,7 +98,7 @@ impl<'a> Field<'a> {
         };
         match self.runner.run_listed(self.grid, &listed, take)? {
             false => Err(Stop::Interrupted.into()),
-            true if !is_priced => Err(Halt::Unpriced),
+            true if !is_priced => Err(SearchError::Unpriced),
             true => Ok(()),
         }
     }
@@ -117,6 +117,7 @@ impl<'a> Field<'a> {
         let chance = self.failures_allowed as f64 / self.full_runs() as f64;
         let is_broken = |bound: &AcrossRuns| match runs {
             _ if runs == self.full_runs() => bound.standing != Standing::Held,
+            _ if bound.cannot_be_shown() => true,
             _ => {
                 bound.unmeasured > 0
                     || bound.estimate.runs >= LEAST_RUNS_FOR_BOUNDS && bound.standing == Standing::Broken
@@ -127,10 +128,9 @@ impl<'a> Field<'a> {
             || self.tally.across_runs(point).iter().any(is_broken)
     }
 
-    /// The mean of the minimized metric in a point's first runs. One that has none counts as the worst.
-    pub fn mean(&self, point: usize, runs: u64) -> f64 {
-        let values = self.records[point].values.iter().take(runs as usize).flatten();
-        Moments::of(values.copied()).level(false).mean.unwrap_or(f64::INFINITY)
+    /// The mean of the minimized metric in a point's runs so far. One that has none counts as the worst.
+    pub fn mean(&self, point: usize) -> f64 {
+        Moments::of(self.records[point].values.iter().flatten().copied()).level(false).mean.unwrap_or(f64::INFINITY)
     }
 
     /// The minimized metric at one point less that at another, on the seeds that both have had.
@@ -140,8 +140,8 @@ impl<'a> Field<'a> {
     }
 
     /// The mean that a point would have on all the runs of `reference`, as far as their common seeds tell.
-    pub fn level(&self, point: usize, reference: usize) -> Option<f64> {
-        Some((self.mean(reference, u64::MAX) + self.excess(point, reference).difference(false).mean?).max(0.0))
+    pub fn adjusted_mean(&self, point: usize, reference: usize) -> Option<f64> {
+        Some((self.mean(reference) + self.excess(point, reference).difference(false).mean?).max(0.0))
     }
 
     pub fn contender(&self, point: usize, reference: usize, passes: bool) -> Contender {
@@ -152,6 +152,10 @@ impl<'a> Field<'a> {
         let difference =
             Difference { pass_rate: pass_rate.within(-1.0, 1.0), metrics: [(self.minimize.clone(), excess)].into() };
         let difference = (point != reference).then_some(difference);
-        Contender { point: Point { difference, ..self.point(point) }, passes, level: self.level(point, reference) }
+        Contender {
+            point: Point { difference, ..self.point(point) },
+            passes,
+            adjusted_mean: self.adjusted_mean(point, reference),
+        }
     }
 }

@@ -1,0 +1,30 @@
+//! Which of the differences between two imports are the change, and which only follow from it.
+
+use asgsim_scenario::{Action, Change, Document, listed_in_part};
+use asgsim_study::Sides;
+
+/// How many keys a note names.
+pub const KEYS_NAMED: usize = 5;
+
+/// Whether the change is to the group's settings, and not to the actions, the duration or the seed.
+pub fn is_setting(change: &Change) -> bool {
+    !["actions", "duration", "seed"].iter().any(|key| change.is_within(key))
+}
+
+/// Whether the change is to an imported rollout's preferences. The version that it deploys counts as a group's setting.
+pub fn is_rollout_setting(change: &Change) -> bool {
+    let rollout = format!("actions.{}", Action::ROLLOUT);
+    let versions = ["launch_template", "launch_configuration", "desired_configuration"];
+    change.is_within(&rollout) && !versions.iter().any(|key| change.is_within(&format!("{rollout}.{key}")))
+}
+
+/// A note on the changes in the `files` that are not among those that are `run`. Scenarios that are whole only with their
+/// overlays get none.
+pub fn hidden(files: &Sides<Document>, run: &[Change]) -> Option<String> {
+    let is_run = |change: &Change| run.iter().any(|it| it.is_within(&change.key) || change.is_within(&it.key));
+    let mut hidden = files.after.changes_from(&files.before).ok()?;
+    hidden.retain(|change| is_setting(change) && !change.is_within("expect") && !is_run(change));
+    let keys = listed_in_part(hidden.iter().take(KEYS_NAMED).map(|change| format!("`{}`", change.key)), hidden.len());
+    (!hidden.is_empty())
+        .then(|| format!("The files change {keys}, but --with or --set hides that, so it is not tested."))
+}

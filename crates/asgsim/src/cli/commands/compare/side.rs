@@ -1,0 +1,87 @@
+//! The two sides of a comparison, as the files on the command line give them.
+
+use std::path::PathBuf;
+
+use asgsim_import::{Actions, Input, Options};
+use asgsim_scenario::{Document, Invalid};
+use asgsim_study::Sides;
+
+use crate::cli::exit::Failure;
+use crate::cli::input::{Base, Overlay, Source, read_all};
+
+/// One side. Its `source` is kept such that `asgsim run` would take it to the same scenario.
+pub struct Side {
+    /// `before the change` or `after the change`, for messages.
+    pub when: &'static str,
+    pub source: Source,
+    pub base: Base,
+    inputs: Vec<Input>,
+}
+
+/// Reads two files, or one plan, with the `shared` ones beside each.
+pub fn read(source: &Source, shared: &[PathBuf]) -> Result<Sides<Side>, Failure> {
+    let paths = &source.files.paths;
+    if paths.len() > 2 {
+        return Err(Failure::bad_input(format!("`compare` takes two files or one plan, not {} files", paths.len()))
+            .help("give the files that both sides import to --shared, and an overlay to --with"));
+    }
+    if paths.len() == 1 && source.files.prior_state {
+        return Err(
+            Failure::bad_input("`compare` takes the state before a plan by itself").help("leave out --prior-state")
+        );
+    }
+    let (own, common) = (read_all(paths)?, read_all(shared)?);
+    let side = |when, place: usize, mut source: Source| {
+        source.files.paths = [&paths[place..=place], shared].concat();
+        let inputs = [&own[place..=place], &common].concat();
+        let base = source.files.base(&inputs, source.files.options())?;
+        Ok::<_, Failure>(Side { when, source, base, inputs })
+    };
+    let after = side("after the change", paths.len() - 1, source.clone())?;
+    let mut old = source.clone();
+    // The old side may have no rollout to run.
+    old.files.rollout = false;
+    if paths.len() == 2 {
+        return Ok(Sides { before: side("before the change", 0, old)?, after });
+    }
+    let Some(group) = after.base.imported.as_ref().filter(|it| it.is_from_plan).map(|it| &it.group) else {
+        return Err(Failure::bad_input(format!("{} is not a Terraform plan, so it has only one side", own[0].name))
+            .help("name two files, as in `asgsim compare old.toml new.toml`")
+            .help("for a plan, run `terraform plan -out plan.bin && terraform show -json plan.bin > plan.json`"));
+    };
+    (old.files.prior_state, old.files.group) = (true, Some(group.clone()));
+    let before = side("before the change", 0, old).map_err(|failure| {
+        failure
+            .help("this is in the state before the plan")
+            .help(format!("if the plan creates {group}, judge it alone with `asgsim sweep --pass-rate 0.95`"))
+    })?;
+    Ok(Sides { before, after })
+}
+
+impl Side {
+    pub fn has_deployment(&self) -> bool {
+        self.base.imported.as_ref().is_some_and(|imported| imported.deployment.is_some())
+    }
+
+    pub fn import_notes(&self) -> &[String] {
+        self.base.imported.as_ref().map_or(&[], |imported| &imported.notes)
+    }
+
+    /// Imports its files again, with other actions.
+    pub fn import(&self, actions: Actions) -> Result<Base, Failure> {
+        self.source.files.base(&self.inputs, Options { actions, ..self.source.files.options() })
+    }
+
+    /// One of its bases, with the overlays and its overrides.
+    pub fn document(&self, base: &Base, overlays: &[Overlay]) -> Result<Document, Failure> {
+        let mut document = base.document.clone();
+        Overlay::lay_all(overlays, &mut document)?;
+        document.set(&self.source.overrides).map_err(|invalid| self.failure(invalid))?;
+        Ok(document)
+    }
+
+    /// An error that says which side it is in.
+    pub fn failure(&self, invalid: Invalid) -> Failure {
+        Failure::from(invalid).help(format!("this is in the scenario {}", self.when))
+    }
+}
