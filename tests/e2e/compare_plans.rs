@@ -159,9 +159,73 @@ fn a_smaller_size_is_said_not_to_be_run_as_a_scale_in() {
 }
 
 #[test]
+fn a_change_that_is_not_in_the_runs_is_never_called_safe() {
+    let with_mask = |mask: &str, timeout: Value| {
+        let mut plan = Plan::new().set(HOOK, "/heartbeat_timeout", timeout);
+        plan.0["resource_changes"][HOOK]["change"][mask] = json!({ "heartbeat_timeout": true });
+        let expressions = json!({ "heartbeat_timeout": { "references": ["local.timeout"] } });
+        let block = json!({ "type": "aws_autoscaling_lifecycle_hook", "name": "drain", "expressions": expressions });
+        plan.0["configuration"] = json!({ "root_module": { "resources": [block] } });
+        plan.compared()["verdict"].clone()
+    };
+    let verdicts = [("after_sensitive", json!(60)), ("after_unknown", Value::Null), ("after_sensitive", json!(3600))];
+    assert_eq!(verdicts.map(|(mask, timeout)| with_mask(mask, timeout)), ["untested", "untested", "safe"]);
+
+    let desk = Plan::new().without(HOOK, "/planned_values").desk();
+    let restoring = "lifecycle_hooks = [{ name = 'drain', transition = 'terminating' }]";
+    assert_has(&desk.pipe(restoring, "compare plan.json --with - --with overlay.toml").exits(1).out, "puts that back");
+}
+
+#[test]
+fn a_new_schedule_is_judged_only_by_runs_in_which_it_is_due() {
+    let mut plan = Plan::new();
+    let values = json!({
+        "autoscaling_group_name": "ci", "scheduled_action_name": "night", "start_time": "2090-01-01T03:00:00Z",
+        "min_size": 0, "max_size": 20, "desired_capacity": 0,
+    });
+    let schedule = json!({ "address": "aws_autoscaling_schedule.night", "mode": "managed", "values": values });
+    plan.0["planned_values"]["root_module"]["resources"].as_array_mut().unwrap().push(schedule);
+    let json = plan.compared();
+    assert_eq!(
+        (&json["verdict"], listed(&json, "changed", "key")),
+        (&json!("untested"), vec!["scheduled_actions.night"])
+    );
+    let due = plan.desk().asgsim("compare plan.json --with overlay.toml --set start=2090-01-01T02:30:00Z").exits(1);
+    assert!(due.out.starts_with("✗ Worse"), "{}", due.out);
+}
+
+#[test]
+fn a_plan_that_destroys_a_group_is_not_judged_by_another() {
+    let mut plan = Plan::new();
+    let old = plan.0["prior_state"]["values"]["root_module"]["resources"].as_array_mut().unwrap();
+    old[GROUP]["address"] = json!("aws_autoscaling_group.old");
+    plan.desk().asgsim("compare plan.json --with overlay.toml").refuses(&["destroys aws_autoscaling_group.old"]);
+
+    let mut kept = Plan::new().0["prior_state"]["values"]["root_module"]["resources"][GROUP].clone();
+    kept["values"]["name"] = json!("other");
+    plan.0["prior_state"]["values"]["root_module"]["resources"].as_array_mut().unwrap().push(kept);
+    plan.desk().asgsim("compare plan.json --with overlay.toml").refuses(&["2 groups", "--group"]);
+}
+
+#[test]
+fn two_templates_run_their_rolling_update_beside_an_overlays_actions() {
+    let desk = Desk::with_plan();
+    let group = json!({
+        "Type": "AWS::AutoScaling::AutoScalingGroup",
+        "UpdatePolicy": { "AutoScalingRollingUpdate": { "MinInstancesInService": 1 } },
+        "Properties": { "MinSize": 2, "MaxSize": 4, "LaunchConfigurationName": "ci" },
+    });
+    desk.write("stack.json", json!({ "Resources": { "Ci": group } }).to_string());
+    let overlay =
+        "expect.terminated.max = 9\nactions = [{ at = '1h', do = 'set-desired-capacity', desired_capacity = 3 }]";
+    let json = desk.pipe(overlay, "compare stack.json stack.json --with - --runs 2 --format json").json();
+    assert_eq!(listed(&json, "actions", "do"), ["update-stack", "set-desired-capacity"]);
+}
+
+#[test]
 fn what_has_only_one_side_is_refused() {
     let desk = Plan::new().without(GROUP, "/prior_state/values").desk();
-    desk.asgsim("compare plan.json --with overlay.toml").refuses(&["if the plan creates", "sweep"]);
+    desk.asgsim("compare plan.json --with overlay.toml").refuses(&["state before the plan", "sweep"]);
     desk.asgsim("compare web.toml").refuses(&["not a Terraform plan"]);
     desk.asgsim("compare web.toml web.toml web.toml").refuses(&["--shared"]);
     desk.asgsim("run web.toml --prior-state").refuses(&["not a plan"]);

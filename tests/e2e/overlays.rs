@@ -59,6 +59,20 @@ fn an_overlays_actions_replace_the_sample_and_join_any_others() {
 }
 
 #[test]
+fn the_sample_takes_one_instance_out_of_a_group_of_any_size_unless_it_is_told_otherwise() {
+    let desk = Desk::with_plan();
+    let moved = |options: &str| {
+        let sweep = desk.asgsim(&format!("sweep plan.json --runs 1 --format json {options}")).exits(0).json();
+        let of =
+            |point: &Value| ["launched", "terminated"].map(|it| point["metrics"][it]["mean"].as_f64().unwrap() as u8);
+        sweep["points"].as_array().unwrap().iter().map(of).collect::<Vec<_>>()
+    };
+    assert_eq!(moved("--vary group.desired_capacity=2,3,10,20"), [[1, 1], [0, 1], [0, 1], [0, 1]]);
+    assert_eq!(moved("--vary group.min_size=10"), [[1, 1]]);
+    assert_eq!(moved("--set actions.sample.desired_capacity=9 --vary group.desired_capacity=6"), [[3, 0]]);
+}
+
+#[test]
 fn a_distribution_of_another_form_and_a_list_of_values_replace_the_old_ones() {
     let overlays = [
         "timing.startup = { p50 = 20, p99 = 60 }",
@@ -81,6 +95,8 @@ fn an_error_points_into_the_file_that_it_comes_from() {
     desk.asgsim("run web.toml --with a.toml --with fine.toml").refuses(&["a.toml:4"]);
     desk.asgsim("run web.toml --with a.toml --with b.json").refuses(&["a.toml:4", "b.json:3", "max_size"]);
     desk.asgsim("run web.toml --with c.toml").refuses(&["c.toml:", "drian", "`drain`"]);
+    desk.write("slow.toml", "timing.startup = { p50 = 10, p99 = 20 }");
+    desk.pipe("\ntiming.startup.p50 = 30", "run web.toml --with slow.toml --with -").refuses(&["<stdin>:2"]);
     desk.asgsim("run broken.toml --with fine.toml").refuses(&["broken.toml:15"]);
 }
 

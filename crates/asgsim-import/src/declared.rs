@@ -166,7 +166,7 @@ impl Resource {
         let most = min.max(desired).unwrap_or(1).saturating_add(1);
         for (key, assumed) in [("MinSize", least), ("MaxSize", most)] {
             if let Some(why) = why_unknown(&self.members[key]) {
-                self.notes.add(format!("{key} is unresolved, and assumed to be {assumed}: it {why}."));
+                self.notes.add_gap(format!("{key} is unresolved, and assumed to be {assumed}: it {why}."));
                 self.members[key] = assumed.into();
             }
         }

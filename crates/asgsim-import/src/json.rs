@@ -97,7 +97,9 @@ impl<'a> Object<'a> {
 
     fn is_given(&self, key: &str, value: &Value) -> bool {
         let Some(why) = why_unknown(value) else { return !value.is_null() };
-        self.unresolved.borrow_mut().add(format!("{}{key} is unresolved, and taken as not set: it {why}.", self.path));
+        self.unresolved
+            .borrow_mut()
+            .add_gap(format!("{}{key} is unresolved, and taken as not set: it {why}.", self.path));
         false
     }
 

@@ -122,6 +122,8 @@ pub struct Imported {
     pub deployment: Option<Deployment>,
     /// What was assumed, missing or passed over. Each is one line, safe to print, and also a comment in the scenario.
     pub notes: Vec<String>,
+    /// Those of the notes that tell of a value that is unresolved, or of a step that the scenario cannot show.
+    pub gaps: Vec<String>,
     /// What a run of it should come to, if it repeats a history.
     pub repeats: Option<Repeated>,
 }
@@ -188,6 +190,7 @@ pub fn import(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
         group: joined.label.to_string(),
         is_from_plan,
         deployment,
+        gaps: joined.notes.gaps(),
         notes: joined.notes.into_vec(),
         repeats,
     })

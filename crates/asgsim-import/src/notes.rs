@@ -3,15 +3,26 @@
 use std::fmt::Display;
 
 use asgsim_scenario::printable;
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 /// Notes in the order they were made, each once.
 #[derive(Clone, Default)]
-pub(crate) struct Notes(IndexSet<String>);
+pub(crate) struct Notes(IndexMap<String, Kind>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Remark,
+    Gap,
+}
 
 impl Notes {
     pub fn add(&mut self, note: impl AsRef<str>) {
-        self.0.insert(printable(note.as_ref()));
+        self.0.insert(printable(note.as_ref()), Kind::Remark);
+    }
+
+    /// Adds a note on something that the files do say or do, and that the scenario cannot show.
+    pub fn add_gap(&mut self, note: impl AsRef<str>) {
+        self.0.insert(printable(note.as_ref()), Kind::Gap);
     }
 
     pub fn append(&mut self, other: Self) {
@@ -20,15 +31,19 @@ impl Notes {
 
     /// Takes back the notes that begin so.
     pub fn withdraw(&mut self, beginning: &str) {
-        self.0.retain(|note| !note.starts_with(beginning));
+        self.0.retain(|note, _| !note.starts_with(beginning));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &String> {
-        self.0.iter()
+        self.0.keys()
+    }
+
+    pub fn gaps(&self) -> Vec<String> {
+        self.0.iter().filter(|(_, kind)| **kind == Kind::Gap).map(|(note, _)| note.clone()).collect()
     }
 
     pub fn into_vec(self) -> Vec<String> {
-        self.0.into_iter().collect()
+        self.0.into_keys().collect()
     }
 }
 

@@ -70,7 +70,7 @@ pub(super) fn of(group: &Group, actions: Actions, file: &mut ScenarioFile, notes
         Some(StackUpdate { keys, old_group: Some(old) }) => replacement(keys, old, group, file, notes),
     };
     if let Some(why) = validation_problems(&rollout, file) {
-        notes.add(format!("The stack update is left out, as a deployment would refuse it: {why}."));
+        notes.add_gap(format!("The stack update is left out, as a deployment would refuse it: {why}."));
         return None;
     }
     if let Some(why) = file.group.max_size.and_then(|max_size| rollout.refusal(max_size)) {

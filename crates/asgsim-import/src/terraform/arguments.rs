@@ -99,7 +99,9 @@ impl<'t, 'p, 'a> Arguments<'t, 'p, 'a> {
         let instance = self.instance;
         let mut values = Value::Object(instance.values.as_object().cloned().unwrap_or_default());
         for mask in instance.sensitive() {
-            members(mask).for_each(|(key, mask)| values.get_mut(key).into_iter().for_each(|value| hide(value, mask)));
+            for (key, mask) in members(mask) {
+                values.get_mut(key).into_iter().for_each(|value| hide(value, mask, &instance.change["before"][key]));
+            }
         }
         static NONE_WRITTEN: Value = Value::Bool(false);
         let expressions = self.plan.module(instance.module).block(instance.block).get("expressions");
@@ -343,13 +345,17 @@ fn names_a_template(block: &Value) -> bool {
     keys.iter().any(|key| !block[key].is_null() && block[key] != "" && block[key] != "unknown")
 }
 
-/// Makes unknown each part of `value` that `mask` marks as sensitive.
-pub(super) fn hide(value: &mut Value, mask: &Value) {
+/// Makes unknown each part of `value` that `mask` marks as sensitive. It says which differ from what there was `before`.
+pub(super) fn hide(value: &mut Value, mask: &Value, before: &Value) {
     match (value, mask) {
         (Value::Null, _) => {}
+        (value, Value::Bool(true)) if why_unknown(value).is_some() => {}
+        (value, Value::Bool(true)) if !before.is_null() && value != before => {
+            *value = unknown("is sensitive, and never copied, though the plan changes it");
+        }
         (value, Value::Bool(true)) => *value = unknown("is sensitive, and never copied"),
-        (Value::Array(items), _) => items.iter_mut().zip(entries(mask)).for_each(|(item, mask)| hide(item, mask)),
-        (Value::Object(all), _) => all.iter_mut().for_each(|(key, value)| hide(value, &mask[key])),
+        (Value::Array(items), _) => items.iter_mut().enumerate().for_each(|(at, it)| hide(it, &mask[at], &before[at])),
+        (Value::Object(all), _) => all.iter_mut().for_each(|(key, value)| hide(value, &mask[key], &before[key])),
         _ => {}
     }
 }

@@ -86,6 +86,11 @@ pub(crate) fn read(file: &str, output: &Value, description: &mut Description) ->
         if kind == Kind::Group {
             replacement::apply(&mut resource, file, instance, &arguments, output)?;
         }
+        if kind == Kind::NodeGroup && instance.is_new() && instance.change["before"].is_object() {
+            resource
+                .notes
+                .add_gap("The plan replaces the node group, and the scenario does not show that replacement.");
+        }
         if triggers::starts_rollout(kind, instance) {
             resource.before_planned_rollout = Some(match kind {
                 Kind::Group => replacement::old_sources(&mut resource, file, instance)?,

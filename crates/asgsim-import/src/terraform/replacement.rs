@@ -75,7 +75,7 @@ pub(super) fn apply(
 
 fn values_before(instance: &Instance<'_>) -> Value {
     let mut before = instance.change["before"].clone();
-    hide(&mut before, &instance.change["before_sensitive"]);
+    hide(&mut before, &instance.change["before_sensitive"], &Value::Null);
     before
 }
 
@@ -143,14 +143,14 @@ fn note_differences(instance: &Instance<'_>, old: &Value, plan: &Value, notes: &
         |key: &&&str| instance.values[**key].is_array() && entries(&instance.values[**key]) != entries(&old[**key]);
     let changed = some_of(SHARED.iter().filter(differs));
     if !changed.is_empty() {
-        notes.add(format!(
+        notes.add_gap(format!(
             "A scenario has one set of settings, so the old group's instances too go by the new value of {changed}."
         ));
     }
     let attachments = parts(plan, old, &["aws_autoscaling_attachment", "aws_autoscaling_traffic_source_attachment"]);
     let detached = some_of(attachments.filter(|it| is_destroyed(it)).filter_map(|it| it["address"].as_str()));
     if !detached.is_empty() {
-        notes.add(format!(
+        notes.add_gap(format!(
             "The plan also destroys {detached}, which can take the old group off its balancer before the new one is on \
              it. The scenario keeps both attached, so it does not show that outage."
         ));

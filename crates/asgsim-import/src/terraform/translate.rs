@@ -173,7 +173,7 @@ fn group(group: &mut Resource) {
         let Some(value) = group.members.pointer_mut(path) else { continue };
         if let Some(why) = why_unknown(value) {
             let key = path[1..].replace('/', ".");
-            group.notes.add(format!("{key} is unresolved, and taken as Terraform's default, {default}: it {why}."));
+            group.notes.add_gap(format!("{key} is unresolved, and taken as Terraform's default, {default}: it {why}."));
             *value = (*default).into();
         }
     }

@@ -40,12 +40,17 @@ pub fn verdict(comparison: &Comparison) -> (Line, Line) {
         }
         Safety::Unsafe => {
             let misses = format!("the new settings pass {} of runs, and the target is {needed}", rate(after));
-            (BAD, "✗ Not safe", format!("{}; the old ones are not shown to do better", unmet.unwrap_or(misses)))
+            (
+                BAD,
+                "✗ Not safe",
+                format!("{}; under the same actions, the old ones are not shown to do better", unmet.unwrap_or(misses)),
+            )
         }
         Safety::NotEnoughRuns => {
             let unshown = format!("{passes}, which neither shows a pass rate of {needed} nor rules it out");
             (WARNING, "? Not enough runs to tell", unmet.unwrap_or(unshown))
         }
+        Safety::Untested => (WARNING, "? Untested", format!("{passes}, but a part of the change is not in those runs")),
         Safety::Interrupted => (
             WARNING,
             "! Partial",
@@ -82,7 +87,7 @@ pub fn setting(comparison: &Comparison) -> impl Iterator<Item = Line> {
 
 /// What the reader should know besides the verdict.
 pub fn caveats(comparison: &Comparison) -> Vec<String> {
-    let Comparison { verdict, after, about, target, runs_needed, hazards, changed, notes, .. } = comparison;
+    let Comparison { verdict, after, about, target, runs_needed, changed, notes, .. } = comparison;
     let more_runs = (*verdict == Safety::NotEnoughRuns).then(|| match about.runs < *runs_needed {
         true => too_few_runs(about.runs, *target, *runs_needed),
         false if deciding_bound(comparison).is_some_and(AcrossRuns::cannot_be_shown) => {
@@ -91,7 +96,8 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         false => "The result lies too near its limit for so few runs. Raise --runs, or leave more room.".into(),
     });
     let differences = || after.difference.iter().flat_map(|it| it.metrics.values().chain([&it.pass_rate]));
-    let is_untested = after.runs > 0 && !changed.is_empty() && differences().all(|it| it.all_zero || it.runs == 0);
+    let is_untested =
+        *verdict == Safety::Safe && !changed.is_empty() && differences().all(|it| it.all_zero || it.runs == 0);
     let untested = is_untested.then(|| {
         "No run differed between the sides, so these runs do not put the change to the test. Add actions or work that \
          it bears on."
@@ -99,8 +105,8 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
     });
     let undrained = (after.metrics[&Metric::Terminated].mean == Some(0.0) && !is_untested)
         .then(|| "No instance left in any run of the new side, so these runs say nothing of its drains.".into());
-    let late = hazards.kept.iter().filter(|it| it.code == "action-after-end").map(|it| it.message.clone()).take(1);
-    [more_runs, untested, undrained].into_iter().flatten().chain(late).chain(notes.iter().cloned()).collect()
+    let doubts = [more_runs, untested, undrained].into_iter().flatten();
+    comparison.untested.iter().cloned().chain(doubts).chain(notes.iter().cloned()).collect()
 }
 
 /// The key and both values of each changed setting, and a remark if those are not all or there are none.
@@ -117,7 +123,7 @@ pub fn changes(Comparison { changed, .. }: &Comparison) -> (Vec<[String; 3]>, Op
     let rows = changed.iter().take(CHANGES_LISTED);
     let rows = rows.map(|it| [it.key.clone(), shown(&it.written[0], &it.before), shown(&it.written[1], &it.after)]);
     let remark = match changed.len() {
-        0 => Some("No setting that asgsim models differs.".into()),
+        0 => Some("No setting differs between the scenarios that were run.".into()),
         all if all > CHANGES_LISTED => {
             Some(format!("These are the first {CHANGES_LISTED}; --format json has all {}.", number(all)))
         }

@@ -105,7 +105,11 @@ pub fn advice(optimum: &Optimum) -> Vec<String> {
     let labels = optimum.confirmation.iter().flat_map(|best| &best.labels);
     let keys = about.keys.iter().zip(&optimum.tried).zip(labels).filter(|((_, tried), _)| tried.labels.len() > 1);
     let doubts = keys.filter_map(|((key, tried), label)| doubt(key, tried, label));
-    ending.into_iter().chain(doubts).chain(refused).chain(skipped(&optimum.skipped)).collect()
+    let findings = optimum.confirmation.iter().flat_map(|best| &best.findings);
+    let late = findings.filter(|note| note.code == "action-after-end").take(1);
+    let late =
+        late.map(|_| "With these values an action comes after the end of the run, so it is never tested.".into());
+    ending.into_iter().chain(late).chain(doubts).chain(refused).chain(skipped(&optimum.skipped)).collect()
 }
 
 /// Why the answer's value of one key may not be the one to take.

@@ -1,5 +1,6 @@
 //! A scenario's text, parsed but not yet checked.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{self, Path, PathBuf};
 
@@ -10,6 +11,7 @@ use super::decode::{Decoded, decode};
 use super::layers::Layers;
 use super::overrides::{Applied, BadKey};
 use super::report::{Invalid, Place};
+use super::sample::Sample;
 use super::source::SourceText;
 use super::{KeyPath, Override, Problem, overlay};
 use crate::trace::Files;
@@ -24,6 +26,7 @@ pub struct Document {
     layers: Layers,
     pub(super) table: Table,
     overrides: Vec<Applied>,
+    sample: Option<Sample>,
     files: Files,
 }
 
@@ -31,7 +34,9 @@ impl Document {
     /// Parses `text`, which is TOML or JSON. Messages call it `origin`, which is usually its path.
     pub fn parse(origin: &str, text: &str) -> Result<Self, Invalid> {
         let source = SourceText::new(origin, text);
-        Ok(Self { table: source.parse()?, layers: Layers::of(source), overrides: Vec::new(), files: Files::default() })
+        let table = source.parse()?;
+        let sample = Sample::of(&table);
+        Ok(Self { table, sample, layers: Layers::of(source), overrides: Vec::new(), files: Files::default() })
     }
 
     /// Lays a partial scenario over this one. Do so after [`in_folder`](Self::in_folder), and before [`set`](Self::set).
@@ -166,13 +171,13 @@ impl Document {
     /// Its text with every overlay and change made, and with the comments and layout of all the rest.
     pub fn to_toml(&self) -> String {
         let base = &self.layers.sources()[0];
-        super::rewrite::rewrite(if base.is_json() { "" } else { &base.text }, &self.table)
+        super::rewrite::rewrite(if base.is_json() { "" } else { &base.text }, &self.keys())
     }
 
     /// Reads the document's keys without checking them against each other.
     pub fn file(&self) -> Result<ScenarioFile, Invalid> {
         self.check_matched()?;
-        match decode(&normalize(&self.table).table) {
+        match decode(&normalize(&self.keys()).table) {
             Decoded { file: Some(file), problems, .. } if problems.is_empty() => Ok(file),
             Decoded { problems, .. } => Err(self.invalid(problems)),
         }
@@ -181,7 +186,8 @@ impl Document {
     /// Checks the document and fills in its defaults.
     pub fn scenario(&self) -> Result<Scenario, Invalid> {
         self.check_matched()?;
-        let Normalized { table, ignored } = normalize(&self.table);
+        let keys = self.keys();
+        let Normalized { table, ignored } = normalize(&keys);
         let Decoded { file, mut problems, unread } = decode(&table);
         match file.as_ref().map(|file| validate::check(file, &self.files)) {
             Some(Ok(scenario)) if problems.is_empty() => return Ok(Scenario { ignored, ..scenario }),
@@ -207,6 +213,13 @@ impl Document {
         Err(self.invalid(vec![problem]))
     }
 
+    /// Its keys, with an import's sample fitted to the size that the group now has.
+    fn keys(&self) -> Cow<'_, Table> {
+        let is_overridden = |path: &KeyPath| self.overrides.iter().any(|change| path.starts_with(&change.path));
+        let fitted = self.sample.as_ref().and_then(|sample| sample.fitted(&self.table, is_overridden));
+        fitted.map_or(Cow::Borrowed(&self.table), Cow::Owned)
+    }
+
     fn check_matched(&self) -> Result<(), Invalid> {
         let problem = |(path, BadKey { message, help }): (&KeyPath, _)| Problem { path: path.clone(), message, help };
         let problems: Vec<_> = self.unmatched().map(problem).collect();
@@ -217,7 +230,7 @@ impl Document {
         let sources = self.layers.sources();
         let spans: Vec<_> = sources.iter().map(SourceText::spans).collect();
         let placed = |problem: Problem| {
-            let (source, own) = self.layers.origin_of(&problem.path);
+            let (source, own) = self.layers.last_writer_of(&problem.path);
             let (path, (span, exact)) = (&problem.path, spans[source].of(&own));
             let set_it =
                 |change: &&Applied| path.starts_with(&change.path) || (!exact && change.path.starts_with(path));

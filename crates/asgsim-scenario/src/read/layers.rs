@@ -71,6 +71,14 @@ impl Layers {
         (1..=path.0.len()).rev().find_map(from).unwrap_or_else(|| (0, path.clone()))
     }
 
+    /// The same or, for a table that a later overlay has added to, that overlay and the table's path in it.
+    pub fn last_writer_of(&self, path: &KeyPath) -> (usize, KeyPath) {
+        let (source, own) = self.origin_of(path);
+        let within = self.origins.range(path..).take_while(|(below, _)| below.starts_with(path) && !path.0.is_empty());
+        let later = within.filter(|(_, origin)| origin.source > source).max_by_key(|(_, origin)| origin.source);
+        later.map_or((source, own), |(_, origin)| (origin.source, KeyPath(origin.own.0[..path.0.len()].into())))
+    }
+
     /// The list entries that an overlay named and so added, in order.
     pub fn added_entries(&self) -> impl Iterator<Item = (&KeyPath, &AddedEntry)> {
         self.origins.iter().filter_map(|(path, origin)| Some((path, origin.added.as_ref()?)))

@@ -12,6 +12,7 @@ mod overrides;
 mod problem;
 mod report;
 mod rewrite;
+mod sample;
 mod size;
 mod source;
 mod text;

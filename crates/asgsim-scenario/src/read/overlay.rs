@@ -1,6 +1,6 @@
 //! Lays a partial scenario over a whole one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use toml::{Table, Value};
 
@@ -89,6 +89,7 @@ fn has_entries(overlay: &[Value], list: &KeyPath) -> bool {
 fn merged_lists(mut base: Vec<Value>, overlay: Vec<Value>, list: &Paths, layers: &mut Layers) -> Value {
     let named = |(position, entry)| Some((name_of(entry, &list.merged)?.to_owned(), position));
     let mut positions: BTreeMap<_, _> = base.iter().enumerate().filter_map(named).collect();
+    let known_names: BTreeSet<_> = positions.keys().cloned().collect();
     let (required, length) = (required_keys(&list.merged).unwrap_or_default(), base.len());
     let mut suggestions = crate::limits::PROBLEMS;
     for (own, entry) in overlay.into_iter().enumerate() {
@@ -101,7 +102,7 @@ fn merged_lists(mut base: Vec<Value>, overlay: Vec<Value>, list: &Paths, layers:
             continue;
         }
         let is_whole = required.iter().any(|key| entry.get(key).is_some());
-        let added = name.filter(|_| !is_whole).map(|name| {
+        let added = name.filter(|name| !is_whole && !known_names.contains(*name)).map(|name| {
             // Each suggestion looks at every entry, and only so many problems are shown.
             let known = if suggestions > 0 { &base[..length] } else { &[] };
             suggestions = suggestions.saturating_sub(1);

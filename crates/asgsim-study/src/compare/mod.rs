@@ -58,6 +58,8 @@ pub struct Comparison {
     pub regression: Option<Replay>,
     /// What `check` finds on the two sides. It is not looked for after an interruption.
     pub hazards: Hazards,
+    /// The parts of the change that are not in the runs. With any, it is not called safe.
+    pub untested: Vec<String>,
     /// What was done to make the sides alike, and what the runs cannot show.
     pub notes: Vec<String>,
     /// What was assumed in importing the sides.
@@ -77,6 +79,8 @@ pub enum Safety {
     Unsafe,
     /// The runs show neither that it passes nor that it misses.
     NotEnoughRuns,
+    /// The new side passes, but a part of the change is not in the runs.
+    Untested,
     /// The runs were stopped.
     Interrupted,
 }
@@ -133,7 +137,7 @@ impl Pair {
         let (verdict, unmet_bound) =
             if hazards.is_some() { safety(&before, &after, target) } else { (Safety::Interrupted, None) };
         Ok(Comparison {
-            verdict,
+            verdict: if verdict == Safety::Safe && !self.untested.is_empty() { Safety::Untested } else { verdict },
             unmet_bound: unmet_bound.map(|bound| bound.expectation.metric.clone()),
             target,
             runs_needed: runs_to_show(target),
@@ -146,6 +150,7 @@ impl Pair {
             only_before_fails: results.only_before_fails,
             regression: results.regression,
             hazards: hazards.unwrap_or_default(),
+            untested: self.untested.clone(),
             notes: self.notes.clone(),
             import_notes: self.import_notes.clone(),
         })

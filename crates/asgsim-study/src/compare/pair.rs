@@ -1,6 +1,6 @@
 //! Makes the two sides of a comparison alike in all but the change.
 
-use asgsim_scenario::{Action, Change, Invalid, Override, Scenario, Timing};
+use asgsim_scenario::{Action, Change, Invalid, Override, Scenario, ScheduledAction, Time, Timing};
 
 use crate::startup::ends_in_health_check_key;
 use crate::{Error, Sides, Study};
@@ -12,6 +12,8 @@ pub struct Pair {
     pub(super) sides: Sides<Study>,
     /// The settings that differ.
     pub changed: Vec<Change>,
+    /// The parts of the change that the runs will not have in them.
+    pub untested: Vec<String>,
     /// What the reader of the result should know of how the sides were made alike.
     pub notes: Vec<String>,
     /// What was assumed in importing them.
@@ -25,7 +27,8 @@ impl Pair {
     pub fn new(sides: Sides<Study>) -> Result<Self, Error> {
         let invalid = |invalid| Error::Invalid { settings: Vec::new(), invalid };
         let scenarios = sides.try_map(|side| side.document.runnable()).map_err(invalid)?;
-        let mut pair = Self { sides, changed: Vec::new(), notes: Vec::new(), import_notes: Vec::new() };
+        let mut pair =
+            Self { sides, changed: Vec::new(), untested: Vec::new(), notes: Vec::new(), import_notes: Vec::new() };
         pair.align(&scenarios).map_err(invalid)?;
         if pair.sides.after.document.runnable().map_err(invalid)?.expect.is_empty() {
             return Err(Error::refused(
@@ -59,7 +62,31 @@ impl Pair {
             self.notes
                 .push(format!("Each side starts at its own size, so the scale-in from {old} to {new} is not run."));
         }
+        if before.group.availability_zones != after.group.availability_zones {
+            self.notes.push("Each side starts in its own zones, so the move between zones is not run.".into());
+        }
+        self.find_untested(before, after);
         self.pin_startup(before, after)
+    }
+
+    /// Notes the changed schedules, and the actions, that are not due within a run.
+    fn find_untested(&mut self, before: &Scenario, after: &Scenario) {
+        let end = Time::ZERO + after.duration.unwrap_or_default();
+        let is_changed = |schedule: &&ScheduledAction| before.scheduled_actions.iter().all(|old| old != *schedule);
+        let is_gone = |old: &&ScheduledAction| after.scheduled_actions.iter().all(|new| new.name != old.name);
+        let schedules =
+            after.scheduled_actions.iter().filter(is_changed).chain(before.scheduled_actions.iter().filter(is_gone));
+        let later = schedules.filter(|schedule| schedule.next_run(after.start, Time::ZERO).is_some_and(|at| at > end));
+        self.untested.extend(later.map(|ScheduledAction { name, .. }| {
+            format!("Scheduled action {name} changes, and is not due within a run. Give a `start` shortly before it.")
+        }));
+        if let Some(late) = after.actions.iter().find(|action| action.at > end) {
+            self.untested.push(format!(
+                "{} at {} comes after the end of a run. Lengthen `duration`.",
+                late.command.name(),
+                late.at
+            ));
+        }
     }
 
     /// Gives the other side what one has at a top-level key, unless it is not valid there.
@@ -110,19 +137,15 @@ enum Giver {
 /// Whether two lists put their groups through the same. An import fits its sample, and the calls that lead up to its
 /// rollout, to each group, and a rollout's own settings are part of what is compared.
 fn are_alike(before: &[Action], after: &[Action]) -> bool {
-    let is_same_rollout = |old: &Action, new: &Action| {
-        old.command.starts_rollout() && old.command.name() == new.command.name() && old.at == new.at
+    let [(old_import, old), (new_import, new)] = [before, after].map(|actions| {
+        let rollout = actions.iter().find(|action| action.is_imported_rollout());
+        let is_imported = |action: &&Action| action.is_sample() || rollout.is_some_and(|it| it.at == action.at);
+        let (imported, written): (Vec<_>, Vec<_>) = actions.iter().partition(is_imported);
+        let started = imported.iter().find(|it| it.command.starts_rollout()).map(|it| it.command.name());
+        ((imported.is_empty(), started), written)
+    });
+    let is_same = |(old, new): (&&Action, &&Action)| {
+        old == new || old.command.starts_rollout() && old.command.name() == new.command.name() && old.at == new.at
     };
-    let lists = [before, after];
-    let imported = lists.map(|list| list.iter().find(|action| action.is_imported_rollout()));
-    let other_times = |list: &[Action], rollout: &Action| -> Vec<_> {
-        list.iter().filter(|it| it.at != rollout.at).cloned().collect()
-    };
-    if let [Some(old), Some(new)] = imported {
-        return is_same_rollout(old, new) && are_alike(&other_times(before, old), &other_times(after, new));
-    }
-    let [old, new] = lists.map(|list| Vec::from_iter(list.iter().filter(|action| !action.is_sample())));
-    (old.len() == before.len()) == (new.len() == after.len())
-        && old.len() == new.len()
-        && old.iter().zip(new).all(|(old, new)| *old == new || is_same_rollout(old, new))
+    old_import == new_import && old.len() == new.len() && old.iter().zip(&new).all(is_same)
 }

@@ -130,7 +130,12 @@ impl<'a> Candidates<'a> {
 
     /// The mean of the minimized metric in a point's runs so far. One that has none counts as the worst.
     pub fn mean(&self, point: usize) -> f64 {
-        Moments::of(self.records[point].values.iter().flatten().copied()).level(false).mean.unwrap_or(f64::INFINITY)
+        self.mean_of_first(point, self.runs(point))
+    }
+
+    pub fn mean_of_first(&self, point: usize, runs: u64) -> f64 {
+        let values = self.records[point].values.iter().take(runs as usize).flatten();
+        Moments::of(values.copied()).level(false).mean.unwrap_or(f64::INFINITY)
     }
 
     /// The minimized metric at one point less that at another, on the seeds that both have had.

@@ -13,6 +13,8 @@ use crate::{Error, Point, Refusals};
 const RUNNERS_UP: usize = 3;
 /// A combination is dropped once it cannot be cheaper than the best by more than this share.
 const TOLERANCE: f64 = 0.01;
+/// Some seeds can stand for all if they give the best at least this share of its mean.
+const TYPICAL_SHARE: f64 = 0.9;
 /// How many seeds that failed elsewhere are tried at once. It is also by how many those that pass may outnumber those
 /// that fail, before they are given up.
 const HARD_SEEDS_AT_ONCE: usize = 8;
@@ -105,6 +107,11 @@ impl Race {
         let to_beat = best.map(|best| (best, candidates.mean(best))).filter(|(_, mean)| mean.is_finite());
         let is_beaten = |candidates: &Candidates<'_>| {
             to_beat.is_some_and(|(best, mean)| {
+                // Where the metric is mostly 0, the first seeds may hold none of what the best is to be beaten on.
+                let are_seeds_typical = candidates.mean_of_first(best, candidates.runs(point)) >= TYPICAL_SHARE * mean;
+                if !are_seeds_typical && candidates.mean(point) < mean {
+                    return false;
+                }
                 let least = candidates.excess(point, best).difference(false).low;
                 mean == 0.0 || least.map_or(candidates.mean(point).is_infinite(), |low| low >= -TOLERANCE * mean)
             })

@@ -6,9 +6,9 @@ use asgsim_study::Sides;
 /// How many keys a note names.
 pub const KEYS_NAMED: usize = 5;
 
-/// Whether the change is to the group's settings, and not to the actions, the duration or the seed.
+/// Whether the change is to the group's settings, and not to the actions, the times or the seed.
 pub fn is_setting(change: &Change) -> bool {
-    !["actions", "duration", "seed"].iter().any(|key| change.is_within(key))
+    !["actions", "duration", "start", "seed"].iter().any(|key| change.is_within(key))
 }
 
 /// Whether the change is to an imported rollout's preferences. The version that it deploys counts as a group's setting.
@@ -18,13 +18,23 @@ pub fn is_rollout_setting(change: &Change) -> bool {
     change.is_within(&rollout) && !versions.iter().any(|key| change.is_within(&format!("{rollout}.{key}")))
 }
 
-/// A note on the changes in the `files` that are not among those that are `run`. Scenarios that are whole only with their
-/// overlays get none.
-pub fn hidden(files: &Sides<Document>, run: &[Change]) -> Option<String> {
-    let is_run = |change: &Change| run.iter().any(|it| it.is_within(&change.key) || change.is_within(&it.key));
-    let mut hidden = files.after.changes_from(&files.before).ok()?;
+/// Notes on the changes in the `files` that are not among those that are `run`: on the parts that they remove and an overlay
+/// puts back, and on the rest. Scenarios that are whole only with their overlays get none.
+pub fn hidden(files: &Sides<Document>, run: &[Change]) -> [Option<String>; 2] {
+    let removes_part = |change: &Change| change.before.is_object() && change.after.is_null();
+    let is_run = |change: &Change| {
+        run.iter().any(|it| change.is_within(&it.key) || it.is_within(&change.key) && !removes_part(change))
+    };
+    let mut hidden = files.after.changes_from(&files.before).unwrap_or_default();
     hidden.retain(|change| is_setting(change) && !change.is_within("expect") && !is_run(change));
-    let keys = listed_in_part(hidden.iter().take(KEYS_NAMED).map(|change| format!("`{}`", change.key)), hidden.len());
-    (!hidden.is_empty())
-        .then(|| format!("The files change {keys}, but --with or --set hides that, so it is not tested."))
+    let (removed, others): (Vec<_>, Vec<_>) = hidden.into_iter().partition(removes_part);
+    let keys = |changes: Vec<Change>| {
+        let named = changes.iter().take(KEYS_NAMED).map(|change| format!("`{}`", change.key));
+        (!changes.is_empty()).then(|| listed_in_part(named, changes.len()))
+    };
+    [
+        keys(removed).map(|keys| format!("The files remove {keys}, but --with or --set puts that back.")),
+        keys(others)
+            .map(|keys| format!("The files change {keys}, but --with or --set hides that, so it is not tested.")),
+    ]
 }

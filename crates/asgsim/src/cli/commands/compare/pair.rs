@@ -1,4 +1,4 @@
-//! Makes the sides alike in what depends on their files: the rollout to run, the overlays' fit and the duration.
+//! Makes the sides alike in what depends on their files: the rollout to run, the overlays' fit and the times.
 
 use std::path::PathBuf;
 
@@ -25,6 +25,7 @@ pub fn of(
     }
     let mut notes = fit_overlays(&mut sides, &overlays)?;
     even_out_durations(&mut sides, &overlays)?;
+    pin_start(&mut sides, &overlays)?;
     let study = |side: &Side| Ok::<_, Failure>(side.source.study_of(side.document(&side.base, &overlays)?, 1));
     let Sides { before, after } = sides.try_map(study)?;
     let (after, program) = policy.add_to(after)?;
@@ -41,13 +42,16 @@ pub fn of(
         pair.changed.splice(..0, settings.into_iter().filter(is_setting));
         files = Sides { before: before.document, after: after.document };
     }
-    notes.extend(changes::hidden(&files, &pair.changed));
+    let [restored, hidden] = changes::hidden(&files, &pair.changed);
+    let new_gaps = sides.after.import_gaps().iter().filter(|gap| !sides.before.import_gaps().contains(gap));
+    pair.untested.extend(new_gaps.cloned().chain(restored));
+    notes.extend(hidden);
     pair.notes.splice(..0, notes);
     pair.import_notes = import_notes(&sides);
     Ok((pair, program))
 }
 
-/// Has each side run its own rollout, if the plan starts one, or the change is to its settings, or it was asked for.
+/// Has each side run its own rollout, unless a plan shows that it starts none and leaves its settings alone.
 fn choose_rollouts(sides: &mut Sides<Side>) -> Result<(), Failure> {
     let before = sides.before.has_deployment().then(|| sides.before.import(Actions::Rollout)).transpose()?;
     let after = sides.after.import(Actions::Rollout)?;
@@ -55,8 +59,9 @@ fn choose_rollouts(sides: &mut Sides<Side>) -> Result<(), Failure> {
         Some(before) => after.document.changes_from(&before.document)?.iter().any(is_rollout_setting),
         None => true,
     };
-    let is_planned = after.imported.as_ref().and_then(|it| it.deployment).is_some_and(|it| it.is_planned);
-    if is_planned || differs || sides.after.source.files.rollout {
+    let may_start =
+        after.imported.as_ref().is_some_and(|it| !it.is_from_plan || it.deployment.is_some_and(|it| it.is_planned));
+    if may_start || differs || sides.after.source.files.rollout {
         let bases = sides.each_mut().into_iter().zip([before, Some(after)]);
         for (side, base) in bases.filter_map(|(side, base)| Some((side, base?))) {
             (side.base, side.source.files.rollout) = (base, true);
@@ -107,6 +112,18 @@ fn even_out_durations(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<(
     if let Some((before, after)) = before.zip(after).filter(|(before, after)| before != after) {
         let shorter = if before < after { &mut sides.before } else { &mut sides.after };
         shorter.source.overrides.push(Override::new("duration", before.max(after).to_string().into()));
+    }
+    Ok(())
+}
+
+/// An import starts at the present, if it has ages or schedules. A run must replay at any later time too.
+fn pin_start(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<(), Failure> {
+    let starts =
+        sides.try_map(|side| Ok::<_, Failure>(side.document(&side.base, overlays)?.written("start").cloned()))?;
+    let Some(start) = starts.after.or(starts.before) else { return Ok(()) };
+    let dated_by_import = |side: &&mut Side| side.base.imported.as_ref().is_some_and(|it| it.repeats.is_none());
+    for side in sides.each_mut().into_iter().filter(dated_by_import) {
+        side.source.overrides.insert(0, Override::new("start", start.clone()));
     }
     Ok(())
 }

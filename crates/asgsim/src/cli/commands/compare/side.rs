@@ -9,9 +9,12 @@ use asgsim_study::Sides;
 use crate::cli::exit::Failure;
 use crate::cli::input::{Base, Overlay, Source, read_all};
 
+const BEFORE: &str = "before the change";
+const AFTER: &str = "after the change";
+
 /// One side. Its `source` is kept such that `asgsim run` would take it to the same scenario.
 pub struct Side {
-    /// `before the change` or `after the change`, for messages.
+    /// Which side it is, for messages.
     pub when: &'static str,
     pub source: Source,
     pub base: Base,
@@ -37,25 +40,42 @@ pub fn read(source: &Source, shared: &[PathBuf]) -> Result<Sides<Side>, Failure>
         let base = source.files.base(&inputs, source.files.options())?;
         Ok::<_, Failure>(Side { when, source, base, inputs })
     };
-    let after = side("after the change", paths.len() - 1, source.clone())?;
     let mut old = source.clone();
     // The old side may have no rollout to run.
     old.files.rollout = false;
     if paths.len() == 2 {
-        return Ok(Sides { before: side("before the change", 0, old)?, after });
+        return Ok(Sides { before: side(BEFORE, 0, old)?, after: side(AFTER, 1, source.clone())? });
     }
-    let Some(group) = after.base.imported.as_ref().filter(|it| it.is_from_plan).map(|it| &it.group) else {
-        return Err(Failure::bad_input(format!("{} is not a Terraform plan, so it has only one side", own[0].name))
+    old.files.prior_state = true;
+    sides_of_plan(&own[0].name, side(BEFORE, 0, old), side(AFTER, 0, source.clone()))
+}
+
+/// Requires that a plan has one and the same group on both sides.
+fn sides_of_plan(
+    file: &str,
+    before: Result<Side, Failure>,
+    after: Result<Side, Failure>,
+) -> Result<Sides<Side>, Failure> {
+    const ALONE: &str = "judge a new group alone, with `asgsim sweep FILE --pass-rate 0.95`";
+    let group = |side: &Side| side.base.imported.as_ref().filter(|it| it.is_from_plan).map(|it| it.group.clone());
+    let old = before.as_ref().ok().and_then(group);
+    let after = after.map_err(|failure| match &old {
+        Some(old) => failure.help(format!("the state before the plan has {old}, which the plan may destroy")),
+        None => failure,
+    })?;
+    let Some(new) = group(&after) else {
+        return Err(Failure::bad_input(format!("{file} is not a Terraform plan, so it has only one side"))
             .help("name two files, as in `asgsim compare old.toml new.toml`")
             .help("for a plan, run `terraform plan -out plan.bin && terraform show -json plan.bin > plan.json`"));
     };
-    (old.files.prior_state, old.files.group) = (true, Some(group.clone()));
-    let before = side("before the change", 0, old).map_err(|failure| {
-        failure
-            .help("this is in the state before the plan")
-            .help(format!("if the plan creates {group}, judge it alone with `asgsim sweep --pass-rate 0.95`"))
-    })?;
-    Ok(Sides { before, after })
+    let before = before.map_err(|failure| failure.help("this is in the state before the plan").help(ALONE))?;
+    match old.filter(|old| *old != new) {
+        Some(old) => {
+            Err(Failure::bad_input(format!("the plan destroys {old} and creates {new}, which is another group"))
+                .help(format!("if it is only renamed, add a `moved` block; or else {ALONE}")))
+        }
+        None => Ok(Sides { before, after }),
+    }
 }
 
 impl Side {
@@ -65,6 +85,10 @@ impl Side {
 
     pub fn import_notes(&self) -> &[String] {
         self.base.imported.as_ref().map_or(&[], |imported| &imported.notes)
+    }
+
+    pub fn import_gaps(&self) -> &[String] {
+        self.base.imported.as_ref().map_or(&[], |imported| &imported.gaps)
     }
 
     /// Imports its files again, with other actions.
