@@ -10,6 +10,8 @@ use super::{Document, Invalid, Override};
 
 /// How many keys that only one side writes are tested for being its default. Each test reads the scenario again.
 const MOST_DEFAULTS_TESTED: usize = 50;
+/// How many bytes those tests may read in all, so that a very large scenario gets fewer.
+const MOST_BYTES_TESTED: usize = 5_000_000;
 
 /// A setting that differs between two scenarios.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,10 +52,11 @@ impl Document {
         differences("", [0, 1].map(|side| Side { read: &read[side], written: Some(&written[side]) }), &mut changes);
 
         let (scenarios, mut tested) = (documents.map(|document| document.scenario().ok()), 0);
+        let most = MOST_DEFAULTS_TESTED.min(MOST_BYTES_TESTED / self.size().max(before.size()).max(1));
         changes.retain(|change| {
             let (side, value) = match &change.written {
-                [None, Some(value)] if change.before.is_null() && tested < MOST_DEFAULTS_TESTED => (0, value),
-                [Some(value), None] if change.after.is_null() && tested < MOST_DEFAULTS_TESTED => (1, value),
+                [None, Some(value)] if change.before.is_null() && tested < most => (0, value),
+                [Some(value), None] if change.after.is_null() && tested < most => (1, value),
                 _ => return true,
             };
             tested += 1;
