@@ -1,5 +1,7 @@
 //! Which of the differences between two imports are the change, and which only follow from it.
 
+use std::collections::BTreeSet;
+
 use asgsim_scenario::{Action, Change, Document, listed_in_part};
 use asgsim_study::Sides;
 
@@ -22,8 +24,11 @@ pub fn is_rollout_setting(change: &Change) -> bool {
 /// puts back, and on the rest. Scenarios that are whole only with their overlays get none.
 pub fn hidden(files: &Sides<Document>, run: &[Change]) -> [Option<String>; 2] {
     let removes_part = |change: &Change| change.before.is_object() && change.after.is_null();
+    let run_keys: BTreeSet<_> = run.iter().map(|change| change.key.as_str()).collect();
+    let run_tables: BTreeSet<_> = run.iter().flat_map(tables_above).collect();
     let is_run = |change: &Change| {
-        run.iter().any(|it| change.is_within(&it.key) || it.is_within(&change.key) && !removes_part(change))
+        tables_above(change).chain([change.key.as_str()]).any(|key| run_keys.contains(key))
+            || run_tables.contains(change.key.as_str()) && !removes_part(change)
     };
     let mut hidden = files.after.changes_from(&files.before).unwrap_or_default();
     hidden.retain(|change| is_setting(change) && !change.is_within("expect") && !is_run(change));
@@ -37,4 +42,9 @@ pub fn hidden(files: &Sides<Document>, run: &[Change]) -> [Option<String>; 2] {
         keys(others)
             .map(|keys| format!("The files change {keys}, but --with or --set hides that, so it is not tested.")),
     ]
+}
+
+/// The keys of the tables and lists that hold a changed key.
+fn tables_above(change: &Change) -> impl Iterator<Item = &str> {
+    change.key.match_indices('.').map(|(end, _)| &change.key[..end])
 }
