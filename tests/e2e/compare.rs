@@ -160,6 +160,16 @@ fn tighter_health_checks_can_fail_an_assumed_startup() {
 }
 
 #[test]
+fn a_comment_that_would_be_too_long_keeps_its_verdict_and_says_what_it_left_out() {
+    let late = "{ at = '2h', do = 'set-desired-capacity', desired_capacity = 0 }, ".repeat(1500);
+    // The new side takes the old one's actions, so its command to replay has them all.
+    let desk = sides(&[("actions = [", &format!("actions = [{late}"))], &[("actions", "# "), ("2h", "1m")]);
+    let markdown = desk.asgsim("compare old.toml new.toml --runs 10 --format markdown").exits(1).out;
+    assert!(markdown.starts_with("**✗ Worse") && markdown.len() < 65_536, "{}", markdown.len());
+    assert_has(&markdown, "Some parts are left out");
+}
+
+#[test]
 fn users_text_is_only_ever_code_in_markdown() {
     let names = ["@team #1 www.a.b", "a|b\\| `c` <img src=x>", "[x](https://a.b) **y** $z$ :+1:"];
     for name in names {

@@ -223,6 +223,20 @@ fn two_templates_run_their_rolling_update_beside_an_overlays_actions() {
 }
 
 #[test]
+fn a_shared_file_is_imported_on_both_sides() {
+    let desk = Desk::with_plan();
+    let app = json!({ "apiVersion": "apps/v1", "kind": "Deployment", "metadata": { "name": "web" }, "spec": {
+        "replicas": 4, "template": { "spec": { "containers": [{ "name": "web" }] } },
+    } });
+    desk.write("app.json", app.to_string());
+    let command = "compare plan.json --shared app.json --set expect.replicas_killed.max=0 --runs 2 --format json";
+    let json = desk.asgsim(command).exits(1).json();
+    for side in ["before", "after"] {
+        assert_has(json[side]["first_failure"]["command"].as_str().unwrap(), "plan.json app.json");
+    }
+}
+
+#[test]
 fn what_has_only_one_side_is_refused() {
     let desk = Plan::new().without(GROUP, "/prior_state/values").desk();
     desk.asgsim("compare plan.json --with overlay.toml").refuses(&["state before the plan", "sweep"]);
