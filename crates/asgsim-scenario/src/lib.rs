@@ -1,7 +1,7 @@
 //! The asgsim scenario format: one auto scaling group, what happens to it, and what is expected of it.
 //!
-//! Text becomes a [`Document`], which takes overlays and [`Override`]s and is then checked into a [`Scenario`] with every default
-//! filled in. What is wrong with it comes back as [`Invalid`], all at once and with its place in the text.
+//! Text becomes a [`Document`], which takes overlays and [`Override`]s and is then checked into a [`Scenario`] with
+//! every default filled in. What is wrong with it comes back as [`Invalid`], all at once and with its place in the text.
 //!
 //! ```
 //! use asgsim_scenario::Document;

@@ -64,3 +64,10 @@ impl From<Error> for Stop {
         Self::Failed(error)
     }
 }
+
+/// A scenario that is invalid with no key varied.
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid { settings: Vec::new(), invalid }
+    }
+}

@@ -88,7 +88,7 @@ impl Study {
     /// Overrides keys in its scenario, and in its command too.
     pub fn set(&mut self, overrides: &[Override]) -> Result<(), Invalid> {
         self.document.set(overrides)?;
-        self.command.extend(overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
+        self.command.extend(overrides.iter().flat_map(Override::words));
         Ok(())
     }
 
@@ -131,7 +131,7 @@ impl Study {
         let (size, mut skipped, mut first_error, mut written) = (combinations.len(), Vec::new(), None, None);
         for labels in combinations {
             let settings: Vec<_> = keys.iter().zip(&labels).map(|(key, label)| format!("{key}={label}")).collect();
-            // A value that cannot be read is a slip of the pen, and no combination to skip.
+            // A value that cannot be read is a typing mistake, so it is refused and not skipped.
             let document =
                 self.vary(&settings).map_err(|invalid| Error::Invalid { settings: settings.clone(), invalid })?;
             let scenario = match document.runnable() {

@@ -39,9 +39,11 @@ impl Study {
     pub fn tune(&self, search: &Search, target: f64, runner: &Runner<'_>) -> Result<Tuning, Error> {
         check_target(target)?;
         let mut tuner = Tuner { study: self, search, target, runner, trials: BTreeMap::new(), runs_made: Cell::new(0) };
-        // A search cannot step over a value, so none may be skipped.
-        search.scan().into_iter().try_for_each(|rank| tuner.grid([rank]).map(drop))?;
         let scan = tuner.grid(search.scan())?;
+        // A search cannot step over a value. A grid of an invalid one alone gives its error in full.
+        if let Some(invalid) = scan.plan.skipped.first() {
+            self.grid(&[Axis { key: search.key.clone(), labels: invalid.labels.clone() }])?;
+        }
         scan.check_keys_are_modelled()?;
         scan.plan.check_expects()?;
         let (about, scenario) = (scan.plan.about, &scan.scenarios[0]);

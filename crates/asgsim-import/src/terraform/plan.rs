@@ -46,7 +46,7 @@ impl<'a> Instance<'a> {
         &self.change["after_unknown"]
     }
 
-    /// Likewise for the values that are sensitive. Both the values and the change may say so.
+    /// Likewise for the values that are sensitive. The values may say so, and so may either side of the change.
     pub fn sensitive(&self) -> [&'a Value; 3] {
         self.sensitive
     }

@@ -87,19 +87,49 @@ fn key_scale(points: &[&Point]) -> Option<(Scale, Vec<f64>)> {
     Some((Scale::over(values.iter().copied(), if timed { Measure::Seconds } else { Measure::Number }), values))
 }
 
+/// A chart's vertical axis: a metric's own scale, or the nines of a pass rate.
+enum Heights {
+    Metric(Scale),
+    PassRate(Nines),
+}
+
+impl Heights {
+    fn of(quantity: Quantity<'_>, points: &[&Point], nines: Nines) -> Self {
+        scale(quantity, points).map_or(Self::PassRate(nines), Self::Metric)
+    }
+
+    fn place(&self, value: f64) -> f64 {
+        match self {
+            Self::Metric(scale) => scale.place(value),
+            Self::PassRate(nines) => nines.place(value),
+        }
+    }
+
+    fn ticks(&self) -> Vec<(f64, String)> {
+        match self {
+            Self::Metric(scale) => scale.ticks(),
+            Self::PassRate(nines) => nines.ticks(),
+        }
+    }
+
+    /// The place and the name of a line at the pass rate to reach, if this is the axis of one.
+    fn target(&self, rate: f64) -> Option<(f64, String)> {
+        matches!(self, Self::PassRate(_)).then(|| (self.place(rate), format!("target {}", percent(rate))))
+    }
+}
+
 /// A quantity at each point, with its interval.
 pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: Goal<'_>) -> Element {
     let (card, stride) = (card_of(quantity, points, goal.words), points.len().div_ceil(MOST_DOTS));
     let chosen = points.iter().enumerate().filter(|(n, point)| n % stride == 0 || !goal.marks(point).is_empty());
     let points: Vec<_> = chosen.map(|(_, point)| *point).collect();
-    let (y, x) = (scale(quantity, &points), key_scale(&points));
-    let height = |value: f64| y.as_ref().map_or_else(|| goal.nines.place(value), |scale| scale.place(value));
+    let (y, x) = (Heights::of(quantity, &points, goal.nines), key_scale(&points));
     let place =
         |n: usize| x.as_ref().map_or((n as f64 + 0.5) / points.len() as f64, |(scale, values)| scale.place(values[n]));
     let dots = points.iter().enumerate().filter_map(|(n, point)| {
         Some(Dot {
             x: [place(n); 3],
-            y: ends(quantity.at(point))?.map(height),
+            y: ends(quantity.at(point))?.map(|value| y.place(value)),
             tip: format!("{}: {}", name(point), quantity.in_words(point)),
             label: goal.label(point),
             stands_out: !goal.marks(point).is_empty(),
@@ -107,15 +137,15 @@ pub fn against_key(quantity: Quantity<'_>, key: &str, points: &[&Point], goal: G
         })
     });
     let named = || points.iter().enumerate().map(|(n, point)| (place(n), name(point))).collect();
-    let target = match (quantity, goal.passing) {
-        (Quantity::PassRate, Some(Passing::Rate(rate))) => Some((height(rate), format!("target {}", percent(rate)))),
+    let target = match goal.passing {
+        Some(Passing::Rate(rate)) => y.target(rate),
         _ => None,
     };
     let plot = Plot {
         title: quantity.title(goal.words),
         x_title: key.into(),
         x_ticks: x.as_ref().map_or_else(named, |(scale, _)| scale.ticks()),
-        y_ticks: y.as_ref().map_or_else(|| goal.nines.ticks(), Scale::ticks),
+        y_ticks: y.ticks(),
         dots: dots.collect(),
         joined: x.is_some(),
         target,
@@ -163,22 +193,21 @@ pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
         optimum.frontier.iter().filter_map(|contender| Some((contender, contender.adjusted_mean?))).collect();
     let points: Vec<_> = placed.iter().map(|(contender, _)| &contender.point).collect();
     let (x, nines) =
-        (scale_over(placed.iter().map(|(_, level)| *level), &optimum.minimize), Nines::for_runs(optimum.about.runs));
+        (scale_over(placed.iter().map(|(_, mean)| *mean), &optimum.minimize), Nines::for_runs(optimum.about.runs));
     let minimized = Quantity::mean_of_key(&optimum.minimize, &points);
     let chart = |quantity: Quantity<'_>| {
-        let y = scale(quantity, &points);
-        let height = |value: f64| y.as_ref().map_or_else(|| nines.place(value), |scale| scale.place(value));
-        let dot = |&(contender, level): &(&Contender, f64)| {
+        let y = Heights::of(quantity, &points, nines);
+        let dot = |&(contender, mean): &(&Contender, f64)| {
             let (point, is_answer) = (&contender.point, is_answer(optimum, contender));
             Some(Dot {
-                x: [x.place(level); 3],
-                y: ends(quantity.at(point))?.map(height),
+                x: [x.place(mean); 3],
+                y: ends(quantity.at(point))?.map(|value| y.place(value)),
                 tip: format!(
                     "{}: {}, {} {}",
                     name(point),
                     quantity.in_words(point),
                     minimized.name(),
-                    minimized.write(level)
+                    minimized.write(mean)
                 ),
                 label: Some(name(point) + if is_answer { " (best)" } else { "" }),
                 stands_out: contender.passes,
@@ -189,10 +218,10 @@ pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
             title: quantity.title(words),
             x_title: minimized.title(words),
             x_ticks: x.ticks(),
-            y_ticks: y.as_ref().map_or_else(|| nines.ticks(), Scale::ticks),
+            y_ticks: y.ticks(),
             dots: placed.iter().filter_map(dot).collect(),
             joined: true,
-            target: y.is_none().then(|| (height(optimum.target), format!("target {}", percent(optimum.target)))),
+            target: y.target(optimum.target),
         };
         let note = el("p").class("note faint").text("Each dot risks less than any cheaper one. Large dots pass.");
         card_of(quantity, &points, words).child(plot.render()).child(note)

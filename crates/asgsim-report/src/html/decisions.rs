@@ -4,9 +4,9 @@ use asgsim_scenario::{Finding, MetricKey};
 use asgsim_study::{Comparison, Optimum};
 
 use super::charts::frontier;
-use super::document::{card, command, finding};
+use super::document::{card, command, finding, headline, messages};
 use super::points::listing;
-use super::study::{effect, headline, messages, notes, page, replay, words_of};
+use super::study::{effect, notes, page, replay, words_of};
 use crate::line::{STRONG, plain, styled};
 use crate::markup::el;
 use crate::words::expected::conditions;
@@ -18,7 +18,7 @@ pub fn comparison(comparison: &Comparison, chosen: &[MetricKey]) -> String {
     let header = el("header")
         .child(headline(comparisons::verdict(comparison)))
         .child(el("p").class("faint").text(comparisons::size(comparison)))
-        .children(comparisons::setting(comparison).map(|line| el("p").line(&line)))
+        .children(comparisons::actions_and_conditions(comparison).map(|line| el("p").line(&line)))
         .child(effect(&comparison.about, &comparisons::sides(comparison, chosen)));
     let mut content = vec![header];
     content.extend(messages("Keep in mind", &comparisons::caveats(comparison)));

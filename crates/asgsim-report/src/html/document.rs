@@ -4,6 +4,7 @@ use asgsim_scenario::FindingText;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
+use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::palette;
 use crate::words::code::split_command;
@@ -47,6 +48,17 @@ impl Document<'_> {
 /// The source in a security policy that allows this code and no other.
 fn allowing(code: &str) -> String {
     if code.is_empty() { "'none'".into() } else { format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(code))) }
+}
+
+/// A verdict in a word, and the reason for it.
+pub fn headline((lead, text): (Line, Line)) -> Element {
+    el("h1").line(&lead).text(" ").child(el("small").line(&text))
+}
+
+/// A card of these messages, if there are any.
+pub fn messages(title: &str, texts: &[String]) -> Option<Element> {
+    let items = texts.iter().map(|text| message(el("li"), text));
+    (!texts.is_empty()).then(|| card(title, "").child(el("ul").class("findings").children(items)))
 }
 
 /// A section with a title, and a dimmed remark beside that.

@@ -3,7 +3,7 @@
 use asgsim_replay::Replay;
 
 use super::chronicle::{explorer, page, timeline};
-use super::document::{card, finding, findings};
+use super::document::{card, finding, findings, headline};
 use crate::Chronicle;
 use crate::line::Line;
 use crate::markup::{Element, el};
@@ -13,9 +13,8 @@ use crate::words::{Clock, count};
 /// A history's report: its findings, a lane for each instance, why each scale-in took whom it did, and its latencies.
 pub fn replay(replay: &Replay<'_>, chronicle: &Chronicle) -> String {
     let (scenario, (word, summary)) = (&replay.settings.scenario, words::headline(replay));
-    let header = el("header")
-        .child(el("h1").line(&word).text(" ").child(el("small").line(&summary)))
-        .child(el("p").class("faint").text(words::which_history(replay)));
+    let header =
+        el("header").child(headline((word, summary))).child(el("p").class("faint").text(words::which_history(replay)));
     let found = replay.findings.iter().map(|it| finding(it.code.as_str(), "", &[it.text()]));
     let assumed = el("ul").class("findings").children(replay.assumptions.iter().map(|text| el("li").text(text)));
     let mut content = vec![header];

@@ -5,7 +5,7 @@ use asgsim_scenario::{Metric, MetricKey, Scenario, Words};
 
 use super::apps::apps;
 use super::chronicle::{explorer, page, timeline};
-use super::document::{card, finding, findings, message, tile};
+use super::document::{card, finding, findings, headline, messages, tile};
 use super::losses::lost_work;
 use crate::Chronicle;
 use crate::line::Line;
@@ -32,13 +32,13 @@ const TILES: usize = 6;
 
 /// A run's report: its verdict, a lane for each instance, the charts under them, and what was measured.
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
-    let ((verdict, explanation), judged) = match chronicle.interrupted_at() {
+    let (verdict, judged) = match chronicle.interrupted_at() {
         Some(at) => (results::no_verdict(at), &[][..]),
         None => (results::verdict(scenario, &chronicle.story, outcome), &outcome.expectations[..]),
     };
     let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| chronicle.interrupted_at().is_none());
     let header = el("header")
-        .child(el("h1").line(&verdict).text(" ").child(el("small").line(&explanation)))
+        .child(headline(verdict))
         .children(
             seed_caveat
                 .map(|(sentence, sweep)| el("p").class("faint").text(sentence).text(" ").child(el("code").text(sweep))),
@@ -83,8 +83,7 @@ fn tiles(judged: &[Verdict], unjudged: &[Unjudged], notable: &[(MetricKey, f64)]
 
 fn explanations(scenario: &Scenario, metrics: &Metrics, judged: &[Verdict]) -> Option<Element> {
     let texts = judged.iter().filter_map(|verdict| results::explanation(scenario, metrics, verdict));
-    let items: Vec<_> = texts.map(|text| message(el("li"), &text)).collect();
-    (!items.is_empty()).then(|| card("Why it failed", "").child(el("ul").class("findings").children(items)))
+    messages("Why it failed", &Vec::from_iter(texts))
 }
 
 fn cluster(sentences: &[Line]) -> Option<Element> {

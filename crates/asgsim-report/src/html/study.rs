@@ -1,14 +1,14 @@
-//! The pages of a sweep and of a search, and the parts that every study's page shares. They need a script only to sort their tables.
+//! The pages of a sweep and of a search, and the parts that every study's page shares. They need a script only to sort
+//! their tables.
 
 use asgsim_scenario::{Metric, MetricKey, Words};
 use asgsim_study::{About, Point, Sweep, Tuning};
 
 use super::charts::{Goal, against_key, trade_off};
-use super::document::{Document, card, command, finding, findings, message, tile};
+use super::document::{Document, card, command, finding, findings, headline, messages, tile};
 use super::heat_map::heat_maps;
 use super::points::table;
 use crate::advice;
-use crate::line::Line;
 use crate::markup::{Element, el};
 use crate::picture::Nines;
 use crate::words::cheapest::{Passing, cheapest};
@@ -96,16 +96,6 @@ pub(super) fn words_of(about: &About) -> Words {
 pub(super) fn page(title: String, content: Vec<Element>) -> String {
     let (style, scripts) = (include_str!("../../assets/study.css"), &[include_str!("../../assets/sort.js")]);
     Document { title, style, scripts, content }.render()
-}
-
-pub(super) fn headline((lead, text): (Line, Line)) -> Element {
-    el("h1").line(&lead).text(" ").child(el("small").line(&text))
-}
-
-/// A card of these messages, if there are any.
-pub(super) fn messages(title: &str, texts: &[String]) -> Option<Element> {
-    let items = texts.iter().map(|text| message(el("li"), text));
-    (!texts.is_empty()).then(|| card(title, "").child(el("ul").class("findings").children(items)))
 }
 
 /// A tile for each of the new point's results, with the old one's below it.

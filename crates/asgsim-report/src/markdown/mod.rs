@@ -7,7 +7,9 @@ use asgsim_study::Comparison;
 
 use self::text::{code, command, prose, table};
 use crate::line::Line;
-use crate::words::comparison::{caveats, changes, hazards, other_hazards, replay, setting, sides, size, verdict};
+use crate::words::comparison::{
+    actions_and_conditions, caveats, changes, hazards, other_hazards, replay, sides, size, verdict,
+};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 60_000;
@@ -42,8 +44,9 @@ pub fn comparison(comparison: &Comparison, chosen: &[MetricKey]) -> String {
     }
     blocks.extend(other_hazards(comparison).iter().map(line));
 
-    let about =
-        [format!("Group {}", size(comparison))].into_iter().chain(setting(comparison).map(|line| line.to_plain()));
+    let about = [format!("Group {}", size(comparison))]
+        .into_iter()
+        .chain(actions_and_conditions(comparison).map(|line| line.to_plain()));
     let items = about.chain(comparison.import_notes.iter().map(|note| format!("Import: {note}")));
     let items: String = items.map(|item| format!("- {}\n", prose(&item))).collect();
     blocks.push(format!("<details><summary>What was run</summary>\n\n{items}\n</details>"));

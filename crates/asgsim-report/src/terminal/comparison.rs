@@ -6,14 +6,16 @@ use asgsim_study::Comparison;
 use super::page::Page;
 use super::{Terminal, estimates, results};
 use crate::line::{FAINT, Line, PLAIN, STRONG, plain, styled};
-use crate::words::comparison::{caveats, changes, hazards, other_hazards, replay, setting, sides, size, verdict};
+use crate::words::comparison::{
+    actions_and_conditions, caveats, changes, hazards, other_hazards, replay, sides, size, verdict,
+};
 
 impl Terminal {
     /// A change's effect on the pass rate, and on the `chosen` metrics or, if none is chosen, the usual ones.
     pub fn comparison(self, comparison: &Comparison, chosen: &[MetricKey]) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [verdict(comparison)]);
-        let lines = [styled(FAINT, size(comparison))].into_iter().chain(setting(comparison));
+        let lines = [styled(FAINT, size(comparison))].into_iter().chain(actions_and_conditions(comparison));
         lines.for_each(|line| page.wrap(Line::default(), line));
         estimates::caveats(&mut page, &caveats(comparison));
 

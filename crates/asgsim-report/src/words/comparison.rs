@@ -77,7 +77,7 @@ pub fn size(Comparison { about, after, .. }: &Comparison) -> String {
 }
 
 /// What the sides are put through, and what they are judged by.
-pub fn setting(comparison: &Comparison) -> impl Iterator<Item = Line> {
+pub fn actions_and_conditions(comparison: &Comparison) -> impl Iterator<Item = Line> {
     let Comparison { about, actions, after, .. } = comparison;
     let named = actions.iter().take(ACTIONS_NAMED).map(|it| format!("{} at {}", it.command, it.at));
     let sample = if actions.iter().any(|it| it.sample) { ", which the import made up as a sample" } else { "" };
@@ -96,16 +96,16 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         false => "The result lies too near its limit for so few runs. Raise --runs, or leave more room.".into(),
     });
     let differences = || after.difference.iter().flat_map(|it| it.metrics.values().chain([&it.pass_rate]));
-    let is_untested =
+    let no_run_differed =
         *verdict == Safety::Safe && !changed.is_empty() && differences().all(|it| it.all_zero || it.runs == 0);
-    let untested = is_untested.then(|| {
+    let alike = no_run_differed.then(|| {
         "No run differed between the sides, so these runs do not put the change to the test. Add actions or work that \
          it bears on."
             .into()
     });
-    let undrained = (after.metrics[&Metric::Terminated].mean == Some(0.0) && !is_untested)
+    let undrained = (after.metrics[&Metric::Terminated].mean == Some(0.0) && !no_run_differed)
         .then(|| "No instance left in any run of the new side, so these runs say nothing of its drains.".into());
-    let doubts = [more_runs, untested, undrained].into_iter().flatten();
+    let doubts = [more_runs, alike, undrained].into_iter().flatten();
     comparison.untested.iter().cloned().chain(doubts).chain(notes.iter().cloned()).collect()
 }
 

@@ -6,15 +6,12 @@ use asgsim_study::{Contender, Optimum, Point, Tried, Verdict, least_risky};
 use super::advice::{RAISE_RUNS, passes, too_few_runs};
 use super::side_by_side::SideBySide;
 use super::sweep::{name, skipped};
+use super::tuning::goal;
 use super::{Quantity, count, fixed, number, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, NAME, PLAIN, STRONG, WARNING, plain, styled};
 
 /// A key with no more values than this has them all listed.
 const VALUES_LISTED: usize = 4;
-
-fn goal(optimum: &Optimum) -> String {
-    format!("meets [expect] in {} of runs", percent(optimum.target))
-}
 
 /// How the search ended, in a word, and then a line for each value to take, or why there is none.
 pub fn verdict(optimum: &Optimum) -> (Line, Vec<Line>) {
@@ -35,8 +32,10 @@ pub fn verdict(optimum: &Optimum) -> (Line, Vec<Line>) {
         (Verdict::Interrupted, _) => (WARNING, "! Partial", "the search was interrupted, and has no answer".into()),
         (Verdict::TooFewRuns, _) => (BAD, "✗ Too few runs", "to tune these keys".into()),
         (Verdict::Untested, _) => (BAD, "✗ Untested", "every combination gave the same results".into()),
-        (Verdict::Unconfirmed, _) => (BAD, "✗ Unconfirmed", format!("no combination {} on fresh seeds", goal(optimum))),
-        _ => (BAD, "✗ No combination", format!("was found that {}", goal(optimum))),
+        (Verdict::Unconfirmed, _) => {
+            (BAD, "✗ Unconfirmed", format!("no combination {} on fresh seeds", goal(optimum.target)))
+        }
+        _ => (BAD, "✗ No combination", format!("was found that {}", goal(optimum.target))),
     };
     (styled(style.bold(), word), vec![plain(reason)])
 }
@@ -162,17 +161,13 @@ pub fn contenders(optimum: &Optimum) -> impl Iterator<Item = (String, String, Ve
     let tables = [
         ("Runners-up".into(), format!("the next best that pass, {seeds}"), &optimum.runners_up),
         (
-            frontier_title(optimum),
+            format!("Frontier of {} against risk", optimum.minimize),
             format!("each risks less than any cheaper one, {seeds}; ✓ passes"),
             &optimum.frontier,
         ),
     ];
     let tables = tables.into_iter().filter(|(.., contenders)| !contenders.is_empty());
     tables.map(|(title, remark, contenders)| (title, remark, rows(optimum, contenders)))
-}
-
-fn frontier_title(optimum: &Optimum) -> String {
-    format!("Frontier of {} against risk", optimum.minimize)
 }
 
 pub fn is_answer(optimum: &Optimum, contender: &Contender) -> bool {
@@ -188,14 +183,14 @@ fn rows(optimum: &Optimum, contenders: &[Contender]) -> Vec<Vec<Line>> {
     let row = |contender: &Contender| {
         let Contender { point, passes, adjusted_mean, .. } = contender;
         let mark = if *passes { styled(GOOD, "✓ ") } else { styled(BAD, "✗ ") };
-        let level = adjusted_mean.map_or_else(|| styled(FAINT, "none"), |level| styled(STRONG, minimized.write(level)));
+        let mean = adjusted_mean.map_or_else(|| styled(FAINT, "none"), |mean| styled(STRONG, minimized.write(mean)));
         let [change, _] = minimized.difference(point);
         let change = if is_answer(optimum, contender) { styled(GOOD, "best") } else { change };
         let with_interval = |it: Quantity<'_>| match it.interval(point).to_plain() {
             interval if interval.is_empty() => it.judged(point),
             interval => it.judged(point).aside(interval.trim()),
         };
-        let cells = [mark.and(NAME, name(point)), level, change, plain(number(point.runs)), with_interval(rate)];
+        let cells = [mark.and(NAME, name(point)), mean, change, plain(number(point.runs)), with_interval(rate)];
         cells.into_iter().chain(bounds.iter().copied().map(with_interval)).collect()
     };
     [heading.collect()].into_iter().chain(contenders.iter().map(row)).collect()

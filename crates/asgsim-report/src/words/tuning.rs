@@ -10,8 +10,8 @@ use super::sweep::name;
 use super::{Quantity, count, percent};
 use crate::line::{BAD, FAINT, GOOD, Line, PLAIN, STRONG, WARNING, plain, styled};
 
-fn goal(tuning: &Tuning) -> String {
-    format!("meets [expect] in {} of runs", percent(tuning.target))
+pub fn goal(target: f64) -> String {
+    format!("meets [expect] in {} of runs", percent(target))
 }
 
 /// How the search ended, in a word, and the value to take.
@@ -31,14 +31,15 @@ pub fn verdict(tuning: &Tuning) -> (Line, Line) {
             (styled(BAD.bold(), "✗ Cannot be set"), answer(point))
         }
         (_, Some(point)) => (styled(GOOD.bold(), "✓ Confirmed"), answer(point)),
-        (Verdict::Unconfirmed, _) => {
-            (styled(BAD.bold(), "✗ Unconfirmed"), plain(format!("no value of {key} {} on fresh seeds", goal(tuning))))
-        }
+        (Verdict::Unconfirmed, _) => (
+            styled(BAD.bold(), "✗ Unconfirmed"),
+            plain(format!("no value of {key} {} on fresh seeds", goal(tuning.target))),
+        ),
         (Verdict::TooFewRuns, _) => (styled(BAD.bold(), "✗ Too few runs"), plain(format!("to tune {key}"))),
         _ if tuning.changed_nothing() => {
             (styled(BAD.bold(), "✗ No value"), plain(format!("suffices, and {no_effect}")))
         }
-        _ => (styled(BAD.bold(), "✗ No value"), plain(format!("of {key} was found that {}", goal(tuning)))),
+        _ => (styled(BAD.bold(), "✗ No value"), plain(format!("of {key} was found that {}", goal(tuning.target)))),
     }
 }
 
@@ -85,9 +86,9 @@ pub fn explanation(tuning: &Tuning) -> Option<Line> {
     let (rate, taken) = (Quantity::PassRate, taken(tuning)?);
     let seeds = if tuning.fell_short.is_empty() { "" } else { " on both sets of seeds" };
     let text = if tuning.settable.is_some() {
-        format!("The provider accepts this, and it {}. On fresh seeds it passes ", goal(tuning))
+        format!("The provider accepts this, and it {}. On fresh seeds it passes ", goal(tuning.target))
     } else {
-        format!("The {} value found that {}{seeds}. On fresh seeds it passes ", sought(tuning), goal(tuning))
+        format!("The {} value found that {}{seeds}. On fresh seeds it passes ", sought(tuning), goal(tuning.target))
     };
     Some(plain(text).then(rate.mean(&taken)).then(plain(" (")).then(rate.interval(&taken)).then(plain(").")))
 }

@@ -134,6 +134,11 @@ impl Override {
         Self { text: format!("{key}={value}"), steps: steps_of(key), value }
     }
 
+    /// The words of a command that give it.
+    pub fn words(&self) -> [String; 2] {
+        ["--set".into(), self.to_string()]
+    }
+
     pub(super) fn apply(&self, table: &mut Table) -> Result<Applied, BadKey> {
         let (first, rest) = self.steps.split_first().expect("a key has a step");
         // A list that an override is the first to name starts empty, and anything else as a table.

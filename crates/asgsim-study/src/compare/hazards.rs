@@ -22,8 +22,8 @@ pub struct Hazards {
 impl Hazards {
     /// There are none to give if the `runner` is interrupted.
     pub(super) fn between(sides: &Sides<Study>, runner: &Runner<'_>) -> Result<Option<Self>, Error> {
-        let found = sides.try_map(|side| if runner.is_interrupted() { Ok(Vec::new()) } else { hazards_of(side) });
-        let Sides { before, after } = found.map_err(|invalid| Error::Invalid { settings: Vec::new(), invalid })?;
+        let Sides { before, after } =
+            sides.try_map(|side| if runner.is_interrupted() { Ok(Vec::new()) } else { hazards_of(side) })?;
         let ((gone, _), (new, kept)) = (unmatched_and_matched(&before, &after), unmatched_and_matched(&after, &before));
         Ok((!runner.is_interrupted()).then_some(Self { new, gone, kept }))
     }

@@ -5,7 +5,6 @@ mod pair;
 mod sides;
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 use asgsim_scenario::{Action, Change, Expectation, MetricKey, Scenario, Time};
 use serde::Serialize;
@@ -99,14 +98,9 @@ pub struct SharedAction {
 }
 
 impl Pair {
-    /// The files, such as traces, that the sides read besides their scenarios.
-    pub fn input_files(&self) -> Result<Vec<PathBuf>, Error> {
-        Ok(self.grid()?.input_files().cloned().collect())
-    }
-
-    /// Every metric that the results will have.
-    pub fn metrics(&self) -> Result<Vec<MetricKey>, Error> {
-        Ok(self.grid()?.metrics())
+    /// Both sides as the points of a grid of one run, which tells the files that they read and the metrics that they have.
+    pub fn grid(&self) -> Result<Grid, Error> {
+        self.grid_of(1)
     }
 
     /// How many runs each side starts with, if no number is asked for.
@@ -156,10 +150,6 @@ impl Pair {
         })
     }
 
-    fn grid(&self) -> Result<Grid, Error> {
-        self.grid_of(1)
-    }
-
     fn grid_of(&self, runs: u64) -> Result<Grid, Error> {
         let side = |study: &Study, label: &str| {
             let mut study = study.clone();
@@ -206,7 +196,7 @@ impl<'a> Results<'a> {
     }
 }
 
-/// Whether more runs could not well change whether the new side passes.
+/// Whether the new side passes or misses so clearly that more runs are unlikely to change the verdict.
 fn is_settled(after: &Point, target: f64) -> bool {
     let rate = Standing::of(after.pass_rate.widened(EARLY_MARGIN), Some(target), None);
     let bounds = after.across_runs.iter().map(|bound| bound.standing_with_margin(EARLY_MARGIN));

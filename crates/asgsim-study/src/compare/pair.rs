@@ -25,12 +25,11 @@ impl Pair {
     ///
     /// Each side keeps its own settings for a rollout that both start. The studies' `runs` are not used.
     pub fn new(sides: Sides<Study>) -> Result<Self, Error> {
-        let invalid = |invalid| Error::Invalid { settings: Vec::new(), invalid };
-        let scenarios = sides.try_map(|side| side.document.runnable()).map_err(invalid)?;
+        let scenarios = sides.try_map(|side| side.document.runnable())?;
         let mut pair =
             Self { sides, changed: Vec::new(), untested: Vec::new(), notes: Vec::new(), import_notes: Vec::new() };
-        pair.align(&scenarios).map_err(invalid)?;
-        if pair.sides.after.document.runnable().map_err(invalid)?.expect.is_empty() {
+        pair.align(&scenarios)?;
+        if pair.sides.after.document.runnable()?.expect.is_empty() {
             return Err(Error::refused(
                 "the scenario expects nothing, so every change would be safe",
                 "add an [expect] table; for imported files, `asgsim import FILE --overlay` starts one to give to --with",
@@ -113,8 +112,8 @@ impl Pair {
 
     /// An assumed startup is cut to fit each side's health checks, which would hide the harm of tighter ones.
     fn pin_startup(&mut self, before: &Scenario, after: &Scenario) -> Result<(), Invalid> {
-        let is_cut_apart = before.shortened_startup() != after.shortened_startup();
-        let checks_change = is_cut_apart || self.changed.iter().any(|change| ends_in_health_check_key(&change.key));
+        let startups_differ = before.shortened_startup() != after.shortened_startup();
+        let checks_change = startups_differ || self.changed.iter().any(|change| ends_in_health_check_key(&change.key));
         if !(checks_change && before.startup_is_assumed() && after.startup_is_assumed()) {
             return Ok(());
         }

@@ -111,7 +111,7 @@ impl<'a> Candidates<'a> {
         Ok(failed)
     }
 
-    /// Whether all its runs would not pass it, as is certain or nearly so.
+    /// Whether it is certain, or nearly so, to miss the target or a bound across runs once it has had all its runs.
     pub fn clearly_fails(&self, point: usize) -> bool {
         let (failed, runs) = (self.failed(point), self.runs(point));
         let chance = self.failures_allowed as f64 / self.full_runs() as f64;

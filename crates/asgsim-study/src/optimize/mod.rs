@@ -18,7 +18,7 @@ use crate::gate::check_target;
 use crate::tally::Tally;
 use crate::{About, Axis, Choices, Error, Estimate, Grid, Point, Runner, Skipped, Study, Verdict, runs_to_show};
 
-/// A combination that only just fails to pass on the fresh seeds gets so many times as many.
+/// A combination that only just fails to pass on the fresh seeds has its runs there multiplied by this.
 const SECOND_LOOK: u64 = 3;
 
 /// The search for the cheapest combination that meets `[expect]` often enough.
@@ -82,8 +82,8 @@ pub struct Contender {
     pub point: Point,
     /// Whether it passed on all of the search's seeds.
     pub passes: bool,
-    /// That combination's mean of the minimized metric plus this one's paired difference, so that points with unequal
-    /// runs can be compared.
+    /// The minimized metric: its mean at the combination that `difference` is from, plus that difference. Unlike their
+    /// own means, these can be compared between points with unequal runs.
     pub adjusted_mean: Option<f64>,
 }
 
@@ -140,7 +140,7 @@ impl Study {
     fn search_among(&self, candidates: &mut Candidates<'_>, optimum: &mut Optimum) -> Result<Verdict, SearchError> {
         let today = self.today(candidates.grid, candidates.grid.keys());
         let mut race = Race::start(candidates, today.as_ref().map(|today| &today.plan.points[0].values))?;
-        optimum.refused = race.refused;
+        optimum.refused = candidates.size() - race.accepted.len();
         let confirmed = loop {
             let Some(leader) = race.leader(candidates)? else { break None };
             let (today, fresh) = self.confirm(candidates, leader, today.clone())?;

@@ -13,7 +13,7 @@ use crate::{Error, Point, Refusals};
 const RUNNERS_UP: usize = 3;
 /// A combination is dropped once it cannot be cheaper than the best by more than this share.
 const TOLERANCE: f64 = 0.01;
-/// Some seeds can stand for all if they give the best at least this share of its mean.
+/// A point's seeds so far are typical if, on them, the best has at least this share of its mean on all seeds.
 const TYPICAL_SHARE: f64 = 0.9;
 /// How many seeds that failed elsewhere are tried at once. It is also by how many those that pass may outnumber those
 /// that fail, before they are given up.
@@ -35,8 +35,6 @@ pub(super) struct Race {
     hard: Vec<u64>,
     /// The points that the provider accepts.
     pub accepted: Vec<usize>,
-    /// How many it does not.
-    pub refused: usize,
     /// For each point, what its first runs gave in all that `[expect]` judges.
     judged: Vec<Vec<Option<f64>>>,
 }
@@ -71,8 +69,8 @@ impl Race {
             let means = point.expect.iter().filter(|it| !it.implied).map(|it| point.metrics[&it.metric].mean);
             means.chain([point.pass_rate.mean]).collect()
         };
-        let (refused, judged) = (points.len() - accepted.len(), points.iter().map(judged).collect());
-        Ok(Self { entrants, passed: Vec::new(), hard: Vec::new(), accepted, refused, judged })
+        let judged = points.iter().map(judged).collect();
+        Ok(Self { entrants, passed: Vec::new(), hard: Vec::new(), accepted, judged })
     }
 
     /// The cheapest point that passes on the search's seeds, if any does.
@@ -107,7 +105,7 @@ impl Race {
         let to_beat = best.map(|best| (best, candidates.mean(best))).filter(|(_, mean)| mean.is_finite());
         let is_beaten = |candidates: &Candidates<'_>| {
             to_beat.is_some_and(|(best, mean)| {
-                // Where the metric is mostly 0, the first seeds may hold none of what the best is to be beaten on.
+                // Where the metric is mostly 0, both points may have 0 on the first seeds, which shows no tie.
                 let are_seeds_typical = candidates.mean_of_first(best, candidates.runs(point)) >= TYPICAL_SHARE * mean;
                 if !are_seeds_typical && candidates.mean(point) < mean {
                     return false;

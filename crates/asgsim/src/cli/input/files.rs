@@ -23,7 +23,7 @@ pub struct Files {
     pub paths: Vec<PathBuf>,
     /// The group to take, by name or address, where the files hold several
     #[arg(long, value_name = "NAME", display_order = 40)]
-    pub group: Option<String>,
+    group: Option<String>,
     /// A value for a CloudFormation parameter, as in MinSize=2; repeatable
     #[arg(long = "parameter", value_name = "NAME=VALUE", value_parser = parameter, display_order = 41)]
     parameters: Vec<(String, String)>,
@@ -59,16 +59,16 @@ fn parameter(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Files {
-    /// The files as a scenario's text and more. What the import has to say goes to stderr.
+    /// Imports the files. What the import has to say goes to stderr.
     pub fn import(&self) -> Result<Imported, Failure> {
         let imported = asgsim_import::import(&read_all(&self.paths)?, &self.options())?;
-        tell_of(&imported);
+        print_notes(&imported);
         Ok(imported)
     }
 
     pub(super) fn document(&self) -> Result<Document, Failure> {
         let Base { document, imported } = self.base(&read_all(&self.paths)?, self.options())?;
-        imported.iter().for_each(tell_of);
+        imported.iter().for_each(print_notes);
         Ok(document)
     }
 
@@ -156,7 +156,7 @@ impl Base {
     }
 }
 
-fn tell_of(imported: &Imported) {
+fn print_notes(imported: &Imported) {
     imported.notes.iter().for_each(|note| console::note(note));
     if let Some(note) = imported.repeats.and_then(|history| how_run_differs(&imported.toml, history)) {
         console::note(&note);

@@ -82,7 +82,7 @@ impl Source {
     pub fn command(&self, name: &str) -> Vec<String> {
         let mut words = vec!["asgsim".into(), name.into()];
         words.extend(self.files.words().into_iter().chain(self.overlays.options()));
-        words.extend(self.overrides.iter().flat_map(|change| ["--set".into(), change.to_string()]));
+        words.extend(self.overrides.iter().flat_map(Override::words));
         words
     }
 

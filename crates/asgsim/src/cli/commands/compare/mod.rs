@@ -55,8 +55,11 @@ enum Format {
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let (pair, policy) = pair::of(&args.source, &args.shared, &args.policy)?;
     pair.import_notes.iter().for_each(|note| console::note(note));
-    args.shown.check(&pair.metrics()?)?;
-    let inputs: Vec<_> = args.source.paths().chain(args.shared.iter().cloned()).chain(pair.input_files()?).collect();
+    let inputs: Vec<_> = {
+        let grid = pair.grid()?;
+        args.shown.check(&grid.metrics())?;
+        args.source.paths().chain(args.shared.iter().chain(grid.input_files()).cloned()).collect()
+    };
     let [report] = OutFile::create_all([&args.shown.report], &inputs)?;
 
     let total_runs = args.runs.unwrap_or_else(|| Pair::first_runs(args.pass_rate)).saturating_mul(2);

@@ -70,7 +70,8 @@ fn choose_rollouts(sides: &mut Sides<Side>) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Gives each side the overrides that take out what of the overlays does not suit it. Returns notes on that.
+/// Gives each side overrides that remove the overlays' entries that it lacks, and their rollouts if the deployment's is
+/// run. Returns a note for each side that lacks any.
 fn fit_overlays(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<Vec<String>, Failure> {
     let Sides { before, after } = sides.try_map(|side| {
         let mut document = side.base.document.clone();
@@ -87,7 +88,9 @@ fn fit_overlays(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<Vec<Str
             notes.push(format!("There is no {entries} {}, so the overlay's entry is passed over there.", side.when));
             overrides.extend(document.without_unmatched_entries());
         }
-        overrides.extend(without_other_rollouts(&document).filter(|_| runs_rollout));
+        if runs_rollout {
+            overrides.extend(without_other_rollouts(&document));
+        }
         side.source.overrides.splice(..0, overrides);
     }
     Ok(notes)
@@ -116,7 +119,7 @@ fn even_out_durations(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<(
     Ok(())
 }
 
-/// An import starts at the present, if it has ages or schedules. A run must replay at any later time too.
+/// An import with ages or schedules starts at the present. Overriding `start` lets its runs be replayed at a later time.
 fn pin_start(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<(), Failure> {
     let starts =
         sides.try_map(|side| Ok::<_, Failure>(side.document(&side.base, overlays)?.written("start").cloned()))?;
