@@ -1,12 +1,7 @@
-"""Every call that `asgsim serve` supports, through boto3, with each answer held against botocore's service model."""
+"""The calls of Auto Scaling and EC2 that `asgsim serve` supports, through boto3."""
 
-import subprocess
-import unittest
-import urllib.request
-from xml.etree import ElementTree
-
-import boto3
 from botocore.exceptions import ClientError
+from harness import QUEUE_ARN, WEB, Served
 
 SCENARIO = """
 timing = { preset = "instant" }
@@ -14,53 +9,13 @@ group = { name = "web", min_size = 0, max_size = 200, desired_capacity = 3, laun
 lifecycle_hooks = [{ name = "drain", transition = "terminating", heartbeat_timeout = "10m" }]
 scaling_policies = [{ name = "up", policy_type = "SimpleScaling", adjustment_type = "ChangeInCapacity", scaling_adjustment = 1 }]
 """
-WEB = {"AutoScalingGroupName": "web"}
 
 
-class Api(unittest.TestCase):
+class Api(Served):
+    SCENARIO = SCENARIO
+
     def setUp(self):
-        self.serve()
-
-    def serve(self, *options):
-        command = ["asgsim", "serve", "-", "--port", "0", "--speed", "0", *options]
-        server = self.enterContext(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        self.addCleanup(self.stop, server)
-        server.stdin.write(SCENARIO.encode())
-        server.stdin.close()
-        self.url = server.stdout.readline().split()[-1].decode()
-        self.aws = self.client("autoscaling")
-
-    def stop(self, server):
-        server.terminate()
-        server.stdout.read()
-        self.assertEqual(server.wait(), 0)
-
-    def client(self, service):
-        keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
-        client = boto3.client(service, "us-east-1", endpoint_url=self.url, **keys)
-        client.meta.events.register("after-call.auto-scaling", self.check_answer)
-        return client
-
-    def check_answer(self, http_response, model, **_):
-        if http_response.status_code == 200 and model.output_shape:
-            self.check(ElementTree.fromstring(http_response.content)[0], model.output_shape)
-
-    def check(self, element, shape):
-        """botocore drops members that it does not know and misses none that are required, so this looks for both."""
-        children = [(child.tag.split("}")[1], child) for child in element]
-        if shape.type_name == "structure":
-            self.assertLessEqual(set(shape.required_members), {name for name, _ in children})
-        for name, child in children:
-            self.check(child, shape.member if name == "member" else shape.members[name])
-
-    def advance(self, by):
-        urllib.request.urlopen(f"{self.url}/clock/advance?by={by}", b"", timeout=30).close()
-
-    def group(self):
-        return self.aws.describe_auto_scaling_groups(AutoScalingGroupNames=["web"])["AutoScalingGroups"][0]
-
-    def states(self):
-        return [instance["LifecycleState"] for instance in self.group()["Instances"]]
+        self.serve("--dates", "virtual")
 
     def test_a_warm_pool_is_described_with_its_instances(self):
         self.serve("--set", "group.warm_pool_configuration.max_group_prepared_capacity=5")
@@ -129,7 +84,9 @@ class Api(unittest.TestCase):
     def test_hooks_are_put_and_deleted(self):
         hook = {**WEB, "LifecycleHookName": "boot", "LifecycleTransition": "autoscaling:EC2_INSTANCE_LAUNCHING"}
         hook |= {"NotificationMetadata": '{"a": "<b>&amp;"}\r\n', "HeartbeatTimeout": 30, "DefaultResult": "CONTINUE"}
+        hook |= {"NotificationTargetARN": QUEUE_ARN, "RoleARN": "arn:aws:iam::123456789012:role/hooks"}
         self.aws.put_lifecycle_hook(**hook)
+        self.aws.put_lifecycle_hook(**WEB, LifecycleHookName="boot", HeartbeatTimeout=30)
         described = self.aws.describe_lifecycle_hooks(**WEB, LifecycleHookNames=["boot"])["LifecycleHooks"]
         self.assertEqual(described, [hook | {"GlobalTimeout": 3000}])
         self.aws.execute_policy(**WEB, PolicyName="up")
@@ -168,12 +125,71 @@ class Api(unittest.TestCase):
         self.advance("1h")
         self.assertEqual(self.aws.describe_auto_scaling_groups()["AutoScalingGroups"], [])
 
-    def test_ec2_terminates_a_machine_and_supports_nothing_else(self):
+    def test_ec2_terminates_a_machine_and_launches_none(self):
         ec2 = self.client("ec2")
         (change,) = ec2.terminate_instances(InstanceIds=["i-1"])["TerminatingInstances"]
         self.assertEqual(change["CurrentState"], {"Code": 32, "Name": "shutting-down"})
         self.assertEqual(self.states()[0], "Terminating:Wait")
         with self.assertRaisesRegex(ClientError, "InvalidInstanceID.NotFound"):
             ec2.terminate_instances(InstanceIds=["random"])
-        with self.assertRaisesRegex(ClientError, "DescribeInstances is not supported"):
-            ec2.describe_instances()
+        with self.assertRaisesRegex(ClientError, "RunInstances is not supported"):
+            ec2.run_instances(MinCount=1, MaxCount=1)
+
+    def test_a_warm_pool_is_put_and_deleted(self):
+        self.aws.put_warm_pool(**WEB, MaxGroupPreparedCapacity=5, PoolState="Running")
+        self.aws.put_warm_pool(**WEB, MinSize=1, InstanceReusePolicy={"ReuseOnScaleIn": True})
+        pool = self.aws.describe_warm_pool(**WEB)
+        settings = {"MaxGroupPreparedCapacity": 5, "MinSize": 1, "PoolState": "Running"}
+        self.assertEqual(pool["WarmPoolConfiguration"], settings | {"InstanceReusePolicy": {"ReuseOnScaleIn": True}})
+        self.assertEqual([instance["LifecycleState"] for instance in pool["Instances"]], ["Warmed:Running"] * 2)
+        with self.assertRaises(self.aws.exceptions.ResourceInUseFault):
+            self.aws.delete_warm_pool(**WEB)
+        self.aws.delete_warm_pool(**WEB, ForceDelete=True)
+        self.advance("1h")
+        pool = self.aws.describe_warm_pool(**WEB)
+        self.assertEqual((pool["Instances"], pool.get("WarmPoolConfiguration")), ([], None))
+
+    def test_tags_are_listed_and_filtered_and_reach_instances_only_if_they_propagate(self):
+        self.serve("--set", 'group.tags=[{key="team",value="ci"},{key="own",propagate_at_launch=false}]')
+        where = lambda **filters: [{"Name": name.replace("_", "-"), "Values": [it]} for name, it in filters.items()]
+        keys = lambda client, **filters: [tag["Key"] for tag in client.describe_tags(Filters=where(**filters))["Tags"]]
+        self.assertEqual(keys(self.aws, auto_scaling_group="web"), ["own", "team"])
+        self.assertEqual(keys(self.aws, propagate_at_launch="true") + keys(self.aws, value="c*"), ["team"])
+        ec2 = self.client("ec2")
+        self.assertEqual(keys(ec2, resource_id="i-2"), ["aws:autoscaling:groupName", "team"])
+        self.assertEqual(keys(ec2, value="c*", resource_type="instance"), ["team"] * 3)
+        with self.assertRaisesRegex(ClientError, "InvalidParameterValue.*The filter vpc-id is not supported"):
+            ec2.describe_instances(Filters=where(vpc_id="vpc-1"))
+
+    def test_ec2_pages_and_filters_instances_and_lists_a_terminated_one_for_an_hour(self):
+        ec2 = self.client("ec2")
+        ids = lambda page: [it["InstanceId"] for each in page["Reservations"] for it in each["Instances"]]
+        where = lambda name, *values: ids(ec2.describe_instances(Filters=[{"Name": name, "Values": values}]))
+        self.aws.set_desired_capacity(**WEB, DesiredCapacity=12)
+        pages = ec2.get_paginator("describe_instances").paginate(PaginationConfig={"PageSize": 5})
+        self.assertEqual([len(ids(page)) for page in pages], [5, 5, 2])
+        self.assertEqual(where("private-dns-name", "ip-10-0-0-2.*", "ip-10-0-0-11.ec2.internal"), ["i-2", "i-11"])
+        self.aws.terminate_instance_in_auto_scaling_group(InstanceId="i-1", ShouldDecrementDesiredCapacity=True)
+        self.advance("69m")
+        self.assertEqual(where("instance-state-name", "terminated"), ["i-1"])
+        self.assertEqual(ec2.describe_instances(InstanceIds=["i-1"])["Reservations"][0]["Instances"][0]["PrivateDnsName"], "")
+        self.advance("1m")
+        with self.assertRaisesRegex(ClientError, "InvalidInstanceID.NotFound"):
+            ec2.describe_instances(InstanceIds=["i-1"])
+
+    def test_errors_name_the_members_of_the_api(self):
+        refresh = lambda **preferences: self.aws.start_instance_refresh(**WEB, Preferences=preferences)
+        hook = lambda **more: self.aws.put_lifecycle_hook(**WEB, LifecycleHookName="my_hook", **more)
+        for call, words in [
+            (lambda: self.aws.update_auto_scaling_group(**WEB, MaxInstanceLifetime=5), "of MaxInstanceLifetime is"),
+            (lambda: self.aws.delete_auto_scaling_group(**WEB), "needs ForceDelete."),
+            (lambda: self.aws.record_lifecycle_action_heartbeat(**WEB, LifecycleHookName="drain"), "parameter InstanceId"),
+            (lambda: self.aws.execute_policy(**WEB, PolicyName="up", MetricValue=1), "no MetricValue or BreachThreshold"),
+            (lambda: refresh(CheckpointPercentages=[50, 20]), "Preferences.CheckpointPercentages.member.2"),
+            (lambda: refresh(MaxHealthyPercentage=150), "MinHealthyPercentage is missing"),
+            (hook, "my_hook is new, so it needs a LifecycleTransition."),
+            (lambda: hook(NotificationTargetARN=f"{QUEUE_ARN}.fifo"), "NotificationTargetARN is not valid: a FIFO"),
+        ]:
+            with self.subTest(words), self.assertRaises(ClientError) as refusal:
+                call()
+            self.assertIn(words, str(refusal.exception))

@@ -150,6 +150,8 @@ fn holder(given: &Scenario) -> (HookWithKeys, Fix) {
         heartbeat_timeout: None,
         default_result: None,
         notification_metadata: None,
+        notification_target_arn: None,
+        role_arn: None,
         handler: Some(idle_handler()),
     };
     let (hook, key) =

@@ -55,14 +55,14 @@ pub use calls::{Refusal, RefusalCode};
 pub use engine::Engine;
 pub use event::{Event, EventKind};
 pub use limits::RunError;
-pub use measure::{Metrics, Outcome, Recorder, Unjudged, Unmeasured, Verdict};
+pub use measure::{CutShort, Metrics, Outcome, Recorder, Unjudged, Unmeasured, Verdict};
 pub use observer::{ByRef, Observer, ObserverFactory, PolicyFn, policy_fn};
 pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
 pub use question::{LazyQuestion, Question, Reply, Suggestion, ask_policy};
 pub use run::{run, run_seeded};
 pub use sample::{Sample, Sampler};
 pub use settings::{selector_policy, selector_zone_ties};
-pub use view::{GroupView, InstanceView, RefreshView, WaitView};
+pub use view::{ContainerInstanceView, GroupView, InstanceView, RefreshView, WaitView};
 
 /// A map from instance ids that is quick, and iterates alike on every run.
 pub type ById<V> = indexmap::IndexMap<asgsim_scenario::InstanceId, V, rustc_hash::FxBuildHasher>;

@@ -1,14 +1,16 @@
 //! The group as it stands, for a driver that is asked. Looking changes nothing.
 
 use asgsim_kernel::Time;
-use asgsim_scenario::{Group, Health, InstanceId, LaunchSource, Market, Name, State, Zone};
+use asgsim_scenario::{ContainerInstanceStatus, Group, Health, InstanceId, LaunchSource, Market, Name, State, Zone};
 use serde::Serialize;
 
+use crate::cluster::{Cluster, Phase};
 use crate::event::{Machine, Token};
 use crate::instances::Fleet;
 use crate::keys::Key;
 use crate::notice::HeldWork;
 use crate::settings::Settings;
+use crate::work::Work;
 
 /// A group at one instant.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +68,20 @@ pub struct WaitView {
     pub deadline: Time,
 }
 
+/// An ECS container instance at one instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ContainerInstanceView {
+    /// Whether it takes tasks.
+    pub status: ContainerInstanceStatus,
+    /// Whether its machine is running.
+    pub agent_connected: bool,
+    /// Its tasks that run, with each job as a standalone task. Those that have been told to stop do not count.
+    pub running_tasks_count: u64,
+    /// Its tasks that are starting.
+    pub pending_tasks_count: u64,
+}
+
 /// How far an instance refresh has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -105,5 +121,18 @@ impl InstanceView {
                 .map(|wait| WaitView { hook: wait.hook.name.clone(), token: wait.token, deadline: wait.deadline() })
                 .collect(),
         }
+    }
+}
+
+impl ContainerInstanceView {
+    pub(crate) fn of(key: Key, cluster: &Cluster, work: &Work) -> Option<Self> {
+        let node = &cluster[cluster.nodes().of_instance(key)?];
+        let tasks_in = |phase| node.replicas().filter(|task| cluster[*task].phase == phase).count() as u64;
+        Some(Self {
+            status: if node.is_cordoned { ContainerInstanceStatus::Draining } else { ContainerInstanceStatus::Active },
+            agent_connected: node.is_running(),
+            running_tasks_count: tasks_in(Phase::Ready) + u64::from(work.jobs_on(key)),
+            pending_tasks_count: tasks_in(Phase::Starting),
+        })
     }
 }

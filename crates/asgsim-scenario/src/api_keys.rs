@@ -13,10 +13,18 @@ pub(crate) enum KeyHandling {
     NamesGroup,
     /// It has no effect on anything that asgsim simulates.
     NoEffect,
+    /// It has no effect on a run either, but is kept for the clients of `asgsim serve`.
+    Served,
     /// It has an effect that is not modelled. The text says what a run does instead.
     Unmodelled(&'static str),
     /// A run would be wrong without it, so it is an error. The text says what to write instead.
     Refused(&'static str),
+}
+
+impl KeyHandling {
+    pub fn has_no_effect_on_runs(self) -> bool {
+        matches!(self, NoEffect | Served)
+    }
 }
 
 /// The providers' keys that a scenario has and a run ignores.
@@ -28,6 +36,10 @@ const BALANCER: KeyHandling = Unmodelled("The group's only load balancer is what
 const PRICE_LIMIT: KeyHandling = Unmodelled("Spot is launched at any price; `spot_depth = 0` rules a type out.");
 const SIGNAL: KeyHandling = Refused("set `metric` to a metric of the group's work, or to one of the [[signals]]");
 
+/// What becomes of `group.tags` in a form that asgsim does not know. The first release took any form.
+pub(crate) const UNREADABLE_TAGS: KeyHandling =
+    Unmodelled(r#"The group has no tags. Write them as { team = "ci" } or [{ key = "team", value = "ci" }]."#);
+
 type Keys = &'static [(&'static [&'static str], KeyHandling)];
 
 /// The keys, listed under the name of the table that they appear in or, for an action, under its command.
@@ -36,6 +48,7 @@ const KEYS: &[(&[&str], Keys)] = &[
         &["group"],
         &[
             (&["auto_scaling_group_name", "scaling_group_name"], Renamed("name")),
+            (&["tags"], Served),
             (
                 &["instance_id", "auto_scaling_group_arn", "created_time", "predicted_capacity", "warm_pool_size"],
                 NoEffect,
@@ -51,6 +64,7 @@ const KEYS: &[(&[&str], Keys)] = &[
         ],
     ),
     (&["group", "update-auto-scaling-group"], GROUP),
+    (&["update-auto-scaling-group"], &[(&["tags"], NoEffect)]),
     (&["warm_pool_configuration"], &[(&["auto_scaling_group_name", "status"], NoEffect)]),
     (
         &["update-stack"],
@@ -73,7 +87,7 @@ const KEYS: &[(&[&str], Keys)] = &[
     (&["put-lifecycle-hook"], &[(&["transition"], Renamed("lifecycle_transition"))]),
     (
         &["lifecycle_hooks", "put-lifecycle-hook"],
-        &[(&["notification_arn", "notification_target_arn", "role_arn"], NoEffect)],
+        &[(&["notification_arn"], NoEffect), (&["notification_target_arn", "role_arn"], Served)],
     ),
     (&["lifecycle_hooks", "scaling_policies", "scheduled_actions"], &[(&["auto_scaling_group_name"], NamesGroup)]),
     (&["load_balancer"], LOAD_BALANCER),
@@ -125,10 +139,7 @@ const KEYS: &[(&[&str], Keys)] = &[
 const GROUP: Keys = &[
     (&["launch_configuration_name"], Renamed("launch_configuration")),
     (&["health_check_types"], Renamed("health_check_type")),
-    (
-        &["context", "custom_policy_arn", "db_instance_ids", "placement_group", "service_linked_role_arn", "tags"],
-        NoEffect,
-    ),
+    (&["context", "custom_policy_arn", "db_instance_ids", "placement_group", "service_linked_role_arn"], NoEffect),
     (&["availability_zone_ids", "v_switch_ids", "vpc_zone_identifier"], ZONES),
     (&["load_balancer_ids", "load_balancer_names", "server_groups", "target_group_arns", "traffic_sources"], BALANCER),
     (&["desired_capacity_type"], Unmodelled("Sizes count instances, or their `weighted_capacity`.")),

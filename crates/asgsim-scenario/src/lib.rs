@@ -85,6 +85,7 @@ pub use model::stack::{
     AutoScalingCreationPolicy, ConfiguredCapacity, CreationPolicy, ReplacingUpdate, ResourceSignal, RollingUpdate,
     SignalsWhen, StackTime, TerraformReplacement, TerraformTimeouts, UpdateMethod, UpdatePolicy, UpdateStack,
 };
+pub use model::tags::{Tag, Tags};
 pub use model::target::{Choice, Target};
 pub use model::termination::{
     CustomPolicy, InstanceKind, ListedPolicy, MultiAzPolicy, RemovalPolicy, Returns, TerminationPolicy, ZoneTies,

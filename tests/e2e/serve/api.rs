@@ -55,7 +55,7 @@ fn calls_are_refused_as_aws_refuses_them() {
     ] {
         served.refuses(&format!("UpdateAutoScalingGroup&{parameters}"), invalid, cause);
     }
-    served.refuses("PutWarmPool", "InvalidAction", "PutWarmPool is not supported");
+    served.refuses("PutScalingPolicy", "InvalidAction", "PutScalingPolicy is not supported");
     served.refuses("DescribePolicies", "InvalidAction", "not supported");
     let ids: String = (1..=51).map(|n| format!("&InstanceIds.member.{n}=i-1")).collect();
     served.refuses(&format!("SetInstanceProtection&ProtectedFromScaleIn=true{ids}"), "LimitExceeded", "at most 50");
@@ -74,7 +74,7 @@ fn calls_are_refused_as_aws_refuses_them() {
 
 #[test]
 fn a_parameter_that_would_change_the_lifecycle_is_never_ignored() {
-    let mut served = Served::still();
+    let served = Served::still();
     served.refuses("UpdateAutoScalingGroup&DesiredCapacity=1&VPCZoneIdentifier=s", "ValidationError", "VPCZone");
     served.refuses("StartInstanceRefresh&Strategy=ReplaceRootVolume", "ValidationError", "not supported");
     served.refuses(
@@ -84,9 +84,8 @@ fn a_parameter_that_would_change_the_lifecycle_is_never_ignored() {
     );
     served.refuses("SuspendProcesses&ScalingProcesses.member.2=Launch", "ValidationError", "member.2");
     assert_eq!(served.states(), "InService InService InService");
-    served.call("PutLifecycleHook&LifecycleHookName=drain&HeartbeatTimeout=7200&RoleARN=r&NotificationTargetARN=q");
+    served.call("PutLifecycleHook&LifecycleHookName=drain&HeartbeatTimeout=7200");
     assert_eq!(all(&served.call("DescribeLifecycleHooks"), "GlobalTimeout"), ["172800"]);
-    assert_has(&served.signal("TERM").exits(0).err, "NotificationTargetARN gets nothing");
 }
 
 #[test]

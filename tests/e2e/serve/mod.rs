@@ -4,11 +4,15 @@ mod api;
 mod causes;
 mod events;
 mod guards;
+mod hosting;
+mod jobs;
+mod metadata;
 mod warm_pool;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -53,7 +57,11 @@ impl Served {
     fn of(scenario: &str, arguments: &str) -> Self {
         let desk = Desk::new();
         desk.write("group.toml", scenario);
-        let mut command = desk.command(&format!("serve group.toml --port 0 {arguments}"));
+        let command = desk.command(&format!("serve group.toml --port 0 --dates virtual {arguments}"));
+        Self::started(desk, command)
+    }
+
+    fn started(desk: Desk, mut command: Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut out = BufReader::new(child.stdout.take().unwrap());
         let first = line(&mut out);
@@ -62,19 +70,11 @@ impl Served {
     }
 
     fn connect(&self, bytes: &[u8]) -> TcpStream {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        // The server may answer, and hang up, before it has read everything.
-        _ = stream.write_all(bytes);
-        stream
+        connect(&self.address, bytes)
     }
 
-    /// The status and body. HTTP/1.0 spares the test chunks.
     fn with_headers(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
-        let text = format!("{request} HTTP/1.0\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-        let mut answer = Vec::new();
-        _ = self.connect(text.as_bytes()).read_to_end(&mut answer);
-        let answer = String::from_utf8(answer).unwrap();
-        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.into())
+        exchange(&self.address, request, headers, body)
     }
 
     fn http(&self, request: &str, body: &str) -> (u16, String) {
@@ -118,6 +118,16 @@ impl Served {
         self.ok("GET /events?follow=false", "").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    fn instance(&self, id: &str) -> Value {
+        serde_json::from_str(&self.ok(&format!("GET /instances/{id}"), "")).unwrap()
+    }
+
+    /// Takes every message that a queue has.
+    fn receive(&self, queue: &str, wait_secs: u32) -> String {
+        let body = serde_json::json!({ "QueueUrl": queue, "MaxNumberOfMessages": 10, "WaitTimeSeconds": wait_secs });
+        self.with_headers("POST /", "Host: localhost\r\nX-Amz-Target: AmazonSQS.ReceiveMessage", &body.to_string()).1
+    }
+
     /// The stream of events, once its headers have come.
     fn follow(&self) -> BufReader<TcpStream> {
         let mut stream = BufReader::new(self.connect(b"GET /events HTTP/1.0\r\nHost: localhost\r\n\r\n"));
@@ -141,6 +151,31 @@ impl Drop for Served {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
+    }
+}
+
+fn connect(address: &str, bytes: &[u8]) -> TcpStream {
+    let mut stream = TcpStream::connect(address).unwrap();
+    // The server may answer, and hang up, before it has read everything.
+    _ = stream.write_all(bytes);
+    stream
+}
+
+/// The status and body. HTTP/1.0 spares the test chunks.
+fn exchange(address: &str, request: &str, headers: &str, body: &str) -> (u16, String) {
+    let text = format!("{request} HTTP/1.0\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let mut answer = Vec::new();
+    _ = connect(address, text.as_bytes()).read_to_end(&mut answer);
+    let answer = String::from_utf8(answer).unwrap();
+    (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.into())
+}
+
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !is_so() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never came to be");
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 
@@ -254,6 +289,13 @@ fn what_cannot_be_served_is_refused_before_it_listens() {
     desk.asgsim("serve web.toml --port 0 --speed=-1").refuses(&["a speed is"]);
     desk.asgsim("serve web.toml --port 0 --notify localhost:1").refuses(&["http://"]);
     desk.asgsim("serve web.toml --port 0 --events -").refuses(&["stdout"]);
+    desk.asgsim("serve web.toml --port 0 --set lifecycle_hooks.drain.notification_target_arn=arn:aws:sqs:r:1:q.fifo")
+        .refuses(&["hook drain", "FIFO"]);
+    desk.asgsim("serve web.toml --port 0 --trouble lost=50").refuses(&["from 0 to 1"]);
+    desk.asgsim("serve web.toml --port 0 --queue a/b").refuses(&["a queue's name"]);
+    desk.asgsim("serve web.toml --port 0 --instance i-9 -- true").refuses(&["no instance i-9"]);
+    desk.write("endless.toml", GROUP);
+    desk.asgsim("serve endless.toml --port 0 -- true").refuses(&["--set duration="]);
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     desk.asgsim(&format!("serve web.toml --port {}", taken.local_addr().unwrap().port())).refuses(&["--port 0"]);
 }
@@ -272,4 +314,22 @@ fn an_early_stop_blames_the_duration_only_for_an_action_that_falls_after_it() {
     let summary = |duration| Served::of(&scenario, &format!("--speed 0 --set duration={duration}")).signal("TERM").out;
     assert!(!summary("2h").contains("action-after-end"));
     assert_has(&summary("30m"), "actions stop at 30m");
+}
+
+#[test]
+fn a_run_that_is_stopped_before_its_actions_have_had_their_effect_is_not_judged() {
+    let scenario = format!("actions = [{{ at = '1h', do = 'set-desired-capacity', desired_capacity = 2 }}]\n{GROUP}");
+    let stopped_after = |time: &str| {
+        let options = "--speed 0 --report out.html --set timing.reaction=10s --set expect.terminated.max=1";
+        let mut served = Served::of(&scenario, options);
+        served.advance(time);
+        (served.signal("TERM"), served.desk.read("out.html"))
+    };
+    for time in ["59m", "3605s"] {
+        let (ran, report) = stopped_after(time);
+        for told in [ran.exits(1).out, report] {
+            assert!(told.contains("! Not judged") && !told.contains("✓"), "{told}");
+        }
+    }
+    assert_has(&stopped_after("3610s").0.exits(0).out, "✓ Passed");
 }

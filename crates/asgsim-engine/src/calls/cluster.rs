@@ -17,7 +17,7 @@ impl Call<'_> {
         suits: impl Fn(NodeKey) -> bool,
     ) -> Answer<NodeKey> {
         let node_of = |key| cluster.nodes().of_instance(key);
-        let named = if let Target::Id(id) = target { self.fleet.find(id) } else { None };
+        let named = self.resolve_named(target);
         let key = named.map_or_else(|| self.resolve(target, place, |key| node_of(key).is_some_and(&suits)), Ok)?;
         Ok(node_of(key).ok_or_else(|| {
             format!("The instance {} has not joined the cluster, or has left it.", self.fleet[key].id)

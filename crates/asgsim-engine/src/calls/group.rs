@@ -68,7 +68,7 @@ impl Call<'_> {
         require!(
             force || self.fleet.totals().instances == 0,
             RefusalCode::ResourceInUse,
-            "The group still has instances, so deleting it needs force_delete."
+            "The group still has instances, so deleting it needs `force_delete`."
         );
         require!(
             !(force && self.settings.retains_abandoned()),

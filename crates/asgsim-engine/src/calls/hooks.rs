@@ -57,7 +57,8 @@ impl<'a> Call<'a> {
             "A group can have at most {most} lifecycle hooks."
         );
         let hook = Hook::put(keys, existing, dialect.provider);
-        let hook = hook.ok_or_else(|| format!("The hook {} is new, so it needs a transition.", keys.name))?;
+        let hook =
+            hook.ok_or_else(|| format!("The hook {} is new, so it needs a `lifecycle_transition`.", keys.name))?;
         Ok(vec![Order::Settings(SettingsOrder::PutHook(Box::new(hook)))])
     }
 

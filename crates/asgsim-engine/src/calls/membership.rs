@@ -23,7 +23,7 @@ impl Call<'_> {
         self.require_nothing_exclusive()?;
         let (total, max) = (self.fleet.totals().capacity as i64 + weight, self.settings.group().max_size);
         let fits = total <= max.into() || !self.settings.dialect().limits_manual_changes;
-        require!(fits, "The call would make {total} in all, and max_size is {max}.");
+        require!(fits, "The call would make {total} in all, and `max_size` is {max}.");
         let attach = |id: &InstanceId| Order::Fleet(FleetOrder::Attach { id: id.clone(), entrusted, through_hooks });
         Ok([self.shift_desired(weight)?].into_iter().chain(ids.iter().map(attach)).collect())
     }
@@ -90,7 +90,7 @@ impl Call<'_> {
             let min = group.min_size;
             require!(
                 group.desired_capacity > min,
-                "Currently, desiredSize equals minSize ({min}). Lower min_size, or let a replacement launch."
+                "Currently, desiredSize equals minSize ({min}). Lower `min_size`, or let a replacement launch."
             );
             shift = Some(self.shift_desired(-self.weight_of(&[key]))?);
         }
@@ -107,7 +107,7 @@ impl Call<'_> {
             );
             let (taken, min) = (self.counted_weight_of(keys), self.settings.group().min_size);
             let left = self.fleet.totals().capacity as i64 - taken;
-            require!(taken == 0 || left >= min.into(), "The call would leave {left}, and min_size is {min}.");
+            require!(taken == 0 || left >= min.into(), "The call would leave {left}, and `min_size` is {min}.");
         }
         Ok(())
     }

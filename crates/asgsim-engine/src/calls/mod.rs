@@ -105,11 +105,15 @@ struct Call<'a> {
 impl Call<'_> {
     /// Refuses a command that comes too late, or is malformed.
     fn admit(&self, command: &Command) -> Answer {
-        let is_about_a_wait =
-            matches!(command, Command::CompleteLifecycleAction { .. } | Command::RecordLifecycleActionHeartbeat { .. });
+        let is_about_a_wait = match command {
+            Command::CompleteLifecycleAction { .. } | Command::RecordLifecycleActionHeartbeat { .. } => true,
+            Command::UpdateContainerInstancesState { instance_ids, .. } => instance_ids
+                .iter()
+                .all(|target| self.resolve_named(target).is_some_and(|key| self.fleet[key].status.is_terminating())),
+            _ => false,
+        };
         // A real handler sees its instance out after the duration, as a modelled one does.
-        let is_in_time = self.phase == RunPhase::Started || (self.phase == RunPhase::Stopped && is_about_a_wait);
-        require!(is_in_time, "The run has ended.");
+        require!(self.phase == RunPhase::Started || is_about_a_wait, "{}", Refusal::RUN_HAS_ENDED);
         let outlives_group =
             is_about_a_wait || command.is_fault() || matches!(command, Command::TerminateInstances { .. });
         let name = &self.settings.group().name;

@@ -24,14 +24,14 @@ impl Call<'_> {
             ScalingRule::Simple { amount, .. } => {
                 require!(
                     metric_value.or(breach_threshold).is_none(),
-                    "A simple scaling policy takes no metric_value or breach_threshold."
+                    "A simple scaling policy takes no `metric_value` or `breach_threshold`."
                 );
                 self.require_cooldown_over(honor_cooldown)?;
                 *amount
             }
             ScalingRule::Step { steps, .. } => {
                 require!(!honor_cooldown, "Only a simple scaling policy can honor the cooldown.");
-                let needs = || "A step scaling policy needs metric_value and breach_threshold.".to_owned();
+                let needs = || "A step scaling policy needs `metric_value` and `breach_threshold`.".to_owned();
                 let (value, threshold) = metric_value.zip(breach_threshold).ok_or_else(needs)?;
                 let sides = [Comparison::AtOrAbove, Comparison::AtOrBelow];
                 (sides.into_iter().find_map(|side| step_for(steps, value, threshold, side)))

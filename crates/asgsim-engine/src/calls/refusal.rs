@@ -12,6 +12,11 @@ pub struct Refusal {
     pub message: String,
 }
 
+impl Refusal {
+    /// The message for a call that comes after `duration`. It is the simulator's, and no provider would give it.
+    pub const RUN_HAS_ENDED: &str = "The run has ended.";
+}
+
 /// A kind of error in AWS's API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

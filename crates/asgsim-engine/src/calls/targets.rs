@@ -43,6 +43,11 @@ impl Call<'_> {
         }
     }
 
+    /// The instance that a target names by its id, even if it has been detached.
+    pub(super) fn resolve_named(&self, target: &Target) -> Option<Key> {
+        if let Target::Id(id) = target { self.fleet.find(id) } else { None }
+    }
+
     fn member_named(&self, id: &InstanceId) -> Answer<Key> {
         let key = self.fleet.find(id).filter(|key| !self.fleet[*key].state().is_gone());
         key.ok_or_else(|| {

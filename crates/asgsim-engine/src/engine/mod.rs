@@ -22,7 +22,7 @@ use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
 use crate::timer::Timer;
 use crate::work::{Meters, Work};
-use crate::{GroupView, InstanceView, Question, RefreshView, Refusal, Reply, RunError, Sample};
+use crate::{ContainerInstanceView, GroupView, InstanceView, Question, RefreshView, Refusal, Reply, RunError, Sample};
 
 /// One auto scaling group on a virtual clock.
 ///
@@ -93,6 +93,15 @@ impl Engine {
         self.refused_calls += u64::from(outcome.is_err());
         self.finish_step();
         outcome
+    }
+
+    /// Has an instance that is leaving ask for no more jobs, as it does when a modelled handler starts on it. A driver
+    /// calls this for a real handler. On any other instance it does nothing.
+    pub fn stop_polling(&mut self, id: &InstanceId) {
+        if let Some(key) = self.fleet().find(id).filter(|key| self.fleet()[*key].state().is_leaving()) {
+            self.work.stop_polling(self.now(), key);
+            self.finish_step();
+        }
     }
 
     /// Answers the open [`question`](Self::question), if there is one.
@@ -182,6 +191,12 @@ impl Engine {
     /// One instance, which may be a detached one. A terminated one is forgotten.
     pub fn instance(&self, id: &InstanceId) -> Option<InstanceView> {
         self.fleet().find(id).map(|key| InstanceView::of(key, &self.settings, self.fleet(), &self.work))
+    }
+
+    /// An instance as ECS sees it, if it is in the scenario's ECS cluster.
+    pub fn container_instance(&self, id: &InstanceId) -> Option<ContainerInstanceView> {
+        let Some(Orchestrator::Ecs(ecs)) = &self.orchestrator else { return None };
+        ContainerInstanceView::of(self.fleet().find(id)?, ecs.cluster(), &self.work)
     }
 
     /// The group's hooks, in the order that it got them.

@@ -399,7 +399,7 @@ pub enum HookPhase {
 }
 
 /// Names one wait. It reads as a UUID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Token(pub [u64; 2]);
 
 impl Token {

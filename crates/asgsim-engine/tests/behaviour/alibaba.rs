@@ -170,9 +170,9 @@ fn a_removal_can_skip_all_hooks_or_those_that_it_lists() {
 #[test]
 fn calls_keep_the_count_and_the_desired_capacity_within_the_bounds() {
     let tight = alibaba(2).set("group.min_size=2").set("group.max_size=2");
-    tight.terminate(0, "i-1", false).run().assert_refused("min_size is 2");
-    tight.withdraw(0, "detach-instances", "i-1", false).run().assert_refused("min_size is 2");
-    tight.call(0, "attach-instances", "mine").run().assert_refused("max_size is 2");
+    tight.terminate(0, "i-1", false).run().assert_refused("`min_size` is 2");
+    tight.withdraw(0, "detach-instances", "i-1", false).run().assert_refused("`min_size` is 2");
+    tight.call(0, "attach-instances", "mine").run().assert_refused("`max_size` is 2");
     alibaba(2).update(0, "min_size = 3").run().assert_refused("must be between");
     alibaba(2).update(0, "max_size = 1").run().assert_refused("must be between");
 }

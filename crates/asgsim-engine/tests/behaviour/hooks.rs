@@ -139,7 +139,10 @@ fn an_edit_keeps_the_other_keys_and_affects_later_waits_only() {
 
 #[test]
 fn a_new_hook_needs_a_transition_and_room() {
-    group(1).act(60, "put-lifecycle-hook", "lifecycle_hook_name = 'x'").run().assert_refused("needs a transition");
+    group(1)
+        .act(60, "put-lifecycle-hook", "lifecycle_hook_name = 'x'")
+        .run()
+        .assert_refused("needs a `lifecycle_transition`");
     let full = (0..50).fold(group(1), |case, n| case.hook(&format!("h{n}"), "launching", ""));
     let put = |name| format!("lifecycle_hook_name = '{name}', lifecycle_transition = 'terminating'");
     let run = full.act(60, "put-lifecycle-hook", &put("h7")).act(70, "put-lifecycle-hook", &put("x")).run();

@@ -34,5 +34,14 @@ pub(crate) fn keys(object: &mut Object<'_>, provider: Provider, notes: &mut Note
     }
     let result = |word: &str| HookResult::parse(word).filter(|result| provider.rules().results.contains(result));
     let default_result = object.word("DefaultResult", result, notes)?;
-    Ok(HookKeys { name, transition, heartbeat_timeout, default_result, notification_metadata: None, handler: None })
+    Ok(HookKeys {
+        name,
+        transition,
+        heartbeat_timeout,
+        default_result,
+        notification_metadata: None,
+        notification_target_arn: None,
+        role_arn: None,
+        handler: None,
+    })
 }

@@ -88,6 +88,8 @@ fn add_hook(name: &Name, transition: Transition, file: &mut ScenarioFile) {
         heartbeat_timeout: None,
         default_result: None,
         notification_metadata: None,
+        notification_target_arn: None,
+        role_arn: None,
         handler: None,
     });
 }

@@ -42,6 +42,17 @@ impl FromStr for Speed {
     }
 }
 
+/// How virtual time moves while a handler's program is hosted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// It stands still, because the program is not ready.
+    Held,
+    /// It follows the clock, at the run's speed.
+    Timed,
+    /// It goes as fast as the engine can, because the program has nothing to do.
+    Skipping,
+}
+
 pub(super) struct Clock {
     speed: Speed,
     /// When it was last set, and to what.
@@ -57,6 +68,16 @@ impl Clock {
         *self = Self::new(self.speed, to);
     }
 
+    pub fn set_speed(&mut self, speed: Speed) {
+        if speed != self.speed {
+            *self = Self::new(speed, self.now());
+        }
+    }
+
+    pub fn is_still(&self) -> bool {
+        self.speed == Speed::STILL
+    }
+
     pub fn now(&self) -> Time {
         let passed = self.origin.0.elapsed().as_nanos() * u128::from(self.speed.millionths) / u128::from(MILLION);
         self.origin.1 + Span::from_nanos(passed.min(Span::LONGEST.as_nanos().into()) as u64)
@@ -65,7 +86,7 @@ impl Clock {
     /// Sleeps until the clock reaches `time`, or for [`LONGEST_SLEEP`] if that is sooner. It never returns if there is
     /// no `time` or the clock is still.
     pub async fn sleep_toward(&self, time: Option<Time>) {
-        let Some(time) = time.filter(|_| self.speed != Speed::STILL) else { return std::future::pending().await };
+        let Some(time) = time.filter(|_| !self.is_still()) else { return std::future::pending().await };
         let ahead = u128::from((time.max(self.origin.1) - self.origin.1).as_nanos());
         let nanos = (ahead * u128::from(MILLION)).div_ceil(self.speed.millionths.into());
         let longest = self.origin.0.elapsed() + LONGEST_SLEEP;

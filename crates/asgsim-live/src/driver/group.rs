@@ -6,7 +6,7 @@ use asgsim_scenario::{Command, HookResult, InstanceId};
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::{mpsc, oneshot};
 
-use super::notices::{Listener, Notice, Notices};
+use super::notices::{Listener, Notice, Notices, WaitId};
 
 /// Hands over an answer, once the consequences of the call have happened.
 pub(super) type Responder = Box<dyn FnOnce() + Send>;
@@ -69,10 +69,11 @@ impl Group {
         self.with_engine(|engine| engine.view()).await
     }
 
-    /// One instance as it stands, unless it has been terminated.
+    /// One instance as it stands, unless it has been terminated. If it is leaving, it takes no more jobs from now on,
+    /// since its handler knows that.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<InstanceView>, CallError> {
         let id = id.clone();
-        self.with_engine(move |engine| engine.instance(&id)).await
+        self.with_engine(move |engine| read_instance(engine, &id)).await
     }
 
     /// The virtual time.
@@ -94,8 +95,19 @@ impl Group {
     /// The notices of the waits that are open, and then every later one.
     pub fn notices(&self) -> Notices {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.listen(Box::new(move |notice| sender.send(notice.clone()).is_ok()));
-        Notices(receiver)
+        self.listen(Box::new(move |notice, _| sender.send(notice.clone()).is_ok()));
+        Notices { queue: receiver, group: self.clone() }
+    }
+
+    /// Says that a handler has received the notice of a wait, so that its instance takes no more jobs.
+    pub(crate) fn acknowledge(&self, WaitId { instance, token }: WaitId) {
+        let visit = move |engine: &mut Engine| -> Responder {
+            if engine.instance(&instance).is_some_and(|it| it.waits.iter().any(|wait| wait.token == token)) {
+                engine.stop_polling(&instance);
+            }
+            Box::new(|| {})
+        };
+        _ = self.requests.send(Request::WithEngine(Box::new(visit)));
     }
 
     pub(crate) fn listen(&self, listener: Listener) {
@@ -119,6 +131,12 @@ impl Group {
         self.requests.send(request).map_err(|_| CallError::Over)?;
         answer.await.map_err(|_| CallError::Over)
     }
+}
+
+/// An instance, for a handler that asks about it alone. One that is leaving then takes no more jobs.
+pub(crate) fn read_instance(engine: &mut Engine, id: &InstanceId) -> Option<InstanceView> {
+    engine.stop_polling(id);
+    engine.instance(id)
 }
 
 /// A subscription to a group's events. One that falls thousands behind loses the oldest, and is told.

@@ -1,30 +1,33 @@
 //! The task that owns the engine, and keeps the engine's time in step with tokio's clock.
 
 mod clock;
-mod group;
+pub(crate) mod group;
 mod idle;
-mod notices;
+pub(crate) mod notices;
 pub(crate) mod route;
+mod script;
 mod simulation;
 
 use std::time::Duration;
 
-use asgsim_engine::event::RunPhase;
+use asgsim_engine::event::{HookPhase, RunPhase};
 use asgsim_engine::{Engine, Event, EventKind, Observer, Outcome, Recorder, RunError, Sampler};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{RunsOn, Scenario, limits};
-use tokio::sync::{broadcast, mpsc};
+use tokio::sync::{broadcast, mpsc, watch};
 use tokio::task::yield_now;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use clock::Clock;
+pub(crate) use clock::Pace;
 pub use clock::Speed;
 use group::Request;
 pub use group::{CallError, Events, Group, Lagged};
 use notices::NoticeQueue;
 pub use notices::{Notice, Notices};
 pub use route::Location;
+use script::Script;
 pub use simulation::Simulation;
 
 const EVENTS_KEPT: usize = 16_384;
@@ -42,7 +45,12 @@ pub struct Driver {
     duration: Span,
     speed: Speed,
     runs_on: RunsOn,
+    /// Set if a program is hosted. The driver then answers after the run's end too, until it is stopped.
+    pace: Option<watch::Receiver<Pace>>,
     on_step: Box<StepListener>,
+    /// When `on_step` has asked to be called again.
+    listener_due: Option<Time>,
+    script: Script,
     notices: NoticeQueue,
     group: Group,
     requests: mpsc::UnboundedReceiver<Request>,
@@ -70,7 +78,10 @@ impl Driver {
             recorder: Recorder::new(scenario),
             duration: scenario.duration.unwrap_or(limits::DURATION),
             speed: Speed::REAL,
-            on_step: Box::new(|_| {}),
+            pace: None,
+            on_step: Box::new(|_, _| None),
+            listener_due: None,
+            script: Script::new(scenario),
             runs_on: RunsOn::Instance,
             notices: NoticeQueue::default(),
             group: Group { requests: sender, events: events.downgrade() },
@@ -102,10 +113,20 @@ impl Driver {
         self.stop.clone()
     }
 
-    /// Gives `listener` the events of each step together, before the observer and the handlers hear any of them.
+    /// Gives `listener` the events of each step together, before the observer and the handlers hear any of them. It
+    /// returns the time at which it is to be called again, even if nothing happens then.
     #[cfg(feature = "server")]
-    pub(crate) fn on_step(self, listener: impl FnMut(&[Event]) + Send + Sync + 'static) -> Self {
+    pub(crate) fn on_step(
+        self,
+        listener: impl FnMut(&Engine, &[Event]) -> Option<Time> + Send + Sync + 'static,
+    ) -> Self {
         Self { on_step: Box::new(listener), ..self }
+    }
+
+    /// Lets whoever hosts a handler's program hold the clock, or have it skip ahead.
+    #[cfg(feature = "server")]
+    pub(crate) fn paced_by(self, pace: Option<watch::Receiver<Pace>>) -> Self {
+        Self { pace, ..self }
     }
 
     /// Runs in the background.
@@ -120,17 +141,18 @@ impl Driver {
     pub async fn run(self, observer: &mut impl Observer) -> Result<Outcome, RunError> {
         let _over = self.stop.clone().drop_guard();
         let sampler = Sampler::new(observer.sample_periods(), self.duration);
-        let mut run = Run { clock: Clock::new(self.speed, Time::ZERO), driver: self, sampler, observer };
+        let mut run = Run { clock: Clock::new(Speed::STILL, Time::ZERO), driver: self, sampler, observer };
         run.follow_clock().await?;
         run.finish_drains()?;
         run.driver.recorder.note_refused_calls(run.driver.engine.refused_calls());
         let mut outcome = run.driver.recorder.finish();
         outcome.depends_on_seed = Some(run.driver.engine.depends_on_seed());
+        outcome.cut_short = run.driver.script.cut_short(run.driver.pace.is_some());
         Ok(outcome)
     }
 }
 
-type StepListener = dyn FnMut(&[Event]) + Send + Sync;
+type StepListener = dyn FnMut(&Engine, &[Event]) -> Option<Time> + Send + Sync;
 
 struct Run<'a, O> {
     driver: Driver,
@@ -141,15 +163,21 @@ struct Run<'a, O> {
 
 impl<O: Observer> Run<'_, O> {
     async fn follow_clock(&mut self) -> Result<(), RunError> {
+        self.follow_pace();
         // Subscriptions made before the run are registered first, so that they miss nothing of the first instant.
         while let Ok(request) = self.driver.requests.try_recv() {
             self.serve(request).await?;
         }
         loop {
             self.catch_up(Goal::Present).await?;
-            let (now, wake_at) = (self.driver.engine.now(), self.wake_at());
-            if self.driver.stop.is_cancelled() || self.driver.engine.phase() == RunPhase::Finished {
+            let is_finished = self.driver.engine.phase() == RunPhase::Finished;
+            let (now, wake_at) = (self.driver.engine.now(), self.wake_at().filter(|_| !is_finished));
+            if self.driver.stop.is_cancelled() || (is_finished && self.driver.pace.is_none()) {
                 return Ok(());
+            }
+            if self.follow_pace() == Pace::Skipping && !is_finished {
+                self.skip_ahead().await?;
+                continue;
             }
             if wake_at.is_some_and(|at| at <= now) {
                 match self.request_before_timeouts(now).await {
@@ -163,21 +191,51 @@ impl<O: Observer> Run<'_, O> {
                 () = self.driver.stop.cancelled() => {}
                 Some(request) = self.driver.requests.recv() => self.serve(request).await?,
                 () = self.clock.sleep_toward(wake_at) => {}
+                Some(()) = async { self.driver.pace.as_mut()?.changed().await.ok() } => {}
             }
         }
+    }
+
+    /// Stops or starts the clock as the pace asks, and returns the pace.
+    fn follow_pace(&mut self) -> Pace {
+        let pace = self.driver.pace.as_mut().map_or(Pace::Timed, |pace| *pace.borrow_and_update());
+        self.clock.set_speed(if pace == Pace::Held { Speed::STILL } else { self.driver.speed });
+        pace
+    }
+
+    /// Takes a few steps without waiting for the clock, and then answers the requests that have come.
+    async fn skip_ahead(&mut self) -> Result<(), RunError> {
+        for _ in 0..STEPS_PER_YIELD {
+            // The listener hears of a wait here, and changes the pace before any more time has passed.
+            self.publish();
+            if self.follow_pace() != Pace::Skipping || !self.step_toward(Time::NEVER, Engine::step)? {
+                break;
+            }
+        }
+        self.clock.set(self.driver.engine.now());
+        for _ in 0..self.driver.requests.len() {
+            if let Ok(request) = self.driver.requests.try_recv() {
+                self.serve(request).await?;
+            }
+        }
+        yield_now().await;
+        Ok(())
     }
 
     fn wake_at(&self) -> Option<Time> {
         let engine = &self.driver.engine;
         let for_work = engine.next_deadline().map(|at| at.max(engine.now() + MIN_WORK_INTERVAL));
-        [engine.next_timer(), for_work, self.driver.notices.next_arrival()].into_iter().flatten().min()
+        [engine.next_timer(), for_work, self.driver.notices.next_arrival(), self.driver.listener_due]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Waits for a request that should come before the timeouts due at `now`, until no other task can make one.
     async fn request_before_timeouts(&mut self, now: Time) -> Option<Request> {
         // Only on a paused clock can tasks act at the exact instant of a timeout. A running clock has already moved
         // past it, and a still one gets there by `advance`, which does not wait for handlers.
-        if self.driver.speed == Speed::STILL || self.clock.now() > now {
+        if self.clock.is_still() || self.clock.now() > now {
             return None;
         }
         // Most requests come from a task that is ready to run, and those need no thread to watch the runtime.
@@ -193,10 +251,11 @@ impl<O: Observer> Run<'_, O> {
 
     async fn serve(&mut self, request: Request) -> Result<(), RunError> {
         match request {
-            Request::Subscribe(listener) => self.driver.notices.subscribe(listener),
+            Request::Subscribe(listener) => self.driver.notices.subscribe(listener, self.driver.engine.now()),
             Request::WithEngine(visit) => {
                 self.catch_up(Goal::Present).await?;
                 let answer = visit(&mut self.driver.engine);
+                self.publish_call();
                 self.finish_instant()?;
                 answer();
             }
@@ -247,7 +306,7 @@ impl<O: Observer> Run<'_, O> {
         step: fn(&mut Engine, Time) -> Result<bool, RunError>,
     ) -> Result<bool, RunError> {
         self.publish();
-        let Driver { engine, notices, .. } = &mut self.driver;
+        let Driver { engine, notices, listener_due, .. } = &mut self.driver;
         let end_of_time = Time::ZERO + limits::DURATION;
         match engine.phase() {
             RunPhase::Finished => return Ok(false),
@@ -256,10 +315,12 @@ impl<O: Observer> Run<'_, O> {
             }
             _ if let Some(reply) = asgsim_engine::ask_policy(engine, self.observer) => engine.reply(&reply),
             phase => {
-                let stops = [notices.next_arrival(), (phase == RunPhase::Started).then_some(end_of_time)];
+                let stops =
+                    [notices.next_arrival(), *listener_due, (phase == RunPhase::Started).then_some(end_of_time)];
                 let next = stops.into_iter().flatten().fold(until, Time::min);
                 if !self.sampler.step(engine, next, step)? {
                     notices.deliver(next);
+                    self.publish();
                     return Ok(next < until);
                 }
             }
@@ -267,11 +328,27 @@ impl<O: Observer> Run<'_, O> {
         Ok(true)
     }
 
+    /// Publishes what came of a call. A heartbeat shows that its handler is at work on the instance.
+    fn publish_call(&mut self) {
+        let step: Vec<_> = self.driver.engine.events().collect();
+        for event in &step {
+            if let EventKind::Hook { instance, phase: HookPhase::Heartbeat, .. } = &event.kind {
+                self.driver.engine.stop_polling(instance);
+            }
+        }
+        self.publish_step(step);
+    }
+
     fn publish(&mut self) {
-        let Driver { engine, recorder, notices, events, runs_on, on_step, .. } = &mut self.driver;
-        let step: Vec<_> = engine.events().collect();
-        on_step(&step);
+        let step = self.driver.engine.events().collect();
+        self.publish_step(step);
+    }
+
+    fn publish_step(&mut self, step: Vec<Event>) {
+        let Driver { engine, recorder, notices, events, runs_on, on_step, listener_due, script, .. } = &mut self.driver;
+        *listener_due = on_step(engine, &step);
         for event in step {
+            script.observe(&event);
             recorder.observe(&event);
             let before = matches!(event.kind, EventKind::Sample(_)).then(|| self.observer.sample_periods());
             self.observer.observe(&event);

@@ -8,6 +8,7 @@ use asgsim_kernel::{Span, Time, Timers};
 use asgsim_scenario::{InstanceId, Name, RunsOn, Transition};
 use tokio::sync::mpsc;
 
+use super::Group;
 use super::route::{self, Location, Route};
 
 /// A notification that a lifecycle hook is holding an instance.
@@ -32,21 +33,41 @@ pub struct Notice {
     pub heartbeat_timeout: Span,
     /// The hook's `notification_metadata`.
     pub metadata: Option<String>,
+    /// The hook's `notification_target_arn`.
+    pub target_arn: Option<String>,
+}
+
+impl Notice {
+    pub(crate) fn wait(&self) -> WaitId {
+        WaitId { instance: self.instance.clone(), token: self.token }
+    }
+}
+
+/// Names one wait of one instance.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WaitId {
+    pub instance: InstanceId,
+    pub token: Token,
 }
 
 /// A queue of notices with no limit, so that a slow reader loses none.
 #[derive(Debug)]
-pub struct Notices(pub(super) mpsc::UnboundedReceiver<Notice>);
+pub struct Notices {
+    pub(super) queue: mpsc::UnboundedReceiver<Notice>,
+    pub(super) group: Group,
+}
 
 impl Notices {
     /// The next notice, or `None` once the run is over. As on a real group, its wait may have ended meanwhile.
+    ///
+    /// An instance that is leaving takes no more jobs once its notice has been read.
     pub async fn next(&mut self) -> Option<Notice> {
-        self.0.recv().await
+        self.queue.recv().await.inspect(|notice| self.group.acknowledge(notice.wait()))
     }
 }
 
-/// Takes a notice, and says whether it wants more.
-pub(crate) type Listener = Box<dyn FnMut(&Notice) -> bool + Send>;
+/// Takes a notice and the time, and says whether it wants more.
+pub(crate) type Listener = Box<dyn FnMut(&Notice, Time) -> bool + Send>;
 
 #[derive(Default)]
 pub(super) struct NoticeQueue {
@@ -60,10 +81,10 @@ pub(super) struct NoticeQueue {
 
 impl NoticeQueue {
     /// Adds a listener, which first hears what it has missed of the waits that are open.
-    pub fn subscribe(&mut self, mut listener: Listener) {
+    pub fn subscribe(&mut self, mut listener: Listener, now: Time) {
         let mut missed: Vec<_> = self.open.values().filter(|(_, arrived)| *arrived).map(|(notice, _)| notice).collect();
         missed.sort_by_key(|notice| notice.began);
-        if missed.into_iter().all(&mut listener) {
+        if missed.into_iter().all(|notice| listener(notice, now)) {
             self.listeners.push(listener);
         }
     }
@@ -87,6 +108,7 @@ impl NoticeQueue {
                 let settings = engine.lifecycle_hooks().find(|known| known.name == *hook);
                 let delay = settings.map_or(Span::ZERO, |hook| engine.notification_delay(instance, hook, runs_on));
                 let metadata = settings.and_then(|hook| hook.notification_metadata.clone());
+                let target_arn = settings.and_then(|hook| hook.notification_target_arn.clone());
                 let (origin, destination) = self.routes.get(instance).copied().unwrap_or(route::usual(transition));
                 let (instance, hook) = key.clone();
                 let notice = Notice {
@@ -99,6 +121,7 @@ impl NoticeQueue {
                     token,
                     heartbeat_timeout,
                     metadata,
+                    target_arn,
                 };
                 self.open.insert(key, (notice.clone(), false));
                 self.in_transit.set(event.t + delay, 0, notice);
@@ -118,7 +141,7 @@ impl NoticeQueue {
             if let Some((open, arrived)) = self.open.get_mut(&(notice.instance.clone(), notice.hook.clone())) {
                 *arrived |= open.token == notice.token;
             }
-            self.listeners.retain_mut(|listener| listener(&notice));
+            self.listeners.retain_mut(|listener| listener(&notice, now));
         }
     }
 }

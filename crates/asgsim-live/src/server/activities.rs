@@ -10,11 +10,13 @@ use asgsim_engine::{ById, Event, EventKind};
 use asgsim_history::wording::Description;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, InstanceId, Name, Scenario, State, Zone};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::account::Account;
 use super::causes::Causes;
+use super::dates::Calendar;
 use crate::Location;
 use crate::driver::route::{self, Route};
 
@@ -86,8 +88,9 @@ pub struct Activity {
     /// Its route, if that leads into or out of the warm pool.
     pub pool_route: Option<Route>,
     pub cause: Arc<str>,
-    pub began: Time,
-    pub ended: Option<Time>,
+    began: Time,
+    pub start_time: Timestamp,
+    pub end_time: Option<Timestamp>,
     pub status: Status,
     pub message: Option<String>,
     pub was_held: bool,
@@ -159,6 +162,7 @@ fn succeeded(activity: Activity) -> Activity {
 }
 
 pub struct Activities {
+    calendar: Calendar,
     causes: Causes,
     open: ById<Activity>,
     /// In the order that they ended.
@@ -167,8 +171,14 @@ pub struct Activities {
 }
 
 impl Activities {
-    pub fn new(scenario: &Scenario) -> Self {
-        Self { causes: Causes::new(scenario), open: ById::default(), ended: VecDeque::new(), begun: 0 }
+    pub fn new(scenario: &Scenario, calendar: Calendar) -> Self {
+        Self {
+            calendar,
+            causes: Causes::new(scenario, calendar),
+            open: ById::default(),
+            ended: VecDeque::new(),
+            begun: 0,
+        }
     }
 
     /// Those that AWS would still show, in no order.
@@ -225,7 +235,7 @@ impl Activities {
             _ => None,
         };
         self.causes.observe(event);
-        let ended = Activity { ended: Some(t), ..ended? };
+        let ended = Activity { end_time: Some(self.calendar.date(t)), ..ended? };
         self.ended.push_back(ended.clone());
         self.ended.drain(..self.ended.len().saturating_sub(KEPT));
         Some(ended)
@@ -241,7 +251,8 @@ impl Activities {
             pool_route: None,
             cause,
             began,
-            ended: None,
+            start_time: self.calendar.date(began),
+            end_time: None,
             status: Status::InProgress,
             message: None,
             was_held: false,
@@ -301,7 +312,7 @@ mod tests {
                 { at = "2m", do = "set-desired-capacity", desired_capacity = 20 },
             ]"#;
         let scenario = toml.parse().unwrap();
-        let mut activities = Activities::new(&scenario);
+        let mut activities = Activities::new(&scenario, Calendar::Real(crate::Speed::REAL));
         let mut events = Vec::new();
         asgsim_engine::run(&scenario, &mut events).unwrap();
         events.chunk_by(|a, b| a.t == b.t).for_each(|step| _ = activities.observe(step));

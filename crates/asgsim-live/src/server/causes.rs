@@ -9,14 +9,14 @@ use asgsim_history::wording::{self, Purpose, Reason, Request, Sentence, Statemen
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{InstanceId, Name, Provider, Scaler, ScalingRule, Scenario, State, Zone};
 
-use super::account::Account;
 use super::activities::Kind;
+use super::dates::Calendar;
 
 /// A cause is cut off before it has named this many victims.
 const MOST_NAMED: usize = 20;
 
 pub struct Causes {
-    account: Account,
+    calendar: Calendar,
     /// How long before a launch the group decided on it, if that is always the same.
     launch_delay: Span,
     members: ById<Member>,
@@ -73,13 +73,13 @@ impl Member {
 }
 
 impl Causes {
-    pub fn new(scenario: &Scenario) -> Self {
+    pub fn new(scenario: &Scenario, calendar: Calendar) -> Self {
         let alarms = scenario.scaling_policies.iter().flat_map(|policy| {
             policy.alarms().map(|alarm| Alarm { name: alarm.name.clone(), policy: policy.name.clone(), is_on: false })
         });
         let predictive = scenario.scaling_policies.iter().filter(|it| matches!(it.rule, ScalingRule::Predictive(_)));
         Self {
-            account: Account::new(scenario),
+            calendar,
             launch_delay: scenario.timing.launch_delay.as_fixed().unwrap_or_default(),
             members: ById::default(),
             capacity: 0,
@@ -319,7 +319,7 @@ impl Causes {
     }
 
     fn at(&self, t: Time, sentence: Sentence) -> Statement {
-        Statement { at: Some(self.account.timestamp(t)), sentence }
+        Statement { at: Some(self.calendar.date(t)), sentence }
     }
 }
 

@@ -1,11 +1,12 @@
-//! The routes that AWS has no call for: events, the clock, faults, and what an instance can see of itself.
+//! The routes that AWS has no call for: events, the clock, faults and instances.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use asgsim_engine::{Engine, InstanceView};
+use asgsim_engine::Engine;
+use asgsim_engine::event::Machine;
 use asgsim_kernel::{Span, Time};
-use asgsim_scenario::{Command, FaultKind, PoolState, Provider, State as Lifecycle};
+use asgsim_scenario::{Command, FaultKind, InstanceId};
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{Path, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -13,12 +14,16 @@ use axum::response::{IntoResponse, Response};
 use serde_json::{Map, Value, json};
 
 use super::Shared;
-use super::query::{ApiError, Params};
+use super::api::{ApiError, Params};
+use super::dates::to_millisecond;
+use super::metadata::Service;
+use super::post::feed::Item;
+use crate::driver::group::read_instance;
 
 type Server = State<Arc<Shared>>;
-type Answer = Result<Response, HttpError>;
+pub type Answer = Result<Response, HttpError>;
 
-pub struct HttpError(StatusCode, String);
+pub struct HttpError(pub StatusCode, pub String);
 
 impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
@@ -38,7 +43,8 @@ fn as_json(value: &Value) -> Response {
 }
 
 fn time(server: &Shared, now: Time) -> Response {
-    as_json(&json!({ "t": now, "time": server.account.date(now), "speed": server.options.speed.factor() }))
+    let date = to_millisecond(server.account.calendar.date(now));
+    as_json(&json!({ "t": now, "time": date, "speed": server.options.speed.factor() }))
 }
 
 /// Converts plain-text errors, from the guard or from axum itself, to the JSON that all other errors use.
@@ -66,9 +72,15 @@ pub async fn events(State(server): Server, RawQuery(query): RawQuery) -> Answer 
     let follow = params.get("follow")?.unwrap_or(true);
     params.finish()?;
     server.group.now().await?;
-    let reader = if follow { server.journal().feed.reader() } else { server.journal().feed.history() };
-    let lines = futures_util::stream::unfold(reader, |mut reader| async {
-        Some((Ok::<_, Infallible>(reader.next().await?.into_line()), reader))
+    server.note_listening();
+    let reader = if follow { server.post().events.reader() } else { server.post().events.history() };
+    let lines = futures_util::stream::unfold((reader, server), move |(mut reader, server)| async move {
+        let item = reader.next().await?;
+        // The history is for looking back, so only the stream counts as a delivery.
+        if let (Item::Event(letter), true) = (&item, follow) {
+            server.note_received(letter);
+        }
+        Some((Ok::<_, Infallible>(item.into_line()), (reader, server)))
     });
     Ok(([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines)).into_response())
 }
@@ -81,6 +93,7 @@ pub async fn advance(State(server): Server, RawQuery(query): RawQuery, body: Byt
     let mut params = Params::read(query, &body)?;
     let by: Span = params.require::<String>("by")?.parse().map_err(ApiError::invalid)?;
     params.finish()?;
+    server.note_listening();
     Ok(time(&server, server.group.advance(by).await?))
 }
 
@@ -96,57 +109,27 @@ pub async fn fault(State(server): Server, Path(name): Path<String>, RawQuery(que
     clock(State(server)).await
 }
 
-async fn find(server: &Shared, id: &str) -> Result<InstanceView, HttpError> {
-    let found = server.group.instance(&id.into()).await?;
-    found.ok_or_else(|| HttpError(StatusCode::NOT_FOUND, format!("there is no instance {id}")))
-}
-
 pub async fn instance(State(server): Server, Path(id): Path<String>) -> Answer {
-    Ok(as_json(&json!(find(&server, &id).await?)))
-}
-
-/// Clients of the metadata service ask for a token first. It is never checked.
-pub async fn metadata_token(headers: HeaderMap) -> Answer {
-    const TTL: &str = "x-aws-ec2-metadata-token-ttl-seconds";
-    let ttl = headers.get(TTL).ok_or_else(|| ApiError::invalid(format!("the header {TTL} is missing")))?;
-    Ok(([(TTL, ttl.clone())], "asgsim").into_response())
-}
-
-pub async fn metadata(State(server): Server, Path((id, item)): Path<(String, String)>) -> Answer {
-    let instance = find(&server, &id).await?;
-    let pool_state = |engine: &mut Engine| engine.group().warm_pool_configuration.as_ref().map(|pool| pool.pool_state);
-    let pool_state = server.group.with_engine(pool_state).await?.unwrap_or(PoolState::Stopped);
-    let journal = server.journal();
-    let date = |time: Option<Time>| {
-        let absent = || HttpError(StatusCode::NOT_FOUND, format!("{id} has had no such warning"));
-        time.map(|time| server.account.short_date(time)).ok_or_else(absent)
+    let (id, group) = (InstanceId::from(id.as_str()), server.group.clone());
+    let describe = move |engine: &mut Engine| {
+        let missing = || HttpError(StatusCode::NOT_FOUND, format!("there is no instance {id}"));
+        let instance = read_instance(engine, &id).ok_or_else(missing)?;
+        let url = (instance.machine != Machine::Terminated).then(|| server.ports().url_of(&server, &id));
+        let mut answer = json!(instance);
+        answer["metadata_url"] = url.flatten().into();
+        Ok(as_json(&answer))
     };
-    let reclaimed = journal.interruption_notices.get(&instance.id).map(|at| *at + Provider::Aws.rules().spot_notice);
-    let text = match item.as_str() {
-        "autoscaling/target-lifecycle-state" => target_state(instance.state, pool_state).to_string(),
-        "instance-id" => id,
-        "placement/availability-zone" => instance.zone.to_string(),
-        "instance-life-cycle" => instance.market.to_string(),
-        "spot/instance-action" => json!({ "action": "terminate", "time": date(reclaimed)? }).to_string(),
-        "spot/termination-time" => date(reclaimed)?,
-        "events/recommendations/rebalance" => {
-            json!({ "noticeTime": date(journal.rebalance_recommendations.get(&instance.id).copied())? }).to_string()
-        }
-        _ => return Err(HttpError(StatusCode::NOT_FOUND, format!("the metadata item {item} is not supported"))),
-    };
-    Ok(text.into_response())
+    group.with_engine(describe).await?
 }
 
-/// The steady state that an instance is heading for.
-fn target_state(state: Lifecycle, pool_state: PoolState) -> Lifecycle {
-    use Lifecycle::*;
-    match state {
-        EnteringStandby | Standby => Standby,
-        Detaching | Detached => Detached,
-        _ if state.is_pending() || state.is_in_service() => InService,
-        _ if state.is_warm() => state,
-        _ if state.is_warming() || state.is_returning() => pool_state.lifecycle_state(),
-        _ if state.is_pooled() => WarmedTerminated,
-        _ => Terminated,
-    }
+fn metadata_of(server: Arc<Shared>, id: &str) -> Service {
+    Service { server, id: id.into(), outlasts_instance: false }
+}
+
+pub async fn metadata_token(State(server): Server, Path(id): Path<String>, headers: HeaderMap) -> Answer {
+    metadata_of(server, &id).token(&headers)
+}
+
+pub async fn metadata(State(server): Server, Path((id, path)): Path<(String, String)>, headers: HeaderMap) -> Answer {
+    metadata_of(server, &id).item(path, headers).await
 }

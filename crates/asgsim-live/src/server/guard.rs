@@ -4,13 +4,16 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::Next;
+use axum::middleware::{Next, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 
-pub const MAX_BODY_BYTES: usize = 1 << 20;
+use super::control::error_as_json;
+
+const MAX_BODY_BYTES: usize = 1 << 20;
 
 pub struct Guard {
     only_loopback: bool,
@@ -20,6 +23,14 @@ pub struct Guard {
 impl Guard {
     pub fn new(listens_on: IpAddr, names: &[String]) -> Self {
         Self { only_loopback: listens_on.is_loopback(), names: [names, &["localhost".into()]].concat() }
+    }
+
+    /// These routes, behind the checks that every port has.
+    pub fn around(self, routes: Router) -> Router {
+        let guarded =
+            routes.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).layer(from_fn_with_state(Arc::new(self), admit));
+        // A layer of the same router would not see the `Allow` header of a 405.
+        Router::new().fallback_service(guarded).layer(map_response(error_as_json))
     }
 
     fn reason_to_refuse(&self, headers: &HeaderMap) -> Option<&'static str> {
@@ -41,7 +52,7 @@ impl Guard {
     }
 }
 
-pub async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     match guard.reason_to_refuse(request.headers()) {
         Some(reason) => (StatusCode::FORBIDDEN, reason).into_response(),
         None => next.run(request).await,

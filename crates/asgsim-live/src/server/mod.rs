@@ -1,4 +1,4 @@
-//! The driver behind AWS's Auto Scaling Query API, with routes of its own for events, faults and the clock.
+//! The driver behind as much of AWS's API as drain handlers use, with routes of its own for events, faults and the clock.
 //!
 //! ```
 //! use asgsim_live::server::{Options, Server};
@@ -19,74 +19,45 @@
 
 mod account;
 mod activities;
+mod api;
 mod causes;
 mod control;
-mod event_bridge;
-mod feed;
+mod dates;
 mod guard;
+mod hosting;
 mod journal;
-mod notify;
-mod query;
+mod machines;
+mod metadata;
+mod options;
+mod post;
+mod shared;
+mod trouble;
 
-use std::io;
 use std::net::SocketAddr;
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use asgsim_engine::{Observer, Outcome, RunError};
-use asgsim_scenario::{Command, Name, Provider, RunsOn, Scenario};
+use asgsim_scenario::{RunsOn, Scenario};
 use axum::Router;
 use axum::routing::{get, post, put};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::{Driver, Group, Speed};
-use account::Account;
+use crate::Driver;
+pub use dates::Dates;
 use guard::Guard;
-use journal::Journal;
-pub use notify::Webhook;
+pub use hosting::{Host, HostOptions};
+pub use options::{Options, Unservable};
+pub use post::event_bridge::DetailType;
+pub use post::notify::{NotifyAs, Webhook};
+pub use post::target::QueueName;
+use shared::Shared;
+pub use trouble::Trouble;
 
 /// How long responses and webhook deliveries in progress may take to finish once the run is over.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
-
-/// How to serve.
-#[derive(Clone)]
-pub struct Options {
-    /// Where to listen. There is no authentication, so the default is loopback, on a free port.
-    pub address: SocketAddr,
-    /// Names that requests may call the server by, besides `localhost` and its addresses.
-    pub allowed_hosts: Vec<String>,
-    /// How fast virtual time passes.
-    pub speed: Speed,
-    /// Where to post each EventBridge event.
-    pub notify: Option<Webhook>,
-    /// Called with warnings for the user, such as a delivery that failed. The text may quote a request.
-    pub warn: Arc<dyn Fn(&str) + Send + Sync>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let (address, warn) = (([127, 0, 0, 1], 0).into(), Arc::new(|_: &str| {}));
-        Self { address, allowed_hosts: Vec::new(), speed: Speed::REAL, notify: None, warn }
-    }
-}
-
-/// Why a scenario cannot be served.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Unservable {
-    /// It is another provider's.
-    #[error("the server speaks only AWS's API, and this scenario follows the rules of {}", .0.rules().title)]
-    Provider(Provider),
-    /// AWS would refuse this hook.
-    #[error("hook {0} has a heartbeat timeout above 7200 s, which AWS refuses; longer waits need heartbeats")]
-    HeartbeatTimeout(Name),
-    /// The address cannot be bound.
-    #[error("cannot listen on {0}: {1}")]
-    Listen(SocketAddr, io::Error),
-}
 
 /// A server that has its port. Its clock starts, and it answers, when it [`run`](Self::run)s.
 pub struct Server {
@@ -94,36 +65,21 @@ pub struct Server {
     address: SocketAddr,
     driver: Driver,
     shared: Arc<Shared>,
-}
-
-/// What every request can reach.
-struct Shared {
-    group: Group,
-    account: Account,
-    journal: Mutex<Journal>,
-    /// How many calls there have been, which numbers their ids.
-    requests: AtomicU64,
-    options: Options,
-}
-
-impl Shared {
-    fn journal(&self) -> MutexGuard<'_, Journal> {
-        self.journal.lock().expect("nothing panics while it is held")
-    }
+    host: Option<Host>,
 }
 
 impl Server {
     /// Checks that AWS could have this group, and takes the port.
-    pub async fn bind(scenario: &Scenario, options: Options) -> Result<Self, Unservable> {
-        check(scenario)?;
+    pub async fn bind(scenario: &Scenario, mut options: Options) -> Result<Self, Unservable> {
+        let targets = options.settle(scenario)?;
         let unavailable = |error| Unservable::Listen(options.address, error);
         let listener = TcpListener::bind(options.address).await.map_err(unavailable)?;
         let address = listener.local_addr().map_err(unavailable)?;
         let driver = Driver::new(scenario).speed(options.speed).handler_runs_on(RunsOn::Outside);
-        let account = Account::new(scenario);
-        let journal = Mutex::new(Journal::new(scenario));
-        let shared = Arc::new(Shared { group: driver.group(), account, journal, requests: AtomicU64::new(0), options });
-        Ok(Self { listener, address, driver, shared })
+        let shared = Arc::new(Shared::new(scenario, options, targets, address, &driver));
+        let host = shared.hosting.as_ref().map(|hosting| Host::new(&shared, hosting, scenario)).transpose()?;
+        let driver = driver.paced_by(shared.hosting.as_ref().map(|hosting| hosting.pacer.pace()));
+        Ok(Self { listener, address, driver, shared, host })
     }
 
     /// Where it listens.
@@ -136,66 +92,61 @@ impl Server {
         self.driver.stop_token()
     }
 
+    /// Takes the means to start and stop the handler's program, if [`Options::host`] is set. The server then runs until
+    /// this is dropped.
+    pub fn host(&mut self) -> Option<Host> {
+        self.host.take()
+    }
+
     /// Serves until the scenario ends or the stop token is cancelled. `observer` hears every event.
     pub async fn run(self, observer: &mut impl Observer) -> Result<Outcome, RunError> {
-        let Self { listener, driver, shared, .. } = self;
-        let (stop, tasks, listening) = (driver.stop_token(), TaskTracker::new(), shared.clone());
-        shared.group.listen(Box::new(move |notice| {
-            listening.journal().announce(notice);
+        let Self { listener, driver, shared, host, .. } = self;
+        drop(host);
+        let (stop, tasks) = (driver.stop_token(), TaskTracker::new());
+        let (listening, recording, pacing) = (shared.clone(), shared.clone(), shared.clone());
+        shared.group.listen(Box::new(move |notice, now| {
+            listening.post().announce(notice, now);
             true
         }));
-        if let Some(webhook) = shared.options.notify.clone() {
-            let reader = shared.journal().feed.reader();
-            tasks.spawn(webhook.deliver(reader, shared.clone()));
+        if let (Some(webhook), Some(feed)) = (shared.options.notify.clone(), &shared.post().webhook) {
+            tasks.spawn(webhook.deliver(feed.reader(), shared.clone()));
         }
-        let serving = axum::serve(listener, routes(&shared)).with_graceful_shutdown(stop.clone().cancelled_owned());
-        tasks.spawn(serving.into_future());
-
-        let recording = shared.clone();
-        let driver = driver.on_step(move |events| {
-            // After a stop, the driver finishes the remaining drains at once. Clients must not see those events.
-            if !stop.is_cancelled() {
-                recording.journal().observe(events);
+        tasks.spawn(stop.clone().run_until_cancelled_owned(async move {
+            if let Some(hosting) = &pacing.hosting {
+                hosting.keep_pace(&pacing).await;
             }
-        });
-        let outcome = driver.run(observer).await;
-        shared.journal().feed.close();
+        }));
+        tasks
+            .spawn(axum::serve(listener, routes(&shared)).with_graceful_shutdown(stop.cancelled_owned()).into_future());
+
+        let mut outcome = driver.on_step(move |engine, step| recording.observe(engine, step)).run(observer).await;
+        shared.close();
         tasks.close();
         if tokio::time::timeout(SHUTDOWN_GRACE, tasks.wait()).await.is_err() {
-            (shared.options.warn)("the run is over, and a request or a delivery was cut short");
+            shared.warn("the run is over, and a request or a delivery was cut short");
+        }
+        if let (Ok(outcome @ Outcome { cut_short: None, .. }), Some(hosting)) = (&mut outcome, &shared.hosting) {
+            outcome.findings.extend(hosting.findings(&shared));
         }
         outcome
     }
 }
 
-fn check(scenario: &Scenario) -> Result<(), Unservable> {
-    if scenario.provider != Provider::Aws {
-        return Err(Unservable::Provider(scenario.provider));
-    }
-    let listed = scenario.lifecycle_hooks.iter().map(|hook| (&hook.name, hook.heartbeat_timeout));
-    let put = scenario.actions.iter().filter_map(|action| match &action.command {
-        Command::PutLifecycleHook(put) => Some((&put.lifecycle_hook_name, put.heartbeat_timeout?)),
-        _ => None,
-    });
-    let too_long = listed.chain(put).find(|(_, timeout)| *timeout > Provider::Aws.rules().longest_heartbeat_timeout);
-    too_long.map_or(Ok(()), |(name, _)| Err(Unservable::HeartbeatTimeout(name.clone())))
-}
-
 fn routes(shared: &Arc<Shared>) -> Router {
-    let guard = Guard::new(shared.options.address.ip(), &shared.options.allowed_hosts);
     let routes = Router::new()
-        .route("/", post(query::answer).get(query::answer))
+        .route("/", post(api::answer).get(api::answer))
         .route("/events", get(control::events))
         .route("/clock", get(control::clock))
         .route("/clock/advance", post(control::advance))
         .route("/faults/{fault}", post(control::fault))
         .route("/instances/{id}", get(control::instance))
         .route("/instances/{id}/latest/api/token", put(control::metadata_token))
-        .route("/instances/{id}/latest/meta-data/{*item}", get(control::metadata))
+        .route("/instances/{id}/latest/{*path}", get(control::metadata))
         .fallback(control::unknown)
-        .layer(axum::extract::DefaultBodyLimit::max(guard::MAX_BODY_BYTES))
-        .layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::admit))
         .with_state(shared.clone());
-    // A layer of the same router would not see the `Allow` header of a 405.
-    Router::new().fallback_service(routes).layer(axum::middleware::map_response(control::error_as_json))
+    Guard::new(shared.options.address.ip(), &shared.options.allowed_hosts).around(routes)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics while it is held")
 }

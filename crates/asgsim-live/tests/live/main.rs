@@ -1,6 +1,7 @@
 //! The driver, on a paused clock.
 
 mod clock;
+mod jobs;
 mod model;
 mod subscribers;
 

@@ -32,11 +32,12 @@ const TILES: usize = 6;
 
 /// A run's report: its verdict, a lane for each instance, the charts under them, and what was measured.
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
-    let (verdict, judged) = match chronicle.interrupted_at() {
-        Some(at) => (results::no_verdict(at), &[][..]),
+    let no_verdict = chronicle.interrupted_at().map(results::no_verdict).or_else(|| results::cut_short(outcome));
+    let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| no_verdict.is_none());
+    let (verdict, judged) = match no_verdict {
+        Some(why) => (why, &[][..]),
         None => (results::verdict(scenario, &chronicle.story, outcome), &outcome.expectations[..]),
     };
-    let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| chronicle.interrupted_at().is_none());
     let header = el("header")
         .child(headline(verdict))
         .children(

@@ -22,7 +22,7 @@ use asgsim_scenario::Scenario;
 use crate::Story;
 use crate::line::{FAINT, Line, NAME, plain, styled};
 use crate::words::notable::notable;
-use crate::words::results::{no_verdict, seed_caveat, verdict, which_group, which_run};
+use crate::words::results::{cut_short, no_verdict, seed_caveat, verdict, which_group, which_run};
 use crate::words::{replicas, unserved};
 pub use exploration::{Replay, caveats};
 use page::Page;
@@ -53,6 +53,9 @@ impl Terminal {
 
     /// A run: its verdict, what happened, who left and how, and what was measured.
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
+        if let Some(why) = cut_short(outcome) {
+            return self.run_without_verdict(scenario, story, outcome, why);
+        }
         let mut page = Page::new(self.width);
         page.table(0, [verdict(scenario, story, outcome)]);
         if let Some((sentence, command)) = seed_caveat(story, outcome) {
@@ -66,8 +69,12 @@ impl Terminal {
 
     /// A run that was stopped `at` a time short of its duration. It has no verdict.
     pub fn interrupted_run(self, scenario: &Scenario, story: &Story, outcome: &Outcome, at: Time) -> String {
+        self.run_without_verdict(scenario, story, outcome, no_verdict(at))
+    }
+
+    fn run_without_verdict(self, scenario: &Scenario, story: &Story, outcome: &Outcome, why: (Line, Line)) -> String {
         let mut page = Page::new(self.width);
-        page.table(0, [no_verdict(at)]);
+        page.table(0, [why]);
         account(&mut page, scenario, story, outcome);
         results::findings(&mut page, &outcome.findings);
         page.finish()

@@ -1,6 +1,6 @@
 //! Which run this is, and how it compares with what was expected.
 
-use asgsim_engine::{Metrics, Outcome, Unjudged, Unmeasured, Verdict};
+use asgsim_engine::{CutShort, Metrics, Outcome, Unjudged, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
@@ -121,6 +121,21 @@ pub fn seed_caveat<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static 
 pub fn no_verdict(at: Time) -> (Line, Line) {
     let text = format!("at {}: the results are partial, and no expectation is judged", clock(at));
     (styled(WARNING.bold(), "Interrupted"), plain(text))
+}
+
+/// What stands in place of the verdict of a live run, if it was cut short.
+pub fn cut_short(outcome: &Outcome) -> Option<(Line, Line)> {
+    let not_judged = |why: String| (styled(WARNING.bold(), "! Not judged"), plain(why));
+    Some(match outcome.cut_short.as_ref()? {
+        CutShort::HandlerDied { at, how } => {
+            (styled(BAD.bold(), "✗ Failed"), plain(format!("at {}, the handler {how}", clock(*at))))
+        }
+        CutShort::BeforeActions(at) => {
+            not_judged(format!("stopped at {}, before the scenario's actions had happened", clock(*at)))
+        }
+        CutShort::BeforeDuration(at) => not_judged(format!("stopped at {}, before the end of `duration`", clock(*at))),
+        _ => not_judged("the run was cut short".into()),
+    })
 }
 
 /// The value, rounded unless that would make it look equal to a bound that it breaks.

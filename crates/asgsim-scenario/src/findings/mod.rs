@@ -133,6 +133,7 @@ impl Finding {
         "custom-policy-failed",
         "price-missing",
         "version-unknown",
+        "handler-untested",
         Self::STARTUP_ASSUMED,
     ];
 

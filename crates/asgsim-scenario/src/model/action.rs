@@ -469,6 +469,10 @@ pub struct PutHook {
     pub default_result: Option<HookResult>,
     /// Text that is passed on in the hook's notices.
     pub notification_metadata: Option<String>,
+    /// The ARN of the SQS queue or SNS topic that `asgsim serve` sends the hook's messages to. An empty one is none.
+    pub notification_target_arn: Option<String>,
+    /// The ARN of the role that sends them, which `asgsim serve` only reads back.
+    pub role_arn: Option<String>,
     /// The user's code behind the hook.
     pub handler: Option<Handler>,
 }
@@ -483,6 +487,8 @@ impl PutHook {
             heartbeat_timeout: put.heartbeat_timeout,
             default_result: put.default_result,
             notification_metadata: put.notification_metadata,
+            notification_target_arn: put.notification_target_arn,
+            role_arn: put.role_arn,
             handler: put.handler,
         }
     }

@@ -57,6 +57,8 @@ settings_table! {
     billing: Billing = Billing::PerSecond,
     /// A model of the function behind a custom policy.
     custom_policy: Option<CustomPolicy> = None,
+    /// Its tags, which only the clients of `asgsim serve` see.
+    tags: Tags = Tags::default(),
 
     /// AWS: who goes first within the fullest zones. Each policy narrows the one before.
     termination_policies: Vec<ListedPolicy> = vec![TerminationPolicy::Default.into()],

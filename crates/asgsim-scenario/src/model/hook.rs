@@ -24,6 +24,10 @@ pub struct HookKeys {
     pub default_result: Option<HookResult>,
     /// Text that is passed on in the hook's notices.
     pub notification_metadata: Option<String>,
+    /// The ARN of the SQS queue or SNS topic that `asgsim serve` sends the hook's messages to. An empty one is none.
+    pub notification_target_arn: Option<String>,
+    /// The ARN of the role that sends them, which `asgsim serve` only reads back.
+    pub role_arn: Option<String>,
     /// The user's code behind the hook. With none, the hook just times out.
     pub handler: Option<Handler>,
 }
@@ -42,6 +46,10 @@ pub struct Hook {
     pub default_result: HookResult,
     /// Text that is passed on in the hook's notices.
     pub notification_metadata: Option<String>,
+    /// The ARN of the SQS queue or SNS topic that `asgsim serve` sends the hook's messages to.
+    pub notification_target_arn: Option<String>,
+    /// The ARN of the role that sends them, which `asgsim serve` only reads back.
+    pub role_arn: Option<String>,
     /// The user's code behind the hook.
     pub handler: Option<Handler>,
 }
@@ -50,6 +58,9 @@ impl Hook {
     /// The hook that `keys` create or, given the `existing` one of that name, update it to. A new one needs a transition.
     pub fn put(keys: &HookKeys, existing: Option<&Self>, provider: Provider) -> Option<Self> {
         let (keys, rules) = (keys.clone(), provider.rules());
+        let arn = |given: Option<String>, kept: fn(&Self) -> &Option<String>| {
+            given.or_else(|| kept(existing?).clone()).filter(|arn| !arn.is_empty())
+        };
         Some(Self {
             name: keys.name,
             transition: keys.transition.or(existing.map(|hook| hook.transition))?,
@@ -58,6 +69,8 @@ impl Hook {
             default_result: (keys.default_result.or(existing.map(|hook| hook.default_result)))
                 .unwrap_or(rules.default_result),
             notification_metadata: keys.notification_metadata.or_else(|| existing?.notification_metadata.clone()),
+            notification_target_arn: arn(keys.notification_target_arn, |hook| &hook.notification_target_arn),
+            role_arn: arn(keys.role_arn, |hook| &hook.role_arn),
             handler: keys.handler.or_else(|| existing?.handler.clone()),
         })
     }

@@ -27,6 +27,7 @@ pub(crate) mod scaling;
 pub(crate) mod scenario;
 pub(crate) mod schedule;
 pub(crate) mod stack;
+pub(crate) mod tags;
 pub(crate) mod target;
 pub(crate) mod termination;
 pub(crate) mod timing;

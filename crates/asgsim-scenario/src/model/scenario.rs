@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api_keys::Ignored;
+use crate::api_keys::{Ignored, KeyHandling};
 use crate::*;
 use crate::{Document, Footprint, Invalid};
 
@@ -303,6 +303,11 @@ impl Scenario {
             ["group" | "load_balancer", steps @ ..] | [_, _, steps @ ..] => steps.iter().any(is_ignored),
             _ => false,
         }
+    }
+
+    /// Says that it is to be served, so that no finding takes its tags or its hooks' targets to be without effect.
+    pub fn mark_served(&mut self) {
+        self.ignored.retain(|_, handling| *handling != KeyHandling::Served);
     }
 
     /// Whether the group has a custom termination policy, at the start or by an update.

@@ -3,11 +3,14 @@
 
 use std::borrow::Cow;
 
+use heck::ToSnakeCase;
+use indexmap::IndexMap;
 use toml::{Table, Value};
 
+use super::aws_api::parse_scalar;
 use super::{KeyPath, Step};
-use crate::Group;
 use crate::api_keys::{self, Ignored, KeyHandling};
+use crate::{Group, Tag};
 
 /// A document that uses only the scenario format's keys.
 pub(super) struct Normalized<'a> {
@@ -90,6 +93,11 @@ impl Normalizer<'_> {
         })
     }
 
+    fn ignore(&mut self, key: &'static str, handling: KeyHandling, value: &Value) {
+        let is_unset = value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
+        self.ignored.extend((!is_unset).then_some((key, handling)));
+    }
+
     fn table(&mut self, owner: &str, table: &Table) -> Table {
         let mut normalized = Table::new();
         for (key, value) in table {
@@ -103,8 +111,13 @@ impl Normalizer<'_> {
                 }
                 (Some((_, KeyHandling::NamesGroup)), Value::String(name)) if name == self.group => {}
                 (Some((key, handling @ (KeyHandling::NoEffect | KeyHandling::Unmodelled(_)))), _) => {
-                    let is_unset = value.as_str() == Some("") || value.as_array().is_some_and(Vec::is_empty);
-                    self.ignored.extend((!is_unset).then_some((key, handling)));
+                    self.ignore(key, handling, value);
+                }
+                (Some((key, KeyHandling::Served)), _) => {
+                    let kept = if key == "tags" { tags_as_list(value) } else { Some(value.clone()) };
+                    let handling = if kept.is_some() { KeyHandling::Served } else { api_keys::UNREADABLE_TAGS };
+                    self.ignore(key, handling, value);
+                    normalized.extend(kept.map(|value| (key.into(), value)));
                 }
                 // The AWS CLI says false with a flag such as --no-should-decrement-desired-capacity.
                 (_, Value::Boolean(true)) if key.starts_with("no_") => {
@@ -146,4 +159,26 @@ fn template_as_text(template: &Table) -> Option<String> {
         Some(Value::Integer(version)) => Some(format!("{name}:{version}")),
         Some(_) => None,
     }
+}
+
+/// Tags as a list with each key once, from a table of values or from a list in the API's or CloudFormation's spelling.
+fn tags_as_list(written: &Value) -> Option<Value> {
+    let text = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Array(_) | Value::Table(_) => None,
+        scalar => Some(scalar.to_string()),
+    };
+    let listed = |entry: &Value| {
+        let member = |name: &str| entry.as_table()?.iter().find(|(key, _)| key.to_snake_case() == name);
+        let text_or = |name, default: &str| member(name).map_or(Some(default.into()), |(_, value)| text(value));
+        let propagates: bool = parse_scalar(&text_or("propagate_at_launch", "true")?).ok()?;
+        Some((text(member("key")?.1)?, (text_or("value", "")?, propagates)))
+    };
+    let tags: Option<IndexMap<_, _>> = match written {
+        Value::Table(table) => table.iter().map(|(key, value)| Some((key.clone(), (text(value)?, true)))).collect(),
+        Value::Array(entries) => entries.iter().map(listed).collect(),
+        _ => None,
+    };
+    let tags = tags?.into_iter().map(|(key, (value, propagate_at_launch))| Tag { key, value, propagate_at_launch });
+    Value::try_from(Vec::from_iter(tags)).ok()
 }

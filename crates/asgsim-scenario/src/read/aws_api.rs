@@ -88,7 +88,7 @@ pub fn refresh(members: &Map<String, Json>) -> Read<Refresh> {
 
 /// Whether a member of a group, such as `Tags`, has no effect on anything that asgsim simulates.
 pub fn has_no_effect(member: &str) -> bool {
-    api_keys::find("group", &snake_case(member)).is_some_and(|(_, handling)| handling == KeyHandling::NoEffect)
+    api_keys::find("group", &snake_case(member)).is_some_and(|(_, handling)| handling.has_no_effect_on_runs())
 }
 
 /// Parses a single value in any spelling that CloudFormation takes: `True` is `true`, and `300.0` is 300.
@@ -104,7 +104,7 @@ fn read<T: DeserializeOwned>(owner: &str, members: &Map<String, Json>) -> Read<T
     let (table, ignored) = normalize_table(owner, &converter.table(owner, members));
     let KeyConverter { names, mut unread } = converter;
     let name_of = |key: &str| names.get(key).cloned().unwrap_or_else(|| key.into());
-    let unmodelled = ignored.iter().filter(|(_, handling)| **handling != KeyHandling::NoEffect);
+    let unmodelled = ignored.iter().filter(|(_, handling)| !handling.has_no_effect_on_runs());
     unread.extend(unmodelled.map(|(key, _)| Unread::unmodelled(&name_of(key))));
     let (value, errors) = read_skipping_errors(&table, Scalars::Text);
     unread.extend(errors.into_iter().map(|error| {

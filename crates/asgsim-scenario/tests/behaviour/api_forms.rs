@@ -87,11 +87,24 @@ fn an_alarm_whose_actions_are_disabled_disables_its_policy() {
 }
 
 #[test]
+fn tags_are_read_in_each_form_that_aws_and_its_tools_have_and_any_other_form_is_reported() {
+    let tags_of = |written: &str| {
+        let scenario = read(&in_group(&format!("tags = {written}")), &[]).unwrap();
+        let tags = scenario.group.tags.0.iter().map(|it| format!("{}={} {}", it.key, it.value, it.propagate_at_launch));
+        (Vec::from_iter(tags).join(", "), asgsim_scenario::findings(&scenario)[0].message.contains("has no tags"))
+    };
+    assert_eq!(tags_of("{ no_ssh = true, 'k8s.io/a' = 1 }"), ("no_ssh=true true, k8s.io/a=1 true".into(), false));
+    let listed = "[{ key = 'a', value = 'x' }, { Key = 'a', PropagateAtLaunch = 'False', ResourceId = 'web' }]";
+    assert_eq!(tags_of(listed), ("a= false".into(), false));
+    assert_eq!(tags_of("['Key=a,Value=b']"), (String::new(), true));
+}
+
+#[test]
 fn keys_that_a_run_does_without_are_reported_and_change_nothing_else() {
     let keys = "tags = [{ key = 'a', value = 'b' }]\nservice_linked_role_arn = 'arn'\ntarget_group_arns = []\n\
                 vpc_zone_identifier = 'subnet-1,subnet-2'\nmixed_instances_policy.instances_distribution.spot_max_price = '0.1'";
     let scenario = read(&in_group(keys), &[]).unwrap();
-    assert_eq!(scenario.group, read(&in_group("mixed_instances_policy = {}"), &[]).unwrap().group);
+    assert_eq!(scenario.group, read(&in_group("mixed_instances_policy = {}\ntags.a = 'b'"), &[]).unwrap().group);
     let found = asgsim_scenario::findings(&scenario);
     assert!(found.iter().all(|finding| finding.code == "not-modelled"));
     assert_eq!(

@@ -321,6 +321,8 @@ impl ActionContext<'_> {
                     heartbeat_timeout: Some(step * steps),
                     default_result: None,
                     notification_metadata: None,
+                    notification_target_arn: None,
+                    role_arn: None,
                     handler: None,
                 }))
             }

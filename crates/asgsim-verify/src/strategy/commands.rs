@@ -124,6 +124,8 @@ pub(super) fn on_hooks(provider: Provider) -> BoxedStrategy<Command> {
             heartbeat_timeout: hook.heartbeat_timeout,
             default_result: hook.default_result,
             notification_metadata: None,
+            notification_target_arn: None,
+            role_arn: None,
             handler: hook.handler,
         }))
     });

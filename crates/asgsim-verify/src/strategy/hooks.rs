@@ -24,6 +24,8 @@ pub(super) fn hook(provider: Provider) -> impl Strategy<Value = HookKeys> {
         heartbeat_timeout: Some(Span::from_secs(timeout)),
         default_result: Some(result),
         notification_metadata: None,
+        notification_target_arn: None,
+        role_arn: None,
         handler,
     })
 }

@@ -76,6 +76,8 @@ fn waiting_for_idle(heartbeat_every: Option<Span>) -> impl Strategy<Value = Scen
             heartbeat_timeout: Some(Span::MINUTE * 30),
             default_result: None,
             notification_metadata: None,
+            notification_target_arn: None,
+            role_arn: None,
             handler: Some(handler),
         };
         ScenarioFile { workloads, lifecycle_hooks: vec![hook], scaler: None, ..file }

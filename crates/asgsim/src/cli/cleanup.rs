@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 pub struct Cleanup {
     /// Some may since have become the files that they were drafts of, and are then no longer there.
     drafts: Vec<PathBuf>,
-    /// The calls of a policy's program that are under way, each of which leads a process group of its own.
+    /// The user's programs that are running, each of which leads a process group of its own.
     programs: Vec<u32>,
 }
 

@@ -10,6 +10,7 @@ mod logs;
 mod observers;
 mod out_file;
 mod policy;
+mod process_group;
 mod progress;
 mod study;
 

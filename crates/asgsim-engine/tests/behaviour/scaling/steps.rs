@@ -92,7 +92,7 @@ fn a_warming_instance_is_left_out_of_the_metric_only_where_a_warmup_is_set() {
 fn executing_a_step_policy_needs_a_value_that_a_step_holds() {
     let executing = |keys: &str| guide().signal("").act(60, "execute-policy", &format!("policy_name = 'out', {keys}"));
     assert_eq!(executing("metric_value = 70, breach_threshold = 50").moves(), [(60, 13)]);
-    executing("metric_value = 70").run().assert_refused("needs metric_value and breach_threshold");
+    executing("metric_value = 70").run().assert_refused("needs `metric_value` and `breach_threshold`");
     executing("metric_value = 40, breach_threshold = 50").run().assert_refused("No step");
 }
 

@@ -40,6 +40,8 @@ impl CapacityProvider {
             heartbeat_timeout: Span::HOUR,
             default_result: HookResult::Continue,
             notification_metadata: None,
+            notification_target_arn: None,
+            role_arn: None,
             handler: None,
         }
     }

@@ -34,6 +34,8 @@ impl ManagedNodeGroup {
             heartbeat_timeout: Span::from_secs(1800),
             default_result: HookResult::Continue,
             notification_metadata: None,
+            notification_target_arn: None,
+            role_arn: None,
             handler: None,
         }
     }

@@ -6,10 +6,11 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 use tokio::time::sleep;
 
 use crate::cli::interrupt;
+use crate::cli::process_group::ProcessGroup;
 
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 /// Lambda's own limit on a response.
@@ -31,9 +32,7 @@ pub struct Call {
 /// Runs a program to its end or to a limit. Nothing that it started in its process group outlives the call.
 pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Result<Call> {
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    #[cfg(unix)]
-    command.process_group(0);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let (mut child, process_group) = ProcessGroup::start(&mut command)?;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((mut stdin, out), mut err) = pipes.expect("all three are piped");
@@ -71,23 +70,4 @@ pub async fn call(program: &Path, arguments: &[String], input: &[u8]) -> io::Res
         other => other?,
     }
     Ok(Call { ending, stdout, stderr })
-}
-
-/// Kills a child's process group when dropped, as a signal that ends asgsim does too.
-struct ProcessGroup(Option<u32>);
-
-impl ProcessGroup {
-    fn start(command: &mut Command) -> io::Result<(Child, Self)> {
-        let mut cleanup = interrupt::cleanup();
-        let child = command.spawn()?;
-        let leader = child.id();
-        leader.into_iter().for_each(|leader| cleanup.add_program(leader));
-        Ok((child, Self(leader)))
-    }
-}
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        self.0.into_iter().for_each(|leader| interrupt::cleanup().kill_program(leader));
-    }
 }

@@ -1,6 +1,7 @@
 //! A request's parameters. Each is taken as it is read, so that none can be passed over in silence.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use asgsim_kernel::Span;
 use asgsim_scenario::*;
@@ -114,6 +115,14 @@ impl Params {
     }
 }
 
+/// Refuses a number that is given, and is out of its range.
+pub fn in_range(name: &str, number: Option<u32>, allowed: RangeInclusive<u32>) -> Answer<Option<u32>> {
+    if number.is_some_and(|number| !allowed.contains(&number)) {
+        return Err(ApiError::invalid(format!("{name} must be from {} to {}.", allowed.start(), allowed.end())));
+    }
+    Ok(number)
+}
+
 macro_rules! parsed {
     ($($type:ty: $expected:literal,)+) => {$(
         impl Param for $type {
@@ -126,6 +135,7 @@ macro_rules! parsed {
 
 parsed! {
     bool: "true or false",
+    i32: "a whole number",
     u32: "a whole number, zero or more",
     jiff::Timestamp: "a date and time with an offset",
 }
@@ -141,7 +151,7 @@ macro_rules! as_in_a_scenario {
 }
 
 as_in_a_scenario! {
-    String, Name, InstanceId, Health, HookResult, Process
+    String, Name, InstanceId, Health, HookResult, PoolState, Process
 }
 
 impl Param for f64 {

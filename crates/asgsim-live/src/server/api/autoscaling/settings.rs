@@ -1,18 +1,22 @@
-//! The nested parameters of an update to the group, and of an instance refresh.
+//! The nested parameters of an update to the group or its warm pool, and of an instance refresh.
 
 use asgsim_scenario::aws_api::{self, Read, Reason, Refresh, Unread};
 use asgsim_scenario::*;
 
-use super::{Answer, ApiError, Params};
+use super::{Answer, ApiError};
+use crate::server::account::Account;
+use crate::server::api::Params;
+use crate::server::api::params::in_range;
 
 pub fn group_keys(params: &mut Params, group: &Group) -> Answer<GroupKeys> {
     params.discard(&["SkipZonalShiftValidation"]);
     if params.peek("DesiredCapacityType") == Some("units") {
         params.discard(&["DesiredCapacityType"]);
     }
-    // The last two appear in a group's description, but only other calls can change them, so they are left to be
+    // The last three appear in a group's description, but only other calls can change them, so they are left to be
     // refused.
-    let members = params.take_all_except(&["AutoScalingGroupName", "SuspendedProcesses", "WarmPoolConfiguration"]);
+    let members =
+        params.take_all_except(&["AutoScalingGroupName", "SuspendedProcesses", "Tags", "WarmPoolConfiguration"]);
     let mut keys = require_all_read(aws_api::group(&members))?;
     keys.availability_zones.take_if(|zones| zones.is_empty());
     keys.termination_policies.take_if(|policies| policies.is_empty());
@@ -25,6 +29,26 @@ pub fn group_keys(params: &mut Params, group: &Group) -> Answer<GroupKeys> {
         _ => {}
     }
     Ok(keys)
+}
+
+/// What `PutWarmPool` leaves out keeps its value.
+pub fn warm_pool(params: &mut Params, account: &Account) -> Answer<GroupKeys> {
+    let reuse_on_scale_in = params.get("InstanceReusePolicy.ReuseOnScaleIn")?;
+    if account.has_ecs_cluster && reuse_on_scale_in == Some(true) {
+        return Err(ApiError::invalid("ECS does not support ReuseOnScaleIn."));
+    }
+    let most = limits::INSTANCES;
+    let max_group_prepared_capacity = params.get("MaxGroupPreparedCapacity")?;
+    if max_group_prepared_capacity.is_some_and(|capacity| !(-1..=most as i32).contains(&capacity)) {
+        return Err(ApiError::invalid(format!("MaxGroupPreparedCapacity must be from -1 to {most}.")));
+    }
+    let pool = WarmPoolKeys {
+        min_size: in_range("MinSize", params.get("MinSize")?, 0..=most)?,
+        max_group_prepared_capacity,
+        pool_state: params.get("PoolState")?,
+        instance_reuse_policy: Some(InstanceReusePolicyKeys { reuse_on_scale_in }),
+    };
+    Ok(GroupKeys { warm_pool_configuration: Some(Some(pool)), ..GroupKeys::default() })
 }
 
 pub fn refresh(params: &mut Params, group: &Group, alarms: &[Name]) -> Answer<Command> {

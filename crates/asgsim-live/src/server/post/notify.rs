@@ -10,13 +10,26 @@ use axum::http::{Request, Uri, header};
 use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
+use tokio::net::TcpStream;
 
-use super::Shared;
+use super::Letter;
 use super::feed::{Item, Reader};
+use crate::server::Shared;
 
 const ATTEMPTS: u32 = 3;
 const RETRY_DELAY: Duration = Duration::from_millis(250);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+const PROBE_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Which messages a [`Webhook`] gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NotifyAs {
+    /// EventBridge's events.
+    #[default]
+    EventBridge,
+    /// What is published on any topic, as a Lambda function that is subscribed to it gets it.
+    Sns,
+}
 
 /// An `http://` URL to post events to.
 #[derive(Clone, Debug)]
@@ -35,17 +48,32 @@ impl FromStr for Webhook {
 }
 
 impl Webhook {
-    pub(super) async fn deliver(self, mut reader: Reader, shared: Arc<Shared>) {
+    pub(in crate::server) async fn deliver(self, mut reader: Reader, shared: Arc<Shared>) {
+        if let Some(hosting) = &shared.hosting {
+            tokio::select! {
+                () = self.until_listening() => hosting.pacer.note_listening(),
+                () = hosting.pacer.until_started() => {}
+            }
+        }
         let client = Client::builder(TokioExecutor::new()).build_http();
         while let Some(item) = reader.next().await {
-            let warning = match item {
-                Item::Event(line) => self.post_with_retries(&client, &line).await.err().map(|why| {
-                    let event: serde_json::Value = serde_json::from_str(&line).unwrap_or_default();
-                    format!("{} was not delivered to {} in {ATTEMPTS} attempts: {why}", event["detail-type"], self.0)
-                }),
-                Item::Lagged(missed) => Some(format!("{} fell behind, and missed {missed} events", self.0)),
-            };
-            warning.inspect(|warning| (shared.options.warn)(warning));
+            match item {
+                Item::Event(letter) => match self.post_with_retries(&client, &letter.body).await {
+                    Ok(()) => shared.note_received(&letter),
+                    Err(why) => {
+                        let (what, url) = (name_of(&letter), &self.0);
+                        shared.warn(&format!("{what} was not delivered to {url} in {ATTEMPTS} attempts: {why}"));
+                    }
+                },
+                Item::Lagged(missed) => shared.warn(&format!("{} fell behind, and missed {missed} events", self.0)),
+            }
+        }
+    }
+
+    async fn until_listening(&self) {
+        let host = self.0.host().unwrap_or_default().trim_matches(['[', ']']);
+        while TcpStream::connect((host, self.0.port_u16().unwrap_or(80))).await.is_err() {
+            tokio::time::sleep(PROBE_INTERVAL).await;
         }
     }
 
@@ -71,4 +99,9 @@ impl Webhook {
             Err(_) => Err(format!("it did not answer within {} s", REQUEST_TIMEOUT.as_secs())),
         }
     }
+}
+
+fn name_of(letter: &Letter) -> String {
+    let event: serde_json::Value = serde_json::from_str(&letter.body).unwrap_or_default();
+    event.get("detail-type").map_or("a topic's message".into(), ToString::to_string)
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use asgsim_kernel::Span;
-use asgsim_scenario::{Command, InstanceId, Provider, ProviderRules, PutHook, State, Target};
+use asgsim_scenario::{Command, GroupKeys, InstanceId, Provider, ProviderRules, PutHook, State, Target};
 use serde_json::json;
 
-use super::{Answer, ApiError, Call, Params, Payload, settings, shapes, unsupported};
+use super::{Answer, ApiError, Call, Payload, settings, shapes};
 use crate::server::Shared;
+use crate::server::api::Params;
+use crate::server::post::{self, MOST_OF_A_KIND};
 
 const DECREMENT: &str = "ShouldDecrementDesiredCapacity";
 const MAX_TERMINATE_BATCH: usize = 100;
@@ -23,7 +25,7 @@ impl Call<'_> {
             _ => self.require_group_name()?,
         }
         self.params.finish()?;
-        self.engine.apply(&command)?;
+        self.apply(&command)?;
         Ok(match command {
             Command::EnterStandby { instance_ids, .. }
             | Command::ExitStandby { instance_ids }
@@ -43,6 +45,8 @@ impl Call<'_> {
                 honor_cooldown: params.get("HonorCooldown")?.unwrap_or(false),
             },
             "UpdateAutoScalingGroup" => UpdateAutoScalingGroup(settings::group_keys(params, group)?.into()),
+            "PutWarmPool" => UpdateAutoScalingGroup(settings::warm_pool(params, &self.server.account)?.into()),
+            "DeleteWarmPool" => self.delete_warm_pool()?,
             "SuspendProcesses" => SuspendProcesses { scaling_processes: params.list("ScalingProcesses")? },
             "ResumeProcesses" => ResumeProcesses { scaling_processes: params.list("ScalingProcesses")? },
             "ExecutePolicy" => ExecutePolicy {
@@ -77,6 +81,23 @@ impl Call<'_> {
         })
     }
 
+    fn delete_warm_pool(&mut self) -> Answer<Command> {
+        if self.engine.group().warm_pool_configuration.is_none() {
+            return Err(ApiError::invalid("The group has no warm pool."));
+        }
+        if !self.params.get("ForceDelete")?.unwrap_or(false)
+            && self.engine.view().instances.iter().any(shapes::is_of_pool)
+        {
+            return Err(ApiError::new(
+                "ResourceInUse",
+                "The warm pool still has instances, so deleting it needs ForceDelete.",
+            ));
+        }
+        Ok(Command::UpdateAutoScalingGroup(
+            GroupKeys { warm_pool_configuration: Some(None), ..GroupKeys::default() }.into(),
+        ))
+    }
+
     /// The engine terminates one instance at a time, so a batch is first checked as a whole.
     fn terminate(mut self) -> Answer<Payload> {
         let decrement = self.params.require(DECREMENT)?;
@@ -91,7 +112,7 @@ impl Call<'_> {
         };
         self.params.finish()?;
         for target in &targets {
-            self.engine.apply(&Command::TerminateInstanceInAutoScalingGroup {
+            self.apply(&Command::TerminateInstanceInAutoScalingGroup {
                 instance_id: target.clone(),
                 should_decrement_desired_capacity: Some(decrement),
             })?;
@@ -163,7 +184,7 @@ fn instance_command(params: &mut Params, action: &str) -> Answer<Command> {
             health_status: params.require("HealthStatus")?,
             should_respect_grace_period: params.get("ShouldRespectGracePeriod")?,
         },
-        _ => return Err(unsupported(action)),
+        _ => return Err(ApiError::unsupported(action)),
     })
 }
 
@@ -174,16 +195,22 @@ fn put_hook(params: &mut Params, server: &Shared) -> Answer<PutHook> {
         let (least, most) = (least.as_secs(), most.as_secs());
         return Err(ApiError::invalid(format!("HeartbeatTimeout must be from {least} to {most} seconds.")));
     }
-    if params.get::<String>("NotificationTargetARN")?.is_some_and(|arn| !arn.is_empty()) {
-        (server.options.warn)("a hook's NotificationTargetARN gets nothing: notices go to /events and --notify");
+    let notification_target_arn: Option<String> = params.get("NotificationTargetARN")?;
+    if let Some(arn) = notification_target_arn.as_ref().filter(|arn| !arn.is_empty()) {
+        let invalid = |why| ApiError::invalid(format!("The value of NotificationTargetARN is not valid: {why}."));
+        if !server.post().has_room_for(&arn.parse::<post::target::Target>().map_err(invalid)?) {
+            let message = format!("There can be at most {MOST_OF_A_KIND} queues, and as many topics, in asgsim.");
+            return Err(ApiError::new("LimitExceeded", message));
+        }
     }
-    params.discard(&["RoleARN"]);
     Ok(PutHook {
         lifecycle_hook_name: params.require("LifecycleHookName")?,
         lifecycle_transition: params.get("LifecycleTransition")?,
         heartbeat_timeout,
         default_result: params.get("DefaultResult")?,
         notification_metadata: params.get("NotificationMetadata")?,
+        notification_target_arn,
+        role_arn: params.get("RoleARN")?,
         handler: None,
     })
 }

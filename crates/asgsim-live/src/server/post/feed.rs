@@ -1,23 +1,23 @@
-//! The EventBridge events, for any number of readers at their own pace, in bounded memory.
+//! Messages, for any number of readers at their own pace, in bounded memory.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
-use serde_json::{Value, json};
+use asgsim_engine::event::Token;
+use serde_json::json;
 use tokio::sync::watch;
 
-const KEPT: usize = 10_000;
+use super::Letter;
 
-/// An event as JSON, on one line.
-pub type Line = Arc<str>;
+const KEPT: usize = 10_000;
 
 #[derive(Default)]
 struct Log {
     /// The number of the first of `recent`.
     first: u64,
-    recent: VecDeque<Line>,
+    recent: VecDeque<Letter>,
     /// The notices of waits that are open, by number. They are kept however old they are.
-    pinned: BTreeMap<u64, Line>,
+    pinned: BTreeMap<u64, Letter>,
+    pins: BTreeMap<Token, Vec<u64>>,
     closed: bool,
 }
 
@@ -31,28 +31,28 @@ impl Log {
 pub struct Feed(watch::Sender<Log>);
 
 impl Feed {
-    /// Adds an event, and returns its number.
-    pub fn push(&self, event: &Value, pinned: bool) -> u64 {
-        let (number, line) = (self.next_number(), Line::from(event.to_string()));
+    /// Adds a message. With a `pin`, it is kept until that wait has ended.
+    pub fn push(&self, letter: Letter, pin: Option<Token>) {
         self.0.send_modify(|log| {
-            if pinned {
-                log.pinned.insert(number, line.clone());
+            let number = log.end();
+            if let Some(token) = pin {
+                log.pinned.insert(number, letter.clone());
+                log.pins.entry(token).or_default().push(number);
             }
-            log.recent.push_back(line);
+            log.recent.push_back(letter);
             if log.recent.len() > KEPT {
                 log.recent.pop_front();
                 log.first += 1;
             }
         });
-        number
     }
 
-    pub fn next_number(&self) -> u64 {
-        self.0.borrow().end()
+    pub fn unpin(&self, token: Token) {
+        self.0.send_modify(|log| log.pins.remove(&token).iter().flatten().for_each(|it| _ = log.pinned.remove(it)));
     }
 
-    pub fn unpin(&self, number: u64) {
-        self.0.send_modify(|log| _ = log.pinned.remove(&number));
+    pub fn has_reader(&self) -> bool {
+        !self.0.is_closed()
     }
 
     pub fn close(&self) {
@@ -68,13 +68,13 @@ impl Feed {
 
     /// A reader of what has happened so far.
     pub fn history(&self) -> Reader {
-        Reader { log: self.0.subscribe(), next: 0, until: self.next_number(), pending: VecDeque::new() }
+        Reader { log: self.0.subscribe(), next: 0, until: self.0.borrow().end(), pending: VecDeque::new() }
     }
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Item {
-    Event(Line),
+    Event(Letter),
     /// So many events were dropped before the reader came to them. None was the notice of a wait that is open.
     Lagged(u64),
 }
@@ -82,7 +82,7 @@ pub enum Item {
 impl Item {
     pub fn into_line(self) -> String {
         match self {
-            Self::Event(line) => format!("{line}\n"),
+            Self::Event(letter) => format!("{}\n", letter.body),
             Self::Lagged(missed) => {
                 format!("{}\n", json!({ "source": "asgsim", "detail-type": "Lagged", "detail": { "missed": missed } }))
             }
@@ -102,7 +102,7 @@ impl Reader {
         while self.pending.is_empty() && self.next < self.until {
             let log = self.log.wait_for(|log| log.closed || log.end() > self.next).await.ok()?;
             if self.next < log.first {
-                self.pending.extend(log.pinned.range(self.next..log.first).map(|(_, line)| Item::Event(line.clone())));
+                self.pending.extend(log.pinned.range(self.next..log.first).map(|(_, it)| Item::Event(it.clone())));
                 match log.first - self.next - self.pending.len() as u64 {
                     0 => {}
                     missed => self.pending.push_front(Item::Lagged(missed)),
@@ -125,11 +125,12 @@ mod tests {
     async fn a_slow_reader_is_told_what_it_missed_and_still_gets_the_notices_of_open_waits() {
         let feed = Feed::default();
         let mut reader = feed.reader();
-        feed.unpin(feed.push(&json!("ended"), true));
-        feed.push(&json!("open"), true);
-        (0..KEPT + 5).for_each(|number| _ = feed.push(&json!(number), false));
+        feed.push(Letter::new(0, "ended"), Some(Token([1, 1])));
+        feed.push(Letter::new(0, "open"), Some(Token([2, 2])));
+        feed.unpin(Token([1, 1]));
+        (0..KEPT + 5).for_each(|number| feed.push(Letter::new(0, number), None));
         assert_eq!(feed.0.borrow().recent.len(), KEPT);
-        for expected in [Item::Lagged(6), Item::Event(r#""open""#.into()), Item::Event("5".into())] {
+        for expected in [Item::Lagged(6), Item::Event(Letter::new(0, "open")), Item::Event(Letter::new(0, 5))] {
             assert_eq!(reader.next().await, Some(expected));
         }
     }

@@ -2,14 +2,14 @@
 
 use asgsim_engine::event::RolloutStatus;
 use asgsim_engine::{GroupView, InstanceView, RefreshView};
-use asgsim_kernel::Time;
 use asgsim_scenario::{
-    Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Provider, State, Version, WarmPool,
+    Group, Hook, LaunchSource, LaunchTemplate, MixedInstancesPolicy, Name, Provider, State, Tag, Version, WarmPool,
 };
 use serde_json::{Value, json};
 
-use crate::server::account::{Account, transition_name};
+use crate::server::account::{Account, IMAGE, transition_name};
 use crate::server::activities::Activity;
+use crate::server::dates::to_millisecond;
 use crate::server::journal::Refresh;
 
 pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value {
@@ -31,16 +31,16 @@ pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value
         "DesiredCapacity": group.desired_capacity,
         "DefaultCooldown": group.default_cooldown.as_secs(),
         "AvailabilityZones": group.availability_zones,
-        "LoadBalancerNames": [],
-        "TargetGroupARNs": [],
+        "LoadBalancerNames": Vec::from_iter(account.classic_balancer()),
+        "TargetGroupARNs": Vec::from_iter(account.target_group_arn()),
         "HealthCheckType": group.health_check_type,
         "HealthCheckGracePeriod": group.health_check_grace_period.as_secs(),
         "Instances": instances,
-        "CreatedTime": account.date(Time::ZERO),
+        "CreatedTime": to_millisecond(account.created),
         "SuspendedProcesses": group.suspended_processes.iter().map(suspended).collect::<Vec<_>>(),
         "EnabledMetrics": [],
         "Status": view.deleted.then_some("Delete in progress"),
-        "Tags": [],
+        "Tags": Vec::from_iter(group.tags.0.iter().map(|it| tag(account, it))),
         "TerminationPolicies": group.termination_policies,
         "NewInstancesProtectedFromScaleIn": group.new_instances_protected_from_scale_in,
         "MaxInstanceLifetime": Some(group.max_instance_lifetime.as_secs()).filter(|secs| *secs > 0),
@@ -58,6 +58,25 @@ pub fn group(account: &Account, view: &GroupView, with_instances: bool) -> Value
                 "TerminateHookAbandon": group.instance_lifecycle_policy.retention_triggers.terminate_hook_abandon,
             },
         },
+    })
+}
+
+pub fn tag(account: &Account, tag: &Tag) -> Value {
+    json!({
+        "ResourceId": account.group,
+        "ResourceType": "auto-scaling-group",
+        "Key": tag.key,
+        "Value": tag.value,
+        "PropagateAtLaunch": tag.propagate_at_launch,
+    })
+}
+
+pub fn launch_configuration(account: &Account, name: &Name) -> Value {
+    json!({
+        "LaunchConfigurationName": name,
+        "ImageId": IMAGE,
+        "InstanceType": account.instance_type,
+        "CreatedTime": to_millisecond(account.created),
     })
 }
 
@@ -79,14 +98,15 @@ fn band<T: serde::Serialize>(min: T, max: T) -> Value {
     json!({ "MinHealthyPercentage": min, "MaxHealthyPercentage": max })
 }
 
+/// Cluster Autoscaler asks for a template by name, so one that is known only by its id has that as its name too.
 fn template(template: &LaunchTemplate) -> Value {
-    let key = if template.name.as_str().starts_with("lt-") { "LaunchTemplateId" } else { "LaunchTemplateName" };
+    let id = Some(&template.name).filter(|name| name.as_str().starts_with("lt-"));
     let version = match template.version {
         Version::Number(number) => number.to_string(),
         Version::Latest => "$Latest".into(),
         Version::Default => "$Default".into(),
     };
-    json!({ key: template.name, "Version": version })
+    json!({ "LaunchTemplateId": id, "LaunchTemplateName": template.name, "Version": version })
 }
 
 fn mixed_policy(policy: &MixedInstancesPolicy, group: &Group) -> Value {
@@ -139,6 +159,8 @@ pub fn hook(account: &Account, hook: &Hook) -> Value {
         "LifecycleHookName": hook.name,
         "AutoScalingGroupName": account.group,
         "LifecycleTransition": transition_name(hook.transition),
+        "NotificationTargetARN": hook.notification_target_arn,
+        "RoleARN": hook.role_arn,
         "NotificationMetadata": hook.notification_metadata,
         "HeartbeatTimeout": hook.heartbeat_timeout.as_secs(),
         "GlobalTimeout": Provider::Aws.rules().global_timeout(hook.heartbeat_timeout).as_secs(),
@@ -152,8 +174,8 @@ pub fn activity(account: &Account, activity: &Activity, group_is_gone: bool) -> 
         "AutoScalingGroupName": account.group,
         "Description": activity.description(),
         "Cause": activity.cause,
-        "StartTime": account.date(activity.began),
-        "EndTime": activity.ended.map(|at| account.date(at)),
+        "StartTime": to_millisecond(activity.start_time),
+        "EndTime": activity.end_time.map(to_millisecond),
         "StatusCode": activity.status,
         "StatusMessage": activity.message.as_ref().map(|message| format!("{message:.255}")),
         "Progress": activity.status.progress(),
@@ -164,15 +186,15 @@ pub fn activity(account: &Account, activity: &Activity, group_is_gone: bool) -> 
 }
 
 pub fn refresh(account: &Account, refresh: &Refresh, under_way: Option<RefreshView>) -> Value {
-    let (last, progress) = (refresh.last, under_way.filter(|_| refresh.ended.is_none()));
+    let (last, progress) = (refresh.last, under_way.filter(|_| refresh.end_time.is_none()));
     let is_whole = last.to == RolloutStatus::Successful && last.percentage_complete == 100;
     json!({
         "InstanceRefreshId": refresh.id(account),
         "AutoScalingGroupName": account.group,
         "Status": last.to,
         "StatusReason": last.reason,
-        "StartTime": account.date(refresh.began),
-        "EndTime": refresh.ended.map(|at| account.date(at)),
+        "StartTime": to_millisecond(refresh.start_time),
+        "EndTime": refresh.end_time.map(to_millisecond),
         "PercentageComplete": progress.map_or(last.percentage_complete, |it| it.percentage_complete),
         "InstancesToUpdate": progress.map(|it| it.left).or(is_whole.then_some(0)),
         "Preferences": band(last.min_healthy_percentage, last.max_healthy_percentage),

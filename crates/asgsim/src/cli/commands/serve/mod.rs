@@ -1,5 +1,8 @@
 //! `asgsim serve`
 
+mod handler;
+mod messages;
+
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,7 +10,7 @@ use std::sync::Arc;
 use asgsim_engine::Outcome;
 use asgsim_kernel::Span;
 use asgsim_live::Speed;
-use asgsim_live::server::{Options, Server, Unservable, Webhook};
+use asgsim_live::server::{Dates, Options, Server, Unservable};
 use asgsim_report::{Chronicle, Story, html};
 use asgsim_scenario::{Finding, Scenario};
 use tokio::runtime;
@@ -29,9 +32,9 @@ pub struct Args {
     /// Seconds of virtual time in each real one; at 0 only POST /clock/advance?by=10m moves the clock
     #[arg(long, value_name = "X", default_value = "1", display_order = 2)]
     speed: Speed,
-    /// Post each EventBridge event to this http:// URL
-    #[arg(long, value_name = "URL", display_order = 3)]
-    notify: Option<Webhook>,
+    /// Which clock the dates in answers and messages come from
+    #[arg(long, value_name = "CLOCK", default_value = "real", ignore_case = true, display_order = 3)]
+    dates: Clock,
     /// The address to listen on. There is no authentication, so whoever can reach it controls the run
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", display_order = 4)]
     bind: IpAddr,
@@ -46,10 +49,23 @@ pub struct Args {
     report: Option<PathBuf>,
     #[command(flatten)]
     policy: PolicyCommand,
+    #[command(flatten)]
+    messages: messages::Args,
+    #[command(flatten)]
+    handler: handler::Args,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Clock {
+    /// This machine's, which real programs compare dates with
+    Real,
+    /// The run's, which counts from the scenario's `start`
+    Virtual,
 }
 
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     let (mut scenario, inputs) = args.source.open_ended()?;
+    scenario.mark_served();
     let policy = args.policy.find(&scenario)?;
     interrupt::listen_as_server();
     let [events, report] = OutFile::create_all([&args.events, &args.report], &inputs)?;
@@ -83,10 +99,15 @@ async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> R
         address: (args.bind, args.port).into(),
         allowed_hosts: args.allow_host.clone(),
         speed: args.speed,
-        notify: args.notify.clone(),
+        dates: match args.dates {
+            Clock::Real => Dates::Real,
+            Clock::Virtual => Dates::Virtual,
+        },
+        host: args.handler.options(),
         warn: Arc::new(console::note),
+        ..args.messages.options()
     };
-    let server = Server::bind(scenario, options).await.map_err(explain)?;
+    let mut server = Server::bind(scenario, options).await.map_err(explain)?;
     let stop = server.stop_token();
     tokio::spawn(async move {
         interrupt::until_asked().await;
@@ -99,10 +120,18 @@ async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> R
     for hook in scenario.lifecycle_hooks.iter().filter(|hook| hook.handler.is_some()) {
         console::note(&format!("hook {} has a modelled `handler`, which acts beside yours", hook.name));
     }
-    if let Some(duration) = scenario.duration {
-        console::note(&format!("the scenario's `duration` ends the run after {duration} of virtual time"));
-    }
-    Ok(server.run(&mut observers.all()).await?)
+    let Some(host) = server.host() else {
+        if let Some(duration) = scenario.duration {
+            console::note(&format!("the scenario's `duration` ends the run after {duration} of virtual time"));
+        }
+        return Ok(server.run(&mut observers.all()).await?);
+    };
+    host.instance().inspect(|id| console::note(&format!("the handler's instance metadata is that of {id}")));
+    let (handler, mut observer) = (args.handler.start(host)?, observers.all());
+    let (outcome, death) = tokio::join!(server.run(&mut observer), handler.supervise());
+    let mut outcome = outcome?;
+    outcome.cut_short = death.or(outcome.cut_short);
+    Ok(outcome)
 }
 
 fn explain(error: Unservable) -> Failure {
@@ -111,6 +140,11 @@ fn explain(error: Unservable) -> Failure {
         Unservable::HeartbeatTimeout(hook) => {
             failure.help(format!("for AWS's longest, add --set lifecycle_hooks.{hook}.heartbeat_timeout=2h"))
         }
+        Unservable::Target(hook, _) => {
+            failure.help(format!("--set lifecycle_hooks.{hook}.notification_target_arn=ARN gives it another"))
+        }
+        Unservable::NoDuration => failure.help("give it one, as with --set duration=2h"),
+        Unservable::Instance(_) => failure.help("without --instance, the handler gets the first instance to leave"),
         Unservable::Listen(..) => failure.help("--port 0 picks a free port"),
         _ => failure.help("`asgsim run` takes it, and a Rust test can drive it through the asgsim-live crate"),
     }

@@ -1,0 +1,278 @@
+//! How messages reach a handler: by SQS queues, SNS topics, the stream of events and a webhook.
+
+pub mod event_bridge;
+pub mod feed;
+mod hook_messages;
+pub mod notify;
+pub mod queue;
+pub mod target;
+mod topic;
+mod waits;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::sync::Arc;
+
+use asgsim_engine::event::RunPhase;
+use asgsim_engine::{Engine, Event, EventKind};
+use asgsim_kernel::Time;
+use asgsim_scenario::Name;
+
+use self::event_bridge::{DetailType, Message};
+use self::feed::Feed;
+use self::hook_messages::HookMessage;
+use self::queue::{Queue, QueueAttributes};
+use self::target::{QueueArn, QueueName, Target};
+use self::topic::Publication;
+pub use self::waits::{WaitCounts, Waits};
+use super::account::Account;
+use super::trouble::Troublemaker;
+use super::{NotifyAs, Options};
+use crate::Notice;
+use crate::driver::notices::WaitId;
+
+/// The most queues, the most topics, and the most subscriptions of one topic.
+pub const MOST_OF_A_KIND: usize = 1000;
+/// Any more messages that are to be late, or held back, are delivered at once.
+const MOST_DELAYED: usize = 10_000;
+
+/// A message, as it is delivered.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Letter {
+    /// Its place among all that were sent. Its copies share it.
+    pub number: u64,
+    pub body: Arc<str>,
+    /// The wait that it is the notice of, if it is one.
+    pub wait: Option<WaitId>,
+}
+
+impl Letter {
+    fn new(number: u64, body: impl Display) -> Self {
+        Self { number, body: body.to_string().into(), wait: None }
+    }
+
+    fn with_body(&self, body: impl Display) -> Self {
+        Self { wait: self.wait.clone(), ..Self::new(self.number, body) }
+    }
+}
+
+/// Which EventBridge events go where, besides the stream that has them all.
+struct Rule {
+    /// If there are none, it matches every event.
+    detail_types: Vec<DetailType>,
+    targets: BTreeSet<Recipient>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Recipient {
+    Events,
+    Webhook,
+    Queue(QueueName),
+}
+
+pub struct Post {
+    /// The EventBridge events.
+    pub events: Feed,
+    /// What `--notify` is to post, if it is given.
+    pub webhook: Option<Feed>,
+    pub queues: BTreeMap<QueueName, Queue>,
+    /// The subscriptions of each topic, both by ARN.
+    pub topics: BTreeMap<String, BTreeMap<String, QueueName>>,
+    pub waits: Waits,
+    account: Account,
+    trouble: Arc<Troublemaker>,
+    rule: Rule,
+    notify_as: Option<NotifyAs>,
+    /// The target of each hook that has one, which has had its test message.
+    hook_targets: BTreeMap<Name, String>,
+    /// What is published while a hosted handler may still be subscribing.
+    held: Option<Vec<Publication>>,
+    late: BTreeMap<(Time, u64), (Recipient, Letter)>,
+    now: Time,
+    sent: u64,
+    delayed: u64,
+}
+
+impl Post {
+    pub fn new(account: Account, trouble: Arc<Troublemaker>, options: &Options) -> Self {
+        let notify_as = options.notify.as_ref().map(|_| options.notify_as);
+        let mut targets: BTreeSet<_> = options.queues.iter().cloned().map(Recipient::Queue).collect();
+        targets.extend((notify_as == Some(NotifyAs::EventBridge)).then_some(Recipient::Webhook));
+        Self {
+            events: Feed::default(),
+            webhook: notify_as.map(|_| Feed::default()),
+            queues: BTreeMap::new(),
+            topics: BTreeMap::new(),
+            waits: Waits::default(),
+            account,
+            trouble,
+            rule: Rule { detail_types: options.detail_types.clone(), targets },
+            notify_as,
+            hook_targets: BTreeMap::new(),
+            held: None,
+            late: BTreeMap::new(),
+            now: Time::ZERO,
+            sent: 0,
+            delayed: 0,
+        }
+    }
+
+    /// Makes a queue or a topic exist.
+    pub fn create(&mut self, target: Target) {
+        match target {
+            Target::Queue(arn) => _ = self.create_queue(arn, QueueAttributes::default()),
+            Target::Topic(arn) => _ = self.topics.entry(arn).or_default(),
+        }
+    }
+
+    /// The queue of this name, which is a new one only if there was none.
+    pub fn create_queue(&mut self, arn: QueueArn, attributes: QueueAttributes) -> &Queue {
+        self.queues.entry(arn.name.clone()).or_insert_with(|| Queue::new(arn, attributes))
+    }
+
+    pub fn has_room_for(&self, target: &Target) -> bool {
+        match target {
+            Target::Queue(arn) => self.queues.len() < MOST_OF_A_KIND || self.queues.contains_key(&arn.name),
+            Target::Topic(arn) => self.topics.len() < MOST_OF_A_KIND || self.topics.contains_key(arn),
+        }
+    }
+
+    /// Takes one step of the run, with its EventBridge events. Returns when a late message is next due.
+    pub fn observe(&mut self, engine: &Engine, step: &[Event], messages: Vec<Message>) -> Option<Time> {
+        self.now = engine.now();
+        for event in step {
+            if let Some(token) = self.waits.observe(self.account.calendar, event) {
+                [&self.events].into_iter().chain(&self.webhook).for_each(|feed| feed.unpin(token));
+            }
+            if matches!(event.kind, EventKind::Run { phase: RunPhase::Started } | EventKind::Action { .. }) {
+                self.test_new_targets(engine);
+            }
+        }
+        messages.into_iter().for_each(|message| self.send_event(message, None));
+        while let Some(due) = self.late.first_entry().filter(|entry| entry.key().0 <= self.now) {
+            let (recipient, letter) = due.remove();
+            self.deliver(&recipient, letter);
+        }
+        self.late.first_key_value().map(|((at, _), _)| *at)
+    }
+
+    /// Sends a hook's notice, which has taken its time to arrive, by EventBridge and to the hook's own target.
+    pub fn announce(&mut self, notice: &Notice, now: Time) {
+        self.now = now;
+        let began = self.waits.announce(notice).unwrap_or_else(|| self.account.calendar.date(notice.began));
+        self.send_event(event_bridge::notice(&self.account, notice, began), Some(notice.wait()));
+        if let Some(target) = notice.target_arn.as_ref().and_then(|arn| arn.parse().ok()) {
+            let number = self.next_number();
+            let message = hook_messages::notice(&self.account, notice, began, number);
+            self.send_to_target(target, message, number, Some(notice.wait()));
+        }
+    }
+
+    /// A client's own message, for a queue that it sends to directly.
+    pub fn letter(&mut self, body: String) -> Letter {
+        Letter::new(self.next_number(), body)
+    }
+
+    /// Sends a message to a topic's subscribers, and returns its id.
+    pub fn publish(&mut self, topic: String, subject: Option<String>, letter: Letter) -> String {
+        let publication = Publication { topic, subject, letter, date: self.account.calendar.date(self.now) };
+        let id = publication.id(&self.account);
+        match &mut self.held {
+            Some(held) if publication.letter.wait.is_some() && held.len() < MOST_DELAYED => held.push(publication),
+            _ => self.fan_out(&publication),
+        }
+        id
+    }
+
+    /// Keeps notices off the topics, which remember nothing for a later subscriber, until they are released.
+    pub fn hold_topics(&mut self) {
+        self.held = Some(Vec::new());
+    }
+
+    pub fn release_topics(&mut self) {
+        self.held.take().iter().flatten().for_each(|publication| self.fan_out(publication));
+    }
+
+    pub fn close(&self) {
+        [&self.events].into_iter().chain(&self.webhook).for_each(Feed::close);
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.sent += 1;
+        self.sent - 1
+    }
+
+    fn test_new_targets(&mut self, engine: &Engine) {
+        let earlier = std::mem::take(&mut self.hook_targets);
+        for hook in engine.lifecycle_hooks() {
+            let Some(arn) = &hook.notification_target_arn else { continue };
+            self.hook_targets.insert(hook.name.clone(), arn.clone());
+            if earlier.get(&hook.name) != Some(arn)
+                && let Ok(target) = arn.parse::<Target>()
+            {
+                self.create(target.clone());
+                let number = self.next_number();
+                let message = hook_messages::test(&self.account, self.account.calendar.date(self.now), number);
+                self.send_to_target(target, message, number, None);
+            }
+        }
+    }
+
+    fn send_to_target(&mut self, target: Target, message: HookMessage, number: u64, wait: Option<WaitId>) {
+        let letter = Letter { wait, ..Letter::new(number, message.body) };
+        match target {
+            Target::Queue(arn) => self.send(Recipient::Queue(arn.name), letter),
+            Target::Topic(arn) => _ = self.publish(arn, Some(message.subject), letter),
+        }
+    }
+
+    fn send_event(&mut self, message: Message, wait: Option<WaitId>) {
+        let number = self.next_number();
+        let Rule { detail_types, targets } = &self.rule;
+        let is_matched = detail_types.is_empty() || detail_types.contains(&message.detail_type);
+        let letter = Letter { wait, ..Letter::new(number, message.in_envelope(&self.account, number)) };
+        for target in Vec::from_iter(targets.iter().filter(|_| is_matched).cloned()) {
+            self.send(target, letter.clone());
+        }
+        self.send(Recipient::Events, letter);
+    }
+
+    fn fan_out(&mut self, publication: &Publication) {
+        let subscribers = self.topics.get(&publication.topic).into_iter().flat_map(BTreeMap::values);
+        let letter = publication.for_queue(&self.account);
+        for name in Vec::from_iter(subscribers.cloned()) {
+            self.send(Recipient::Queue(name), letter.clone());
+        }
+        if self.notify_as == Some(NotifyAs::Sns) {
+            self.send(Recipient::Webhook, publication.for_function(&self.account));
+        }
+    }
+
+    /// The last leg of a message's way, on which it may be lost, doubled or late.
+    fn send(&mut self, recipient: Recipient, letter: Letter) {
+        let (name, has_reader) = match &recipient {
+            Recipient::Events => ("/events", self.events.has_reader()),
+            Recipient::Webhook => ("/webhook", true),
+            Recipient::Queue(name) => (name.as_str(), true),
+        };
+        // A notice is known by its token, so that what else has been sent does not change its fate.
+        let key = letter.wait.as_ref().map_or(letter.number, |wait| wait.token.0[0]);
+        for delay in self.trouble.delays_of_copies(name, has_reader, key) {
+            if delay.is_zero() || self.late.len() >= MOST_DELAYED {
+                self.deliver(&recipient, letter.clone());
+            } else {
+                self.delayed += 1;
+                self.late.insert((self.now + delay, self.delayed), (recipient.clone(), letter.clone()));
+            }
+        }
+    }
+
+    fn deliver(&mut self, recipient: &Recipient, letter: Letter) {
+        let pin = letter.wait.as_ref().map(|wait| wait.token).filter(|token| self.waits.is_open_and_announced(*token));
+        match recipient {
+            Recipient::Events => self.events.push(letter, pin),
+            Recipient::Webhook => self.webhook.iter().for_each(|feed| feed.push(letter.clone(), pin)),
+            Recipient::Queue(name) => self.queues.get_mut(name).into_iter().for_each(|queue| queue.add(letter.clone())),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What stops a leaving instance from taking jobs.
+
+use super::Served;
+
+const BUSY: &str = include_str!("../../../docs/examples/busy-workers.toml");
+
+/// Whether i-1 has run out of work 20 minutes after this is done in its wait. It would always find another job.
+fn runs_dry_after(in_the_wait: impl FnOnce(&Served)) -> bool {
+    let options = "--speed 0 --queue events --set group.name=web --set lifecycle_hooks.drain.heartbeat_timeout=2h";
+    let served = Served::of(BUSY, &format!("{options} --set workloads.builds.rate=200/h"));
+    // To read an instance that is in service does nothing.
+    served.instance("i-1");
+    served.advance("65m");
+    in_the_wait(&served);
+    served.advance("20m");
+    served.instance("i-1")["work_in_flight"] == 0
+}
+
+#[test]
+fn a_handler_shows_that_it_knows_of_a_wait_by_a_message_a_reading_or_a_heartbeat() {
+    assert!(runs_dry_after(|served| _ = served.receive("drain", 0)));
+    assert!(runs_dry_after(|served| _ = served.receive("events", 0)));
+    assert!(runs_dry_after(|served| _ = super::line(&mut served.follow())));
+    assert!(runs_dry_after(|served| _ = served.instance("i-1")));
+    assert!(runs_dry_after(|served| _ = served.describe("AutoScalingInstances&InstanceIds.member.1=i-1")));
+    let target = "GET /instances/i-1/latest/meta-data/autoscaling/target-lifecycle-state";
+    assert!(runs_dry_after(|served| _ = served.ok(target, "")));
+    let heartbeat = "RecordLifecycleActionHeartbeat&LifecycleHookName=drain&InstanceId=i-1";
+    assert!(runs_dry_after(|served| _ = served.call(heartbeat)));
+}
+
+#[test]
+fn to_watch_the_group_or_another_instance_shows_nothing() {
+    assert!(!runs_dry_after(|served| {
+        served.states();
+        served.describe("AutoScalingInstances");
+        served.history();
+        served.instance("i-2");
+        served.ok("GET /instances/i-1/latest/meta-data/instance-id", "");
+    }));
+}
