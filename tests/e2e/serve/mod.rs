@@ -12,7 +12,7 @@ mod warm_pool;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -172,11 +172,13 @@ fn exchange(address: &str, request: &str, headers: &str, body: &str) -> (u16, St
 
 #[track_caller]
 fn wait_until(is_so: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !is_so() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never came to be");
+    for _ in 0..6000 {
+        if is_so() {
+            return;
+        }
         std::thread::sleep(Duration::from_millis(10));
     }
+    panic!("it was still not so after a minute");
 }
 
 fn line(reader: &mut impl BufRead) -> String {

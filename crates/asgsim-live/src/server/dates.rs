@@ -36,7 +36,7 @@ impl Calendar {
     /// the run's clock jumps, so keep it.
     pub fn date(self, now: Time) -> Timestamp {
         match self {
-            Self::Real(_) => Timestamp::now(),
+            Self::Real(_) => real_now(),
             Self::Virtual { start } => self.date_after(start, now.elapsed()),
         }
     }
@@ -49,6 +49,11 @@ impl Calendar {
         };
         date.checked_add(length).unwrap_or(Timestamp::MAX)
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "real clients go by the real clock, and the engine never sees it")]
+pub fn real_now() -> Timestamp {
+    Timestamp::now()
 }
 
 /// As the API's fields have it.

@@ -15,13 +15,12 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::routing::{get, put};
-use jiff::Timestamp;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::control::{Answer, HttpError};
-use super::dates::to_second;
+use super::dates::{real_now, to_second};
 use super::guard::Guard;
 use super::machines::Ec2Instance;
 use super::{Shared, account};
@@ -105,7 +104,7 @@ impl Service {
         let ttl: i64 = ttl.filter(|ttl| (1..=LONGEST_TTL_SECS).contains(ttl)).ok_or_else(|| {
             HttpError(StatusCode::BAD_REQUEST, format!("the header {TTL_HEADER} must be from 1 to {LONGEST_TTL_SECS}"))
         })?;
-        let token = self.token_until(Timestamp::now().as_millisecond() + ttl * 1000);
+        let token = self.token_until(real_now().as_millisecond() + ttl * 1000);
         Ok(([(TTL_HEADER, ttl.to_string())], token).into_response())
     }
 
@@ -117,7 +116,7 @@ impl Service {
 
     fn accepts(&self, token: &str) -> bool {
         let expiry = token.split_once('-').and_then(|(expiry, _)| expiry.parse().ok());
-        expiry.is_some_and(|expiry| Timestamp::now().as_millisecond() < expiry && token == self.token_until(expiry))
+        expiry.is_some_and(|expiry| real_now().as_millisecond() < expiry && token == self.token_until(expiry))
     }
 
     /// Answers for a path under `/latest/`. A request without a token is IMDSv1's, and is allowed.

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::Letter;
 use super::target::QueueArn;
+use crate::server::dates::real_now;
 
 const MOST_MESSAGES: usize = 10_000;
 const MOST_BYTES: usize = 16 << 20;
@@ -99,7 +100,7 @@ impl Queue {
         let message = QueuedMessage {
             receipt: Receipt { letter: letter.number, message: number, count: 0 },
             letter,
-            sent: Timestamp::now(),
+            sent: real_now(),
             first_received: None,
             expires: now + self.attributes.retention_period,
             visible_from: now,
@@ -122,7 +123,7 @@ impl Queue {
         let receive = |number| {
             let message = self.hide(number, now + hidden_for);
             message.receipt.count += 1;
-            message.first_received.get_or_insert_with(Timestamp::now);
+            message.first_received.get_or_insert_with(real_now);
             message.clone()
         };
         numbers.into_iter().map(receive).collect()

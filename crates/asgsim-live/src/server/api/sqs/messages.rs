@@ -140,8 +140,9 @@ fn checksum(letter: &Letter) -> String {
 }
 
 fn receipt_of(handle: &str) -> Answer<Receipt> {
-    let numbers = handle.strip_prefix("receipt-").and_then(|rest| rest.split('-').map(|it| it.parse().ok()).collect());
-    match numbers.as_ref().map(Vec::as_slice) {
+    let numbers: Option<Vec<u64>> =
+        handle.strip_prefix("receipt-").and_then(|rest| rest.split('-').map(|it| it.parse().ok()).collect());
+    match numbers.as_deref() {
         Some(&[letter, message, count]) => Ok(Receipt { letter, message, count }),
         _ => Err(ApiError::new("ReceiptHandleIsInvalid", format!("The receipt handle \"{handle}\" is not valid."))),
     }
