@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times asgsim and its peers as whole processes, and prints the figures as Markdown.
 
-usage: run.py [requests | drain | growth | fleets | kubernetes | ecs | memory | quiet | sweep | tune | compare | check | importing | replay]...    (default: all)
+usage: run.py [requests | drain | growth | fleets | kubernetes | ecs | memory | quiet | sweep | tune | compare | check | importing | replay | serve]...    (default: all)
 It needs Rust, Python 3 with venv, and GNU time. Run it on a machine that is otherwise idle.
 """
 
@@ -379,7 +379,29 @@ def replay():
     table("Histories", ["Command", "10,000 activities", f"100,000, in {large.stat().st_size / 1e6:.0f} MB", "Ratio", "Peak memory"], rows)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, fleets, kubernetes, ecs, memory, quiet, sweep, tune, compare, check, importing, replay)}
+def serve():
+    def hosted(size, days):
+        path = WORK / f"served-{size}-{days}.toml"
+        path.write_text(f"""
+            duration = "{days}d"
+            timing = {{ notification = "0s" }}
+            group = {{ min_size = 0, max_size = {size + 10}, desired_capacity = {size + 10} }}
+            lifecycle_hooks = [{{ name = "drain", transition = "terminating", notification_target_arn = "arn:aws:sqs:r:1:drain" }}]
+            workloads = [{{ name = "jobs", kind = "jobs", rate = "1/s", service_time = "5s" }}]
+            actions = [{{ at = "1h", do = "set-desired-capacity", desired_capacity = 10 }}]
+            expect = {{ hook_timeouts = {{ max = 0 }}, terminated = {{ min = {size} }} }}
+        """)
+        return [ASGSIM, "serve", path, "--port", "0", "--", sys.executable, HERE / "queue_handler.py"]
+
+    cases = {"1,000 instances leave at once": [(1000, 1), (10_000, 1)], "30 days of a job a second are skipped": [(1, 30), (1, 300)]}
+    rows = []
+    for label, sizes in cases.items():
+        few, many = timed([hosted(*size) for size in sizes], rounds=3)
+        rows.append([label, f"{few.seconds:.2f} s", f"{many.seconds:.2f} s", f"{many.seconds / few.seconds:.1f}"])
+    table("Serving a handler", ["Case", "Time", "Ten times as many", "Ratio"], rows)
+
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (requests, drain, growth, fleets, kubernetes, ecs, memory, quiet, sweep, tune, compare, check, importing, replay, serve)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(BENCHMARKS):
