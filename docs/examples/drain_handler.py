@@ -6,13 +6,16 @@ import urllib.error
 import urllib.request
 
 import boto3
+from botocore.config import Config
 from botocore.exceptions import ClientError
 
 QUEUE_URL = os.environ["QUEUE_URL"]
 # A message that is not deleted comes again after so long, and the instance is then looked at again.
 CHECK_SECONDS = int(os.environ.get("CHECK_SECONDS", 60))
 
-autoscaling, sqs = boto3.client("autoscaling"), boto3.client("sqs")
+# With fewer attempts, a run of throttled calls would end the handler.
+RETRIES = Config(retries={"mode": "standard", "max_attempts": 10})
+autoscaling, sqs = boto3.client("autoscaling", config=RETRIES), boto3.client("sqs", config=RETRIES)
 
 
 def is_busy(instance):

@@ -187,6 +187,9 @@ class Api(Served):
             (lambda: self.aws.execute_policy(**WEB, PolicyName="up", MetricValue=1), "no MetricValue or BreachThreshold"),
             (lambda: refresh(CheckpointPercentages=[50, 20]), "Preferences.CheckpointPercentages.member.2"),
             (lambda: refresh(MaxHealthyPercentage=150), "MinHealthyPercentage is missing"),
+            (lambda: hook(DefaultResult="ROLLBACK"), "DefaultResult is not valid: it is one of CONTINUE, ABANDON."),
+            (lambda: self.aws.put_lifecycle_hook(**WEB, LifecycleHookName="a b"), "digits, '-', '_' and '/'"),
+            (lambda: self.aws.update_auto_scaling_group(**WEB, TerminationPolicies=["x"]), "TerminationPolicies.member.1 "),
             (hook, "my_hook is new, so it needs a LifecycleTransition."),
             (lambda: hook(NotificationTargetARN=f"{QUEUE_ARN}.fifo"), "NotificationTargetARN is not valid: a FIFO"),
         ]:

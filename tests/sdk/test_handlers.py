@@ -262,3 +262,17 @@ class Handler(Served):
         self.aws.update_auto_scaling_group(**WEB, LaunchConfigurationName="old")
         (configuration,) = self.aws.describe_launch_configurations(LaunchConfigurationNames=["old"])["LaunchConfigurations"]
         self.assertEqual(configuration["InstanceType"], "m5.large")
+
+    def test_buildkite_agent_scaler_apart_from_ssm_and_cloudwatch(self):
+        self.serve()
+        self.aws.set_desired_capacity(**WEB, DesiredCapacity=1, HonorCooldown=False)
+        (activity,) = self.aws.describe_scaling_activities(**WEB)["Activities"]
+        self.assertIn("a user request explicitly set group desired capacity", activity["Cause"])
+        self.assertIn("shrinking the capacity", activity["Cause"])
+        self.assert_is_now(activity["StartTime"])
+        self.complete(InstanceId="i-1")
+        self.assertLess(self.machine("i-2")["LaunchTime"], datetime.now(UTC))
+        self.aws.set_instance_health(InstanceId="i-2", HealthStatus="Unhealthy")
+        self.client("ec2").terminate_instances(InstanceIds=["i-2"])
+        self.assertEqual(self.machine("i-2")["State"]["Name"], "terminated")
+        self.aws.complete_lifecycle_action(**WEB, LifecycleHookName="drain", LifecycleActionResult="CONTINUE", InstanceId="i-2")

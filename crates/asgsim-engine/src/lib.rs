@@ -55,7 +55,7 @@ pub use calls::{Refusal, RefusalCode};
 pub use engine::Engine;
 pub use event::{Event, EventKind};
 pub use limits::RunError;
-pub use measure::{CutShort, Metrics, Outcome, Recorder, Unjudged, Unmeasured, Verdict};
+pub use measure::{HandlerExit, Incomplete, Metrics, Outcome, Recorder, Unjudged, Unmeasured, Verdict};
 pub use observer::{ByRef, Observer, ObserverFactory, PolicyFn, policy_fn};
 pub use pick::{Change, Pick, PickStep, Picks, pick, pick_with};
 pub use question::{LazyQuestion, Question, Reply, Suggestion, ask_policy};

@@ -89,7 +89,7 @@ fn a_handler_that_dies_fails_the_run_though_every_expectation_is_met() {
     for (last_words, how) in [
         ("exit 3", "exited with status 3"),
         ("kill -KILL $$", "was killed"),
-        ("exit 0", "exited, and had completed no lifecycle action"),
+        ("exit 0", "exited before it had done anything"),
     ] {
         let mut served = hosted("");
         served.desk.write("next", last_words);
@@ -120,10 +120,33 @@ fn a_handler_is_not_blamed_for_dying_of_a_call_that_only_the_end_of_the_run_refu
 }
 
 #[test]
-fn a_run_in_which_no_hook_holds_an_instance_says_that_the_handler_is_untested() {
-    let mut served = hosted("--set duration=1h");
-    served.receive("events", 0);
-    assert_has(&served.wait().exits(0).out, "handler-untested");
+fn a_handler_that_does_nothing_never_passes() {
+    let launch =
+        "--set lifecycle_hooks.drain.transition=launching --set duration=86500s --set group.desired_capacity=1";
+    for (options, verdict) in [
+        ("", "not met: hook_timeouts"),
+        ("--set duration=1h", "! Not judged  the handler did nothing"),
+        ("--set lifecycle_hooks.drain.handler.completes_after=1m", "! Not judged  the handler did nothing"),
+        (launch, "! Not judged  `duration` ended while hook drain held an instance"),
+    ] {
+        let mut served = hosted(&format!("--speed 100000 {options}"));
+        served.receive("events", 0);
+        assert_has(&served.wait().exits(1).out, verdict);
+    }
+}
+
+#[test]
+fn the_clock_and_the_notices_wait_for_a_handler_that_looks_around_before_it_subscribes() {
+    let topic = "arn:aws:sns:r:1:drain";
+    let mut served =
+        hosted(&format!("--set lifecycle_hooks.drain.notification_target_arn={topic} --set timing.reaction=0s"));
+    served.call("SetDesiredCapacity&DesiredCapacity=2");
+    sleep(Duration::from_millis(600));
+    assert_eq!(served.clock(), 0.0);
+    let subscribe = format!("Action=Subscribe&TopicArn={topic}&Protocol=sqs&Endpoint=arn:aws:sqs:r:1:events");
+    served.ok("POST /?Version=2010-03-31", &subscribe);
+    wait_until(|| served.receive("events", 1).contains("Lifecycle action 'TERMINATING'"));
+    served.signal("TERM").exits(1);
 }
 
 #[test]

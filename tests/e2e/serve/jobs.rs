@@ -39,3 +39,21 @@ fn to_watch_the_group_or_another_instance_shows_nothing() {
         served.ok("GET /instances/i-1/latest/meta-data/instance-id", "");
     }));
 }
+
+#[test]
+fn a_spot_instance_stops_taking_jobs_once_its_handler_has_the_warning() {
+    let is_idle_after = |the_warning: &dyn Fn(&Served)| {
+        let options =
+            "--speed 0 --queue events --set workloads.builds.rate=2/s --set workloads.builds.service_time=30s";
+        let served = Served::of(&format!("instances = [{{ id = 'i-1', market = 'spot' }}]\n{BUSY}"), options);
+        served.advance("10m");
+        served.ok("POST /faults/spot-interruption?instance_id=i-1", "");
+        the_warning(&served);
+        served.advance("1m");
+        served.instance("i-1")["work_in_flight"] == 0
+    };
+    let read = |served: &Served, item: &str| _ = served.ok(&format!("GET /instances/i-1/latest/meta-data/{item}"), "");
+    assert!(is_idle_after(&|served| _ = served.receive("events", 0)));
+    assert!(is_idle_after(&|served| read(served, "spot/instance-action")));
+    assert!(!is_idle_after(&|served| read(served, "autoscaling/target-lifecycle-state")));
+}

@@ -12,7 +12,7 @@ use crate::calls::Calls;
 use crate::cx::Cx;
 use crate::event::{Event, EventKind, RunPhase};
 use crate::group::{self, ControlLoop};
-use crate::instances::{Fleet, Instance, Instances, Lifecycle};
+use crate::instances::{Fleet, Instance, Instances, Lifecycle, Risk};
 use crate::keys::Key;
 use crate::limits::{self, Limits};
 use crate::notice::HeldWork;
@@ -95,10 +95,11 @@ impl Engine {
         outcome
     }
 
-    /// Has an instance that is leaving ask for no more jobs, as it does when a modelled handler starts on it. A driver
-    /// calls this for a real handler. On any other instance it does nothing.
+    /// Has an instance ask for no more jobs, as it does when a modelled handler starts on it. A driver calls this for a
+    /// real handler. It does nothing unless the instance is leaving, or has had a Spot interruption notice.
     pub fn stop_polling(&mut self, id: &InstanceId) {
-        if let Some(key) = self.fleet().find(id).filter(|key| self.fleet()[*key].state().is_leaving()) {
+        let is_warned = |it: &Instance| it.state().is_leaving() || it.status.risk == Risk::InterruptionNotice;
+        if let Some(key) = self.fleet().find(id).filter(|key| is_warned(&self.fleet()[*key])) {
             self.work.stop_polling(self.now(), key);
             self.finish_step();
         }

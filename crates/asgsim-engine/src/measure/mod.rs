@@ -11,7 +11,7 @@ mod verdict;
 mod work;
 
 use asgsim_kernel::Time;
-use asgsim_scenario::Finding;
+use asgsim_scenario::{Finding, Name};
 pub use metrics::Metrics;
 pub use recorder::Recorder;
 use serde::Serialize;
@@ -35,30 +35,43 @@ pub struct Outcome {
     pub depends_on_seed: Option<bool>,
     /// Why a live run cannot pass, whatever was measured.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cut_short: Option<CutShort>,
+    pub incomplete: Option<Incomplete>,
 }
 
-/// How a live run ended before it had tested what its scenario asks.
+/// Why a live run has not tested what its scenario asks.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum CutShort {
+pub enum Incomplete {
     /// It was stopped at this time, before the scenario's actions had happened.
     BeforeActions(Time),
     /// It was to run to its `duration`, and was stopped at this time.
     BeforeDuration(Time),
-    /// The user's handler ended while it was still needed.
-    HandlerDied {
-        /// When it ended.
-        at: Time,
-        /// How, as in "exited with status 1".
-        how: String,
-    },
+    /// The user's handler changed nothing and was warned of nothing, and no wait timed out for lack of it.
+    HandlerUnused,
+    /// At `duration` this launching hook held an instance, and none of its waits had ever ended.
+    HookUntested(Name),
+    /// The user's handler ended at this time, while it was still needed.
+    HandlerDied(Time, HandlerExit),
+}
+
+/// How a handler's program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HandlerExit {
+    /// With this status, which is not 0.
+    Status(i32),
+    /// By a signal.
+    Killed,
+    /// With status 0, before it had done anything.
+    Unused,
+    /// In a way that is allowed, but a wait then timed out.
+    BeforeTimeout,
 }
 
 impl Outcome {
-    /// Whether every expectation was met, in a run that was not cut short.
+    /// Whether every expectation was met, in a run that tested them.
     pub fn passed(&self) -> bool {
-        self.cut_short.is_none() && self.expectations.iter().all(|verdict| verdict.passed)
+        self.incomplete.is_none() && self.expectations.iter().all(|verdict| verdict.passed)
     }
 }

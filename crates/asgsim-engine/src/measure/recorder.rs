@@ -99,7 +99,7 @@ impl Recorder {
 
         let findings = self.findings.into_findings(self.now, self.is_priced && self.bill.cost().is_none());
         let (expectations, unjudged) = self.judge.verdicts(&self.metrics, self.work.as_ref());
-        Outcome { metrics: self.metrics, expectations, unjudged, findings, depends_on_seed: None, cut_short: None }
+        Outcome { metrics: self.metrics, expectations, unjudged, findings, depends_on_seed: None, incomplete: None }
     }
 
     fn follow_instance(&mut self, event: &EventKind) {

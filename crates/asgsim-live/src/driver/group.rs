@@ -6,7 +6,7 @@ use asgsim_scenario::{Command, HookResult, InstanceId};
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::{mpsc, oneshot};
 
-use super::notices::{Listener, Notice, Notices, WaitId};
+use super::notices::{Listener, Notice, Notices, Subject};
 
 /// Hands over an answer, once the consequences of the call have happened.
 pub(super) type Responder = Box<dyn FnOnce() + Send>;
@@ -69,8 +69,8 @@ impl Group {
         self.with_engine(|engine| engine.view()).await
     }
 
-    /// One instance as it stands, unless it has been terminated. If it is leaving, it takes no more jobs from now on,
-    /// since its handler knows that.
+    /// One instance as it stands, unless it has been terminated. If it is leaving or has had a Spot notice, it takes no
+    /// more jobs from now on, since its handler is taken to know that.
     pub async fn instance(&self, id: &InstanceId) -> Result<Option<InstanceView>, CallError> {
         let id = id.clone();
         self.with_engine(move |engine| read_instance(engine, &id)).await
@@ -99,10 +99,12 @@ impl Group {
         Notices { queue: receiver, group: self.clone() }
     }
 
-    /// Says that a handler has received the notice of a wait, so that its instance takes no more jobs.
-    pub(crate) fn acknowledge(&self, WaitId { instance, token }: WaitId) {
+    /// Says that a handler has received a message about an instance, which then takes no more jobs if it is to go.
+    pub(crate) fn acknowledge(&self, Subject { instance, token }: Subject) {
         let visit = move |engine: &mut Engine| -> Responder {
-            if engine.instance(&instance).is_some_and(|it| it.waits.iter().any(|wait| wait.token == token)) {
+            let is_open =
+                |token| engine.instance(&instance).is_some_and(|it| it.waits.iter().any(|wait| wait.token == token));
+            if token.is_none_or(is_open) {
                 engine.stop_polling(&instance);
             }
             Box::new(|| {})
@@ -133,7 +135,7 @@ impl Group {
     }
 }
 
-/// An instance, for a handler that asks about it alone. One that is leaving then takes no more jobs.
+/// An instance, for a handler that asks about it alone. One that is to go then takes no more jobs.
 pub(crate) fn read_instance(engine: &mut Engine, id: &InstanceId) -> Option<InstanceView> {
     engine.stop_polling(id);
     engine.instance(id)

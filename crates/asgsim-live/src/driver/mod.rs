@@ -1,11 +1,11 @@
 //! The task that owns the engine, and keeps the engine's time in step with tokio's clock.
 
 mod clock;
+mod early_stop;
 pub(crate) mod group;
 mod idle;
 pub(crate) mod notices;
 pub(crate) mod route;
-mod script;
 mod simulation;
 
 use std::time::Duration;
@@ -22,12 +22,12 @@ use tokio_util::sync::CancellationToken;
 use clock::Clock;
 pub(crate) use clock::Pace;
 pub use clock::Speed;
+use early_stop::EarlyStop;
 use group::Request;
 pub use group::{CallError, Events, Group, Lagged};
 use notices::NoticeQueue;
 pub use notices::{Notice, Notices};
 pub use route::Location;
-use script::Script;
 pub use simulation::Simulation;
 
 const EVENTS_KEPT: usize = 16_384;
@@ -50,7 +50,7 @@ pub struct Driver {
     on_step: Box<StepListener>,
     /// When `on_step` has asked to be called again.
     listener_due: Option<Time>,
-    script: Script,
+    early_stop: EarlyStop,
     notices: NoticeQueue,
     group: Group,
     requests: mpsc::UnboundedReceiver<Request>,
@@ -81,7 +81,7 @@ impl Driver {
             pace: None,
             on_step: Box::new(|_, _| None),
             listener_due: None,
-            script: Script::new(scenario),
+            early_stop: EarlyStop::new(scenario),
             runs_on: RunsOn::Instance,
             notices: NoticeQueue::default(),
             group: Group { requests: sender, events: events.downgrade() },
@@ -147,7 +147,7 @@ impl Driver {
         run.driver.recorder.note_refused_calls(run.driver.engine.refused_calls());
         let mut outcome = run.driver.recorder.finish();
         outcome.depends_on_seed = Some(run.driver.engine.depends_on_seed());
-        outcome.cut_short = run.driver.script.cut_short(run.driver.pace.is_some());
+        outcome.incomplete = run.driver.early_stop.incomplete(run.driver.pace.is_some());
         Ok(outcome)
     }
 }
@@ -345,10 +345,11 @@ impl<O: Observer> Run<'_, O> {
     }
 
     fn publish_step(&mut self, step: Vec<Event>) {
-        let Driver { engine, recorder, notices, events, runs_on, on_step, listener_due, script, .. } = &mut self.driver;
+        let Driver { engine, recorder, notices, events, runs_on, on_step, listener_due, early_stop, .. } =
+            &mut self.driver;
         *listener_due = on_step(engine, &step);
         for event in step {
-            script.observe(&event);
+            early_stop.observe(&event);
             recorder.observe(&event);
             let before = matches!(event.kind, EventKind::Sample(_)).then(|| self.observer.sample_periods());
             self.observer.observe(&event);

@@ -38,16 +38,17 @@ pub struct Notice {
 }
 
 impl Notice {
-    pub(crate) fn wait(&self) -> WaitId {
-        WaitId { instance: self.instance.clone(), token: self.token }
+    pub(crate) fn subject(&self) -> Subject {
+        Subject { instance: self.instance.clone(), token: Some(self.token) }
     }
 }
 
-/// Names one wait of one instance.
+/// What a hook's notice or a Spot interruption warning is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct WaitId {
+pub(crate) struct Subject {
     pub instance: InstanceId,
-    pub token: Token,
+    /// A Spot warning has none.
+    pub token: Option<Token>,
 }
 
 /// A queue of notices with no limit, so that a slow reader loses none.
@@ -62,7 +63,7 @@ impl Notices {
     ///
     /// An instance that is leaving takes no more jobs once its notice has been read.
     pub async fn next(&mut self) -> Option<Notice> {
-        self.queue.recv().await.inspect(|notice| self.group.acknowledge(notice.wait()))
+        self.queue.recv().await.inspect(|notice| self.group.acknowledge(notice.subject()))
     }
 }
 

@@ -7,59 +7,25 @@ use asgsim_engine::Engine;
 use asgsim_engine::event::Machine;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Command, FaultKind, InstanceId};
-use axum::body::{Body, Bytes, to_bytes};
+use axum::body::{Body, Bytes};
 use axum::extract::{Path, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use super::Shared;
 use super::api::{ApiError, Params};
 use super::dates::to_millisecond;
+use super::http::{Answer, HttpError, as_json};
+use super::messaging::feed::Item;
 use super::metadata::Service;
-use super::post::feed::Item;
 use crate::driver::group::read_instance;
 
 type Server = State<Arc<Shared>>;
-pub type Answer = Result<Response, HttpError>;
-
-pub struct HttpError(pub StatusCode, pub String);
-
-impl IntoResponse for HttpError {
-    fn into_response(self) -> Response {
-        (self.0, as_json(&json!({ "error": self.1 }))).into_response()
-    }
-}
-
-impl<E: Into<ApiError>> From<E> for HttpError {
-    fn from(error: E) -> Self {
-        let error = error.into();
-        Self(error.status(), error.message)
-    }
-}
-
-fn as_json(value: &Value) -> Response {
-    ([(header::CONTENT_TYPE, "application/json")], format!("{value}\n")).into_response()
-}
 
 fn time(server: &Shared, now: Time) -> Response {
     let date = to_millisecond(server.account.calendar.date(now));
     as_json(&json!({ "t": now, "time": date, "speed": server.options.speed.factor() }))
-}
-
-/// Converts plain-text errors, from the guard or from axum itself, to the JSON that all other errors use.
-pub async fn error_as_json(response: Response) -> Response {
-    let (status, headers) = (response.status(), response.headers());
-    let is_bare = headers.get(header::CONTENT_TYPE).is_none_or(|kind| kind.as_bytes().starts_with(b"text/plain"));
-    if !(is_bare && status.is_client_error()) {
-        return response;
-    }
-    if let Some(methods) = headers.get(header::ALLOW) {
-        let message = format!("this path takes only {}", String::from_utf8_lossy(methods.as_bytes()));
-        return ([(header::ALLOW, methods)], HttpError(status, message)).into_response();
-    }
-    let text = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
-    HttpError(status, String::from_utf8_lossy(&text).into()).into_response()
 }
 
 pub async fn unknown() -> HttpError {
@@ -73,12 +39,12 @@ pub async fn events(State(server): Server, RawQuery(query): RawQuery) -> Answer 
     params.finish()?;
     server.group.now().await?;
     server.note_listening();
-    let reader = if follow { server.post().events.reader() } else { server.post().events.history() };
+    let reader = if follow { server.messaging().events.reader() } else { server.messaging().events.history() };
     let lines = futures_util::stream::unfold((reader, server), move |(mut reader, server)| async move {
         let item = reader.next().await?;
         // The history is for looking back, so only the stream counts as a delivery.
-        if let (Item::Event(letter), true) = (&item, follow) {
-            server.note_received(letter);
+        if let (Item::Event(delivery), true) = (&item, follow) {
+            server.note_received(delivery);
         }
         Some((Ok::<_, Infallible>(item.into_line()), (reader, server)))
     });
@@ -93,7 +59,9 @@ pub async fn advance(State(server): Server, RawQuery(query): RawQuery, body: Byt
     let mut params = Params::read(query, &body)?;
     let by: Span = params.require::<String>("by")?.parse().map_err(ApiError::invalid)?;
     params.finish()?;
+    // Whoever moves the clock is ready for what that brings.
     server.note_listening();
+    server.messaging().release_topics();
     Ok(time(&server, server.group.advance(by).await?))
 }
 
@@ -127,7 +95,7 @@ fn metadata_of(server: Arc<Shared>, id: &str) -> Service {
 }
 
 pub async fn metadata_token(State(server): Server, Path(id): Path<String>, headers: HeaderMap) -> Answer {
-    metadata_of(server, &id).token(&headers)
+    metadata_of(server, &id).token(headers).await
 }
 
 pub async fn metadata(State(server): Server, Path((id, path)): Path<(String, String)>, headers: HeaderMap) -> Answer {

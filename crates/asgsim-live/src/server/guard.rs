@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 
-use super::control::error_as_json;
+use super::http::error_as_json;
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::account::Account;
 use super::activities::Activities;
 use super::machines::Machines;
-use super::post::event_bridge::{self, Message};
+use super::messaging::event_bridge::{self, Message};
 
 const REFRESHES_KEPT: usize = 1000;
 

@@ -19,12 +19,11 @@ use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::control::{Answer, HttpError};
 use super::dates::{real_now, to_second};
 use super::guard::Guard;
+use super::http::{Answer, HttpError};
 use super::machines::Ec2Instance;
 use super::{Shared, account};
-use crate::driver::group::read_instance;
 
 const TTL_HEADER: &str = "x-aws-ec2-metadata-token-ttl-seconds";
 const TOKEN_HEADER: &str = "x-aws-ec2-metadata-token";
@@ -92,14 +91,19 @@ impl Service {
         let (address, closed) = (listener.local_addr()?, CancellationToken::new());
         let (guard, for_token) = (Guard::new(address.ip(), &self.server.options.allowed_hosts), self.clone());
         let routes = Router::new()
-            .route("/latest/api/token", put(|headers| async move { for_token.token(&headers) }))
+            .route("/latest/api/token", put(|headers| for_token.token(headers)))
             .route("/latest/{*path}", get(|Path(path), headers| self.item(path, headers)));
         let serving = axum::serve(TcpListener::from_std(listener)?, guard.around(routes));
         tokio::spawn(serving.with_graceful_shutdown(closed.clone().cancelled_owned()).into_future());
         Ok(Port { address, _closes: closed.drop_guard() })
     }
 
-    pub fn token(&self, headers: &HeaderMap) -> Answer {
+    pub async fn token(self, headers: HeaderMap) -> Answer {
+        // The run may not have told of its starting fleet yet.
+        self.server.group.now().await?;
+        if self.server.journal().machines.get(self.id.as_str()).is_none() {
+            return Err(HttpError(StatusCode::NOT_FOUND, format!("there is no instance {}", self.id)));
+        }
         let ttl = headers.get(TTL_HEADER).and_then(|ttl| ttl.to_str().ok()?.parse().ok());
         let ttl: i64 = ttl.filter(|ttl| (1..=LONGEST_TTL_SECS).contains(ttl)).ok_or_else(|| {
             HttpError(StatusCode::BAD_REQUEST, format!("the header {TTL_HEADER} must be from 1 to {LONGEST_TTL_SECS}"))
@@ -132,8 +136,17 @@ impl Service {
     fn read(&self, engine: &mut Engine, path: &str) -> Result<String, String> {
         // These are what a handler polls. It reads the other items once, as it starts.
         if path == TARGET_STATE || path.starts_with("meta-data/spot/") || path.starts_with("meta-data/events/") {
-            self.server.note_listening();
+            self.server.note_polling();
         }
+        let text = self.text_of(engine, path)?;
+        if path.starts_with("meta-data/spot/") {
+            self.server.note_acted();
+            engine.stop_polling(&self.id);
+        }
+        Ok(text)
+    }
+
+    fn text_of(&self, engine: &mut Engine, path: &str) -> Result<String, String> {
         let (journal, id) = (self.server.journal(), &self.id);
         let is_there = self.outlasts_instance || engine.instance(id).is_some();
         let instance = journal.machines.get(id.as_str()).filter(|_| is_there);
@@ -186,7 +199,10 @@ fn identity(instance: &Ec2Instance) -> String {
 fn target_state(engine: &mut Engine, id: &InstanceId) -> State {
     use State::*;
     let pool_state = engine.group().warm_pool_configuration.as_ref().map_or(PoolState::Stopped, |pool| pool.pool_state);
-    let state = read_instance(engine, id).map_or(Terminated, |instance| instance.state);
+    let state = engine.instance(id).map_or(Terminated, |instance| instance.state);
+    if state.is_leaving() {
+        engine.stop_polling(id);
+    }
     match state {
         EnteringStandby | Standby => Standby,
         Detaching | Detached => Detached,

@@ -25,11 +25,12 @@ mod control;
 mod dates;
 mod guard;
 mod hosting;
+mod http;
 mod journal;
 mod machines;
+mod messaging;
 mod metadata;
 mod options;
-mod post;
 mod shared;
 mod trouble;
 
@@ -49,10 +50,11 @@ use crate::Driver;
 pub use dates::Dates;
 use guard::Guard;
 pub use hosting::{Host, HostOptions};
+pub use messaging::event_bridge::DetailType;
+pub use messaging::notify::{NotifyAs, Webhook};
+pub use messaging::target::QueueName;
+use options::hook_targets;
 pub use options::{Options, Unservable};
-pub use post::event_bridge::DetailType;
-pub use post::notify::{NotifyAs, Webhook};
-pub use post::target::QueueName;
 use shared::Shared;
 pub use trouble::Trouble;
 
@@ -71,7 +73,12 @@ pub struct Server {
 impl Server {
     /// Checks that AWS could have this group, and takes the port.
     pub async fn bind(scenario: &Scenario, mut options: Options) -> Result<Self, Unservable> {
-        let targets = options.settle(scenario)?;
+        options.check(scenario)?;
+        let mut scenario = scenario.clone();
+        if options.host.is_some() {
+            scenario.imply_no_hook_timeouts();
+        }
+        let (targets, scenario) = (options.starting_targets(hook_targets(&scenario)?), &scenario);
         let unavailable = |error| Unservable::Listen(options.address, error);
         let listener = TcpListener::bind(options.address).await.map_err(unavailable)?;
         let address = listener.local_addr().map_err(unavailable)?;
@@ -94,7 +101,7 @@ impl Server {
 
     /// Takes the means to start and stop the handler's program, if [`Options::host`] is set. The server then runs until
     /// this is dropped.
-    pub fn host(&mut self) -> Option<Host> {
+    pub fn take_host(&mut self) -> Option<Host> {
         self.host.take()
     }
 
@@ -105,10 +112,10 @@ impl Server {
         let (stop, tasks) = (driver.stop_token(), TaskTracker::new());
         let (listening, recording, pacing) = (shared.clone(), shared.clone(), shared.clone());
         shared.group.listen(Box::new(move |notice, now| {
-            listening.post().announce(notice, now);
+            listening.messaging().announce(notice, now);
             true
         }));
-        if let (Some(webhook), Some(feed)) = (shared.options.notify.clone(), &shared.post().webhook) {
+        if let (Some(webhook), Some(feed)) = (shared.options.notify.clone(), &shared.messaging().webhook) {
             tasks.spawn(webhook.deliver(feed.reader(), shared.clone()));
         }
         tasks.spawn(stop.clone().run_until_cancelled_owned(async move {
@@ -125,8 +132,8 @@ impl Server {
         if tokio::time::timeout(SHUTDOWN_GRACE, tasks.wait()).await.is_err() {
             shared.warn("the run is over, and a request or a delivery was cut short");
         }
-        if let (Ok(outcome @ Outcome { cut_short: None, .. }), Some(hosting)) = (&mut outcome, &shared.hosting) {
-            outcome.findings.extend(hosting.findings(&shared));
+        if let (Ok(outcome), Some(hosting)) = (&mut outcome, &shared.hosting) {
+            outcome.incomplete = outcome.incomplete.take().or_else(|| hosting.record().untested());
         }
         outcome
     }

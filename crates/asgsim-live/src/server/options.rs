@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use asgsim_scenario::{Command, HookKeys, InstanceId, Name, Provider, Scenario};
 
-use super::post::target::{QueueArn, Target};
+use super::messaging::target::{QueueArn, Target};
 use super::{Dates, DetailType, HostOptions, NotifyAs, QueueName, Trouble, Webhook};
 use crate::Speed;
 
@@ -31,7 +31,7 @@ pub struct Options {
     pub detail_types: Vec<DetailType>,
     /// What goes wrong with messages and calls.
     pub trouble: Trouble,
-    /// Set this if the handler is a program that is started with the run. See [`Server::host`](super::Server::host).
+    /// Set this if the handler is a program that is started with the run. See [`take_host`](super::Server::take_host).
     pub host: Option<HostOptions>,
     /// Called with warnings for the user, such as a delivery that failed. The text may quote a request.
     pub warn: Arc<dyn Fn(&str) + Send + Sync>,
@@ -83,26 +83,29 @@ pub enum Unservable {
 const DEFAULT_QUEUE: &str = "events";
 
 impl Options {
-    /// Checks that AWS could have this group. Returns the queues and topics that exist from the start: the queues of
-    /// the events, and then the hooks' targets.
-    pub(super) fn settle(&mut self, scenario: &Scenario) -> Result<Vec<Target>, Unservable> {
+    pub(super) fn check(&self, scenario: &Scenario) -> Result<(), Unservable> {
         if scenario.provider != Provider::Aws {
             return Err(Unservable::Provider(scenario.provider));
         }
         if self.host.is_some() && scenario.duration.is_none() {
             return Err(Unservable::NoDuration);
         }
-        let targets = hook_targets(scenario)?;
+        Ok(())
+    }
+
+    /// The queues and topics that exist from the start: the queues of the events, and then the hooks' `targets`. A
+    /// hosted handler that would have no queue is given one of the events.
+    pub(super) fn starting_targets(&mut self, targets: Vec<Target>) -> Vec<Target> {
         if self.host.is_some() && self.queues.is_empty() && !targets.iter().any(|it| matches!(it, Target::Queue(_))) {
             self.queues.extend(DEFAULT_QUEUE.parse());
         }
         let of_events = self.queues.iter().map(|name| Target::Queue(QueueArn::in_own_account(name.clone())));
-        Ok(of_events.chain(targets).collect())
+        of_events.chain(targets).collect()
     }
 }
 
-/// Checks the hooks that are listed and those that actions put.
-fn hook_targets(scenario: &Scenario) -> Result<Vec<Target>, Unservable> {
+/// The targets of the hooks that are listed and of those that actions put, if AWS would take them all.
+pub(super) fn hook_targets(scenario: &Scenario) -> Result<Vec<Target>, Unservable> {
     let listed = (scenario.lifecycle_hooks.iter())
         .map(|hook| (hook.name.clone(), Some(hook.heartbeat_timeout), hook.notification_target_arn.clone()));
     let put = scenario.actions.iter().filter_map(|action| {

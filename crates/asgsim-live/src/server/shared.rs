@@ -14,14 +14,14 @@ use super::account::Account;
 use super::dates::Calendar;
 use super::hosting::Hosting;
 use super::journal::Journal;
+use super::messaging::target::Target;
+use super::messaging::{Delivery, Messaging};
 use super::metadata::Ports;
-use super::post::target::Target;
-use super::post::{Letter, Post};
 use super::trouble::Troublemaker;
 use super::{Options, lock};
 use crate::{Driver, Group};
 
-/// No code holds two of its locks at once.
+/// No code holds the journal, the messages and the ports at once, or any two of them.
 pub struct Shared {
     pub group: Group,
     pub stop: CancellationToken,
@@ -36,7 +36,7 @@ pub struct Shared {
     /// How many calls there have been, which numbers their ids.
     pub requests: AtomicU64,
     journal: Mutex<Journal>,
-    post: Mutex<Post>,
+    messaging: Mutex<Messaging>,
     ports: Mutex<Ports>,
 }
 
@@ -50,10 +50,10 @@ impl Shared {
     ) -> Self {
         let account = Account::new(scenario, Calendar::new(options.dates, options.speed, scenario));
         let trouble = Arc::new(Troublemaker::new(options.trouble, scenario.seed));
-        let mut post = Post::new(account.clone(), trouble.clone(), &options);
-        targets.iter().for_each(|target| post.create(target.clone()));
+        let mut messaging = Messaging::new(account.clone(), trouble.clone(), &options);
+        targets.iter().for_each(|target| messaging.create(target.clone()));
         if options.host.is_some() {
-            post.hold_topics();
+            messaging.topics.hold();
         }
         let address = match bound {
             SocketAddr::V4(_) if bound.ip().is_unspecified() => (Ipv4Addr::LOCALHOST, bound.port()).into(),
@@ -66,7 +66,7 @@ impl Shared {
             hosting: options.host.clone().map(Hosting::new),
             requests: AtomicU64::new(0),
             journal: Mutex::new(Journal::new(scenario, &account)),
-            post: Mutex::new(post),
+            messaging: Mutex::new(messaging),
             ports: Mutex::default(),
             account,
             options,
@@ -80,8 +80,8 @@ impl Shared {
         lock(&self.journal)
     }
 
-    pub fn post(&self) -> MutexGuard<'_, Post> {
-        lock(&self.post)
+    pub fn messaging(&self) -> MutexGuard<'_, Messaging> {
+        lock(&self.messaging)
     }
 
     pub fn ports(&self) -> MutexGuard<'_, Ports> {
@@ -100,7 +100,7 @@ impl Shared {
         }
         let messages = self.journal().observe(&self.account, step);
         let has_sent = !messages.is_empty();
-        let due = self.post().observe(engine, step, messages);
+        let due = self.messaging().observe(engine, step, messages);
         for event in step {
             if let EventKind::Machine { instance, to: Machine::Terminated } = &event.kind {
                 self.ports().close(instance);
@@ -110,9 +110,22 @@ impl Shared {
         due
     }
 
-    /// A client has asked for news of the group.
+    /// A client has asked for messages.
     pub fn note_listening(&self) {
         self.hosting.iter().for_each(|hosting| hosting.pacer.note_listening());
+    }
+
+    /// A client has looked at the group. That is its way to listen, unless it may yet subscribe to a topic.
+    pub fn note_polling(&self) {
+        let is_starting = self.hosting.as_ref().is_some_and(|hosting| !hosting.pacer.has_started());
+        if is_starting && !self.messaging().topics.has_any_without_subscriber() {
+            self.note_listening();
+        }
+    }
+
+    /// A client has changed the group, or has been warned of a Spot interruption.
+    pub fn note_acted(&self) {
+        self.hosting.iter().for_each(|hosting| hosting.record().has_acted = true);
     }
 
     /// A client has set something up, or has been given something to act on.
@@ -120,21 +133,31 @@ impl Shared {
         self.hosting.iter().for_each(|hosting| hosting.pacer.note_busy());
     }
 
-    /// A client has a message. If that is a notice, its instance takes no more jobs.
-    pub fn note_received(&self, letter: &Letter) {
-        letter.wait.iter().for_each(|wait| self.group.acknowledge(wait.clone()));
+    /// A client has a message. If that says that an instance is to go, the instance takes no more jobs.
+    pub fn note_received(&self, delivery: &Delivery) {
+        let Some(subject) = &delivery.subject else { return };
+        if subject.token.is_none() {
+            self.note_acted();
+        }
+        self.group.acknowledge(subject.clone());
     }
 
     /// Ends the streams and closes the metadata ports, and tells what went wrong on the way.
     pub fn close(&self) {
         self.ports().close_all();
-        let post = self.post();
-        post.close();
-        for queue in post.queues.values().filter(|queue| queue.dropped() > 0) {
+        let messaging = self.messaging();
+        messaging.close();
+        for queue in messaging.queues.values().filter(|queue| queue.dropped() > 0) {
             self.warn(&format!(
                 "the queue {} was full, and dropped {}",
                 queue.arn.name,
                 count(queue.dropped(), "message")
+            ));
+        }
+        if messaging.unheard_notices > 0 {
+            self.warn(&format!(
+                "{} went to a topic that had no subscriber",
+                count(messaging.unheard_notices, "notice")
             ));
         }
         self.trouble.summary().inspect(|summary| self.warn(summary));

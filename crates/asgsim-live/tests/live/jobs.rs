@@ -1,6 +1,6 @@
 //! A real handler on an instance that would always find another job.
 
-use asgsim_engine::CutShort;
+use asgsim_engine::Incomplete;
 use asgsim_live::{CallError, Group, Notice, Simulation};
 use asgsim_scenario::{HookResult, Metric, Scenario};
 
@@ -50,5 +50,5 @@ async fn a_run_that_is_stopped_before_its_action_has_not_passed() {
     let simulation = Simulation::start(&busy());
     sleep(60).await;
     let outcome = simulation.stop().await.unwrap();
-    assert!(matches!(outcome.cut_short, Some(CutShort::BeforeActions(_))) && !outcome.passed());
+    assert!(matches!(outcome.incomplete, Some(Incomplete::BeforeActions(_))) && !outcome.passed());
 }

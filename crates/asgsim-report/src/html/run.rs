@@ -32,7 +32,7 @@ const TILES: usize = 6;
 
 /// A run's report: its verdict, a lane for each instance, the charts under them, and what was measured.
 pub fn run(scenario: &Scenario, chronicle: &Chronicle, outcome: &Outcome) -> String {
-    let no_verdict = chronicle.interrupted_at().map(results::no_verdict).or_else(|| results::cut_short(outcome));
+    let no_verdict = chronicle.interrupted_at().map(results::no_verdict).or_else(|| results::incomplete(outcome));
     let seed_caveat = results::seed_caveat(&chronicle.story, outcome).filter(|_| no_verdict.is_none());
     let (verdict, judged) = match no_verdict {
         Some(why) => (why, &[][..]),

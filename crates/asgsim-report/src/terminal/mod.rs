@@ -22,7 +22,7 @@ use asgsim_scenario::Scenario;
 use crate::Story;
 use crate::line::{FAINT, Line, NAME, plain, styled};
 use crate::words::notable::notable;
-use crate::words::results::{cut_short, no_verdict, seed_caveat, verdict, which_group, which_run};
+use crate::words::results::{incomplete, no_verdict, seed_caveat, verdict, which_group, which_run};
 use crate::words::{replicas, unserved};
 pub use exploration::{Replay, caveats};
 use page::Page;
@@ -53,7 +53,7 @@ impl Terminal {
 
     /// A run: its verdict, what happened, who left and how, and what was measured.
     pub fn run(self, scenario: &Scenario, story: &Story, outcome: &Outcome) -> String {
-        if let Some(why) = cut_short(outcome) {
+        if let Some(why) = incomplete(outcome) {
             return self.run_without_verdict(scenario, story, outcome, why);
         }
         let mut page = Page::new(self.width);

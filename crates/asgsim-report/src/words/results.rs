@@ -1,6 +1,6 @@
 //! Which run this is, and how it compares with what was expected.
 
-use asgsim_engine::{CutShort, Metrics, Outcome, Unjudged, Unmeasured, Verdict};
+use asgsim_engine::{HandlerExit, Incomplete, Metrics, Outcome, Unjudged, Unmeasured, Verdict};
 use asgsim_kernel::Time;
 use asgsim_scenario::{Expectation, Metric, MetricKey, Scenario, Unit};
 
@@ -123,18 +123,34 @@ pub fn no_verdict(at: Time) -> (Line, Line) {
     (styled(WARNING.bold(), "Interrupted"), plain(text))
 }
 
-/// What stands in place of the verdict of a live run, if it was cut short.
-pub fn cut_short(outcome: &Outcome) -> Option<(Line, Line)> {
+/// What stands in place of the verdict of a live run, if it is incomplete.
+pub fn incomplete(outcome: &Outcome) -> Option<(Line, Line)> {
     let not_judged = |why: String| (styled(WARNING.bold(), "! Not judged"), plain(why));
-    Some(match outcome.cut_short.as_ref()? {
-        CutShort::HandlerDied { at, how } => {
+    Some(match outcome.incomplete.as_ref()? {
+        Incomplete::HandlerDied(at, exit) => {
+            let how = match exit {
+                HandlerExit::Status(status) => format!("exited with status {status}"),
+                HandlerExit::Killed => "was killed by a signal".into(),
+                HandlerExit::Unused => "exited before it had done anything".into(),
+                HandlerExit::BeforeTimeout => "exited, and a wait then timed out".into(),
+            };
             (styled(BAD.bold(), "✗ Failed"), plain(format!("at {}, the handler {how}", clock(*at))))
         }
-        CutShort::BeforeActions(at) => {
+        Incomplete::HandlerUnused => not_judged(
+            "the handler did nothing, and no wait depended on it; the scenario needs an action that takes an instance \
+             through a hook with no modelled `handler`"
+                .into(),
+        ),
+        Incomplete::HookUntested(hook) => not_judged(format!(
+            "`duration` ended while hook {hook} held an instance, and before any of its waits had ended"
+        )),
+        Incomplete::BeforeActions(at) => {
             not_judged(format!("stopped at {}, before the scenario's actions had happened", clock(*at)))
         }
-        CutShort::BeforeDuration(at) => not_judged(format!("stopped at {}, before the end of `duration`", clock(*at))),
-        _ => not_judged("the run was cut short".into()),
+        Incomplete::BeforeDuration(at) => {
+            not_judged(format!("stopped at {}, before the end of `duration`", clock(*at)))
+        }
+        _ => not_judged("the run is incomplete".into()),
     })
 }
 

@@ -133,7 +133,6 @@ impl Finding {
         "custom-policy-failed",
         "price-missing",
         "version-unknown",
-        "handler-untested",
         Self::STARTUP_ASSUMED,
     ];
 

@@ -143,6 +143,14 @@ impl Scenario {
         [Metric::RolloutsFailed, Metric::RolloutsUnfinished].into_iter().filter_map(|it| self.imply(it.into(), 0.0))
     }
 
+    /// Implies that no hook times out, unless it bounds that itself. A test of a real handler could not fail otherwise.
+    pub fn imply_no_hook_timeouts(&mut self) {
+        let metric = Metric::HookTimeouts.into();
+        if !self.bounds(&metric) {
+            self.expect.push(Expectation { metric, min: None, max: Some(0.0), implied: true, across_runs: false });
+        }
+    }
+
     fn imply(&self, metric: MetricKey, max: f64) -> Option<Expectation> {
         let applies = !self.expect.is_empty() && !self.bounds(&metric);
         applies.then_some(Expectation { metric, min: None, max: Some(max), implied: true, across_runs: false })

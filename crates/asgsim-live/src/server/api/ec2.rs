@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::filters::{Filter, Tag};
 use super::paging::{Paging, by_id};
-use super::{Answer, ApiError, Call, Params};
+use super::{Answer, ApiError, Call, Params, apply};
 use crate::server::account::{self, Account};
 use crate::server::dates::to_millisecond;
 use crate::server::machines::Ec2Instance;
@@ -155,7 +155,7 @@ fn template_version(account: &Account, name: &str, number: u32, is_default: bool
     })
 }
 
-fn terminate(Call { engine, params, .. }: &mut Call<'_>) -> Answer<Value> {
+fn terminate(Call { engine, server, params }: &mut Call<'_>) -> Answer<Value> {
     let ids: Vec<InstanceId> = params.numbered("InstanceId", Params::require)?;
     let skip_os_shutdown = params.get("SkipOsShutdown")?.unwrap_or(false);
     params.finish()?;
@@ -166,8 +166,8 @@ fn terminate(Call { engine, params, .. }: &mut Call<'_>) -> Answer<Value> {
     };
     let changes = ids.iter().map(change).collect::<Answer<Vec<_>>>()?;
     let instance_ids = ids.into_iter().map(Into::into).collect();
-    let refused = |refusal: asgsim_engine::Refusal| ApiError::new("OperationNotPermitted", refusal.message);
-    engine.apply(&Command::TerminateInstances { instance_ids, skip_os_shutdown }).map_err(refused)?;
+    let refused = |refusal: ApiError| ApiError::new("OperationNotPermitted", refusal.message);
+    apply(engine, server, &Command::TerminateInstances { instance_ids, skip_os_shutdown }).map_err(refused)?;
     Ok(json!({ "instancesSet": changes }))
 }
 

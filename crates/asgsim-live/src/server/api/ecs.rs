@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::json::read;
 use super::paging::{Paging, by_id};
 use super::params::in_range;
-use super::{Answer, ApiError};
+use super::{Answer, ApiError, apply};
 use crate::server::Shared;
 use crate::server::account::{NUMBER, REGION};
 
@@ -68,7 +68,7 @@ pub fn perform(engine: &mut Engine, server: &Shared, action: &str, body: &[u8]) 
             let Describe { cluster, container_instances } = read(body)?;
             describe(engine, &cluster, &container_instances)
         }
-        "UpdateContainerInstancesState" => update(engine, &read(body)?),
+        "UpdateContainerInstancesState" => update(engine, server, &read(body)?),
         _ => Err(ApiError::unsupported(action)),
     }
 }
@@ -119,11 +119,15 @@ fn describe(engine: &Engine, cluster: &Cluster, named: &[String]) -> Answer<Valu
     Ok(json!({ "containerInstances": found, "failures": failures }))
 }
 
-fn update(engine: &mut Engine, Update { cluster, container_instances, status }: &Update) -> Answer<Value> {
+fn update(
+    engine: &mut Engine,
+    server: &Shared,
+    Update { cluster, container_instances, status }: &Update,
+) -> Answer<Value> {
     let instance_ids: Vec<_> = container_instances.iter().filter_map(|arn| Some(find(engine, arn)?.0.into())).collect();
     if !instance_ids.is_empty() {
         let command = Command::UpdateContainerInstancesState { instance_ids, status: *status };
-        engine.apply(&command).map_err(ApiError::in_api_words)?;
+        apply(engine, server, &command)?;
     }
     describe(engine, cluster, container_instances)
 }

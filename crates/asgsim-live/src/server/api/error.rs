@@ -36,20 +36,28 @@ impl ApiError {
         self.status
     }
 
+    /// Whose fault it is, in the Query protocol's word.
+    pub(super) fn fault(&self) -> &'static str {
+        if self.status.is_server_error() { "Receiver" } else { "Sender" }
+    }
+
     pub(super) fn with_status(self, status: StatusCode) -> Self {
         Self { status, ..self }
     }
 
     /// A refusal of the engine's, with the API's members where it names a scenario's keys.
     pub(super) fn in_api_words(Refusal { code, message }: Refusal) -> Self {
-        let is_key =
-            |text: &str| text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "_.[]".contains(c));
+        let is_key = |text: &str| {
+            let is_in_path = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_.[]".contains(c);
+            text.starts_with(|c: char| c.is_ascii_lowercase()) && text.chars().all(is_in_path)
+        };
         // The engine quotes keys in backticks, and a problem with one key starts with its path.
         let reworded = |text: &str| -> String {
-            let word = |(place, word)| {
-                if place % 2 == 1 && is_key(word) && word.contains('_') { member(word) } else { word.into() }
-            };
-            text.split('`').enumerate().map(word).collect()
+            let quoted = |word| if is_key(word) && word.contains('_') { member(word) } else { format!("'{word}'") };
+            text.split('`')
+                .enumerate()
+                .map(|(place, part)| if place % 2 == 1 { quoted(part) } else { part.into() })
+                .collect()
         };
         let message = match message.split_once(": ").filter(|(path, _)| is_key(path)) {
             Some((path, why)) => format!("The value of {} is not valid: {}.", member(path), reworded(why)),
@@ -62,12 +70,25 @@ impl ApiError {
 /// The name of the parameter for a scenario's key: `preferences.checkpoint_percentages[0]` is
 /// `Preferences.CheckpointPercentages.member.1`.
 fn member(path: &str) -> String {
-    let step = |step: &str| match step.strip_suffix(']').and_then(|index| index.parse::<usize>().ok()) {
-        Some(index) => format!("member.{}", index + 1),
-        None if step == "launch_configuration" => "LaunchConfigurationName".into(),
-        None => step.to_pascal_case(),
+    let step = |step: &str| {
+        if step == "launch_configuration" { "LaunchConfigurationName".into() } else { step.to_pascal_case() }
     };
-    Vec::from_iter(path.split(['.', '[']).map(step)).join(".")
+    let step =
+        |text: &str| text.split_once('[').map_or_else(|| step(text), |(key, index)| format!("{}[{index}", step(key)));
+    as_parameter(&Vec::from_iter(path.split('.').map(step)).join("."))
+}
+
+/// A path of members, with the entries of its lists numbered as a request numbers them.
+pub(super) fn as_parameter(path: &str) -> String {
+    // This one is a list only inside asgsim.
+    if path.starts_with("HealthCheckType[") {
+        return "HealthCheckType".into();
+    }
+    let part = |(place, part): (usize, &str)| match part.parse::<usize>() {
+        Ok(index) if place % 2 == 1 => format!(".member.{}", index + 1),
+        _ => part.into(),
+    };
+    path.split(['[', ']']).enumerate().map(part).collect()
 }
 
 impl From<CallError> for ApiError {

@@ -29,7 +29,7 @@ pub async fn answer(server: &Arc<Shared>, target: &str, headers: &HeaderMap, bod
     };
     let kind = if is_sqs { format!("com.amazonaws.sqs#{code}") } else { code.into() };
     // SDKs take SQS's codes from this header, as they were in its older protocol.
-    let fault = if error.status().is_server_error() { "Receiver" } else { "Sender" };
+    let fault = error.fault();
     let old_code = is_sqs.then(|| [("x-amzn-query-error", format!("{};{fault}", sqs::query_code(code)))]);
     (error.status(), content, old_code, json!({ "__type": kind, "message": error.message }).to_string()).into_response()
 }

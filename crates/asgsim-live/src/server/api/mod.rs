@@ -37,10 +37,11 @@ struct Call<'a> {
     params: Params,
 }
 
-impl Call<'_> {
-    fn apply(&mut self, command: &Command) -> Answer<()> {
-        self.engine.apply(command).map_err(ApiError::in_api_words)
-    }
+/// Carries out a client's call.
+fn apply(engine: &mut Engine, server: &Shared, command: &Command) -> Answer<()> {
+    engine.apply(command).map_err(ApiError::in_api_words)?;
+    server.note_acted();
+    Ok(())
 }
 
 pub async fn answer(

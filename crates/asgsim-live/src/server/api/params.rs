@@ -1,6 +1,7 @@
 //! A request's parameters. Each is taken as it is read, so that none can be passed over in silence.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use asgsim_kernel::Span;
@@ -151,7 +152,25 @@ macro_rules! as_in_a_scenario {
 }
 
 as_in_a_scenario! {
-    String, Name, InstanceId, Health, HookResult, PoolState, Process
+    String, Name, InstanceId, Health, PoolState
+}
+
+/// One of AWS's own words. A scenario also knows those of other providers.
+fn one_of<T: Copy + Display>(words: &[T], text: &str) -> Result<T, String> {
+    let known = words.iter().copied().find(|word| word.to_string().eq_ignore_ascii_case(text));
+    known.ok_or_else(|| format!("it is one of {}", Vec::from_iter(words.iter().map(T::to_string)).join(", ")))
+}
+
+impl Param for HookResult {
+    fn read(text: &str) -> Result<Self, String> {
+        one_of(Provider::Aws.rules().results, text)
+    }
+}
+
+impl Param for Process {
+    fn read(text: &str) -> Result<Self, String> {
+        one_of(Provider::Aws.rules().processes, text)
+    }
 }
 
 impl Param for f64 {

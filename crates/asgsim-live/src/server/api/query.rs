@@ -63,7 +63,7 @@ impl Service {
             Self::Elb => elb::perform(call, action),
             Self::Sns => sns::perform(call, action),
             Self::OldSqs => {
-                Err(ApiError::new("InvalidAction", "SQS is served only in JSON, which SDKs use since 2024."))
+                Err(ApiError::new("InvalidAction", "asgsim serves only SQS's JSON protocol. Upgrade the SDK."))
             }
             Self::Other => Err(ApiError::unsupported(action)),
         }
@@ -97,7 +97,7 @@ impl Service {
                 json!({ "Errors": { "Error": { "Code": code, "Message": error.message } }, "RequestID": request });
             return self.xml().document("Response", &body);
         }
-        let fault = if error.status().is_server_error() { "Receiver" } else { "Sender" };
+        let fault = error.fault();
         let body = json!({ "Error": { "Type": fault, "Code": code, "Message": error.message }, "RequestId": request });
         self.xml().document("ErrorResponse", &body)
     }

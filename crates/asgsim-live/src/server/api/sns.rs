@@ -4,8 +4,8 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{Answer, ApiError, Call};
-use crate::server::post::MOST_OF_A_KIND;
-use crate::server::post::target::Target;
+use crate::server::messaging::target::Target;
+use crate::server::messaging::topics::MOST_SUBSCRIPTIONS;
 
 /// SNS's own limit.
 const LONGEST_MESSAGE: usize = 256 << 10;
@@ -35,13 +35,10 @@ fn subscribe(Call { server, params, .. }: &mut Call<'_>) -> Answer<Value> {
     server.note_busy();
     // To subscribe a queue again gives the same subscription.
     let arn = format!("{topic}:{}", server.account.id(&queue.text, 0));
-    let mut post = server.post();
-    let subscriptions = post.topics.get_mut(&topic).ok_or_else(no_topic)?;
-    if subscriptions.len() >= MOST_OF_A_KIND && !subscriptions.contains_key(&arn) {
-        let message = format!("A topic can have at most {MOST_OF_A_KIND} subscriptions in asgsim.");
+    if !server.messaging().topics.find(&topic).ok_or_else(no_topic)?.subscribe(arn.clone(), queue.name) {
+        let message = format!("A topic can have at most {MOST_SUBSCRIPTIONS} subscriptions in asgsim.");
         return Err(ApiError::new("SubscriptionLimitExceeded", message).with_status(StatusCode::FORBIDDEN));
     }
-    subscriptions.insert(arn.clone(), queue.name);
     Ok(json!({ "SubscriptionArn": arn }))
 }
 
@@ -49,7 +46,7 @@ fn unsubscribe(Call { server, params, .. }: &mut Call<'_>) -> Answer<Value> {
     let arn: String = params.require("SubscriptionArn")?;
     params.finish()?;
     let (topic, _) = arn.rsplit_once(':').unwrap_or_default();
-    server.post().topics.get_mut(topic).ok_or_else(no_topic)?.remove(&arn);
+    server.messaging().topics.find(topic).ok_or_else(no_topic)?.unsubscribe(&arn);
     Ok(json!({}))
 }
 
@@ -60,8 +57,8 @@ fn publish(Call { server, params, .. }: &mut Call<'_>) -> Answer<Value> {
     if !(1..=LONGEST_MESSAGE).contains(&message.len()) {
         return Err(ApiError::invalid(format!("Message must have from 1 to {LONGEST_MESSAGE} bytes.")));
     }
-    let mut post = server.post();
-    post.topics.get(&topic).ok_or_else(no_topic)?;
-    let letter = post.letter(message);
-    Ok(json!({ "MessageId": post.publish(topic, subject, letter) }))
+    let mut messaging = server.messaging();
+    messaging.topics.find(&topic).ok_or_else(no_topic)?;
+    let delivery = messaging.delivery(message);
+    Ok(json!({ "MessageId": messaging.publish(topic, subject, delivery) }))
 }

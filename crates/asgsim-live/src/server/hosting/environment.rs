@@ -1,5 +1,6 @@
 //! The environment of a hosted handler, which points it at the server and keeps it from real AWS.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::process::Command;
 
@@ -25,7 +26,7 @@ impl Addresses {
         for (name, _) in std::env::vars_os().filter(|(name, _)| could_lead_elsewhere(name)) {
             command.env_remove(name);
         }
-        let unproxied = format!("{},127.0.0.1,localhost,::1", self.host);
+        let unproxied = Vec::from_iter(BTreeSet::from([&self.host, "127.0.0.1", "localhost", "::1"])).join(",");
         let values: [(&[&str], Option<&str>); _] = [
             // The second name of the endpoint and of the metadata address is the Node Termination Handler's.
             (&["AWS_ENDPOINT_URL", "AWS_ENDPOINT"], Some(&self.endpoint)),

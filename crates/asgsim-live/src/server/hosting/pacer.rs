@@ -1,4 +1,5 @@
-//! Decides how virtual time moves for a hosted handler: not until it is ready, and in leaps while it has nothing to do.
+//! Decides how virtual time moves for a hosted handler: it stands still until the handler is ready, and skips ahead
+//! while the handler has nothing to do.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -9,7 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::driver::Pace;
 use crate::server::lock;
 
-/// How long a handler must have been left in peace before the clock starts, or skips ahead.
+/// How long a handler must have been idle before the clock starts, or skips ahead.
 const QUIET: Duration = Duration::from_millis(250);
 const REVIEW_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -54,7 +55,8 @@ impl Pacer {
 
     /// Stops any skipping at once, and keeps it from starting for a moment.
     pub fn note_busy(&self) {
-        *lock(&self.last_busy) = Instant::now();
+        let mut last_busy = lock(&self.last_busy);
+        *last_busy = Instant::now();
         if !self.has_exited() && *self.pace.borrow() == Pace::Skipping {
             self.pace.send_replace(Pace::Timed);
         }
@@ -64,7 +66,7 @@ impl Pacer {
     pub async fn until_ready(&self, limit: Duration) -> bool {
         let ready = async {
             _ = self.stage.subscribe().wait_for(|stage| *stage != Stage::Starting).await;
-            while !self.is_quiet() {
+            while lock(&self.last_busy).elapsed() < QUIET {
                 sleep(REVIEW_INTERVAL).await;
             }
         };
@@ -86,18 +88,20 @@ impl Pacer {
             if is_busy() {
                 self.note_busy();
             }
-            if self.has_exited() || (may_skip && self.is_quiet()) {
-                self.pace.send_if_modified(|pace| std::mem::replace(pace, Pace::Skipping) != Pace::Skipping);
-            }
+            self.skip_if_idle(may_skip);
             sleep(REVIEW_INTERVAL).await;
+        }
+    }
+
+    fn skip_if_idle(&self, may_skip: bool) {
+        // The lock is kept, so that a wait cannot open between the test and the change.
+        let last_busy = lock(&self.last_busy);
+        if self.has_exited() || (may_skip && last_busy.elapsed() >= QUIET) {
+            self.pace.send_if_modified(|pace| std::mem::replace(pace, Pace::Skipping) != Pace::Skipping);
         }
     }
 
     fn has_exited(&self) -> bool {
         *self.stage.borrow() == Stage::Exited
-    }
-
-    fn is_quiet(&self) -> bool {
-        lock(&self.last_busy).elapsed() >= QUIET
     }
 }

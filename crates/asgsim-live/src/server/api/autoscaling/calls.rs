@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::{Answer, ApiError, Call, Payload, settings, shapes};
 use crate::server::Shared;
-use crate::server::api::Params;
-use crate::server::post::{self, MOST_OF_A_KIND};
+use crate::server::api::{Params, apply};
+use crate::server::messaging::topics::MOST_TOPICS;
+use crate::server::messaging::{self, MOST_QUEUES};
 
 const DECREMENT: &str = "ShouldDecrementDesiredCapacity";
 const MAX_TERMINATE_BATCH: usize = 100;
@@ -25,7 +26,7 @@ impl Call<'_> {
             _ => self.require_group_name()?,
         }
         self.params.finish()?;
-        self.apply(&command)?;
+        apply(self.engine, self.server, &command)?;
         Ok(match command {
             Command::EnterStandby { instance_ids, .. }
             | Command::ExitStandby { instance_ids }
@@ -112,10 +113,14 @@ impl Call<'_> {
         };
         self.params.finish()?;
         for target in &targets {
-            self.apply(&Command::TerminateInstanceInAutoScalingGroup {
-                instance_id: target.clone(),
-                should_decrement_desired_capacity: Some(decrement),
-            })?;
+            apply(
+                self.engine,
+                self.server,
+                &Command::TerminateInstanceInAutoScalingGroup {
+                    instance_id: target.clone(),
+                    should_decrement_desired_capacity: Some(decrement),
+                },
+            )?;
         }
         Ok(self.activities_of(&targets, is_single))
     }
@@ -198,8 +203,8 @@ fn put_hook(params: &mut Params, server: &Shared) -> Answer<PutHook> {
     let notification_target_arn: Option<String> = params.get("NotificationTargetARN")?;
     if let Some(arn) = notification_target_arn.as_ref().filter(|arn| !arn.is_empty()) {
         let invalid = |why| ApiError::invalid(format!("The value of NotificationTargetARN is not valid: {why}."));
-        if !server.post().has_room_for(&arn.parse::<post::target::Target>().map_err(invalid)?) {
-            let message = format!("There can be at most {MOST_OF_A_KIND} queues, and as many topics, in asgsim.");
+        if !server.messaging().has_room_for(&arn.parse::<messaging::target::Target>().map_err(invalid)?) {
+            let message = format!("There can be at most {MOST_QUEUES} queues and {MOST_TOPICS} topics in asgsim.");
             return Err(ApiError::new("LimitExceeded", message));
         }
     }

@@ -9,7 +9,7 @@ use super::query::Payload;
 use super::{Answer, ApiError, Call};
 
 pub fn perform(call: Call<'_>, action: &str) -> Answer<Payload> {
-    call.server.note_listening();
+    call.server.note_polling();
     if action.starts_with("Describe") { call.describe(action).map(Payload::Now) } else { call.change(action) }
 }
 

@@ -6,6 +6,7 @@ use asgsim_scenario::*;
 use super::{Answer, ApiError};
 use crate::server::account::Account;
 use crate::server::api::Params;
+use crate::server::api::error::as_parameter;
 use crate::server::api::params::in_range;
 
 pub fn group_keys(params: &mut Params, group: &Group) -> Answer<GroupKeys> {
@@ -72,6 +73,7 @@ fn require_all_read<T>(Read { value, unread }: Read<T>) -> Answer<T> {
     let Some(Unread { path, reason, .. }) = unread.into_iter().next() else {
         return Ok(value.expect("a value is lacking only if a member is unread"));
     };
+    let path = as_parameter(&path);
     Err(ApiError::invalid(match reason {
         Reason::Unmodelled => format!("The parameter {path} is not supported by asgsim."),
         Reason::UnknownWord(word) => format!("The value of {path} is not valid: {word:?} is not known here."),

@@ -15,8 +15,8 @@ use crate::server::Shared;
 use crate::server::account::{self, Account};
 use crate::server::api::params::in_range;
 use crate::server::api::{Answer, ApiError};
-use crate::server::post::Letter;
-use crate::server::post::queue::{QueuedMessage, Receipt};
+use crate::server::messaging::Delivery;
+use crate::server::messaging::queue::{QueuedMessage, Receipt};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase", deny_unknown_fields)]
@@ -60,10 +60,10 @@ pub fn send(server: &Shared, request: Send) -> Answer<Value> {
     if request.message_body.is_empty() {
         return Err(ApiError::invalid("MessageBody cannot be empty."));
     }
-    let mut post = server.post();
-    let letter = post.letter(request.message_body);
-    let sent = json!({ "MessageId": message_id(&server.account, &letter), "MD5OfMessageBody": checksum(&letter) });
-    find(&mut post, &request.queue_url)?.add(letter);
+    let mut messaging = server.messaging();
+    let delivery = messaging.delivery(request.message_body);
+    let sent = json!({ "MessageId": message_id(&server.account, &delivery), "MD5OfMessageBody": checksum(&delivery) });
+    find(&mut messaging, &request.queue_url)?.add(delivery);
     Ok(sent)
 }
 
@@ -75,7 +75,7 @@ pub async fn receive(server: &Shared, mut request: Receive) -> Answer<Value> {
     // The run is brought up to the present, so that a short poll misses nothing that is due.
     server.group.now().await?;
     let messages = poll(server, &request.queue_url, most as usize, wait, hidden_for).await?;
-    messages.iter().for_each(|message| server.note_received(&message.letter));
+    messages.iter().for_each(|message| server.note_received(&message.delivery));
     let shown: Vec<_> = messages.iter().map(|it| shown(&server.account, it, &request.attribute_names)).collect();
     Ok(json!({ "Messages": (!shown.is_empty()).then_some(shown) }))
 }
@@ -91,8 +91,8 @@ async fn poll(
     let began = Instant::now();
     loop {
         let (changed, look_again) = {
-            let mut post = server.post();
-            let queue = find(&mut post, url)?;
+            let mut messaging = server.messaging();
+            let queue = find(&mut messaging, url)?;
             server.note_listening();
             let deadline = began + wait.unwrap_or(queue.attributes.receive_wait_time);
             let messages = queue.receive(most, hidden_for.unwrap_or(queue.attributes.visibility_timeout));
@@ -111,7 +111,7 @@ async fn poll(
 }
 
 fn shown(account: &Account, message: &QueuedMessage, names: &[String]) -> Value {
-    let QueuedMessage { letter, receipt, .. } = message;
+    let QueuedMessage { delivery, receipt, .. } = message;
     let millis = |date: Timestamp| date.as_millisecond().to_string();
     let attributes = [
         ("SenderId", Some(account::NUMBER.into())),
@@ -120,10 +120,10 @@ fn shown(account: &Account, message: &QueuedMessage, names: &[String]) -> Value 
         ("ApproximateFirstReceiveTimestamp", message.first_received.map(millis)),
     ];
     let mut shown = json!({
-        "MessageId": message_id(account, letter),
-        "ReceiptHandle": format!("receipt-{}-{}-{}", receipt.letter, receipt.message, receipt.count),
-        "MD5OfBody": checksum(letter),
-        "Body": letter.body,
+        "MessageId": message_id(account, delivery),
+        "ReceiptHandle": format!("receipt-{}-{}-{}", receipt.delivery, receipt.message, receipt.count),
+        "MD5OfBody": checksum(delivery),
+        "Body": delivery.body,
     });
     if let Some(attributes) = asked_for(attributes, names) {
         shown["Attributes"] = attributes;
@@ -131,32 +131,33 @@ fn shown(account: &Account, message: &QueuedMessage, names: &[String]) -> Value 
     shown
 }
 
-fn message_id(account: &Account, letter: &Letter) -> String {
-    account.id("message", letter.number)
+fn message_id(account: &Account, delivery: &Delivery) -> String {
+    account.id("message", delivery.number)
 }
 
-fn checksum(letter: &Letter) -> String {
-    hex::encode(Md5::digest(letter.body.as_bytes()))
+fn checksum(delivery: &Delivery) -> String {
+    hex::encode(Md5::digest(delivery.body.as_bytes()))
 }
 
 fn receipt_of(handle: &str) -> Answer<Receipt> {
     let numbers: Option<Vec<u64>> =
         handle.strip_prefix("receipt-").and_then(|rest| rest.split('-').map(|it| it.parse().ok()).collect());
     match numbers.as_deref() {
-        Some(&[letter, message, count]) => Ok(Receipt { letter, message, count }),
+        Some(&[delivery, message, count]) => Ok(Receipt { delivery, message, count }),
         _ => Err(ApiError::new("ReceiptHandleIsInvalid", format!("The receipt handle \"{handle}\" is not valid."))),
     }
 }
 
 pub fn delete(server: &Shared, request: Delete) -> Answer<Value> {
-    find(&mut server.post(), &request.queue_url)?.delete(receipt_of(&request.receipt_handle)?);
+    find(&mut server.messaging(), &request.queue_url)?.delete(receipt_of(&request.receipt_handle)?);
     Ok(json!({}))
 }
 
 pub fn change_visibility(server: &Shared, request: ChangeVisibility) -> Answer<Value> {
     let hidden_for =
         seconds("VisibilityTimeout", Some(request.visibility_timeout), VISIBILITY_SECS)?.unwrap_or_default();
-    if find(&mut server.post(), &request.queue_url)?.change_visibility(receipt_of(&request.receipt_handle)?, hidden_for)
+    if find(&mut server.messaging(), &request.queue_url)?
+        .change_visibility(receipt_of(&request.receipt_handle)?, hidden_for)
     {
         return Ok(json!({}));
     }

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::json::read;
 use super::{Answer, ApiError};
 use crate::server::Shared;
-use crate::server::post::Post;
-use crate::server::post::queue::Queue;
+use crate::server::messaging::Messaging;
+use crate::server::messaging::queue::Queue;
 
 /// A queue's URL starts with the `endpoint` that the client called.
 pub async fn perform(server: &Shared, action: &str, body: &[u8], endpoint: &str) -> Answer<Value> {
@@ -37,7 +37,10 @@ pub fn query_code(code: &str) -> &str {
 }
 
 /// The queue with this name, or with a URL that ends in it.
-fn find<'a>(post: &'a mut Post, name_or_url: &str) -> Answer<&'a mut Queue> {
+fn find<'a>(messaging: &'a mut Messaging, name_or_url: &str) -> Answer<&'a mut Queue> {
     let name = name_or_url.rsplit('/').next().unwrap_or(name_or_url);
-    post.queues.get_mut(name).ok_or_else(|| ApiError::new("QueueDoesNotExist", "The specified queue does not exist."))
+    messaging
+        .queues
+        .get_mut(name)
+        .ok_or_else(|| ApiError::new("QueueDoesNotExist", "The specified queue does not exist."))
 }

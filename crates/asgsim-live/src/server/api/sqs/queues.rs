@@ -12,9 +12,9 @@ use super::find;
 use crate::server::Shared;
 use crate::server::api::params::in_range;
 use crate::server::api::{Answer, ApiError};
-use crate::server::post::MOST_OF_A_KIND;
-use crate::server::post::queue::QueueAttributes;
-use crate::server::post::target::{QueueArn, Target};
+use crate::server::messaging::MOST_QUEUES;
+use crate::server::messaging::queue::QueueAttributes;
+use crate::server::messaging::target::{QueueArn, Target};
 
 pub const VISIBILITY_SECS: RangeInclusive<u32> = 0..=43_200;
 pub const WAIT_SECS: RangeInclusive<u32> = 0..=20;
@@ -84,11 +84,11 @@ pub fn create(server: &Shared, request: Create, endpoint: &str) -> Answer<Value>
     let arn = QueueArn::in_own_account(request.queue_name.parse().map_err(invalid)?);
     let attributes = updated(QueueAttributes::default(), &request.attributes)?;
     server.note_busy();
-    let mut post = server.post();
-    if !post.has_room_for(&Target::Queue(arn.clone())) {
-        return Err(ApiError::new("OverLimit", format!("There can be at most {MOST_OF_A_KIND} queues in asgsim.")));
+    let mut messaging = server.messaging();
+    if !messaging.has_room_for(&Target::Queue(arn.clone())) {
+        return Err(ApiError::new("OverLimit", format!("There can be at most {MOST_QUEUES} queues in asgsim.")));
     }
-    let queue = post.create_queue(arn, attributes);
+    let queue = messaging.create_queue(arn, attributes);
     if updated(queue.attributes.clone(), &request.attributes)? != queue.attributes {
         return Err(ApiError::new(
             "QueueNameExists",
@@ -99,12 +99,12 @@ pub fn create(server: &Shared, request: Create, endpoint: &str) -> Answer<Value>
 }
 
 pub fn url(server: &Shared, request: ByName, endpoint: &str) -> Answer<Value> {
-    Ok(json!({ "QueueUrl": find(&mut server.post(), &request.queue_name)?.arn.url(endpoint) }))
+    Ok(json!({ "QueueUrl": find(&mut server.messaging(), &request.queue_name)?.arn.url(endpoint) }))
 }
 
 pub fn attributes(server: &Shared, request: GetAttributes) -> Answer<Value> {
-    let mut post = server.post();
-    let queue = find(&mut post, &request.queue_url)?;
+    let mut messaging = server.messaging();
+    let queue = find(&mut messaging, &request.queue_url)?;
     let ((visible, hidden), attributes) = (queue.counts(), &queue.attributes);
     let secs = |length: Duration| Some(length.as_secs().to_string());
     let all = [
@@ -131,10 +131,10 @@ pub fn asked_for(all: impl IntoIterator<Item = (&'static str, Option<String>)>, 
 }
 
 pub fn delete(server: &Shared, request: ByUrl) -> Answer<Value> {
-    let mut post = server.post();
-    let queue = find(&mut post, &request.queue_url)?;
+    let mut messaging = server.messaging();
+    let queue = find(&mut messaging, &request.queue_url)?;
     queue.changed.notify_waiters();
     let name = queue.arn.name.clone();
-    post.queues.remove(&name);
+    messaging.queues.remove(&name);
     Ok(json!({}))
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::Stdio;
 use std::time::Duration;
 
-use asgsim_engine::CutShort;
+use asgsim_engine::Incomplete;
 use asgsim_kernel::Span;
 use asgsim_live::server::{Host, HostOptions};
 use asgsim_scenario::InstanceId;
@@ -23,13 +23,13 @@ pub struct Args {
     /// Start this handler with the server in its environment, run to `duration`, and exit with the verdict
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-    /// The instance whose metadata it gets [default: the first to leave]
+    /// The instance whose metadata the handler gets [default: the first to leave]
     #[arg(long, value_name = "ID", requires = "command")]
     instance: Option<InstanceId>,
     /// Keep to --speed throughout, and do not skip ahead while no wait is open
     #[arg(long, requires = "command")]
     no_skip: bool,
-    /// How much real time the clock waits for it to ask for messages
+    /// How much real time the clock waits for the handler to ask for messages
     #[arg(long, value_name = "TIME", default_value = "10s", requires = "command")]
     startup_timeout: Span,
 }
@@ -62,7 +62,7 @@ pub struct Handler {
 
 impl Handler {
     /// Waits until it exits or is no longer needed, and then ends the run. Says how it died, if it did.
-    pub async fn supervise(mut self) -> Option<CutShort> {
+    pub async fn supervise(mut self) -> Option<Incomplete> {
         tokio::select! {
             biased;
             () = self.host.until_over() => {}

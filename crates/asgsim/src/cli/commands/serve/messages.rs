@@ -23,7 +23,7 @@ pub struct Args {
     /// Make trouble by a seeded chance, as in duplicate=50%,throttled=0.1. The kinds: duplicate, late, lost, throttled
     #[arg(long, value_name = "KIND=CHANCE", value_delimiter = ',', value_parser = chance_of_kind)]
     trouble: Vec<(Kind, f64)>,
-    /// How much virtual time a late message loses [default: 2m]
+    /// How long a late message is delayed, in virtual time [default: 2m]
     #[arg(long, value_name = "TIME", requires = "trouble")]
     late_by: Option<Span>,
 }

@@ -120,17 +120,20 @@ async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> R
     for hook in scenario.lifecycle_hooks.iter().filter(|hook| hook.handler.is_some()) {
         console::note(&format!("hook {} has a modelled `handler`, which acts beside yours", hook.name));
     }
-    let Some(host) = server.host() else {
+    let Some(host) = server.take_host() else {
         if let Some(duration) = scenario.duration {
             console::note(&format!("the scenario's `duration` ends the run after {duration} of virtual time"));
         }
         return Ok(server.run(&mut observers.all()).await?);
     };
     host.instance().inspect(|id| console::note(&format!("the handler's instance metadata is that of {id}")));
+    if args.speed == Speed::STILL {
+        console::note("at --speed 0, a wait lasts until the handler completes it or calls POST /clock/advance");
+    }
     let (handler, mut observer) = (args.handler.start(host)?, observers.all());
     let (outcome, death) = tokio::join!(server.run(&mut observer), handler.supervise());
     let mut outcome = outcome?;
-    outcome.cut_short = death.or(outcome.cut_short);
+    outcome.incomplete = death.or(outcome.incomplete);
     Ok(outcome)
 }
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use asgsim_engine::event::RunPhase;
-use asgsim_engine::{CutShort, Event, EventKind};
+use asgsim_engine::{Event, EventKind, Incomplete};
 use asgsim_kernel::Time;
 use asgsim_scenario::Scenario;
 
-pub(super) struct Script {
+pub(super) struct EarlyStop {
     action_times: BTreeSet<Time>,
     end: Option<Time>,
     /// Whether an action has changed the desired capacity, and the group has yet to act on that.
@@ -15,7 +15,7 @@ pub(super) struct Script {
     stopped_early: Option<Time>,
 }
 
-impl Script {
+impl EarlyStop {
     pub fn new(scenario: &Scenario) -> Self {
         Self {
             action_times: scenario.actions_that_run().map(|action| action.at).collect(),
@@ -40,11 +40,11 @@ impl Script {
         }
     }
 
-    pub fn cut_short(&self, must_reach_end: bool) -> Option<CutShort> {
+    pub fn incomplete(&self, must_reach_end: bool) -> Option<Incomplete> {
         let at = self.stopped_early?;
         if self.awaits_reaction || self.action_times.last().is_some_and(|last| at < *last) {
-            return Some(CutShort::BeforeActions(at));
+            return Some(Incomplete::BeforeActions(at));
         }
-        must_reach_end.then_some(CutShort::BeforeDuration(at))
+        must_reach_end.then_some(Incomplete::BeforeDuration(at))
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Letter;
+use super::Delivery;
 use crate::server::account::Account;
 use crate::server::dates::to_millisecond;
 
@@ -13,26 +13,26 @@ const NOWHERE: &str = "https://sns.invalid/";
 pub struct Publication {
     pub topic: String,
     pub subject: Option<String>,
-    pub letter: Letter,
+    pub delivery: Delivery,
     pub date: Timestamp,
 }
 
 impl Publication {
     pub fn id(&self, account: &Account) -> String {
-        account.id("publication", self.letter.number)
+        account.id("publication", self.delivery.number)
     }
 
-    pub fn for_queue(&self, account: &Account) -> Letter {
+    pub fn for_queue(&self, account: &Account) -> Delivery {
         let mut envelope = self.envelope(account);
         envelope["SigningCertURL"] = NOWHERE.into();
         envelope["UnsubscribeURL"] = NOWHERE.into();
         if let Some(subject) = &self.subject {
             envelope["Subject"] = subject.as_str().into();
         }
-        self.letter.with_body(envelope)
+        self.delivery.with_body(envelope)
     }
 
-    pub fn for_function(&self, account: &Account) -> Letter {
+    pub fn for_function(&self, account: &Account) -> Delivery {
         let mut envelope = self.envelope(account);
         envelope["SigningCertUrl"] = NOWHERE.into();
         envelope["UnsubscribeUrl"] = NOWHERE.into();
@@ -44,7 +44,7 @@ impl Publication {
             "EventSubscriptionArn": format!("{}:{}", self.topic, account.id("function", 0)),
             "Sns": envelope,
         });
-        self.letter.with_body(json!({ "Records": [record] }))
+        self.delivery.with_body(json!({ "Records": [record] }))
     }
 
     fn envelope(&self, account: &Account) -> Value {
@@ -52,7 +52,7 @@ impl Publication {
             "Type": "Notification",
             "MessageId": self.id(account),
             "TopicArn": self.topic,
-            "Message": self.letter.body,
+            "Message": self.delivery.body,
             "Timestamp": to_millisecond(self.date),
             "SignatureVersion": "1",
             "Signature": "unsigned",

@@ -12,7 +12,7 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use tokio::net::TcpStream;
 
-use super::Letter;
+use super::Delivery;
 use super::feed::{Item, Reader};
 use crate::server::Shared;
 
@@ -58,10 +58,10 @@ impl Webhook {
         let client = Client::builder(TokioExecutor::new()).build_http();
         while let Some(item) = reader.next().await {
             match item {
-                Item::Event(letter) => match self.post_with_retries(&client, &letter.body).await {
-                    Ok(()) => shared.note_received(&letter),
+                Item::Event(delivery) => match self.post_with_retries(&client, &delivery.body).await {
+                    Ok(()) => shared.note_received(&delivery),
                     Err(why) => {
-                        let (what, url) = (name_of(&letter), &self.0);
+                        let (what, url) = (name_of(&delivery), &self.0);
                         shared.warn(&format!("{what} was not delivered to {url} in {ATTEMPTS} attempts: {why}"));
                     }
                 },
@@ -101,7 +101,7 @@ impl Webhook {
     }
 }
 
-fn name_of(letter: &Letter) -> String {
-    let event: serde_json::Value = serde_json::from_str(&letter.body).unwrap_or_default();
+fn name_of(delivery: &Delivery) -> String {
+    let event: serde_json::Value = serde_json::from_str(&delivery.body).unwrap_or_default();
     event.get("detail-type").map_or("a topic's message".into(), ToString::to_string)
 }

@@ -6,7 +6,7 @@ use asgsim_engine::event::Token;
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::Letter;
+use super::Delivery;
 
 const KEPT: usize = 10_000;
 
@@ -14,9 +14,9 @@ const KEPT: usize = 10_000;
 struct Log {
     /// The number of the first of `recent`.
     first: u64,
-    recent: VecDeque<Letter>,
+    recent: VecDeque<Delivery>,
     /// The notices of waits that are open, by number. They are kept however old they are.
-    pinned: BTreeMap<u64, Letter>,
+    pinned: BTreeMap<u64, Delivery>,
     pins: BTreeMap<Token, Vec<u64>>,
     closed: bool,
 }
@@ -32,14 +32,14 @@ pub struct Feed(watch::Sender<Log>);
 
 impl Feed {
     /// Adds a message. With a `pin`, it is kept until that wait has ended.
-    pub fn push(&self, letter: Letter, pin: Option<Token>) {
+    pub fn push(&self, delivery: Delivery, pin: Option<Token>) {
         self.0.send_modify(|log| {
             let number = log.end();
             if let Some(token) = pin {
-                log.pinned.insert(number, letter.clone());
+                log.pinned.insert(number, delivery.clone());
                 log.pins.entry(token).or_default().push(number);
             }
-            log.recent.push_back(letter);
+            log.recent.push_back(delivery);
             if log.recent.len() > KEPT {
                 log.recent.pop_front();
                 log.first += 1;
@@ -74,7 +74,7 @@ impl Feed {
 
 #[derive(Debug, PartialEq)]
 pub enum Item {
-    Event(Letter),
+    Event(Delivery),
     /// So many events were dropped before the reader came to them. None was the notice of a wait that is open.
     Lagged(u64),
 }
@@ -82,7 +82,7 @@ pub enum Item {
 impl Item {
     pub fn into_line(self) -> String {
         match self {
-            Self::Event(letter) => format!("{}\n", letter.body),
+            Self::Event(delivery) => format!("{}\n", delivery.body),
             Self::Lagged(missed) => {
                 format!("{}\n", json!({ "source": "asgsim", "detail-type": "Lagged", "detail": { "missed": missed } }))
             }
@@ -125,12 +125,12 @@ mod tests {
     async fn a_slow_reader_is_told_what_it_missed_and_still_gets_the_notices_of_open_waits() {
         let feed = Feed::default();
         let mut reader = feed.reader();
-        feed.push(Letter::new(0, "ended"), Some(Token([1, 1])));
-        feed.push(Letter::new(0, "open"), Some(Token([2, 2])));
+        feed.push(Delivery::new(0, "ended"), Some(Token([1, 1])));
+        feed.push(Delivery::new(0, "open"), Some(Token([2, 2])));
         feed.unpin(Token([1, 1]));
-        (0..KEPT + 5).for_each(|number| feed.push(Letter::new(0, number), None));
+        (0..KEPT + 5).for_each(|number| feed.push(Delivery::new(0, number), None));
         assert_eq!(feed.0.borrow().recent.len(), KEPT);
-        for expected in [Item::Lagged(6), Item::Event(Letter::new(0, "open")), Item::Event(Letter::new(0, 5))] {
+        for expected in [Item::Lagged(6), Item::Event(Delivery::new(0, "open")), Item::Event(Delivery::new(0, 5))] {
             assert_eq!(reader.next().await, Some(expected));
         }
     }

@@ -4,16 +4,17 @@ pub mod event_bridge;
 pub mod feed;
 mod hook_messages;
 pub mod notify;
+mod publication;
 pub mod queue;
 pub mod target;
-mod topic;
+pub mod topics;
 mod waits;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
-use asgsim_engine::event::RunPhase;
+use asgsim_engine::event::{RunPhase, Token};
 use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_kernel::Time;
 use asgsim_scenario::Name;
@@ -21,38 +22,42 @@ use asgsim_scenario::Name;
 use self::event_bridge::{DetailType, Message};
 use self::feed::Feed;
 use self::hook_messages::HookMessage;
+use self::publication::Publication;
 use self::queue::{Queue, QueueAttributes};
 use self::target::{QueueArn, QueueName, Target};
-use self::topic::Publication;
-pub use self::waits::{WaitCounts, Waits};
+use self::topics::Topics;
+use self::waits::Waits;
 use super::account::Account;
 use super::trouble::Troublemaker;
 use super::{NotifyAs, Options};
 use crate::Notice;
-use crate::driver::notices::WaitId;
+use crate::driver::notices::Subject;
 
-/// The most queues, the most topics, and the most subscriptions of one topic.
-pub const MOST_OF_A_KIND: usize = 1000;
-/// Any more messages that are to be late, or held back, are delivered at once.
+pub const MOST_QUEUES: usize = 1000;
+/// Any more messages that are to be late are delivered at once.
 const MOST_DELAYED: usize = 10_000;
 
 /// A message, as it is delivered.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Letter {
+pub struct Delivery {
     /// Its place among all that were sent. Its copies share it.
     pub number: u64,
     pub body: Arc<str>,
-    /// The wait that it is the notice of, if it is one.
-    pub wait: Option<WaitId>,
+    /// What it is about, if it is a hook's notice or a Spot interruption warning.
+    pub subject: Option<Subject>,
 }
 
-impl Letter {
+impl Delivery {
     fn new(number: u64, body: impl Display) -> Self {
-        Self { number, body: body.to_string().into(), wait: None }
+        Self { number, body: body.to_string().into(), subject: None }
+    }
+
+    fn token(&self) -> Option<Token> {
+        self.subject.as_ref()?.token
     }
 
     fn with_body(&self, body: impl Display) -> Self {
-        Self { wait: self.wait.clone(), ..Self::new(self.number, body) }
+        Self { subject: self.subject.clone(), ..Self::new(self.number, body) }
     }
 }
 
@@ -70,14 +75,15 @@ enum Recipient {
     Queue(QueueName),
 }
 
-pub struct Post {
+pub struct Messaging {
     /// The EventBridge events.
     pub events: Feed,
     /// What `--notify` is to post, if it is given.
     pub webhook: Option<Feed>,
     pub queues: BTreeMap<QueueName, Queue>,
-    /// The subscriptions of each topic, both by ARN.
-    pub topics: BTreeMap<String, BTreeMap<String, QueueName>>,
+    pub topics: Topics,
+    /// How many notices were published on a topic that had no subscriber.
+    pub unheard_notices: u64,
     pub waits: Waits,
     account: Account,
     trouble: Arc<Troublemaker>,
@@ -85,15 +91,13 @@ pub struct Post {
     notify_as: Option<NotifyAs>,
     /// The target of each hook that has one, which has had its test message.
     hook_targets: BTreeMap<Name, String>,
-    /// What is published while a hosted handler may still be subscribing.
-    held: Option<Vec<Publication>>,
-    late: BTreeMap<(Time, u64), (Recipient, Letter)>,
+    late: BTreeMap<(Time, u64), (Recipient, Delivery)>,
     now: Time,
     sent: u64,
     delayed: u64,
 }
 
-impl Post {
+impl Messaging {
     pub fn new(account: Account, trouble: Arc<Troublemaker>, options: &Options) -> Self {
         let notify_as = options.notify.as_ref().map(|_| options.notify_as);
         let mut targets: BTreeSet<_> = options.queues.iter().cloned().map(Recipient::Queue).collect();
@@ -102,14 +106,14 @@ impl Post {
             events: Feed::default(),
             webhook: notify_as.map(|_| Feed::default()),
             queues: BTreeMap::new(),
-            topics: BTreeMap::new(),
+            topics: Topics::default(),
+            unheard_notices: 0,
             waits: Waits::default(),
             account,
             trouble,
             rule: Rule { detail_types: options.detail_types.clone(), targets },
             notify_as,
             hook_targets: BTreeMap::new(),
-            held: None,
             late: BTreeMap::new(),
             now: Time::ZERO,
             sent: 0,
@@ -121,7 +125,7 @@ impl Post {
     pub fn create(&mut self, target: Target) {
         match target {
             Target::Queue(arn) => _ = self.create_queue(arn, QueueAttributes::default()),
-            Target::Topic(arn) => _ = self.topics.entry(arn).or_default(),
+            Target::Topic(arn) => self.topics.create(arn),
         }
     }
 
@@ -132,8 +136,8 @@ impl Post {
 
     pub fn has_room_for(&self, target: &Target) -> bool {
         match target {
-            Target::Queue(arn) => self.queues.len() < MOST_OF_A_KIND || self.queues.contains_key(&arn.name),
-            Target::Topic(arn) => self.topics.len() < MOST_OF_A_KIND || self.topics.contains_key(arn),
+            Target::Queue(arn) => self.queues.len() < MOST_QUEUES || self.queues.contains_key(&arn.name),
+            Target::Topic(arn) => self.topics.has_room_for(arn),
         }
     }
 
@@ -141,17 +145,17 @@ impl Post {
     pub fn observe(&mut self, engine: &Engine, step: &[Event], messages: Vec<Message>) -> Option<Time> {
         self.now = engine.now();
         for event in step {
-            if let Some(token) = self.waits.observe(self.account.calendar, event) {
+            for token in self.waits.observe(self.account.calendar, event) {
                 [&self.events].into_iter().chain(&self.webhook).for_each(|feed| feed.unpin(token));
             }
             if matches!(event.kind, EventKind::Run { phase: RunPhase::Started } | EventKind::Action { .. }) {
                 self.test_new_targets(engine);
             }
         }
-        messages.into_iter().for_each(|message| self.send_event(message, None));
+        messages.into_iter().for_each(|message| self.send_event(message));
         while let Some(due) = self.late.first_entry().filter(|entry| entry.key().0 <= self.now) {
-            let (recipient, letter) = due.remove();
-            self.deliver(&recipient, letter);
+            let (recipient, delivery) = due.remove();
+            self.deliver(&recipient, delivery);
         }
         self.late.first_key_value().map(|((at, _), _)| *at)
     }
@@ -160,37 +164,29 @@ impl Post {
     pub fn announce(&mut self, notice: &Notice, now: Time) {
         self.now = now;
         let began = self.waits.announce(notice).unwrap_or_else(|| self.account.calendar.date(notice.began));
-        self.send_event(event_bridge::notice(&self.account, notice, began), Some(notice.wait()));
+        self.send_event(event_bridge::notice(&self.account, notice, began));
         if let Some(target) = notice.target_arn.as_ref().and_then(|arn| arn.parse().ok()) {
             let number = self.next_number();
             let message = hook_messages::notice(&self.account, notice, began, number);
-            self.send_to_target(target, message, number, Some(notice.wait()));
+            self.send_to_target(target, message, number, Some(notice.subject()));
         }
     }
 
     /// A client's own message, for a queue that it sends to directly.
-    pub fn letter(&mut self, body: String) -> Letter {
-        Letter::new(self.next_number(), body)
+    pub fn delivery(&mut self, body: String) -> Delivery {
+        Delivery::new(self.next_number(), body)
     }
 
     /// Sends a message to a topic's subscribers, and returns its id.
-    pub fn publish(&mut self, topic: String, subject: Option<String>, letter: Letter) -> String {
-        let publication = Publication { topic, subject, letter, date: self.account.calendar.date(self.now) };
+    pub fn publish(&mut self, topic: String, subject: Option<String>, delivery: Delivery) -> String {
+        let publication = Publication { topic, subject, delivery, date: self.account.calendar.date(self.now) };
         let id = publication.id(&self.account);
-        match &mut self.held {
-            Some(held) if publication.letter.wait.is_some() && held.len() < MOST_DELAYED => held.push(publication),
-            _ => self.fan_out(&publication),
-        }
+        self.topics.admit(publication).inspect(|publication| self.fan_out(publication));
         id
     }
 
-    /// Keeps notices off the topics, which remember nothing for a later subscriber, until they are released.
-    pub fn hold_topics(&mut self) {
-        self.held = Some(Vec::new());
-    }
-
     pub fn release_topics(&mut self) {
-        self.held.take().iter().flatten().for_each(|publication| self.fan_out(publication));
+        self.topics.release().iter().for_each(|publication| self.fan_out(publication));
     }
 
     pub fn close(&self) {
@@ -218,61 +214,63 @@ impl Post {
         }
     }
 
-    fn send_to_target(&mut self, target: Target, message: HookMessage, number: u64, wait: Option<WaitId>) {
-        let letter = Letter { wait, ..Letter::new(number, message.body) };
+    fn send_to_target(&mut self, target: Target, message: HookMessage, number: u64, subject: Option<Subject>) {
+        let delivery = Delivery { subject, ..Delivery::new(number, message.body) };
         match target {
-            Target::Queue(arn) => self.send(Recipient::Queue(arn.name), letter),
-            Target::Topic(arn) => _ = self.publish(arn, Some(message.subject), letter),
+            Target::Queue(arn) => self.send(Recipient::Queue(arn.name), delivery),
+            Target::Topic(arn) => _ = self.publish(arn, Some(message.subject), delivery),
         }
     }
 
-    fn send_event(&mut self, message: Message, wait: Option<WaitId>) {
-        let number = self.next_number();
+    fn send_event(&mut self, mut message: Message) {
+        let (number, subject) = (self.next_number(), message.subject.take());
         let Rule { detail_types, targets } = &self.rule;
         let is_matched = detail_types.is_empty() || detail_types.contains(&message.detail_type);
-        let letter = Letter { wait, ..Letter::new(number, message.in_envelope(&self.account, number)) };
+        let delivery = Delivery { subject, ..Delivery::new(number, message.in_envelope(&self.account, number)) };
         for target in Vec::from_iter(targets.iter().filter(|_| is_matched).cloned()) {
-            self.send(target, letter.clone());
+            self.send(target, delivery.clone());
         }
-        self.send(Recipient::Events, letter);
+        self.send(Recipient::Events, delivery);
     }
 
     fn fan_out(&mut self, publication: &Publication) {
-        let subscribers = self.topics.get(&publication.topic).into_iter().flat_map(BTreeMap::values);
-        let letter = publication.for_queue(&self.account);
-        for name in Vec::from_iter(subscribers.cloned()) {
-            self.send(Recipient::Queue(name), letter.clone());
-        }
+        let subscribers = Vec::from_iter(self.topics.subscribers(&publication.topic).cloned());
+        let is_heard = !subscribers.is_empty() || self.notify_as == Some(NotifyAs::Sns);
+        self.unheard_notices += u64::from(!is_heard && publication.delivery.subject.is_some());
+        let delivery = publication.for_queue(&self.account);
+        subscribers.into_iter().for_each(|name| self.send(Recipient::Queue(name), delivery.clone()));
         if self.notify_as == Some(NotifyAs::Sns) {
             self.send(Recipient::Webhook, publication.for_function(&self.account));
         }
     }
 
     /// The last leg of a message's way, on which it may be lost, doubled or late.
-    fn send(&mut self, recipient: Recipient, letter: Letter) {
+    fn send(&mut self, recipient: Recipient, delivery: Delivery) {
         let (name, has_reader) = match &recipient {
             Recipient::Events => ("/events", self.events.has_reader()),
             Recipient::Webhook => ("/webhook", true),
             Recipient::Queue(name) => (name.as_str(), true),
         };
         // A notice is known by its token, so that what else has been sent does not change its fate.
-        let key = letter.wait.as_ref().map_or(letter.number, |wait| wait.token.0[0]);
+        let key = delivery.token().map_or(delivery.number, |token| token.0[0]);
         for delay in self.trouble.delays_of_copies(name, has_reader, key) {
             if delay.is_zero() || self.late.len() >= MOST_DELAYED {
-                self.deliver(&recipient, letter.clone());
+                self.deliver(&recipient, delivery.clone());
             } else {
                 self.delayed += 1;
-                self.late.insert((self.now + delay, self.delayed), (recipient.clone(), letter.clone()));
+                self.late.insert((self.now + delay, self.delayed), (recipient.clone(), delivery.clone()));
             }
         }
     }
 
-    fn deliver(&mut self, recipient: &Recipient, letter: Letter) {
-        let pin = letter.wait.as_ref().map(|wait| wait.token).filter(|token| self.waits.is_open_and_announced(*token));
+    fn deliver(&mut self, recipient: &Recipient, delivery: Delivery) {
+        let pin = delivery.token().filter(|token| self.waits.is_open_and_announced(*token));
         match recipient {
-            Recipient::Events => self.events.push(letter, pin),
-            Recipient::Webhook => self.webhook.iter().for_each(|feed| feed.push(letter.clone(), pin)),
-            Recipient::Queue(name) => self.queues.get_mut(name).into_iter().for_each(|queue| queue.add(letter.clone())),
+            Recipient::Events => self.events.push(delivery, pin),
+            Recipient::Webhook => self.webhook.iter().for_each(|feed| feed.push(delivery.clone(), pin)),
+            Recipient::Queue(name) => {
+                self.queues.get_mut(name).into_iter().for_each(|queue| queue.add(delivery.clone()))
+            }
         }
     }
 }

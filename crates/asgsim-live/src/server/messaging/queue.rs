@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::Letter;
+use super::Delivery;
 use super::target::QueueArn;
 use crate::server::dates::real_now;
 
@@ -40,7 +40,7 @@ impl Default for QueueAttributes {
 
 #[derive(Clone)]
 pub struct QueuedMessage {
-    pub letter: Letter,
+    pub delivery: Delivery,
     pub sent: Timestamp,
     pub first_received: Option<Timestamp>,
     pub receipt: Receipt,
@@ -51,8 +51,8 @@ pub struct QueuedMessage {
 /// Names one receipt of one message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Receipt {
-    /// The number of what the message says, so that a receipt from another queue names nothing here.
-    pub letter: u64,
+    /// Its place among all that were sent, so that a receipt from another queue names nothing here.
+    pub delivery: u64,
     /// The message's place in its queue.
     pub message: u64,
     /// How often the message had been received by then.
@@ -67,7 +67,7 @@ pub struct Queue {
     messages: BTreeMap<u64, QueuedMessage>,
     /// A message that comes again goes behind those that were waiting, so none can keep the others from being seen.
     by_visibility: BTreeSet<(Instant, u64)>,
-    /// The messages that are not a hook's notice, which a full queue drops first.
+    /// The messages that are neither a hook's notice nor a Spot warning, which a full queue drops first.
     expendable: BTreeSet<u64>,
     bytes: usize,
     added: u64,
@@ -91,15 +91,15 @@ impl Queue {
         }
     }
 
-    pub fn add(&mut self, letter: Letter) {
+    pub fn add(&mut self, delivery: Delivery) {
         let (number, now) = (self.added, Instant::now());
         self.added += 1;
-        self.bytes += letter.body.len();
-        self.expendable.extend(letter.wait.is_none().then_some(number));
+        self.bytes += delivery.body.len();
+        self.expendable.extend(delivery.subject.is_none().then_some(number));
         self.by_visibility.insert((now, number));
         let message = QueuedMessage {
-            receipt: Receipt { letter: letter.number, message: number, count: 0 },
-            letter,
+            receipt: Receipt { delivery: delivery.number, message: number, count: 0 },
+            delivery,
             sent: real_now(),
             first_received: None,
             expires: now + self.attributes.retention_period,
@@ -195,7 +195,7 @@ impl Queue {
 
     fn remove(&mut self, number: u64) {
         if let Some(message) = self.messages.remove(&number) {
-            self.bytes -= message.letter.body.len();
+            self.bytes -= message.delivery.body.len();
             self.by_visibility.remove(&(message.visible_from, number));
             self.expendable.remove(&number);
         }
@@ -208,18 +208,18 @@ mod tests {
     use tokio::time::advance;
 
     use super::*;
-    use crate::driver::notices::WaitId;
+    use crate::driver::notices::Subject;
 
     const MINUTE: Duration = Duration::from_secs(60);
 
     fn queue_of(bodies: &[&str]) -> Queue {
         let mut queue = Queue::new(QueueArn::in_own_account("q".parse().unwrap()), QueueAttributes::default());
-        bodies.iter().for_each(|body| queue.add(Letter::new(0, body)));
+        bodies.iter().for_each(|body| queue.add(Delivery::new(0, body)));
         queue
     }
 
     fn bodies(messages: Vec<QueuedMessage>) -> Vec<String> {
-        messages.iter().map(|message| message.letter.body.to_string()).collect()
+        messages.iter().map(|message| message.delivery.body.to_string()).collect()
     }
 
     #[tokio::test(start_paused = true)]
@@ -251,11 +251,11 @@ mod tests {
     #[test]
     fn a_full_queue_drops_its_oldest_messages_but_keeps_notices() {
         let mut queue = queue_of(&[]);
-        let wait = Some(WaitId { instance: "i-1".into(), token: Token([1, 1]) });
-        queue.add(Letter { wait, ..Letter::new(0, "notice") });
-        (0..MOST_MESSAGES + 1).for_each(|number| queue.add(Letter::new(0, number)));
+        let subject = Some(Subject { instance: "i-1".into(), token: Some(Token([1, 1])) });
+        queue.add(Delivery { subject, ..Delivery::new(0, "notice") });
+        (0..MOST_MESSAGES + 1).for_each(|number| queue.add(Delivery::new(0, number)));
         assert_eq!((bodies(queue.receive(2, MINUTE)), queue.dropped()), (vec!["notice".into(), "2".into()], 2));
-        (0..20).for_each(|_| queue.add(Letter::new(0, "x".repeat(1 << 20))));
+        (0..20).for_each(|_| queue.add(Delivery::new(0, "x".repeat(1 << 20))));
         assert_eq!(queue.counts(), (15, 1));
     }
 }
