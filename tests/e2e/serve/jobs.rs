@@ -41,7 +41,7 @@ fn to_watch_the_group_or_another_instance_shows_nothing() {
 }
 
 #[test]
-fn a_spot_instance_stops_taking_jobs_once_its_handler_has_the_warning() {
+fn a_spot_instance_stops_taking_jobs_once_its_handler_reacts_to_the_warning() {
     let is_idle_after = |the_warning: &dyn Fn(&Served)| {
         let options =
             "--speed 0 --queue events --set workloads.builds.rate=2/s --set workloads.builds.service_time=30s";
@@ -53,7 +53,11 @@ fn a_spot_instance_stops_taking_jobs_once_its_handler_has_the_warning() {
         served.instance("i-1")["work_in_flight"] == 0
     };
     let read = |served: &Served, item: &str| _ = served.ok(&format!("GET /instances/i-1/latest/meta-data/{item}"), "");
-    assert!(is_idle_after(&|served| _ = served.receive("events", 0)));
+    assert!(is_idle_after(
+        &|served| _ = served.ok("POST /", "Version=2016-11-15&Action=DescribeInstances&InstanceId.1=i-1")
+    ));
+    assert!(is_idle_after(&|served| _ = served.instance("i-1")));
+    assert!(!is_idle_after(&|served| _ = served.receive("events", 0)));
     assert!(is_idle_after(&|served| read(served, "spot/instance-action")));
     assert!(!is_idle_after(&|served| read(served, "autoscaling/target-lifecycle-state")));
 }

@@ -47,7 +47,7 @@ pub enum Incomplete {
     BeforeActions(Time),
     /// It was to run to its `duration`, and was stopped at this time.
     BeforeDuration(Time),
-    /// The user's handler changed nothing and was warned of nothing, and no wait timed out for lack of it.
+    /// The user's handler changed nothing and reacted to no Spot notice, and no wait timed out for lack of it.
     HandlerUnused,
     /// At `duration` this launching hook held an instance, and none of its waits had ever ended.
     HookUntested(Name),

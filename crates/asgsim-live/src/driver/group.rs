@@ -6,7 +6,7 @@ use asgsim_scenario::{Command, HookResult, InstanceId};
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::sync::{mpsc, oneshot};
 
-use super::notices::{Listener, Notice, Notices, Subject};
+use super::notices::{Listener, Notice, Notices, WaitId};
 
 /// Hands over an answer, once the consequences of the call have happened.
 pub(super) type Responder = Box<dyn FnOnce() + Send>;
@@ -99,12 +99,10 @@ impl Group {
         Notices { queue: receiver, group: self.clone() }
     }
 
-    /// Says that a handler has received a message about an instance, which then takes no more jobs if it is to go.
-    pub(crate) fn acknowledge(&self, Subject { instance, token }: Subject) {
+    /// Says that a handler has received the notice of a wait, so that its instance takes no more jobs.
+    pub(crate) fn acknowledge(&self, WaitId { instance, token }: WaitId) {
         let visit = move |engine: &mut Engine| -> Responder {
-            let is_open =
-                |token| engine.instance(&instance).is_some_and(|it| it.waits.iter().any(|wait| wait.token == token));
-            if token.is_none_or(is_open) {
+            if engine.instance(&instance).is_some_and(|it| it.waits.iter().any(|wait| wait.token == token)) {
                 engine.stop_polling(&instance);
             }
             Box::new(|| {})

@@ -38,17 +38,16 @@ pub struct Notice {
 }
 
 impl Notice {
-    pub(crate) fn subject(&self) -> Subject {
-        Subject { instance: self.instance.clone(), token: Some(self.token) }
+    pub(crate) fn wait(&self) -> WaitId {
+        WaitId { instance: self.instance.clone(), token: self.token }
     }
 }
 
-/// What a hook's notice or a Spot interruption warning is about.
+/// Names one wait of one instance.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Subject {
+pub(crate) struct WaitId {
     pub instance: InstanceId,
-    /// A Spot warning has none.
-    pub token: Option<Token>,
+    pub token: Token,
 }
 
 /// A queue of notices with no limit, so that a slow reader loses none.
@@ -63,7 +62,7 @@ impl Notices {
     ///
     /// An instance that is leaving takes no more jobs once its notice has been read.
     pub async fn next(&mut self) -> Option<Notice> {
-        self.queue.recv().await.inspect(|notice| self.group.acknowledge(notice.subject()))
+        self.queue.recv().await.inspect(|notice| self.group.acknowledge(notice.wait()))
     }
 }
 

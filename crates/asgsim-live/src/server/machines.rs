@@ -71,6 +71,10 @@ impl Machines {
         self.by_id.values()
     }
 
+    pub fn is_under_notice(&self, id: &InstanceId) -> bool {
+        self.interrupted.contains(id)
+    }
+
     pub fn has_any_under_notice(&self) -> bool {
         !self.interrupted.is_empty()
     }

@@ -140,8 +140,7 @@ impl Service {
         }
         let text = self.text_of(engine, path)?;
         if path.starts_with("meta-data/spot/") {
-            self.server.note_acted();
-            engine.stop_polling(&self.id);
+            self.server.note_asked_about(engine, &self.id);
         }
         Ok(text)
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use asgsim_engine::event::Machine;
 use asgsim_engine::{Engine, Event, EventKind};
 use asgsim_kernel::Time;
-use asgsim_scenario::{Scenario, count};
+use asgsim_scenario::{InstanceId, Scenario, count};
 use tokio_util::sync::CancellationToken;
 
 use super::account::Account;
@@ -21,7 +21,7 @@ use super::trouble::Troublemaker;
 use super::{Options, lock};
 use crate::{Driver, Group};
 
-/// No code holds the journal, the messages and the ports at once, or any two of them.
+/// No code holds more than one of its three locks.
 pub struct Shared {
     pub group: Group,
     pub stop: CancellationToken,
@@ -123,7 +123,7 @@ impl Shared {
         }
     }
 
-    /// A client has changed the group, or has been warned of a Spot interruption.
+    /// A client has changed the group, or has reacted to a Spot notice.
     pub fn note_acted(&self) {
         self.hosting.iter().for_each(|hosting| hosting.record().has_acted = true);
     }
@@ -133,13 +133,19 @@ impl Shared {
         self.hosting.iter().for_each(|hosting| hosting.pacer.note_busy());
     }
 
-    /// A client has a message. If that says that an instance is to go, the instance takes no more jobs.
+    /// A client has a message. If that is a hook's notice, its instance takes no more jobs.
     pub fn note_received(&self, delivery: &Delivery) {
-        let Some(subject) = &delivery.subject else { return };
-        if subject.token.is_none() {
+        delivery.wait.iter().for_each(|wait| self.group.acknowledge(wait.clone()));
+    }
+
+    /// A client has asked about one instance. If that has had a Spot notice, it takes no more jobs.
+    ///
+    /// To receive the warning shows nothing, since a handler may discard it, and no timeout would then tell.
+    pub fn note_asked_about(&self, engine: &mut Engine, id: &InstanceId) {
+        if self.journal().machines.is_under_notice(id) {
             self.note_acted();
+            engine.stop_polling(id);
         }
-        self.group.acknowledge(subject.clone());
     }
 
     /// Ends the streams and closes the metadata ports, and tells what went wrong on the way.

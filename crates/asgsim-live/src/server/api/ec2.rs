@@ -54,6 +54,9 @@ fn describe_instances(Call { engine, server, params }: &mut Call<'_>) -> Answer<
     ids.dedup();
     let (filters, paging) = (Filter::read_all_of_ec2(params)?, Paging::read_of_ec2(params)?);
     Filter::allow_only(&filters, INSTANCE_FILTERS)?;
+    if let [id] = &ids[..] {
+        server.note_asked_about(engine, id);
+    }
     let (journal, now, group) = (server.journal(), engine.now(), engine.group());
     let find =
         |id: &InstanceId| journal.machines.get(id.as_str()).filter(|it| it.is_listed(now)).ok_or_else(|| not_found(id));

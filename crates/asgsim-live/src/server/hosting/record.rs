@@ -8,7 +8,7 @@ use asgsim_scenario::{Name, Transition};
 
 #[derive(Default)]
 pub struct Record {
-    /// Whether it has changed the group by a call, or has been warned of a Spot interruption.
+    /// Whether it has changed the group by a call, or has reacted to a Spot notice.
     pub has_acted: bool,
     /// Whether a call has been refused only because `duration` was over.
     pub was_cut_off: bool,

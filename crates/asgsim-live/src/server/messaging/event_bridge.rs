@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::hook_messages::members_of;
 use crate::Notice;
-use crate::driver::notices::Subject;
+use crate::driver::notices::WaitId;
 use crate::driver::route::{self, Route};
 use crate::server::account::{self, Account, instance_arn};
 use crate::server::activities::{Activity, Kind, Status};
@@ -56,7 +56,7 @@ impl FromStr for DetailType {
 pub struct Message {
     source: &'static str,
     pub detail_type: DetailType,
-    pub subject: Option<Subject>,
+    pub wait: Option<WaitId>,
     time: Timestamp,
     resources: Vec<String>,
     detail: Value,
@@ -95,7 +95,7 @@ fn of_group(
     detail["Action"] = action(transition).into();
     detail["Origin"] = origin.as_str().into();
     detail["Destination"] = destination.as_str().into();
-    Message { source: "aws.autoscaling", detail_type, subject: None, time, resources, detail }
+    Message { source: "aws.autoscaling", detail_type, wait: None, time, resources, detail }
 }
 
 pub fn notice(account: &Account, notice: &Notice, began: Timestamp) -> Message {
@@ -105,7 +105,7 @@ pub fn notice(account: &Account, notice: &Notice, began: Timestamp) -> Message {
         Transition::Terminating => DetailType::TERMINATE_ACTION,
     };
     let route = (notice.transition, (notice.origin, notice.destination));
-    Message { subject: Some(notice.subject()), ..of_group(kind, began, vec![account.group_arn()], route, detail) }
+    Message { wait: Some(notice.wait()), ..of_group(kind, began, vec![account.group_arn()], route, detail) }
 }
 
 /// The outcome of a launch or a termination that has ended.
@@ -166,6 +166,5 @@ pub fn of_machine(account: &Account, event: &Event) -> Option<Message> {
         _ => return None,
     };
     let time = account.calendar.date(event.t);
-    let subject = (detail_type == DetailType::INTERRUPTION).then(|| Subject { instance: id.clone(), token: None });
-    Some(Message { source: "aws.ec2", detail_type, subject, time, resources: vec![instance_arn(id)], detail })
+    Some(Message { source: "aws.ec2", detail_type, wait: None, time, resources: vec![instance_arn(id)], detail })
 }

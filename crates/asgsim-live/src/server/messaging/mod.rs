@@ -31,7 +31,7 @@ use super::account::Account;
 use super::trouble::Troublemaker;
 use super::{NotifyAs, Options};
 use crate::Notice;
-use crate::driver::notices::Subject;
+use crate::driver::notices::WaitId;
 
 pub const MOST_QUEUES: usize = 1000;
 /// Any more messages that are to be late are delivered at once.
@@ -43,21 +43,21 @@ pub struct Delivery {
     /// Its place among all that were sent. Its copies share it.
     pub number: u64,
     pub body: Arc<str>,
-    /// What it is about, if it is a hook's notice or a Spot interruption warning.
-    pub subject: Option<Subject>,
+    /// The wait that it is the notice of, if it is one.
+    pub wait: Option<WaitId>,
 }
 
 impl Delivery {
     fn new(number: u64, body: impl Display) -> Self {
-        Self { number, body: body.to_string().into(), subject: None }
+        Self { number, body: body.to_string().into(), wait: None }
     }
 
     fn token(&self) -> Option<Token> {
-        self.subject.as_ref()?.token
+        self.wait.as_ref().map(|wait| wait.token)
     }
 
     fn with_body(&self, body: impl Display) -> Self {
-        Self { subject: self.subject.clone(), ..Self::new(self.number, body) }
+        Self { wait: self.wait.clone(), ..Self::new(self.number, body) }
     }
 }
 
@@ -168,7 +168,7 @@ impl Messaging {
         if let Some(target) = notice.target_arn.as_ref().and_then(|arn| arn.parse().ok()) {
             let number = self.next_number();
             let message = hook_messages::notice(&self.account, notice, began, number);
-            self.send_to_target(target, message, number, Some(notice.subject()));
+            self.send_to_target(target, message, number, Some(notice.wait()));
         }
     }
 
@@ -214,8 +214,8 @@ impl Messaging {
         }
     }
 
-    fn send_to_target(&mut self, target: Target, message: HookMessage, number: u64, subject: Option<Subject>) {
-        let delivery = Delivery { subject, ..Delivery::new(number, message.body) };
+    fn send_to_target(&mut self, target: Target, message: HookMessage, number: u64, wait: Option<WaitId>) {
+        let delivery = Delivery { wait, ..Delivery::new(number, message.body) };
         match target {
             Target::Queue(arn) => self.send(Recipient::Queue(arn.name), delivery),
             Target::Topic(arn) => _ = self.publish(arn, Some(message.subject), delivery),
@@ -223,10 +223,10 @@ impl Messaging {
     }
 
     fn send_event(&mut self, mut message: Message) {
-        let (number, subject) = (self.next_number(), message.subject.take());
+        let (number, wait) = (self.next_number(), message.wait.take());
         let Rule { detail_types, targets } = &self.rule;
         let is_matched = detail_types.is_empty() || detail_types.contains(&message.detail_type);
-        let delivery = Delivery { subject, ..Delivery::new(number, message.in_envelope(&self.account, number)) };
+        let delivery = Delivery { wait, ..Delivery::new(number, message.in_envelope(&self.account, number)) };
         for target in Vec::from_iter(targets.iter().filter(|_| is_matched).cloned()) {
             self.send(target, delivery.clone());
         }
@@ -236,7 +236,7 @@ impl Messaging {
     fn fan_out(&mut self, publication: &Publication) {
         let subscribers = Vec::from_iter(self.topics.subscribers(&publication.topic).cloned());
         let is_heard = !subscribers.is_empty() || self.notify_as == Some(NotifyAs::Sns);
-        self.unheard_notices += u64::from(!is_heard && publication.delivery.subject.is_some());
+        self.unheard_notices += u64::from(!is_heard && publication.delivery.wait.is_some());
         let delivery = publication.for_queue(&self.account);
         subscribers.into_iter().for_each(|name| self.send(Recipient::Queue(name), delivery.clone()));
         if self.notify_as == Some(NotifyAs::Sns) {

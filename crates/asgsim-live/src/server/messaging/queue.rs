@@ -67,7 +67,7 @@ pub struct Queue {
     messages: BTreeMap<u64, QueuedMessage>,
     /// A message that comes again goes behind those that were waiting, so none can keep the others from being seen.
     by_visibility: BTreeSet<(Instant, u64)>,
-    /// The messages that are neither a hook's notice nor a Spot warning, which a full queue drops first.
+    /// The messages that are not a hook's notice, which a full queue drops first.
     expendable: BTreeSet<u64>,
     bytes: usize,
     added: u64,
@@ -95,7 +95,7 @@ impl Queue {
         let (number, now) = (self.added, Instant::now());
         self.added += 1;
         self.bytes += delivery.body.len();
-        self.expendable.extend(delivery.subject.is_none().then_some(number));
+        self.expendable.extend(delivery.wait.is_none().then_some(number));
         self.by_visibility.insert((now, number));
         let message = QueuedMessage {
             receipt: Receipt { delivery: delivery.number, message: number, count: 0 },
@@ -208,7 +208,7 @@ mod tests {
     use tokio::time::advance;
 
     use super::*;
-    use crate::driver::notices::Subject;
+    use crate::driver::notices::WaitId;
 
     const MINUTE: Duration = Duration::from_secs(60);
 
@@ -251,8 +251,8 @@ mod tests {
     #[test]
     fn a_full_queue_drops_its_oldest_messages_but_keeps_notices() {
         let mut queue = queue_of(&[]);
-        let subject = Some(Subject { instance: "i-1".into(), token: Some(Token([1, 1])) });
-        queue.add(Delivery { subject, ..Delivery::new(0, "notice") });
+        let wait = Some(WaitId { instance: "i-1".into(), token: Token([1, 1]) });
+        queue.add(Delivery { wait, ..Delivery::new(0, "notice") });
         (0..MOST_MESSAGES + 1).for_each(|number| queue.add(Delivery::new(0, number)));
         assert_eq!((bodies(queue.receive(2, MINUTE)), queue.dropped()), (vec!["notice".into(), "2".into()], 2));
         (0..20).for_each(|_| queue.add(Delivery::new(0, "x".repeat(1 << 20))));

@@ -62,7 +62,7 @@ impl Topics {
     /// Returns the publication, unless it is kept back.
     pub fn admit(&mut self, publication: Publication) -> Option<Publication> {
         let Some(held) =
-            self.held.as_mut().filter(|held| publication.delivery.subject.is_some() && held.len() < MOST_HELD)
+            self.held.as_mut().filter(|held| publication.delivery.wait.is_some() && held.len() < MOST_HELD)
         else {
             return Some(publication);
         };

@@ -101,7 +101,10 @@ impl Call<'_> {
         let instances = match &ids[..] {
             [] => self.engine.view().instances,
             // A handler asks about its one instance. Whoever lists several is only watching the group.
-            [id] => Vec::from_iter(read_instance(self.engine, id)),
+            [id] => {
+                self.server.note_asked_about(self.engine, id);
+                Vec::from_iter(read_instance(self.engine, id))
+            }
             several => several.iter().filter_map(|id| self.engine.instance(id)).collect(),
         };
         let keyed = instances.into_iter().filter(|it| !it.state.is_gone()).map(keyed_by_id);
