@@ -55,6 +55,11 @@ impl<T> Timers<T> {
         }
     }
 
+    /// How many timers are set.
+    pub fn count(&self) -> usize {
+        self.pending.len()
+    }
+
     /// When the next timer fires.
     pub fn next_at(&self) -> Option<Time> {
         self.pending.first_key_value().map(|(id, _)| id.at)

@@ -133,7 +133,7 @@ impl Group {
     }
 }
 
-/// An instance, for a handler that asks about it alone. One that is to go then takes no more jobs.
+/// An instance, for a handler that asks about it alone. If it is leaving or under a Spot notice, it takes no more jobs.
 pub(crate) fn read_instance(engine: &mut Engine, id: &InstanceId) -> Option<InstanceView> {
     engine.stop_polling(id);
     engine.instance(id)

@@ -19,7 +19,6 @@ use super::dates::to_millisecond;
 use super::http::{Answer, HttpError, as_json};
 use super::messaging::feed::Item;
 use super::metadata::Service;
-use crate::driver::group::read_instance;
 
 type Server = State<Arc<Shared>>;
 
@@ -81,8 +80,7 @@ pub async fn instance(State(server): Server, Path(id): Path<String>) -> Answer {
     let (id, group) = (InstanceId::from(id.as_str()), server.group.clone());
     let describe = move |engine: &mut Engine| {
         let missing = || HttpError(StatusCode::NOT_FOUND, format!("there is no instance {id}"));
-        server.note_asked_about(engine, &id);
-        let instance = read_instance(engine, &id).ok_or_else(missing)?;
+        let instance = server.read_instance(engine, &id).ok_or_else(missing)?;
         let url = (instance.machine != Machine::Terminated).then(|| server.ports().url_of(&server, &id));
         let mut answer = json!(instance);
         answer["metadata_url"] = url.flatten().into();

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use asgsim_engine::event::Machine;
-use asgsim_engine::{Engine, Event, EventKind};
+use asgsim_engine::{Engine, Event, EventKind, InstanceView};
 use asgsim_kernel::Time;
 use asgsim_scenario::{InstanceId, Scenario, count};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +19,7 @@ use super::messaging::{Delivery, Messaging};
 use super::metadata::Ports;
 use super::trouble::Troublemaker;
 use super::{Options, lock};
+use crate::driver::group::read_instance;
 use crate::{Driver, Group};
 
 /// No code holds more than one of its three locks.
@@ -136,6 +137,12 @@ impl Shared {
     /// A client has a message. If that is a hook's notice, its instance takes no more jobs.
     pub fn note_received(&self, delivery: &Delivery) {
         delivery.wait.iter().for_each(|wait| self.group.acknowledge(wait.clone()));
+    }
+
+    /// An instance, for a client that asks about it alone. If it is leaving or under a Spot notice, it takes no more jobs.
+    pub fn read_instance(&self, engine: &mut Engine, id: &InstanceId) -> Option<InstanceView> {
+        self.note_asked_about(engine, id);
+        read_instance(engine, id)
     }
 
     /// A client has asked about one instance. If that has had a Spot notice, it takes no more jobs.

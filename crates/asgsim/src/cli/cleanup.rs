@@ -24,13 +24,19 @@ impl Cleanup {
     pub fn kill_program(&mut self, leader: u32) {
         self.programs.retain(|other| *other != leader);
         #[cfg(unix)]
-        if let Some(leader) = leader.try_into().ok().and_then(rustix::process::Pid::from_raw) {
-            _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
+        signal_group(leader, rustix::process::Signal::KILL);
     }
 
     pub fn clear(&mut self) {
         std::mem::take(&mut self.programs).into_iter().for_each(|leader| self.kill_program(leader));
         self.drafts.drain(..).for_each(|draft| _ = std::fs::remove_file(draft));
+    }
+}
+
+/// Signals the process group of this leader, if it is still there.
+#[cfg(unix)]
+pub fn signal_group(leader: u32, signal: rustix::process::Signal) {
+    if let Some(leader) = leader.try_into().ok().and_then(rustix::process::Pid::from_raw) {
+        _ = rustix::process::kill_process_group(leader, signal);
     }
 }

@@ -1,4 +1,4 @@
-//! A user's program and whatever it starts, none of which may outlive asgsim.
+//! A user's program, in a process group of its own so that what it starts can be ended with it.
 
 use std::io;
 
@@ -23,9 +23,7 @@ impl ProcessGroup {
     /// Asks its processes to end, where there are signals.
     pub fn terminate(&self) {
         #[cfg(unix)]
-        if let Some(leader) = self.0.and_then(|leader| rustix::process::Pid::from_raw(leader.try_into().ok()?)) {
-            _ = rustix::process::kill_process_group(leader, rustix::process::Signal::TERM);
-        }
+        self.0.into_iter().for_each(|leader| super::cleanup::signal_group(leader, rustix::process::Signal::TERM));
     }
 }
 

@@ -80,11 +80,16 @@ impl Watcher for Watch<'_> {
     }
 }
 
-/// Reads a `--pass-rate`.
-pub fn share(text: &str) -> Result<f64, &'static str> {
+/// Reads a number, or a percentage such as `99%`.
+pub fn number_or_percentage(text: &str) -> Result<f64, std::num::ParseFloatError> {
     let text = text.trim();
     // An exponent, unlike a division, gives 99.9% exactly the value of 0.999.
-    match text.strip_suffix('%').map_or(text.into(), |percent| format!("{}e-2", percent.trim())).parse() {
+    text.strip_suffix('%').map_or(text.into(), |percent| format!("{}e-2", percent.trim())).parse()
+}
+
+/// Reads a `--pass-rate`.
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    match number_or_percentage(text) {
         Ok(share) if share > 0.0 && share < 1.0 => Ok(share),
         Ok(1.0) => Err("no number of runs can show that every run passes; try 0.999"),
         _ => Err("write a share between 0 and 1, as in 0.99 or 99%"),

@@ -113,7 +113,7 @@ impl Drop for Host {
     }
 }
 
-/// The instance that is asked for or else, by a run without the handler, the first that leaves or is interrupted.
+/// The instance that is asked for. Without one, a trial run finds the first that leaves or gets a Spot notice.
 fn choose_instance(scenario: &Scenario, asked: Option<&InstanceId>) -> Result<Option<InstanceId>, Unservable> {
     let mut engine = Engine::new(scenario, scenario.seed);
     let starting: Vec<_> = engine.view().instances.into_iter().map(|instance| instance.id).collect();

@@ -49,7 +49,7 @@ impl Hosting {
         lock(&self.record)
     }
 
-    /// Takes a step of the run, after the journal and the messages have.
+    /// Follows one step of the run. Call it last, since it reads the journal and the messages.
     pub fn observe(&self, server: &Shared, step: &[Event], has_sent: bool) {
         let is_warning = |event: &Event| matches!(event.kind, EventKind::Spot { .. });
         let is_busy = || step.iter().any(is_warning) || has_work(server) || (has_sent && has_backlog(server));

@@ -21,7 +21,7 @@ pub struct Pacer {
     last_busy: Mutex<Instant>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Starting,
     Listening,
@@ -40,10 +40,14 @@ impl Pacer {
 
     /// The handler has asked for news, so it would hear of a wait.
     pub fn note_listening(&self) {
-        if self
-            .stage
-            .send_if_modified(|stage| std::mem::replace(stage, Stage::Listening.max(*stage)) == Stage::Starting)
-        {
+        let is_first_time = self.stage.send_if_modified(|stage| {
+            let is_starting = *stage == Stage::Starting;
+            if is_starting {
+                *stage = Stage::Listening;
+            }
+            is_starting
+        });
+        if is_first_time {
             self.note_busy();
         }
     }

@@ -32,7 +32,7 @@ impl Record {
         }
     }
 
-    /// Why a run that came to its end says nothing of the handler, if it does not. A timeout says something.
+    /// Why a run that came to its end has not tested the handler, if it has not. A wait that timed out is a test.
     pub fn untested(&self) -> Option<Incomplete> {
         let never_ended = self.launching_hooks_begun.difference(&self.hooks_ended).next().cloned();
         let is_unused = !self.has_acted && self.timeouts == 0;

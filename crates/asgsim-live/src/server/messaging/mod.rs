@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use asgsim_engine::event::{RunPhase, Token};
 use asgsim_engine::{Engine, Event, EventKind};
-use asgsim_kernel::Time;
+use asgsim_kernel::{Time, Timers};
 use asgsim_scenario::Name;
 
 use self::event_bridge::{DetailType, Message};
@@ -91,10 +91,9 @@ pub struct Messaging {
     notify_as: Option<NotifyAs>,
     /// The target of each hook that has one, which has had its test message.
     hook_targets: BTreeMap<Name, String>,
-    late: BTreeMap<(Time, u64), (Recipient, Delivery)>,
+    late: Timers<(Recipient, Delivery)>,
     now: Time,
     sent: u64,
-    delayed: u64,
 }
 
 impl Messaging {
@@ -114,10 +113,9 @@ impl Messaging {
             rule: Rule { detail_types: options.detail_types.clone(), targets },
             notify_as,
             hook_targets: BTreeMap::new(),
-            late: BTreeMap::new(),
+            late: Timers::new(),
             now: Time::ZERO,
             sent: 0,
-            delayed: 0,
         }
     }
 
@@ -149,15 +147,15 @@ impl Messaging {
                 [&self.events].into_iter().chain(&self.webhook).for_each(|feed| feed.unpin(token));
             }
             if matches!(event.kind, EventKind::Run { phase: RunPhase::Started } | EventKind::Action { .. }) {
-                self.test_new_targets(engine);
+                self.send_test_messages(engine);
             }
         }
         messages.into_iter().for_each(|message| self.send_event(message));
-        while let Some(due) = self.late.first_entry().filter(|entry| entry.key().0 <= self.now) {
-            let (recipient, delivery) = due.remove();
+        while self.late.next_at().is_some_and(|at| at <= self.now) {
+            let (_, (recipient, delivery)) = self.late.pop().expect("one is due");
             self.deliver(&recipient, delivery);
         }
-        self.late.first_key_value().map(|((at, _), _)| *at)
+        self.late.next_at()
     }
 
     /// Sends a hook's notice, which has taken its time to arrive, by EventBridge and to the hook's own target.
@@ -172,7 +170,7 @@ impl Messaging {
         }
     }
 
-    /// A client's own message, for a queue that it sends to directly.
+    /// Numbers a message that a client sends or publishes.
     pub fn delivery(&mut self, body: String) -> Delivery {
         Delivery::new(self.next_number(), body)
     }
@@ -198,7 +196,8 @@ impl Messaging {
         self.sent - 1
     }
 
-    fn test_new_targets(&mut self, engine: &Engine) {
+    /// Creates each queue or topic that is new to its hook, and sends it the test message.
+    fn send_test_messages(&mut self, engine: &Engine) {
         let earlier = std::mem::take(&mut self.hook_targets);
         for hook in engine.lifecycle_hooks() {
             let Some(arn) = &hook.notification_target_arn else { continue };
@@ -254,11 +253,10 @@ impl Messaging {
         // A notice is known by its token, so that what else has been sent does not change its fate.
         let key = delivery.token().map_or(delivery.number, |token| token.0[0]);
         for delay in self.trouble.delays_of_copies(name, has_reader, key) {
-            if delay.is_zero() || self.late.len() >= MOST_DELAYED {
+            if delay.is_zero() || self.late.count() >= MOST_DELAYED {
                 self.deliver(&recipient, delivery.clone());
             } else {
-                self.delayed += 1;
-                self.late.insert((self.now + delay, self.delayed), (recipient.clone(), delivery.clone()));
+                self.late.set(self.now + delay, 0, (recipient.clone(), delivery.clone()));
             }
         }
     }

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Answer, ApiError, Call, shapes};
-use crate::driver::group::read_instance;
 use crate::server::account::transition_name;
 use crate::server::activities::Activity;
 use crate::server::api::filters::Filter;
@@ -101,10 +100,7 @@ impl Call<'_> {
         let instances = match &ids[..] {
             [] => self.engine.view().instances,
             // A handler asks about its one instance. Whoever lists several is only watching the group.
-            [id] => {
-                self.server.note_asked_about(self.engine, id);
-                Vec::from_iter(read_instance(self.engine, id))
-            }
+            [id] => Vec::from_iter(self.server.read_instance(self.engine, id)),
             several => several.iter().filter_map(|id| self.engine.instance(id)).collect(),
         };
         let keyed = instances.into_iter().filter(|it| !it.state.is_gone()).map(keyed_by_id);

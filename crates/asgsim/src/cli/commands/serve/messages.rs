@@ -4,6 +4,8 @@ use asgsim_kernel::Span;
 use asgsim_live::server::{DetailType, NotifyAs, Options, QueueName, Trouble, Webhook};
 use clap::ValueEnum;
 
+use crate::cli::study::number_or_percentage;
+
 #[derive(clap::Args)]
 #[group(id = "messages")]
 #[command(next_help_heading = "Messages")]
@@ -47,8 +49,7 @@ enum Kind {
 fn chance_of_kind(text: &str) -> Result<(Kind, f64), &'static str> {
     let (kind, chance) = text.split_once('=').ok_or("write a kind and its chance, as in duplicate=50%")?;
     let kind = Kind::from_str(kind.trim(), true).map_err(|_| "the kinds are duplicate, late, lost and throttled")?;
-    let (number, whole) = chance.trim().strip_suffix('%').map_or((chance, 1.0), |percent| (percent, 100.0));
-    let chance = number.trim().parse().ok().map(|number: f64| number / whole).filter(|it| (0.0..=1.0).contains(it));
+    let chance = number_or_percentage(chance).ok().filter(|chance| (0.0..=1.0).contains(chance));
     Ok((kind, chance.ok_or("a chance is from 0 to 1, or from 0% to 100%")?))
 }
 
