@@ -28,7 +28,7 @@ fn workflow(plan: impl FnOnce(String) -> String) -> (Vec<String>, Option<String>
     // Shell functions stand in for the tools, since a script that has just been written can be too busy to run.
     let tools: String = TOOLS.iter().map(|(name, body)| format!("{name}() {{\n{body}\n}}\n")).collect();
 
-    let page = fs::read_to_string(format!("{DOCS}/gate-a-pull-request.md")).unwrap();
+    let page = fs::read_to_string(format!("{DOCS}/guides/gate-a-pull-request.md")).unwrap();
     let yaml = page.split("```").find_map(|block| block.strip_prefix("yaml\n")).unwrap();
     let workflow: Value = serde_saphyr::from_str(yaml).unwrap();
     let mut failed = Vec::new();

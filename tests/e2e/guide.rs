@@ -44,7 +44,7 @@ fn the_guide_to_a_surprising_termination_shows_what_its_commands_print() {
 }
 
 fn follow(guide: &str, desk: &Desk) {
-    let guide = format!("{DOCS}/{guide}");
+    let guide = format!("{DOCS}/guides/{guide}");
     let page = fs::read_to_string(&guide).unwrap();
     symlink(env!("CARGO_BIN_EXE_asgsim-under-test"), desk.path("asgsim")).unwrap();
     let refreshed = |part: &str| {

@@ -173,7 +173,7 @@ fn the_manuals_command_spares_the_leader_where_there_is_python() {
     if Command::new("python3").arg("--version").output().is_err() {
         return eprintln!("skipped: there is no python3");
     }
-    let (desk, page) = (Desk::new(), include_str!("../../docs/custom-policies.md"));
+    let (desk, page) = (Desk::new(), include_str!("../../docs/reference/custom-policies.md"));
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_asgsim-under-test"), desk.path("asgsim")).unwrap();
     let command = page.split("```").find_map(|block| block.strip_prefix("sh\n")).unwrap();
     let mut shell = Command::new("sh");

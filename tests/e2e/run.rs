@@ -159,7 +159,7 @@ fn check_denies_the_findings_that_are_not_allowed() {
 
 #[test]
 fn the_manual_has_a_row_for_every_code_and_no_other() {
-    let page = include_str!("../../docs/findings.md");
+    let page = include_str!("../../docs/reference/findings.md");
     let rows = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0));
     let codes = rows.filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
     // A code that means something more in a cluster has a second row.

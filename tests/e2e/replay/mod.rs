@@ -236,6 +236,6 @@ fn a_window_narrows_the_history_and_keeps_the_ages_from_before_it() {
 #[test]
 fn the_manual_has_a_row_for_every_finding() {
     for code in asgsim::replay::Code::ALL {
-        assert_has(include_str!("../../../docs/replay.md"), &format!("| `{}` |", code.as_str()));
+        assert_has(include_str!("../../../docs/reference/replay.md"), &format!("| `{}` |", code.as_str()));
     }
 }

@@ -1,4 +1,4 @@
-//! The built-in invariants, one to a file. `docs/invariants.md` describes them for users.
+//! The built-in invariants, one to a file. `docs/explanation/invariants.md` describes them for users.
 
 mod band;
 mod base;

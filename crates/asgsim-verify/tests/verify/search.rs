@@ -1,4 +1,4 @@
-//! A long search on all cores. `docs/invariants.md` has the command.
+//! A long search on all cores. `docs/explanation/invariants.md` has the command.
 
 #![expect(clippy::disallowed_methods, reason = "a hang is told by the wall clock")]
 
