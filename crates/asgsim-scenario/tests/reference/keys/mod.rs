@@ -1,0 +1,1 @@
+//! `keys.md`: every key of a scenario file, from the JSON Schema.
