@@ -1,7 +1,5 @@
 //! `run` and `check`.
 
-use std::collections::BTreeSet;
-
 use insta::assert_snapshot;
 
 use super::*;
@@ -155,16 +153,6 @@ fn check_denies_the_findings_that_are_not_allowed() {
     assert_eq!((&ran["findings"], &ran["metrics"]["hook_timeouts"]), (&serde_json::json!([]), &serde_json::json!(2)));
     assert_has(&desk.asgsim(&format!("{hazardous} --allow hook-never-completed")).exits(0).out, "no findings");
     desk.asgsim(&format!("{hazardous} --allow hook-never-complete")).refuses(&["similar", "hook-never-completed"]);
-}
-
-#[test]
-fn the_manual_has_a_row_for_every_code_and_no_other() {
-    let page = include_str!("../../docs/reference/findings.md");
-    let rows = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("` |")?.0));
-    let codes = rows.filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
-    // A code that means something more in a cluster has a second row.
-    let known = asgsim::scenario::Finding::CODES.iter().copied();
-    assert_eq!(codes.collect::<BTreeSet<_>>(), known.collect());
 }
 
 #[test]

@@ -28,7 +28,7 @@ mod trace;
 mod validate;
 
 pub use asgsim_kernel::{Distribution, Span, Time};
-pub use findings::{Finding, FindingText, Fix, entry_key, findings};
+pub use findings::{Finding, FindingKind, FindingText, FindingTopic, Fix, HistoryCode, entry_key, findings};
 pub use footprint::Footprint;
 pub use model::action::{Action, Command, Drain, HookContext, PutHook};
 pub use model::alarm::{

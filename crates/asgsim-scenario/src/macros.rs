@@ -59,6 +59,20 @@ macro_rules! keyword_enum {
     };
 }
 
+/// A [`keyword_enum`] whose values the manual lists. A value without a doc comment does not compile.
+macro_rules! described_enum {
+    ($(#[$meta:meta])* pub enum $name:ident { $($(#[doc = $line:literal])+ $variant:ident = $spelling:literal,)+ }) => {
+        keyword_enum! { $(#[$meta])* pub enum $name { $($(#[doc = $line])+ $variant = $spelling,)+ } }
+
+        impl $name {
+            /// What the value means, as the lines of its doc comment in Markdown.
+            pub const fn description(self) -> &'static str {
+                match self { $(Self::$variant => concat!($($line, "\n"),+),)+ }
+            }
+        }
+    };
+}
+
 /// A setting as written, which can be applied on top of its earlier value.
 pub(crate) trait Overlay<T> {
     fn apply_to(&self, earlier: &mut T);

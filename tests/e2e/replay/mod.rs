@@ -232,10 +232,3 @@ fn a_window_narrows_the_history_and_keeps_the_ages_from_before_it() {
     desk.pipe(&morning().text(), "replay - --since 2026-11-18").refuses(&["began from 2026-11-17T09:00:19Z"]);
     desk.asgsim("run web.toml --since 2026-11-18").refuses(&["not a history"]);
 }
-
-#[test]
-fn the_manual_has_a_row_for_every_finding() {
-    for code in asgsim::replay::Code::ALL {
-        assert_has(include_str!("../../../docs/reference/replay.md"), &format!("| `{}` |", code.as_str()));
-    }
-}

@@ -8,9 +8,10 @@ mod hooks;
 use std::fmt;
 
 use asgsim_history::{History, Settings};
+pub use asgsim_scenario::HistoryCode as Code;
 use asgsim_scenario::{FindingText, InstanceId, Span, count, listed_in_part, shell_quoted, with_commas};
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::Pick;
 use crate::picks::BetterSetting;
@@ -30,66 +31,6 @@ pub struct Finding {
     pub fix: Option<String>,
     /// All the instances that it is about, where the message names only the first few.
     pub instances: Vec<InstanceId>,
-}
-
-/// A kind of finding. It prints and serializes as a stable name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Code {
-    /// A launch or a termination lasted a whole hook timeout.
-    HookTimeoutReached,
-    /// Replacements were themselves replaced, one after another.
-    ReplacementLoop,
-    /// EC2 refused launches, or a hook abandoned them.
-    LaunchesFailed,
-    /// A scale-in could remove nobody.
-    ScaleInBlocked,
-    /// The desired capacity kept turning back.
-    ScalingFlaps,
-    /// Instances were replaced only to even out zones, or to leave Spot capacity at risk.
-    RebalanceChurn,
-    /// A scale-in took an instance that the model would not have.
-    PickOutsideTies,
-    /// Activities are missing.
-    HistoryGap,
-    /// An activity has words that are not known.
-    UnknownWording,
-}
-
-impl Code {
-    /// Every one, in the order in which findings are listed.
-    pub const ALL: &[Self] = &[
-        Self::HookTimeoutReached,
-        Self::ReplacementLoop,
-        Self::LaunchesFailed,
-        Self::ScaleInBlocked,
-        Self::ScalingFlaps,
-        Self::RebalanceChurn,
-        Self::PickOutsideTies,
-        Self::HistoryGap,
-        Self::UnknownWording,
-    ];
-
-    /// Its name.
-    pub const fn as_str(self) -> &'static str {
-        match self {
-            Self::HookTimeoutReached => "hook-timeout-reached",
-            Self::ReplacementLoop => "replacement-loop",
-            Self::LaunchesFailed => "launches-failed",
-            Self::ScaleInBlocked => "scale-in-blocked",
-            Self::ScalingFlaps => "scaling-flaps",
-            Self::RebalanceChurn => "rebalance-churn",
-            Self::PickOutsideTies => "pick-outside-ties",
-            Self::HistoryGap => "history-gap",
-            Self::UnknownWording => "unknown-wording",
-        }
-    }
-}
-
-impl Serialize for Code {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
 }
 
 impl Finding {

@@ -2,6 +2,7 @@
 //!
 //! Only plain lint is found here: bounds, and keys that have no effect. What the group would do is left to runs.
 
+mod catalogue;
 mod ecs;
 mod fix;
 mod kubernetes;
@@ -15,6 +16,7 @@ mod traces;
 use serde::Serialize;
 
 use crate::Scenario;
+pub use catalogue::{FindingKind, FindingTopic, HistoryCode};
 pub use fix::{Fix, entry_key};
 
 /// The label that joins a hazard to its fix in [`Finding::message`].
@@ -66,79 +68,12 @@ impl Finding {
     pub const SERVICE_CANNOT_DRAIN: &str = "service-cannot-drain";
 
     /// Every code, those that only a run gives included, in the order in which findings are listed.
-    pub const CODES: &[&str] = &[
-        "no-node-drainer",
-        "budget-blocks-drain",
-        Self::SERVICE_CANNOT_DRAIN,
-        "no-room-for-replacement",
-        "handler-trusts-running-count",
-        "deregistration-outlasts-spot",
-        "no-terminating-hook",
-        "work-outlasts-hook",
-        "work-outlasts-deregistration",
-        "zone-rebalance-cuts-work",
-        "spot-outlasted-by-drain",
-        "work-cut-off",
-        "work-outlasts-replica",
-        "replica-outlasts-grace",
-        "pre-stop-too-short",
-        "app-stays-down",
-        "grace-period-shortened",
-        "heartbeat-too-slow",
-        "global-timeout-too-short",
-        "hook-never-completed",
-        "handler-falls-behind",
-        "grace-shorter-than-startup",
-        "capacity-gap",
-        "protection-stalls-refresh",
-        "rollout-cannot-finish",
-        "drains-overlap",
-        "bad-release-not-contained",
-        "rollback-keeps-raised-capacity",
-        "update-undoes-scaling",
-        "launch-hook-misses-warm-start",
-        "pool-stops-before-startup",
-        "pool-keeps-old-version",
-        "balancer-checks-off",
-        "stuck-at-zero",
-        "warmup-shorter-than-startup",
-        "scaling-flaps",
-        "managed-scaling-overridden",
-        "hook-stalls-simple-scaling",
-        "all-instances-protected",
-        "probe-incomplete",
-        "fleet-overloaded",
-        "replicas-do-not-fit",
-        Self::ABOVE_API_LIMIT,
-        "metric-without-data",
-        "metric-not-proportional",
-        "policy-never-invoked",
-        "schedule-never-due",
-        "action-after-end",
-        "update-replaces-nothing",
-        "version-never-launched",
-        "capacity-out-of-bounds",
-        "fail-app-without-balancer",
-        "lifetime-with-unknown-age",
-        "trace-converted-twice",
-        "trace-gaps",
-        "trace-longer-than-run",
-        "trace-shorter-than-run",
-        "spot-never-interrupted",
-        "no-spot-to-interrupt",
-        "spot-price-missing",
-        Self::UNANSWERED_POLICY,
-        "not-modelled",
-        "action-refused",
-        "custom-policy-failed",
-        "price-missing",
-        "version-unknown",
-        Self::STARTUP_ASSUMED,
-    ];
+    /// [`FindingKind`] describes each.
+    pub const CODES: &[&str] = &catalogue::CODES;
 
     /// A finding of this kind.
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        debug_assert!(Self::CODES.contains(&code), "{code} is not listed");
+        debug_assert!(Self::CODES.contains(&code), "{code} is not in the catalogue");
         Self { code, message: message.into(), fix: None, replay: None }
     }
 

@@ -9,97 +9,129 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::read::did_you_mean;
 use crate::{Name, Words, WorkKind};
 
-// New metrics go last, so that the columns of a CSV file keep their places.
-keyword_enum! {
+// New metrics go last, so that the columns of a CSV file keep their places. The manual's page of metrics is
+// generated from these doc comments.
+described_enum! {
     /// Something that a run measures.
     #[non_exhaustive]
     pub enum Metric {
-        /// New machines, for the warm pool too: not the starting ones, attached ones or those back from Standby or the pool.
+        /// The new machines that the group launched, including those for a warm pool. The starting fleet, attached
+        /// instances, and instances that return from Standby or a warm pool do not count.
         Launched = "launched",
-        /// Instances that reached their final state.
+        /// The instances that reached Terminated or, on Alibaba Cloud, Removed.
         Terminated = "terminated",
-        /// Actions that the provider would refuse.
+        /// The actions that the provider would refuse.
         Refused = "refused",
-        /// Waits ended by either timeout.
+        /// The lifecycle hook waits that ended by the heartbeat timeout or the global timeout.
         HookTimeouts = "hook_timeouts",
-        /// Waits that ended in ABANDON, by a call or a timeout.
+        /// The lifecycle hook waits that ended in ABANDON, by a call or a timeout. A wait that was cancelled does not
+        /// count.
         HooksAbandoned = "hooks_abandoned",
-        /// The median time from Terminating to Terminated or Retained.
+        /// The median drain time.
         DrainTimeP50 = "drain_time_p50",
+        /// The 99th percentile of the drain times.
         DrainTimeP99 = "drain_time_p99",
+        /// The longest drain time. An instance's drain time runs from Terminating to Terminated or Retained, or from
+        /// the start of the run if the instance was already leaving. Drain times are null if no instance left.
         DrainTimeMax = "drain_time_max",
-        /// The fewest instances in service at any moment.
+        /// The fewest instances that the group had InService at any moment, whether or not their machines were alive.
         MinInService = "min_in_service",
-        /// The most machines running at any moment.
+        /// The most machines that were running at once.
         MaxRunning = "max_running",
-        /// Billed hours within the run's duration, and those of drains that outlast it.
+        /// The hours that were billed.
         InstanceHours = "instance_hours",
-        /// The part of those that leaving instances ran.
+        /// The hours for which machines ran while their instances were leaving.
         DrainingHours = "draining_hours",
-        /// The price of the billed hours.
+        /// The billed hours at each instance's price, plus the cost of a warm pool's stopped instances. It is null if
+        /// an instance has no price.
         Cost = "cost",
-        /// Work in flight at the start.
+        /// The work that was in flight at the start of the run.
         WorkInitial = "work_initial",
+        /// The work that arrived during the run.
         WorkArrived = "work_arrived",
+        /// The work that was queued again, or reconnected, after it was lost.
         WorkRetried = "work_retried",
+        /// The work that finished.
         WorkCompleted = "work_completed",
-        /// Work that was cut off.
+        /// The work that was cut off.
         WorkLost = "work_lost",
-        /// Work cut off by deregistration or shutdown.
+        /// The part of `work_lost` that was cut off by deregistration, a shutdown or a replica stopping.
         WorkLostToDrain = "work_lost_to_drain",
-        /// Work cut off by a crash or a Spot interruption.
+        /// The part of `work_lost` that was cut off by a crash or a Spot interruption.
         WorkLostToFaults = "work_lost_to_faults",
-        /// Work that found no instance or a full queue.
+        /// The work that was turned away, for example because there was no instance or the queue was full.
         WorkRejected = "work_rejected",
-        /// Work queued or in flight at the end.
+        /// The work that was still queued or in flight at the end of the run.
         WorkUnfinished = "work_unfinished",
-        /// The mean time from arrival to start.
+        /// The mean wait, from arrival to start.
         WaitMean = "wait_mean",
+        /// The 99th percentile of the waits.
         WaitP99 = "wait_p99",
-        /// The median time from arrival to completion.
+        /// The median latency, from arrival to completion.
         LatencyP50 = "latency_p50",
+        /// The 99th percentile of the latencies.
         LatencyP99 = "latency_p99",
-        /// The fewest instances that could take work.
+        /// The fewest instances that were serving at any moment.
         MinServing = "min_serving",
-        /// The time for which none could, while the desired capacity was above 0. For an app, the same of its replicas.
+        /// The total time for which no instance was serving while the desired capacity was above 0. A replacing update
+        /// that creates an empty group does not count as lowering the desired capacity. For an app, it is the time for
+        /// which no replica was Ready while the app wanted any. A Job that has failed still wants its replicas.
         OutageTime = "outage_time",
-        /// Rollouts that failed, or rolled back by themselves.
+        /// The rollouts that failed, rolled back by themselves, or failed to roll back. Each rollout counts once.
+        /// Cancelling a rollout, or asking for its rollback, is not a failure.
         RolloutsFailed = "rollouts_failed",
-        /// Rollouts that were under way when the duration ended.
+        /// The rollouts that were still in progress at `duration`. That includes baking, cancelling, rolling back and
+        /// deleting an old group.
         RolloutsUnfinished = "rollouts_unfinished",
-        /// The length of the longest rollout.
+        /// The length of the longest rollout, including its rollback. An unfinished rollout counts up to `duration`. It
+        /// is null if there was no rollout.
         RolloutTime = "rollout_time",
-        /// Lost work, over that which was there at the start or arrived.
+        /// `work_lost` divided by the sum of `work_initial` and `work_arrived`. Retried work can be lost again, so this
+        /// share can exceed 1.
         LostShare = "lost_share",
-        /// The share of arrivals that were rejected, dropped or never started, in the workload that fares worst.
+        /// The share of arrivals that were rejected, dropped or never started. With several workloads, it is the
+        /// highest share of any one workload.
         UnservedShare = "unserved_share",
+        /// The median wait.
         WaitP50 = "wait_p50",
+        /// The 90th percentile of the waits.
         WaitP90 = "wait_p90",
+        /// The 95th percentile of the waits.
         WaitP95 = "wait_p95",
+        /// The 99.9th percentile of the waits.
         WaitP999 = "wait_p999",
+        /// The 90th percentile of the latencies.
         LatencyP90 = "latency_p90",
+        /// The 95th percentile of the latencies.
         LatencyP95 = "latency_p95",
+        /// The 99.9th percentile of the latencies.
         LatencyP999 = "latency_p999",
-        /// The highest 99th percentile of any one window of arrivals.
+        /// The highest p99 wait of any one window. Unlike `wait_p99`, a longer run cannot dilute a bad period.
         WorstWaitP99 = "worst_wait_p99",
+        /// The highest p99 latency of any one window. Unlike `latency_p99`, a longer run cannot dilute a bad period.
         WorstLatencyP99 = "worst_latency_p99",
-        /// Replicas that a drain made terminate.
+        /// The running replicas that a drain evicted, deleted or stopped.
         ReplicasEvicted = "replicas_evicted",
-        /// Replicas that the end of their grace period or of their machine cut off, other than a daemon's.
+        /// The replicas that were killed because their grace period ended or their machine stopped. A daemon's replicas
+        /// do not count.
         ReplicasKilled = "replicas_killed",
-        /// Drains that timed out, were refused for good, or were cut short. Each attempt counts.
+        /// The attempts to drain a node that failed or were cut short. Each attempt counts.
         DrainsFailed = "drains_failed",
-        /// Drains that were under way when the duration ended, on instances that were not leaving.
+        /// The drains that were still in progress at `duration`, on instances that were not leaving the group.
         DrainsUnfinished = "drains_unfinished",
-        /// The time for which any disruption budget had fewer ready replicas than it needs, or any ECS service than its floor.
+        /// The total time for which any disruption budget had fewer Ready replicas than it needs, or any ECS service
+        /// had fewer healthy tasks than its floor.
         TimeBelowBudget = "time_below_budget",
-        /// The fewest replicas of an app that could serve. For the whole run, the lowest of any but a daemon.
+        /// The fewest Ready replicas that an app had while it wanted any, including its replicas outside the group.
+        /// Without an app's name, it is the lowest value of any app that is not a daemon.
         MinReady = "min_ready",
-        /// Outages of the instances or of an app that were still going on at the end. `outage_time` is then a lower bound.
+        /// The outages that had not ended, which make `outage_time` only a lower bound. It counts 1 if the group has an
+        /// outage at `duration`, and 1 more for each app that is down when the run ends. For an app, it is 1 or 0.
         OutagesUnfinished = "outages_unfinished",
-        /// Budgets and floors that had too few ready replicas when the run ended, so that `time_below_budget` is only a lower bound.
+        /// The disruption budgets and ECS floors that still had too few Ready replicas when the run ended, which make
+        /// `time_below_budget` only a lower bound.
         BudgetsUnmet = "budgets_unmet",
-        /// Instances taken from the warm pool.
+        /// The instances that the group took from its warm pool.
         WarmStarts = "warm_starts",
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! After changing a doc comment, run `ASGSIM_UPDATE_DOCS=1 cargo test -p asgsim-scenario --test reference` to rewrite them.
 
+mod findings;
 mod keys;
+mod metrics;
+mod template;
 
 use std::path::Path;
 use std::{env, fs};
