@@ -1,7 +1,11 @@
 //! A discrete-event simulator of cloud auto scaling groups: who is terminated next, why, and how it drains.
 //!
-//! This crate is the `asgsim` command, and one dependency that brings in every part of the simulator. Turn off the
-//! default feature, `cli`, to use it as a library alone.
+//! This crate is the `asgsim` command, and one dependency that brings in every part of the simulator. To use it as a
+//! library, turn off the default features and add only those that you need:
+//!
+//! - `report` adds the module `report`, which renders results as terminal text, HTML, SVG and CSV.
+//! - `server` adds the module `live::server`, which serves a simulated group over AWS's HTTP APIs.
+//! - `cli`, the default, builds the command and turns on both of the others.
 //!
 //! ```
 //! use asgsim::scenario::Metric;
@@ -30,9 +34,15 @@ pub use asgsim_import as import;
 pub use asgsim_kernel as kernel;
 pub use asgsim_live as live;
 pub use asgsim_replay as replay;
+#[cfg(feature = "report")]
 pub use asgsim_report as report;
 pub use asgsim_scenario::{self as scenario, Scenario};
 pub use asgsim_select as select;
 pub use asgsim_study as study;
 pub use asgsim_verify as verify;
 pub use examples::{EXAMPLES, Example};
+
+/// Runs the guide's code among the doctests. No other build reads the guide, so the package can do without it.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/use-from-rust.md")]
+struct Guide;
