@@ -84,7 +84,7 @@ fn both_sides_get_the_new_actions_and_the_only_expectations() {
     assert!(json["verdict"] == "unsafe" && json["before"]["passed"] == json["after"]["passed"], "{json}");
     assert_has(json["before"]["first_failure"]["command"].as_str().unwrap(), "--set 'actions=");
     let desk = sides(&[("expect = {", "# {")], &[("expect = {", "# {")]);
-    desk.asgsim("compare old.toml new.toml").refuses(&["expects nothing"]);
+    desk.asgsim("compare old.toml new.toml").refuses(&["has no expectations"]);
 }
 
 #[test]

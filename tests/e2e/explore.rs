@@ -164,7 +164,7 @@ fn other_seeds_tell_a_harmful_action_from_bad_luck() {
          expect.work_lost.max = 0",
     );
     let mut texts = (1..=20).map(|seed| desk.asgsim(&format!("explore s.toml --seed {seed}")).exits(1).out);
-    assert_has(&texts.find(|text| text.contains("added action")).unwrap(), "changed this run's luck");
+    assert_has(&texts.find(|text| text.contains("added action")).unwrap(), "changed this run's random draws");
 }
 
 #[test]

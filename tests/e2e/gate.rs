@@ -28,7 +28,7 @@ fn the_lower_bound_decides_and_not_the_share_that_passed() {
     let few = unwrapped(&sweep("--runs 34").exits(1).out);
     assert!(few.starts_with("✗ Too few runs") && few.contains("at least --runs 35"), "{few}");
     let near = desk().asgsim(&format!("sweep job.toml --set {TIMEOUT}=30m --pass-rate 0.9 --runs 40")).exits(1);
-    assert_has(&unwrapped(&near.out), "too few runs to be sure of it");
+    assert_has(&unwrapped(&near.out), "too few runs to be confident of it");
 }
 
 #[test]
@@ -42,11 +42,11 @@ fn a_gate_makes_enough_runs_unless_it_is_told_how_many() {
 #[test]
 fn a_gate_that_could_not_fail_is_refused() {
     let desk = Desk::new();
-    desk.asgsim("sweep web.toml --pass-rate 0.9 --set expect={}").refuses(&["expects nothing"]);
+    desk.asgsim("sweep web.toml --pass-rate 0.9 --set expect={}").refuses(&["has no expectations"]);
     desk.asgsim("sweep web.toml --pass-rate 0.9 --vary expect={refused={max=0}},{}").refuses(&["nothing at expect={}"]);
     desk.asgsim("sweep web.toml --pass-rate 0").refuses(&["between 0 and 1"]);
     desk.write("shard", desk.asgsim("sweep web.toml --runs 4 --set expect={} --shard 1/1").exits(0).out);
-    desk.asgsim("merge shard --pass-rate 0.5").refuses(&["expects nothing"]);
+    desk.asgsim("merge shard --pass-rate 0.5").refuses(&["has no expectations"]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn shards_are_judged_by_their_merge_and_only_if_they_are_all_there() {
 fn a_run_that_depends_on_its_seed_gives_the_sweep_that_judges_it() {
     let (desk, run) = (desk(), "run job.toml --set duration=2h");
     let sweep = "sweep job.toml --set duration=2h --pass-rate 0.99";
-    let line = format!("This result depends on the seed, so sweep many: asgsim {sweep}");
+    let line = format!("This result depends on the seed. To try many seeds: asgsim {sweep}");
     assert_eq!(ran(desk.command(run).env("COLUMNS", "120")).exits(0).out.lines().nth(1), Some(line.as_str()));
     assert_has(&desk.asgsim(&format!("{run} --report -")).out, sweep);
     assert_eq!(desk.asgsim(&format!("{run} --format json")).json()["depends_on_seed"], true);

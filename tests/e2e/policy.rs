@@ -100,7 +100,7 @@ fn a_hang_is_killed_with_its_children() {
 fn a_program_that_never_offers_anyone_stops_a_long_run() {
     let arguments = "run group.toml --set duration=1000d --policy-patience 50ms";
     with_script(&Desk::new(), r#"echo '{"InstanceIDs": []}'"#, arguments)
-        .refuses(&["offered nobody", "--policy-patience"]);
+        .refuses(&["offered no instance", "--policy-patience"]);
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn many_runs_have_no_result_if_the_program_fails_or_would_never_be_asked() {
     let (desk, nobody) = (Desk::new(), r#"echo '{"InstanceIDs": []}'"#);
     for command in ["sweep", "explore", "tune --set expect.terminated.min=1 --vary group.max_size=4..5"] {
         with_script(&desk, nobody, &format!("{command} group.toml --set duration=1000d --policy-patience 50ms"))
-            .refuses(&["offered nobody", "--policy-patience"]);
+            .refuses(&["offered no instance", "--policy-patience"]);
         with_script(&desk, OFFER, &format!("{command} web.toml")).refuses(&["no custom policy"]);
     }
     with_script(&desk, OFFER, "sweep group.toml --shard 1/2").refuses(&["--shard", "--policy-command"]);

@@ -184,7 +184,7 @@ fn a_run_that_passes_still_tells_of_work_that_was_rejected_or_left_waiting() {
     let (requests, empty) =
         ("kind='requests',service_time=1,arrivals=[1,2,3,900]", "--set actions.in.desired_capacity=0");
     let out = run(requests, &format!("{empty} --report out.html"));
-    assert_has(&out, "3 expectations met; 1 piece of work rejected");
+    assert_has(&out, "3 expectations met; 1 work item rejected");
     assert_has(&out, "is rejected: no instance is ready for traffic\n  0:15:30  i-1");
     for told in [out, desk.read("out.html")] {
         assert_has(&told, "1 of 4 requests");

@@ -43,7 +43,7 @@ fn a_finding_names_only_the_points_whose_figures_it_gives() {
 fn past_three_wordings_of_a_finding_the_other_points_are_named_without_figures() {
     let [text, page] = reports(&format!("sweep job.toml --runs 2 --vary {TIMEOUT}=3h..7h:1h"));
     for report in [&text, &page] {
-        assert_has(report, "at 6h and 7h, with other figures");
+        assert_has(report, "at 6h and 7h, with different numbers");
     }
     assert_eq!([&text, &page].map(|report| report.contains("a heartbeat timeout of 7h,")), [false, true]);
 }
@@ -57,7 +57,7 @@ fn a_study_states_its_bounds_and_says_where_they_are_varied() {
     let tune = format!("tune web.toml --runs 4 --pass-rate 50% --vary {TIMEOUT}=1m..9m:4m");
     assert_both_have(
         &tune,
-        &["A run passes if hook_timeouts is at most 0, and if, as is implied, refused is at most 0."],
+        &["A run passes if hook_timeouts is at most 0. By default, asgsim also checks that refused is at most 0."],
     );
     assert!(reports("sweep web.toml --runs 2 --set expect={}").iter().all(|report| !report.contains("A run passes")));
 }
@@ -129,7 +129,7 @@ fn a_wait_that_heartbeats_cannot_give_is_not_shown_as_an_answer_to_take() {
     let deaf = "--set lifecycle_hooks.drain.handler.miss_probability=1 --set expect={drain_time_max={min='3h'}}";
     for report in reports_with_status(&format!("{SLOW_TUNE} {deaf}"), 1) {
         assert!(report.starts_with(&format!("✗ Cannot be set {TIMEOUT} = 3h")), "{report}");
-        assert_has(&report, "Heartbeats were tried in its place, and fall short");
+        assert_has(&report, "Heartbeats were tried instead, but do not pass");
     }
 }
 

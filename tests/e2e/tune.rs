@@ -66,7 +66,7 @@ fn the_search_steps_on_until_a_value_holds_on_fresh_seeds() {
     let first = &tuning["fell_short"][0];
     assert!(low(first) < 0.7 && first["values"][TIMEOUT].as_u64() < tuning["best"][TIMEOUT].as_u64());
     let (seed, best) = (tuning["seed"].as_u64().unwrap(), &tuning["best"][TIMEOUT]);
-    assert_has(&unwrapped(&desk.asgsim(&tune(seed)).exits(0).out), "so the search stepped on");
+    assert_has(&unwrapped(&desk.asgsim(&tune(seed)).exits(0).out), "so the search went on to other values");
     let again = format!("sweep job.toml --set {TIMEOUT}={best} --runs 20 --seed {} --format json", seed + 20);
     assert_eq!(desk.asgsim(&again).json()["points"][0]["pass_rate"], tuning["pass_rate"]);
 }
@@ -96,8 +96,11 @@ fn a_key_that_was_never_put_to_the_test_has_no_answer() {
     }
     // A shorter wait is cheaper, which says nothing of the work.
     let priced = "--set lifecycle_hooks.drain.handler={} --set expect.instance_hours.max=99 --pass-rate 50% --runs 4";
-    assert_has(&unwrapped(&desk().asgsim(&format!("{late} {priced}")).exits(1).out), "put [expect] at risk");
-    assert_has(&unwrapped(&tune_web(&format!("--vary {TIMEOUT}=1m..2m")).exits(1).out), "changed what [expect] judges");
+    assert_has(&unwrapped(&desk().asgsim(&format!("{late} {priced}")).exits(1).out), "was shown to break [expect]");
+    assert_has(
+        &unwrapped(&tune_web(&format!("--vary {TIMEOUT}=1m..2m")).exits(1).out),
+        "changed any metric that [expect] checks",
+    );
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn a_range_that_is_ample_is_confirmed_if_a_bolder_value_fails() {
     ] {
         let out = unwrapped(&tune_web(&options).exits(0).out);
         assert!(out.starts_with("✓ Confirmed") && out.contains(&format!(" = {best} ")), "{out}");
-        assert_has(&out, "The whole range suffices");
+        assert_has(&out, "Every value in the range passes");
     }
 }
 
@@ -174,7 +177,7 @@ fn the_largest_value_is_found_on_request_and_offered_where_larger_does_worse() {
 
 #[test]
 fn a_search_that_could_not_fail_or_could_not_succeed_is_refused() {
-    tune_web(&format!("--vary {TIMEOUT}=1m..2h --set expect={{}}")).refuses(&["expects nothing"]);
+    tune_web(&format!("--vary {TIMEOUT}=1m..2h --set expect={{}}")).refuses(&["has no expectations"]);
     tune_web(&format!("--vary {TIMEOUT}=1m,2h --largest")).refuses(&["one key with one range"]);
     tune_web(&format!("--vary {TIMEOUT}=1m..99h")).refuses(&["48h"]);
     desk().asgsim(&format!("tune job.toml --vary {TIMEOUT}=1m..2h --pass-rate 100%")).refuses(&["every run passes"]);

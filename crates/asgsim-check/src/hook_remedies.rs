@@ -190,14 +190,19 @@ fn mend_handler(mut keyed: HookWithKeys, mut fix: Fix, awaits_work: bool, need: 
         fix = fix.advise("complete the hook when the work is done").set(format!("{key}.completes_after"), "idle");
     }
     if handler.miss_probability > 0.0 {
-        fix = fix.advise("have the handler poll, so that it misses nobody").set(format!("{key}.miss_probability"), 0);
+        fix = fix
+            .advise("have the handler poll, so that it misses no instance")
+            .set(format!("{key}.miss_probability"), 0);
     }
     if handler.starts_on == [Trigger::SpotNotice] {
-        fix = fix.advise("start the handler on the wait too").set(format!("{key}.starts_on"), ON_NOTICE);
+        fix =
+            fix.advise("also start the handler when the hook's wait begins").set(format!("{key}.starts_on"), ON_NOTICE);
     }
     if handler.gives_up_after.as_ref().is_some_and(|limit| limit.quantile(1e-7) < need) {
         let delay = Span::MINUTE;
-        fix = fix.advise("keep the handler going").set_time(format!("{key}.gives_up_after"), round_up(need + delay));
+        fix = fix
+            .advise("keep the handler from giving up")
+            .set_time(format!("{key}.gives_up_after"), round_up(need + delay));
     }
     (keyed, fix)
 }

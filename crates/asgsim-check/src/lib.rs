@@ -105,8 +105,11 @@ fn way_names<'a>(probes: impl Iterator<Item = &'a Probe>) -> Vec<&'static str> {
 fn incomplete(results: &[(Probe, Results)]) -> Option<Finding> {
     let failure = results.iter().find_map(|(_, results)| results.failure.as_ref())?;
     let ways = way_names(results.iter().filter(|(_, results)| results.failure.is_some()).map(|(probe, _)| probe));
-    let others =
-        if ways.len() > 1 { format!(" That of {} did not end either.", listed(&ways[1..])) } else { String::new() };
-    let message = format!("The probe of {} {failure}.{others} A hazard may be hidden there.", ways[0]);
+    let others = if ways.len() > 1 {
+        format!(" The probe of {} did not finish either.", listed(&ways[1..]))
+    } else {
+        String::new()
+    };
+    let message = format!("The probe of {} {failure}.{others} It may have missed a hazard.", ways[0]);
     Some(Finding::new("probe-incomplete", message))
 }

@@ -16,7 +16,7 @@ const LONGEST_WARMUP: Span = Span::HOUR;
 const LONGEST_GRACE: Span = Span::from_secs(30);
 /// A fix lists at most this many instances.
 const MOST_NAMED: usize = 4;
-const LAUNCH_AHEAD: &str = "launch each replacement before its instance goes";
+const LAUNCH_AHEAD: &str = "launch each replacement before terminating the old instance";
 const RENEW_POOL: &str = "follow each new version with an instance refresh, which replaces the pool too";
 
 /// The fixes to try for the harms of one hazard.
@@ -114,7 +114,7 @@ pub fn guesses(given: &Scenario, harms: &[&Harm]) -> Vec<Fix> {
 /// What to do about a hazard that no setting ends.
 pub fn untried_advice(given: &Scenario, hazard: &Hazard) -> Option<&'static str> {
     Some(match hazard {
-        Hazard::Crash => "no setting saves it, so make the work safe to repeat",
+        Hazard::Crash => "no setting saves work from a crash, so make the work safe to repeat",
         Hazard::Overloaded => "keep the group larger, or have it grow sooner",
         Hazard::SkipsHooks => "remove instances by a call that runs the hooks",
         Hazard::OutlastsDeregistration | Hazard::OutlastsTaskDelay(_) => {
@@ -195,7 +195,8 @@ fn time_to_pass_probes(given: &Scenario) -> Span {
 }
 
 fn heeding_balancer(given: &Scenario) -> Vec<Fix> {
-    let heed = |checks| advice("have the group heed the balancer").set("group.health_check_type", checks);
+    let heed =
+        |checks| advice("have the group use the load balancer's health checks").set("group.health_check_type", checks);
     ["ELB", "ECS,LOAD_BALANCER"]
         .map(heed)
         .iter()
@@ -211,13 +212,13 @@ fn against_bad_refresh(given: &Scenario) -> Vec<Fix> {
     let (mut grace, mut heeding) = (given.group.health_check_grace_period, Fix::default());
     if !given.group.health_check_type.heed_balancer() {
         grace = grace.max(times_to_serve(given).next().unwrap_or_default());
-        heeding = advice("have the group heed the balancer")
+        heeding = advice("have the group use the load balancer's health checks")
             .set("group.health_check_type", "ELB")
             .set_time("group.health_check_grace_period", grace);
     }
     let to_fail = balancer.health_check_interval * (balancer.unhealthy_threshold + 1).into();
     let warming = [1, 2].map(|times| {
-        let fix = heeding.clone().advise("keep each newcomer warming up until its health checks count");
+        let fix = heeding.clone().advise("keep each new instance warming up until its health checks count");
         let warmup = round_up((grace + to_fail + Span::MINUTE) * times);
         refresh_keys(given).fold(fix, |fix, key| fix.set_time(format!("{key}.instance_warmup"), warmup))
     });

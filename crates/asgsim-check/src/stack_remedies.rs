@@ -161,7 +161,7 @@ impl Update<'_> {
         if batch >= policy.max_batch_size {
             return floor;
         }
-        floor.advise("take fewer at once").set(self.rolling_key("max_batch_size"), batch)
+        floor.advise("replace fewer instances at once").set(self.rolling_key("max_batch_size"), batch)
     }
 
     fn rolling_instead(&self) -> Vec<Fix> {

@@ -15,8 +15,8 @@ pub enum RunError {
     NoDuration,
     /// Work arrives so much faster than it is done that it cannot all be kept.
     #[error(
-        "at {at}, workload {workload} takes the run above asgsim's limit of 4 GB, which has room for at most {} pieces \
-         of work in flight or {} queued. Give it a `queue_limit` or more capacity, or make it a `load`",
+        "at {at}, workload {workload} takes the run above asgsim's limit of 4 GB, which has room for at most {} work \
+         items in flight or {} queued. Give it a `queue_limit` or more capacity, or make it a `load`",
         limits::WORK_IN_FLIGHT,
         limits::WORK_HELD
     )]

@@ -221,7 +221,7 @@ fn notes(view: View<'_>, picked: &[Key], reply: Option<&Reply>) -> Vec<String> {
         notes.push(format!("{process} is suspended, and would hold any scale-in back until it is resumed."));
     }
     if let Some(failure) = reply.and_then(Reply::failure) {
-        notes.push(format!("The custom policy gave no usable answer, and so offered nobody: {failure}"));
+        notes.push(format!("The custom policy gave no usable answer, and so offered no instance: {failure}"));
     }
     if group.has_custom_policy()
         && group.custom_policy.is_none()

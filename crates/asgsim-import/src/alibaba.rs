@@ -121,8 +121,8 @@ fn group(mut object: Object<'_>, notes: &mut Notes) -> Result<description::Group
     let policies = words(&mut object, "RemovalPolicies", RemovalPolicy::parse, notes)?;
     if policies.contains(&RemovalPolicy::CustomPolicy) {
         notes.add(
-            "A function chooses who goes, and asgsim cannot see its code. Say what it answers under \
-             [group.custom_policy], such as returns = \"idle\"; until then, a scale-in removes nothing.",
+            "A function chooses which instances to terminate, and asgsim cannot see its code. Say what it returns \
+             under [group.custom_policy], such as returns = \"idle\"; until then, a scale-in removes nothing.",
         );
     }
     let switches = object.list::<String>("VSwitchIds")?.len();
@@ -206,7 +206,8 @@ fn placement(object: &mut Object<'_>, settings: &mut GroupKeys, notes: &mut Note
     settings.launch_template_overrides = Some(types.collect::<Result<_, Error>>()?);
     if is_cheapest {
         notes.add(
-            "The group removes its dearest instances first, and the files have no prices. Give each a vcpu_price.",
+            "The group removes its most expensive instances first, and the files have no prices. Give each a \
+             vcpu_price.",
         );
     }
     Ok(())

@@ -201,9 +201,7 @@ impl<'a> Object<'a> {
                 Reason::Unmodelled if given.get(&path).is_some_and(is_empty) => {}
                 Reason::Unmodelled => unmodelled.push(name),
                 Reason::UnknownWord(word) => note_unknown_word(&name, &word, notes),
-                Reason::Incomplete(why) if value.is_some() => {
-                    notes.add(format!("Passed over {path} in {what}: {why}."))
-                }
+                Reason::Incomplete(why) if value.is_some() => notes.add(format!("Ignored {path} in {what}: {why}.")),
                 Reason::Incomplete(why) | Reason::Invalid(why) => return Err(self.error(&path, excerpt(&why))),
             }
         }
@@ -243,12 +241,12 @@ fn note_unmodelled(what: &str, mut names: Vec<String>, notes: &mut Notes) {
     names.sort();
     names.dedup();
     if !names.is_empty() {
-        notes.add(format!("Passed over in {what}, as asgsim does not model it: {}.", some_of(names)));
+        notes.add(format!("Ignored in {what}, as asgsim does not model it: {}.", some_of(names)));
     }
 }
 
 fn note_unknown_word(key: &str, word: &str, notes: &mut Notes) {
-    notes.add(format!("Passed over the unknown {key} value `{}`.", excerpt(word)));
+    notes.add(format!("Ignored the unknown {key} value `{}`.", excerpt(word)));
 }
 
 /// The value that `word` spells, or a note that the member `key` held an unknown one.

@@ -100,7 +100,7 @@ fn unreadable(file: &str, why: &str) -> Error {
 
 fn scenario_already(file: &str) -> Error {
     Error::new(format!("{file}: is a scenario already"))
-        .help("give it to `asgsim run` as it is, or lay it over the other files with --with")
+        .help("give it to `asgsim run` as it is, or merge it into the other files with --with")
 }
 
 fn not_json(file: &str, text: &str) -> Error {

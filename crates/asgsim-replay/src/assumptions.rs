@@ -18,7 +18,7 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
     let has_pool = !history.fleet.pooled.is_empty() || history.activities.iter().any(|it| enters_pool(&it.description));
     let policies = listed(group.termination_policies.iter().map(|it| it.policy));
     let each = [
-        (history.fleet.unnamed > 0, format!("By a cause's sizes, the group began with {unnamed}.")),
+        (history.fleet.unnamed > 0, format!("Going by an activity's Cause, the group began with {unnamed}.")),
         (settings.known.group, "The group's settings are taken to have been what they were when it was described.".into()),
         (
             has_picks && !settings.known.group,
@@ -32,7 +32,7 @@ pub(crate) fn all(history: &History, settings: &Settings, picks: &[Pick]) -> Vec
         ),
         (
             picks.iter().any(|pick| pick.fit == Fit::Undecided),
-            "An instance whose age is not known stays in the running, and one whose zone is not known is taken to be in \
+            "An instance whose age is not known stays a candidate, and one whose zone is not known is taken to be in \
              the zone of the instance that went."
                 .into(),
         ),

@@ -118,7 +118,10 @@ const KEYS: &[(&[&str], Keys)] = &[
         &["update-container-instances-state"],
         &[(&["container_instances"], Refused("name the EC2 instances in `instance_ids`"))],
     ),
-    (&["workloads"], &[(&["concurrency"], Refused("set `slots`, the pieces that an instance works on at once"))]),
+    (
+        &["workloads"],
+        &[(&["concurrency"], Refused("set `slots`, the number of jobs or requests that an instance handles at once"))],
+    ),
     (&["detach-instances"], &[(&["decrease_desired_capacity"], Renamed("should_decrement_desired_capacity"))]),
     (
         &["terminate-instance-in-auto-scaling-group"],

@@ -76,7 +76,7 @@ impl Plan {
             _ => return Ok(()),
         };
         let help = "add an [expect] table, or pass one such as --set expect.work_lost.max=0";
-        Err(Error::refused(format!("the scenario expects nothing{place}, so every run would pass"), help))
+        Err(Error::refused(format!("the scenario has no expectations{place}, so every run would pass"), help))
     }
 
     /// Gives a sweep of this plan its gate, if a pass rate is required.

@@ -138,7 +138,7 @@ impl<S: Read + Write + Seek> Merger<S> {
 
     /// Requires every shard, and every run of each.
     pub fn check_complete(&self) -> Result<(), Error> {
-        const OR_PARTIAL: &str = "or pass --partial to sum up the runs that there are";
+        const OR_PARTIAL: &str = "or pass --partial to summarise the available runs";
         const NAMED: usize = 10;
         let of = self.first.as_ref().map_or(0, |(_, header)| header.shard.of);
         let absent: Vec<_> = (1..=of).filter(|n| !self.parts.contains_key(n)).map(|n| format!("{n}/{of}")).collect();

@@ -27,8 +27,8 @@ pub(crate) fn require_if_health_checks_vary(axes: &[Axis], scenarios: &[Scenario
     };
     Err(Error::refused(
         format!(
-            "varying {varied} changes the health checks, and a startup that is not given is assumed to fit them, so \
-             no value could fail for it"
+            "varying {varied} changes the health checks, and a startup that is not given is assumed to fit them, so no \
+             value could fail because of a slow startup"
         ),
         "give `timing.startup`, the time that your application takes to start, as in --set timing.startup=90s",
     ))

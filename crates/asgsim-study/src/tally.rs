@@ -116,7 +116,8 @@ impl<'a> Tally<'a> {
         let in_runs = sums.findings.iter().map(|(code, (seed, runs))| Note {
             code: code.clone(),
             message: if code == Finding::STARTUP_ASSUMED {
-                "The application's startup is assumed. Set `timing.startup` to yours.".into()
+                "The application's startup is assumed. Set `timing.startup` to your application's real startup time."
+                    .into()
             } else {
                 format!("In {runs} of {} runs, such as `{}`", sums.runs, self.plan.replay(index, *seed).command)
             },

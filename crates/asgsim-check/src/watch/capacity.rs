@@ -87,7 +87,7 @@ impl Capacity {
                         let (grace, after) = (engine.group().health_check_grace_period, rounded(now - *entered));
                         format!(
                             "{} With a grace period of {grace}, a new instance is marked Unhealthy {after} after \
-                             InService, before the balancer has found it healthy. Its replacement fares no better.",
+                             InService, before the balancer has found it healthy. The same happens to its replacement.",
                             describe_startup(given, start)
                         )
                     });
@@ -150,7 +150,7 @@ impl Capacity {
             harms.add(gap_of(cause, rollouts.latest.as_ref()), || {
                 let (serving, desired) = (self.serving, group.desired_capacity);
                 let promise =
-                    if promised > 0 { format!(", though it is to keep {min}% healthy") } else { String::new() };
+                    if promised > 0 { format!(", though it should keep {min}% healthy") } else { String::new() };
                 let startup = describe_startup(given, &rollouts.start);
                 let whose =
                     if probe.way.is_own() || desired == given.group.desired_capacity { "a" } else { "the probe's" };
@@ -182,7 +182,7 @@ impl Capacity {
         harms.add(gap_of(Cause::StackUpdate, Some(rollout)), || {
             let (noun, serving) = (rollout.kind.noun(), self.serving);
             let promise =
-                if breaks_promise { format!(", though it is to keep {kept} in service") } else { String::new() };
+                if breaks_promise { format!(", though it should keep {kept} in service") } else { String::new() };
             let has_early_signals = given.load_balancer.is_some()
                 && update.terraform.is_none()
                 && update.signals_when != Some(SignalsWhen::Healthy)
@@ -229,7 +229,7 @@ impl Capacity {
             }
             Way::Steady(_) if self.is_flapping() => harms.add(Hazard::Flapping, || {
                 format!(
-                    "Under a load that never changes, the policies turn the desired capacity round {FLAPPING} times in \
+                    "Under a load that never changes, the policies reverse the desired capacity {FLAPPING} times in \
                      {}: each scale-out leads to a scale-in, and each scale-in to a scale-out.",
                     rounded(now.elapsed())
                 )

@@ -242,7 +242,10 @@ fn stalls_scaling(hook: &Hook, held: Span, given: &Scenario, harms: &mut Harms) 
     if !stalled.is_empty() {
         harms.add(Hazard::StallsScaling(hook.name.clone()), || {
             let (hook, policies) = (&hook.name, listed(&stalled));
-            format!("Hook {hook} holds an instance for {held}. An alarm of {policies} would go unanswered meanwhile.")
+            format!(
+                "Hook {hook} holds an instance for {held}. An alarm of {policies} would cause no scaling during that \
+                 time."
+            )
         });
     }
 }

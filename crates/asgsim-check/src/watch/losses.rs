@@ -50,8 +50,9 @@ pub(super) fn observe(
             let since = history.departure.map(|(left, _)| rounded(harms.now - left));
             let it = given.workloads.iter().find(|it| it.name == *workload).expect("a probe adds no workload");
             let account = || {
-                let when =
-                    since.filter(|since| !since.is_zero()).map(|since| format!(", {since} after that starts to leave"));
+                let when = since
+                    .filter(|since| !since.is_zero())
+                    .map(|since| format!(", {since} after that instance starts to leave"));
                 let (kind, length, when) = (it.kind, lengths(&it.service_time), when.unwrap_or_default());
                 format!(
                     "Workload {workload} has {kind} that last {length}, and loses {count} on {instance}{when}. {reason}"
@@ -99,13 +100,14 @@ fn explain(cause: LossCause, release: Release, history: &History, given: &Scenar
     match (cause, release) {
         (LossCause::Spot, _) => outlasting_spot(history, given),
         (LossCause::Deregistration, _) => {
-            let reason = "The balancer cuts them when its deregistration delay ends, before any hook's wait begins.";
+            let reason =
+                "The load balancer cuts them off when its deregistration delay ends, before any hook's wait begins.";
             (Hazard::OutlastsDeregistration, reason.into())
         }
         (LossCause::Shutdown, Release::NoHook) => (Hazard::NoHook, "No terminating hook holds the instance.".into()),
         (LossCause::Shutdown, Release::Hook(hook, ending)) => (Hazard::OutlastsHook(hook), ending),
         (LossCause::Shutdown, Release::Bypass) => skipping_hooks(),
-        _ => (Hazard::Crash, "The machine stops dead.".into()),
+        _ => (Hazard::Crash, "The machine goes down without warning.".into()),
     }
 }
 
@@ -120,7 +122,10 @@ pub(super) fn outlasting_spot(history: &History, given: &Scenario) -> (Hazard, S
 }
 
 pub(super) fn taken_back(given: &Scenario) -> String {
-    format!("A Spot machine is taken back {} after its notice, whatever holds it.", given.provider.rules().spot_notice)
+    format!(
+        "A Spot instance is reclaimed {} after its notice, even if a hook holds it.",
+        given.provider.rules().spot_notice
+    )
 }
 
 /// Where no work is described, the time that a drain is given shows how long the work is expected to take.
@@ -130,7 +135,10 @@ fn drain_against_notice(history: &History, member: Member, given: &Scenario, har
     let length = rounded(harms.now - left);
     if length > given.provider.rules().spot_notice {
         harms.add(Hazard::Spot, || {
-            format!("{} A drain takes {length}, and no work is described to say that it needs less.", taken_back(given))
+            format!(
+                "{} A drain takes {length}, and the scenario has no workload to show that less time is enough.",
+                taken_back(given)
+            )
         });
     }
 }

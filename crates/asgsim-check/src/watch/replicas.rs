@@ -204,8 +204,9 @@ fn explain_kill(history: &History, kubernetes: &Kubernetes, given: &Scenario, en
             (budget.unwrap_or(Hazard::DrainOutlastsHook(hook)), ending + &held)
         }
         Release::NoHook | Release::Hook(..) => {
-            let reason = "Nothing drains a node before the group terminates it, so its pods get no SIGTERM, no budget is \
-                          asked, and they are replaced only once Kubernetes has missed the node.";
+            let reason = "Nothing drains a node before the group terminates it, so its pods get no SIGTERM, disruption \
+                          budgets are ignored, and they are replaced only once Kubernetes notices that the node is \
+                          gone.";
             (Hazard::NoNodeDrainer, reason.into())
         }
     }

@@ -160,7 +160,7 @@ fn describe_refresh_failure(failure: &RefreshFailure) -> String {
             ];
             let why = holders.into_iter().find_map(|(ids, why)| Some(format!("{} {why}", ids.first()?)));
             format!(
-                "for an hour it can replace nobody, as {}",
+                "for an hour it can replace no instance, as {}",
                 why.as_deref().unwrap_or("too little capacity is ready")
             )
         }

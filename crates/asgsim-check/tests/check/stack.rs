@@ -25,7 +25,7 @@ fn a_rolling_update_is_held_to_its_floor_and_to_half_of_the_group() {
     let case = full(&format!("min_instances_in_service = 3, {SIGNALS}"));
     assert_eq!(case.assert_cured(GAP, &["leaves 3 serving"], "terminated").metric("min_serving"), 6.0);
     full(&format!("min_instances_in_service = 8, {SIGNALS}")).assert_quiet();
-    full("min_instances_in_service = 8").assert_cured(GAP, &["is to keep 8"], "outage_time");
+    full("min_instances_in_service = 8").assert_cured(GAP, &["should keep 8"], "outage_time");
 }
 
 #[test]

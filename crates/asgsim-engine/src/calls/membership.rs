@@ -23,7 +23,7 @@ impl Call<'_> {
         self.require_nothing_exclusive()?;
         let (total, max) = (self.fleet.totals().capacity as i64 + weight, self.settings.group().max_size);
         let fits = total <= max.into() || !self.settings.dialect().limits_manual_changes;
-        require!(fits, "The call would make {total} in all, and `max_size` is {max}.");
+        require!(fits, "The call would make the capacity {total}, and `max_size` is {max}.");
         let attach = |id: &InstanceId| Order::Fleet(FleetOrder::Attach { id: id.clone(), entrusted, through_hooks });
         Ok([self.shift_desired(weight)?].into_iter().chain(ids.iter().map(attach)).collect())
     }
@@ -85,8 +85,8 @@ impl Call<'_> {
         self.require_removable(&[key])?;
         let mut shift = None;
         if decrement && state != State::Stopped && !self.fleet[key].status.superseded {
-            require!(!state.is_retained(), "A retained instance is no part of the desired capacity.");
-            require!(!state.is_pooled(), "An instance in the warm pool is no part of the desired capacity.");
+            require!(!state.is_retained(), "A retained instance is not part of the desired capacity.");
+            require!(!state.is_pooled(), "An instance in the warm pool is not part of the desired capacity.");
             let min = group.min_size;
             require!(
                 group.desired_capacity > min,

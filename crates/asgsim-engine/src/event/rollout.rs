@@ -158,8 +158,8 @@ impl RolloutError {
         match self {
             Self::Alarm => "an alarm that it watches went off",
             Self::Stalled => {
-                "for an hour it could replace nobody: instances were protected, in Standby or unhealthy, or the custom \
-                 policy offered none"
+                "for an hour it could replace no instance: instances were protected, in Standby or unhealthy, or the \
+                 custom policy offered none"
             }
             Self::NewInstances => "new instances kept failing for an hour",
             Self::Deadline => "it ran for 14 days",

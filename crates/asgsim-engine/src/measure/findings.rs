@@ -102,8 +102,9 @@ impl RunFindings {
             findings.push(Finding::new("replicas-do-not-fit", message));
         }
         if let Some((count, first)) = self.policy_failures {
-            let message =
-                format!("The custom policy gave no usable answer {count} times, and so offered nobody. First {first}");
+            let message = format!(
+                "The custom policy gave no usable answer {count} times, and so offered no instance. First {first}"
+            );
             findings.push(Finding::new("custom-policy-failed", message));
         }
         if let Some(instance) = self.unpriced.filter(|_| lacks_cost) {

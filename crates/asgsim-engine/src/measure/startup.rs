@@ -69,12 +69,15 @@ impl AssumedStartup {
                 ),
                 None => usual.to_string(),
             };
-            format!("The application's startup is assumed to take {length}. Set `timing.startup` to yours.")
+            format!(
+                "The application's startup is assumed to take {length}. Set `timing.startup` to your application's \
+                 real startup time."
+            )
         });
         let warm = self.warm.filter(|warm| warm.is_used).map(|Assumption { length, .. }| {
             format!(
-                "After a warm start, the application's startup is assumed to take {length}. Set \
-                 `timing.warm_startup` to yours."
+                "After a warm start, the application's startup is assumed to take {length}. Set `timing.warm_startup` \
+                 to the real time."
             )
         });
         let messages = cold.into_iter().chain(warm).filter(|_| self.is_visible);

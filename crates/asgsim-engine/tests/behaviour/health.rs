@@ -175,5 +175,5 @@ fn a_refresh_does_not_blame_new_instances_for_an_old_one_s_mark() {
     let case = case.set("group.new_instances_protected_from_scale_in=true");
     let refresh = case.act(60, "start-instance-refresh", "preferences.scale_in_protected_instances = 'Wait'");
     let run = refresh.mark(120, "i-1", "Unhealthy").run();
-    assert!(text(run.events("refresh", &[("to", "Failed")])[0], "reason").contains("could replace nobody"));
+    assert!(text(run.events("refresh", &[("to", "Failed")])[0], "reason").contains("could replace no instance"));
 }

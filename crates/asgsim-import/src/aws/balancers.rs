@@ -85,7 +85,7 @@ pub(super) fn attributes(mut page: Object<'_>, description: &mut Description) ->
     } else {
         description
             .notes
-            .add(format!("Passed over the attributes in {file}: with no {DELAY}, they are not a target group's."));
+            .add(format!("Ignored the attributes in {file}: with no {DELAY}, they are not a target group's."));
     }
     Ok(())
 }

@@ -74,14 +74,14 @@ fn end_at_default(policies: &mut Vec<ListedPolicy>, notes: &mut Notes) {
     let after_default = policies.split_off(default.map_or(policies.len(), |index| index + 1));
     if !after_default.is_empty() {
         notes.add(format!(
-            "Passed over the termination policies after Default, which is taken to settle every tie: {}.",
+            "Ignored the termination policies after Default, which is taken to settle every tie: {}.",
             some_of(after_default)
         ));
     }
     if policies.iter().any(|listed| listed.policy == TerminationPolicy::Custom) {
         notes.add(
-            "A Lambda function chooses who goes, and asgsim cannot see its code. Say what it answers under \
-             [group.custom_policy], such as returns = \"idle\"; until then, a scale-in removes nothing.",
+            "A Lambda function chooses which instances to terminate, and asgsim cannot see its code. Say what it \
+             returns under [group.custom_policy], such as returns = \"idle\"; until then, a scale-in removes nothing.",
         );
     }
 }

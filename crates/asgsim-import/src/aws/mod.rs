@@ -217,7 +217,7 @@ pub(crate) fn not_json(text: &str) -> Option<(String, &'static str)> {
     let first = text.trim_start().lines().next()?.trim_end();
     if ERRORS.iter().any(|error| first.starts_with(error)) {
         let cause = format!("holds an error from the AWS CLI in place of its output: {}", excerpt(first));
-        return Some((cause, "put that right, and save the command's output again"));
+        return Some((cause, "fix that error, and save the command's output again"));
     }
     if first.starts_with("<?xml") || first.starts_with("<Describe") {
         return Some(("is the API's XML, not JSON".into(), "make the same call with the AWS CLI and `--output json`"));

@@ -28,10 +28,10 @@ pub(super) fn apply(group: &mut Resource, file: &str, update: Value, creation: V
     policy.finish(POLICY, &["AutoScalingScheduledAction"], notes);
 
     if will_replace && (rolling.is_some() || refresh.is_some()) {
-        notes.add("The UpdatePolicy has WillReplace, which outranks its other way of replacing instances.");
+        notes.add("The UpdatePolicy has WillReplace, which takes precedence over its other update policy.");
     } else if let Some(refresh) = refresh {
         if rolling.is_some() {
-            notes.add("Passed over AutoScalingRollingUpdate, which cannot go with AutoScalingInstanceRefresh.");
+            notes.add("Ignored AutoScalingRollingUpdate, which cannot go with AutoScalingInstanceRefresh.");
         }
         group.members["InstanceRefresh"] = with_defaults(refresh, &group.members);
     }

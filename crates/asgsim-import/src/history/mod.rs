@@ -51,7 +51,7 @@ pub(crate) fn join(
     // The history measures the hooks as they really ran, which a simulated drain would not repeat.
     (group.item.node_group, group.item.stack_update) = (None, None);
     if description.cluster.take().is_some() {
-        description.notes.add("Passed over the Kubernetes objects, as a history does not say where the pods were.");
+        description.notes.add("Ignored the Kubernetes objects, as a history does not say where the pods were.");
     }
     description.is_for_history = true;
     let settings = &mut group.item.settings;
@@ -71,7 +71,7 @@ pub(crate) fn join(
 /// Drops the activities that could be any group's, and notes all that was passed over or taken for granted.
 fn pass_over_unusable(records: &mut Records, notes: &mut Notes) {
     if !records.passed_over.is_empty() {
-        notes.add(format!("Passed over what is no activity or hook notice: {}.", some_of(&records.passed_over)));
+        notes.add(format!("Ignored what is no activity or hook notice: {}.", some_of(&records.passed_over)));
     }
     if records.lacks_status {
         notes.add(
@@ -79,7 +79,7 @@ fn pass_over_unusable(records: &mut Records, notes: &mut Notes) {
         );
     }
     if records.groups().len() > 1 && records.activities.iter().any(|activity| activity.group.is_none()) {
-        notes.add("Passed over activities with no AutoScalingGroupName, as the files hold several groups.");
+        notes.add("Ignored activities with no AutoScalingGroupName, as the files hold several groups.");
         records.activities.retain(|activity| activity.group.is_some());
     }
 }

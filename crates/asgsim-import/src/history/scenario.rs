@@ -160,8 +160,8 @@ fn starting_fleet(history: &History, zones: &[Zone], notes: &mut Notes) -> Vec<I
     }
     if history.fleet.unnamed > 0 {
         notes.add(format!(
-            "By a cause's sizes, the group began with {} more than the files name. The stand-ins are unnamed-1 and so \
-             on, and their ages tie.",
+            "Going by an activity's Cause, the group began with {} more than the files name. The placeholder instances \
+             are unnamed-1 and so on, and their ages tie.",
             history.fleet.unnamed
         ));
     }

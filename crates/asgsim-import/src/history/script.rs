@@ -269,7 +269,7 @@ impl Writer<'_> {
                 Command::ResumeProcesses { scaling_processes: vec![process] },
             );
             if !matches!(command, Command::SetDesiredCapacity { .. }) {
-                self.set_desired(at, "It goes on from the instances that it holds.".into(), held);
+                self.set_desired(at, "The group resumes from the instances that it has.".into(), held);
             }
         }
         self.script.steps.push(Step::new(at, why, command));

@@ -17,8 +17,8 @@ pub(super) fn note(history: &History, notes: &mut Notes) {
         return;
     }
     let mut note = format!(
-        "The group had a warm pool, and the scenario has none. It passes over {} in the pool, and repeats {} with a \
-         new machine each, so capacity may come later than it really did, and the pool's cost is missing.",
+        "The group had a warm pool, and the scenario has none. It ignores {} in the pool, and repeats {} with a new \
+         machine each, so capacity may come later than it really did, and the pool's cost is missing.",
         count(own, "change"),
         count(warm.len(), "warm start"),
     );

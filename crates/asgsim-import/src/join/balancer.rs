@@ -9,8 +9,7 @@ use crate::description::{Attached, Description, Group, Source};
 use crate::notes::{Notes, some_of};
 
 /// A note that an ECS service can make untrue.
-pub(super) const ATTRIBUTES_PASSED_OVER: &str =
-    "Passed over a load balancer's attributes, as the group has none attached.";
+pub(super) const ATTRIBUTES_PASSED_OVER: &str = "Ignored a load balancer's attributes, as the group has none attached.";
 
 /// An instance drains from all its balancers at once and waits for the slowest, so that one is taken. A delay that is
 /// only assumed could hide the loss that a shorter, real one causes, so any that the files give comes before it.

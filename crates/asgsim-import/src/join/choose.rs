@@ -124,7 +124,7 @@ pub(super) fn parts<T: PartialEq>(
     let (mut ours, others): (Vec<_>, Vec<_>) = all.drain(..).partition(|found| is_part(found, group));
     let others: BTreeSet<_> = others.into_iter().filter_map(|found| found.item.group).collect();
     if !others.is_empty() {
-        notes.add(format!("Passed over the {several} of other groups: {}.", some_of(others)));
+        notes.add(format!("Ignored the {several} of other groups: {}.", some_of(others)));
     }
     for found in &mut ours {
         notes.append(std::mem::take(&mut found.notes));

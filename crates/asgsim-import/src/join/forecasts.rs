@@ -41,7 +41,7 @@ pub(super) fn join(
             }
             _ => format!("it may be that of any of {}", some_of(fitting.iter().map(|place| &policies[*place].name))),
         };
-        notes.add(format!("Passed over the forecast in {file}, as {why}."));
+        notes.add(format!("Ignored the forecast in {file}, as {why}."));
     }
     for (place, policy) in policies.iter_mut().enumerate() {
         let Some(keys) = policy.part.keys.as_mut().filter(|keys| keys.mode.is_some()) else { continue };

@@ -63,7 +63,7 @@ pub(super) fn infer_instance_markets(file: &mut ScenarioFile, described: &BTreeS
         }
         _ => notes.add(format!(
             "The group mixes Spot and On-Demand, and only EC2's output says which is which. These are taken as \
-             On-Demand, so Spot faults pass them over and a real scale-in may choose otherwise: {ids}."
+             On-Demand, so Spot faults skip them and a real scale-in may choose otherwise: {ids}."
         )),
     }
 }

@@ -108,7 +108,7 @@ pub(crate) fn join_to(
         None => ecs::join(&mut description, &group, &mut file, &mut notes)?,
         Some(why) => {
             if !description.ecs.is_empty() {
-                notes.add(format!("Passed over what the files say of ECS, as {why}."));
+                notes.add(format!("Ignored what the files say of ECS, as {why}."));
             }
             Vec::new()
         }
@@ -141,7 +141,9 @@ pub(crate) fn join_to(
         if is_listed {
             opening.push(start_empty(&mut file.group, &mut notes));
         } else {
-            notes.add("The files list no instances, so the scenario starts with stand-ins: i-1, i-2 and so on.");
+            notes.add(
+                "The files list no instances, so the scenario starts with placeholder instances: i-1, i-2 and so on.",
+            );
         }
     }
     let missing = description.missing;
@@ -265,7 +267,7 @@ fn machines(
         }
     }
     if !machines.is_empty() {
-        notes.add(format!("Passed over EC2 instances that are not in the group: {}.", some_of(machines.keys())));
+        notes.add(format!("Ignored EC2 instances that are not in the group: {}.", some_of(machines.keys())));
     }
     if !down.is_empty() {
         notes.add(format!(

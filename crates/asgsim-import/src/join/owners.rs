@@ -83,7 +83,7 @@ impl Questions {
         let error = self.ambiguities.iter().fold(error, Error::help);
         Some(
             error
-                .help(format!("say whose each is with --owner PART=OWNER, as in `--owner {example}`"))
+                .help(format!("name each one's owner with --owner PART=OWNER, as in `--owner {example}`"))
                 .help("PART=none leaves a part out, and a PART without its last [key] stands for all its instances"),
         )
     }

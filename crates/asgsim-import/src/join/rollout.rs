@@ -185,8 +185,8 @@ fn refresh(group: &Group, is_run: bool, file: &mut ScenarioFile, notes: &mut Not
     if !is_run {
         let starter = if old.is_some() { "The plan" } else { "A deployment" };
         notes.add(format!(
-            "{starter} starts an instance refresh (instance_refresh or UpdatePolicy). It is at the end of the scenario, \
-             as a comment, and --rollout runs it."
+            "{starter} starts an instance refresh (instance_refresh or UpdatePolicy). Pass --rollout to simulate it. \
+             An imported scenario has it at the end, commented out."
         ));
     }
     let planned = old.filter(|_| is_run).and_then(|old| start_from_old_source(old, &mut file.group));

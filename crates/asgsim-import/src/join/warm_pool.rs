@@ -14,7 +14,7 @@ use crate::notes::{Notes, some_of};
 pub(super) fn join(description: &mut Description, group: &mut Group, notes: &mut Notes) -> Result<(), Error> {
     for apart in choose::parts(&mut description.pools, group, ("the warm pool's", "warm pools"), notes)? {
         if group.source == Source::AlibabaCli {
-            notes.add("Passed over the warm pool, as the group is not on AWS.");
+            notes.add("Ignored the warm pool, as the group is not on AWS.");
             continue;
         }
         if group.source == Source::AwsCli && group.settings.warm_pool_configuration.is_none() {
@@ -49,7 +49,7 @@ pub(super) fn join(description: &mut Description, group: &mut Group, notes: &mut
         (Some(pooled), _) if !pooled.is_empty() => {
             let why = if has_pool { "do not list the group's own" } else { "give the group no pool" };
             let ids = some_of(pooled.iter().map(|keys| &keys.id));
-            notes.add(format!("Passed over the instances of a warm pool, as the files {why}: {ids}."));
+            notes.add(format!("Ignored the instances of a warm pool, as the files {why}: {ids}."));
         }
         (None, _) if has_pool && group.source == Source::AwsCli => {
             description.missing.add("warm pool's instances", commands::describe("warm-pool", &group.name));

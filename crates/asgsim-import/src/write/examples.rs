@@ -30,7 +30,9 @@ impl Writer {
                 drained_when,
             ),
         };
-        self.comment(&format!("Your code behind the hook; with none, every wait times out. {when}"));
+        self.comment(&format!(
+            "Describe the code that handles this hook. With no handler, every wait times out. {when}"
+        ));
         let runs_twice = file.group.warm_pool_configuration.is_some() && transition == Some(Transition::Launching);
         let warm = if runs_twice { ", warm_completes_after = \"10s\"" } else { "" };
         self.example(&format!("handler = {{ completes_after = \"{completes_after}\"{warm} }}"));
@@ -68,7 +70,8 @@ impl Writer {
 
     fn application(&mut self, scenario: &Scenario, plan: &Plan) {
         self.paragraph(
-            "The group's work, which no imported file describes. An instance works on `slots` pieces at once.",
+            "The group's work, which no imported file describes. `slots` is how many jobs or requests an instance \
+             handles at once.",
         );
         self.example("[[workloads]]\nname = \"app\"");
         // Work that arrived after the last instance had left would go unserved, whatever the drain did.
@@ -87,7 +90,8 @@ impl Writer {
     fn served_work(&mut self, name: &Name, words: Words) {
         let (whose, replica) = (if words == Words::ECS { "A service's" } else { "An app's" }, words.replica);
         self.paragraph(&format!(
-            "{whose} work, which no imported file describes. A {replica} works on `slots` pieces at once."
+            "{whose} work, which no imported file describes. `slots` is how many jobs or requests a {replica} handles \
+             at once."
         ));
         self.example(&format!("[[workloads]]\nname = \"app\"\nserved_by = \"{name}\""));
         self.example(&format!("kind = \"requests\"\nrate = \"5/s\"\n{REQUESTS}"));
@@ -95,7 +99,7 @@ impl Writer {
 
     /// What any cluster is held to. `always_up` is an app or service that should have no outage.
     pub(super) fn cluster_expectations(&mut self, always_up: Option<&Name>) {
-        self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the cluster to.");
+        self.paragraph("The bounds that `run`, `sweep`, `tune` and `explore` check for the cluster.");
         self.example("[expect]\nwork_lost = { max = 0 }\nreplicas_killed = { max = 0 }");
         if let Some(name) = always_up {
             self.example(&format!("\"outage_time.{name}\" = {{ max = \"0s\" }}"));
@@ -106,15 +110,15 @@ impl Writer {
         let is_measured = measured.given().next().is_some();
         if is_measured {
             self.paragraph(
-                "As the history measures them, in seconds. The notes say how each activity's length was divided.",
+                "Times in seconds, as measured from the history. The notes say how each activity's length was divided.",
             );
             self.0.push_str("[timing]\n");
             super::table(measured).iter().for_each(|(key, value)| self.key(key, value));
         }
         let startup = Timing::ASSUMED_STARTUP;
         self.paragraph(&format!(
-            "How long your application takes to start on a new machine. Unless you say, it is assumed to be {startup}, or \
-             less if the health checks allow no more."
+            "How long your application takes to start on a new machine. If you do not set it, it is assumed to be \
+             {startup}, or less if the health checks allow no more."
         ));
         self.example(&format!("{}startup = \"{startup}\"", if is_measured { "" } else { "[timing]\n" }));
         if file.group.warm_pool_configuration.is_some() {
@@ -136,7 +140,7 @@ impl Writer {
 
     fn group_expectations(&mut self, joined: &Joined, plan: &Plan) {
         if plan.purpose == Purpose::History {
-            self.paragraph("What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.");
+            self.paragraph("The bounds that `run`, `sweep`, `tune` and `explore` check, once the group has work.");
             return self.example("[expect]\nwork_lost = { max = 0 }");
         }
         let caveat = if plan.serving == 0 {
@@ -145,7 +149,7 @@ impl Writer {
             ""
         };
         self.paragraph(&format!(
-            "What `run`, `sweep`, `tune` and `explore` hold the group to, once it has work.{caveat}"
+            "The bounds that `run`, `sweep`, `tune` and `explore` check, once the group has work.{caveat}"
         ));
         let (scenario, fewest) = (&joined.scenario, fewest_serving(joined, plan));
         let unserved = match scenario.load_balancer {
@@ -167,7 +171,7 @@ impl Writer {
         // The first action takes a lone instance out, and a rollout at that moment would find nothing to replace.
         let at = Time::from_secs(if plan.serving > 1 { 60 } else { 300 });
         if plan.steps.last().map(|step| &step.action.command) == rollout.commands.last() {
-            self.paragraph(&format!("What the {} is held to, beside the other expectations.", rollout.noun()));
+            self.paragraph(&format!("A bound on the {}, to add to the other expectations.", rollout.noun()));
         } else {
             self.paragraph(rollout.about);
             rollout.commands.iter().for_each(|it| self.example(&super::action(&Action::new(at, it.clone()))));

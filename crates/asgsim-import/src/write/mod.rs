@@ -241,7 +241,9 @@ impl Writer {
                 " If it waits for the work to end, make it `handler = { completes_after = \"idle\" }` once you add work."
             }
         };
-        self.comment(&format!("Your code behind the hook, as the history measures it in seconds.{advice}"));
+        self.comment(&format!(
+            "The code that handles this hook, with its times in seconds as measured from the history.{advice}"
+        ));
         let (mut keys, defaults) = (table(handler), table(&Handler::default()));
         keys.retain(|key, value| key == "completes_after" || defaults.get(key) != Some(value));
         self.key("handler", &keys.into());

@@ -8,8 +8,11 @@ use crate::plan::Plan;
 
 pub(crate) fn overlay(joined: &Joined, plan: &Plan) -> String {
     let (Joined { file, scenario, .. }, mut out) = (joined, Writer::default());
-    out.comment(&format!("What only the owners of auto scaling group {} know.", scenario.group.name));
-    out.comment("Fill in the commented parts, keep this file beside the infrastructure's, and give it to --with.");
+    out.comment(&format!(
+        "An overlay for auto scaling group {}: what its infrastructure files do not say.",
+        scenario.group.name
+    ));
+    out.comment("Fill in the commented parts, keep this file with your infrastructure code, and pass it to --with.");
     out.paragraph("How long a run lasts. Without it, the import makes room for a drain and for any rollout.");
     out.example(&format!("duration = {}", value(&plan.duration.to_string())));
     out.paragraph("What an instance costs by the hour. Without it, studies count instance-hours.");
@@ -29,7 +32,7 @@ pub(crate) fn overlay(joined: &Joined, plan: &Plan) -> String {
     out.work(joined, plan);
     out.timing(&TimingKeys::default(), file);
     out.expectations(joined, plan);
-    out.paragraph("What to put the group through. Any action here replaces the sample that the import makes up.");
+    out.paragraph("What happens to the group during a run. Any action here replaces the import's sample action.");
     let terminate = Command::TerminateInstanceInAutoScalingGroup {
         instance_id: Target::Any(Choice::Random),
         should_decrement_desired_capacity: Some(false),

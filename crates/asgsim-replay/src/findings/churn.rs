@@ -73,7 +73,8 @@ pub(super) fn replacement_loop(history: &History) -> Option<Finding> {
         String::new()
     };
     let message = format!(
-        "{} in a row were each taken out within {} of launch, and replaced, {}. The last went for {reason}.{others}",
+        "{} in a row were each taken out within {} of launch, and replaced, {}. The last was terminated for \
+         {reason}.{others}",
         count(lives, "instance"),
         to_the_second(longest_life),
         period(since, last_failure.start),
@@ -110,10 +111,10 @@ pub(super) fn flapping(history: &History) -> Option<Finding> {
     let sizes = || worst.iter().flat_map(|change| [change.from, change.to]);
     let more = match spells.len() - 1 {
         0 => String::new(),
-        more => format!(" It also flapped in {}.", count(more, "other spell")),
+        more => format!(" It also flapped in {}.", count(more, "other period")),
     };
     let message = format!(
-        "The desired capacity turned back {}, between {} and {}, {}.{more}",
+        "The desired capacity reversed direction {}, between {} and {}, {}.{more}",
         count(others.len(), "time"),
         with_commas(sizes().min()?),
         with_commas(sizes().max()?),

@@ -25,8 +25,8 @@ fn lost_changes(history: &History) -> Option<Finding> {
     let lost: Vec<_> = before.zip(&history.desired).filter(|(before, change)| *before != change.from).collect();
     let each = some_of(&lost, |(before, change)| format!("from {before} to {} by {}", change.from, when(change.at)))?;
     let message = format!(
-        "The desired capacity moved with no activity to show for it: {each}. A change that launches and terminates \
-         nothing leaves no trace, or else activities are missing."
+        "The desired capacity changed with no matching activity: {each}. A change that launches and terminates nothing \
+         leaves no trace, or else activities are missing."
     );
     Some(Finding::new(Code::HistoryGap, message))
 }
@@ -62,7 +62,8 @@ pub(super) fn unknown_wording(history: &History) -> Option<Finding> {
     let each =
         some_of(&Vec::from_iter(first_seen), |(words, at)| format!("\"{words:.SHOWN_CHARS$}\" at {}", when(*at)))?;
     let message = format!(
-        "asgsim does not know some words of {}: {each}. They are shown as they are, and an unknown status is taken as open.",
+        "asgsim does not recognise some wording in {}: {each}. They are shown as they are, and an unknown status is \
+         taken as open.",
         count(activities, "activity"),
     );
     Some(Finding::new(Code::UnknownWording, message))

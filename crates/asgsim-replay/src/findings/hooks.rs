@@ -87,7 +87,7 @@ fn finding(long: &[Timed<'_>], of_all: &str, limit: &str, caveat: &str) -> Findi
         with_commas(long.len()),
         who.unwrap_or_default(),
     );
-    let fix = "look in the handler's log for these instances. If it was still at work, it needs heartbeats or a longer \
-               `heartbeat_timeout`. If it was done, or never heard, it must complete the hook.";
+    let fix = "look in the handler's log for these instances. If it was still working, it needs heartbeats or a longer \
+               `heartbeat_timeout`. If it had finished, or was never notified, it must complete the hook.";
     Finding::new(Code::HookTimeoutReached, message).with_fix(fix).about(long.iter().map(|it| it.id))
 }

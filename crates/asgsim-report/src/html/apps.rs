@@ -15,7 +15,7 @@ pub fn apps(scenario: &Scenario, metrics: &Metrics) -> Option<Element> {
     let summary = match apps.len() {
         0 => return None,
         all @ 1..=LISTED => format!("{}, the worst first", count(all, words.app)),
-        all => format!("The {LISTED} worst of {}; --format json has all", count(all, words.app)),
+        all => format!("The {LISTED} worst of {}; --format json lists them all", count(all, words.app)),
     };
     let heading = |text: &str| el("th").set("scope", "col").text(text);
     let of_metric = |metric: Metric| {

@@ -46,7 +46,7 @@ impl Goal<'_> {
 /// A card for a quantity, under its name in words and any bounds that it has.
 pub fn card_of(quantity: Quantity<'_>, points: &[&Point], words: Words) -> Element {
     let remark = match quantity.metric() {
-        None => "the scale stretches toward 100%".into(),
+        None => "the scale is expanded near 100%".into(),
         Some(metric) => {
             let is_across = points.iter().flat_map(|it| &it.across_runs).any(|it| it.expectation.metric == metric);
             let scope = if is_across { "across runs" } else { "in each run" };
@@ -179,7 +179,8 @@ pub fn trade_off(points: &[&Point], goal: Goal<'_>) -> Option<Element> {
     });
     let (title, x_title) = (loss.title(goal.words), price.title(goal.words));
     let plot = Plot { title, x_title, x_ticks: x.ticks(), y_ticks: y.ticks(), dots: dots.collect(), ..Plot::default() };
-    let note = el("p").class("note faint").text("Large dots: no other point is as cheap and loses less.");
+    let note =
+        el("p").class("note faint").text("Large dots: no other point loses less work for the same cost or less.");
     Some(
         card(&format!("{} against {}", loss.title(goal.words), price.title(goal.words).to_lowercase()), "")
             .child(plot.render())
@@ -223,7 +224,7 @@ pub fn frontier(optimum: &Optimum, words: Words) -> Vec<Element> {
             joined: true,
             target: y.target(optimum.target),
         };
-        let note = el("p").class("note faint").text("Each dot risks less than any cheaper one. Large dots pass.");
+        let note = el("p").class("note faint").text("Each dot is less risky than all cheaper ones. Large dots pass.");
         card_of(quantity, &points, words).child(plot.render()).child(note)
     };
     let quantities = [Quantity::PassRate].into_iter().chain(Quantity::across_runs(&points));

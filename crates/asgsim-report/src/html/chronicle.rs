@@ -23,8 +23,8 @@ const SCRIPTS: [&str; 8] = [
 
 /// A page that has an [`explorer`] among its `content`, with the data and the scripts that draw it.
 pub fn page(title: String, mut content: Vec<Element>, scenario: &Scenario, chronicle: &Chronicle) -> String {
-    let data = run_data::of(scenario, chronicle);
-    content.push(el("script").set("type", "application/json").set("id", "run").json(&data));
+    let data = el("script").set("type", "application/json").set("id", "run");
+    content.push(data.json(run_data::of(scenario, chronicle).as_str()));
     Document { title, style: include_str!("../../assets/run.css"), scripts: &SCRIPTS, content }.render()
 }
 
@@ -56,7 +56,8 @@ pub fn explorer(chronicle: &Chronicle) -> Element {
         .set("tabindex", 0)
         .set("role", "group")
         .set("aria-label", "Timeline. Up and down choose an instance, left and right move, plus and minus zoom.");
-    let hint = "Click a lane for its story. Drag across a stretch of time to zoom in, and double-click to zoom out.";
+    let hint =
+        "Click a lane for that instance's details. Drag across a period to zoom in, and double-click to zoom out.";
     let timeline = el("section")
         .class("card")
         .child(el("h2").text("Instances").children(["shown", "zoomed"].map(|id| el("small").set("id", id))))

@@ -38,7 +38,7 @@ fn scale_ins(replay: &Replay<'_>, clock: Clock) -> Option<Element> {
 
 fn latencies(replay: &Replay<'_>) -> Option<Element> {
     let rows = words::latencies(replay);
-    let card = card("Latencies", "beside what the model gives for this group's settings");
+    let card = card("Latencies", "compared with the model's range for this group's settings");
     (!rows.is_empty()).then(|| card.child(table(&LATENCY_COLUMNS, rows)))
 }
 

@@ -141,8 +141,11 @@ fn results(about: &About, points: &[&Point], chosen: &[MetricKey], goal: Goal<'_
     let others = others.filter(|it| !main.contains(it) && points.iter().any(|point| it.at(point).mean.is_some()));
     let others: Vec<_> = others.map(chart).collect();
     let summary = el("summary").text(count(others.len(), "more metric"));
-    let cut =
-        format!("Tables have the first {} of {} points; --format csv has all.", number(LISTED), number(points.len()));
+    let cut = format!(
+        "Tables have the first {} of {} points; --format csv lists them all.",
+        number(LISTED),
+        number(points.len())
+    );
     let mut parts = Vec::from_iter((listed.len() < points.len()).then(|| el("p").class("warning").prose(&cut)));
     parts.push(el("div").class("charts").children(main.iter().copied().map(chart)).children(trade_off(points, goal)));
     parts.extend(
@@ -177,7 +180,7 @@ pub(super) fn notes(kinds: &[Kind<'_>], total: usize) -> Option<Element> {
         if !others.is_empty() {
             let cut =
                 if others.len() > LISTED { format!("; these are the first {}", number(LISTED)) } else { String::new() };
-            let summary = el("summary").text(format!("The same {}, with other figures{cut}", place(others, total)));
+            let summary = el("summary").text(format!("The same {}, with different numbers{cut}", place(others, total)));
             let folded = el("ul").class("findings").children(others.chunks(1).take(LISTED).map(item));
             items.push(el("li").child(el("details").child(summary).child(folded)));
         }

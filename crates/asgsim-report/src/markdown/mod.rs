@@ -30,7 +30,7 @@ pub fn comparison(comparison: &Comparison, chosen: &[MetricKey]) -> String {
 
     let sides = sides(comparison, chosen);
     let mut rows: Vec<Vec<_>> = sides.rows().iter().map(|cells| cells.iter().map(line).collect()).collect();
-    rows[0][0] = "Mean of a run".into();
+    rows[0][0] = "Mean per run".into();
     rows[0].push("95% interval".into());
     blocks.push(table(rows, 5, |column| sides.figures().contains(&column)));
 
@@ -70,7 +70,7 @@ fn within_limit(blocks: Vec<String>) -> String {
         }
     }
     text += if is_cut {
-        "Some parts are left out, as they are too long for a comment. `--format json` has all."
+        "Some parts are left out, as they are too long for a comment. `--format json` has everything."
     } else {
         ""
     };

@@ -25,7 +25,7 @@ impl Terminal {
         page.table(2, changes.into_iter().map(row));
         remark.into_iter().for_each(|remark| page.wrap(plain("  "), plain(remark)));
 
-        page.heading("Results", "the mean of a run");
+        page.heading("Results", "mean per run");
         estimates::side_by_side(&mut page, sides(comparison, chosen));
         hazards(comparison).for_each(|(title, findings)| results::findings_under(&mut page, title, &findings));
         if let Some(line) = other_hazards(comparison) {

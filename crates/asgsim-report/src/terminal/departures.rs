@@ -61,9 +61,9 @@ fn summary(page: &mut Page, departures: &Departures, words: Words) {
     let choices = departures.choices.iter().map(|(&(rule, tied), n)| {
         let text = match (rule, tied) {
             (None, false) => plain("the only candidate"),
-            (None, true) => styled(WARNING, "drawn by lot"),
+            (None, true) => styled(WARNING, "chosen at random"),
             (Some(rule), false) => rule_in_words(rule, false),
-            (Some(rule), true) => rule_in_words(rule, false).and(PLAIN, ", then ").and(WARNING, "drawn by lot"),
+            (Some(rule), true) => rule_in_words(rule, false).and(PLAIN, ", then ").and(WARNING, "chosen at random"),
         };
         ("picked", *n, text)
     });

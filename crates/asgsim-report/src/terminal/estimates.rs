@@ -11,7 +11,7 @@ use crate::words::side_by_side::SideBySide;
 const GUTTER: usize = 3;
 
 /// How to read the bars of pass rates.
-pub const NINES: &str = "bars stretch toward 100%";
+pub const NINES: &str = "the bars' scale is expanded near 100%";
 
 /// Writes rows in columns. Those in `right` are aligned right, and the last ones are left out where they do not fit.
 pub fn columns(page: &mut Page, rows: &[Vec<Line>], right: impl Fn(usize) -> bool) {
@@ -35,7 +35,7 @@ pub fn side_by_side(page: &mut Page, sides: SideBySide<'_>) {
 
 /// A search's answer beside today's values.
 pub fn on_fresh_seeds(page: &mut Page, about: &About, sides: SideBySide<'_>) {
-    let fresh = format!("the mean of a run, on fresh seeds from {}", about.seed.wrapping_add(about.runs));
+    let fresh = format!("mean per run, on fresh seeds from {}", about.seed.wrapping_add(about.runs));
     page.heading(if sides.old.is_some() { "Against today" } else { "Results" }, &fresh);
     side_by_side(page, sides);
 }
@@ -77,7 +77,7 @@ pub fn findings(page: &mut Page, kinds: &[Kind<'_>], total: usize) {
             wording[0].messages.iter().for_each(|message| finding_message(page, *message));
         }
         if !others.is_empty() {
-            let more = format!("{}, with other figures; --format json has each", place(others, total));
+            let more = format!("{}, with different numbers; --format json lists each", place(others, total));
             page.wrap(styled(WARNING, format!("  ! {}  ", kind.code)), styled(FAINT, more));
         }
     }

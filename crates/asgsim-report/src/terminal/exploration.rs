@@ -42,7 +42,10 @@ impl Terminal {
             other_seeds(&mut page, found, recurrence);
         }
         if !found.added.is_empty() {
-            page.heading("Added", if exploration.interrupted { "interrupted, so fewer may do" } else { "" });
+            page.heading(
+                "Added",
+                if exploration.interrupted { "interrupted, so fewer actions may be enough" } else { "" },
+            );
             added(&mut page, found);
         }
         timeline::timeline(&mut page, replay.scenario, replay.story);
@@ -84,7 +87,7 @@ fn added(page: &mut Page, found: &Counterexample) {
         (styled(FAINT, clock(action.at)), styled(NAME, action.command.name()).then(plain(format!("  {keys}"))))
     });
     page.table(2, rows);
-    let way_out = "To rule out what cannot happen to your group, list what can in [explore]: actions = [...]";
+    let way_out = "If these cannot happen to your group, list the actions that can in [explore]: actions = [...]";
     page.wrap(Line::default().pad(2), styled(FAINT, way_out));
 }
 
@@ -95,11 +98,15 @@ fn other_seeds(page: &mut Page, found: &Counterexample, recurrence: Recurrence) 
     let unjudged = fates.iter().filter(|(seeds, _)| *seeds > 0);
     let mut text: Vec<_> = unjudged.map(|(seeds, fate)| format!("On {seeds} of {tried}, {fate}.")).collect();
     let judged = if text.is_empty() { tried } else { format!("the remaining {seeds}") };
-    let alone =
-        if found.added.is_empty() { String::new() } else { format!(", and on {without} of them with nothing added") };
+    let alone = if found.added.is_empty() {
+        String::new()
+    } else {
+        format!(", and on {without} of them without the added actions")
+    };
     text.extend((seeds > 0).then(|| format!("It fails on {with} of {judged}{alone}.")));
     let is_luck = !found.added.is_empty() && recurrence.is_luck();
-    let doubt = "So what was added may only have changed this run's luck. `asgsim sweep` measures such a risk.";
+    let doubt =
+        "So the added actions may only have changed this run's random draws. `asgsim sweep` measures such a risk.";
     text.extend(is_luck.then(|| doubt.into()));
     page.blank();
     page.wrap(if is_luck { styled(WARNING, "! ") } else { Line::default() }, plain(text.join(" ")));
@@ -139,10 +146,10 @@ fn unreached(page: &mut Page, unreached: &Unreached) {
         rows.push(row(format!("{} ended by", endings.hook), &endings.by));
         rows.push(row(format!("{} ended in", endings.hook), &endings.results));
     }
-    rows.push(row("no occasion for", &unreached.actions));
+    rows.push(row("no chance to add", &unreached.actions));
     rows.push(row("not in explore.actions", &unreached.excluded_actions));
     if rows.iter().any(Option::is_some) {
-        page.heading("Never reached", "so the search says nothing of these");
+        page.heading("Never reached", "the search did not test these");
     }
     page.table(2, rows.into_iter().flatten());
 }

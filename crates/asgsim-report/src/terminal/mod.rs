@@ -34,6 +34,7 @@ use page::Page;
 #[derive(Clone, Copy, Debug)]
 pub struct Terminal {
     width: usize,
+    suggests_json: bool,
 }
 
 impl Default for Terminal {
@@ -48,7 +49,13 @@ impl Terminal {
 
     /// Views for a terminal of so many columns. They are never narrower than 40 or wider than 120.
     pub fn new(columns: usize) -> Self {
-        Self { width: columns.clamp(40, 120) }
+        Self { width: columns.clamp(40, 120), suggests_json: true }
+    }
+
+    /// The same views for a command that has no `--format json`, so that a run does not suggest it.
+    #[must_use]
+    pub fn without_json(self) -> Self {
+        Self { suggests_json: false, ..self }
     }
 
     /// A run: its verdict, what happened, who left and how, and what was measured.
@@ -61,7 +68,7 @@ impl Terminal {
         if let Some((sentence, command)) = seed_caveat(story, outcome) {
             page.with_command(styled(FAINT, sentence), command);
         }
-        account(&mut page, scenario, story, outcome);
+        account(&mut page, scenario, story, outcome, self.suggests_json);
         results::expectations(&mut page, scenario, &outcome.metrics, &outcome.expectations, &outcome.unjudged);
         results::findings(&mut page, &outcome.findings);
         page.finish()
@@ -75,7 +82,7 @@ impl Terminal {
     fn run_without_verdict(self, scenario: &Scenario, story: &Story, outcome: &Outcome, why: (Line, Line)) -> String {
         let mut page = Page::new(self.width);
         page.table(0, [why]);
-        account(&mut page, scenario, story, outcome);
+        account(&mut page, scenario, story, outcome, self.suggests_json);
         results::findings(&mut page, &outcome.findings);
         page.finish()
     }
@@ -101,7 +108,7 @@ impl Terminal {
 }
 
 /// What happened in a run, and what was measured.
-fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcome) {
+fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcome, suggests_json: bool) {
     page.wrap(Line::default(), styled(FAINT, which_run(scenario)));
     scenario.traces().for_each(|trace| page.wrap(Line::default(), styled(FAINT, trace)));
     timeline::timeline(page, scenario, story);
@@ -109,7 +116,7 @@ fn account(page: &mut Page, scenario: &Scenario, story: &Story, outcome: &Outcom
     results::sentences(page, "Cluster", replicas::summary(scenario, story, &outcome.metrics));
     results::losses(page, scenario, story.losses());
     results::sentences(page, "Work not done", unserved(scenario, story, &outcome.metrics));
-    results::metrics(page, &notable(scenario, outcome));
+    results::metrics(page, &notable(scenario, outcome), suggests_json);
 }
 
 /// One dimmed line on which group this is.

@@ -23,7 +23,8 @@ pub fn headline(page: &mut Page, picks: &Picks) {
         all => {
             let drawn = all.iter().any(|pick| pick.ties > 1);
             let order = list(all.iter().take(NAMED).map(|pick| &pick.instance), all.len());
-            styled(STRONG, format!("Next to go: {order}")).and(WARNING, if drawn { " (ties drawn by lot)" } else { "" })
+            styled(STRONG, format!("Next to go: {order}"))
+                .and(WARNING, if drawn { " (ties broken at random)" } else { "" })
         }
     };
     page.wrap(Line::default(), line);
@@ -66,7 +67,7 @@ pub fn reasons(page: &mut Page, scenario: &Scenario, picks: &Picks) {
         page.heading(&format!("{place}. {}", pick.instance), &about(picks, pick));
         let mut rows = funnel(&picks.ages, &pick.steps, |step| why_none(scenario, step));
         if pick.ties > 1 {
-            let tie = format!("any of {} could go; this seed draws {}", ids(&pick.tied, pick.ties), pick.instance);
+            let tie = format!("any of {} could go; this seed picks {}", ids(&pick.tied, pick.ties), pick.instance);
             rows.push((styled(WARNING, "tie"), plain(tie)));
         }
         page.table(3, rows);
@@ -121,7 +122,7 @@ fn brief(picks: &Picks, pick: &Pick) -> Line {
     match pick.ties {
         1 if parts.is_empty() => parts.push("the only candidate".into()),
         1 => {}
-        ties => parts.push(format!("drawn from {} that tie", number(ties))),
+        ties => parts.push(format!("chosen at random from {} tied instances", number(ties))),
     }
     styled(FAINT, format!("{}  ", about(picks, pick))).and(PLAIN, parts.join(", then "))
 }

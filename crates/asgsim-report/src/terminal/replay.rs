@@ -72,7 +72,7 @@ fn latencies(page: &mut Page, replay: &Replay<'_>) {
     if measured.is_empty() {
         return;
     }
-    page.heading("Latencies", "beside what the model gives for this group's settings");
+    page.heading("Latencies", "compared with the model's range for this group's settings");
     let rows: Vec<_> = [LATENCY_COLUMNS.map(|title| styled(FAINT, title))].into_iter().chain(measured).collect();
     let width = |column: usize| widest(rows.iter().map(|row| &row[column]));
     let widths = [0, 1, 2, 3].map(width);

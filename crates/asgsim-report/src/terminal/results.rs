@@ -30,14 +30,14 @@ pub fn sentences(page: &mut Page, title: &str, sentences: Vec<Line>) {
 }
 
 /// Metrics and their values, down as many columns as fit.
-pub fn metrics(page: &mut Page, metrics: &[(MetricKey, f64)]) {
+pub fn metrics(page: &mut Page, metrics: &[(MetricKey, f64)], suggests_json: bool) {
     const GUTTER: usize = 5;
     let measured = metrics.iter().map(|(metric, value)| (plain(metric), amount(*value, metric.unit())));
     let (names, values): (Vec<_>, Vec<_>) = measured.map(|(name, value)| (name, styled(STRONG, value))).unzip();
     let (name_width, value_width) = (widest(&names) + 2, widest(&values));
     let columns = ((page.width - 2 + GUTTER) / (name_width + value_width + GUTTER)).clamp(1, 3);
     let rows = names.len().div_ceil(columns);
-    page.heading("Metrics", "--format json has all");
+    page.heading("Metrics", if suggests_json { "--format json lists them all" } else { "" });
     for row in 0..rows {
         let cells = names.iter().zip(&values).skip(row).step_by(rows);
         page.line(cells.fold(plain("  "), |line, (name, value)| {

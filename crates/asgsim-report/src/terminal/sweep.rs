@@ -41,7 +41,7 @@ impl Terminal {
         if sweep.points.len() > LISTED {
             page.blank();
             let more =
-                format!("These are the first {LISTED} points; --format csv has all {}.", number(sweep.points.len()));
+                format!("These are the first {LISTED} points; --format csv lists all {}.", number(sweep.points.len()));
             page.wrap(Line::default(), styled(WARNING, more));
         }
         estimates::findings(&mut page, &kinds(&all), all.len());
@@ -80,7 +80,7 @@ fn table(page: &mut Page, quantity: Quantity<'_>, points: &[&Point], labels: &[L
     };
     let remark = match points.len() {
         1 => String::new(),
-        _ if quantity.is_across_runs() => "✓ where the whole interval keeps the bound".into(),
+        _ if quantity.is_across_runs() => "✓ where the whole confidence interval is within the bound".into(),
         _ if is_rate => format!("and its difference from the first point; {}", estimates::NINES),
         _ => "and its difference from the first point".into(),
     };

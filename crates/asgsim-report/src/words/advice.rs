@@ -8,7 +8,8 @@ use super::sweep::name;
 use super::tuning::{sought, value};
 use super::{count, number, percent};
 
-pub const RAISE_RUNS: &str = "That is often enough, but too few runs to be sure of it: raise --runs.";
+pub const RAISE_RUNS: &str =
+    "That pass rate is high enough, but there are too few runs to be confident of it: raise --runs.";
 
 /// Each thing that the reader of a search's answer should know besides it, as a few sentences.
 pub fn advice(tuning: &Tuning) -> Vec<String> {
@@ -37,8 +38,8 @@ pub fn passes(point: &Point) -> String {
 
 pub fn too_few_runs(runs: u64, target: f64, runs_needed: u64) -> String {
     format!(
-        "{} cannot show a pass rate of {}, even if all pass. That takes at least --runs {runs_needed}, and more to leave \
-         room for a failure.",
+        "{} cannot show a pass rate of {}, even if all pass. That takes at least --runs {runs_needed}, and more to \
+         allow for a failing run.",
         count(runs, "run"),
         percent(target),
     )
@@ -64,12 +65,14 @@ fn above_limit(tuning: &Tuning) -> Option<String> {
     let found = format!("The search found {wait}, but {limit} is the most that the provider accepts.");
     let next = match &tuning.settable {
         None if tuning.verdict == Verdict::Interrupted => return Some(found),
-        None => "Heartbeats were tried in its place, and fall short on the fresh seeds. They cannot hold an instance \
-                 whose handler is dead, busy or has missed its notice."
-            .into(),
+        None => {
+            "Heartbeats were tried instead, but do not pass on the fresh seeds. They cannot hold an instance whose \
+             handler is dead, busy or has missed its notice."
+                .into()
+        }
         Some(settable) => {
             let how = match (settable.heartbeat_every, settable.gives_up_after) {
-                (None, _) => "That suffices too",
+                (None, _) => "That limit passes too",
                 (Some(_), None) => "Heartbeats give that wait, and more if the handler is still at work",
                 (Some(_), Some(_)) => "Heartbeats give the same wait",
             };
@@ -98,13 +101,13 @@ fn no_value(tuning: &Tuning) -> Option<String> {
 fn untested(tuning: &Tuning) -> String {
     let doubt = match &tuning.control {
         Some(control) if control.passed == tuning.about.runs => format!("Every run passes even at {}", control.label),
-        Some(control) => format!("Even {} does no harm that shows what the key is for", control.label),
+        Some(control) => format!("Even {} does too little harm to show that the key matters", control.label),
         None => "No value beyond the range could be run for comparison".into(),
     };
     format!(
-        "{doubt}, so nothing shows that the scenario puts the key to the test, and no value is recommended. See with \
-         `asgsim run` that its actions take effect, that work is in flight when they do, and that [expect] bounds what \
-         the key changes."
+        "{doubt}, so nothing shows that the scenario tests this key, and no value is recommended. Use `asgsim run` to \
+         check that its actions take effect, that work is in flight when they do, and that [expect] bounds what the \
+         key changes."
     )
 }
 
@@ -112,7 +115,7 @@ fn ample(tuning: &Tuning) -> Option<String> {
     let control = tuning.control.as_ref()?;
     let (label, passed, runs) = (&control.label, number(control.passed), count(tuning.about.runs, "run"));
     Some(format!(
-        "The whole range suffices. The runs do put the key to the test: {label} would pass {passed} of {runs}."
+        "Every value in the range passes. The scenario does test this key: {label} would pass {passed} of {runs}."
     ))
 }
 
@@ -123,7 +126,8 @@ fn stepped_on(tuning: &Tuning) -> Option<String> {
         format!("it passes {passed} of {runs}, which does not show a rate of {}", percent(tuning.target))
     });
     Some(format!(
-        "The {} value that sufficed in the search is {label}. On fresh seeds {shortfall}, so the search stepped on.",
+        "The {} value that passed in the search is {label}. On fresh seeds {shortfall}, so the search went on to other \
+         values.",
         sought(tuning)
     ))
 }
@@ -131,7 +135,7 @@ fn stepped_on(tuning: &Tuning) -> Option<String> {
 fn unconfirmed(tuning: &Tuning) -> Option<String> {
     let (closest, [_, later]) = (least_risky(tuning.fell_short.iter().rev(), tuning.target)?, directions(tuning));
     Some(format!(
-        "{} No {later} value holds there either, and at best {}: widen the range, or raise --runs.",
+        "{} No {later} value passes on fresh seeds either, and at best {}: widen the range, or raise --runs.",
         stepped_on(tuning)?,
         passes(closest),
     ))
@@ -151,7 +155,7 @@ fn shape(tuning: &Tuning) -> Option<String> {
         } else {
             "Add --largest to find the largest"
         };
-        format!("Here {later} values do worse: {good}, but {worse}. {other} that suffices.")
+        format!("Here {later} values do worse: {good}, but {worse}. {other} value that passes.")
     } else {
         format!(
             "The response is not monotonic: {good}, but {worse}. A {later} value is not always safer, and one \

@@ -50,7 +50,7 @@ pub fn verdict(comparison: &Comparison) -> (Line, Line) {
             let unshown = format!("{passes}, which neither shows a pass rate of {needed} nor rules it out");
             (WARNING, "? Not enough runs to tell", unmet.unwrap_or(unshown))
         }
-        Safety::Untested => (WARNING, "? Untested", format!("{passes}, but a part of the change is not in those runs")),
+        Safety::Untested => (WARNING, "? Untested", format!("{passes}, but those runs do not test part of the change")),
         Safety::Interrupted => (
             WARNING,
             "! Partial",
@@ -80,7 +80,7 @@ pub fn size(Comparison { about, after, .. }: &Comparison) -> String {
 pub fn actions_and_conditions(comparison: &Comparison) -> impl Iterator<Item = Line> {
     let Comparison { about, actions, after, .. } = comparison;
     let named = actions.iter().take(ACTIONS_NAMED).map(|it| format!("{} at {}", it.command, it.at));
-    let sample = if actions.iter().any(|it| it.sample) { ", which the import made up as a sample" } else { "" };
+    let sample = if actions.iter().any(|it| it.sample) { ", which the import added as a sample" } else { "" };
     let runs = (!actions.is_empty()).then(|| plain(format!("Each run has {}{sample}.", list(named, actions.len()))));
     runs.into_iter().chain(conditions(about, &[after]))
 }
@@ -93,14 +93,14 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         false if deciding_bound(comparison).is_some_and(AcrossRuns::cannot_be_shown) => {
             "To allow none at all, bound each run: leave out `across_runs`.".into()
         }
-        false => "The result lies too near its limit for so few runs. Raise --runs, or leave more room.".into(),
+        false => "The result is too close to its limit for so few runs. Raise --runs, or leave a wider margin.".into(),
     });
     let differences = || after.difference.iter().flat_map(|it| it.metrics.values().chain([&it.pass_rate]));
     let no_run_differed =
         *verdict == Safety::Safe && !changed.is_empty() && differences().all(|it| it.all_zero || it.runs == 0);
     let alike = no_run_differed.then(|| {
-        "No run differed between the sides, so these runs do not put the change to the test. Add actions or work that \
-         it bears on."
+        "No run differed between the sides, so these runs do not test the change. Add actions or work that the change \
+         affects."
             .into()
     });
     let undrained = (after.metrics[&Metric::Terminated].mean == Some(0.0) && !no_run_differed)
@@ -125,7 +125,7 @@ pub fn changes(Comparison { changed, .. }: &Comparison) -> (Vec<[String; 3]>, Op
     let remark = match changed.len() {
         0 => Some("No setting differs between the scenarios that were run.".into()),
         all if all > CHANGES_LISTED => {
-            Some(format!("These are the first {CHANGES_LISTED}; --format json has all {}.", number(all)))
+            Some(format!("These are the first {CHANGES_LISTED}; --format json lists all {}.", number(all)))
         }
         _ => None,
     };
@@ -149,7 +149,8 @@ pub fn other_hazards(Comparison { hazards, verdict, .. }: &Comparison) -> Option
     let codes: IndexSet<_> = hazards.kept.iter().map(|finding| finding.code).collect();
     let kept = (!codes.is_empty())
         .then(|| format!("Both sides have {}, which `asgsim check` explains.", list(&codes, codes.len())));
-    let none_new = (hazards.new.is_empty() && *verdict != Safety::Interrupted).then(|| "No hazard is new.".to_owned());
+    let none_new =
+        (hazards.new.is_empty() && *verdict != Safety::Interrupted).then(|| "The change adds no hazard.".to_owned());
     none_new.into_iter().chain(kept).reduce(|first, second| format!("{first} {second}")).map(|text| styled(FAINT, text))
 }
 

@@ -33,7 +33,7 @@ pub fn why_picked(choice: &Choice) -> Line {
     };
     let mut parts: Vec<_> = choice.steps.iter().map(narrowing).collect();
     if choice.ties > 1 {
-        parts.push(styled(WARNING, format!("drawn by lot from {} that tie", number(choice.ties))));
+        parts.push(styled(WARNING, format!("chosen at random from {} tied instances", number(choice.ties))));
     }
     let told = parts.into_iter().reduce(|so_far, next| so_far.and(PLAIN, ", then ").then(next));
     told.unwrap_or_else(|| plain("the only candidate"))

@@ -8,7 +8,7 @@ use super::results::bounds;
 use super::{Quantity, count};
 use crate::line::{Line, PLAIN, STRONG, plain};
 
-/// `A run passes if work_lost is at most 0 and wait_p99 is at most 2m, and if, as is implied, refused is at most 0.`
+/// `A run passes if work_lost is at most 0. By default, asgsim also checks that refused is at most 0.`
 /// Another sentence follows for any bounds across runs.
 pub fn conditions(about: &About, points: &[&Point]) -> Option<Line> {
     let expectations = || points.iter().flat_map(|point| &point.expect);
@@ -19,10 +19,10 @@ pub fn conditions(about: &About, points: &[&Point]) -> Option<Line> {
     let each_run = match (all_of(&Vec::from_iter(written), points), all_of(&implied, points)) {
         _ if points.is_empty() => return None,
         (Some(written), Some(implied)) => {
-            Some(plain(" ").then(written).and(PLAIN, ", and if, as is implied, ").then(implied))
+            Some(plain(" ").then(written).and(PLAIN, ". By default, asgsim also checks that ").then(implied))
         }
         (Some(written), None) => Some(plain(" ").then(written)),
-        (None, implied) => implied.map(|implied| plain(", as is implied, ").then(implied)),
+        (None, implied) => implied.map(|implied| plain(", by default, ").then(implied)),
     };
     let each_run = each_run.map(|all| plain("A run passes if").then(all).and(PLAIN, "."));
     let together = all_of(&Vec::from_iter(across_runs), points)

@@ -65,7 +65,7 @@ pub fn explanation(sweep: &Sweep) -> Option<Line> {
     }
     let next = match gate.verdict {
         GateVerdict::TooFewRuns => {
-            format!(" It takes at least --runs {}, and more to leave room for a failure.", gate.runs_needed)
+            format!(" It takes at least --runs {}, and more to allow for a failing run.", gate.runs_needed)
         }
         GateVerdict::Failed if worst.pass_rate.mean >= Some(gate.target) => {
             format!(" {RAISE_RUNS}")
@@ -73,7 +73,7 @@ pub fn explanation(sweep: &Sweep) -> Option<Line> {
         _ => String::new(),
     };
     let passes = format!("{place}{} of {} met [expect] (", number(worst.passed), count(worst.runs, "run"));
-    let rule = format!("). The lower bound must reach {}.{next}", percent(gate.target));
+    let rule = format!("). The lower end of that confidence interval must reach {}.{next}", percent(gate.target));
     Some(plain(passes).then(Quantity::PassRate.interval(worst)).then(plain(rule)))
 }
 

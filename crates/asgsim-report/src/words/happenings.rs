@@ -15,7 +15,7 @@ use crate::story::{
 
 /// A remark on a timeline whose entries stand for happenings that lay apart.
 pub fn grouping(timeline: &Timeline) -> &'static str {
-    if timeline.is_condensed() { "like events are grouped, at the time of the first" } else { "" }
+    if timeline.is_condensed() { "similar events are grouped at the time of the first" } else { "" }
 }
 
 /// What a timeline had no room for.
@@ -97,7 +97,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
             AlarmState::Alarm => styled(WARNING, "goes off")
                 .and(PLAIN, phrases::breach(scenario, name).map_or(String::new(), |breach| format!(": {breach}"))),
             AlarmState::Ok => plain("is OK again"),
-            AlarmState::InsufficientData => plain("has too little data"),
+            AlarmState::InsufficientData => plain("has insufficient data"),
         }),
         Happening::Settings { from, to } => styled(STRONG, changes(from, to)),
         Happening::Blocked { surplus, reason } => styled(WARNING, "scale-in is blocked")
@@ -132,7 +132,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         }
         Happening::Reached(state) => who.and(PLAIN, format!(" {is} {state}")),
         Happening::MachineDown(Machine::Stopped) => who.and(BAD, if total > 1 { " crash" } else { " crashes" }),
-        Happening::MachineDown(_) => who.and(BAD, format!(" {is} shut down behind the group's back")),
+        Happening::MachineDown(_) => who.and(BAD, format!(" {is} shut down outside Auto Scaling")),
         Happening::Marked(health, cause) => who
             .and(PLAIN, format!(" {is} marked "))
             .and(if *health == Health::Healthy { GOOD } else { WARNING }, health)
@@ -155,7 +155,7 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::WaitEnded(ending) => who.and(PLAIN, ": hook ").then(phrases::ending(ending)),
         Happening::Spot(SpotPhase::Recommendation) => who.and(WARNING, format!(" {is} at risk of Spot interruption")),
         Happening::Spot(SpotPhase::Notice) => who.and(WARNING, format!(" get{s} a Spot interruption notice")),
-        Happening::Spot(SpotPhase::Reclaimed) => who.and(BAD, format!(" {is} taken back: the Spot notice has run out")),
+        Happening::Spot(SpotPhase::Reclaimed) => who.and(BAD, format!(" {is} reclaimed: the Spot notice has run out")),
         Happening::Spot(other) => who.and(WARNING, format!(" get{s} a Spot {other}")),
         Happening::Outage { zone, until } => {
             styled(BAD, format!("zone {zone} goes down")).and(PLAIN, format!(" until {}", clock.show(*until)))
@@ -174,7 +174,9 @@ fn sentence(entry: &Entry, scenario: &Scenario, clock: Clock) -> Line {
         Happening::Recorded(text) if total > 0 => who.and(PLAIN, format!(": {text}")),
         Happening::Recorded(text) => plain(text),
         Happening::Cluster(happening) => cluster::sentence(happening, who, total > 1, scenario.words()),
-        Happening::DurationOver => styled(FAINT, "the duration is over; leaving instances are followed to their end"),
+        Happening::DurationOver => {
+            styled(FAINT, "the duration is over; instances that are leaving are followed until they are gone")
+        }
     }
 }
 

@@ -69,7 +69,7 @@ fn why(scenario: &Scenario, cut: &LossReason) -> Line {
              `termination_grace_period_seconds`",
         ),
         LossReason::StillRouted => plain("sent to a replica whose machine had gone, before the control plane noticed"),
-        LossReason::Outside(LossCause::Shutdown) => plain("the machine was shut down behind the group's back"),
+        LossReason::Outside(LossCause::Shutdown) => plain("the machine was shut down outside Auto Scaling"),
         LossReason::Outside(LossCause::Spot) => plain("a Spot interruption took the machine"),
         LossReason::Outside(_) => plain("the machine crashed"),
     }

@@ -59,7 +59,7 @@ fn saving(optimum: &Optimum, today: &Point, best: &Point) -> Option<Line> {
     let lead = match best.difference.as_ref()?.metrics.get(&optimum.minimize)? {
         change if !change.differs_from_zero() => styled(STRONG, "No clear saving against today"),
         _ if new < old => styled(GOOD, format!("Saves{share} against today")),
-        _ => styled(WARNING, format!("Takes{share} more than today")),
+        _ => styled(WARNING, format!("Uses{share} more than today")),
     };
     let figures = format!(": {} goes from {} to {} a run.", optimum.minimize, quantity.write(old), quantity.write(new));
     let missed = match today.risk(optimum.target) > 1.0 {
@@ -72,7 +72,7 @@ fn saving(optimum: &Optimum, today: &Point, best: &Point) -> Option<Line> {
 
 pub fn size(Optimum { about, combinations, runs_made, .. }: &Optimum) -> String {
     let (runs, all) = (count(*runs_made, "run"), about.runs * *combinations as u64);
-    let sweep = if all > *runs_made { format!(", where a sweep takes {}", number(all)) } else { String::new() };
+    let sweep = if all > *runs_made { format!(", against {} for a full sweep", number(all)) } else { String::new() };
     format!("{} · {} in {runs}{sweep} · means with 95% intervals", about.group, count(*combinations, "combination"))
 }
 
@@ -82,8 +82,8 @@ pub fn advice(optimum: &Optimum) -> Vec<String> {
     let ending = match optimum.verdict {
         Verdict::TooFewRuns => Some(too_few_runs(about.runs, *target, optimum.runs_needed)),
         Verdict::Untested => Some(
-            "So no combination is recommended. See with `asgsim run` that the actions take effect, and that work is in \
-             flight when they do."
+            "So no combination is recommended. Use `asgsim run` to check that the actions take effect, and that work \
+             is in flight when they do."
                 .into(),
         ),
         Verdict::NoValue | Verdict::Unconfirmed => closest(optimum).map(|closest| {
@@ -99,7 +99,7 @@ pub fn advice(optimum: &Optimum) -> Vec<String> {
         }),
     };
     let refused = (*refused > 0).then(|| {
-        format!("Passed over {}, where the provider would refuse a timeout or a call.", count(*refused, "combination"))
+        format!("Ignored {}, where the provider would refuse a timeout or a call.", count(*refused, "combination"))
     });
     let labels = optimum.confirmation.iter().flat_map(|best| &best.labels);
     let keys = about.keys.iter().zip(&optimum.tried).zip(labels).filter(|((_, tried), _)| tried.labels.len() > 1);
@@ -115,12 +115,13 @@ pub fn advice(optimum: &Optimum) -> Vec<String> {
 fn doubt(key: &str, Tried { labels, matters, .. }: &Tried, label: &String) -> Option<String> {
     if !matters {
         return Some(format!(
-            "No value of `{key}` changed what [expect] judges, so the runs do not put it to the test, and do not show that \
-             {label} is safe in other conditions."
+            "No value of `{key}` changed any metric that [expect] checks, so the runs do not test that key, and do not \
+             show that {label} is safe in other conditions."
         ));
     }
     let is_at_end = labels.len() > VALUES_LISTED && [labels.first(), labels.last()].contains(&Some(label));
-    is_at_end.then(|| format!("{label} is at an end of what was tried of `{key}`, so a value beyond it may do better."))
+    is_at_end
+        .then(|| format!("{label} is at one end of the range tried for `{key}`, so a value beyond it may do better."))
 }
 
 /// The combination that came nearest to passing.
@@ -162,7 +163,7 @@ pub fn contenders(optimum: &Optimum) -> impl Iterator<Item = (String, String, Ve
         ("Runners-up".into(), format!("the next best that pass, {seeds}"), &optimum.runners_up),
         (
             format!("Frontier of {} against risk", optimum.minimize),
-            format!("each risks less than any cheaper one, {seeds}; ✓ passes"),
+            format!("each is less risky than all cheaper ones, {seeds}; ✓ passes"),
             &optimum.frontier,
         ),
     ];

@@ -57,10 +57,10 @@ pub fn funnel(ages: &Ages, steps: &[PickStep], why_none: impl Fn(&PickStep) -> S
             (0, 0) => plain("there is no instance left"),
             (0, _) => {
                 let all = if saw == 1 { "the only one".into() } else { format!("all {}", number(saw)) };
-                styled(BAD, format!("spares {all}")).and(PLAIN, format!(": {}", why_none(step)))
+                styled(BAD, format!("rules out {all}")).and(PLAIN, format!(": {}", why_none(step)))
             }
             (1, 0) => styled(FAINT, "1 candidate"),
-            (_, 0) => styled(FAINT, format!("spares none of {}", number(saw))),
+            (_, 0) => styled(FAINT, format!("rules out none of {}", number(saw))),
             (kept, _) => {
                 styled(STRONG, format!("narrows {} to {}", number(saw), number(kept))).and(PLAIN, format!(": {keeps}"))
             }

@@ -19,7 +19,7 @@ pub fn reason(scenario: &Scenario, failure: &RefreshFailure) -> Line {
             };
             plain(list(alarms.iter().map(told), alarms.len()))
         }
-        RefreshFailure::Stalled(stall) => plain("for an hour it could replace nobody, as ")
+        RefreshFailure::Stalled(stall) => plain("for an hour it could replace no instance, as ")
             .then(stall_reasons(stall))
             .and(PLAIN, if stall.protected.is_empty() { "" } else { ecs::protection(scenario) }),
         RefreshFailure::NewInstances { last } => {

@@ -58,9 +58,9 @@ pub fn fits(picks: &[Pick]) -> Vec<(Line, Line)> {
 fn fit(fit: Fit) -> Line {
     match fit {
         Fit::OnlyChoice => styled(GOOD, "the model's only choice"),
-        Fit::Tied => styled(GOOD, "one of the model's ties"),
-        Fit::Undecided => plain("possible in the model, but the files lack facts that would decide"),
-        Fit::Outside => styled(BAD, "not what the model would take"),
+        Fit::Tied => styled(GOOD, "one of the model's tied choices"),
+        Fit::Undecided => plain("possible in the model, but the files lack the facts to be sure"),
+        Fit::Outside => styled(BAD, "not an instance that the model would choose"),
     }
 }
 

@@ -100,8 +100,8 @@ fn unjudged_harms(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
         unjudged(ReplicasKilled, ReplicasKilled)
             .map(|killed| format!("{} killed", count(killed, scenario.words().replica))),
         unjudged(DrainsUnfinished, DrainsUnfinished).map(|drains| format!("{} unfinished", count(drains, "drain"))),
-        unjudged(WorkLost, LostShare).map(|lost| format!("{} of work lost", count(lost, "piece"))),
-        unjudged(WorkRejected, UnservedShare).map(|rejected| format!("{} of work rejected", count(rejected, "piece"))),
+        unjudged(WorkLost, LostShare).map(|lost| format!("{} lost", count(lost, "work item"))),
+        unjudged(WorkRejected, UnservedShare).map(|rejected| format!("{} rejected", count(rejected, "work item"))),
         unjudged(UnservedShare, UnservedShare).filter(|_| drops_load).map(|_| "some load dropped".into()),
     ];
     harms.into_iter().flatten().collect()
@@ -110,8 +110,8 @@ fn unjudged_harms(scenario: &Scenario, outcome: &Outcome) -> Vec<String> {
 /// Why one run is not enough, if it is not, and the command that tries many.
 pub fn seed_caveat<'a>(story: &'a Story, outcome: &Outcome) -> Option<(&'static str, &'a str)> {
     let sentence = match outcome.depends_on_seed {
-        _ if !outcome.unjudged.is_empty() => "To judge what is bounded across runs, sweep many:",
-        Some(true) => "This result depends on the seed, so sweep many:",
+        _ if !outcome.unjudged.is_empty() => "To judge the bounds across runs, try many seeds:",
+        Some(true) => "This result depends on the seed. To try many seeds:",
         _ => return None,
     };
     Some((sentence, story.sweep_command()?))
@@ -190,7 +190,8 @@ pub fn explanation(scenario: &Scenario, metrics: &Metrics, verdict: &Verdict) ->
         let quoted =
             shlex::try_quote(&setting).ok().filter(|_| metric.subject.is_some()).unwrap_or(setting.as_str().into());
         return Some(format!(
-            "The [expect] implies this bound on {metric}. To allow what happened, bound it there, or add `--set {quoted}`"
+            "asgsim adds this bound on {metric} by default. To allow what happened, set your own in [expect], or add \
+             `--set {quoted}`"
         ));
     }
     if *metric == Metric::MinReady && !verdict.passed {
@@ -199,10 +200,10 @@ pub fn explanation(scenario: &Scenario, metrics: &Metrics, verdict: &Verdict) ->
     let mut judged = scenario.workloads.iter().filter(|it| metric.subject.as_ref().is_none_or(|name| *name == it.name));
     let (never, remedy) = match verdict.unmeasured? {
         Unmeasured::NoneStarted if judged.all(|it| it.served_by.is_some()) => {
-            ("started", format!("See that a {} can take it", scenario.words().replica))
+            ("started", format!("Check that a {} can accept the work", scenario.words().replica))
         }
-        Unmeasured::NoneStarted => ("started", "See that an instance can take it".into()),
-        Unmeasured::NoneCompleted => ("completed", "If it only takes long, lengthen `duration`".into()),
+        Unmeasured::NoneStarted => ("started", "Check that an instance can accept the work".into()),
+        Unmeasured::NoneCompleted => ("completed", "If the work is only slow, lengthen `duration`".into()),
         _ => return None,
     };
     Some(format!("Work arrived and none of it {never}, so {metric} cannot meet its bound. {remedy}."))

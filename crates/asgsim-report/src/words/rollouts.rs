@@ -176,7 +176,7 @@ pub fn failures(timeline: &Timeline) -> Vec<String> {
             [0, 1] if times(RollbackFailed) > 0 => "failed to roll back".into(),
             [0, 1] => "began to roll back".into(),
             [failed, 0] => return Some(format!("{} failed", several(failed, kind))),
-            [failed, turned] => return Some(format!("{} failed or turned back", several(failed + turned, kind))),
+            [failed, turned] => return Some(format!("{} failed or rolled back", several(failed + turned, kind))),
         };
         Some(format!("{} {what}", one(kind)))
     };

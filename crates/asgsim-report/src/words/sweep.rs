@@ -29,7 +29,8 @@ pub fn skipped(skipped: &Skipped) -> Option<String> {
 pub fn size(sweep: &Sweep) -> String {
     let about = &sweep.about;
     let size = format!("{} × {}", count(sweep.points.len(), "point"), count(about.runs, "run"));
-    let intervals = if about.runs > 1 { "means with 95% intervals" } else { "one run gives a mean no interval" };
+    let intervals =
+        if about.runs > 1 { "means with 95% intervals" } else { "one run is too few for a confidence interval" };
     format!("{} · {size} from seed {} · {intervals}", about.group, about.seed)
 }
 

@@ -18,11 +18,11 @@ pub fn goal(target: f64) -> String {
 pub fn verdict(tuning: &Tuning) -> (Line, Line) {
     let key = tuning.about.keys.concat();
     let answer = |point: &Point| plain(format!("{key} = ")).and(STRONG, point.labels.concat()).then(in_seconds(point));
-    let no_effect = format!("no value of {key} changed what [expect] judges");
+    let no_effect = format!("no value of {key} changed any metric that [expect] checks");
     match (tuning.verdict, tuning.answer()) {
         (Verdict::Untested, _) if tuning.changed_nothing() => (styled(BAD.bold(), "✗ Untested"), plain(no_effect)),
         (Verdict::Untested, _) => {
-            (styled(BAD.bold(), "✗ Untested"), plain(format!("no value of {key} put [expect] at risk")))
+            (styled(BAD.bold(), "✗ Untested"), plain(format!("no value of {key} was shown to break [expect]")))
         }
         (Verdict::Interrupted, _) => (styled(WARNING.bold(), "! Partial"), plain(format!("no answer yet for {key}"))),
         (_, Some(point)) if tuning.has_refused_call() => (styled(BAD.bold(), "✗ Refused"), answer(point)),

@@ -24,8 +24,9 @@ pub(super) fn findings(scenario: &Scenario, groups: &[Group]) -> Vec<Finding> {
     if !spot.is_empty() && !interrupted {
         found.push(Finding::new(
             "spot-never-interrupted",
-            "The group has Spot instances, but nothing interrupts them, which flatters the result. Add [[faults]] with \
-             do = \"spot-interruption\" and `every`, the mean time for one instance, or an action of that name.",
+            "The group has Spot instances, but nothing interrupts them, so the result is too optimistic. Add \
+             [[faults]] with do = \"spot-interruption\" and `every`, the mean time for one instance, or an action of \
+             that name.",
         ));
     }
     let overpriced = |(group, name): &&(&Group, Option<&Name>)| {
@@ -70,17 +71,16 @@ fn no_spot_to_interrupt(scenario: &Scenario, groups: &[Group]) -> Option<Finding
                 (format!("names {id}, which is On-Demand"), "name a Spot instance, or give this one market = \"spot\"")
             }
             _ if lists_spot => return None,
-            _ if should_have_spot => (
-                "passes over every listed instance: all are On-Demand, though the distribution calls for Spot".into(),
-                mark,
-            ),
+            _ if should_have_spot => {
+                ("skips every listed instance: all are On-Demand, though the distribution calls for Spot".into(), mark)
+            }
             _ if launches_spot => return None,
             _ => (
-                "has nothing to strike: the group has no Spot instance at any size that it is given".into(),
+                "has nothing to interrupt: the group has no Spot instance at any size that it is given".into(),
                 "list instances with market = \"spot\", or lower the group's On-Demand base or percentage",
             ),
         };
-        let harm = format!("{name} {cause}. That flatters the result.");
+        let harm = format!("{name} {cause}. So the result is too optimistic.");
         Some(Finding::hazard("no-spot-to-interrupt", &harm, fix))
     })
 }

@@ -41,7 +41,7 @@ fn actions_after_end(scenario: &Scenario) -> Option<Finding> {
     let first = late.next()?;
     let others = match late.count() {
         0 => String::new(),
-        count => format!(" The same goes for {count} more."),
+        count => format!(" The same is true of {count} more."),
     };
     let (name, at) = (first.command.name(), first.at);
     let message = format!("{name} at {at} never runs, since actions stop at {duration}.{others} Lengthen `duration`.");
@@ -71,8 +71,8 @@ fn unanswered_policy(groups: &[Group]) -> Option<Finding> {
     groups.iter().find(|group| group.has_custom_policy() && group.custom_policy.is_none())?;
     Some(Finding::new(
         Finding::UNANSWERED_POLICY,
-        "The group has a custom policy, but nothing answers for it, so it offers nobody and no scale-in removes anyone. \
-         Say what it returns in [group.custom_policy], or give `run` or `pick` the real one with --policy-command.",
+        "The group has a custom policy, but the scenario does not say what it returns, so a scale-in removes no \
+         instance. Describe it in [group.custom_policy], or give `run` or `pick` the real one with --policy-command.",
     ))
 }
 
@@ -121,7 +121,7 @@ fn ignored_keys(ignored: &Ignored) -> impl Iterator<Item = String> {
         let (names, verb) = (listed(&keys), if keys.len() == 1 { "is" } else { "are" });
         match effect {
             Some(effect) => format!("{names} {verb} not modelled. {effect}"),
-            None => format!("{names} {verb} read, to no effect on a run."),
+            None => format!("{names} {verb} read, but with no effect on a run."),
         }
     })
 }

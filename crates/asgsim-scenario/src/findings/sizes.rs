@@ -36,7 +36,7 @@ fn out_of_bounds(scenario: &Scenario, groups: &[Group]) -> Option<Finding> {
         _ => None,
     })?;
     let harm = format!("set-desired-capacity asks for {asked}, {side} the `{key}` of {bound}, and so is refused.");
-    let fix = Fix::default().advise("keep within the bounds, or move that one");
+    let fix = Fix::default().advise("keep within the bounds, or change that bound");
     let bounds = |group: &Group| (group.min_size, group.max_size);
     let are_fixed = groups.iter().all(|group| bounds(group) == bounds(&scenario.group));
     let fix = if are_fixed { fix.set(format!("group.{key}"), asked) } else { fix };
@@ -94,10 +94,11 @@ fn overload(scenario: &Scenario, index: usize, fleet: u32) -> Option<Finding> {
     );
     let fix = Fix::default().advise(match &workload.served_by {
         Some(app) => {
-            format!("check its rate and service time, grow {app}, or say how many pieces a {host} works on at once")
+            format!("check its rate and service time, grow {app}, or set how much work a {host} handles at once")
         }
-        None => "check its rate and service time, grow the group, or say how many pieces an instance works on at once"
-            .into(),
+        None => {
+            "check its rate and service time, grow the group, or set how much work an instance handles at once".into()
+        }
     });
     let key = format!("{}.slots", entry_key("workloads", name.as_str(), index));
     let fix = if fleet > 0 { fix.set(key, (needed / UTILISATION / f64::from(fleet)).ceil() as u32) } else { fix };

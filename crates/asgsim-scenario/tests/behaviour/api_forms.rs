@@ -110,7 +110,7 @@ fn keys_that_a_run_does_without_are_reported_and_change_nothing_else() {
     assert_eq!(
         found.iter().map(|finding| finding.message.split(". ").next().unwrap()).collect::<Vec<_>>(),
         [
-            "`tags` and `service_linked_role_arn` are read, to no effect on a run.",
+            "`tags` and `service_linked_role_arn` are read, but with no effect on a run.",
             "`vpc_zone_identifier` is not modelled",
             "`spot_max_price` is not modelled",
         ]

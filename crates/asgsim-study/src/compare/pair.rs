@@ -31,7 +31,7 @@ impl Pair {
         pair.align(&scenarios)?;
         if pair.sides.after.document.runnable()?.expect.is_empty() {
             return Err(Error::refused(
-                "the scenario expects nothing, so every change would be safe",
+                "the scenario has no expectations, so every change would be safe",
                 "add an [expect] table; for imported files, `asgsim import FILE --overlay` starts one to give to --with",
             ));
         }

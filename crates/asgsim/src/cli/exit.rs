@@ -58,7 +58,8 @@ impl Failure {
     fn bug_in(violations: &[Violation], seed: u64, command: &str) -> Self {
         const SHOWN: usize = 5;
         let version = env!("CARGO_PKG_VERSION");
-        let mut message = format!("asgsim {version} broke its own rules with seed {seed}, so this run has no result");
+        let mut message =
+            format!("asgsim {version} broke one of its own invariants with seed {seed}, so this run has no result");
         for violation in violations.iter().take(SHOWN) {
             message += &format!("\n  {}", printable(&violation.to_string()));
         }

@@ -21,14 +21,13 @@ use clap::{ArgAction, Parser};
 use commands::Command;
 use exit::{Failure, Status};
 
-const AFTER_HELP: &str = "\
-Try:
+const AFTER_HELP: &str = "Try:
   asgsim example graceful-drain | asgsim run -
   aws autoscaling describe-auto-scaling-groups --output json | asgsim pick - --group NAME
 
-Exit status: 0 fine, 1 an expectation failed, 2 bad input, 3 a bug in asgsim, 130 interrupted";
+Exit status: 0 success, 1 an expectation or a check failed, 2 bad input, 3 a bug in asgsim, 130 interrupted";
 
-/// Simulate a cloud auto scaling group: who is terminated next, why, and how it drains
+/// Simulate a cloud auto scaling group: which instance is terminated next, why, and how it drains
 #[derive(Parser)]
 #[command(name = "asgsim", bin_name = "asgsim", version, max_term_width = 110, after_help = AFTER_HELP)]
 struct Cli {

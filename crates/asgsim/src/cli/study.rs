@@ -18,7 +18,7 @@ use super::{console, interrupt};
 /// The `--jobs` option.
 #[derive(clap::Args)]
 pub struct Jobs {
-    /// How many threads to use, which changes no result [default: one for each core]
+    /// How many threads to use; the results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N", display_order = 5)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=limits::JOBS as u64))]
     jobs: Option<usize>,
@@ -63,7 +63,7 @@ impl<'a> Watch<'a> {
         policy.check()?;
         if let Some(reason) = policy.bad_answer() {
             console::note(&format!(
-                "in some runs the policy command gave no usable answer, and so offered nobody: {reason}"
+                "in some runs the policy command gave no usable answer, and so offered no instance: {reason}"
             ));
         }
         Ok(())
@@ -107,7 +107,8 @@ const METRICS_NAMED: usize = 20;
 /// The `--metric` and `--report` options.
 #[derive(clap::Args)]
 pub struct Shown {
-    /// The metrics to show in text, and first in a report [default: those expected, lost work, the longest drain and the cost]
+    /// The metrics to show in text, and first in a report [default: those in [expect], lost work, the longest drain and
+    /// the cost]
     #[arg(long = "metric", value_name = "NAME,...", value_delimiter = ',', display_order = 51)]
     pub metrics: Vec<MetricKey>,
     /// Write the result as a web page with charts, in one file that needs no network
@@ -150,15 +151,16 @@ enum Format {
 /// How a sweep's result is judged and written.
 #[derive(clap::Args)]
 pub struct Output {
-    /// Exit with status 1 unless this share of runs meets the expectations at every point, with 95% confidence
+    /// Exit with status 1 unless this share of runs meets the expectations for every combination of values, with 95%
+    /// confidence
     #[arg(long, value_name = "P", value_parser = share, display_order = 3)]
     pub pass_rate: Option<f64>,
-    /// Text for people, JSON for programs, or CSV with a row for each point
+    /// Text for people, JSON for programs, or CSV with a row for each combination of values
     #[arg(long, value_enum, default_value = "text", display_order = 50)]
     format: Format,
     #[command(flatten)]
     shown: Shown,
-    /// Write a row of CSV for each run to this file; - is stdout, in place of the summary
+    /// Write a row of CSV for each run to this file; - writes to stdout instead of the summary
     #[arg(long, value_name = "OUT", display_order = 52)]
     rows: Option<PathBuf>,
 }

@@ -80,10 +80,10 @@ fn has_tasks(records: &Records, agent: Option<&Agent>, layout: &Layout<'_>, note
         }
         false
     } else if layout.lists_instances && !records.container_instances.is_empty() {
-        notes.add("Passed over the ECS services, as none of the container instances in the files is the group's.");
+        notes.add("Ignored the ECS services, as none of the container instances in the files is the group's.");
         false
     } else if agent.is_some_and(|agent| !agent.is_mentioned) && agents.any(joins_a_cluster) {
-        notes.add("Passed over the ECS services, as the group's user data, unlike another's, joins no cluster.");
+        notes.add("Ignored the ECS services, as the group's user data, unlike another's, joins no cluster.");
         false
     } else {
         true

@@ -67,7 +67,7 @@ impl Managed {
             file.lifecycle_hooks.retain(|hook| !is_as_ecs_makes_it(hook));
         }
         if policy.is_some() && provider.managed_scaling.is_none() {
-            notes.add(format!("Passed over the group's {POLICY}, as its capacity provider has managed scaling off."));
+            notes.add(format!("Ignored the group's {POLICY}, as its capacity provider has managed scaling off."));
         }
         let name = dimension("CapacityProviderName");
         let is_named = is_named || name.is_some();

@@ -56,7 +56,7 @@ fn first<T: Clone + PartialEq>(
     }
     if !addon.unread.is_empty() {
         notes.add(format!(
-            "Passed over these settings of {program}, which are not modelled or have no plain value: {}.",
+            "Ignored these settings of {program}, which are not modelled or have no plain value: {}.",
             some_of(&addon.unread)
         ));
     }

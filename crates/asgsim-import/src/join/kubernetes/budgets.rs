@@ -93,8 +93,8 @@ pub(super) fn list(
     }
     if !differing.is_empty() {
         notes.add(format!(
-            "These budgets start otherwise than their status records, so pods may be missing from the files or have \
-             been changing, and a drain may differ: {}.",
+            "These budgets start in a different state than their status shows, so pods may be missing from the files \
+             or have been changing, and a drain may differ: {}.",
             some_of(differing)
         ));
     }

@@ -155,7 +155,7 @@ fn attributes_belong_to_the_target_group_that_they_follow() {
 fn attributes_on_their_own_belong_to_the_only_target_group() {
     let outcome = imported(&on_hosts(&[behind("api", &["tg"]), attributes(20)]));
     assert_eq!((delay_of(&outcome, "api"), delay(&outcome.scenario)), (Some(20), None));
-    assert!(!outcome.notes.contains("Passed over a load balancer"));
+    assert!(!outcome.notes.contains("Ignored a load balancer"));
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_node_group_alone_is_the_group_and_its_action_is_an_update() {
         );
         assert_eq!((group.instance_types().len(), group.launches_spot(), update_config(&outcome)), (2, true, HALF));
         assert_has(&outcome.toml, &["nodes", "7"]);
-        assert!(!outcome.toml.contains("SECRET") && !outcome.notes.contains("Passed over"), "{}", outcome.toml);
+        assert!(!outcome.toml.contains("SECRET") && !outcome.notes.contains("Ignored"), "{}", outcome.toml);
         let commands: Vec<_> = outcome.scenario.actions.iter().map(|action| &action.command).collect();
         assert_eq!(commands, [&Command::UpdateNodegroupVersion { launch_template: None, force, update_config: None }]);
     }
@@ -121,7 +121,7 @@ fn a_history_is_repeated_without_the_cluster() {
     });
     let outcome = imported(&[tagged(), described(), deployment("api", 2), json!({ "Activities": [activity] })]);
     assert_eq!((&outcome.scenario.kubernetes, outcome.scenario.group.max_size), (&None, 4));
-    assert_has(&outcome.notes, &["Passed over the Kubernetes objects"]);
+    assert_has(&outcome.notes, &["Ignored the Kubernetes objects"]);
 }
 
 #[test]

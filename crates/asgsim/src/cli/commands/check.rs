@@ -14,7 +14,7 @@ pub struct Args {
     /// Exit with status 1 if there is any finding
     #[arg(long, display_order = 10)]
     deny: bool,
-    /// Leave out the findings with this code (repeatable)
+    /// Ignore findings with this code; repeatable
     #[arg(long, value_name = "CODE", value_parser = PossibleValuesParser::new(Finding::CODES))]
     #[arg(hide_possible_values = true, value_delimiter = ',', display_order = 11)]
     allow: Vec<String>,

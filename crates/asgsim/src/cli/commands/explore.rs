@@ -24,11 +24,11 @@ use crate::cli::study::{Jobs, Watch, note_partial};
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// How many sequences of actions to try, each with a seed of its own
+    /// How many sequences of actions to try, each with a different seed
     #[arg(long, value_name = "N", default_value = "1000", display_order = 1)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=limits::RUNS))]
     runs: u64,
-    /// Write a counterexample to this file; - is stdout, in place of the report [default: counterexample-*.toml]
+    /// Write a counterexample to this file; - writes to stdout instead of the report [default: counterexample-*.toml]
     #[arg(long, value_name = "FILE", display_order = 2)]
     out: Option<PathBuf>,
     #[command(flatten)]

@@ -4,16 +4,17 @@ use crate::cli::console;
 use crate::cli::exit::{Failure, Status};
 use crate::cli::input::{Base, Files, Overlay, Overlays};
 
-const FILES: &str = "The JSON that the AWS or Alibaba CLI gives for a group, its parts, its activities and its ECS \
-    services, tasks and capacity provider, `terraform show -json`, a CloudFormation template, \
-    or Kubernetes manifests and kubectl's output; in any order; - is stdin";
+const FILES: &str = "Any of these, in any order: AWS or Alibaba CLI output in JSON (for a group, its hooks, policies \
+                     and scaling activities, and its ECS services, tasks and capacity provider), the output of \
+                     `terraform show -json`, a CloudFormation template, Kubernetes manifests or kubectl's output; - \
+                     reads stdin";
 
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |paths| paths.help(FILES)))]
 pub struct Args {
     #[command(flatten)]
     files: Files,
-    /// Print an overlay to start from, for what the files cannot say, in place of the scenario
+    /// Instead of the scenario, print a template for --with, in which to describe your workload and handlers
     #[arg(long, conflicts_with = "with", display_order = 1)]
     overlay: bool,
     #[command(flatten)]

@@ -15,10 +15,10 @@ use crate::cli::study::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What each `sweep --shard I/N` wrote, in any order, in one file or many; - is stdin
+    /// The output of each `sweep --shard I/N`, in any order, in one file or many; - reads stdin
     #[arg(value_name = "FILE", required = true)]
     paths: Vec<PathBuf>,
-    /// Sum up the runs that there are, though shards are missing or were interrupted
+    /// Summarise the available runs, even if shards are missing or were interrupted
     #[arg(long, display_order = 10)]
     partial: bool,
     #[command(flatten)]

@@ -19,27 +19,27 @@ use super::exit::{Failure, Status};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Simulate a scenario: what happens, when, and why
+    /// Simulate a scenario once, and show what happens, when and why
     Run(run::Args),
-    /// Say which instances a scale-in would take next, and why
+    /// Show which instances a scale-in would terminate next, and why
     Pick(pick::Args),
-    /// Tell a real group's history: what happened, why that instance, and whether the model fits
+    /// Explain a real group's scaling activities, and compare them with the model
     Replay(replay::Args),
-    /// Validate a scenario, and probe it for hazards
+    /// Validate a scenario, and look for ways in which it can lose work or capacity
     Check(check::Args),
-    /// Show how results move with a setting, over many seeds
+    /// Run a scenario with many random seeds, and show how its results change with a setting
     Sweep(sweep::Args),
-    /// Say whether a change is safe: two scenarios, or the two sides of a Terraform plan
+    /// Test whether a change is safe, given two scenarios or one Terraform plan
     Compare(compare::Args),
     /// Find the smallest value of a setting, or the cheapest values of several, that meet the expectations
     Tune(tune::Args),
-    /// Search for a sequence of actions that breaks the expectations, and shrink it
+    /// Add random actions to a scenario, to find a short sequence that breaks its expectations
     Explore(explore::Args),
-    /// Put the group behind AWS's API, to test a real lifecycle hook handler
+    /// Serve a simulated group through a local AWS API, to test a real lifecycle hook handler
     Serve(serve::Args),
-    /// Join the shards of a sweep
+    /// Combine the shards of a sweep into one result
     Merge(merge::Args),
-    /// Turn CLI output, a history, a Terraform plan or a CloudFormation template into a scenario
+    /// Turn AWS or Alibaba CLI output, a Terraform plan or a CloudFormation template into a scenario
     Import(import::Args),
     /// List the bundled scenarios, or print one
     Example(example::Args),

@@ -16,7 +16,7 @@ const MOST_EXPLAINED: usize = 2_000_000;
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// How many instances to pick, each with the earlier ones gone
+    /// How many instances to pick, one after another
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1, display_order = 10)]
     count: usize,
     #[command(flatten)]

@@ -13,18 +13,18 @@ use crate::cli::exit::{Failure, Status};
 use crate::cli::input::{Files, Overlays};
 use crate::cli::out_file::OutFile;
 
-const FILES: &str = "The JSON of describe-scaling-activities, or SNS or EventBridge messages, and for the group's \
-    settings any files that `import` takes; in any order; - is stdin";
+const FILES: &str = "The JSON output of describe-scaling-activities, or SNS or EventBridge messages. For the group's \
+                     settings, add any files that `import` accepts, in any order; - reads stdin";
 
 #[derive(clap::Args)]
 #[command(mut_arg("paths", |paths| paths.help(FILES)), mut_arg("rollout", |rollout| rollout.hide(true)))]
 pub struct Args {
     #[command(flatten)]
     files: Files,
-    /// Tell one instance's story, and why it went
+    /// Show what happened to one instance, and why it was terminated
     #[arg(long, value_name = "ID", display_order = 9)]
     instance: Option<InstanceId>,
-    /// Write the history's events to this file as JSON Lines; - is stdout, in place of the report
+    /// Write the history's events to this file as JSON Lines; - writes to stdout instead of the report
     #[arg(long, value_name = "OUT", display_order = 10)]
     events: Option<PathBuf>,
     /// Write the history as a web page, in one file that needs no network
@@ -35,7 +35,8 @@ pub struct Args {
     timeline: Option<PathBuf>,
     #[command(flatten)]
     overlays: Overlays,
-    /// A setting as it was then, as in group.termination_policies=["OldestInstance"]; repeatable
+    /// Give a setting the value that it had at the time, as in group.termination_policies=["OldestInstance"];
+    /// repeatable
     #[arg(long = "set", value_name = "KEY=VALUE", display_order = 20)]
     overrides: Vec<Override>,
     #[command(flatten)]

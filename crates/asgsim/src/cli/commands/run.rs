@@ -22,10 +22,10 @@ const MOST_SAMPLES: u64 = 10_000_000;
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// Write every event to this file as JSON Lines; - is stdout, in place of the report
+    /// Write every event to this file as JSON Lines; - writes to stdout instead of the report
     #[arg(long, value_name = "OUT", display_order = 10)]
     events: Option<PathBuf>,
-    /// Add a sample of load, queue and capacity to --events this often, as in 1m
+    /// Add a sample of the load, queue and capacity to --events at this interval, such as 1m
     #[arg(long, value_name = "EVERY", requires = "events", display_order = 11)]
     samples: Option<Span>,
     /// Write the run as a web page, in one file that needs no network
@@ -46,7 +46,7 @@ pub struct Args {
 pub fn execute(args: &Args) -> Result<Status, Failure> {
     if let Some(runs) = args.runs {
         return Err(Failure::bad_input("`run` makes one run, so it has no --runs")
-            .help(format!("`asgsim sweep FILE --runs {runs}` sums up many, and needs no --vary")));
+            .help(format!("`asgsim sweep FILE --runs {runs}` summarises many runs, and needs no --vary")));
     }
     let (scenario, inputs) = args.source.runnable()?;
     let policy = args.policy.find(&scenario)?;
@@ -91,7 +91,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         Some(story) => console::print(&console::terminal().run(&scenario, &story, &outcome))?,
         None if format == Some(Format::Json) => console::print_json(&json(&scenario, &outcome))?,
         None if !outcome.passed() => {
-            console::note("an expectation was not met; leave stdout to the report to see which")
+            console::note("an expectation was not met; write the other output to a file to see which")
         }
         None => {}
     }

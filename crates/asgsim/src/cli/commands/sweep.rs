@@ -14,17 +14,19 @@ use crate::cli::study::{self, Jobs, Output};
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// A key and its values, as in timing.startup=30s,2m or timing.startup=1m..5m:1m; repeat for a grid
+    /// A key and the values to try, as in timing.startup=30s,2m or timing.startup=1m..5m:1m; repeat it to try every
+    /// combination
     #[arg(long, value_name = "KEY=A,B,C", display_order = 1)]
     vary: Vec<Axis>,
-    /// How many seeds to run at each point [default: 100, or with --pass-rate 1000, and more for a rate above 0.99]
+    /// How many seeds to run for each combination of values [default: 100; with --pass-rate, 1000, or more for a rate
+    /// above 0.99]
     #[arg(long, value_name = "N", display_order = 2)]
     runs: Option<u64>,
     #[command(flatten)]
     policy: LimitedPolicyCommand,
     #[command(flatten)]
     jobs: Jobs,
-    /// Make only this part of the runs, counted from 1, and write it to stdout for `merge`
+    /// Run only shard I of N, counted from 1, and write it to stdout for `merge`
     #[arg(long, value_name = "I/N", conflicts_with_all = ["rows", "metrics", "report", "policy_command"], display_order = 6)]
     shard: Option<Shard>,
     #[command(flatten)]

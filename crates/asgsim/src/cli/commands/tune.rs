@@ -15,20 +15,20 @@ use crate::cli::study::{Jobs, Shown, ample_runs, check_metric, share, write_repo
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// A key and where to look, as in lifecycle_hooks.drain.heartbeat_timeout=30s..2h; add :1m for whole minutes.
-    /// Repeat it, with ranges or lists, for the cheapest combination
+    /// A key and the range to search, as in lifecycle_hooks.drain.heartbeat_timeout=30s..2h; add :1m for whole minutes.
+    /// Repeat it, with ranges or lists, to find the cheapest combination
     #[arg(long, value_name = "KEY=LOW..HIGH", required = true, display_order = 1)]
     vary: Vec<Choices>,
-    /// Look for the values with the least of this metric [default: with several keys, cost or else instance_hours]
+    /// Find the values that minimise this metric [default: with several keys, cost, or instance_hours without prices]
     #[arg(long, value_name = "METRIC", display_order = 4)]
     minimize: Option<MetricKey>,
-    /// Look for one key's largest value that suffices, as for the time between heartbeats
+    /// Find one key's largest passing value instead of its smallest, as for the time between heartbeats
     #[arg(long, conflicts_with = "minimize", display_order = 4)]
     largest: bool,
     /// The share of runs that must meet the expectations, with 95% confidence
     #[arg(long, value_name = "P", default_value = "0.99", value_parser = share, display_order = 2)]
     pass_rate: f64,
-    /// How many seeds it takes to pass a value [default: 1000, or more for a rate above 0.99]
+    /// How many seeds to test a value with [default: 1000, or more for a rate above 0.99]
     #[arg(long, value_name = "N", display_order = 3)]
     runs: Option<u64>,
     #[command(flatten)]

@@ -18,28 +18,28 @@ static NOW: LazyLock<jiff::Timestamp> = LazyLock::new(jiff::Timestamp::now);
 /// Files to read, and the group to take from them.
 #[derive(Clone, clap::Args)]
 pub struct Files {
-    /// A scenario, or the files that `import` takes; - is stdin
+    /// A scenario file, or any files that `import` accepts; - reads stdin
     #[arg(value_name = "FILE", required = true)]
     pub paths: Vec<PathBuf>,
-    /// The group to take, by name or address, where the files hold several
+    /// Which group to use, by name or resource address, if the files describe several
     #[arg(long, value_name = "NAME", display_order = 40)]
     group: Option<String>,
     /// A value for a CloudFormation parameter, as in MinSize=2; repeatable
     #[arg(long = "parameter", value_name = "NAME=VALUE", value_parser = parameter, display_order = 41)]
     parameters: Vec<(String, String)>,
-    /// Whose a hook, policy, alarm or target group is, where the files do not say; repeatable
+    /// Say what a hook, policy, alarm or target group belongs to, if the files do not show it; repeatable
     #[arg(long = "owner", value_name = "PART=OWNER", display_order = 42)]
     owners: Vec<Ownership>,
-    /// Of a history, take the activities that began then or later, as in 2026-11-14T18:20Z
+    /// Use only the scaling activities that began at or after this date, such as 2026-11-14T18:20Z
     #[arg(long, value_name = "DATE", display_order = 43)]
     since: Option<Date>,
-    /// Of a history, take the activities that began then or earlier
+    /// Use only the scaling activities that began at or before this date
     #[arg(long, value_name = "DATE", display_order = 44)]
     until: Option<Date>,
-    /// Run the instance refresh or the update that a deployment starts, in place of a sample drain
+    /// For imported files, simulate the instance refresh or update that a deployment starts, instead of a sample drain
     #[arg(long, display_order = 45)]
     pub rollout: bool,
-    /// Of a Terraform plan, take the group as it is before the plan is applied
+    /// For a Terraform plan, use the group as it is before the plan is applied
     #[arg(long, display_order = 46)]
     pub prior_state: bool,
 }

@@ -11,7 +11,8 @@ use crate::cli::exit::Failure;
 /// The `--with` option.
 #[derive(Clone, clap::Args)]
 pub struct Overlays {
-    /// Lay a partial scenario, in TOML or JSON, over the files and before --set; repeatable; - is stdin
+    /// Merge in a partial scenario (an overlay), in TOML or JSON, before any --set is applied; repeatable; - reads
+    /// stdin
     #[arg(id = "with", long, value_name = "FILE", display_order = 19)]
     pub paths: Vec<PathBuf>,
 }

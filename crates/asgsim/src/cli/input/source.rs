@@ -18,7 +18,7 @@ pub struct Source {
     /// Override or add a key, as in lifecycle_hooks.drain.heartbeat_timeout=10m; repeatable
     #[arg(long = "set", value_name = "KEY=VALUE", display_order = 20)]
     pub overrides: Vec<Override>,
-    /// The seed of every random draw, in place of the scenario's
+    /// The random seed, instead of the scenario's; the same seed always gives the same run
     #[arg(long, value_name = "N", display_order = 30)]
     seed: Option<u64>,
 }

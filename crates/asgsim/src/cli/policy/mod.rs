@@ -23,7 +23,7 @@ const QUOTED_CHARS: usize = 200;
 
 #[derive(clap::Args)]
 pub struct PolicyCommand {
-    /// Run this, with any arguments, as the custom termination policy: the provider's request on stdin, the answer on
+    /// Run this command as the custom termination policy. It reads the provider's request on stdin, and answers on
     /// stdout
     #[arg(long, value_name = "PROGRAM", display_order = 20)]
     policy_command: Option<String>,
@@ -34,7 +34,7 @@ pub struct PolicyCommand {
 pub struct LimitedPolicyCommand {
     #[command(flatten)]
     command: PolicyCommand,
-    /// Stop once a run's calls of the policy command that removed nobody have taken this much real time
+    /// Stop a run once it has spent this much real time on calls to the policy command that removed no instance
     #[arg(long, value_name = "TIME", default_value = "2m", requires = "policy_command", display_order = 21)]
     policy_patience: Span,
 }
@@ -172,10 +172,10 @@ impl Program {
     }
 
     fn out_of_patience(&self, now: Time) -> Failure {
-        let last = self.last_failure.as_deref().unwrap_or("it offered nobody who could go");
+        let last = self.last_failure.as_deref().unwrap_or("it offered no instance that could be terminated");
         Failure::bad_input(format!(
-            "stopped at {now}, after {} calls of the policy command: those that removed nobody have taken more than \
-             {} of real time. At the last, {last}",
+            "stopped at {now}, after {} calls of the policy command: those that removed no instance have taken more \
+             than {} of real time. At the last, {last}",
             self.calls, self.patience
         ))
         .help("the group would go on asking; shorten `duration`, raise --policy-patience, or fix the program")

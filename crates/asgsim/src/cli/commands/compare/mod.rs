@@ -16,8 +16,8 @@ use crate::cli::out_file::OutFile;
 use crate::cli::policy::LimitedPolicyCommand;
 use crate::cli::study::{Jobs, Shown, share, write_report};
 
-const FILES: &str = "The scenario or the file to import before the change, and the one after it; or one Terraform plan, \
-    as `terraform show -json` gives it; - is stdin";
+const FILES: &str = "Two scenarios or files to import, from before and after the change; or one Terraform plan, from \
+                     `terraform show -json`; - reads stdin";
 
 #[derive(clap::Args)]
 #[command(override_usage = "asgsim compare [OPTIONS] <BEFORE> <AFTER>\n       asgsim compare [OPTIONS] <PLAN>")]
@@ -25,13 +25,14 @@ const FILES: &str = "The scenario or the file to import before the change, and t
 pub struct Args {
     #[command(flatten)]
     source: Source,
-    /// A further file to import on both sides, such as Kubernetes manifests; repeatable
+    /// Another file to import both before and after the change, such as Kubernetes manifests; repeatable
     #[arg(long, value_name = "FILE", display_order = 39)]
     shared: Vec<PathBuf>,
-    /// Exit with status 1 unless this share of the new side's runs meets the expectations, with 95% confidence
+    /// Exit with status 1 unless this share of runs after the change meets the expectations, with 95% confidence
     #[arg(long, value_name = "P", default_value = "0.95", value_parser = share, display_order = 1)]
     pass_rate: f64,
-    /// How many seeds to run on each side [default: 250, and up to 64 times as many until they tell]
+    /// How many seeds to run before and after the change [default: 250, and up to 64 times as many if the result is
+    /// unclear]
     #[arg(long, value_name = "N", display_order = 2)]
     runs: Option<u64>,
     #[command(flatten)]

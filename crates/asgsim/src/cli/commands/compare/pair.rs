@@ -85,7 +85,7 @@ fn fit_overlays(sides: &mut Sides<Side>, overlays: &[Overlay]) -> Result<Vec<Str
         let (unmatched, mut overrides) = (document.unmatched_entries(), Vec::new());
         if !is_mistaken && !unmatched.is_empty() {
             let entries = listed_in_part(unmatched.iter().take(KEYS_NAMED), unmatched.len());
-            notes.push(format!("There is no {entries} {}, so the overlay's entry is passed over there.", side.when));
+            notes.push(format!("There is no {entries} {}, so the overlay's entry is ignored there.", side.when));
             overrides.extend(document.without_unmatched_entries());
         }
         if runs_rollout {

@@ -30,7 +30,7 @@ pub fn read(source: &Source, shared: &[PathBuf]) -> Result<Sides<Side>, Failure>
     }
     if paths.len() == 1 && source.files.prior_state {
         return Err(
-            Failure::bad_input("`compare` takes the state before a plan by itself").help("leave out --prior-state")
+            Failure::bad_input("`compare` already uses the state before a plan").help("leave out --prior-state")
         );
     }
     let (own, common) = (read_all(paths)?, read_all(shared)?);

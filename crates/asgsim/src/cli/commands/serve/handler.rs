@@ -20,16 +20,17 @@ const GRACE: Duration = Duration::from_secs(2);
 #[group(id = "handler")]
 #[command(next_help_heading = "With a handler's command")]
 pub struct Args {
-    /// Start this handler with the server in its environment, run to `duration`, and exit with the verdict
+    /// Start this handler, with environment variables that point it at the server. Run until `duration`, and exit with
+    /// status 1 if the run fails
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     /// The instance whose metadata the handler gets [default: the first to leave]
     #[arg(long, value_name = "ID", requires = "command")]
     instance: Option<InstanceId>,
-    /// Keep to --speed throughout, and do not skip ahead while no wait is open
+    /// Always run at --speed, and do not skip the periods in which no lifecycle hook is waiting
     #[arg(long, requires = "command")]
     no_skip: bool,
-    /// How much real time the clock waits for the handler to ask for messages
+    /// How long to wait, in real time, for the handler's first poll before the clock starts
     #[arg(long, value_name = "TIME", default_value = "10s", requires = "command")]
     startup_timeout: Span,
 }

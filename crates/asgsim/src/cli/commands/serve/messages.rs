@@ -22,7 +22,7 @@ pub struct Args {
     /// Send only the events of this type to --queue and --notify, as a rule's pattern would; repeatable
     #[arg(long, value_name = "TYPE")]
     detail_type: Vec<DetailType>,
-    /// Make trouble by a seeded chance, as in duplicate=50%,throttled=0.1. The kinds: duplicate, late, lost, throttled
+    /// Inject faults at random, as in duplicate=50%,throttled=0.1. The kinds are duplicate, late, lost and throttled
     #[arg(long, value_name = "KIND=CHANCE", value_delimiter = ',', value_parser = chance_of_kind)]
     trouble: Vec<(Kind, f64)>,
     /// How long a late message is delayed, in virtual time [default: 2m]
@@ -34,7 +34,7 @@ pub struct Args {
 enum Shape {
     /// EventBridge's events
     Eventbridge,
-    /// What a Lambda function on a hook's topic gets
+    /// The events that a Lambda function gets from a hook's SNS topic
     Sns,
 }
 

@@ -29,16 +29,16 @@ pub struct Args {
     /// The port to listen on; 0 picks a free one
     #[arg(long, value_name = "N", default_value = "4577", display_order = 1)]
     port: u16,
-    /// Seconds of virtual time in each real one; at 0 only POST /clock/advance?by=10m moves the clock
+    /// Simulated seconds per real second; at 0, only POST /clock/advance?by=10m moves the clock
     #[arg(long, value_name = "X", default_value = "1", display_order = 2)]
     speed: Speed,
-    /// Which clock the dates in answers and messages come from
+    /// Which clock provides the dates in API responses and messages
     #[arg(long, value_name = "CLOCK", default_value = "real", ignore_case = true, display_order = 3)]
     dates: Clock,
     /// The address to listen on. There is no authentication, so whoever can reach it controls the run
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", display_order = 4)]
     bind: IpAddr,
-    /// Answer requests that call the server by this name, as a container's neighbours do; repeatable
+    /// Accept requests with this name in their Host header, as from another container; repeatable
     #[arg(long, value_name = "NAME", display_order = 5)]
     allow_host: Vec<String>,
     /// At the end, write every event to this file as JSON Lines
@@ -57,9 +57,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Clock {
-    /// This machine's, which real programs compare dates with
+    /// This machine's clock, which real programs compare dates with
     Real,
-    /// The run's, which counts from the scenario's `start`
+    /// The simulated clock, which counts from the scenario's `start`
     Virtual,
 }
 
@@ -89,7 +89,7 @@ pub fn execute(args: &Args) -> Result<Status, Failure> {
         file.finish_with(&html::run(&scenario, &chronicle, &outcome))?;
     }
     if let Some(story) = observed.story {
-        console::print(&format!("\n{}", console::terminal().run(&scenario, &story, &outcome)))?;
+        console::print(&format!("\n{}", console::terminal().without_json().run(&scenario, &story, &outcome)))?;
     }
     Ok(if outcome.passed() { Status::Fine } else { Status::Unmet })
 }
@@ -118,7 +118,10 @@ async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> R
         console::note("there is no authentication, so whoever can reach this address controls the run");
     }
     for hook in scenario.lifecycle_hooks.iter().filter(|hook| hook.handler.is_some()) {
-        console::note(&format!("hook {} has a modelled `handler`, which acts beside yours", hook.name));
+        console::note(&format!(
+            "hook {} has a simulated `handler` in the scenario, which acts as well as your real one",
+            hook.name
+        ));
     }
     let Some(host) = server.take_host() else {
         if let Some(duration) = scenario.duration {
@@ -126,7 +129,7 @@ async fn serve(args: &Args, scenario: &Scenario, observers: &mut Observers) -> R
         }
         return Ok(server.run(&mut observers.all()).await?);
     };
-    host.instance().inspect(|id| console::note(&format!("the handler's instance metadata is that of {id}")));
+    host.instance().inspect(|id| console::note(&format!("the handler gets the instance metadata of {id}")));
     if args.speed == Speed::STILL {
         console::note("at --speed 0, a wait lasts until the handler completes it or calls POST /clock/advance");
     }
