@@ -17,6 +17,7 @@ mod guide;
 mod importing;
 #[cfg(unix)]
 mod interrupt;
+mod links;
 mod overlays;
 mod pick;
 #[cfg(unix)]

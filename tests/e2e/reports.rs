@@ -74,8 +74,8 @@ fn names_stay_text_in_the_page_and_the_picture() {
 fn the_readmes_picture_is_what_its_command_writes() {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
     let read = |name| fs::read_to_string(format!("{root}/{name}")).unwrap().replace('\r', "");
-    let readme = read("README.md").replace("\\\n  ", "");
-    let command = readme.lines().find(|line| line.contains("--timeline timeline.svg")).unwrap();
+    let page = read("docs/contributing.md").replace("\\\n  ", "");
+    let command = page.lines().find(|line| line.contains("--timeline timeline.svg")).unwrap();
     let (example, options) = command.strip_prefix("asgsim example ").unwrap().split_once(" | asgsim run - ").unwrap();
     let arguments = format!("run sim-configs/{example}.toml {}", options.replace("timeline.svg", "-"));
     let written = ran(Desk::new().command(&arguments).current_dir(root)).out;
