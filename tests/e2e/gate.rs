@@ -43,7 +43,8 @@ fn a_gate_makes_enough_runs_unless_it_is_told_how_many() {
 fn a_gate_that_could_not_fail_is_refused() {
     let desk = Desk::new();
     desk.asgsim("sweep web.toml --pass-rate 0.9 --set expect={}").refuses(&["has no expectations"]);
-    desk.asgsim("sweep web.toml --pass-rate 0.9 --vary expect={refused={max=0}},{}").refuses(&["nothing at expect={}"]);
+    desk.asgsim("sweep web.toml --pass-rate 0.9 --vary expect={refused={max=0}},{}")
+        .refuses(&["no expectations at expect={}"]);
     desk.asgsim("sweep web.toml --pass-rate 0").refuses(&["between 0 and 1"]);
     desk.write("shard", desk.asgsim("sweep web.toml --runs 4 --set expect={} --shard 1/1").exits(0).out);
     desk.asgsim("merge shard --pass-rate 0.5").refuses(&["has no expectations"]);

@@ -43,7 +43,7 @@ fn only_a_group_with_a_name_is_offered_a_command_that_finds_its_ages() {
 #[test]
 fn a_group_that_is_all_protected_is_told_so() {
     let out = Desk::new().asgsim("pick web.toml --set group.new_instances_protected_from_scale_in=true").exits(0).out;
-    assert_has(&out, "spares all 4: protected from scale-in");
+    assert_has(&out, "rules out all 4: protected from scale-in");
     let listed = |second| {
         let fleet = format!("instances=[{{id='a',zone='a',protected=true}},{{id='b',zone='b',{second}}}]");
         Desk::new().asgsim(&format!("pick web.toml --set {fleet}")).exits(0).out

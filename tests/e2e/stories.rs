@@ -31,7 +31,8 @@ fn a_refresh_that_fails_late_in_a_busy_day_is_told_with_the_instance_that_held_i
         "{name='keep',at='17h',do='set-instance-protection',instance_ids=['oldest'],protected_from_scale_in=true}";
     let calm = "--set signals.error-rate.points=[[0,0.1]] --set actions.deploy.preferences.auto_rollback=false";
     let (reports, page) = busy(&Desk::new(), &format!("--seed 10 {calm} --set actions.keep={keep}"));
-    let failure = "the instance refresh fails at 92%: for an hour it could replace no instance, as i-4 is protected from scale-in";
+    let failure = "the instance refresh fails at 92%: for an hour it could replace no instance, as i-4 is protected \
+                   from scale-in";
     for report in reports {
         assert_has(&report, "not met: rollouts_failed; an instance refresh failed;");
         assert_has(&report, &format!("22:44:53 {failure}"));

@@ -53,7 +53,7 @@ fn flapping_is_turning_back_soon_and_often() {
         };
         (0..count).fold(Log::of(1), wave).text()
     };
-    assert_found(&waves(1000, 3), "scaling-flaps", "turned back 5 times, between 1 and 2");
+    assert_found(&waves(1000, 3), "scaling-flaps", "reversed direction 5 times, between 1 and 2");
     assert_eq!([finding(&waves(1000, 1), "scaling-flaps"), finding(&waves(40_000, 3), "scaling-flaps")], [None, None]);
 }
 

@@ -65,7 +65,7 @@ fn a_drain_can_outlast_its_hook() {
 
 #[test]
 fn a_spot_notice_needs_a_drainer_and_a_drain_that_fits_in_it() {
-    let fixed = on_spot(drained()).assert_cured("no-node-drainer", &["Spot machine"], "replicas_killed");
+    let fixed = on_spot(drained()).assert_cured("no-node-drainer", &["Spot instance"], "replicas_killed");
     fixed.set("kubernetes.apps.api.ready_after=3m").warning("spot-outlasted-by-drain", &["budget api"]);
 }
 

@@ -60,7 +60,10 @@ fn both_versions_of_the_api_give_the_same_scenario() {
 #[test]
 fn a_group_alone_says_how_to_get_the_rest() {
     let toml = checked(try_import(&files(true)[..1], Some("asg-1"))).toml;
-    assert_has(&toml, &["DescribeScalingInstances --ScalingGroupId asg-1", "DescribeLifecycleHooks", "stand-ins"]);
+    assert_has(
+        &toml,
+        &["DescribeScalingInstances --ScalingGroupId asg-1", "DescribeLifecycleHooks", "placeholder instances"],
+    );
 }
 
 #[test]

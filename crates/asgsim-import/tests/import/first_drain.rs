@@ -74,7 +74,7 @@ fn a_group_that_has_yet_to_launch_starts_empty() {
 #[test]
 fn a_group_whose_instances_are_not_listed_gets_stand_ins() {
     let files = [groups(json!({ "Instances": null }))];
-    assert_has(&imported(&files).notes, &["stand-ins"]);
+    assert_has(&imported(&files).notes, &["placeholder instances"]);
     assert_eq!(actions(&files), ["1m set-desired-capacity 1"]);
 }
 

@@ -11,7 +11,7 @@ use crate::words::side_by_side::SideBySide;
 const GUTTER: usize = 3;
 
 /// How to read the bars of pass rates.
-pub const NINES: &str = "the bars' scale is expanded near 100%";
+pub const NINES: &str = "scale expanded near 100%";
 
 /// Writes rows in columns. Those in `right` are aligned right, and the last ones are left out where they do not fit.
 pub fn columns(page: &mut Page, rows: &[Vec<Line>], right: impl Fn(usize) -> bool) {

@@ -73,7 +73,7 @@ pub fn explanation(sweep: &Sweep) -> Option<Line> {
         _ => String::new(),
     };
     let passes = format!("{place}{} of {} met [expect] (", number(worst.passed), count(worst.runs, "run"));
-    let rule = format!("). The lower end of that confidence interval must reach {}.{next}", percent(gate.target));
+    let rule = format!("). The interval's lower end must reach {}.{next}", percent(gate.target));
     Some(plain(passes).then(Quantity::PassRate.interval(worst)).then(plain(rule)))
 }
 

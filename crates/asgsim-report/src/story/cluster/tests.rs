@@ -152,7 +152,7 @@ fn work_that_a_replica_loses_is_not_put_down_to_a_crash_or_to_another_instance()
     assert_tells(&slow, &["cut off by the end of a replica", "still in flight when a replica stopped"]);
     let report = report(&[&termination(), ROOMY, REQUESTS, "duration=5m"]);
     assert!(report.contains("sent to a replica whose machine had gone"), "{report}");
-    assert!(!report.contains("more lose") && !report.contains("behind the group's back"), "{report}");
+    assert!(!report.contains("more lose") && !report.contains("outside Auto Scaling"), "{report}");
 }
 
 #[test]

@@ -168,8 +168,8 @@ catalogue! {
     /// before the load balancer has ever found it healthy, and the same happens to each replacement.
     ///
     /// If the scenario has no `timing.startup`, `check` probes with a startup of 2 minutes, and the finding's command
-    /// sets that value. Your own runs [shorten the assumed startup](scenario.md#an-assumed-startup) to fit the health
-    /// checks, so they do not show the loop.
+    /// sets that value. Your own runs [shorten the assumed startup](../explanation/lifecycle.md#an-assumed-startup) to
+    /// fit the health checks, so they do not show the loop.
     ///
     /// **Fix:** Lengthen `health_check_grace_period`, or hold new instances with a launching hook.
     "grace-shorter-than-startup" in Capacity;

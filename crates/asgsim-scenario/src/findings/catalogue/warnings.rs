@@ -20,7 +20,8 @@ catalogue! {
 
     /// A hook's heartbeat timeout is longer than the provider's API accepts.
     ///
-    /// **Fix:** Use a timeout within the limit, and get the same wait [with heartbeats](scenario.md#the-48-hours).
+    /// **Fix:** Use a timeout within the limit, and get the same wait
+    /// [with heartbeats](../explanation/lifecycle.md#the-48-hours).
     "heartbeat-timeout-above-api-limit" in Lint;
 
     /// An alarm or a predictive policy watches a signal that has no points, or a metric that no workload produces.
@@ -152,9 +153,9 @@ catalogue! {
     /// **Fix:** Give `launch_template` the version's number.
     "version-unknown" in Run;
 
-    /// An instance was launched with [an assumed startup](scenario.md#an-assumed-startup) or `warm_startup`, and the
-    /// results can depend on that time. They can if the run has work or a load balancer, or if at some point fewer
-    /// instances serve than before, or none serve.
+    /// An instance was launched with [an assumed startup](../explanation/lifecycle.md#an-assumed-startup) or
+    /// `warm_startup`, and the results can depend on that time. They can if the run has work or a load balancer, or if
+    /// at some point fewer instances serve than before, or none serve.
     ///
     /// **Fix:** Set `timing.startup`, and `timing.warm_startup` for a warm pool, to the times that you have measured.
     "startup-assumed" in Run;
