@@ -1,6 +1,6 @@
 //! HTML and SVG elements. Text and attribute values enter a page only through here, and are escaped on the way.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use asgsim_scenario::printable;
 
@@ -71,8 +71,9 @@ impl Element {
         })
     }
 
-    pub fn child(self, child: Self) -> Self {
-        self.code(&child.to_string())
+    pub fn child(mut self, child: Self) -> Self {
+        write!(self.content, "{child}").expect("a string takes any text");
+        self
     }
 
     pub fn children(self, children: impl IntoIterator<Item = Self>) -> Self {
@@ -86,8 +87,10 @@ impl Element {
     }
 
     /// Adds JSON, in which no text can end the script element that holds it.
-    pub fn json(self, value: &serde_json::Value) -> Self {
-        self.code(&value.to_string().replace('<', "\\u003c"))
+    pub fn json(self, json: &str) -> Self {
+        json.split('<')
+            .enumerate()
+            .fold(self, |element, (place, piece)| element.code(if place > 0 { "\\u003c" } else { "" }).code(piece))
     }
 }
 

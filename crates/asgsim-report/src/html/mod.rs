@@ -6,6 +6,7 @@ mod chronicle;
 mod decisions;
 mod document;
 mod heat_map;
+mod json;
 mod losses;
 mod points;
 mod replay;

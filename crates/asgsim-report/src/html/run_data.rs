@@ -1,11 +1,11 @@
 //! What the scripts of a run's page draw, as JSON. Times are seconds, and every sentence is worded here.
 
-use std::collections::BTreeMap;
-
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Scenario, Words, capitalised, printable};
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::json::Json;
 use crate::Chronicle;
 use crate::chronicle::{Capacity, Lane, Load, Mark, Phase, Reservations, Steps};
 use crate::line::{ID_TONE, Line, plain};
@@ -13,30 +13,32 @@ use crate::picture::ROUND_SECONDS;
 use crate::story::{Departure, Entry, NodeStory, Scope};
 use crate::words::{Clock, departures, drains, happenings, phrases};
 
-pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Value {
+pub fn of(scenario: &Scenario, chronicle: &Chronicle) -> Json {
     let mut sentences = Sentences::default();
-    let lanes: Vec<_> = chronicle.lanes.values().map(|it| lane(scenario, it, chronicle, &mut sentences)).collect();
+    let lanes = chronicle.lanes.values().map(|it| lane(scenario, it, chronicle, &mut sentences)).collect();
     let mark = |mark: Mark| json!({ "colour": mark.colour(), "name": mark.name(), "shape": mark.shape(), "edge": mark.edge() });
+    let phase = |phase: Phase| json!({ "colour": phase.colour(), "name": phase.name() });
     let strips = strips(scenario, chronicle, &mut sentences);
-    json!({
-        "calendar": match chronicle.story.clock {
-            Clock::Stopwatch => Value::Null,
-            Clock::Calendar { start, shows_day } => json!({ "start": start.0.as_second(), "showsDay": shows_day }),
-        },
-        "stopped": seconds(chronicle.stopped),
-        "end": seconds(chronicle.end),
-        "roundSeconds": ROUND_SECONDS,
-        "phases": Phase::ALL.map(|phase| json!({ "colour": phase.colour(), "name": phase.name() })),
-        "marks": Mark::ALL.map(mark),
-        "lanes": lanes,
-        "withoutLane": chronicle.without_lane,
-        "first": chronicle.worst_lane(),
-        "opening": chronicle.opening().map(seconds),
-        "sentences": sentences.into_json(),
-        "charts": charts(chronicle, scenario.words()),
-    "nodeTitle": if scenario.ecs.is_some() { "Its tasks" } else { "Its node" },
-        "strips": strips,
-    })
+    let calendar = match chronicle.story.clock {
+        Clock::Stopwatch => Value::Null,
+        Clock::Calendar { start, shows_day } => json!({ "start": start.0.as_second(), "showsDay": shows_day }),
+    };
+    Json::object([
+        ("calendar", calendar.into()),
+        ("stopped", seconds(chronicle.stopped).into()),
+        ("end", seconds(chronicle.end).into()),
+        ("roundSeconds", json!(ROUND_SECONDS).into()),
+        ("phases", Json::from_iter(Phase::ALL.map(phase))),
+        ("marks", Json::from_iter(Mark::ALL.map(mark))),
+        ("lanes", lanes),
+        ("withoutLane", chronicle.without_lane.into()),
+        ("first", chronicle.worst_lane().into()),
+        ("opening", json!(chronicle.opening().map(seconds)).into()),
+        ("sentences", Json::from_iter(sentences.0)),
+        ("charts", Json::from_iter(charts(chronicle, scenario.words()))),
+        ("nodeTitle", if scenario.ecs.is_some() { "Its tasks" } else { "Its node" }.into()),
+        ("strips", strips),
+    ])
 }
 
 fn seconds(t: Time) -> f64 {
@@ -45,7 +47,7 @@ fn seconds(t: Time) -> f64 {
 
 /// Sentences as runs of a tone and a text, each kept once. The instance's own id is left for the page to fill in.
 #[derive(Default)]
-struct Sentences(BTreeMap<Vec<(&'static str, String)>, usize>);
+struct Sentences(IndexSet<Json>);
 
 impl Sentences {
     fn number(&mut self, lane: &Lane, line: &Line) -> usize {
@@ -54,13 +56,7 @@ impl Sentences {
     }
 
     fn add(&mut self, runs: impl Iterator<Item = (&'static str, String)>) -> usize {
-        let next = self.0.len();
-        *self.0.entry(runs.collect()).or_insert(next)
-    }
-
-    fn into_json(self) -> Value {
-        let by_number: BTreeMap<_, _> = self.0.into_iter().map(|(runs, number)| (number, json!(runs))).collect();
-        by_number.into_values().collect()
+        self.0.insert_full(runs.map(|(tone, text)| Json::from_iter([tone, &text])).collect()).0
     }
 }
 
@@ -102,12 +98,12 @@ fn departure(departure: &Departure, words: Words, mut number: impl FnMut(Line) -
 }
 
 /// A series has either `steps`, each a time and the value from then on, or `means`, one for each `period` in turn.
-fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
+fn charts(chronicle: &Chronicle, words: Words) -> Vec<Json> {
     let sampled = |title, name, unit, colour, read: fn(&Load) -> Option<f64>| {
         let means: Vec<_> = chronicle.loads.iter().map(|it| read(it).map(|mean| (mean * 1e6).round() / 1e6)).collect();
         let period = chronicle.period.as_secs_f64();
         let series = json!({ "name": name, "colour": colour, "style": "area", "period": period, "means": means });
-        means.iter().any(Option::is_some).then(|| json!({ "title": title, "unit": unit, "series": [series] }))
+        means.iter().any(Option::is_some).then(|| chart(title, unit, [series.into()]))
     };
     let capacity = &chronicle.capacity;
     let capacities = [
@@ -127,15 +123,14 @@ fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
             gauge.floor.map(|_| stepped("floor", "loss", "line", &series.floor)),
             Some(stepped(target, "ink", "dashes", &series.target)),
         ];
-        let (noun, series) = (capitalised(noun), Value::from_iter(series.into_iter().flatten()));
-        json!({ "title": format!("{noun} {}", printable(gauge.name.as_str())), "unit": "", "series": series })
+        chart(&format!("{} {}", capitalised(noun), printable(gauge.name.as_str())), "", series.into_iter().flatten())
     });
     let loads = [
         sampled("Load", "arrivals", "/s", "accent", |load| load.arrival_rate),
         sampled("CPU", "busy slots", "%", "accent", |load| load.cpu),
         sampled("Queue", "waiting", "", "shutdown", |load| load.queue_length),
     ];
-    [json!({ "title": "Capacity", "unit": "", "series": capacities })]
+    [chart("Capacity", "", capacities)]
         .into_iter()
         .chain(warm_pool(capacity))
         .chain(managed_scaling(chronicle))
@@ -144,8 +139,16 @@ fn charts(chronicle: &Chronicle, words: Words) -> Vec<Value> {
         .collect()
 }
 
-fn stepped(name: &str, colour: &str, style: &str, steps: &Steps) -> Value {
-    json!({ "name": name, "colour": colour, "style": style, "steps": points(steps).collect::<Value>() })
+fn chart(title: &str, unit: &str, series: impl IntoIterator<Item = Json>) -> Json {
+    Json::object([("title", title.into()), ("unit", unit.into()), ("series", Json::from_iter(series))])
+}
+
+fn stepped(name: &str, colour: &str, style: &str, steps: &Steps) -> Json {
+    series_of(name, colour, style, points(steps).collect())
+}
+
+fn series_of(name: &str, colour: &str, style: &str, steps: Json) -> Json {
+    Json::object([("name", name.into()), ("colour", colour.into()), ("style", style.into()), ("steps", steps)])
 }
 
 fn points(steps: &Steps) -> impl Iterator<Item = Value> {
@@ -153,7 +156,7 @@ fn points(steps: &Steps) -> impl Iterator<Item = Value> {
 }
 
 /// A real history does not say how many the pool was to hold.
-fn warm_pool(Capacity { pool_size, warm, warming, .. }: &Capacity) -> Option<Value> {
+fn warm_pool(Capacity { pool_size, warm, warming, .. }: &Capacity) -> Option<Json> {
     let all = [
         ("ready", "warming", "area", warm),
         ("launching", "launching", "line", warming),
@@ -161,17 +164,17 @@ fn warm_pool(Capacity { pool_size, warm, warming, .. }: &Capacity) -> Option<Val
     ];
     let shown = all.into_iter().filter(|(.., steps)| steps.is_ever_above_zero());
     let series: Vec<_> = shown.map(|(name, colour, style, steps)| stepped(name, colour, style, steps)).collect();
-    (!series.is_empty()).then(|| json!({ "title": "Warm pool", "unit": "", "series": series }))
+    (!series.is_empty()).then(|| chart("Warm pool", "", series))
 }
 
 /// The instances that managed scaling needs and, if there ever are any, the tasks that wait for one.
-fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
+fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Json> {
     let Reservations { running, needed, waiting, too_large } = &chronicle.reservations;
     // It has no value before its first datapoint, or after the duration.
     let series = |name, colour, style, steps| {
         let gap = |t| [json!([seconds(t), null])];
-        let steps: Value = gap(Time::ZERO).into_iter().chain(points(steps)).chain(gap(chronicle.stopped)).collect();
-        json!({ "name": name, "colour": colour, "style": style, "steps": steps })
+        let steps = gap(Time::ZERO).into_iter().chain(points(steps)).chain(gap(chronicle.stopped)).collect();
+        series_of(name, colour, style, steps)
     };
     let instances = (!running.points.is_empty())
         .then(|| vec![series("instances", "supply", "area", running), series("needed", "ink", "dashes", needed)]);
@@ -180,15 +183,15 @@ fn managed_scaling(chronicle: &Chronicle) -> impl Iterator<Item = Value> {
     let tasks = tasks.map(|(name, colour, steps)| series(name, colour, "area", steps)).collect();
     let charts = [("Managed scaling", instances.unwrap_or_default()), ("Waiting tasks", tasks)];
     let charts = charts.into_iter().filter(|(_, series)| !series.is_empty());
-    charts.map(|(title, series)| json!({ "title": title, "unit": "", "series": series }))
+    charts.map(|(title, series)| chart(title, "", series))
 }
 
 /// A strip's `remarks` are each a time and a sentence on why its state changed then.
-fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences) -> Value {
+fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences) -> Json {
     let charts = chronicle.tracks.charts.iter().map(|(chart, tracks)| {
         let tracks = tracks.iter().map(|(name, turns)| {
-            let turns: Value = turns.iter().map(|turn| json!([seconds(turn.t), turn.state, turn.colour])).collect();
-            json!({ "name": printable(name), "turns": turns })
+            let turns = turns.iter().map(|turn| json!([seconds(turn.t), turn.state, turn.colour])).collect();
+            Json::object([("name", printable(name).into()), ("turns", turns)])
         });
         let remarks = chronicle.tracks.remarks_on(chart).iter().map(|(t, happening)| {
             let sentence =
@@ -196,7 +199,7 @@ fn strips(scenario: &Scenario, chronicle: &Chronicle, sentences: &mut Sentences)
             json!([seconds(*t), sentences.add(sentence.tones())])
         });
         let title = chronicle.tracks.title(chart);
-        json!({ "title": title, "tracks": tracks.collect::<Value>(), "remarks": remarks.collect::<Value>() })
+        Json::object([("title", title.into()), ("tracks", tracks.collect()), ("remarks", remarks.collect())])
     });
     charts.collect()
 }

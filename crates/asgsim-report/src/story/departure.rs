@@ -1,10 +1,10 @@
 //! One instance's way out of the group.
 
-use asgsim_engine::event::{Cause, Drainer, EndedBy, HandlerPhase, Rule, StateChange, Step};
+use asgsim_engine::event::{Cause, Drainer, EndedBy, HandlerPhase, Rule, Step};
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{HookResult, InstanceId, Name, State, Zone};
 
-use super::{NodeStory, push_tightly};
+use super::NodeStory;
 
 /// An instance that left: why, and where the time went.
 #[derive(Clone, Debug, PartialEq)]
@@ -182,53 +182,5 @@ impl Departure {
     /// Whether any of its hooks timed out.
     pub fn timed_out(&self) -> bool {
         self.waits.iter().any(|wait| wait.ending.timeout_reason.is_some())
-    }
-
-    /// The ending that let it go, if a hook held it. One that was only cancelled by another's is passed over.
-    pub(super) fn release(&self) -> Option<&Ending> {
-        let endings = || self.waits.iter().map(|wait| &wait.ending);
-        endings().rfind(|ending| ending.by != EndedBy::Cancelled).or(endings().next_back())
-    }
-
-    /// An instance is in this `stage` until an event tells of something that holds it.
-    pub(super) fn begin(
-        place: u64,
-        t: Time,
-        change: &StateChange,
-        motive: Motive,
-        choice: Option<Choice>,
-        stage: Stage,
-    ) -> Self {
-        Self {
-            place,
-            instance: change.instance.clone(),
-            zone: change.zone.clone(),
-            motive,
-            choice,
-            began: t,
-            ended: t,
-            state: change.to,
-            stretches: vec![Stretch { stage, from: t, to: Time::NEVER }],
-            waits: Vec::new(),
-            node: None,
-        }
-    }
-
-    pub(super) fn enter(&mut self, t: Time, stage: Stage) {
-        if self.stretches.last().is_none_or(|current| current.stage != stage) {
-            self.close_stretch(t);
-            push_tightly(&mut self.stretches, Stretch { stage, from: t, to: Time::NEVER });
-        }
-    }
-
-    pub(super) fn end(mut self, t: Time, state: State) -> Self {
-        self.close_stretch(t);
-        Self { ended: t, state, ..self }
-    }
-
-    fn close_stretch(&mut self, t: Time) {
-        if let Some(current) = self.stretches.pop().filter(|current| current.from < t) {
-            self.stretches.push(Stretch { to: t, ..current });
-        }
     }
 }

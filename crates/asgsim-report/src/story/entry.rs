@@ -2,6 +2,7 @@
 
 use asgsim_kernel::Time;
 use asgsim_scenario::InstanceId;
+use smallvec::SmallVec;
 
 use super::Happening;
 use super::importance::Importance;
@@ -23,7 +24,7 @@ pub struct Entry {
     /// How many of those times were only [similar](Happening::is_similar_to) to the happening that is shown.
     pub similar: u64,
     /// The first few instances that it happened to.
-    pub named: Vec<InstanceId>,
+    pub named: SmallVec<[InstanceId; 1]>,
     /// How many different instances it happened to.
     pub instances: u64,
     /// The call that caused it.

@@ -8,25 +8,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use asgsim_engine::ById;
 use asgsim_scenario::InstanceId;
+use smallvec::SmallVec;
 
 /// Names an entry, wherever it stands in the timeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct EntryId(u64);
+pub struct EntryId(u32);
+
+/// Each instance has such a list, so it takes no allocation for as many entries as a simple life has.
+type Entries = SmallVec<[EntryId; 5]>;
 
 #[derive(Debug, Default)]
 pub struct InstanceCounts {
     latest: EntryId,
     /// The entries of each instance to which more can happen.
-    present: ById<Vec<EntryId>>,
+    present: ById<Entries>,
     /// How many of the other instances were in each list of entries.
-    gone: BTreeMap<Vec<EntryId>, u64>,
+    gone: BTreeMap<Entries, u64>,
     /// For an entry that was made part of another, that other.
     merged: BTreeMap<EntryId, EntryId>,
 }
 
 impl InstanceCounts {
     pub fn new_entry(&mut self) -> EntryId {
-        self.latest.0 += 1;
+        // Ids run out only among entries that are left out as soon as they are made, and so are never counted.
+        self.latest.0 = self.latest.0.wrapping_add(1);
         self.latest
     }
 

@@ -12,6 +12,7 @@ mod instance_counts;
 mod losses;
 mod rollout;
 mod timeline;
+mod tracked;
 mod tracker;
 
 use std::collections::BTreeMap;
@@ -158,8 +159,10 @@ impl Story {
 
     /// The departure that a change of state will end, once it is observed.
     pub(crate) fn ended_by(&self, t: Time, change: &StateChange) -> Option<Departure> {
-        let departure = self.tracker.departure(&change.instance).filter(|_| !change.to.is_leaving())?;
-        Some(self.with_node(departure.clone().end(t, change.to)))
+        if change.to.is_leaving() {
+            return None;
+        }
+        self.tracker.departure(t, change).map(|departure| self.with_node(departure))
     }
 
     fn with_node(&self, departure: Departure) -> Departure {
@@ -235,7 +238,7 @@ impl Story {
                 self.timeline.add_rejections(rejections);
             }
             EventKind::Machine { instance, to: Machine::ShuttingDown }
-                if !is_deregistering && tracker.released(instance).is_some() =>
+                if !is_deregistering && tracker.is_released(instance) =>
             {
                 return None;
             }
@@ -264,13 +267,13 @@ impl Story {
 
     fn cut(&self, instance: &InstanceId, cause: LossCause, member: Option<Member>) -> LossReason {
         let is_deregistering = member.is_some_and(|member| member.target == TargetState::Draining);
-        match (cause, self.tracker.released(instance).filter(|_| !is_deregistering)) {
+        match (cause, !is_deregistering && self.tracker.is_released(instance)) {
             (LossCause::Deregistration, _) => LossReason::Deregistration,
             (LossCause::ReplicaStopped, _) => LossReason::ReplicaStopped,
-            (LossCause::Shutdown, Some(departure)) => {
-                departure.release().cloned().map_or(LossReason::NoHook, LossReason::AfterHook)
+            (LossCause::Shutdown, true) => {
+                self.tracker.release(instance).map_or(LossReason::NoHook, LossReason::AfterHook)
             }
-            (LossCause::Shutdown, None) if member.is_none() => LossReason::StillRouted,
+            (LossCause::Shutdown, false) if member.is_none() => LossReason::StillRouted,
             _ => LossReason::Outside(cause),
         }
     }

@@ -127,8 +127,8 @@ impl Timeline {
 
     /// Returns the entry that it has become or joined, unless it is left out.
     fn insert(&mut self, entry: Entry) -> Option<EntryId> {
-        let (new, before) = (self.instance_counts.new_entry(), self.entries.len());
-        let mut joined = Some(self.place(new, entry));
+        let before = self.entries.len();
+        let mut joined = Some(self.place(None, entry));
         let has_grown = self.entries.len() > before;
         while has_grown && self.entries.len() > self.room {
             match (self.compaction, self.merge_window > Span::LONGEST) {
@@ -158,15 +158,16 @@ impl Timeline {
     fn regroup(&mut self, compaction: Compaction, merge_window: Span) {
         (self.compaction, self.merge_window) = (compaction, merge_window);
         for (id, entry) in std::mem::take(&mut self.entries) {
-            let joined = self.place(id, entry);
+            let joined = self.place(Some(id), entry);
             if joined != id {
                 self.instance_counts.merge(id, joined);
             }
         }
     }
 
-    /// Adds an entry to an earlier one, or else by itself, and says which it is now part of.
-    fn place(&mut self, id: EntryId, entry: Entry) -> EntryId {
+    /// Adds an entry to an earlier one, or else by itself, and says which it is now part of. A new entry has no id
+    /// until it stands by itself.
+    fn place(&mut self, id: Option<EntryId>, entry: Entry) -> EntryId {
         if let Some(earlier) =
             self.join_first_attempt(&entry).or_else(|| self.join_alike(&entry)).or_else(|| self.join_similar(&entry))
         {
@@ -178,6 +179,7 @@ impl Timeline {
         } else {
             self.entries.partition_point(|(_, other)| other.first <= entry.first)
         };
+        let id = id.unwrap_or_else(|| self.instance_counts.new_entry());
         self.entries.insert(at, (id, entry));
         id
     }
