@@ -6,7 +6,7 @@ use asgsim_engine::{Event, Observer};
 use asgsim_scenario::{Span, Time};
 
 use crate::cluster::Cluster;
-use crate::invariants::{self, Settles};
+use crate::invariants::{self, BuiltIn, Settles};
 use crate::{EventContext, Invariant, View};
 
 /// One fault can break a rule at every event from then on, and only the first few reports help.
@@ -36,6 +36,8 @@ impl fmt::Display for Violation {
 #[derive(Clone)]
 pub struct Checker {
     view: View,
+    built_in: BuiltIn,
+    /// Those that only some runs have.
     invariants: Vec<Box<dyn Invariant>>,
     violations: Vec<Violation>,
 }
@@ -43,7 +45,7 @@ pub struct Checker {
 impl Checker {
     /// A checker of the invariants that hold in every valid scenario.
     pub fn new() -> Self {
-        Self { view: View::default(), invariants: invariants::built_in(), violations: Vec::new() }
+        Self { view: View::default(), built_in: BuiltIn::default(), invariants: Vec::new(), violations: Vec::new() }
     }
 
     /// Also requires the group to be at rest when the duration ends, if `quiet` has passed since the last action or
@@ -80,12 +82,15 @@ impl Observer for Checker {
         }
         let subject = event.kind.instance().and_then(|id| self.view.members().get(id));
         let context = EventContext { t: event.t, event: &event.kind, view: &self.view, subject };
+        let mut report = |invariant, message| {
+            if self.violations.len() < MOST_VIOLATIONS || self.violations.iter().all(|it| it.invariant != invariant) {
+                self.violations.push(Violation { invariant, t: event.t, message });
+            }
+        };
+        self.built_in.check(&context, &mut report);
         for invariant in &mut self.invariants {
-            if let Err(message) = invariant.check(&context)
-                && (self.violations.len() < MOST_VIOLATIONS
-                    || self.violations.iter().all(|it| it.invariant != invariant.name()))
-            {
-                self.violations.push(Violation { invariant: invariant.name(), t: event.t, message });
+            if let Err(message) = invariant.check(&context) {
+                report(invariant.name(), message);
             }
         }
         self.view.apply(event);

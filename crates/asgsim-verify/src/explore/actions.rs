@@ -107,7 +107,7 @@ pub(super) fn may_answer(scenario: &Scenario, hook: &Hook) -> bool {
 /// An intent, and all that is known of the moment on which it falls.
 pub(super) struct ActionContext<'a> {
     pub scenario: &'a Scenario,
-    pub snapshot: Snapshot<'a>,
+    pub snapshot: Snapshot,
     pub intent: &'a Intent,
     /// The instance that the moment is about.
     pub focus: Option<&'a InstanceId>,
@@ -127,12 +127,12 @@ impl ActionContext<'_> {
             // With this one suspended no new instance ever gets traffic, which breaks any group behind a balancer.
             let is_allowed = |process: &Process| listed.is_some() || *process != Process::AddToLoadBalancer;
             let allowed = listed.unwrap_or(self.scenario.provider.rules().processes).iter().copied().filter(is_allowed);
-            let fit = allowed.filter(|process| snapshot.group.suspended_processes.contains(process) == suspended);
+            let fit = allowed.filter(|process| snapshot.group().suspended_processes.contains(process) == suspended);
             subject.among(fit).map(|process| vec![process])
         };
         Some(match name {
             "set-desired-capacity" => {
-                let desired_capacity = self.another_capacity(snapshot.group.min_size, snapshot.group.max_size)?;
+                let desired_capacity = self.another_capacity(snapshot.group().min_size, snapshot.group().max_size)?;
                 Command::SetDesiredCapacity { desired_capacity, honor_cooldown: false }
             }
             "update-auto-scaling-group" => Command::UpdateAutoScalingGroup(Box::new(self.update()?)),
@@ -165,7 +165,7 @@ impl ActionContext<'_> {
                 launch_configuration: None,
                 ..subject.among(self.scenario.stack_updates())?.clone()
             })),
-            "rebalance-instances" if snapshot.group.balances_zones => Command::RebalanceInstances {},
+            "rebalance-instances" if snapshot.group().balances_zones => Command::RebalanceInstances {},
             "disable-scaling-group" => Command::DisableScalingGroup {},
             "enable-scaling-group" => Command::EnableScalingGroup {},
             "delete-auto-scaling-group" => Command::DeleteAutoScalingGroup { force_delete: true },
@@ -186,7 +186,7 @@ impl ActionContext<'_> {
 
     /// A new bound within the scenario's own, a new template, or one of its zones taken away or given back.
     fn update(&self) -> Option<GroupKeys> {
-        let (first, now, none) = (&self.scenario.group, self.snapshot.group, GroupKeys::default);
+        let (first, now, none) = (&self.scenario.group, self.snapshot.group(), GroupKeys::default);
         let bound = self.another_capacity(first.min_size, first.max_size).map(|size| {
             let (min_size, max_size) =
                 if size > self.snapshot.desired { (Some(size), None) } else { (None, Some(size)) };
@@ -205,7 +205,7 @@ impl ActionContext<'_> {
     }
 
     fn next_template(&self) -> Option<LaunchTemplate> {
-        let Some(LaunchSource::Template(template)) = &self.snapshot.group.launches_from else { return None };
+        let Some(LaunchSource::Template(template)) = &self.snapshot.group().launches_from else { return None };
         let Version::Number(version) = template.version else { return None };
         Some(LaunchTemplate { name: template.name.clone(), version: Version::Number(version.checked_add(1)?) })
     }
@@ -228,7 +228,7 @@ impl ActionContext<'_> {
                 should_decrement_desired_capacity: Some(self.decrements()),
                 lifecycle_hook: false,
             },
-            "attach-instances" if self.snapshot.desired < self.snapshot.group.max_size => Command::AttachInstances {
+            "attach-instances" if self.snapshot.desired < self.snapshot.group().max_size => Command::AttachInstances {
                 instance_ids: vec![self.instance(|it, _| it == State::Detached)?],
                 entrusted: false,
                 lifecycle_hook: false,
@@ -261,7 +261,7 @@ impl ActionContext<'_> {
         };
         let node = |is_cordoned: bool| {
             let nodes = self.snapshot.nodes.iter().filter(|(_, cordoned)| **cordoned == is_cordoned);
-            self.choose(nodes.map(|(id, _)| (*id, ()))).map(|(id, ())| Target::Id(id.clone()))
+            self.choose(nodes.map(|(id, _)| (id, ()))).map(|(id, ())| Target::Id(id.clone()))
         };
         Some(match name {
             "drain" => Command::Drain(Drain::of(node(false)?).into()),
@@ -286,7 +286,7 @@ impl ActionContext<'_> {
     }
 
     fn decrements(&self) -> bool {
-        self.intent.flag && self.snapshot.desired > self.snapshot.group.min_size
+        self.intent.flag && self.snapshot.desired > self.snapshot.group().min_size
     }
 
     fn on_hook(&self, name: &str) -> Option<Command> {
@@ -336,7 +336,7 @@ impl ActionContext<'_> {
             self.scenario.lifecycle_hooks.iter().any(|hook| hook.name == *name && !may_answer(self.scenario, hook))
         };
         let open = self.snapshot.waits.iter().filter(|(_, hook)| !is_barred(hook));
-        let (id, hook) = self.choose(open.copied())?;
+        let (id, hook) = self.choose(open.map(|(id, hook)| (id, hook)))?;
         Some((Some(id.clone().into()), hook.clone()))
     }
 
@@ -359,7 +359,7 @@ impl ActionContext<'_> {
                 notice_after: self.scenario.faults.iter().find_map(|fault| fault.notice_after.clone()),
             },
             "zone-outage" => Command::ZoneOutage {
-                zone: self.intent.subject.among(&self.snapshot.group.availability_zones)?.clone(),
+                zone: self.intent.subject.among(&self.snapshot.group().availability_zones)?.clone(),
                 lasts,
             },
             _ => return None,

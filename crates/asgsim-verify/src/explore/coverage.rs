@@ -33,18 +33,16 @@ impl Coverage {
         added.iter().for_each(|action| *self.actions.entry(action.command.name()).or_default() += 1);
     }
 
-    pub(super) fn add_run(&mut self, events: &[Event]) {
-        for event in events {
-            match &event.kind {
-                EventKind::State(change) => {
-                    self.states.insert(change.to);
-                    self.causes.extend(change.cause);
-                }
-                EventKind::Hook { hook, phase: HookPhase::Ended { result, by }, .. } => {
-                    self.endings.insert((hook.clone(), *by, *result));
-                }
-                _ => {}
+    pub(super) fn add_event(&mut self, event: &Event) {
+        match &event.kind {
+            EventKind::State(change) => {
+                self.states.insert(change.to);
+                self.causes.extend(change.cause);
             }
+            EventKind::Hook { hook, phase: HookPhase::Ended { result, by }, .. } => {
+                self.endings.insert((hook.clone(), *by, *result));
+            }
+            _ => {}
         }
     }
 

@@ -7,6 +7,9 @@ use proptest::sample::select;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
+/// The seconds between an action and the moment or the action that it is near. A gap shrinks toward the first.
+pub(super) const GAPS: [u64; 7] = [60, 300, 30, 5, 1, 1, 0];
+
 /// A position in a list or a range, as a fraction of its length. It shrinks toward the start.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fraction(u16);
@@ -57,7 +60,7 @@ pub(super) struct Intent {
 /// The intents of the case with this seed, and the ways to simplify them.
 pub(super) fn draw(seed: u64, most: usize) -> impl ValueTree<Value = Vec<Intent>> {
     let fraction = || any::<u16>().prop_map(Fraction);
-    let gap = || select(&[60, 300, 30, 5, 1, 1, 0]).prop_map(Span::from_secs);
+    let gap = || select(&GAPS).prop_map(Span::from_secs);
     let when = prop_oneof![
         2 => Just(When::Anywhere),
         1 => gap().prop_map(When::Next),

@@ -20,6 +20,7 @@
 mod actions;
 mod coverage;
 mod intent;
+mod log;
 mod moments;
 mod recurrence;
 mod runner;
@@ -139,8 +140,8 @@ impl<'a> Explorer<'a> {
         let search = Search::new(self)?;
         let (mut coverage, mut failed) = (search.empty_coverage(), None);
         let seed = self.scenario.seed;
-        if let Ending::Finished(plain) = trial::run(&search, self.scenario, seed, &[], self.interrupted)? {
-            coverage.add_run(&plain.events);
+        if let Ending::Finished(plain) = trial::run(&search, self.scenario, seed, &[], 0, self.interrupted)? {
+            coverage.merge(&plain.log.reached);
             coverage.cases = 1;
             failed = plain.counterexample(None, seed, &[]).map(|found| (0, found));
             (self.ran)();

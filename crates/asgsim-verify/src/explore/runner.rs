@@ -7,11 +7,14 @@ use asgsim_scenario::{Action, Scenario};
 
 use super::intent::Intent;
 use super::search::Search;
-use super::trial::{self, Ending, IsCancelled, Trial};
+use super::trial::{self, Ending, IsCancelled, PastRun, Trial};
 use super::{Check, Counterexample, Coverage};
 
 /// Past this, the oldest runs are forgotten, and made again if they are needed.
-const MOST_CACHED_EVENTS: usize = 1_000_000;
+pub(super) const MOST_CACHED_EVENTS: usize = 1_000_000;
+
+/// A run with more events than this keeps none. It is made again, as far as needed, to choose an action.
+const MOST_EVENTS_OF_A_RUN: usize = 100_000;
 
 /// Makes the runs of a case, and can cache them.
 pub(super) struct CaseRunner<'a> {
@@ -20,6 +23,8 @@ pub(super) struct CaseRunner<'a> {
     /// The latest runs, newest first.
     recent: VecDeque<(RunKey, Option<Rc<Trial>>)>,
     cache_size: usize,
+    /// How many events a run may keep.
+    room: usize,
 }
 
 /// All that decides a run: whether it is of the approximation, its seed, and the actions added.
@@ -27,12 +32,23 @@ type RunKey = (bool, u64, Vec<Action>);
 
 impl<'a> CaseRunner<'a> {
     pub fn new(search: &'a Search<'a>) -> Self {
-        Self { search, coverage: search.empty_coverage(), recent: VecDeque::new(), cache_size: 0 }
+        Self {
+            search,
+            coverage: search.empty_coverage(),
+            recent: VecDeque::new(),
+            cache_size: 0,
+            room: MOST_EVENTS_OF_A_RUN,
+        }
     }
 
     /// Caches two cases' worth of runs, since most steps of shrinking change an intent but not its action.
     pub fn caching(self) -> Self {
         Self { cache_size: 2 * (self.search.scenario.explore.max_actions as usize + 2), ..self }
+    }
+
+    /// Lets each run keep so many events. It changes no result.
+    pub fn keeping(self, room: usize) -> Self {
+        Self { room, ..self }
     }
 
     /// Adds an action for each intent, and says whether the check that is `sought` fails or, if none is, any does.
@@ -87,7 +103,9 @@ impl<'a> CaseRunner<'a> {
             if enough(&latest) || is_cancelled() {
                 break;
             }
-            let Some(action) = self.search.resolve(intent, &latest.events, last) else { continue };
+            let (search, scenario) = (self.search, approximation.unwrap_or(self.search.scenario));
+            let run = PastRun { trial: &latest, search, scenario, seed, added: &added, is_cancelled };
+            let Some(action) = search.resolve(intent, &run, last) else { continue };
             let (at, mut more) = (action.at, added.clone());
             more.insert(added.partition_point(|other| other.at <= at), action);
             if let Some(trial) = self.run(approximation, seed, &more, is_cancelled) {
@@ -110,7 +128,7 @@ impl<'a> CaseRunner<'a> {
         let trial = known.map_or_else(|| self.simulate(approximation, seed, added, is_cancelled), |(_, trial)| trial);
         self.recent.push_front((key, trial.clone()));
         self.recent.truncate(self.cache_size);
-        let events = |(_, trial): &(_, Option<Rc<Trial>>)| trial.as_ref().map_or(0, |trial| trial.events.len());
+        let events = |(_, trial): &(_, Option<Rc<Trial>>)| trial.as_ref().map_or(0, |trial| trial.log.events_kept());
         while self.recent.iter().map(events).sum::<usize>() > MOST_CACHED_EVENTS {
             self.recent.pop_back();
         }
@@ -124,17 +142,57 @@ impl<'a> CaseRunner<'a> {
         added: &[Action],
         is_cancelled: IsCancelled<'_>,
     ) -> Option<Rc<Trial>> {
-        match trial::run(self.search, approximation.unwrap_or(self.search.scenario), seed, added, is_cancelled) {
+        match trial::run(
+            self.search,
+            approximation.unwrap_or(self.search.scenario),
+            seed,
+            added,
+            self.room,
+            is_cancelled,
+        ) {
             Ok(Ending::Finished(trial)) => {
                 if approximation.is_none() {
-                    self.coverage.add_run(&trial.events);
+                    self.coverage.merge(&trial.log.reached);
                 }
-                return Some(Rc::new(trial));
+                return Some(Rc::from(trial));
             }
             Ok(Ending::ActionRefused) => self.coverage.refused += 1,
             Ok(Ending::Cancelled) => {}
             Err(error) => self.coverage.add_unfinished(seed, error),
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::strategy::ValueTree;
+
+    use super::*;
+    use crate::explore::Explorer;
+
+    #[test]
+    fn a_run_that_keeps_no_events_gets_the_same_actions_as_one_that_keeps_all() {
+        let scenario: Scenario = r#"
+            duration = "6h"
+            group = { min_size = 1, max_size = 9, desired_capacity = 4, availability_zones = ["a", "b"] }
+            lifecycle_hooks = [{ name = "drain", transition = "terminating", heartbeat_timeout = "10m" }]
+            faults = [{ do = "crash-instance", every = "3h" }]"#
+            .parse()
+            .unwrap();
+        let explorer = Explorer::new(&scenario);
+        let search = Search::new(&explorer).unwrap();
+        let mut actions = 0;
+        for case in 1..60 {
+            let intents = search.intents(case).current();
+            let [(added, whole), (added_again, short)] = [usize::MAX, 10].map(|room| {
+                let mut runner = CaseRunner::new(&search).keeping(room);
+                runner.build(None, search.seed(case), &intents, |_| false, &|| false).unwrap()
+            });
+            assert!(whole.log.events_kept() > 10 && short.log.events_kept() == 0);
+            assert_eq!((&added, &whole.log.reached), (&added_again, &short.log.reached), "case {case}");
+            actions += added.len();
+        }
+        assert!(actions > 100, "{actions}");
     }
 }

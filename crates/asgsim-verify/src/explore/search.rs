@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use asgsim_engine::{Event, MemoryBudget, ObserverFactory, RunError};
+use asgsim_engine::{MemoryBudget, ObserverFactory, RunError};
 use asgsim_scenario::{Action, Scenario, Span, Time, WorkKind, Workload};
 use proptest::strategy::ValueTree;
 
 use super::actions::{self, ActionContext};
 use super::intent::{self, Intent};
 use super::snapshot::Snapshot;
-use super::trial::Invariants;
+use super::trial::{Invariants, PastRun};
 use super::{Coverage, Explorer, moments};
 
 /// With so many requests in a run, simulating them is nearly all of its cost.
@@ -59,10 +59,11 @@ impl<'a> Search<'a> {
         intent::draw(self.seed(case), self.scenario.explore.max_actions as usize)
     }
 
-    /// The action that an intent comes to in a run with these events. `last` is the time of the one added before.
-    pub fn resolve(&self, intent: &Intent, events: &[Event], last: Option<Time>) -> Option<Action> {
-        let (at, focus) = moments::aim(intent, events, &self.window, last);
-        let context = ActionContext { scenario: self.scenario, snapshot: Snapshot::at(at, events), intent, focus };
+    /// The action that an intent comes to in this run. `last` is the time of the one added before.
+    pub fn resolve(&self, intent: &Intent, run: &PastRun<'_>, last: Option<Time>) -> Option<Action> {
+        let (at, focus) = moments::aim(intent, run, last);
+        let snapshot = run.read(Snapshot::at(at))?;
+        let context = ActionContext { scenario: self.scenario, snapshot, intent, focus: focus.as_ref() };
         let possible = self.allowed.iter().filter_map(|name| context.command(name));
         intent.action.among(possible).map(|command| Action::new(at, command))
     }

@@ -4,7 +4,7 @@ use asgsim_scenario::{Action, Span, Time};
 use proptest::strategy::ValueTree;
 
 use super::Counterexample;
-use super::runner::CaseRunner;
+use super::runner::{CaseRunner, MOST_CACHED_EVENTS};
 use super::search::Search;
 use super::trial::IsCancelled;
 
@@ -20,7 +20,8 @@ pub(super) fn shrink(
     mut best: Counterexample,
     stop: IsCancelled<'_>,
 ) -> Counterexample {
-    let mut runner = CaseRunner::new(search).caching();
+    // Shrinking reads the same runs hundreds of times, and on one thread, so it gives their events more room.
+    let mut runner = CaseRunner::new(search).caching().keeping(MOST_CACHED_EVENTS / 2);
     let mut intents = search.intents(case);
     let mut goes_on = !best.added.is_empty() && intents.simplify();
     for _ in 0..MOST_STEPS {

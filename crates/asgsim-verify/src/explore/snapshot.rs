@@ -6,40 +6,55 @@ use asgsim_engine::event::{Fleet, GroupSettings, HookPhase, Machine, NodeState, 
 use asgsim_engine::{Event, EventKind};
 use asgsim_scenario::{InstanceId, Name, Time};
 
-pub(super) struct Snapshot<'a> {
-    pub group: &'a GroupSettings,
+use super::log::Reader;
+
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    t: Time,
+    group: Option<Box<GroupSettings>>,
     pub desired: u32,
     /// It includes the instances that have left, since one that was detached can be attached again.
     pub fleet: Fleet,
-    pub waits: BTreeSet<(&'a InstanceId, &'a Name)>,
+    pub waits: BTreeSet<(InstanceId, Name)>,
     /// The nodes whose machine runs, each with whether it is cordoned.
-    pub nodes: BTreeMap<&'a InstanceId, bool>,
+    pub nodes: BTreeMap<InstanceId, bool>,
     /// The rollout that is under way, if one is.
     pub rollout: Option<(RolloutKind, RolloutStatus)>,
 }
 
-impl<'a> Snapshot<'a> {
-    pub fn at(t: Time, events: &'a [Event]) -> Self {
-        let (mut group, mut desired, mut rollout) = (None, 0, None);
-        let (mut fleet, mut waits, mut nodes) = (Fleet::keeping_departed(), BTreeSet::new(), BTreeMap::new());
-        for event in events.iter().take_while(|event| event.t <= t) {
-            fleet.apply(&event.kind);
-            match &event.kind {
-                EventKind::Group(settings) => group = Some(&**settings),
-                EventKind::Desired { to, .. } => desired = *to,
-                EventKind::Hook { instance, hook, phase: HookPhase::Ended { .. }, .. } => {
-                    waits.remove(&(instance, hook));
-                }
-                EventKind::Hook { instance, hook, .. } => _ = waits.insert((instance, hook)),
-                EventKind::Node(node) if matches!(node.to, NodeState::Ready | NodeState::Cordoned) => {
-                    nodes.insert(&node.instance, node.to == NodeState::Cordoned);
-                }
-                EventKind::Machine { instance, to } if *to != Machine::Running => _ = nodes.remove(instance),
-                EventKind::Rollout(change) => rollout = (!change.to.has_ended()).then_some((change.kind, change.to)),
-                _ => {}
-            }
+impl Reader for Snapshot {
+    fn read(&mut self, event: &Event) -> bool {
+        if event.t > self.t {
+            return false;
         }
-        Self { group: group.expect("a run starts with the group's settings"), desired, fleet, waits, nodes, rollout }
+        self.fleet.apply(&event.kind);
+        match &event.kind {
+            EventKind::Group(settings) => self.group = Some(settings.clone()),
+            EventKind::Desired { to, .. } => self.desired = *to,
+            EventKind::Hook { instance, hook, phase: HookPhase::Ended { .. }, .. } => {
+                self.waits.remove(&(instance.clone(), hook.clone()));
+            }
+            EventKind::Hook { instance, hook, .. } => _ = self.waits.insert((instance.clone(), hook.clone())),
+            EventKind::Node(node) if matches!(node.to, NodeState::Ready | NodeState::Cordoned) => {
+                self.nodes.insert(node.instance.clone(), node.to == NodeState::Cordoned);
+            }
+            EventKind::Machine { instance, to } if *to != Machine::Running => _ = self.nodes.remove(instance),
+            EventKind::Rollout(change) => self.rollout = (!change.to.has_ended()).then_some((change.kind, change.to)),
+            _ => {}
+        }
+        true
+    }
+}
+
+impl Snapshot {
+    /// A snapshot that has yet to read the events up to this time.
+    pub fn at(t: Time) -> Self {
+        let (group, desired, waits, nodes, rollout) = Default::default();
+        Self { t, group, desired, fleet: Fleet::keeping_departed(), waits, nodes, rollout }
+    }
+
+    pub fn group(&self) -> &GroupSettings {
+        self.group.as_ref().expect("a run starts with the group's settings")
     }
 
     /// Whether there is a refresh that can still be rolled back or cancelled.

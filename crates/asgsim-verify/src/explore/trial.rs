@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 
 use asgsim_engine::event::DesiredCause;
 use asgsim_engine::{Event, EventKind, Observer, ObserverFactory, RunError, Verdict};
-use asgsim_scenario::{Action, Expectation, Footprint, MetricKey, Scenario, Time};
+use asgsim_scenario::{Action, Expectation, MetricKey, Scenario, Time};
 
 use super::Counterexample;
+use super::log::{Log, Reader, Reading};
 use super::search::Search;
 use crate::{Checker, Invariant, Violation};
 
@@ -48,7 +49,7 @@ impl fmt::Display for Check {
 
 /// A finished run.
 pub(super) struct Trial {
-    pub events: Vec<Event>,
+    pub log: Log,
     /// The checks that it failed, each invariant with its violation.
     failures: Vec<(Check, Option<Violation>)>,
 }
@@ -88,7 +89,7 @@ impl Invariants {
 }
 
 pub(super) enum Ending {
-    Finished(Trial),
+    Finished(Box<Trial>),
     /// The provider refused an added action, or one took the desired capacity past the user's limits.
     ActionRefused,
     Cancelled,
@@ -104,20 +105,22 @@ pub(super) fn amended(scenario: &Scenario, seed: u64, added: &[Action]) -> Scena
 /// Says when a run is no longer wanted.
 pub(super) type IsCancelled<'a> = &'a dyn Fn() -> bool;
 
-/// Runs a scenario with actions added, for no longer than the run can be of use.
+/// Runs a scenario with actions added, for no longer than the run can be of use. Its events are kept if there is
+/// `room` for them all.
 pub(super) fn run(
     search: &Search<'_>,
     scenario: &Scenario,
     seed: u64,
     added: &[Action],
+    room: usize,
     is_cancelled: IsCancelled<'_>,
 ) -> Result<Ending, RunError> {
-    let (outcome, (_, checker, action_check, log)) =
+    let (outcome, (_, checker, action_check, log, _)) =
         search.memory.run(&amended(scenario, seed, added), seed, || {
             let capacities = scenario.explore.desired_capacity.within(0, u32::MAX);
             let action_check = AddedActionCheck { added, capacities, call: None, is_allowed: true };
-            let log = EventLog { events: Vec::new(), is_cancelled };
-            (search.policy.map(ObserverFactory::make), search.invariants.checker.clone(), action_check, log)
+            let (log, until) = (Log::new(room, &search.window), UntilCancelled(is_cancelled));
+            (search.policy.map(ObserverFactory::make), search.invariants.checker.clone(), action_check, log, until)
         })?;
     if is_cancelled() {
         return Ok(Ending::Cancelled);
@@ -126,7 +129,34 @@ pub(super) fn run(
         return Ok(Ending::ActionRefused);
     }
     let failures = search.invariants.failures(checker.finish(), &outcome.expectations);
-    Ok(Ending::Finished(Trial { events: log.events, failures }))
+    Ok(Ending::Finished(Box::new(Trial { log, failures })))
+}
+
+/// A finished run, with all that it takes to make it again.
+pub(super) struct PastRun<'a> {
+    pub trial: &'a Trial,
+    pub search: &'a Search<'a>,
+    pub scenario: &'a Scenario,
+    pub seed: u64,
+    pub added: &'a [Action],
+    pub is_cancelled: IsCancelled<'a>,
+}
+
+impl PastRun<'_> {
+    /// The reader once it has read the run's events, unless the run had to be made again and did not end.
+    pub fn read<R: Reader>(&self, mut reader: R) -> Option<R> {
+        if let Some(events) = &self.trial.log.events {
+            _ = events.iter().all(|event| reader.read(event));
+            return Some(reader);
+        }
+        let observers = || {
+            let reading = Reading { reader: reader.clone(), wants_more: true };
+            (self.search.policy.map(ObserverFactory::make), reading, UntilCancelled(self.is_cancelled))
+        };
+        let scenario = amended(self.scenario, self.seed, self.added);
+        let (_, (_, reading, _)) = self.search.memory.run(&scenario, self.seed, observers).ok()?;
+        (!(self.is_cancelled)()).then_some(reading.reader)
+    }
 }
 
 /// Watches whether the provider takes every added action, and each keeps to the user's limits.
@@ -158,22 +188,13 @@ impl Observer for AddedActionCheck<'_> {
     }
 }
 
-/// Keeps a run's events, for as long as the run is wanted.
-struct EventLog<'a> {
-    events: Vec<Event>,
-    is_cancelled: IsCancelled<'a>,
-}
+/// Ends a run once it is no longer wanted.
+struct UntilCancelled<'a>(IsCancelled<'a>);
 
-impl Observer for EventLog<'_> {
-    fn observe(&mut self, event: &Event) {
-        self.events.push(event.clone());
-    }
-
-    fn footprint(&self) -> Footprint {
-        Footprint::of_events(self.events.len())
-    }
+impl Observer for UntilCancelled<'_> {
+    fn observe(&mut self, _: &Event) {}
 
     fn keep_going(&mut self, _: Time) -> bool {
-        !(self.is_cancelled)()
+        !(self.0)()
     }
 }

@@ -9,7 +9,7 @@ use asgsim_scenario::{Process, Provider};
 use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct HealthyBand;
 
 impl Invariant for HealthyBand {

@@ -7,7 +7,7 @@ use asgsim_scenario::Market;
 use super::{EventContext, Invariant, Verdict, ensure};
 use crate::view::View;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ScalesTowardDesired;
 
 impl Invariant for ScalesTowardDesired {

@@ -6,7 +6,7 @@ use asgsim_scenario::Controller;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct LossesHaveCauses;
 
 impl Invariant for LossesHaveCauses {

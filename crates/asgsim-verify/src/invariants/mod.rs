@@ -38,32 +38,49 @@ use crate::{EventContext, Invariant};
 /// What is wrong, if anything is.
 pub(crate) type Verdict = Result<(), String>;
 
-/// The invariants that hold in every valid scenario.
-pub(crate) fn built_in() -> Vec<Box<dyn Invariant>> {
-    vec![
-        Box::new(time::TimeAdvances),
-        Box::new(transitions::LegalTransitions),
-        Box::new(machines::LegalMachines),
-        Box::new(protection::ProtectionHolds),
-        Box::new(zones::ZoneBalance),
-        Box::new(waits::WaitLimits::default()),
-        Box::new(suspension::SuspensionHolds::default()),
-        Box::new(desired::DesiredWithinBounds::default()),
-        Box::new(capacity::ScalesTowardDesired),
-        Box::new(base::BaseHolds::default()),
-        Box::new(band::HealthyBand),
-        Box::new(placement::LaunchesInWorkingZones::default()),
-        Box::new(refresh::RefreshStatusOrder),
-        Box::new(rollout::RolloutCourse::default()),
-        Box::new(pool::PoolHolds),
-        Box::new(forecast::ForecastHolds::default()),
-        Box::new(spot::SpotNoticeHolds::default()),
-        Box::new(draining::DrainsBeforeHook),
-        Box::new(serving::ServingAreAlive),
-        Box::new(losses::LossesHaveCauses),
-        Box::new(work::WorkAddsUp::default()),
-        Box::new(end::DeparturesFinish),
-    ]
+/// Declares [`BuiltIn`]. Each invariant passes over most events, so a call through a pointer would be most of its cost.
+macro_rules! built_in {
+    ($($module:ident::$invariant:ident,)+) => {
+        /// The invariants that hold in every valid scenario.
+        #[derive(Clone, Default)]
+        pub(crate) struct BuiltIn {
+            $($module: $module::$invariant,)+
+        }
+
+        impl BuiltIn {
+            /// Shows an event to each in turn, and reports the name and the message of each that it breaks.
+            pub fn check(&mut self, context: &EventContext<'_>, mut report: impl FnMut(&'static str, String)) {
+                $(if let Err(message) = self.$module.check(context) {
+                    report(self.$module.name(), message);
+                })+
+            }
+        }
+    };
+}
+
+built_in! {
+    time::TimeAdvances,
+    transitions::LegalTransitions,
+    machines::LegalMachines,
+    protection::ProtectionHolds,
+    zones::ZoneBalance,
+    waits::WaitLimits,
+    suspension::SuspensionHolds,
+    desired::DesiredWithinBounds,
+    capacity::ScalesTowardDesired,
+    base::BaseHolds,
+    band::HealthyBand,
+    placement::LaunchesInWorkingZones,
+    refresh::RefreshStatusOrder,
+    rollout::RolloutCourse,
+    pool::PoolHolds,
+    forecast::ForecastHolds,
+    spot::SpotNoticeHolds,
+    draining::DrainsBeforeHook,
+    serving::ServingAreAlive,
+    losses::LossesHaveCauses,
+    work::WorkAddsUp,
+    end::DeparturesFinish,
 }
 
 /// Those that hold wherever there are replicas. A run without any is spared them.
@@ -105,7 +122,7 @@ impl<'a> EventContext<'a> {
     }
 
     fn begins(&self, phase: RunPhase) -> bool {
-        *self.event == EventKind::Run { phase }
+        matches!(self.event, EventKind::Run { phase: begun } if *begun == phase)
     }
 }
 

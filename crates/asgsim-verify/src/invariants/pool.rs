@@ -6,7 +6,7 @@ use asgsim_scenario::State;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct PoolHolds;
 
 impl Invariant for PoolHolds {

@@ -5,7 +5,7 @@ use asgsim_scenario::State;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ProtectionHolds;
 
 impl Invariant for ProtectionHolds {

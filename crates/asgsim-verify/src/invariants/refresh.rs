@@ -6,7 +6,7 @@ use asgsim_engine::event::{Cause, StateChange};
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct RefreshStatusOrder;
 
 impl Invariant for RefreshStatusOrder {

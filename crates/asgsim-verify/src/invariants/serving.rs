@@ -4,7 +4,7 @@ use asgsim_engine::EventKind;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ServingAreAlive;
 
 impl Invariant for ServingAreAlive {

@@ -2,7 +2,7 @@
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct TimeAdvances;
 
 impl Invariant for TimeAdvances {

@@ -3,23 +3,35 @@
 use asgsim_engine::event::{EndedBy, HookPhase, RunPhase, StateChange};
 use asgsim_engine::{ById, EventKind};
 use asgsim_scenario::{InstanceId, Name, Span, State, Time};
+use smallvec::SmallVec;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
 #[derive(Clone, Default)]
 pub(super) struct WaitLimits {
     /// The waits of each instance that has any.
-    open: ById<Vec<Wait>>,
+    open: ById<Waits>,
+    hooks: Vec<Name>,
 }
+
+/// A whole fleet can wait at once, most often for one hook, so that takes no allocation.
+type Waits = SmallVec<[Wait; 1]>;
 
 #[derive(Clone)]
 struct Wait {
-    hook: Name,
+    /// Its place in the list of hooks.
+    hook: u32,
     heartbeat_timeout: Span,
     began: Time,
     /// The last heartbeat, or the start.
     last_heartbeat: Time,
     heartbeats: u32,
+}
+
+impl WaitLimits {
+    fn hook_of(&self, wait: &Wait) -> &Name {
+        &self.hooks[wait.hook as usize]
+    }
 }
 
 impl Invariant for WaitLimits {
@@ -32,46 +44,48 @@ impl Invariant for WaitLimits {
             EventKind::Hook { instance, hook, phase, deadline } => {
                 let member =
                     context.subject.ok_or_else(|| format!("{instance} waits for {hook}, outside the group"))?;
+                let place = self.hooks.iter().position(|known| known == hook).unwrap_or_else(|| {
+                    self.hooks.push(hook.clone());
+                    self.hooks.len() - 1
+                }) as u32;
                 let waits = self.open.entry(instance.clone()).or_default();
-                let verdict =
-                    check_phase(context, instance, member.state, waits.iter().find(|it| it.hook == *hook), hook, phase);
-                follow(context, waits, hook, phase, *deadline);
+                let wait = waits.iter().find(|it| it.hook == place);
+                let verdict = check_phase(context, instance, member.state, wait, hook, phase);
+                follow(context, waits, place, phase, *deadline);
                 if waits.is_empty() {
                     self.open.swap_remove(instance);
                 }
                 verdict
             }
             EventKind::State(StateChange { instance, to, .. }) => match self.open.get(instance) {
-                Some(waits) => Err(format!("{instance} is {to} while {} still holds it", waits[0].hook)),
+                Some(waits) => Err(format!("{instance} is {to} while {} still holds it", self.hook_of(&waits[0]))),
                 None => Ok(()),
             },
             // A wait that gets no further event can be caught only here.
-            _ if context.begins(RunPhase::Stopped) => self
-                .open
-                .iter()
-                .try_for_each(|(id, waits)| waits.iter().try_for_each(|wait| check_within_limit(context, id, wait))),
+            _ if context.begins(RunPhase::Stopped) => self.open.iter().try_for_each(|(id, waits)| {
+                waits.iter().try_for_each(|wait| check_within_limit(context, id, wait, self.hook_of(wait)))
+            }),
             _ => Ok(()),
         }
     }
 }
 
 /// Updates the open waits from an event, whether or not that event was valid.
-fn follow(context: &EventContext<'_>, waits: &mut Vec<Wait>, hook: &Name, phase: &HookPhase, deadline: Time) {
+fn follow(context: &EventContext<'_>, waits: &mut Waits, hook: u32, phase: &HookPhase, deadline: Time) {
     let (t, rules) = (context.t, context.view.rules());
     match *phase {
         HookPhase::Started { heartbeat_timeout, .. } => {
-            waits.reserve_exact(1);
-            waits.push(Wait { hook: hook.clone(), heartbeat_timeout, began: t, last_heartbeat: t, heartbeats: 0 });
+            waits.push(Wait { hook, heartbeat_timeout, began: t, last_heartbeat: t, heartbeats: 0 });
         }
         HookPhase::Heartbeat => {
-            let Some(wait) = waits.iter_mut().find(|wait| wait.hook == *hook) else { return };
+            let Some(wait) = waits.iter_mut().find(|wait| wait.hook == hook) else { return };
             (wait.last_heartbeat, wait.heartbeats) = (t, wait.heartbeats.saturating_add(1));
             let left = deadline - t;
             if rules.heartbeats_name_timeouts && left <= (rules.longest_wait)(left) {
                 wait.heartbeat_timeout = left;
             }
         }
-        HookPhase::Ended { .. } => waits.retain(|wait| wait.hook != *hook),
+        HookPhase::Ended { .. } => waits.retain(|wait| wait.hook != hook),
     }
 }
 
@@ -90,7 +104,7 @@ fn check_phase(
         return Ok(());
     }
     let wait = wait.ok_or_else(|| format!("{hook} does not hold {id}"))?;
-    check_within_limit(context, id, wait)?;
+    check_within_limit(context, id, wait, hook)?;
     match phase {
         HookPhase::Heartbeat => {
             let most = context.view.rules().most_heartbeats;
@@ -105,13 +119,18 @@ fn check_phase(
     Ok(())
 }
 
-fn check_within_limit(context: &EventContext<'_>, id: &InstanceId, wait: &Wait) -> Verdict {
+fn check_within_limit(context: &EventContext<'_>, id: &InstanceId, wait: &Wait, hook: &Name) -> Verdict {
     let limit = limit(context, wait);
-    ensure!(context.t <= limit, "the wait of {id} for {} outlasted its limit at {limit}", wait.hook);
+    ensure!(context.t <= limit, "the wait of {id} for {hook} outlasted its limit at {limit}");
     Ok(())
 }
 
 fn limit(context: &EventContext<'_>, wait: &Wait) -> Time {
     let longest = (context.view.rules().longest_wait)(wait.heartbeat_timeout);
     (wait.last_heartbeat + wait.heartbeat_timeout).min(wait.began + longest)
+}
+
+#[test]
+fn one_wait_takes_under_fifty_bytes() {
+    assert!(size_of::<Waits>() < 50, "{}", size_of::<Waits>());
 }

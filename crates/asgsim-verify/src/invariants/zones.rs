@@ -4,7 +4,7 @@ use asgsim_scenario::Market;
 
 use super::{EventContext, Invariant, Verdict, ensure};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ZoneBalance;
 
 impl Invariant for ZoneBalance {
