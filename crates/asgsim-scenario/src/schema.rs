@@ -9,7 +9,7 @@ use crate::api_keys::{self, KeyHandling};
 use crate::{Metric, ScenarioFile};
 
 /// The tables whose keys have other names too: as the schema calls each, and as those names are listed.
-const RENAMING: [(&str, &str); 8] = [
+const RENAMING: [(&str, &str); 9] = [
     ("GroupKeys", "group"),
     ("InstanceKeys", "instances"),
     ("HookKeys", "lifecycle_hooks"),
@@ -18,6 +18,7 @@ const RENAMING: [(&str, &str); 8] = [
     ("ScalingPolicyKeys", "scaling_policies"),
     ("AlarmKeys", "alarm"),
     ("ScheduledAction", "scheduled_actions"),
+    ("Service", "services"),
 ];
 
 /// The JSON Schema of a scenario file, in draft 7, which TOML editors read.
@@ -36,7 +37,10 @@ fn add_other_names(table: &mut Value, owner: &str) {
         |(theirs, handling)| if let KeyHandling::Renamed(ours) = handling { Some((theirs, ours)) } else { None };
     let pairs: Vec<_> = api_keys::all_for(owner).filter_map(renamed).collect();
     for (theirs, ours) in &pairs {
-        table["properties"][theirs] = table["properties"][ours].clone();
+        let mut key = table["properties"][ours].clone();
+        let meaning = key["description"].as_str().unwrap_or_default();
+        key["description"] = format!("Another name for `{ours}`. {meaning}").into();
+        table["properties"][theirs] = key;
     }
     let Some(Value::Array(required)) = table.as_object_mut().and_then(|table| table.shift_remove("required")) else {
         return;

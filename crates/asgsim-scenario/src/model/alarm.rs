@@ -11,29 +11,35 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Name, WorkKind, Workload};
 
-/// An alarm, as written: that of a simple or step policy, or one of the `[[alarms]]`.
+/// An alarm on a metric. A simple or step policy has one as its `alarm`, and `[[alarms]]` lists those that belong to no
+/// policy.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AlarmKeys {
-    /// Its name in events. Default: the policy's.
+    /// The alarm's name in events. Default: the policy's name; required in `[[alarms]]`.
     pub name: Option<Name>,
-    /// ASGAverageCPUUtilization, ALBRequestCountPerTarget, QueueLength, BacklogPerInstance, UnfinishedJobs, or a
-    /// signal's name.
+    /// The metric to watch: `ASGAverageCPUUtilization`, `ALBRequestCountPerTarget`, `QueueLength`,
+    /// `BacklogPerInstance`, `UnfinishedJobs`, or the name of a signal.
     pub metric: Name,
-    /// How a period is made into one datapoint. Default: Average.
+    /// How a period becomes one datapoint. `Average` is the time-weighted mean. The others treat the metric as
+    /// published once a minute, or more often for a shorter period. Alibaba has no `Sum` or `SampleCount`. Default:
+    /// `"Average"`.
     pub statistic: Option<Statistic>,
-    /// How a datapoint breaches the threshold. AWS requires it; on Alibaba it is `>=`.
+    /// How a datapoint is compared with the threshold. Required on AWS; `">="` on Alibaba.
     pub comparison_operator: Option<Comparison>,
-    /// What datapoints are compared with.
+    /// The value with which datapoints are compared.
     pub threshold: f64,
-    /// The length of a datapoint: 10, 20 or 30 s, or whole minutes; default 60 s. Alibaba: 15 s, or 1, 2, 5 or 15
-    /// minutes; default 5.
+    /// The length of a datapoint. Range: 10s, 20s, 30s or whole minutes; on Alibaba, 15s, 1m, 2m, 5m or 15m. Default:
+    /// `"60s"`; on Alibaba, `"5m"`.
     pub period: Option<Span>,
-    /// How many of the latest datapoints are judged. Default: 1; on Alibaba, 3.
+    /// How many of the latest datapoints are evaluated. They can span at most a day, or a week if `period` is 1h or
+    /// more. Default: `1`; on Alibaba, `3`.
     pub evaluation_periods: Option<u32>,
-    /// How many of them must breach. Default: all.
+    /// AWS only. How many of those datapoints must breach the threshold. They need not be consecutive. Default: all of
+    /// them.
     pub datapoints_to_alarm: Option<u32>,
-    /// What stands in for datapoints that are lacking. Default: missing.
+    /// AWS only. How missing datapoints are treated. With no data, `missing` puts the alarm in INSUFFICIENT_DATA, and
+    /// `ignore` keeps its state. Default: `"missing"`.
     pub treat_missing_data: Option<MissingData>,
 }
 
@@ -159,13 +165,14 @@ keyword_enum! {
     }
 }
 
-/// A scripted metric.
+/// A metric whose values you script, such as a latency or an error rate that asgsim does not compute.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Signal {
-    /// The name by which a `metric` refers to it.
+    /// The name by which an alarm's or a policy's `metric` refers to the signal.
     pub name: Name,
-    /// Times and values, such as `[["0s", 50], ["10m", 60]]`. Each holds until the next; before the first there is no data.
+    /// Times and values in time order, such as `[["0s", 50], ["10m", 80]]`. Each value applies until the next. There is
+    /// no data before the first point, or while the value is `"missing"`.
     #[serde(default)]
     pub points: Arc<[(Time, Reading)]>,
 }

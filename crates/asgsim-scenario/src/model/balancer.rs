@@ -5,25 +5,28 @@ use asgsim_kernel::Span;
 settings_table! {
     /// A load balancer, with every default filled in.
     pub struct LoadBalancer;
-    /// The load balancer in front of the group. Without one there are no probes and no deregistration delay.
+    /// The load balancer in front of the group. Without this table there are no health probes and no deregistration
+    /// delay, and instances take requests in turn.
     pub struct LoadBalancerKeys;
 
-    /// Its type, which sets the other defaults.
+    /// The type of load balancer, which affects some other defaults. Default: `"application"`.
     #[serde(rename = "type")]
     kind: BalancerKind = BalancerKind::Application,
-    /// How long a leaving instance drains before its hooks start, at most 1h.
+    /// How long a leaving instance drains before its terminating hooks start. Range: 0 to 1h. Default: `"300s"`.
     deregistration_delay: Span = Span::from_secs(300),
-    /// Whether draining ends as soon as nothing is open.
+    /// Whether draining ends early, as soon as the instance has no request or connection. Default: `false`.
     ends_when_idle: bool = false,
-    /// Whether what is still open when the delay ends is cut. Default: true, except for `network`.
+    /// Whether requests and connections that are still open when the delay ends are cut off. Default: `true`; `false`
+    /// for `network`.
     connection_termination: bool = true,
-    /// How it chooses an instance.
+    /// How the load balancer chooses an instance. Each workload is routed separately. Default: `"round_robin"`.
     algorithm: Algorithm = Algorithm::RoundRobin,
-    /// The time between probes, 5s to 5m.
+    /// The time between health probes. Range: 5s to 5m. Default: `"30s"`.
     health_check_interval: Span = Span::from_secs(30),
-    /// How many probes in a row must fail, 2 to 10.
+    /// How many probes in a row must fail for a target to become unhealthy. Range: 2 to 10. Default: `2`.
     unhealthy_threshold: u32 = 2,
-    /// How many probes in a row must pass, 2 to 10. Default: 5, or 10 for `classic`.
+    /// How many probes in a row must pass for an unhealthy target to become healthy. Range: 2 to 10. Default: `5`; `10`
+    /// for `classic`.
     healthy_threshold: u32 = 5,
 }
 

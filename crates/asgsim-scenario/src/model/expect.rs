@@ -11,15 +11,18 @@ use crate::{Metric, MetricKey, Scenario};
 /// The most of a workload that may go unserved, where `[expect]` does not say.
 const MOST_UNSERVED: f64 = 0.5;
 
-/// The bounds on one metric, both included.
+/// Each key of `[expect]` is the name of a metric, and holds these bounds, as in `hook_timeouts = { max = 0 }`. Both
+/// bounds are inclusive. A metric of time or hours also takes a duration, and a share takes a percentage such as
+/// `"0.1%"` or a number from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "bounds, such as { max = 0 }")]
 pub struct BoundKeys {
-    /// The least value allowed.
+    /// The lowest value that passes. Default: none.
     pub min: Option<Amount>,
-    /// The greatest value allowed.
+    /// The highest value that passes. Default: none.
     pub max: Option<Amount>,
-    /// Bounds all of a study's runs together, and not each: the ratio of sums for a share, and else the mean.
+    /// Whether the bounds apply to all of a study's runs together, instead of to each run. A share is then the ratio of
+    /// the sums, and any other metric is the mean. A single run does not judge such a bound. Default: `false`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub across_runs: bool,
 }

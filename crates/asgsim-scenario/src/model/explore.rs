@@ -6,25 +6,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Command, InstanceId, Process};
 
-/// Limits on the actions that `explore` adds.
+/// Limits on the random actions that `asgsim explore` adds to a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Explore {
-    /// Which actions. Default: those that apply to the group, less those that kill a machine or remove a safeguard.
+    /// The actions that may be added. Default: those that apply to the group, except those that kill a machine, remove
+    /// a safeguard or resize an app.
     pub actions: Option<Vec<ActionName>>,
-    /// The most actions added to one run. With 0, only the seed varies.
+    /// The most actions that are added to one run. With 0, only the seed varies. Range: 0 to 50.
     pub max_actions: u32,
-    /// The earliest time for one.
+    /// The earliest time for an added action.
     pub from: Time,
-    /// The latest time for one. Default: a second before the end.
+    /// The latest time for an added action. Default: one second before the end of the run.
     pub until: Option<Time>,
-    /// The values to which one may move the desired capacity. Default: the group's bounds.
+    /// The values to which an added action may set the desired capacity. Default: the group's bounds.
     pub desired_capacity: CapacityRange,
-    /// The instances that one may name. Default: any.
+    /// The instances that an added action may name. Default: any.
     pub instance_ids: Option<Vec<InstanceId>>,
-    /// The processes that one may suspend or resume. Default: any but AddToLoadBalancer.
+    /// The processes that may be suspended or resumed. While `AddToLoadBalancer` is suspended, no new instance gets
+    /// traffic, so the default leaves it out. Default: all but `AddToLoadBalancer`.
     pub scaling_processes: Option<Vec<Process>>,
-    /// The longest that an added fault `lasts`.
+    /// The longest that an added fault `lasts`. Range: at least 1s.
     pub longest_fault: Span,
 }
 
@@ -43,13 +45,13 @@ impl Default for Explore {
     }
 }
 
-/// Bounds on a capacity, both included.
+/// A range of desired capacities. Both ends are inclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "bounds, such as { min = 2, max = 8 }")]
 pub struct CapacityRange {
-    /// The least value.
+    /// The lowest desired capacity. Default: the group's `min_size`.
     pub min: Option<u32>,
-    /// The greatest value.
+    /// The highest desired capacity. Default: the group's `max_size`.
     pub max: Option<u32>,
 }
 
@@ -62,7 +64,7 @@ impl CapacityRange {
 
 /// One of [`Command::NAMES`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[schemars(with = "String", inline, extend("enum" = Command::NAMES))]
+#[schemars(title = "action name", with = "String", inline, extend("enum" = Command::NAMES))]
 pub struct ActionName(&'static str);
 
 impl ActionName {

@@ -6,22 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Command, Name, Target, Zone};
 
-/// A fault that strikes each instance at random, again and again.
+/// A fault that recurs at random on every running machine in the group or, for an outage, in every zone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Fault {
-    /// A name by which `--set` can address it.
+    /// A name by which `--set` and overlays can refer to the entry. Default: none.
     pub name: Option<Name>,
-    /// What happens.
+    /// The fault, which behaves as the action of the same name does.
     #[serde(rename = "do")]
     pub kind: FaultKind,
-    /// The mean time between strikes, for one instance or, for an outage, one zone.
+    /// The mean time between faults on one instance or in one zone. The gaps are exponentially distributed. Range: at
+    /// least 1s.
     pub every: Span,
-    /// How long it lasts, where it can pass. Default: for good.
+    /// How long an `impair-instance`, `fail-app` or `zone-outage` lasts. For the first two, a repeat while the fault
+    /// lasts does nothing. Default: for ever; required for `zone-outage`.
     pub lasts: Option<Span>,
-    /// The zone that an outage strikes. Default: each of those that the group starts with.
+    /// For `zone-outage` only. The zone that fails. Default: each zone that the group starts with.
     pub zone: Option<Zone>,
-    /// How long after a rebalance recommendation its interruption notice follows. Default: none does.
+    /// For `rebalance-recommendation` only. The time until the Spot interruption notice follows. Default: no notice
+    /// follows.
     pub notice_after: Option<Distribution>,
 }
 

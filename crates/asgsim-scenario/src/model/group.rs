@@ -12,106 +12,133 @@ use crate::*;
 settings_table! {
     /// A group's settings, with every default filled in.
     pub struct Group;
-    /// A group's settings as written in `[group]` or in an `update-auto-scaling-group` action.
+    /// The group's sizes and settings. The `update-auto-scaling-group` action can change them during a run.
     pub struct GroupKeys;
 
-    /// The group's name.
+    /// The group's name. Default: `"group"`.
     name: Name = Group::UNNAMED.into(),
-    /// The least desired capacity.
+    /// The lowest that the desired capacity can be. Required in `[group]`.
     min_size: u32 = 0,
-    /// The greatest desired capacity.
+    /// The highest that the desired capacity can be. Range: up to 1,000,000. Required in `[group]`.
     max_size: u32 = 0,
-    /// The capacity that the group keeps. Default: the listed instances that count toward it, else `min_size`.
+    /// The capacity that the group maintains. Range: `min_size` to `max_size`. Default: the capacity of the listed
+    /// `[[instances]]`, kept within those bounds; otherwise `min_size`.
     desired_capacity: u32 = 0,
-    /// The zones that it launches in. Default: those of the listed instances, else `["a"]`.
+    /// The zones in which the group launches instances. Range: 1 to 100 zones. Default: the zones of the listed
+    /// instances; otherwise `["a"]`.
     availability_zones: Vec<Zone> = vec!["a".into()],
-    /// What new instances are launched from, as `name:version`.
+    /// The launch template for new instances. Default: none.
     launch_template: Option<LaunchTemplate> = None,
-    /// What new instances are launched from, in place of a template. On Alibaba, a scaling configuration.
+    /// The launch configuration for new instances, instead of a template. On Alibaba, this is a scaling configuration.
+    /// Default: none.
     launch_configuration: Option<Name> = None,
-    /// Earlier templates and configurations, in the order the group took them. Default: by their oldest instance.
+    /// The templates (`"web:1"`) and configurations (`"lc-1"`) that the group used earlier, in the order in which it
+    /// adopted them. Default: ordered by the age of each one's oldest instance.
     launch_history: Vec<LaunchSource> = Vec::new(),
-    /// The processes that are suspended.
+    /// The suspended processes. `ScaleOut`, `ScaleIn` and `ScheduledAction` are Alibaba's. `HealthCheck` and
+    /// `AlarmNotification` belong to both providers, and the rest to AWS. Default: `[]`.
     suspended_processes: BTreeSet<Process> = BTreeSet::new(),
-    /// Which checks can mark an instance Unhealthy, as a comma list.
+    /// The checks that can mark an instance Unhealthy, separated by commas. AWS has `EC2` (always on), `ELB`, `EBS` and
+    /// `VPC_LATTICE`. Alibaba has `ECS`, `LOAD_BALANCER` and `NONE`. Default: only the machine's check, which is `EC2`
+    /// or `ECS`.
     health_check_type: HealthChecks = HealthChecks([HealthCheck::Ec2].into()),
-    /// How long after entering service an instance is spared by every check but that of its machine's state.
+    /// AWS only. For this long after entering service, an instance counts as unhealthy only if its machine is not
+    /// running. Default: `0`.
     health_check_grace_period: Span = Span::ZERO,
-    /// How long simple scaling rests after an activity.
+    /// How long simple scaling policies pause after a scaling activity. Range: up to 24h on Alibaba. Default: `"300s"`.
     default_cooldown: Span = Span::from_secs(300),
-    /// When the cooldown after a scale-in starts, behind a load balancer.
+    /// AWS only. Whether the cooldown after a scale-in starts when deregistration from the load balancer starts, or
+    /// when it ends. Default: `"drain-start"`.
     cooldown_starts: crate::CooldownStart = crate::CooldownStart::DrainStart,
-    /// How long an instance takes to warm up after entering service, at most 1h; -1 clears it.
+    /// AWS only. How long an instance warms up after entering service. A batch of replacements waits for the previous
+    /// batch's warmup. Range: 0 to 1h. Default: `-1`, which means that it is not set.
     default_instance_warmup: Clearable = Clearable(None),
-    /// Whether instances start out protected from scale-in.
+    /// AWS only. Whether an instance is protected from scale-in when it is launched or attached. Default: `false`;
+    /// `true` with ECS managed termination protection.
     new_instances_protected_from_scale_in: bool = false,
-    /// What stands in the way of deleting the group.
+    /// AWS only. Which attempts to delete the group are refused. Default: `"none"`.
     deletion_protection: DeletionProtection = DeletionProtection::None,
-    /// The On-Demand price of one instance for an hour, unless its type has one. Without a price, `cost` is not measured.
+    /// The hourly price of one On-Demand instance, unless its type has its own. With no price, the `cost` metric is
+    /// null. Default: none.
     hourly_price: Option<f64> = None,
-    /// The Spot price of one instance for an hour, unless its type has one. Default: the On-Demand price.
+    /// The hourly price of one Spot instance, unless its type has its own. Default: the On-Demand price.
     spot_price: Option<f64> = None,
-    /// AWS: what a stopped or hibernated instance in the warm pool costs for an hour, such as for its volumes.
+    /// AWS only. The hourly cost of an instance that is stopped or hibernated in the warm pool, such as for its
+    /// volumes. Default: `0`.
     stopped_hourly_price: f64 = 0.0,
-    /// How running time is rounded for the bill.
+    /// How running time is billed. `per-second` charges at least 60 seconds for each launch, and `hourly` charges for
+    /// every hour begun. Default: `"per-second"`.
     billing: Billing = Billing::PerSecond,
-    /// A model of the function behind a custom policy.
+    /// A model of the function behind a custom termination policy.
     custom_policy: Option<CustomPolicy> = None,
-    /// Its tags, which only the clients of `asgsim serve` see.
+    /// The group's tags, as a table such as `{ team = "ci" }` or as a list. Only the clients of `asgsim serve` see
+    /// them. Default: none.
     tags: Tags = Tags::default(),
 
-    /// AWS: who goes first within the fullest zones. Each policy narrows the one before.
+    /// AWS only. The policies that choose which instance to terminate in the fullest zones. Each narrows the choice of
+    /// the one before. A custom policy must come first, and `Default` last. Default: `["Default"]`.
     termination_policies: Vec<ListedPolicy> = vec![TerminationPolicy::Default.into()],
-    /// AWS: how zones that are equally full are treated.
+    /// AWS only. What a scale-in does when several zones are equally full. With `pooled`, the policies compare
+    /// instances across those zones. With `random`, one zone is chosen at random first. Default: `"pooled"`.
     zone_ties: ZoneTies = ZoneTies::Pooled,
-    /// AWS: instance types, and the split between On-Demand and Spot.
+    /// AWS only. The instance types, and the split between On-Demand and Spot.
     mixed_instances_policy: Option<MixedInstancesPolicy> as Option<MixedInstancesPolicyKeys> = None,
-    /// AWS: whether Spot instances at risk are replaced ahead of their interruption.
+    /// AWS only. Whether Spot instances that are at risk of interruption are replaced early. Default: `false`; `true`
+    /// in an EKS managed node group with Spot.
     capacity_rebalance: bool = false,
-    /// AWS: the time in service after which an instance is replaced: 0 for never, else at least a day.
+    /// How long an instance can be in service before it is replaced. Range: 0 or at least 1d. Default: `0`, which means
+    /// no limit.
     max_instance_lifetime: Span = Span::ZERO,
-    /// AWS: the band of capacity that replacements keep to.
+    /// AWS only. The limits on capacity while instances are being replaced.
     instance_maintenance_policy: Option<MaintenancePolicy> = None,
-    /// AWS: what a launch does when its zone fails.
+    /// AWS only. What the group does when launches fail in a zone.
     availability_zone_distribution: ZoneDistribution as ZoneDistributionKeys = ZoneDistribution::default(),
-    /// AWS: whether an instance is kept when its terminating hook is abandoned.
+    /// AWS only. Whether an instance is retained when its terminating hook is abandoned.
     instance_lifecycle_policy: LifecyclePolicy as LifecyclePolicyKeys = LifecyclePolicy::default(),
-    /// AWS: machines that have booted once, and that a scale-out takes first.
+    /// AWS only. The group's warm pool.
     warm_pool_configuration: Option<WarmPool> as Option<WarmPoolKeys> = None,
 
-    /// Alibaba: what becomes of the machine of an instance that is scaled in.
+    /// Alibaba only. What happens to a machine after a scale-in. `release` deletes it, and `recycle` stops it for
+    /// reuse. The `force` modes give work in flight no time to finish. Default: `"release"`.
     scaling_policy: ReclaimMode = ReclaimMode::Release,
-    /// Alibaba, `release`: how long a removal waits for the machine to stop, 30s to 4m. Default: for as long as it takes.
+    /// Alibaba only. How long `release` waits for a machine to stop. Range: 30s to 4m. Default: no limit.
     stop_instance_timeout: Option<Span> = None,
-    /// Alibaba: whether a group that balances its zones evens them out unasked.
+    /// Alibaba only. Whether a group that balances its zones rebalances them automatically. It needs
+    /// `balance_mode = "BalancedOnly"`. Default: `false`.
     auto_rebalance: bool = false,
-    /// Alibaba: whether a spot instance is replaced when its notice comes.
+    /// Alibaba only. Whether a spot instance is replaced as soon as its interruption notice arrives. Default: `false`.
     spot_instance_remedy: bool = false,
-    /// Alibaba: whether the group cannot be deleted.
+    /// Alibaba only. Whether attempts to delete the group are refused. Default: `false`.
     group_deletion_protection: bool = false,
-    /// Alibaba: how instances are spread over zones, and which are considered for removal.
+    /// Alibaba only. How instances are spread over zones, and which of them a scale-in considers. Default:
+    /// `"PRIORITY"`.
     multi_az_policy: MultiAzPolicy = MultiAzPolicy::Priority,
-    /// Alibaba: one or two steps that choose who is removed.
+    /// Alibaba only. One or two different policies that choose which instance to remove. `CustomPolicy` can only come
+    /// first. Default: `["OldestScalingConfiguration", "OldestInstance"]`.
     removal_policies: Vec<RemovalPolicy> = vec![RemovalPolicy::OldestScalingConfiguration, RemovalPolicy::OldestInstance],
-    /// Alibaba, `COMPOSABLE`: whether zones are kept level.
+    /// Alibaba only. Whether a `COMPOSABLE` group keeps its zones balanced. Default: `false`.
     az_balance: bool = false,
-    /// Alibaba: capacity that is always pay-as-you-go.
+    /// Alibaba only. The capacity that is always pay-as-you-go. Range: 0 to 1,000. Default: `0`.
     on_demand_base_capacity: u32 = 0,
-    /// Alibaba: the pay-as-you-go share of the rest.
+    /// Alibaba only. The percentage of the capacity above the base that is pay-as-you-go, in a `COST_OPTIMIZED` or
+    /// `COMPOSABLE` group. Range: 0 to 100. Default: none.
     on_demand_percentage_above_base_capacity: Option<u32> = None,
-    /// Alibaba, `COMPOSABLE`: how a pay-as-you-go instance's type is chosen.
+    /// Alibaba only. How a `COMPOSABLE` group chooses the type of a pay-as-you-go instance. Default: `"priority"`.
     allocation_strategy: AllocationStrategy = AllocationStrategy::Priority,
-    /// Alibaba, `COMPOSABLE`: how a spot instance's type is chosen.
+    /// Alibaba only. How a `COMPOSABLE` group chooses the type of a spot instance. Default: `"priority"`.
     spot_allocation_strategy: AllocationStrategy = AllocationStrategy::Priority,
-    /// Alibaba: the instance types, in order of priority.
+    /// Alibaba only. The instance types, in order of priority. Range: up to 40. Default: `[]`.
     launch_template_overrides: Vec<InstanceType> = Vec::new(),
-    /// Alibaba: whether a group that balances its zones makes up elsewhere for one that fails.
+    /// Alibaba only. What a group that balances its zones does when one fails. With `BalancedOnly`, the other zones do
+    /// not make up the shortfall. Default: `"BalancedBestEffort"`.
     balance_mode: BalanceMode = BalanceMode::BalancedBestEffort,
-    /// Alibaba, `COST_OPTIMIZED`: whether a pay-as-you-go instance is launched when there is no spot one.
+    /// Alibaba only. Whether a `COST_OPTIMIZED` group launches pay-as-you-go instances when no spot capacity is
+    /// available. Default: `true`.
     compensate_with_on_demand: bool = true,
-    /// Alibaba: over how many of the cheapest types spot is spread, 1 to 10.
+    /// Alibaba only. The number of cheapest types over which spot instances are spread. Range: 1 to 10. Default: `1`.
     spot_instance_pools: u32 = 1,
-    /// Alibaba: what prices are divided by when a launch chooses the cheapest type.
+    /// Alibaba only. Whether a launch finds the cheapest type by its price per vCPU or per unit of weight. Default:
+    /// `"PricePerVCpu"`.
     price_comparison_mode: PriceComparisonMode = PriceComparisonMode::PerVcpu,
 }
 
@@ -256,7 +283,7 @@ impl<'de> Deserialize<'de> for HealthChecks {
 
 /// A time that the API unsets with -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
-#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
+#[schemars(title = "duration or -1", inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
 pub struct Clearable(pub Option<Span>);
 
 impl Serialize for Clearable {
@@ -303,13 +330,14 @@ keyword_enum! {
     }
 }
 
-/// The band of capacity, as percentages of the desired one, that replacements keep to. -1 for both clears it.
+/// The limits on capacity while instances are being replaced. The two percentages can be at most 100 apart. Setting
+/// both to -1 clears the policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MaintenancePolicy {
-    /// The least capacity that stays ready, 0 to 100.
+    /// The percentage of the desired capacity that must stay in service and ready. Range: 0 to 100.
     pub min_healthy_percentage: i32,
-    /// The most capacity in service or pending, 100 to 200.
+    /// The percentage of the desired capacity that may be in service or pending. Range: 100 to 200.
     pub max_healthy_percentage: i32,
 }
 
@@ -323,10 +351,11 @@ impl MaintenancePolicy {
 settings_table! {
     /// What a launch does when its zone fails.
     pub struct ZoneDistribution;
-    /// What a launch does when its zone fails, as written.
+    /// What the group does when launches fail in a zone.
     pub struct ZoneDistributionKeys;
 
-    /// Whether it tries another zone.
+    /// With `balanced-best-effort`, the group launches in another zone. With `balanced-only`, it keeps trying the same
+    /// zone. Default: `"balanced-best-effort"`.
     capacity_distribution_strategy: DistributionStrategy = DistributionStrategy::default(),
 }
 
@@ -344,20 +373,20 @@ keyword_enum! {
 settings_table! {
     /// When an instance is kept instead of terminated.
     pub struct LifecyclePolicy;
-    /// When an instance is kept instead of terminated, as written.
+    /// When the group retains an instance instead of terminating it.
     pub struct LifecyclePolicyKeys;
 
-    /// What leads to it.
+    /// The events that cause an instance to be retained.
     retention_triggers: RetentionTriggers as RetentionTriggersKeys = RetentionTriggers::default(),
 }
 
 settings_table! {
     /// What leads to an instance being kept.
     pub struct RetentionTriggers;
-    /// What leads to an instance being kept, as written.
+    /// A retained instance keeps running and is billed, but does not count toward the group's capacity.
     pub struct RetentionTriggersKeys;
 
-    /// What an abandoned terminating hook leads to.
+    /// What happens to an instance whose terminating hook ends with ABANDON. Default: `"terminate"`.
     terminate_hook_abandon: Retention = Retention::default(),
 }
 

@@ -10,25 +10,30 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Market, Name, Provider};
 
-/// A lifecycle hook as written in `[[lifecycle_hooks]]` or in a `put-lifecycle-hook` action.
+/// A lifecycle hook, which holds an instance in a wait state as it launches or terminates. A group can have up to 50
+/// hooks on AWS, and 10 on Alibaba.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HookKeys {
-    /// Its name.
+    /// The hook's name, which must be unique. AWS allows only letters, digits, `-`, `_` and `/`.
     pub name: Name,
-    /// When it holds an instance. A new hook needs it.
+    /// Whether the hook holds launching or terminating instances. Either provider's spelling is accepted. Required.
     pub transition: Option<Transition>,
-    /// How long the wait lasts without a heartbeat. AWS: 30s to 48h, default 1h. Alibaba: 30s to 6h, default 10m.
+    /// How long the wait lasts without a heartbeat. The AWS API accepts at most 2h, so a longer timeout gives a
+    /// finding. Range: 30s to 48h; on Alibaba, 30s to 6h. Default: `"1h"`; on Alibaba, `"10m"`.
     pub heartbeat_timeout: Option<Span>,
-    /// The result when the wait times out. Default: ABANDON on AWS, CONTINUE on Alibaba.
+    /// The result when the wait times out. Only Alibaba has `ROLLBACK`, which returns a leaving instance to service.
+    /// Default: `"ABANDON"`; on Alibaba, `"CONTINUE"`.
     pub default_result: Option<HookResult>,
-    /// Text that is passed on in the hook's notices.
+    /// Text that is included in the hook's notifications. Range: up to 4,000 characters. Default: none.
     pub notification_metadata: Option<String>,
-    /// The ARN of the SQS queue or SNS topic that `asgsim serve` sends the hook's messages to. An empty one is none.
+    /// The ARN of the SQS queue or SNS topic to which `asgsim serve` sends the hook's messages. An empty string means
+    /// no target. Default: none.
     pub notification_target_arn: Option<String>,
-    /// The ARN of the role that sends them, which `asgsim serve` only reads back.
+    /// The ARN of the role that sends the messages. `asgsim serve` only reports it back to clients. Default: none.
     pub role_arn: Option<String>,
-    /// The user's code behind the hook. With none, the hook just times out.
+    /// A model of your code behind the hook. Without a handler, the hook times out unless an action or a controller
+    /// completes it.
     pub handler: Option<Handler>,
 }
 
@@ -94,33 +99,43 @@ keyword_enum! {
     }
 }
 
-/// A model of the user's code behind a hook.
+/// A model of your code behind a lifecycle hook, such as a drain script or a Lambda function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Handler {
-    /// When it completes the hook: a time from when it starts, `"idle"`, `"drained"`, `"no-running-tasks"` or `"never"`.
+    /// When the handler completes the hook. A time counts from when the handler starts on the instance. `idle` waits
+    /// until the instance has no work in flight. `drained` drains the Kubernetes node or ECS container instance, and
+    /// waits until its pods or tasks are gone. On ECS, `no-running-tasks` drains too, but completes once
+    /// `runningTasksCount` is 0, while tasks may still be stopping.
     pub completes_after: Completion,
-    /// A launching hook's: the same on its second pass, as the instance leaves the warm pool. Default: `completes_after`.
+    /// Launching hooks only. When the handler completes the hook's second run, as the instance leaves the warm pool. It
+    /// cannot be `drained` or `no-running-tasks`. Default: `completes_after`.
     pub warm_completes_after: Option<Completion>,
-    /// The result that it reports.
+    /// The result with which the handler completes the hook. Only Alibaba has `ROLLBACK`.
     pub result: HookResult,
-    /// How often it sends a heartbeat, counted from when it starts.
+    /// How often the handler sends a heartbeat, counted from when it starts. Range: at least 1s. Default: never.
     pub heartbeat_every: Option<Span>,
-    /// Alibaba: the timeout that each of its heartbeats asks for. Default: 10m, whatever the hook's.
+    /// Alibaba only. The timeout that each heartbeat asks for, whatever the hook's own timeout is. Range: 30s to 6h.
+    /// Default: `"10m"`.
     pub heartbeat_timeout: Option<Span>,
-    /// Where it runs, which decides whether it dies with the machine.
+    /// Where the handler runs. A handler on the `instance` dies with the machine, and one `outside` does not.
     pub runs_on: RunsOn,
-    /// What sets it going. It can complete only in the wait state.
+    /// The events that start the handler: the hook's wait beginning (`wait`), the instance starting to leave, before it
+    /// deregisters (`terminating`), or a Spot interruption notice (`spot-notice`). A launching hook allows only `wait`.
+    /// The handler can complete the hook only during the wait.
     pub starts_on: Vec<Trigger>,
-    /// The market that it handles; on the other one it completes at once.
+    /// Limits the handler to instances of one market. For any other instance, it completes the hook at once. Default:
+    /// both markets.
     pub only_market: Option<Market>,
-    /// It goes silent this long after it starts.
+    /// How long after starting the handler goes silent, which leaves the hook to time out. Default: never.
     pub gives_up_after: Option<Distribution>,
-    /// How many instances it handles at once. The rest queue, without heartbeats.
+    /// How many instances the handler works on at once. The rest queue, and get no heartbeats meanwhile. Range: at
+    /// least 1. Default: no limit.
     pub concurrency: Option<u32>,
-    /// It closes the instance's connections gracefully, spread over this long from when it starts.
+    /// Makes the handler close the instance's connections gracefully, spread over this long from when it starts.
+    /// Default: none.
     pub closes_over: Option<Span>,
-    /// The chance that it never hears of an instance.
+    /// The probability that the handler is never notified of an instance. Range: 0 to 1.
     pub miss_probability: f64,
 }
 

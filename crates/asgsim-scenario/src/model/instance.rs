@@ -6,47 +6,53 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Date, InstanceId, LaunchSource, LaunchTemplate, Name, Provider, Zone};
 
-/// An instance as written in `[[instances]]`.
+/// An instance that exists when the run starts. If you list none, the group starts with enough instances for its
+/// desired capacity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InstanceKeys {
-    /// Its id.
+    /// The instance's id. It must be unique, and cannot be `idle`, `busy`, `oldest` or `random`.
     pub id: InstanceId,
-    /// Its zone. It may be left out in a group of one zone.
+    /// The instance's availability zone. Required if the group has several zones.
     pub zone: Option<Zone>,
-    /// How long ago it was launched. Unknown ages tie.
+    /// How long before the start of the run the instance was launched. Instances of unknown age tie when a policy
+    /// compares ages. Default: unknown.
     pub age: Option<Span>,
-    /// When it was launched, in place of `age`.
+    /// When the instance was launched, instead of `age`. It cannot be after the scenario's `start`. Default: unknown.
     pub launch_time: Option<Date>,
-    /// The state it is in. Default: InService. `Detached` lists a machine that an action can attach.
+    /// The lifecycle state, which must be one of the provider's own. An instance in a transitional state starts that
+    /// stage from its beginning. `Detached` lists a machine for an action to attach later. Default: `"InService"`.
     pub state: Option<State>,
-    /// Whether it is protected from scale-in.
+    /// Whether the instance is protected from scale-in.
     #[serde(default)]
     pub protected: bool,
-    /// The template it was launched from. Default: the group's.
+    /// The template from which the instance was launched. Default: the group's.
     pub launch_template: Option<LaunchTemplate>,
-    /// The configuration it was launched from. Default: the group's.
+    /// The configuration from which the instance was launched, instead of a template. Default: the group's.
     pub launch_configuration: Option<Name>,
-    /// Whether it was added by hand, and so has no template or configuration.
+    /// Whether the instance was attached by hand, and so has no template or configuration.
     #[serde(default)]
     pub attached: bool,
-    /// Alibaba: whether the group may reclaim its machine, though it was added by hand.
+    /// Alibaba only. Whether the group may release the machine of this attached instance when it removes the instance.
     #[serde(default)]
     pub entrusted: bool,
-    /// How it was bought.
+    /// Whether the instance is On-Demand or Spot.
     #[serde(default)]
     pub market: Market,
-    /// Its type, such as `m5.large`.
+    /// The instance's type, such as `m5.large`. Default: unknown.
     pub instance_type: Option<Name>,
-    /// The units of capacity that it gives. Default: its type's weight, else 1.
+    /// The capacity units that the instance provides. A weight that the group gives to its type takes precedence.
+    /// Range: 1 to 999. Default: `1`.
     pub weighted_capacity: Option<u32>,
-    /// What the group believes of its health.
+    /// The health status that the group has recorded for the instance.
     #[serde(default)]
     pub health_status: Health,
-    /// EC2's termination protection, which stops `terminate-instances` and nothing else.
+    /// AWS only. EC2's termination protection, which blocks only the `terminate-instances` action. A Spot instance
+    /// cannot have it.
     #[serde(default)]
     pub disable_api_termination: bool,
-    /// Alibaba: its price per vCPU, by which a cost-optimised group removes.
+    /// Alibaba only. The price per vCPU, by which a group that optimises cost chooses the instance to remove. Default:
+    /// from the instance's type; otherwise unknown.
     pub vcpu_price: Option<f64>,
 }
 

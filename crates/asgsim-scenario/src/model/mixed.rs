@@ -9,10 +9,10 @@ use crate::{Allocatable, Group, Market, MultiAzPolicy, Name, RegisteredResources
 settings_table! {
     /// Which instance types a group launches, and how much of it is Spot.
     pub struct MixedInstancesPolicy;
-    /// Which instance types a group launches, and how much of it is Spot, as written.
+    /// The instance types that an AWS group launches, and how much of its capacity is Spot.
     pub struct MixedInstancesPolicyKeys;
 
-    /// The instance types. The template itself is the group's `launch_template`.
+    /// The table that lists the instance types.
     launch_template: InstanceTypes as InstanceTypesKeys = InstanceTypes::default(),
     /// The split between On-Demand and Spot.
     instances_distribution: InstancesDistribution as InstancesDistributionKeys = InstancesDistribution::default(),
@@ -28,34 +28,37 @@ impl Overlay<Option<MixedInstancesPolicy>> for Option<MixedInstancesPolicyKeys> 
 settings_table! {
     /// The instance types of a mixed group.
     pub struct InstanceTypes;
-    /// The instance types of a mixed group, as written.
+    /// The instance types of a mixed group. The launch template itself is the group's `launch_template`.
     pub struct InstanceTypesKeys;
 
-    /// The types, in order of priority. An update replaces the whole list.
+    /// The instance types, in order of priority. An update replaces the whole list. Range: up to 40. Default: `[]`.
     overrides: Vec<InstanceType> = Vec::new(),
 }
 
-/// An instance type that the group may launch.
+/// An instance type that the group may launch. asgsim knows no prices and no spare capacity, so you state them here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InstanceType {
-    /// Its name, such as `m5.large`.
+    /// The type's name, such as `m5.large`.
     pub instance_type: Name,
-    /// The units of capacity that one instance gives, 1 to 999. Give it for every type or for none.
+    /// The capacity units that one instance provides. Give this for every type or for none. Range: 1 to 999. Default:
+    /// `1`.
     pub weighted_capacity: Option<u32>,
-    /// Its On-Demand price for an hour. Default: the group's.
+    /// The type's hourly On-Demand price. Default: the group's `hourly_price`.
     pub hourly_price: Option<f64>,
-    /// Its Spot price for an hour. Default: the group's.
+    /// The type's hourly Spot price. Default: the group's `spot_price`; otherwise the On-Demand price.
     pub spot_price: Option<f64>,
-    /// How much spare Spot capacity it has, from 0 (none) to 10. Default: 5.
+    /// A score for how much spare Spot capacity the type has. At 0, it cannot be launched as Spot. Range: 0 to 10.
+    /// Default: `5`.
     pub spot_depth: Option<u32>,
-    /// Whether it can be launched On-Demand. Default: true.
+    /// Whether the type can be launched On-Demand. Default: `true`.
     pub on_demand_available: Option<bool>,
-    /// Its vCPUs, by which Alibaba compares prices. Give it for every type or for none.
+    /// The type's number of vCPUs, which Alibaba uses to compare prices. Give this for every type or for none. Range: 1
+    /// to 10,000. Default: unknown.
     pub vcpus: Option<u32>,
-    /// What its Kubernetes node has room for. Default: `kubernetes.allocatable`.
+    /// The resources of a Kubernetes node of this type. Default: `kubernetes.allocatable`.
     pub allocatable: Option<Allocatable>,
-    /// What its ECS container instance has room for. Default: `ecs.registered_resources`.
+    /// The resources of an ECS container instance of this type. Default: `ecs.registered_resources`.
     pub registered_resources: Option<RegisteredResources>,
 }
 
@@ -160,18 +163,18 @@ impl Group {
 settings_table! {
     /// The split between On-Demand and Spot, and how each chooses its type.
     pub struct InstancesDistribution;
-    /// The split between On-Demand and Spot, and how each chooses its type, as written.
+    /// The split between On-Demand and Spot, and how a launch in each market chooses its instance type.
     pub struct InstancesDistributionKeys;
 
-    /// Capacity that is always On-Demand, and launched first. Default: 0.
+    /// The capacity that is always On-Demand. It is launched first. Default: `0`.
     on_demand_base_capacity: u32 = 0,
-    /// The On-Demand share of the rest, rounded up. Default: 100.
+    /// The percentage of the capacity above the base that is On-Demand, rounded up. Range: 0 to 100. Default: `100`.
     on_demand_percentage_above_base_capacity: u32 = 100,
-    /// How an On-Demand launch chooses its type. Default: prioritized.
+    /// How an On-Demand launch chooses its type. Default: `"prioritized"`.
     on_demand_allocation_strategy: OnDemandStrategy = OnDemandStrategy::Prioritized,
-    /// How a Spot launch chooses its type. Default: lowest-price.
+    /// How a Spot launch chooses its type. Default: `"lowest-price"`.
     spot_allocation_strategy: SpotStrategy = SpotStrategy::LowestPrice,
-    /// Over how many of the cheapest types `lowest-price` spreads Spot, 1 to 20. Default: 2.
+    /// The number of cheapest types over which `lowest-price` spreads Spot instances. Range: 1 to 20. Default: `2`.
     spot_instance_pools: u32 = 2,
 }
 

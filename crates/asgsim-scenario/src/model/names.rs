@@ -93,7 +93,7 @@ names! {
 
 /// A launch template and its version, written `web:2`. Without a version it means `$Default`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, JsonSchema)]
-#[schemars(with = "String", inline)]
+#[schemars(title = "template", with = "String", inline)]
 pub struct LaunchTemplate {
     /// The template's name or id.
     pub name: Name,
@@ -185,7 +185,7 @@ written_as_text!(LaunchSource);
 
 /// A date and time such as `2026-01-05T09:30:00Z`. Without an offset it is UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
-#[schemars(with = "String", inline)]
+#[schemars(title = "date", with = "String", inline)]
 pub struct Date(pub jiff::Timestamp);
 
 impl FromStr for Date {

@@ -65,13 +65,14 @@ impl LoadMetric {
     }
 }
 
-/// A forecast, as `get-predictive-scaling-forecast` gives it.
+/// A capacity forecast, as `aws autoscaling get-predictive-scaling-forecast` returns it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CapacityForecast {
-    /// The whole hours, in rising order, that the values are for. Default: one after another, from that of `start`.
+    /// The hour that each value is for. These must be whole hours in UTC, in rising order. Default: consecutive hours,
+    /// from the hour of `start`.
     pub timestamps: Option<Vec<Date>>,
-    /// The least capacity in each of those hours.
+    /// The minimum capacity for each hour.
     pub values: Vec<f64>,
 }
 

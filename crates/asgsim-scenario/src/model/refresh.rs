@@ -6,31 +6,39 @@ use serde::{Deserialize, Serialize};
 
 use crate::{GroupKeys, LaunchTemplate, MixedInstancesPolicyKeys, Name};
 
-/// How an instance refresh goes about its work.
+/// The preferences of an instance refresh.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct RefreshPreferences {
-    /// The share of the desired capacity that stays healthy and warm, 0 to 100. Default: the maintenance policy's, else 90.
+    /// The percentage of the desired capacity that must stay in service and ready. Range: 0 to 100. Default: the
+    /// maintenance policy's; otherwise 90.
     pub min_healthy_percentage: Option<u32>,
-    /// The share that may be in service or pending, 100 to 200. Default: the maintenance policy's, else 100.
+    /// The percentage of the desired capacity that may be in service or pending. It needs `min_healthy_percentage`, and
+    /// can be at most 100 above that. With no maximum, the group never launches ahead, and it terminates one instance
+    /// even if that breaks the minimum. Range: 100 to 200. Default: the maintenance policy's; otherwise none.
     pub max_healthy_percentage: Option<u32>,
-    /// How long a newcomer takes to count. Default: the group's default warmup, else its grace period.
+    /// How long a new instance must be in service before it counts as ready. Default: the group's
+    /// `default_instance_warmup`; otherwise its health check grace period.
     pub instance_warmup: Option<Span>,
-    /// The shares, in rising order, at which it pauses. A last one below 100 ends it there.
+    /// The percentages of progress at which the refresh pauses, in rising order. If the last is below 100, the refresh
+    /// ends there. Range: 1 to 100.
     pub checkpoint_percentages: Vec<u32>,
-    /// How long it pauses at a checkpoint, at most 48h. Default: 1h.
+    /// How long the refresh pauses at each checkpoint. It needs `checkpoint_percentages`. Range: 0 to 48h. Default:
+    /// `"1h"`.
     pub checkpoint_delay: Option<Span>,
-    /// How long it waits at the end before it counts as a success, at most 48h.
+    /// How long the refresh waits after the old instances are gone before it counts as successful. Range: 0 to 48h.
     pub bake_time: Span,
-    /// Whether instances that already match are spared.
+    /// Whether instances that already have the right template and one of the right types are left alone.
     pub skip_matching: bool,
     /// Whether a failure starts a rollback. It needs a `desired_configuration`.
     pub auto_rollback: bool,
-    /// Alarms that make it fail.
+    /// The alarms that fail the refresh.
     pub alarm_specification: AlarmSpecification,
-    /// What it does about protected instances.
+    /// What the refresh does with instances that are protected from scale-in. `Refresh` replaces them, and `Ignore`
+    /// skips them. `Wait` waits an hour for the protection to be removed, and then fails.
     pub scale_in_protected_instances: ProtectedInstances,
-    /// What it does about instances in Standby.
+    /// What the refresh does with instances in Standby. `Terminate` terminates them, and `Ignore` skips them. `Wait`
+    /// waits an hour for them to return to service, and then fails.
     pub standby_instances: StandbyInstances,
 }
 
@@ -41,21 +49,23 @@ impl RefreshPreferences {
     pub const DEFAULT_CHECKPOINT_DELAY: Span = Span::HOUR;
 }
 
-/// Alarms that make a refresh fail.
+/// The refresh fails if any of these alarms is in ALARM.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct AlarmSpecification {
-    /// Their names, at most 10.
+    /// The names of scaling policies' alarms, or of entries in `[[alarms]]`. Range: up to 10.
     pub alarms: Vec<Name>,
 }
 
-/// What a refresh replaces instances with. The group takes it on only if the refresh succeeds.
+/// The configuration that an instance refresh rolls out. Every launch uses it while the refresh runs, but the group
+/// keeps it only if the refresh succeeds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct DesiredConfiguration {
-    /// The template, as `name:version`.
+    /// The new launch template. Default: the group's.
     pub launch_template: Option<LaunchTemplate>,
-    /// The instance types, and the split between On-Demand and Spot. Omitted keys keep the group's values.
+    /// The new instance types, and the new split between On-Demand and Spot. Keys that you leave out keep the group's
+    /// values. Default: the group's.
     pub mixed_instances_policy: Option<MixedInstancesPolicyKeys>,
 }
 

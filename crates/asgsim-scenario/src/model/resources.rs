@@ -10,7 +10,7 @@ use crate::Words;
 
 /// An amount of CPU or memory as Kubernetes writes it: `2`, `"500m"`, `"512Mi"`, `"1G"` or `1e9`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
-#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
+#[schemars(title = "quantity", inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
 pub struct Quantity {
     millis: u64,
 }
@@ -83,17 +83,17 @@ impl fmt::Display for Quantity {
 
 written_as_text!(Quantity);
 
-/// What a node has room for. Whatever is left out has no limit.
+/// The resources that a Kubernetes node has for pods.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Allocatable {
-    /// CPUs, such as `4` or `"3920m"`.
+    /// The node's CPUs, such as `4` or `"3920m"`. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu: Option<Quantity>,
-    /// Bytes of memory, such as `"16Gi"`.
+    /// The node's memory in bytes, such as `"16Gi"`. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<Quantity>,
-    /// How many pods.
+    /// The most pods that the node can run. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pods: Option<u32>,
 }
@@ -131,13 +131,13 @@ impl Allocatable {
     }
 }
 
-/// What one replica reserves on its node.
+/// The resources that each replica reserves on its node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Requests {
-    /// CPUs, such as `"500m"`.
+    /// The CPUs that a replica requests, such as `"500m"`.
     pub cpu: Quantity,
-    /// Bytes of memory, such as `"1Gi"`.
+    /// The memory that a replica requests, in bytes, such as `"1Gi"`.
     pub memory: Quantity,
 }
 

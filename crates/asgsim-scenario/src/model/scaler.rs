@@ -7,18 +7,20 @@ use crate::Name;
 settings_table! {
     /// A queue scaler, with every default filled in.
     pub struct Scaler;
-    /// A program that sets the desired capacity to the queued and running jobs over an instance's slots, rounded up.
+    /// A queue scaler, such as Buildkite's agent scaler. It sets the desired capacity to the number of queued and
+    /// running jobs divided by the workload's `slots`, rounded up.
     pub struct ScalerKeys;
 
-    /// The workload whose jobs it counts. Default: the only one of kind `jobs`.
+    /// The workload whose jobs the scaler counts. Default: the only workload of kind `jobs`.
     workload: Name = "".into(),
-    /// How often it looks, from the start of the run. Default: 10s.
+    /// How often the scaler checks the queue. Range: at least 1s. Default: `"10s"`.
     every: Span = Span::from_secs(10),
-    /// What it multiplies the number of jobs by. Default: 1.
+    /// A factor by which the number of jobs is multiplied. Range: 0.001 to 1,000. Default: `1`.
     factor: f64 = 1.0,
-    /// Whether it lowers the desired capacity too. Default: true.
+    /// Whether the scaler also lowers the desired capacity. The group then chooses which instances to terminate, busy
+    /// or not. `false` suits workers that terminate themselves. Default: `true`.
     scale_in: bool = true,
-    /// Whether it runs at all. Default: true.
+    /// Whether the scaler runs. Default: `true`.
     enabled: bool = true,
 }
 

@@ -8,59 +8,79 @@ use crate::{
     Alarm, AlarmKeys, CapacityForecast, MaxCapacityBreachBehavior, Name, Predictive, PredictiveMode, Statistic,
 };
 
-/// A scaling policy as written in `[[scaling_policies]]`.
+/// A scaling policy, or on Alibaba a scaling rule. A group can have up to 50. A key that belongs to another type of
+/// policy is an error. AWS does not publish the settings of target tracking's alarms or its pace of scale-in, so
+/// `scale_out_datapoints`, `scale_in_datapoints`, `scale_in_ratio` and `max_scale_in_percent` are asgsim's own keys.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScalingPolicyKeys {
-    /// Its name.
+    /// The policy's name, which must be unique.
     pub name: Name,
-    /// How it decides. Default: SimpleScaling.
+    /// The type of policy. The names that end in `Rule` are Alibaba's. Default: `"SimpleScaling"`; on Alibaba,
+    /// `"SimpleScalingRule"`.
     pub policy_type: Option<PolicyType>,
-    /// Whether it heeds its alarms. Default: true.
+    /// Whether the policy is enabled. A disabled policy ignores its alarms. Default: `true`.
     pub enabled: Option<bool>,
-    /// Simple and step: what invokes it. Without one, only `execute-policy` does.
+    /// Simple and step only. The alarm that invokes the policy. Without an alarm, only the `execute-policy` action
+    /// does.
     pub alarm: Option<AlarmKeys>,
-    /// Simple and step: what a `scaling_adjustment` means.
+    /// Simple and step only. Whether a `scaling_adjustment` is a change, a new total or a percentage change.
+    /// `QuantityChangeInCapacity` and `TotalCapacity` are Alibaba's names for the first two. Required.
     pub adjustment_type: Option<AdjustmentType>,
-    /// Simple and step: the least size of a change by a percentage.
+    /// Simple and step only. The smallest change that a `PercentChangeInCapacity` adjustment makes. Default: none.
     pub min_adjustment_magnitude: Option<u32>,
-    /// Simple: the adjustment.
+    /// Simple only. The size of the adjustment, which may be negative. On AWS, the result of a percentage is rounded
+    /// toward zero, but is at least 1. Required.
     pub scaling_adjustment: Option<i32>,
-    /// Simple: the rest after its activity. Default: the group's `default_cooldown`.
+    /// Simple only. The cooldown after this policy's scaling activity. Default: the group's `default_cooldown`.
     pub cooldown: Option<Span>,
-    /// Step: an adjustment for each distance of the metric from the alarm's threshold.
+    /// Step only. The adjustment for each distance of the metric from the alarm's threshold. Range: 1 to 20 steps.
+    /// Required.
     pub step_adjustments: Option<Vec<StepAdjustment>>,
-    /// Step: Average, Minimum or Maximum. The alarm's newest datapoint chooses the step, whichever is given.
+    /// Step only, on AWS. It can be `Average`, `Minimum` or `Maximum`. asgsim always chooses the step by the alarm's
+    /// newest datapoint, so the last two give a finding. Default: `"Average"`.
     pub metric_aggregation_type: Option<Statistic>,
-    /// Step and target tracking: how long the instances that it launches take to warm up. Default: the group's
-    /// `default_instance_warmup`, else its `default_cooldown`.
+    /// Step and target tracking only. How long the instances that the policy launches take to warm up. Default: the
+    /// group's `default_instance_warmup`, otherwise its `default_cooldown`; on Alibaba, 5m.
     pub estimated_instance_warmup: Option<Span>,
-    /// Target tracking: ASGAverageCPUUtilization, ALBRequestCountPerTarget, BacklogPerInstance, or a signal's name.
-    /// Predictive: ASGCPUUtilization, ALBRequestCount, or the name of a signal that gives the whole group's load.
+    /// Target tracking and predictive only. Target tracking needs a metric that falls as the group grows, such as
+    /// `ASGAverageCPUUtilization`, `ALBRequestCountPerTarget`, `BacklogPerInstance` or a signal. No two policies can
+    /// track the same metric. A predictive policy takes `ASGCPUUtilization`, `ALBRequestCount`, or a signal that gives
+    /// the whole group's load. Required for target tracking.
     pub metric: Option<Name>,
-    /// Target tracking and predictive: the value to hold the metric at.
+    /// Target tracking and predictive only. The value at which to hold the metric. For a queue's backlog, use the
+    /// acceptable wait divided by the time that one job takes. Range: above 0. Required for target tracking, and to
+    /// forecast from a `metric`.
     pub target_value: Option<f64>,
-    /// Target tracking: whether it only ever adds capacity.
+    /// Target tracking only. Whether the policy only ever adds capacity. Default: `false`.
     pub disable_scale_in: Option<bool>,
-    /// Target tracking: the length of a datapoint. Default: 60 s, or 10 s for ASGAverageCPUUtilizationHighResolution.
+    /// Target tracking only. The length of a datapoint. AWS itself accepts at most 60s, but 300s approximates basic
+    /// monitoring. Range: 10s, 30s or whole minutes; on Alibaba, as for an alarm. Default: `"60s"`; 10s for the
+    /// high-resolution CPU metric.
     pub period: Option<Span>,
-    /// Target tracking: how many datapoints in a row above the target start a scale-out. Default: 3.
+    /// Target tracking only. How many datapoints in a row must be above the target to start a scale-out. Default: `3`.
     pub scale_out_datapoints: Option<u32>,
-    /// Target tracking: how many low datapoints in a row start a scale-in. Default: 15.
+    /// Target tracking only. How many datapoints in a row must be low to start a scale-in. Default: `15`.
     pub scale_in_datapoints: Option<u32>,
-    /// Target tracking: a datapoint is low under this share of the target. Default: 0.7.
+    /// Target tracking only. A datapoint is low if it is below this fraction of the target. Range: 0 to 1. Default:
+    /// `0.7`.
     pub scale_in_ratio: Option<f64>,
-    /// Target tracking: the most that one scale-in removes, in percent of the capacity, and at least 1. Default: 10.
+    /// Target tracking only. The largest percentage of the capacity that one scale-in removes. A scale-in can always
+    /// remove one instance. Range: 0 to 100. Default: `10`; on Alibaba, `100`.
     pub max_scale_in_percent: Option<u32>,
-    /// Predictive: whether it acts on its forecast. Default: ForecastOnly.
+    /// Predictive only. Only `ForecastAndScale` scales the group, and only one policy can have that mode. Default:
+    /// `"ForecastOnly"`.
     pub mode: Option<PredictiveMode>,
-    /// Predictive: the capacity for each hour. Default: the `metric` of the same hour a day earlier, over `target_value`.
+    /// Predictive only. The capacity for each hour. Without this table, the forecast is the `metric` in the same hour a
+    /// day earlier, divided by `target_value` and rounded up, so the first day has no forecast.
     pub capacity_forecast: Option<CapacityForecast>,
-    /// Predictive: how long before each hour it raises the desired capacity, under 1h. Default: 5m.
+    /// Predictive only. How long before each hour the policy scales out. Range: under 1h. Default: `"5m"`.
     pub scheduling_buffer_time: Option<Span>,
-    /// Predictive: whether a forecast may raise `max_size`. Default: HonorMaxCapacity.
+    /// Predictive only. What a forecast above `max_size` does. `IncreaseMaxCapacity` raises `max_size` permanently.
+    /// Default: `"HonorMaxCapacity"`.
     pub max_capacity_breach_behavior: Option<MaxCapacityBreachBehavior>,
-    /// Predictive: by how many percent above the forecast it raises `max_size`, 0 to 100. Default: 0.
+    /// Predictive only. The percentage above the forecast to which `IncreaseMaxCapacity` raises `max_size`. Range: 0 to
+    /// 100. Default: `0`.
     pub max_capacity_buffer: Option<u32>,
 }
 
@@ -150,15 +170,15 @@ keyword_enum! {
     }
 }
 
-/// One step of a step policy. Its bounds are offsets from the alarm's threshold.
+/// One step of a step scaling policy. It needs one bound or both, which are offsets from the alarm's threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepAdjustment {
-    /// Where it starts. Default: minus infinity.
+    /// The lower bound of the step. Default: no lower bound.
     pub metric_interval_lower_bound: Option<f64>,
-    /// Where it ends. Default: infinity.
+    /// The upper bound of the step. Default: no upper bound.
     pub metric_interval_upper_bound: Option<f64>,
-    /// The adjustment.
+    /// The size of the adjustment, in the terms of the policy's `adjustment_type`.
     pub scaling_adjustment: i32,
 }
 

@@ -12,49 +12,50 @@ use crate::api_keys::{Ignored, KeyHandling};
 use crate::*;
 use crate::{Document, Footprint, Invalid};
 
-/// One auto scaling group, what happens to it, and what is expected of it.
+/// A scenario describes one auto scaling group, what happens to it, and what you expect of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "asgsim scenario")]
 pub struct ScenarioFile {
-    /// The version of the format. Default: 1.
+    /// The version of the scenario format. This release reads only version 1. Default: `1`.
     pub format: Option<u32>,
-    /// Whose rules the group follows.
+    /// The cloud provider whose rules the group follows.
     #[serde(default)]
     pub provider: Provider,
-    /// The virtual time to run, at most ten years. `pick` needs none.
+    /// How much simulated time the run covers. Range: above 0, up to 10 years. Required, except by `pick`.
     pub duration: Option<Span>,
-    /// The date at t=0, which matters to schedules and to `launch_time`. Default: 2026-01-05T00:00:00Z.
+    /// The date and time at which the run starts. Scheduled actions and each instance's `launch_time` are read against
+    /// it. Default: `"2026-01-05T00:00:00Z"`.
     pub start: Option<Date>,
-    /// The seed of every random draw. Default: 1.
+    /// The seed of every random draw. Within one release, the same file and seed give the same run. Default: `1`.
     pub seed: Option<u64>,
-    /// The group's settings. `min_size` and `max_size` are required.
+    /// The group's sizes and settings.
     pub group: GroupKeys,
-    /// The latencies of the cloud and the application.
+    /// The latencies of the cloud and of your application.
     #[serde(default)]
     pub timing: TimingKeys,
-    /// How the application differs from one template or configuration to another.
+    /// How the application behaves on particular launch templates or configurations.
     #[serde(default)]
     pub versions: Vec<AppVersion>,
-    /// The fleet at t=0. Default: enough instances to reach the desired capacity.
+    /// The instances that exist when the run starts.
     #[serde(default)]
     pub instances: Vec<InstanceKeys>,
-    /// Hooks that hold an instance as it launches or terminates.
+    /// The group's lifecycle hooks, and models of their handlers.
     #[serde(default)]
     pub lifecycle_hooks: Vec<HookKeys>,
     /// The load balancer in front of the group.
     pub load_balancer: Option<LoadBalancerKeys>,
-    /// The pods on the instances, and what drains them.
+    /// The Kubernetes pods on the instances, and the controllers that drain them.
     pub kubernetes: Option<Kubernetes>,
-    /// The ECS tasks on the instances, and what drains them.
+    /// The Amazon ECS tasks on the instances, and the capacity provider.
     pub ecs: Option<Ecs>,
-    /// The work that the group does.
+    /// The requests, jobs and connections that the group serves.
     #[serde(default)]
     pub workloads: Vec<WorkloadKeys>,
-    /// Faults that strike at random.
+    /// Faults that occur at random times.
     #[serde(default)]
     pub faults: Vec<Fault>,
-    /// What moves the desired capacity when an alarm goes off.
+    /// The group's scaling policies and their alarms.
     #[serde(default)]
     pub scaling_policies: Vec<ScalingPolicyKeys>,
     /// A program that sets the desired capacity from the length of a job queue.
@@ -62,22 +63,23 @@ pub struct ScenarioFile {
     /// Alarms that invoke no policy, for an instance refresh to watch. Each needs a `name`.
     #[serde(default)]
     pub alarms: Vec<AlarmKeys>,
-    /// Scripted metrics, for alarms to watch.
+    /// Metrics whose values you script, for alarms and policies to watch.
     #[serde(default)]
     pub signals: Vec<Signal>,
-    /// Sizes that are set by the calendar.
+    /// Changes to the group's sizes on a schedule.
     #[serde(default)]
     pub scheduled_actions: Vec<ScheduledAction>,
-    /// Calls to the provider, and faults, each at a time.
+    /// API calls and faults that happen at set times.
     #[serde(default)]
     pub actions: Vec<Action>,
-    /// Bounds on metrics. A run that breaks one exits with status 1.
+    /// The bounds that the run's metrics must meet. A run that breaks a bound exits with status 1.
     #[serde(default)]
     #[schemars(with = "IndexMap<String, BoundKeys>", extend("propertyNames" = crate::schema::metric_keys()))]
     pub expect: IndexMap<MetricKey, BoundKeys>,
-    /// The length of the windows of `worst_wait_p99` and `worst_latency_p99`. Default: 5m.
+    /// The length of the windows over which `worst_wait_p99` and `worst_latency_p99` are measured. Range: at least 1s.
+    /// Default: `"5m"`.
     pub percentile_window: Option<Span>,
-    /// Limits on what `asgsim explore` adds.
+    /// Limits on the actions that `asgsim explore` adds.
     #[serde(default)]
     pub explore: Explore,
 }

@@ -10,27 +10,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Cron, Date, GroupKeys, Name};
 
-/// New sizes for the group, once or again and again.
+/// A change to the group's sizes, once or on a recurring schedule. It needs a `recurrence` or a `start_time`, and at
+/// least one of the three sizes. A group can have up to 125.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScheduledAction {
-    /// Its name.
+    /// The scheduled action's name, which must be unique.
     pub name: Name,
-    /// When it repeats, in five cron fields: minute, hour, day of the month, month and weekday.
+    /// When the action repeats, as five cron fields: minute, hour, day of the month, month and weekday. Both 0 and 7
+    /// mean Sunday. If both day fields are restricted, a day that matches either one counts. Default: it runs once.
     pub recurrence: Option<Cron>,
-    /// Whose clocks the recurrence follows, such as `America/New_York`. Default: UTC.
+    /// The IANA time zone of the recurrence, such as `America/New_York`. When the clocks change, a local time that is
+    /// skipped has no run, and one that is repeated has a single run. Default: UTC.
     pub time_zone: Option<TimeZone>,
-    /// When it first runs.
+    /// The time of the first run, which is the only run if there is no recurrence. No two scheduled actions can have
+    /// the same start time. Default: none.
     pub start_time: Option<Date>,
-    /// When it stops repeating.
+    /// The recurrence stops before this time. The earlier sizes are not restored. Default: none.
     pub end_time: Option<Date>,
-    /// The new `min_size`.
+    /// The group's new `min_size`. Default: unchanged.
     pub min_size: Option<u32>,
-    /// The new `max_size`.
+    /// The group's new `max_size`. Default: unchanged.
     pub max_size: Option<u32>,
-    /// The new desired capacity.
+    /// The new desired capacity. Default: unchanged, unless a bound moves past it.
     pub desired_capacity: Option<u32>,
-    /// Alibaba: how long it retries while another activity blocks it, at most 30m. Default: 10m.
+    /// Alibaba only. How long the action retries while another scaling activity blocks it. Range: 0 to 30m. Default:
+    /// `"10m"`.
     pub launch_expiration_time: Option<Span>,
 }
 

@@ -12,19 +12,24 @@ use crate::{Group, GroupKeys, LaunchSource, LaunchTemplate, Name, Process};
 #[serde(deny_unknown_fields, default)]
 #[schemars(!deny_unknown_fields)]
 pub struct UpdateStack {
-    /// The new template. Default: the group's own, and every instance is replaced, as when the subnets change.
+    /// The new launch template. CloudFormation refuses the one that the group already has. With neither this key nor
+    /// `launch_configuration`, every instance counts as outdated, as when the subnets change. Default: the group's.
     pub launch_template: Option<LaunchTemplate>,
-    /// The new configuration, in place of a template.
+    /// The new launch configuration, instead of a template. Default: the group's.
     pub launch_configuration: Option<Name>,
-    /// What becomes of the running instances. Default: they stay.
+    /// How CloudFormation replaces the running instances. Default: they are not replaced.
     pub update_policy: Option<UpdatePolicy>,
-    /// The signals that a replacing update waits for. Default: none, and it waits for InService alone.
+    /// The signals that a replacing update waits for. As in CloudFormation, it has no effect on a rolling update.
+    /// Default: the update waits only for InService, for up to an hour.
     pub creation_policy: Option<CreationPolicy>,
-    /// When a new instance signals. Default: once its application has started.
+    /// When a new instance sends its signal. With `started`, it signals once its application has started. With
+    /// `healthy`, it also waits until the load balancer finds it healthy, as a script that polls the target's health
+    /// does. Default: `"started"`.
     pub signals_when: Option<SignalsWhen>,
-    /// How Terraform replaces the group, in place of an `update_policy`.
+    /// Has Terraform replace the group. It cannot be combined with `update_policy` or `creation_policy`.
     pub terraform: Option<TerraformReplacement>,
-    /// The desired capacity that the template states, or `"none"`. Default: `group.desired_capacity`, if that is written.
+    /// The desired capacity that the stack's template states, or `"none"` if it states none. Default:
+    /// `group.desired_capacity` if the scenario gives it; otherwise `"none"`.
     pub configured_capacity: Option<ConfiguredCapacity>,
 }
 
@@ -106,7 +111,8 @@ impl UpdateStack {
     }
 }
 
-/// CloudFormation's `UpdatePolicy`.
+/// CloudFormation's `UpdatePolicy`. Give either table, or both. For `AutoScalingInstanceRefresh`, use the
+/// `start-instance-refresh` action.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct UpdatePolicy {
@@ -116,23 +122,27 @@ pub struct UpdatePolicy {
     pub auto_scaling_replacing_update: Option<ReplacingUpdate>,
 }
 
-/// CloudFormation's `AutoScalingRollingUpdate`.
+/// CloudFormation's `AutoScalingRollingUpdate`, which replaces the instances in batches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct RollingUpdate {
-    /// The most instances that one round terminates, 1 to 100.
+    /// The most instances that one batch terminates. Range: 1 to 100.
     pub max_batch_size: u32,
-    /// How many stay InService meanwhile. It must be below the group's `max_size`.
+    /// How many instances must stay InService during the update, in capacity units if the group has weights. The update
+    /// is refused unless this is below the group's `max_size`.
     pub min_instances_in_service: u32,
-    /// The pause after a round, or how long it waits for signals; at most 1h. Default: 5m with signals, else 0.
+    /// How long each batch waits for signals or, without signals, how long it pauses. The time runs from when the
+    /// batch's new instances are InService. CloudFormation's form, such as `"PT5M"`, works too. Range: 0 to 1h.
+    /// Default: 5m with signals; otherwise 0.
     pub pause_time: Option<StackTime>,
-    /// Whether a round ends only when each new instance has signalled that its application has started.
+    /// Whether each batch waits for a signal from every new instance.
     pub wait_on_resource_signals: bool,
-    /// The share of the instances being updated that must signal.
+    /// With signals, the percentage of the instances being updated that must send one. A new instance sends none if a
+    /// scale-in terminates it or prevents its launch. Range: 0 to 100.
     pub min_successful_instances_percent: u32,
-    /// The share of the desired capacity that must be InService an hour into a round.
+    /// The percentage of the desired capacity that must be InService an hour into a batch. Range: 0 to 100.
     pub min_active_instances_percent: u32,
-    /// The processes that are suspended during the update.
+    /// The processes that are suspended until the update ends.
     pub suspend_processes: Vec<Process>,
 }
 
@@ -178,21 +188,22 @@ impl RollingUpdate {
 
 const USUAL_SIGNAL_TIMEOUT: Span = Span::from_secs(300);
 
-/// CloudFormation's `AutoScalingReplacingUpdate`.
+/// CloudFormation's `AutoScalingReplacingUpdate`, which creates a second group and then deletes the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ReplacingUpdate {
-    /// Whether the group is replaced. Default: true, unless there is a rolling update too.
+    /// Whether the group is replaced. If `true`, this takes precedence over a rolling update. Default: `true`, unless
+    /// there is a rolling update too.
     pub will_replace: Option<bool>,
 }
 
-/// CloudFormation's `CreationPolicy`.
+/// CloudFormation's `CreationPolicy`, which says when the new group of a replacing update is ready.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct CreationPolicy {
-    /// How many signals it waits for, and how long.
+    /// How many signals CloudFormation waits for, and for how long.
     pub resource_signal: ResourceSignal,
-    /// How many of those it can do without.
+    /// What percentage of those signals is enough.
     pub auto_scaling_creation_policy: AutoScalingCreationPolicy,
 }
 
@@ -204,13 +215,13 @@ impl CreationPolicy {
     }
 }
 
-/// The signals that a new group must send.
+/// The signals that the new group's instances must send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ResourceSignal {
-    /// How many.
+    /// How many signals CloudFormation waits for.
     pub count: u32,
-    /// Within how long, at most 12h.
+    /// How long CloudFormation waits for the signals. Its own form, such as `"PT5M"`, works too. Range: 0 to 12h.
     pub timeout: StackTime,
 }
 
@@ -225,11 +236,11 @@ impl Default for ResourceSignal {
     }
 }
 
-/// How many of its signals a new group can do without.
+/// Lets the new group count as created with only some of its signals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct AutoScalingCreationPolicy {
-    /// The share of `count` that must come.
+    /// The percentage of `resource_signal.count` that must arrive. Range: 0 to 100.
     pub min_successful_instances_percent: u32,
 }
 
@@ -239,21 +250,23 @@ impl Default for AutoScalingCreationPolicy {
     }
 }
 
-/// The arguments of `aws_autoscaling_group` that decide how Terraform replaces it.
+/// The arguments of `aws_autoscaling_group` that decide how Terraform replaces the group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct TerraformReplacement {
-    /// Whether the new group is created before the old one is destroyed.
+    /// Whether the new group is created first. Otherwise the old group is gone before the new one launches anything.
     pub create_before_destroy: bool,
-    /// How long it waits for the new group's instances to be InService and Healthy; 0 for not at all.
+    /// How long Terraform waits for the new group's instances to be InService and Healthy, or 0 not to wait. If the
+    /// wait times out, both groups remain.
     pub wait_for_capacity_timeout: Span,
-    /// It also waits for so many to be healthy at the load balancer.
+    /// Terraform also waits for this many instances to be healthy at the load balancer. Default: none.
     pub min_elb_capacity: Option<u32>,
-    /// The same, and it outranks `min_elb_capacity`.
+    /// The same as `min_elb_capacity`, over which it takes precedence. Default: none.
     pub wait_for_elb_capacity: Option<u32>,
-    /// Whether the old group is deleted without being emptied first.
+    /// Whether the old group is deleted without being emptied first. Hook waits that are already open are discarded,
+    /// but the other old instances still run their hooks.
     pub force_delete: bool,
-    /// How long it waits for the old group to go.
+    /// The resource's `timeouts` block.
     pub timeouts: TerraformTimeouts,
 }
 
@@ -276,7 +289,8 @@ const USUAL_TERRAFORM_TIMEOUT: Span = Span::from_secs(600);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct TerraformTimeouts {
-    /// How long the old group may take to be empty.
+    /// How long the old group may take to empty. If it takes longer, the update fails, although the drains continue. If
+    /// the old group was to be destroyed first, no new group is created.
     pub delete: Span,
 }
 
@@ -288,7 +302,7 @@ impl Default for TerraformTimeouts {
 
 /// A length of time that may also be written as CloudFormation does, such as `PT5M`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
+#[schemars(title = "duration", inline, with = "serde_json::Value", extend("type" = ["string", "number"]))]
 pub struct StackTime(pub Span);
 
 impl<'de> Deserialize<'de> for StackTime {

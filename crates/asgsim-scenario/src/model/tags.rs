@@ -10,16 +10,16 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 pub struct Tags(pub Vec<Tag>);
 
-/// One tag of a group.
+/// One tag of the group, in the form that the API uses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Tag {
-    /// Its key.
+    /// The tag's key.
     pub key: String,
-    /// Its value. Default: empty.
+    /// The tag's value.
     #[serde(default)]
     pub value: String,
-    /// Whether the group's instances have it too. Default: true.
+    /// Whether the group's instances have the tag too.
     #[serde(default = "Tag::propagates_by_default")]
     pub propagate_at_launch: bool,
 }

@@ -9,7 +9,7 @@ use crate::InstanceId;
 
 /// An instance id, or `"idle"`, `"busy"`, `"oldest"` or `"random"` for an instance in service at that moment.
 #[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
-#[schemars(with = "String", inline, extend("examples" = ["i-1", "idle", "busy", "oldest", "random"]))]
+#[schemars(title = "instance", with = "String", inline, extend("examples" = ["i-1", "idle", "busy", "oldest", "random"]))]
 pub enum Target {
     /// This instance.
     Id(InstanceId),

@@ -109,11 +109,14 @@ keyword_enum! {
     }
 }
 
-/// A model of the user's own termination function.
+/// A model of your custom termination function. It applies only if `"Custom"` or a Lambda function's ARN comes first in
+/// `termination_policies`, or `"CustomPolicy"` comes first in `removal_policies`. If such a policy has neither this
+/// table nor a program from `--policy-command`, no scale-in removes an instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CustomPolicy {
-    /// What it answers: a list of ids, `"idle"` or `"spot"`.
+    /// The instances that the function offers for termination: those with no work in flight (`idle`), the Spot
+    /// instances (`spot`), or a fixed list of ids.
     pub returns: Returns,
 }
 

@@ -7,47 +7,65 @@ use crate::{Group, LoadBalancer, RunsOn};
 settings_table! {
     /// The latencies of a run, with the preset filled in.
     pub struct Timing;
-    /// The latencies of the cloud and the application. Each key overrides the preset.
+    /// The latencies of the cloud and of your application. The defaults are those of the `typical` preset. With
+    /// `preset = "instant"`, every latency defaults to 0. A key that you give overrides either preset.
     pub struct TimingKeys;
 
-    /// What the other keys default to.
+    /// The defaults for the other keys. `typical` is based on observations of real groups, and `instant` makes every
+    /// latency 0. Default: `"typical"`.
     preset: Preset = Preset::Instant,
-    /// From a reason to act to the group acting.
+    /// The time that the group takes to act on a change, such as a new desired capacity. Default:
+    /// `{ uniform = ["0s", "14s"] }`.
     reaction: Distribution = Distribution::ZERO,
-    /// From the group's decision to launch to the instances being Pending. It comes after `reaction`.
+    /// The time from the group's decision to launch, which follows `reaction`, until the instances are Pending. All the
+    /// launches of one decision share one delay. Default: `"2s"`.
     launch_delay: Distribution = Distribution::ZERO,
-    /// From an instance refresh being free to terminate an instance to its doing so. `reaction` runs within it.
+    /// The time from when an instance refresh may terminate an instance (the refresh has started, or a replacement is
+    /// ready) until the instance is Terminating. `reaction` overlaps this delay, so the longer of the two applies.
+    /// Default: `{ uniform = ["70s", "80s"] }`.
     refresh_delay: Distribution = Distribution::ZERO,
-    /// From a zone rebalance being free to terminate an instance to its doing so. `reaction` runs within it.
+    /// The time from when a zone rebalance may terminate an instance (its replacement is ready) until the instance is
+    /// Terminating. `reaction` overlaps this delay, so the longer of the two applies. Default:
+    /// `{ uniform = ["23s", "91s"] }`.
     rebalance_delay: Distribution = Distribution::ZERO,
-    /// From Pending to a running machine.
+    /// The time from Pending until the machine is running. Default: `{ uniform = ["4s", "7s"] }`.
     launch: Distribution = Distribution::ZERO,
-    /// The least wait before the next launch once launches keep failing. It doubles with each failure, up to an hour.
+    /// The wait before the next launch, after a launch fails or a second launch in a row is abandoned. The wait doubles
+    /// each time, up to 1 hour. Default: `"60s"`.
     launch_backoff: Span = Span::ZERO,
-    /// From Pending to InService for a machine that already runs: one that is attached, or back from Standby.
+    /// The time from Pending to InService for a machine that is already running, because it was attached, left Standby
+    /// or came from a running warm pool. Default: `{ uniform = ["1s", "6s"] }`.
     rejoin: Distribution = Distribution::ZERO,
-    /// From a running machine to an application that can serve or take jobs. Unless it is given, `typical` assumes
-    /// 2 minutes, or less if the group's health checks allow no more.
+    /// The time from the machine running until the application can serve requests or take jobs. Set this if you know
+    /// it. Default: 2m, or less if the group's health checks would replace an instance that took so long.
     startup: Distribution = Distribution::ZERO,
-    /// From a machine being told to stop or hibernate in the warm pool to its having done so.
+    /// The time that a machine takes to stop or hibernate as it enters the warm pool. Default: `"30s"`.
     stop: Distribution = Distribution::ZERO,
-    /// From Pending to a running machine, for one that was stopped or hibernated in the warm pool.
+    /// The time from Pending until the machine is running, for an instance that was stopped or hibernated in the warm
+    /// pool. Default: `"20s"`.
     restart: Distribution = Distribution::ZERO,
-    /// What `startup` is after such a restart. Unless it is given, `typical` assumes 15 s, or `startup` if that is shorter.
+    /// The time from a restart out of the warm pool until the application can work. It takes the place of `startup`.
+    /// Default: 15s, or `startup` if that is shorter.
     warm_startup: Distribution = Distribution::ZERO,
-    /// From a machine going down, or a load balancer's verdict, to the Unhealthy mark.
+    /// The time from a symptom, such as a machine going down or a load balancer finding it unhealthy, until the group
+    /// marks the instance Unhealthy. Default: `{ uniform = ["40s", "120s"] }`.
     health_detection: Distribution = Distribution::ZERO,
-    /// How long a failing status check is tolerated before detection starts.
+    /// How long a status check can fail before `health_detection` starts. Default: `"180s"`.
     impaired_tolerance: Distribution = Distribution::ZERO,
-    /// From the start of a wait state to the handler knowing. The typical value depends on where the handler runs.
+    /// The time from the start of a hook's wait, or another of a handler's `starts_on` events, until the handler learns
+    /// of it. Default: 2s for a handler on the instance; one of 12s, 14s and 61s for a handler outside it.
     notification: Option<Distribution> = None,
-    /// From shutting-down to work in flight being cut. It ends early when the machine is idle.
+    /// The time from the machine starting to shut down until its work in flight is cut off. An idle machine does not
+    /// wait. Default: `0`.
     shutdown_grace: Distribution = Distribution::ZERO,
-    /// From the end of that grace to Terminated.
+    /// The time from the end of `shutdown_grace` until the instance is Terminated. Default:
+    /// `{ uniform = ["20s", "45s"] }`.
     shutdown: Distribution = Distribution::ZERO,
-    /// From the end of a metric's period to an alarm seeing it. It is drawn once for each alarm.
+    /// The time from the end of a metric's period until an alarm sees the datapoint. It is drawn once for each alarm.
+    /// Default: `{ uniform = ["3s", "49s"] }`.
     metric_delay: Distribution = Distribution::ZERO,
-    /// From a replica starting to terminate, or being marked not Ready, to requests no longer reaching it.
+    /// The time from a pod or task starting to terminate, or its node being lost, until requests stop reaching it.
+    /// Default: `"2s"`.
     endpoint_delay: Distribution = Distribution::ZERO,
 }
 

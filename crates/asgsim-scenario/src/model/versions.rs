@@ -6,18 +6,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::{LaunchSource, LaunchTemplate, Version};
 
-/// The application on the instances of one launch template version, or of one launch configuration.
+/// How the application behaves on one launch template version or launch configuration. Use an entry to model a release
+/// that is slow to start or broken.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AppVersion {
-    /// The template, as `name:version`, or the configuration.
+    /// The template, as `name:version`, or the name of the configuration.
     pub name: LaunchSource,
-    /// From a running machine to an application that can serve. Default: `timing.startup`.
+    /// The time from the machine running until this version of the application can work. Default: `timing.startup`.
     pub startup: Option<Distribution>,
-    /// The same after a warm start. Default: `timing.warm_startup`.
+    /// The time from a restart out of the warm pool until this version can work. Default: `timing.warm_startup`.
     pub warm_startup: Option<Distribution>,
-    /// Whether the application never starts: it passes no probe, sends no signal and does no work.
+    /// Whether the application never starts, so that it passes no health probe, sends no signal and takes no work. The
+    /// machine still runs, and hook handlers act as they do on any other instance.
     #[serde(default)]
     pub app_fails: bool,
 }

@@ -6,16 +6,17 @@ use crate::{Group, State};
 settings_table! {
     /// A warm pool, with every default filled in.
     pub struct WarmPool;
-    /// A warm pool, as written.
+    /// A warm pool holds machines that have already booted once, which a scale-out uses first. AWS allows no warm pool
+    /// in a group with Spot instances or weights.
     pub struct WarmPoolKeys;
 
-    /// The least that the pool holds, whatever the desired capacity.
+    /// The fewest instances that the pool holds, whatever the desired capacity. Default: `0`.
     min_size: u32 = 0,
-    /// The desired capacity and the pool together. Default: -1, the group's `max_size`.
+    /// The desired capacity and the pool's size added together. Default: `-1`, which means the group's `max_size`.
     max_group_prepared_capacity: i32 = -1,
-    /// What its machines do while they wait.
+    /// The state in which the pool's machines wait. Default: `"Stopped"`.
     pool_state: PoolState = PoolState::Stopped,
-    /// Whether instances return to it.
+    /// Whether instances return to the pool.
     instance_reuse_policy: InstanceReusePolicy as InstanceReusePolicyKeys = InstanceReusePolicy::default(),
 }
 
@@ -40,10 +41,10 @@ impl Overlay<Option<WarmPool>> for Option<WarmPoolKeys> {
 settings_table! {
     /// Whether instances return to a warm pool.
     pub struct InstanceReusePolicy;
-    /// Whether instances return to a warm pool, as written.
+    /// Whether instances return to the warm pool. ECS does not support reuse.
     pub struct InstanceReusePolicyKeys;
 
-    /// Whether an instance that is scaled in returns to the pool, and is not terminated.
+    /// Whether an instance that is scaled in returns to the pool instead of being terminated. Default: `false`.
     reuse_on_scale_in: bool = false,
 }
 

@@ -10,49 +10,63 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Name, TextOrList, TraceSummary};
 
-/// A workload as written in `[[workloads]]`. It has one source: `rate`, `arrivals` or `trace`.
+/// A stream of jobs, requests or connections. A workload needs exactly one source of arrivals: `rate`, `arrivals` or
+/// `trace`. A scenario can have up to 100 workloads.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkloadKeys {
-    /// Its name.
+    /// The workload's name, which must be unique.
     pub name: Name,
-    /// How its work reaches an instance.
+    /// How work reaches an instance. `jobs` wait in one shared queue, and go to a random instance with a free slot.
+    /// `requests` are routed by the load balancer, and queue on their instance. `connections` are routed too, but never
+    /// queue and use no CPU. `load` models requests as an average, to drive scaling at any rate: what does not fit is
+    /// dropped, only `unserved_share` measures it, and it never delays a drain.
     pub kind: WorkKind,
-    /// How long one piece of work takes, or one connection lasts.
+    /// How long one job or request takes, or how long one connection lasts.
     pub service_time: Distribution,
-    /// The app on whose ready replicas it runs. Default: it runs on the instances themselves.
+    /// The Kubernetes app or ECS service on whose ready replicas the work runs. Default: the instances themselves.
     pub served_by: Option<Name>,
-    /// How many pieces an instance, or a replica, works on at once. Default: 1, or no limit for connections.
+    /// How many jobs, requests or connections one instance or replica handles at once. Each workload has its own slots.
+    /// Range: at least 1. Default: `1`; no limit for `connections`.
     pub slots: Option<u32>,
-    /// Poisson arrivals, at one rate or in steps such as `[["0s", "10/s"], ["1h", "50/s"]]`.
+    /// Random (Poisson) arrivals at a rate such as `"200/s"`, or at rates that change in steps, such as
+    /// `[["0s", "10/s"], ["1h", "50/s"]]`. Nothing arrives before the first step. Default: none.
     pub rate: Option<Rates>,
-    /// Arrivals at listed times, or the path of a file with one timestamped row for each.
+    /// The time of each arrival, as a list such as `["1m", "90s"]` or as the path of a CSV file with a time on each
+    /// row. The file's other columns are ignored. Default: none.
     pub arrivals: Option<Arrivals>,
-    /// The path of a file of counts per period, or of rates whose column names their unit.
+    /// The path of a CSV or JSON file of counts per period, or of rates whose column names their unit. Default: none.
     pub trace: Option<String>,
-    /// The trace's column of counts, by name or number from 1; in CloudWatch's JSON, an Id, a Label or a statistic.
+    /// The trace's column of counts, by name or by its number from 1 as a string (`"2"`). In CloudWatch JSON, give a
+    /// series' Id or Label, or a statistic. Default: the only column of numbers, the only series, or the one named
+    /// `Sum`.
     pub trace_column: Option<String>,
-    /// What each of the trace's counts is multiplied by. With `trace_column`, the values are taken as counts whatever
-    /// their name says. Default: 1.
+    /// A factor by which every count is multiplied. If `trace_column` is set too, the values are taken as counts
+    /// whatever the file calls them. Default: 1.
     pub trace_scale: Option<f64>,
-    /// The time that each of the trace's counts covers. Default: the usual step between its times.
+    /// The time that each count covers. Default: the median step between rows.
     pub trace_period: Option<Span>,
-    /// The file's column of times, by name or number from 1, where that is unclear.
+    /// The column of times in a trace or a file of arrivals, by name or number. Default: the column of dates, or of
+    /// numbers under a name such as `time`, `t` or `seconds`.
     pub trace_time_column: Option<String>,
-    /// How to read 03/04/2026 or 26/03/04, where no date in the file settles it.
+    /// How to read an ambiguous date such as `03/04/2026` in a trace or a file of arrivals. `year-first` is for dates
+    /// such as `26/01/05`. Default: inferred from the file's dates.
     pub trace_date_order: Option<DateOrder>,
-    /// How to read 1,234 and 1.234, where no number in the column settles it.
+    /// The decimal mark in a trace or a file of arrivals. Default: inferred from any number such as `0,5` or `1,234.5`.
     pub trace_decimal_mark: Option<DecimalMark>,
-    /// Whether a `rate` starts with work in flight.
+    /// Whether the run starts with work in flight. `steady` starts as if the first rate had always applied, and needs a
+    /// `rate`. Default: `"steady"` for a `rate`.
     pub initial: Option<Initial>,
-    /// How many can wait: in the shared queue for jobs, on each instance for requests. More are rejected.
+    /// How many jobs can wait in the shared queue, or how many requests on each instance. Any more are rejected.
+    /// Default: no limit.
     pub queue_limit: Option<u32>,
-    /// Jobs: whether one that is lost goes back in the queue.
+    /// Jobs only. Whether a lost job goes to the back of the queue and starts again from its beginning.
     #[serde(default)]
     pub retry: bool,
-    /// Connections: how long after being cut one comes back, for the rest of its time.
+    /// Connections only. A connection that is cut off reconnects once, after this long, for the rest of its time.
+    /// Default: never.
     pub reconnect_after: Option<Distribution>,
-    /// Jobs: what the worker on each instance does for itself.
+    /// Jobs only. The calls that the worker on each instance makes to the group.
     pub worker: Option<Worker>,
 }
 
@@ -144,15 +158,17 @@ keyword_enum! {
     }
 }
 
-/// What a queue's worker does for its own instance.
+/// Makes the worker on each instance of a `jobs` workload protect or terminate its own instance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Worker {
-    /// Whether it turns scale-in protection on when it has a job, and off when it has none.
+    /// Whether the worker turns scale-in protection on when it has a job, and off when it has none.
     pub protects_while_busy: bool,
-    /// How long each such call takes to take effect. A scale-in can slip into that gap.
+    /// How long each change of protection takes to apply. A scale-in during that gap can still choose the instance and
+    /// cut off its job.
     pub protection_delay: Span,
-    /// It has the group terminate its instance, with a decrement, once it has been idle this long.
+    /// After this long without a job, the worker terminates its instance and decrements the desired capacity. Range: at
+    /// least 1s. Default: never.
     pub terminates_when_idle_for: Option<Span>,
 }
 
@@ -217,7 +233,7 @@ impl Workload {
 
 /// So many in a length of time, written `"200/s"`, `"8/m"` or `"30/h"`.
 #[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
-#[schemars(with = "String", inline, extend("examples" = ["200/s", "8/m", "30/h"]))]
+#[schemars(title = "rate", with = "String", inline, extend("examples" = ["200/s", "8/m", "30/h"]))]
 pub struct Rate {
     count: f64,
     per: Span,

@@ -6,16 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Hook, HookResult, Transition};
 
-/// An Auto Scaling group capacity provider, with the keys of its `autoScalingGroupProvider`.
+/// An Auto Scaling group capacity provider, with the keys of the API's `autoScalingGroupProvider`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct CapacityProvider {
-    /// Whether ECS holds a terminating instance with a hook of its own, and drains it. Default: ENABLED.
+    /// Whether ECS drains the instances that the group terminates. It adds the hook
+    /// `ecs-managed-draining-termination-hook`, and keeps that hook alive until the instance is drained, for up to 48
+    /// hours. An ABANDON from another hook cuts the drain short.
     pub managed_draining: Switch,
-    /// Whether ECS protects an instance from scale-in while it runs any task but a daemon's. Default: DISABLED.
+    /// Whether ECS protects an instance from scale-in while it runs a job, or any task but a daemon's. It needs managed
+    /// scaling, and turns on `group.new_instances_protected_from_scale_in`.
     pub managed_termination_protection: Switch,
-    /// How ECS sets the desired capacity. Default: it does not.
+    /// Lets ECS set the desired capacity. Default: off.
     pub managed_scaling: Option<ManagedScaling>,
 }
 
@@ -47,20 +50,23 @@ impl CapacityProvider {
     }
 }
 
-/// How ECS sizes the group for its tasks.
+/// How ECS sizes the group for its tasks. Managed scaling cannot be used with weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct ManagedScaling {
-    /// Whether it is on. Default: ENABLED.
+    /// Whether managed scaling is on.
     pub status: Switch,
-    /// The percentage of the instances that are to be needed, from 1 to 100. The rest are kept empty. Default: 100.
+    /// The percentage of the instances that should be in use. A lower value keeps whole instances empty, rather than
+    /// spare room on each. Tasks that spread then move onto the empty instances, so the group grows again. Range: 1 to
+    /// 100.
     pub target_capacity: u32,
-    /// The fewest instances that waiting tasks ask for at once, from 1 to 10000. Default: 1.
+    /// The fewest instances that waiting tasks ask for at once. Range: 1 to 10,000.
     pub minimum_scaling_step_size: u32,
-    /// The most, from 1 to 10000. Default: 10000.
+    /// The most instances that waiting tasks ask for at once. Range: 1 to 10,000.
     pub maximum_scaling_step_size: u32,
-    /// How long after a launch it does not scale out, up to 10000 s. Default: 300.
+    /// ECS does not scale out again until every instance is this long past its launch. If this is shorter than the
+    /// startup, the same tasks ask for instances again. Range: 0 to 10,000s.
     pub instance_warmup_period: Span,
 }
 

@@ -14,18 +14,21 @@ pub use self::service::{
 };
 use crate::{Allocatable, Group, Hook, Name, Quantity, Transition};
 
-/// The part of an Amazon ECS cluster that runs on the group. Each instance is a container instance.
+/// The part of an Amazon ECS cluster that runs on the group. Each instance is a container instance. This table is for
+/// AWS only.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct Ecs {
-    /// What an instance has room for, unless its type has `registered_resources` of its own. Default: no limit.
+    /// The resources of each instance, unless its type has its own `registered_resources`. Default: no limit.
     pub registered_resources: RegisteredResources,
-    /// The agent's `ECS_ENABLE_SPOT_INSTANCE_DRAINING`: whether it drains its instance at a Spot notice.
+    /// Whether the agent drains its instance at a Spot interruption notice, as with
+    /// `ECS_ENABLE_SPOT_INSTANCE_DRAINING`.
     pub enable_spot_instance_draining: bool,
     /// Whether a drain stops daemon tasks as soon as the other tasks have begun to stop, as some users have seen.
+    /// Otherwise daemon tasks stop last.
     pub daemons_stop_early: bool,
-    /// From a change to the service scheduler starting or stopping tasks for it. Default: 0.
+    /// The time from a change until the service scheduler starts or stops tasks in response.
     pub scheduler_delay: Span,
     /// The group's capacity provider, if it has one.
     pub capacity_provider: Option<CapacityProvider>,
@@ -71,15 +74,15 @@ impl Ecs {
     }
 }
 
-/// What a container instance has room for. Whatever is left out has no limit.
+/// The resources that an ECS container instance has for tasks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RegisteredResources {
-    /// CPU units, of which a vCPU has 1024.
+    /// The instance's CPU units. One vCPU is 1,024 units. Default: no limit.
     pub cpu: Option<u32>,
-    /// MiB of memory. The agent registers somewhat less than the instance type has.
+    /// The instance's memory in MiB. The agent registers somewhat less than the instance type has. Default: no limit.
     pub memory: Option<u32>,
-    /// How many tasks, where network interfaces limit that.
+    /// The most tasks that the instance's network interfaces allow. Default: no limit.
     pub tasks: Option<u32>,
 }
 

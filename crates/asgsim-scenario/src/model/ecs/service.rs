@@ -6,52 +6,58 @@ use serde::{Deserialize, Serialize};
 
 use crate::{InstanceId, Name, Preference, Quantity, Requests};
 
-/// An ECS service, with what its task definition and its target group say of its tasks.
+/// An ECS service, together with the settings of its task definition and its target group. A `DAEMON` service does not
+/// take `desired_count`, `instances` or `placement_strategy`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Service {
-    /// Its name.
+    /// The service's name, which must be unique. Its metrics use the name, as in `min_ready.api`.
     pub name: Name,
-    /// Whether it keeps a number of tasks, or one on each instance. Default: REPLICA.
+    /// A `REPLICA` service maintains `desired_count` tasks. A `DAEMON` service has one task on each ACTIVE instance,
+    /// with no desired count and no minimum or maximum percentage.
     #[serde(default)]
     pub scheduling_strategy: SchedulingStrategy,
-    /// How many tasks it keeps. Default: 1.
+    /// How many tasks the service maintains. Default: `1`.
     pub desired_count: Option<u32>,
     /// The CPU units that each task reserves.
     #[serde(default)]
     pub cpu: u32,
-    /// The MiB of memory that each task reserves.
+    /// The memory that each task reserves, in MiB.
     #[serde(default)]
     pub memory: u32,
-    /// The fewest healthy tasks and the most tasks that a drain may leave it with.
+    /// The limits on the service's tasks during a drain.
     #[serde(default)]
     pub deployment_configuration: DeploymentConfiguration,
-    /// That of its target group, which a task waits out before SIGTERM. Default: it has no target group.
+    /// The deregistration delay of the service's target group. A task waits for all of it before SIGTERM. Range: 0 to
+    /// 1h. Default: no target group.
     pub deregistration_delay: Option<Span>,
-    /// From SIGTERM to SIGKILL. Default: 30s.
+    /// The time from SIGTERM to SIGKILL.
     #[serde(default = "Service::usual_stop_timeout")]
     pub stop_timeout: Span,
-    /// From placement to RUNNING. Until then a task is PENDING, and takes no time to stop. Default: 30s.
+    /// The time from a task being placed until it is RUNNING. Until then, the task takes no time to stop.
     #[serde(default = "Service::usual_running_after")]
     pub running_after: Span,
-    /// From placement until a task counts as healthy. Default: 40s more than `running_after`.
+    /// The time from a task being placed until it counts as healthy. Default: `running_after` plus 40s, as on ECS for a
+    /// task with no health check.
     pub ready_after: Option<Distribution>,
-    /// From SIGTERM to a task's exit. Default: it exits just in time.
+    /// The time from SIGTERM until a task exits. Default: it uses all of `stop_timeout`, and is not killed.
     pub stops_after: Option<Distribution>,
-    /// Its starting tasks are placed on these instances in turn. Default: by its placement strategy.
+    /// The instances on which the starting tasks are placed, in turn. The tasks must fit there. Default: the placement
+    /// strategy places them.
     #[serde(default)]
     pub instances: Vec<InstanceId>,
-    /// How many of its `desired_count` are healthy outside the group, and stay so.
+    /// How many of the `desired_count` tasks run outside the group, and stay healthy throughout.
     #[serde(default)]
     pub ready_elsewhere: u32,
-    /// Which instance a task prefers, the weightiest first. Default: spread over the zones, and then the instances.
+    /// The strategies that choose an instance for a task, the most important first. Range: up to 5. Default: spread by
+    /// zone, then by instance.
     #[serde(default)]
     pub placement_strategy: Vec<PlacementStrategy>,
-    /// Which instances a task may go on.
+    /// The rules that an instance must meet to get a task.
     #[serde(default)]
     pub placement_constraints: Vec<PlacementConstraint>,
-    /// With one, its tasks do not use the capacity provider, and so never cause a scale-out.
+    /// With `EC2`, the service's tasks do not use the capacity provider, and so never cause a scale-out. Default: none.
     pub launch_type: Option<LaunchType>,
 }
 
@@ -145,13 +151,13 @@ keyword_enum! {
     }
 }
 
-/// A service's floor and ceiling, as percentages of its desired count.
+/// The limits on a service's tasks during a drain, as percentages of its desired count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct DeploymentConfiguration {
-    /// The tasks that must stay healthy, rounded up. From 0 to 100. Default: 100.
+    /// The percentage that must stay healthy, rounded up to whole tasks. Range: 0 to 100.
     pub minimum_healthy_percent: u32,
-    /// The tasks that may exist at once, rounded down. At least 100. Default: 200.
+    /// The percentage that may exist at once, rounded down to whole tasks. Range: at least 100.
     pub maximum_percent: u32,
 }
 
@@ -181,14 +187,16 @@ impl DeploymentConfiguration {
     }
 }
 
-/// One entry of a service's placement strategy.
+/// One of a service's placement strategies, such as `{ type = "binpack", field = "memory" }`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlacementStrategy {
-    /// What it does.
+    /// `spread` prefers the instance or zone with the fewest of the service's tasks. `binpack` prefers the instance
+    /// with the least CPU or memory left. `random` chooses at random.
     #[serde(rename = "type")]
     pub kind: StrategyType,
-    /// For `spread`: `instanceId`, `host` or `attribute:ecs.availability-zone`. For `binpack`: `cpu` or `memory`.
+    /// For `spread`, give `instanceId`, `host` or `attribute:ecs.availability-zone`. For `binpack`, give `cpu` or
+    /// `memory`. Required, except for `random`.
     pub field: Option<String>,
 }
 
@@ -214,14 +222,14 @@ keyword_enum! {
     }
 }
 
-/// A rule that an instance must meet to get a task.
+/// A rule that an instance must meet to get one of a service's tasks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlacementConstraint {
-    /// Which.
+    /// `distinctInstance` allows only one of the service's tasks on each instance, as a fixed host port does.
     #[serde(rename = "type")]
     pub kind: ConstraintType,
-    /// For `memberOf`: the query, which every instance of the group is taken to match.
+    /// The query of a `memberOf` constraint. asgsim assumes that every instance of the group matches it. Default: none.
     pub expression: Option<String>,
 }
 

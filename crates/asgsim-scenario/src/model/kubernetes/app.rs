@@ -6,69 +6,78 @@ use serde::{Deserialize, Serialize};
 
 use crate::{InstanceId, Name, Requests};
 
-/// Pods that are alike, and the controller that keeps them.
+/// An app is a set of identical pods, called replicas, and the controller that maintains them. A DaemonSet does not
+/// take `replicas`, `instances`, `unready_replicas`, `zone_spread` or `zonal_volume`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct App {
-    /// Its name.
+    /// The app's name, which must be unique. Its metrics use the name, as in `min_ready.api`.
     pub name: Name,
-    /// What replaces its pods. Default: Deployment.
+    /// The controller, which decides when a pod is replaced. A Deployment replaces a pod as soon as it starts to
+    /// terminate, a StatefulSet once it is gone, and a Job after a backoff. No drain evicts a DaemonSet's pod, and
+    /// nothing replaces a bare Pod.
     #[serde(default)]
     pub kind: AppKind,
-    /// Its namespace. Only `kube-system` makes a difference, to Cluster Autoscaler.
+    /// The app's namespace. Only `kube-system` makes a difference, to Cluster Autoscaler. Default: none.
     pub namespace: Option<Name>,
-    /// How many pods it keeps; for a Job, its parallelism. A DaemonSet has one on each node. Default: 1.
+    /// How many pods the app maintains. For a Job, this is its parallelism. A DaemonSet has one pod on each node.
+    /// Default: `1`.
     pub replicas: Option<u32>,
-    /// Its starting replicas are placed on these instances in turn. Default: they are scheduled.
+    /// The instances on which the starting replicas are placed, in turn. The replicas must fit there. Default: the
+    /// scheduler places them.
     #[serde(default)]
     pub instances: Vec<InstanceId>,
-    /// How many of its starting replicas run but never become Ready. They are the first to be placed.
+    /// How many of the starting replicas run but never become Ready. They are the first to be placed.
     #[serde(default)]
     pub unready_replicas: u32,
-    /// How many of its `replicas` are Ready on nodes outside the group, and stay so.
+    /// How many of the `replicas` are on nodes outside the group, and stay Ready throughout.
     #[serde(default)]
     pub ready_elsewhere: u32,
-    /// How many of its `replicas` are outside the group and never Ready.
+    /// How many of the `replicas` are on nodes outside the group, and are never Ready.
     #[serde(default)]
     pub unready_elsewhere: u32,
-    /// What each replica reserves on its node.
+    /// The CPU and memory that each replica reserves. Default: none.
     #[serde(default)]
     pub requests: Requests,
-    /// How long a replica has to stop, its preStop hook included. Default: 30.
+    /// How long a replica has to stop, including its preStop hook.
     #[serde(default = "App::usual_grace_period")]
     pub termination_grace_period_seconds: Span,
-    /// How long its preStop hook takes. Default: it has none.
+    /// How long the preStop hook takes. Default: no hook.
     pub pre_stop: Option<Distribution>,
-    /// From placement to Ready. Default: 30s.
+    /// The time from a replica being placed on a node until it is Ready.
     #[serde(default = "App::usual_ready_after")]
     pub ready_after: Distribution,
-    /// From SIGTERM to its exit. Default: it exits just in time.
+    /// The time from SIGTERM until a replica exits. Default: it uses the whole grace period, and is not killed.
     pub stops_after: Option<Distribution>,
-    /// Whether a required anti-affinity allows one of its replicas on a node.
+    /// Whether a required anti-affinity on the hostname allows only one replica on each node.
     #[serde(default)]
     pub one_per_node: bool,
-    /// A topology spread constraint over zones, with `whenUnsatisfiable: DoNotSchedule`.
+    /// A constraint that spreads the replicas over zones.
     pub zone_spread: Option<ZoneSpread>,
-    /// Whether each replica has a volume, such as an EBS one, that ties it and its replacements to a zone.
+    /// Whether each replica has a volume, such as an EBS volume, that ties it and its replacements to one zone.
     #[serde(default)]
     pub zonal_volume: bool,
-    /// Whether it uses a hostPath, or an emptyDir on disk.
+    /// Whether the pods use a hostPath, or an emptyDir on disk. Cluster Autoscaler and drains check this.
     #[serde(default)]
     pub local_storage: bool,
-    /// Its pods' annotation `cluster-autoscaler.kubernetes.io/safe-to-evict`.
+    /// The pods' `cluster-autoscaler.kubernetes.io/safe-to-evict` annotation. Cluster Autoscaler never removes a node
+    /// with a pod that has `false`. With `true`, it may evict even a bare pod, a pod with local storage or a
+    /// `kube-system` pod. Default: no annotation.
     pub safe_to_evict: Option<bool>,
-    /// StatefulSet: whether a pod waits for the lower ordinals. Default: OrderedReady.
+    /// StatefulSet only. With `OrderedReady`, a pod is replaced only once all lower ordinals are Ready. `Parallel` does
+    /// not wait for them. Default: `"OrderedReady"`.
     pub pod_management_policy: Option<PodManagementPolicy>,
-    /// StatefulSet: how long a pod is Ready before the next ordinal may be created. Default: 0.
+    /// StatefulSet only. How long a pod must be Ready before the next ordinal can be created. Default: `0`.
     pub min_ready_seconds: Option<Span>,
-    /// Job: how long a pod works once it is Ready. Default: for ever.
+    /// Job only. How long a pod works once it is Ready. A replacement starts the work again. Default: for ever.
     pub runs_for: Option<Distribution>,
-    /// Job: how many pods must finish. Default: `replicas`.
+    /// Job only. How many pods must finish. Default: `replicas`.
     pub completions: Option<u32>,
-    /// Job: how many pods may fail before the Job does. Default: 6.
+    /// Job only. If more pods than this fail, the Job fails and its pods are deleted. Default: `6`.
     pub backoff_limit: Option<u32>,
-    /// Job: when an evicted pod counts as failed. Default: TerminatingOrFailed.
+    /// Job only. `TerminatingOrFailed` counts a pod as failed once it starts to terminate. `Failed` waits until the pod
+    /// is gone. Default: `"TerminatingOrFailed"`.
     pub pod_replacement_policy: Option<PodReplacementPolicy>,
 }
 
@@ -159,11 +168,12 @@ impl AppKind {
     }
 }
 
-/// How unevenly an app's replicas may be spread over the zones.
+/// A topology spread constraint over zones, with `whenUnsatisfiable: DoNotSchedule`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ZoneSpread {
-    /// The most by which a placement may put a zone above the one with the fewest.
+    /// A replica is not placed in a zone that would then exceed the zone with the fewest replicas by more than this.
+    /// Range: at least 1.
     pub max_skew: u32,
 }
 

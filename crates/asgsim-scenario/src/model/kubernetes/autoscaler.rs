@@ -6,56 +6,63 @@ use serde::{Deserialize, Serialize};
 
 use crate::InstanceId;
 
-/// Cluster Autoscaler, with the names and defaults of its flags.
+/// The settings of Cluster Autoscaler. Apart from `scale_down_disabled`, the keys are its flags in snake_case, with
+/// their defaults.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct ClusterAutoscaler {
-    /// How often it looks at the cluster. Default: 10s.
+    /// How often the autoscaler scans the cluster. A scan raises the desired capacity by the nodes that Pending pods
+    /// would fill, counting nodes that are already on their way. Load plays no part. Range: at least 1s.
     pub scan_interval: Span,
-    /// How long it waits for a node to register before it gives the node up. Default: 15m.
+    /// How long the autoscaler waits for a new node to join before it gives up on the node. Range: at least 1s.
     pub max_node_provision_time: Span,
-    /// How long it then leaves the group alone. The time doubles with each failure. Default: 5m.
+    /// How long the autoscaler backs off from the group after it gives up on a node. The backoff doubles with each
+    /// failure.
     pub initial_node_group_backoff_duration: Span,
-    /// The longest that it leaves the group alone. Default: 30m.
+    /// The longest that the backoff can become.
     pub max_node_group_backoff_duration: Span,
-    /// It halts while more than this percentage of the nodes are unready. Default: 45.
+    /// The autoscaler halts while more than this percentage of the nodes, and more than `ok_total_unready_count`, are
+    /// unready. Range: 0 to 100.
     pub max_total_unready_percentage: f64,
-    /// It does not halt for this many unready nodes. Default: 3.
+    /// How many nodes can be unready without halting the autoscaler, whatever their percentage.
     pub ok_total_unready_count: u32,
-    /// Whether it removes nodes. Default: true.
+    /// Whether the autoscaler removes nodes.
     pub scale_down_enabled: bool,
-    /// A node may be unneeded while at most this share of its CPU, and of its memory, is requested. Default: 0.5.
+    /// A node is unneeded if at most this fraction of its CPU and of its memory is requested, and its pods fit
+    /// elsewhere. A resource with no limit counts as unused. Range: 0 to 1.
     pub scale_down_utilization_threshold: f64,
-    /// Whether that share leaves DaemonSet pods out.
+    /// Whether DaemonSet pods are left out of a node's utilisation.
     pub ignore_daemonsets_utilization: bool,
-    /// How long a node is unneeded before it may go. Default: 10m.
+    /// How long a node must be unneeded before it is removed.
     pub scale_down_unneeded_time: Span,
-    /// The same for an unready node. Default: 20m.
+    /// How long an unready node must be unneeded before it is removed.
     pub scale_down_unready_time: Span,
-    /// How long it removes no node after a scale-up. Default: 10m.
+    /// How long after a scale-up no node is removed.
     pub scale_down_delay_after_add: Span,
-    /// How long it removes no node after it has removed one. Default: 0s.
+    /// How long after one removal no further node is removed.
     pub scale_down_delay_after_delete: Span,
-    /// How long it removes no node after a drain has failed. Default: 3m.
+    /// How long after a failed drain no node is removed.
     pub scale_down_delay_after_failure: Span,
-    /// Whether a pod with local storage holds its node. Default: true.
+    /// Whether a pod with local storage keeps its node from being removed.
     pub skip_nodes_with_local_storage: bool,
-    /// Whether a pod in kube-system with no budget holds its node. Default: true.
+    /// Whether a `kube-system` pod that has no disruption budget keeps its node from being removed.
     pub skip_nodes_with_system_pods: bool,
-    /// The age up to which such a pod holds its node. The flag is spelled so. Default: 1h.
+    /// The age up to which such a `kube-system` pod keeps its node. The misspelling is the flag's own.
     pub blocking_system_pod_distruption_timeout: Span,
-    /// How many nodes go at once. Default: 10.
+    /// How many nodes can be removed at once. Range: at least 1.
     pub max_scale_down_parallelism: u32,
-    /// How many of those may need draining. Default: 1.
+    /// How many of the nodes that are being removed can need a drain. Range: at least 1.
     pub max_drain_parallelism: u32,
-    /// The wait between cordoning a node and draining it. Default: 5s.
+    /// The wait between cordoning a node and draining it.
     pub node_delete_delay_after_taint: Span,
-    /// How long it retries an eviction. Default: 2m.
+    /// How long a refused eviction is retried, every 10 seconds. If it is still refused, the removal is cancelled and
+    /// the node is uncordoned. Range: at least 1s.
     pub max_pod_eviction_time: Span,
-    /// The longest grace period that it gives a pod. Default: 600.
+    /// The longest grace period that the autoscaler gives a pod.
     pub max_graceful_termination_sec: Span,
-    /// The instances whose node has the annotation `cluster-autoscaler.kubernetes.io/scale-down-disabled`.
+    /// The instances that are never removed, as if their nodes had the annotation
+    /// `cluster-autoscaler.kubernetes.io/scale-down-disabled`.
     pub scale_down_disabled: Vec<InstanceId>,
 }
 

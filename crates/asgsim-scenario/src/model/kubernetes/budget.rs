@@ -8,21 +8,23 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Name;
 
-/// A PodDisruptionBudget. It has one of `min_available` and `max_unavailable`.
+/// A PodDisruptionBudget. It needs exactly one of `min_available` and `max_unavailable`. Each takes a number of pods,
+/// or a percentage of the apps' `replicas` such as `"25%"`, which is rounded up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DisruptionBudget {
-    /// Its name.
+    /// The budget's name, which must be unique.
     pub name: Name,
-    /// The apps whose pods its selector matches.
+    /// The names of the apps whose pods the budget's selector matches.
     pub apps: Vec<Name>,
-    /// How many must stay healthy.
+    /// How many pods must stay healthy. Default: none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_available: Option<PodCount>,
-    /// How many may be unavailable.
+    /// How many pods may be unavailable. Default: none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_unavailable: Option<PodCount>,
-    /// When a pod that is not Ready may be evicted. Default: IfHealthyBudget.
+    /// When a pod that is not Ready may be evicted. `IfHealthyBudget` allows it only while the budget has all the
+    /// healthy pods that it needs. `AlwaysAllow` allows it at any time.
     #[serde(default)]
     pub unhealthy_pod_eviction_policy: UnhealthyPodEvictionPolicy,
 }
@@ -44,7 +46,7 @@ impl DisruptionBudget {
 
 /// A number of pods, or a share of them such as `"25%"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, JsonSchema)]
-#[schemars(inline, with = "serde_json::Value", extend("type" = ["string", "integer"]))]
+#[schemars(title = "integer or percentage", inline, with = "serde_json::Value", extend("type" = ["string", "integer"]))]
 pub enum PodCount {
     /// So many.
     Pods(u32),

@@ -16,22 +16,22 @@ pub use self::node_group::{ManagedNodeGroup, UpdateConfig, UpdateStrategy};
 pub use self::termination_handler::{NodeTerminationHandler, TerminationHandlerMode};
 use crate::{Allocatable, Group, Hook, Name, Transition};
 
-/// The part of a cluster that runs on the group. Each instance is a node.
+/// The part of a Kubernetes cluster that runs on the group. Each instance is a node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct Kubernetes {
-    /// What a node has room for, unless its instance type has an `allocatable` of its own. Default: no limit.
+    /// The resources of each node, unless its instance type has its own `allocatable`. Default: no limit.
     pub allocatable: Allocatable,
     /// The Deployments, StatefulSets, DaemonSets, Jobs and bare pods.
     pub apps: Vec<App>,
-    /// The limits on evictions.
+    /// The PodDisruptionBudgets, which limit evictions.
     pub pod_disruption_budgets: Vec<DisruptionBudget>,
-    /// aws-node-termination-handler, if it is installed.
+    /// AWS only. Give this table if aws-node-termination-handler is installed.
     pub node_termination_handler: Option<NodeTerminationHandler>,
-    /// EKS's own hook and updates, if the group belongs to a managed node group.
+    /// AWS only. Give this table if the group belongs to an EKS managed node group.
     pub managed_node_group: Option<ManagedNodeGroup>,
-    /// Cluster Autoscaler, if it scales the group.
+    /// Give this table if Cluster Autoscaler scales the group.
     pub cluster_autoscaler: Option<ClusterAutoscaler>,
 }
 

@@ -6,14 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Hook, HookResult, PodCount, Transition};
 
-/// An EKS managed node group.
+/// Makes the group an EKS managed node group. EKS adds the terminating hook `Terminate-LC-Hook` (30 minutes, CONTINUE),
+/// and drains the nodes that the group terminates. The group cannot have weights.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct ManagedNodeGroup {
-    /// How an update goes about it.
+    /// The settings for `update-nodegroup-version`.
     pub update_config: UpdateConfig,
-    /// How long EKS drains a node that the group terminates. Some users have seen 30m. Default: 15m.
+    /// How long EKS drains a node that the group terminates before it lets the node go. Some users have seen 30m.
+    /// Range: at least 1s.
     pub scale_in_drain_timeout: Span,
 }
 
@@ -41,15 +43,17 @@ impl ManagedNodeGroup {
     }
 }
 
-/// How a node group is updated.
+/// How a managed node group is updated. Give at most one of `max_unavailable` and `max_unavailable_percentage`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct UpdateConfig {
-    /// How many nodes are replaced at once, from 1 to 100. Default: 1.
+    /// How many nodes are replaced at once. Range: 1 to 100. Default: `1`.
     pub max_unavailable: Option<u32>,
-    /// The same as a percentage of the nodes, from 1 to 100. It rounds up, to at most 100 nodes.
+    /// The percentage of the nodes that are replaced at once. It is rounded up, to at most 100 nodes. Range: 1 to 100.
+    /// Default: none.
     pub max_unavailable_percentage: Option<u32>,
-    /// Whether new nodes are launched ahead. Default: DEFAULT.
+    /// `DEFAULT` launches new nodes before it drains old ones. `MINIMAL` launches none ahead, and waits for each
+    /// replacement.
     pub update_strategy: UpdateStrategy,
 }
 

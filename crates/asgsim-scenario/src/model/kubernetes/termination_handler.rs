@@ -6,40 +6,47 @@ use serde::{Deserialize, Serialize};
 
 use crate::Clearable;
 
-/// aws-node-termination-handler, with the keys and defaults of its Helm chart.
+/// The settings of aws-node-termination-handler. Apart from `mode` and `retry_after`, the keys are the values of its
+/// Helm chart in snake_case, with the chart's defaults.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[non_exhaustive]
 pub struct NodeTerminationHandler {
-    /// Where it learns that an instance is going. Default: imds.
+    /// With `imds`, the handler runs on each node, reads instance metadata, dies with the machine and never completes a
+    /// hook. With `queue`, it reads an SQS queue, and after a successful drain completes each terminating hook that has
+    /// no `handler`.
     pub mode: TerminationHandlerMode,
-    /// The grace period that it gives every pod. Default: -1, the pod's own.
+    /// A grace period for every pod, instead of the pod's own. With -1, each pod keeps its own.
     pub pod_termination_grace_period: Clearable,
-    /// How long one attempt to drain may take. Default: 120.
+    /// The timeout of one attempt to drain, or 0 for no timeout. In IMDS mode, the drain for a Spot notice starts this
+    /// long before the interruption.
     pub node_termination_grace_period: Span,
-    /// Whether it only cordons.
+    /// Whether the handler only cordons a node, without draining it.
     pub cordon_only: bool,
-    /// Whether it drains a node that has DaemonSet pods. Default: true.
+    /// Whether a drain goes ahead on a node that has DaemonSet pods.
     pub ignore_daemon_sets: bool,
-    /// Whether it drains a node whose pods have local storage. Default: true.
+    /// Whether a drain goes ahead on a node whose pods have local storage.
     pub delete_local_data: bool,
-    /// Queue mode: how many instances it handles at once. Default: 10.
+    /// Queue mode only. How many instances are handled at once. The rest wait, and get no heartbeats meanwhile. Range:
+    /// at least 1.
     pub workers: u32,
-    /// Queue mode: the wait between a drain and completing the hook. Default: -1, none.
+    /// Queue mode only. The wait between the end of the drain and the completion of the hook, or -1 for none.
     pub complete_lifecycle_action_delay_seconds: Clearable,
-    /// Queue mode: the time between heartbeats, from 30 to 3600. Default: -1, none are sent.
+    /// Queue mode only. The time between heartbeats, or -1 to send none. The interval restarts with each attempt to
+    /// drain, so an interval longer than an attempt sends none. Range: 30s to 1h.
     pub heartbeat_interval: Clearable,
-    /// Queue mode: for how long an attempt sends them, from 60 to 172800. Default: -1, the longest.
+    /// Queue mode only. How long into each attempt heartbeats are sent, or -1 for 48 hours. It needs a
+    /// `heartbeat_interval` that is no longer. Range: 60s to 48h.
     pub heartbeat_until: Clearable,
-    /// IMDS mode: whether it drains for a Spot notice. Default: true.
+    /// IMDS mode only. Whether a Spot interruption notice causes a drain.
     pub enable_spot_interruption_draining: bool,
-    /// IMDS mode: whether it drains when the group begins to terminate the instance. Default: true.
+    /// IMDS mode only. Whether the node is drained when the group begins to terminate its instance.
     pub enable_asg_lifecycle_draining: bool,
-    /// IMDS mode: whether it cordons for a rebalance recommendation.
+    /// IMDS mode only. Whether a rebalance recommendation cordons the node.
     pub enable_rebalance_monitoring: bool,
-    /// IMDS mode: whether it drains for one.
+    /// IMDS mode only. Whether a rebalance recommendation drains the node.
     pub enable_rebalance_draining: bool,
-    /// The time from a failed attempt to the next. The chart has no such key. Default: 20.
+    /// The time from a failed attempt to drain until the next attempt. Range: at least 1s.
     pub retry_after: Span,
 }
 
