@@ -52,7 +52,7 @@ fn a_startup_time_that_the_file_does_not_give_is_called_an_assumption() {
 
 #[test]
 fn a_refresh_that_outruns_the_startup_leaves_a_gap_until_the_warmup_covers_it() {
-    let fixed = refreshing(10, "").assert_cured("capacity-gap", &["to keep 90%", "warmup"], "outage_time");
+    let fixed = refreshing(10, "").assert_cured("capacity-gap", &["should keep 90%", "warmup"], "outage_time");
     assert_eq!(fixed.metric("min_serving"), 9.0);
     refreshing(4, "instance_warmup = '4m'").assert_quiet();
     let alone = refreshing(1, "instance_warmup = '4m'");
