@@ -35,7 +35,9 @@ pub(crate) fn run_within(
             engine.stop();
         } else if let Some(reply) = crate::ask_policy(&engine, observer) {
             engine.reply(&reply);
-        } else if !sampler.step(&mut engine, Time::NEVER, Engine::step)? {
+        } else if !sampler.step(&mut engine, Time::NEVER, |engine, until| {
+            engine.step_with_listener(until, &mut |engine| tell(engine, &mut recorder, observer))
+        })? {
             return Ok(Outcome { depends_on_seed: Some(engine.depends_on_seed()), ..recorder.finish() });
         }
     }

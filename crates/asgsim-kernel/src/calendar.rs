@@ -8,54 +8,57 @@ use crate::Time;
 /// An entry's time in the high half and its value in the low, so that the two are ordered as one number.
 type Packed = u128;
 
-const NONE: Packed = Packed::MAX;
-const END: u32 = u32::MAX;
-
-/// An entry that would be sorted behind more than this many others in its bucket goes to the heap instead.
-const MAX_BUCKET_SCAN: u32 = 6;
 /// Below this many entries, the heap alone is as fast as the wheel.
-const MIN_ENTRIES_FOR_WHEEL: usize = 16;
-const BUCKETS_PER_ENTRY: usize = 16;
-const MAX_BUCKETS: usize = 1 << 18;
+const MIN_ENTRIES_FOR_WHEEL: usize = 64;
+/// A bucket is about as wide as would hold this many, if the entries were spread evenly. The nearest hold more.
+const ENTRIES_PER_BUCKET: usize = 10;
+/// A bucket of up to this many is put in order by counting.
+const MOST_RANKED: usize = 32;
+/// With more, the ends of the buckets would not stay in the processor's cache.
+const MAX_BUCKETS: usize = 1 << 11;
+/// A bucket that has grown past this gives its memory back once it is emptied.
+const MAX_KEPT_CAPACITY: usize = 64;
 
 /// Entries that come out by time, and at one time by their own order.
 ///
-/// This is a calendar queue. Most entries go into a wheel of short time buckets, in constant time. Those that are too
-/// far ahead, or would crowd a bucket, spill into a heap. When many spill, the wheel is resized. Its size affects only
-/// the speed, never the order.
+/// This is a calendar queue. Most entries are appended to one of a wheel of time buckets, and a bucket is sorted only when
+/// its time comes. Entries that are too near or too far for the wheel spill into a heap. When many spill, the wheel is
+/// resized. Its size affects only the speed, never the order.
 #[derive(Clone, Debug)]
 pub struct Calendar {
     wheel: Wheel,
+    /// The bucket that was last taken off the wheel, with its first entry last. It is empty only if the wheel is.
+    sorted: Vec<Packed>,
     spilled: BinaryHeap<Reverse<Packed>>,
-    /// The first entry of the wheel, and of the heap.
-    first: [Packed; 2],
-    /// The time of the last entry that came out. No entry may be earlier.
-    now: u64,
-    /// The pushes and spills since resizing the wheel was last considered.
-    pushes: usize,
+    /// When the first of those is due.
+    spilled_from: u64,
+    /// How many entries there were when the wheel was sized.
+    sized_for: usize,
+    /// The spills, and the entries taken off the wheel, since resizing it was last considered.
     spills: usize,
+    taken: usize,
 }
 
 impl Default for Calendar {
     fn default() -> Self {
-        Self { wheel: Wheel::default(), spilled: BinaryHeap::new(), first: [NONE; 2], now: 0, pushes: 0, spills: 0 }
+        let (wheel, sorted, spilled) = Default::default();
+        Self { wheel, sorted, spilled, spilled_from: u64::MAX, sized_for: 0, spills: 0, taken: 0 }
     }
 }
 
 impl Calendar {
-    /// Adds an entry, at or after the time of the last one that came out.
-    #[inline]
+    /// Adds an entry.
+    #[inline(always)]
     pub fn push(&mut self, at: Time, entry: u64) {
-        debug_assert!(at.as_nanos() >= self.now, "time never reverses");
-        self.pushes += 1;
-        if !self.place(Packed::from(at.as_nanos()) << 64 | Packed::from(entry)) {
-            self.note_spill();
+        let packed = Packed::from(at.as_nanos()) << 64 | Packed::from(entry);
+        if self.sorted.is_empty() || !self.wheel.insert(packed) {
+            self.spill(packed);
         }
     }
 
     /// How many entries it holds.
     pub fn len(&self) -> usize {
-        self.wheel.len + self.spilled.len()
+        self.wheel.len + self.sorted.len() + self.spilled.len()
     }
 
     /// Whether it holds none.
@@ -66,62 +69,84 @@ impl Calendar {
     /// When the first entry is due, or [`Time::NEVER`] if there is none.
     #[inline]
     pub fn next_at(&self) -> Time {
-        Time::from_nanos(time_of(self.first[0]).min(time_of(self.first[1])))
+        Time::from_nanos(self.sorted.last().map_or(u64::MAX, |first| time_of(*first)).min(self.spilled_from))
     }
 
     /// Takes out the first entry.
     #[inline]
     pub fn pop(&mut self) -> Option<u64> {
-        let [on_wheel, on_heap] = self.first;
-        let first = if on_wheel < on_heap {
-            self.first[0] = self.wheel.remove_first(time_of(on_wheel));
-            on_wheel
-        } else {
-            self.spilled.pop()?;
-            self.first[1] = self.spilled.peek().map_or(NONE, |Reverse(next)| *next);
-            on_heap
-        };
-        self.now = time_of(first);
-        Some(first as u64)
+        self.pop_by(Time::NEVER).map(|(_, entry)| entry)
     }
 
-    /// Stores an entry, and returns whether it went on the wheel rather than the heap.
-    #[inline]
-    fn place(&mut self, packed: Packed) -> bool {
-        let fitted = self.wheel.insert(packed, self.now);
-        if fitted {
-            self.first[0] = self.first[0].min(packed);
-        } else {
-            self.spilled.push(Reverse(packed));
-            self.first[1] = self.first[1].min(packed);
+    /// Takes out the first entry, with its time, if it is due by `until`.
+    #[inline(always)]
+    pub fn pop_by(&mut self, until: Time) -> Option<(Time, u64)> {
+        let first = if self.spilled_from > until.as_nanos() { self.pop_sorted_by(until) } else { self.pop_either() }?;
+        Some((Time::from_nanos(time_of(first)), first as u64))
+    }
+
+    #[inline(always)]
+    fn pop_sorted_by(&mut self, until: Time) -> Option<Packed> {
+        let first = self.sorted.pop_if(|first| time_of(*first) <= until.as_nanos())?;
+        if self.sorted.is_empty() {
+            self.take_next_bucket();
         }
-        fitted
+        Some(first)
     }
 
-    /// Resizing costs as much as sorting the entries, so it is done only after as many spills as there are entries, and
-    /// only if more than one push in 16 has spilled.
-    #[cold]
-    fn note_spill(&mut self) {
+    #[inline(never)]
+    fn pop_either(&mut self) -> Option<Packed> {
+        match self.spilled.peek() {
+            Some(&Reverse(first)) if self.sorted.last().is_none_or(|other| first < *other) => {
+                self.spilled.pop();
+                self.note_first_spilled();
+                Some(first)
+            }
+            _ => self.pop_sorted_by(Time::NEVER),
+        }
+    }
+
+    fn note_first_spilled(&mut self) {
+        self.spilled_from = self.spilled.peek().map_or(u64::MAX, |Reverse(first)| time_of(*first));
+    }
+
+    #[inline(never)]
+    fn take_next_bucket(&mut self) {
+        self.wheel.take_next_bucket(&mut self.sorted);
+        self.taken += self.sorted.len();
+    }
+
+    /// Resizing costs about as much as adding every entry, so it is done only after the entries have grown by half, or
+    /// after as many spills as there are entries, if those are many beside what the wheel took.
+    #[inline(never)]
+    fn spill(&mut self, packed: Packed) {
+        self.spilled.push(Reverse(packed));
+        self.note_first_spilled();
         self.spills += 1;
         let len = self.len();
-        if self.spills >= len.max(4 * MIN_ENTRIES_FOR_WHEEL) {
-            if self.spills * 16 > self.pushes && len >= MIN_ENTRIES_FOR_WHEEL {
+        if len >= MIN_ENTRIES_FOR_WHEEL && (self.spills >= len || 2 * len > 3 * self.sized_for) {
+            if self.spills * 4 > self.taken || 2 * len > 3 * self.sized_for {
                 self.resize_wheel();
             }
-            (self.pushes, self.spills) = (0, 0);
+            (self.spills, self.taken) = (0, 0);
         }
     }
 
-    /// Sizes the wheel to cover three times the delay within which 90% of the entries are due.
+    /// Sizes the wheel to cover at least twice the delay within which 90% of the entries are due.
+    #[cold]
     fn resize_wheel(&mut self) {
-        let mut entries: Vec<_> =
-            self.wheel.entries().chain(self.spilled.drain().map(|Reverse(packed)| packed)).collect();
-        entries.sort_unstable();
-        let buckets = (entries.len() * BUCKETS_PER_ENTRY).next_power_of_two().min(MAX_BUCKETS);
-        let reach = time_of(entries[entries.len() * 9 / 10]) - self.now;
-        self.wheel = Wheel::new(buckets, (reach / buckets as u64 * 3).next_power_of_two().trailing_zeros());
-        self.first = [NONE; 2];
-        entries.into_iter().for_each(|packed| _ = self.place(packed));
+        let earliest = self.next_at().as_nanos();
+        self.sized_for = self.len();
+        let mut entries: Vec<_> = std::mem::take(&mut self.spilled).into_iter().map(|Reverse(packed)| packed).collect();
+        entries.extend(std::mem::take(&mut self.wheel).buckets.into_iter().flatten().chain(self.sorted.drain(..)));
+        let place = entries.len() * 9 / 10;
+        let reach = time_of(*entries.select_nth_unstable(place).1) - earliest;
+        let width = (reach / (entries.len() / ENTRIES_PER_BUCKET).min(MAX_BUCKETS / 4) as u64).max(1);
+        let buckets = (2 * (reach >> width.ilog2()) as usize + 1).next_power_of_two();
+        self.wheel = Wheel::new(buckets, width.ilog2(), earliest);
+        self.spilled = entries.into_iter().filter(|packed| !self.wheel.insert(*packed)).map(Reverse).collect();
+        self.note_first_spilled();
+        self.take_next_bucket();
     }
 }
 
@@ -130,88 +155,72 @@ fn time_of(packed: Packed) -> u64 {
     (packed >> 64) as u64
 }
 
-/// A ring of buckets, each a short sorted list. It holds only times within one turn of the present.
+/// A ring of unsorted buckets. It holds only times within one turn of the next bucket.
 #[derive(Clone, Debug, Default)]
 struct Wheel {
     /// A bucket spans 2 to this power nanoseconds.
     width_bits: u32,
-    heads: Vec<u32>,
-    /// A bit for each bucket that is in use.
-    occupied: Vec<u64>,
-    nodes: Vec<Node>,
-    free: Vec<u32>,
+    /// The number, counted from t=0, of the first bucket that has not been taken.
+    next: u64,
+    buckets: Vec<Vec<Packed>>,
     len: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    packed: Packed,
-    next: u32,
+impl Wheel {
+    fn new(buckets: usize, width_bits: u32, from: u64) -> Self {
+        Self { width_bits, next: from >> width_bits, buckets: vec![Vec::new(); buckets], len: 0 }
+    }
+
+    #[inline(always)]
+    fn bucket(&mut self, number: u64) -> &mut Vec<Packed> {
+        let place = number as usize & (self.buckets.len() - 1);
+        &mut self.buckets[place]
+    }
+
+    /// Returns false, and stores nothing, if the entry's bucket has been taken or is too far ahead.
+    #[inline(always)]
+    fn insert(&mut self, packed: Packed) -> bool {
+        let number = time_of(packed) >> self.width_bits;
+        let fits = number.wrapping_sub(self.next) < self.buckets.len() as u64;
+        if fits {
+            self.bucket(number).push(packed);
+            self.len += 1;
+        }
+        fits
+    }
+
+    /// Moves the first bucket that is in use, if any is, to an empty list, in falling order.
+    #[inline(never)]
+    fn take_next_bucket(&mut self, sorted: &mut Vec<Packed>) {
+        if sorted.capacity() > MAX_KEPT_CAPACITY {
+            *sorted = Vec::new();
+        }
+        while sorted.is_empty() && self.len > 0 {
+            std::mem::swap(self.bucket(self.next), sorted);
+            self.next += 1;
+        }
+        self.len -= sorted.len();
+        if sorted.len() <= MOST_RANKED {
+            sort_by_time_roughly(sorted, self.width_bits);
+        }
+        if !sorted.is_sorted_by_key(|packed| Reverse(*packed)) {
+            sorted.sort_unstable_by_key(|packed| Reverse(*packed));
+        }
+    }
 }
 
-impl Wheel {
-    fn new(buckets: usize, width_bits: u32) -> Self {
-        Self { width_bits, heads: vec![END; buckets], occupied: vec![0; buckets / 64], ..Self::default() }
+/// Puts a small bucket in falling order, but for times that are very close. Each entry's place is the number of later
+/// ones. Counting them takes no branch and suits vector instructions, where a sort would guess wrong once for each entry.
+fn sort_by_time_roughly(entries: &mut [Packed], width_bits: u32) {
+    let (mut keys, mut copy) = ([i16::MIN; MOST_RANKED], [0; MOST_RANKED]);
+    for (index, ((key, copy), packed)) in keys.iter_mut().zip(&mut copy).zip(&*entries).enumerate() {
+        // The time within the bucket fills the high bits, and the index makes each key differ.
+        let within = (time_of(*packed).rotate_right(width_bits) >> 48) as usize;
+        (*key, *copy) = ((within / MOST_RANKED * MOST_RANKED + index) as i16 ^ i16::MIN, *packed);
     }
-
-    #[inline]
-    fn bucket_of(&self, time: u64) -> usize {
-        (time >> self.width_bits) as usize & (self.heads.len() - 1)
-    }
-
-    /// Returns false, and stores nothing, if the entry is too far ahead or its bucket is crowded.
-    #[inline]
-    fn insert(&mut self, packed: Packed, now: u64) -> bool {
-        if (time_of(packed) >> self.width_bits) - (now >> self.width_bits) >= self.heads.len() as u64 {
-            return false;
-        }
-        let bucket = self.bucket_of(time_of(packed));
-        let (mut before, mut next, mut walked) = (END, self.heads[bucket], 0);
-        while let Some(node) = self.nodes.get(next as usize).filter(|node| node.packed < packed) {
-            (before, next, walked) = (next, node.next, walked + 1);
-            if walked > MAX_BUCKET_SCAN {
-                return false;
-            }
-        }
-        let node = Node { packed, next };
-        let index = self.free.pop().unwrap_or_else(|| {
-            self.nodes.push(node);
-            self.nodes.len() as u32 - 1
-        });
-        self.nodes[index as usize] = node;
-        *self.nodes.get_mut(before as usize).map_or(&mut self.heads[bucket], |node| &mut node.next) = index;
-        self.occupied[bucket / 64] |= 1 << (bucket % 64);
-        self.len += 1;
-        true
-    }
-
-    /// Removes the first entry, which is due at `time`, and returns the one that is then first.
-    #[inline]
-    fn remove_first(&mut self, time: u64) -> Packed {
-        let bucket = self.bucket_of(time);
-        let index = self.heads[bucket];
-        let next = self.nodes[index as usize].next;
-        self.heads[bucket] = next;
-        self.occupied[bucket / 64] ^= u64::from(next == END) << (bucket % 64);
-        self.free.push(index);
-        self.len -= 1;
-        if self.len == 0 {
-            return NONE;
-        }
-        let mut word = bucket / 64;
-        let mut bits = self.occupied[word] & u64::MAX << (bucket % 64);
-        while bits == 0 {
-            word = (word + 1) & (self.occupied.len() - 1);
-            bits = self.occupied[word];
-        }
-        self.nodes[self.heads[word * 64 + bits.trailing_zeros() as usize] as usize].packed
-    }
-
-    fn entries(&self) -> impl Iterator<Item = Packed> {
-        let node = |index: u32| self.nodes.get(index as usize);
-        let lists =
-            self.heads.iter().flat_map(move |head| std::iter::successors(node(*head), move |last| node(last.next)));
-        lists.map(|node| node.packed)
+    for (key, packed) in keys.iter().zip(&copy[..entries.len()]) {
+        let later: i16 = keys.iter().map(|other| i16::from(other > key)).sum();
+        entries[later as usize] = *packed;
     }
 }
 

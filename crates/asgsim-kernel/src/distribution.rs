@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::logarithm::negative_ln;
+use crate::logarithm::{fill_negative_ln, negative_ln};
 use crate::{Span, Stream, normal};
 
 /// A length of time that may vary from draw to draw.
@@ -79,6 +79,18 @@ impl Distribution {
     #[inline(always)]
     pub fn sample(&self, stream: &mut Stream) -> Span {
         self.quantile(stream.fraction())
+    }
+
+    /// Fills a slice with the draws that [`sample`](Self::sample) would give, but more quickly.
+    pub fn sample_all(&self, stream: &mut Stream, lengths: &mut [Span]) {
+        let Shape::Exponential { mean } = self.shape else { return lengths.fill_with(|| self.sample(stream)) };
+        let mut draws = [0.0; 64];
+        for lengths in lengths.chunks_mut(draws.len()) {
+            fill_negative_ln(&mut draws[..lengths.len()], || 1.0 - stream.fraction());
+            for (length, draw) in lengths.iter_mut().zip(&draws) {
+                *length = Span::from_nanos_f64(nanos(mean) * draw).min(self.max);
+            }
+        }
     }
 
     /// The length that a share `p` of draws do not exceed, for `p` strictly between 0 and 1.
@@ -221,6 +233,16 @@ mod tests {
             let mean = draws.iter().map(|draw| draw.as_secs_f64()).sum::<f64>() / 1e5;
             assert!((mean / shape.mean().as_secs_f64() - 1.0).abs() < 0.01, "{shape:?} averaged {mean}");
             assert!(draws.iter().all(|draw| *draw <= shape.longest().unwrap_or(Span::LONGEST)));
+        }
+    }
+
+    #[test]
+    fn a_batch_holds_the_draws_that_single_ones_give() {
+        for shape in every_shape() {
+            let (mut batched, mut single, mut batch) =
+                (Seed::new(7).stream(), Seed::new(7).stream(), [Span::ZERO; 150]);
+            shape.sample_all(&mut batched, &mut batch);
+            assert_eq!((batch, batched.bits()), (batch.map(|_| shape.sample(&mut single)), single.bits()));
         }
     }
 

@@ -5,7 +5,7 @@ use crate::Span;
 /// Each doubling is cut into 2^9 bins, so lengths in one bin differ by under 0.2%.
 const BIN_BITS: u32 = 9;
 const BINS: usize = 1 << BIN_BITS;
-const OCTAVES: usize = (u64::BITS - BIN_BITS + 1) as usize;
+const OCTAVES: usize = u64::BITS as usize;
 
 /// So many lengths are kept in a list, because to clear and search the bins would take much of a short run's time.
 const MOST_LISTED: usize = 64;
@@ -47,18 +47,47 @@ impl Histogram {
     pub fn record(&mut self, length: Span) {
         self.count += 1;
         self.total_nanos += u128::from(length.as_nanos());
+        self.place(length, self.count);
+    }
+
+    /// Counts several lengths, which is quicker than counting each.
+    #[inline]
+    pub fn record_all(&mut self, lengths: impl Iterator<Item = Span>) {
+        let (mut count, mut total_nanos) = (self.count, self.total_nanos);
+        for length in lengths {
+            count += 1;
+            total_nanos += u128::from(length.as_nanos());
+            self.place(length, count);
+        }
+        (self.count, self.total_nanos) = (count, total_nanos);
+    }
+
+    /// Counts so many lengths of zero.
+    pub fn record_zeros(&mut self, count: u64) {
+        match &mut self.octaves[0] {
+            Some(bins) => {
+                bins[0].count += count;
+                self.count += count;
+            }
+            None => self.record_all((0..count).map(|_| Span::ZERO)),
+        }
+    }
+
+    /// Stores the length that brings the count to `count`.
+    #[inline(always)]
+    fn place(&mut self, length: Span, count: u64) {
         let (octave, bin) = place_of(length);
         match &mut self.octaves[octave] {
             Some(bins) => bins[bin].add(length),
-            None => self.record_without_octave(length),
+            None => self.place_without_octave(length, count),
         }
     }
 
     #[cold]
-    fn record_without_octave(&mut self, length: Span) {
+    fn place_without_octave(&mut self, length: Span, count: u64) {
         self.listed.reserve_exact(MOST_LISTED + 1 - self.listed.len());
         self.listed.push(length);
-        if self.count > MOST_LISTED as u64 {
+        if count > MOST_LISTED as u64 {
             self.move_to_bins();
         }
     }
@@ -93,6 +122,12 @@ impl Histogram {
     /// The longest length for an `n` of 1, the next for 2, and so on, if so many were counted.
     pub fn nth_longest(&self, n: u64) -> Option<Span> {
         self.at_ranks([self.count.checked_sub(n)? + 1])[0]
+    }
+
+    /// What a percentile would read if it fell on this length, which must have been counted: the longest in its bin.
+    pub fn as_reported(&self, length: Span) -> Span {
+        let (octave, bin) = place_of(length);
+        self.octaves[octave].as_ref().map_or(length, |bins| bins[bin].longest.max(length))
     }
 
     /// Counts all that another has counted.
@@ -136,12 +171,13 @@ fn empty_octave() -> Box<[Bin; BINS]> {
     Box::new([Bin::default(); BINS])
 }
 
-/// A length's octave, and its bin there.
+/// A length's octave, and its bin there. These are the exponent and the first bits of the length as a float, which takes
+/// fewer instructions than counting zeros. One is added because zero has no exponent.
 #[inline]
 fn place_of(length: Span) -> (usize, usize) {
-    let nanos = length.as_nanos();
-    let octave = (u64::BITS - BIN_BITS).saturating_sub(nanos.leading_zeros());
-    (octave as usize, (nanos >> octave.saturating_sub(1)) as usize % BINS)
+    let nanos = length.as_nanos().min(i64::MAX as u64 - 1) as i64 + 1;
+    let place = (((nanos as f64).to_bits() - 1.0_f64.to_bits()) >> (f64::MANTISSA_DIGITS - 1 - BIN_BITS)) as usize;
+    (place / BINS % OCTAVES, place % BINS)
 }
 
 #[cfg(test)]
@@ -153,7 +189,7 @@ mod tests {
     fn percentiles_agree_with_a_sorted_list() {
         for count in [1, MOST_LISTED, MOST_LISTED + 1, 50_000] {
             let mut stream = Seed::new(1).stream();
-            let mut lengths: Vec<_> = (0..count).map(|_| stream.bits() >> stream.below(64)).collect();
+            let mut lengths: Vec<_> = (0..count).map(|_| stream.bits() >> (1 + stream.below(63))).collect();
             let (mut histogram, mut reversed) = (Histogram::default(), Histogram::default());
             lengths.iter().for_each(|&nanos| histogram.record(Span::from_nanos(nanos)));
             lengths.iter().rev().for_each(|&nanos| reversed.record(Span::from_nanos(nanos)));

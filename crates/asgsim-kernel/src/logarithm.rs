@@ -27,14 +27,36 @@ static TABLE: [(f64, f64); 1 << TABLE_BITS] = {
 /// `-ln x` for a positive, normal `x` up to 1. It is off by at most 1e-14, and never below zero.
 #[inline]
 pub(crate) fn negative_ln(x: f64) -> f64 {
+    let (coarse, rest) = look_up(x);
+    refine(coarse, rest)
+}
+
+/// Fills a slice with `-ln` of what `next` gives. The results are the same, but two steps in loops of their own let the
+/// second use vector instructions.
+#[inline(always)]
+pub(crate) fn fill_negative_ln(results: &mut [f64], mut next: impl FnMut() -> f64) {
+    let mut rests = [0.0; 64];
+    for results in results.chunks_mut(rests.len()) {
+        results.iter_mut().zip(&mut rests).for_each(|(coarse, rest)| (*coarse, *rest) = look_up(next()));
+        results.iter_mut().zip(&rests).for_each(|(result, rest)| *result = refine(*result, *rest));
+    }
+}
+
+/// `-ln` of a number near `x`, and by what share `x` is above that number.
+#[inline(always)]
+fn look_up(x: f64) -> (f64, f64) {
     let bits = x.to_bits();
     let halvings = f64::from(1023 - (bits >> FRACTION_BITS) as i32);
     let mantissa = f64::from_bits(bits & ((1 << FRACTION_BITS) - 1) | 1.0_f64.to_bits());
     let (reciprocal, ln_midpoint) = TABLE[(bits >> (FRACTION_BITS - TABLE_BITS)) as usize % TABLE.len()];
-    let r = mantissa * reciprocal - 1.0;
+    (halvings * LN_2 - ln_midpoint, mantissa * reciprocal - 1.0)
+}
+
+#[inline(always)]
+fn refine(coarse: f64, r: f64) -> f64 {
     let square = r * r;
     let ln_rest = r + square * ((r * (1.0 / 3.0) - 0.5) + square * (r * 0.2 - 0.25));
-    (halvings * LN_2 - ln_midpoint - ln_rest).abs()
+    (coarse - ln_rest).abs()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
-use crate::logarithm::negative_ln;
+use crate::logarithm::{fill_negative_ln, negative_ln};
 
 /// A run's seed, narrowed step by step to one concern and one subject.
 ///
@@ -52,7 +52,8 @@ impl Stream {
     /// A number strictly between 0 and 1.
     #[inline]
     pub fn fraction(&mut self) -> f64 {
-        ((self.bits() >> 12) as i64 as f64 + 0.5) / (1u64 << 52) as f64
+        // The bits make a number from 1 up to 2. Taking off just under 1 leaves it in the middle of its step.
+        f64::from_bits(self.bits() >> 12 | 1.0_f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
     }
 
     /// An index below `len`.
@@ -70,6 +71,11 @@ impl Stream {
     #[inline]
     pub fn exponential(&mut self) -> f64 {
         negative_ln(self.fraction())
+    }
+
+    /// Fills a slice with the draws that [`exponential`](Self::exponential) would give, but more quickly.
+    pub fn fill_exponential(&mut self, draws: &mut [f64]) {
+        fill_negative_ln(draws, || self.fraction());
     }
 }
 

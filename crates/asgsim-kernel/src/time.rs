@@ -26,6 +26,7 @@ impl Span {
     pub const LONGEST: Self = Self::from_secs(36_525 * 86_400);
 
     /// So many nanoseconds.
+    #[inline]
     pub const fn from_nanos(nanos: u64) -> Self {
         Self(nanos)
     }
@@ -48,10 +49,19 @@ impl Span {
     /// The nearest length to so many nanoseconds, from zero to [`Span::LONGEST`].
     #[inline]
     pub fn from_nanos_f64(nanos: f64) -> Self {
-        Self(((nanos + 0.5) as i64).clamp(0, Self::LONGEST.0 as i64) as u64)
+        // From 2^52 to 2^53 the floats are the whole numbers, so adding 2^52 rounds, and is quicker than a cast.
+        const WHOLE: f64 = (1_u64 << 52) as f64;
+        let rounded = (nanos + WHOLE).to_bits().wrapping_sub(WHOLE.to_bits());
+        if rounded < 1 << 52 { Self(rounded) } else { Self::from_nanos_out_of_range(nanos) }
+    }
+
+    #[cold]
+    fn from_nanos_out_of_range(nanos: f64) -> Self {
+        Self(nanos as u64).min(Self::LONGEST)
     }
 
     /// The length in nanoseconds.
+    #[inline]
     pub const fn as_nanos(self) -> u64 {
         self.0
     }
@@ -108,16 +118,19 @@ impl Time {
     }
 
     /// So many nanoseconds into a run.
+    #[inline]
     pub const fn from_nanos(nanos: u64) -> Self {
         Self(nanos)
     }
 
     /// The time since the start of the run.
+    #[inline]
     pub const fn elapsed(self) -> Span {
         Span(self.0)
     }
 
     /// Nanoseconds since the start of the run.
+    #[inline]
     pub const fn as_nanos(self) -> u64 {
         self.0
     }

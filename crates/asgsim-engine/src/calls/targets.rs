@@ -6,6 +6,10 @@ use super::{Answer, Call, require};
 use crate::RefusalCode;
 use crate::keys::Key;
 
+/// A fleet of up to this many is simply searched for the instances that a choice such as "random" can mean.
+const MOST_SEARCHED_AT_ONCE: usize = 256;
+const MOST_DRAWS: usize = 64;
+
 impl Call<'_> {
     pub(super) fn resolve_one(&self, target: &Target) -> Answer<Key> {
         self.resolve(target, 0, |_| true)
@@ -56,21 +60,28 @@ impl Call<'_> {
     }
 
     fn choose(&self, choice: Choice, place: usize, suits: impl Fn(Key) -> bool) -> Option<Key> {
-        let mut keys = self.fleet.keys_where(|instance| instance.state() == State::InService);
-        keys.retain(|key| suits(*key));
-        match choice {
-            Choice::Idle | Choice::Busy => {
-                keys.retain(|key| self.view.work.held_by(*key).is_idle() == (choice == Choice::Idle))
-            }
-            Choice::Oldest => {
-                let age = |key: &Key| self.fleet[*key].least_age(self.now);
-                let oldest = keys.iter().map(age).max();
-                keys.retain(|key| Some(age(key)) == oldest);
-            }
-            Choice::Random => {}
-        }
         let seed = self.seed.named("choice").numbered(self.now.as_nanos()).numbered(self.calls_before);
-        keys.get(self.dice.below(&mut seed.numbered(place as u64).stream(), keys.len())).copied()
+        let mut stream = seed.numbered(place as u64).stream();
+        let is_idle = |key| self.view.work.held_by(key).is_idle();
+        let fits = |key: &Key| {
+            self.fleet[*key].state() == State::InService
+                && suits(*key)
+                && (!matches!(choice, Choice::Idle | Choice::Busy) || is_idle(*key) == (choice == Choice::Idle))
+        };
+        let keys: Vec<_> = if choice == Choice::Oldest {
+            let mut by_age = self.fleet.in_service_by_age().filter(fits).peekable();
+            let born = self.fleet[*by_age.peek()?].born();
+            by_age.take_while(|key| self.fleet[*key].born() == born).collect()
+        } else {
+            // In a large fleet, a few draws nearly always find one that fits, and each is as likely as after a search.
+            let all = self.fleet.listed();
+            let draws = if all.len() > MOST_SEARCHED_AT_ONCE { MOST_DRAWS } else { 0 };
+            if let Some(key) = (0..draws).map(|_| all[self.dice.below(&mut stream, all.len())]).find(fits) {
+                return Some(key);
+            }
+            self.fleet.iter().map(|(key, _)| key).filter(fits).collect()
+        };
+        keys.get(self.dice.below(&mut stream, keys.len())).copied()
     }
 
     /// Refuses a call unless each of its instances is in one of these states.

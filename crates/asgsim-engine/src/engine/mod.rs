@@ -51,6 +51,9 @@ pub struct Engine {
     announced_serving: Option<u64>,
 }
 
+/// Takes events in the middle of a step, so that those of a large fleet never pile up.
+type Listener<'a> = &'a mut dyn FnMut(&mut Engine);
+
 /// Driving a run.
 impl Engine {
     /// A group at t=0, with its starting fleet waiting in [`events`](Self::events). Without a `duration` it runs until
@@ -72,17 +75,14 @@ impl Engine {
     /// Does the next thing that is due by `until` and returns true or, if there is none, moves the clock there and
     /// returns false. The clock never moves to [`Time::NEVER`].
     pub fn step(&mut self, until: Time) -> Result<bool, RunError> {
-        if self.reply_by_model() {
-            return Ok(true);
-        }
-        self.step_to(self.next_timer().filter(|at| *at <= until), until)
+        self.step_with_listener(until, &mut |_| {})
     }
 
     /// Like [`step`](Self::step), but stops short of a hook's timeout or a Spot machine's end that is due exactly at
     /// `until`, since a call made at that instant comes first.
     pub fn step_short_of_timeouts(&mut self, until: Time) -> Result<bool, RunError> {
         let is_next = self.cx.next_timer().is_some_and(|(at, timer)| at == until && timer.yields_to_calls());
-        if is_next && !self.has_question() { self.step_to(None, until) } else { self.step(until) }
+        if is_next && !self.has_question() { self.step_to(None, until, &mut |_| {}) } else { self.step(until) }
     }
 
     /// Carries out a command now. One that the provider would refuse changes nothing.
@@ -133,8 +133,8 @@ impl Engine {
 
 /// Starting a run, and what the crate's own drivers need.
 impl Engine {
-    /// As [`new`](Self::new), but `listen` may take the events after each instance, so that a large fleet's never pile up.
-    pub(crate) fn start(scenario: &Scenario, seed: u64, memory: Footprint, listen: &mut dyn FnMut(&mut Self)) -> Self {
+    /// As [`new`](Self::new), but `listen` may take the events after each instance.
+    pub(crate) fn start(scenario: &Scenario, seed: u64, memory: Footprint, listen: Listener<'_>) -> Self {
         let mut engine = Self::with_starting_fleet(scenario, seed, memory);
         engine.settings.announce_start(&mut engine.cx);
         for key in engine.fleet().keys_where(|_| true) {
@@ -156,6 +156,14 @@ impl Engine {
         }
         engine.finish_step();
         engine
+    }
+
+    /// As [`step`](Self::step), but `listen` may take the events after each of the group's orders.
+    pub(crate) fn step_with_listener(&mut self, until: Time, listen: Listener<'_>) -> Result<bool, RunError> {
+        if self.reply_by_model() {
+            return Ok(true);
+        }
+        self.step_to(self.next_timer().filter(|at| *at <= until), until, listen)
     }
 
     /// The starting fleet in place, with nothing announced and no timer set.
@@ -230,7 +238,7 @@ impl Engine {
 /// The loop.
 impl Engine {
     /// Does the work that comes first, or else fires the timer that is `due`. With neither, the clock moves to `until`.
-    fn step_to(&mut self, due: Option<Time>, until: Time) -> Result<bool, RunError> {
+    fn step_to(&mut self, due: Option<Time>, until: Time, listen: Listener<'_>) -> Result<bool, RunError> {
         // At one instant, work comes before every timer.
         let work_paused_at =
             (self.phase() != RunPhase::Finished).then(|| self.work.advance(due.unwrap_or(until))).flatten();
@@ -246,7 +254,7 @@ impl Engine {
         let _stamp = self.stamp_logs();
         if work_paused_at.is_none() {
             let (_, timer) = self.cx.pop_timer().expect("a timer is due");
-            self.fire(timer);
+            self.fire(timer, listen);
         }
         self.finish_step();
         Ok(true)
@@ -316,9 +324,12 @@ impl Engine {
     }
 
     /// Carries out the group's moves until it has no more, or has a question.
-    fn react(&mut self) {
+    fn react(&mut self, listen: Listener<'_>) {
         while let Some(orders) = self.with_group(ControlLoop::react) {
-            self.carry_out_all(orders);
+            for order in orders {
+                self.carry_out(order);
+                listen(self);
+            }
             // One reaction can launch a whole fleet, so it stops at the limit. The next step reports the error.
             if self.with_limits(Limits::check_memory).is_err() {
                 return self.group.end_reaction();
@@ -340,7 +351,7 @@ impl Engine {
 
     fn resume_reaction(&mut self, orders: Vec<Order>) {
         self.carry_out_all(orders);
-        self.react();
+        self.react(&mut |_| {});
         self.finish_step();
     }
 

@@ -5,7 +5,7 @@
 
 use asgsim_scenario::Command;
 
-use super::{Engine, group_view};
+use super::{Engine, Listener, group_view};
 use crate::act::Act;
 use crate::keys::Key;
 use crate::notice::{Change, HeldWork, Notice};
@@ -14,16 +14,16 @@ use crate::timer::Timer;
 use crate::{Refusal, calls, orchestrator};
 
 impl Engine {
-    pub(super) fn fire(&mut self, timer: Timer) {
+    pub(super) fn fire(&mut self, timer: Timer, listen: Listener<'_>) {
         match timer {
             _ if timer.instance().is_some_and(|key| self.fleet().get(key).is_none()) => {}
             Timer::Action(index) => _ = self.call(&self.actions.clone()[index].command, &Caller::User),
             Timer::Stop => self.stop(),
             Timer::Instance(key, timer) => self.with_instance(key, |instance| instance.fire(timer)),
-            Timer::React => self.react(),
+            Timer::React => self.react(listen),
             Timer::DelayOver(delayed) => {
                 if self.group.end_delay(&mut self.cx, delayed) {
-                    self.react();
+                    self.react(listen);
                 }
             }
             Timer::StackUpdate => self.group.end_stack_update_wait(),
@@ -108,7 +108,7 @@ impl Engine {
         orders.into_iter().for_each(|order| self.carry_out(order));
     }
 
-    fn carry_out(&mut self, order: Order) {
+    pub(super) fn carry_out(&mut self, order: Order) {
         match order {
             Order::Announce(kind) => self.cx.emit(*kind),
             Order::Call(command, caller) => _ = self.call(&command, &caller),
@@ -123,7 +123,7 @@ impl Engine {
                 let orders = self.with_group(|group, cx, view| group.carry_out(cx, view, order));
                 self.carry_out_all(orders);
                 if reacts_now {
-                    self.react();
+                    self.react(&mut |_| {});
                 }
             }
             Order::Orchestrator(order) => _ = self.with_orchestrator(|it, cx, view| it.carry_out(cx, view, *order)),

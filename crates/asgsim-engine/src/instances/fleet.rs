@@ -1,11 +1,12 @@
 //! The instances as they stand, with their totals. This is the other parts' read-only view of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use asgsim_kernel::Time;
-use asgsim_scenario::InstanceId;
+use asgsim_scenario::{InstanceId, State};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use slotmap::SlotMap;
@@ -24,6 +25,10 @@ pub(crate) struct Fleet {
     instances: SlotMap<Key, Instance>,
     /// By the hash of each instance's id, which is not kept twice. It is never iterated.
     keys: HashTable<Key>,
+    /// Every key, so that one can be drawn at random. Each instance knows its place here.
+    listed: Vec<Key>,
+    /// Those in service, by when they were launched. Few runs ask for the oldest, so it is kept only once one has.
+    by_age: OnceLock<BTreeSet<(i64, Key)>>,
     ids: Ids,
     specs: Specs,
     totals: Totals,
@@ -67,6 +72,17 @@ impl Fleet {
         self.iter().filter(|(_, instance)| test(instance)).map(|(key, _)| key).collect()
     }
 
+    /// Every key, those of detached instances too, in an order that means nothing.
+    pub fn listed(&self) -> &[Key] {
+        &self.listed
+    }
+
+    /// The instances in service, oldest first, and then in the order of their keys.
+    pub fn in_service_by_age(&self) -> impl Iterator<Item = Key> {
+        let sort = || self.instances.iter().filter_map(|(key, instance)| place_by_age(key, instance)).collect();
+        self.by_age.get_or_init(sort).iter().map(|(_, key)| *key)
+    }
+
     pub fn spec(&self, key: SpecKey) -> &Spec {
         self.specs.get(key)
     }
@@ -102,6 +118,8 @@ impl Fleet {
             dialect,
             instances: SlotMap::with_capacity_and_key(expected),
             keys: HashTable::with_capacity(expected),
+            listed: Vec::with_capacity(expected),
+            by_age: OnceLock::new(),
             ids: Ids::new(),
             specs: Specs::default(),
             totals: Totals::default(),
@@ -110,11 +128,16 @@ impl Fleet {
         }
     }
 
-    pub(super) fn insert(&mut self, instance: Instance) -> Key {
+    pub(super) fn insert(&mut self, mut instance: Instance) -> Key {
         debug_assert!(self.find(&instance.id).is_none(), "{} is in the fleet already", instance.id);
         self.ids.mark_used(&instance.id);
         let status = instance.status;
+        instance.progress.place_in_list = self.listed.len() as u32;
         let key = self.instances.insert(instance);
+        self.listed.push(key);
+        if let Some(by_age) = self.by_age.get_mut() {
+            by_age.extend(place_by_age(key, &self.instances[key]));
+        }
         let hash_of = |key: &Key| hash(&self.instances[*key].id);
         self.keys.insert_unique(hash_of(&key), key, hash_of);
         self.totals.count(key, &status, self.specs.get(status.spec), self.dialect, 1);
@@ -126,13 +149,22 @@ impl Fleet {
         debug_assert!(status.state.is_gone() && progress.waits.is_empty(), "{id} is removed in {}", status.state);
         self.totals.count(key, &status, self.specs.get(status.spec), self.dialect, -1);
         self.keys.find_entry(hash(&id), |known| *known == key).expect("every instance has a key").remove();
+        self.listed.swap_remove(progress.place_in_list as usize);
+        if let Some(moved) = self.listed.get(progress.place_in_list as usize) {
+            self.instances[*moved].progress.place_in_list = progress.place_in_list;
+        }
     }
 
     /// Changes an instance, and the totals with it. Says whether its status is different.
     pub(super) fn update(&mut self, key: Key, change: impl FnOnce(&mut Instance)) -> bool {
         let instance = &mut self.instances[key];
         let before = instance.status;
+        let old_place = self.by_age.get().and_then(|_| place_by_age(key, instance));
         change(instance);
+        if let Some(by_age) = self.by_age.get_mut().filter(|_| place_by_age(key, instance) != old_place) {
+            old_place.inspect(|place| _ = by_age.remove(place));
+            by_age.extend(place_by_age(key, instance));
+        }
         let after = instance.status;
         if after != before {
             for (status, sign) in [(&before, -1), (&after, 1)] {
@@ -165,6 +197,10 @@ impl Fleet {
     pub(super) fn extend_outage(&mut self, zone: ZoneKey, ends: Time) -> Time {
         *self.outages.entry(zone).and_modify(|known| *known = ends.max(*known)).or_insert(ends)
     }
+}
+
+fn place_by_age(key: Key, instance: &Instance) -> Option<(i64, Key)> {
+    (instance.state() == State::InService).then(|| (instance.born(), key))
 }
 
 fn hash(id: &InstanceId) -> u64 {

@@ -68,6 +68,8 @@ pub(crate) struct Instance {
 pub(super) struct Progress {
     /// The root of its draws. It changes with each return to service, so that each has its own.
     pub seed: Seed,
+    /// Its place in [`Fleet::listed`](super::Fleet::listed).
+    pub place_in_list: u32,
     /// The state last announced, in the provider's words.
     pub announced: Option<State>,
     /// The warmup named by the policy that launched it.
@@ -110,6 +112,7 @@ impl Instance {
     pub(super) fn new(id: InstanceId, status: Status, machine: Machine, app: App, now: Time, run_seed: Seed) -> Self {
         let progress = Progress {
             seed: run_seed.named("instance").named(id.as_str()),
+            place_in_list: 0,
             announced: None,
             policy_warmup: None,
             entrusted: false,

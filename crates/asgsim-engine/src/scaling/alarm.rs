@@ -8,6 +8,7 @@ use std::sync::Arc;
 use asgsim_kernel::{Span, Time};
 use asgsim_scenario::{Alarm, AlarmMetric, Comparison, Reading, Scenario, WorkMetric};
 
+use super::datapoints::Datapoints;
 use super::evaluation;
 use super::series::Series;
 use crate::cx::Cx;
@@ -20,6 +21,7 @@ pub(super) struct AlarmRun {
     pub policy: Option<usize>,
     pub alarm: Alarm,
     source: Source,
+    datapoints: Datapoints,
     /// The time between samples of its metric.
     pub sample_interval: Span,
     /// The time between its evaluations.
@@ -75,6 +77,7 @@ impl AlarmRun {
             policy,
             alarm: alarm.clone(),
             source,
+            datapoints: Datapoints::default(),
             sample_interval,
             evaluation_interval: if alarm.period * alarm.evaluation_periods.into() > Span::DAY {
                 Span::HOUR
@@ -91,10 +94,7 @@ impl AlarmRun {
     }
 
     pub fn series(&self) -> Series<'_> {
-        Series(match &self.source {
-            Source::Script(points) => points,
-            Source::Meter(meter) => &meter.samples,
-        })
+        self.source.series()
     }
 
     pub fn measures_work(&self) -> bool {
@@ -129,7 +129,8 @@ impl AlarmRun {
         }
         let end = now - self.delay.floor_to(self.sample_interval);
         if falls_on(end.elapsed(), self.evaluation_interval) {
-            self.coming = evaluation::evaluate(&self.alarm, self.state, self.series(), end);
+            let tally = self.datapoints.tally(&self.alarm, self.source.series(), end);
+            self.coming = (evaluation::evaluate(&self.alarm, self.state, tally), tally.newest);
         }
     }
 
@@ -162,6 +163,15 @@ impl AlarmRun {
             threshold: self.alarm.threshold,
             value: self.newest,
             measured_from: (now - self.delay).floor_to(self.evaluation_interval) - self.alarm.period,
+        })
+    }
+}
+
+impl Source {
+    fn series(&self) -> Series<'_> {
+        Series(match self {
+            Self::Script(points) => points,
+            Self::Meter(meter) => &meter.samples,
         })
     }
 }

@@ -2,14 +2,13 @@
 
 use std::cmp::Ordering;
 
-use asgsim_kernel::{Span, Time};
+use asgsim_kernel::Span;
 use asgsim_scenario::{Alarm, Comparison, MissingData};
 
-use super::series::Series;
 use crate::event::AlarmState;
 
 /// How many periods beyond its own an alarm looks back, to make up for missing datapoints.
-const SPARE_PERIODS: u32 = 2;
+pub(super) const SPARE_PERIODS: u32 = 2;
 
 /// Values this close, for their size, differ only by rounding.
 const TOLERANCE: f64 = 1e-10;
@@ -25,38 +24,36 @@ pub(super) fn look_back(alarm: &Alarm) -> Span {
     alarm.period * (alarm.evaluation_periods + SPARE_PERIODS).into()
 }
 
-/// The state that an alarm takes on the periods up to `end`, and its newest datapoint. Periods that began before the
-/// run are neither data nor missing data.
-pub(super) fn evaluate(alarm: &Alarm, state: AlarmState, series: Series<'_>, end: Time) -> (AlarmState, Option<f64>) {
-    let (judged, needed) = (alarm.evaluation_periods, alarm.datapoints_to_alarm);
-    let periods = (end.as_nanos() / alarm.period.as_nanos()).min((judged + SPARE_PERIODS).into()) as u32;
-    if periods == 0 {
-        return (state, None);
-    }
-    let datapoint = |age: u32| series.datapoint(alarm.statistic, alarm.period, end - alarm.period * age.into());
-    let (mut newest, mut real, mut breaching, mut oldest_breach) = (None, 0, 0, None);
-    for (age, value) in (0..periods).filter_map(|age| Some((age, datapoint(age)?))).take(judged as usize) {
-        newest = newest.or(Some(value));
-        real += 1;
-        if breaches(alarm, value) {
-            breaching += 1;
-            oldest_breach = Some(age);
-        }
-    }
-    let lacking = judged.min(periods) - real;
-    let state = match alarm.treat_missing_data {
+/// What an evaluation needs to know of an alarm's datapoints.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Tally {
+    /// How many periods it can see, the spare ones included.
+    pub periods: u32,
+    /// How many of them have data. Only the newest `evaluation_periods` are counted, here and below.
+    pub real: u32,
+    pub breaching: u32,
+    pub newest: Option<f64>,
+    /// How many periods came after the oldest.
+    pub age_of_oldest: Option<u32>,
+}
+
+/// The state that an alarm takes from this one.
+pub(super) fn evaluate(alarm: &Alarm, state: AlarmState, tally: Tally) -> AlarmState {
+    let (Tally { periods, real, breaching, age_of_oldest, .. }, needed) = (tally, alarm.datapoints_to_alarm);
+    let lacking = alarm.evaluation_periods.min(periods) - real;
+    match alarm.treat_missing_data {
+        _ if periods == 0 => state,
         _ if breaching >= needed => AlarmState::Alarm,
         MissingData::Breaching if breaching + lacking >= needed => AlarmState::Alarm,
         MissingData::Breaching | MissingData::NotBreaching => AlarmState::Ok,
         _ if real > breaching => AlarmState::Ok,
         MissingData::Ignore => state,
-        MissingData::Missing if oldest_breach.is_some_and(|age| age + 1 >= needed) => AlarmState::Alarm,
+        MissingData::Missing if age_of_oldest.is_some_and(|age| age + 1 >= needed) => AlarmState::Alarm,
         MissingData::Missing => AlarmState::InsufficientData,
-    };
-    (state, newest)
+    }
 }
 
-fn breaches(alarm: &Alarm, value: f64) -> bool {
+pub(super) fn breaches(alarm: &Alarm, value: f64) -> bool {
     let order = compare(value, alarm.threshold);
     match alarm.comparison_operator {
         Comparison::Above => order.is_gt(),

@@ -10,6 +10,7 @@ mod adjustment;
 mod alarm;
 mod alarms;
 mod cooldown;
+mod datapoints;
 mod evaluation;
 mod history;
 mod policies;

@@ -59,6 +59,43 @@ impl Arrivals {
         self.next = if next < self.end { next } else { Time::NEVER };
     }
 
+    /// Takes the arrivals before `end`, as far as there is room for them, and says how many it took.
+    #[inline(never)]
+    pub fn take_before(&mut self, end: Time, times: &mut [Time]) -> usize {
+        let mut taken = 0;
+        while taken < times.len() && self.next < end {
+            times[taken] = self.next;
+            taken += 1;
+            taken += self.take_following_at_one_rate(end, &mut times[taken..]);
+            self.advance();
+        }
+        taken
+    }
+
+    /// Takes some of the Poisson arrivals that follow `next`, before `end` and before the rate changes. The last of them
+    /// becomes `next`.
+    fn take_following_at_one_rate(&mut self, end: Time, times: &mut [Time]) -> usize {
+        let Plan::Poisson { mean_gap_nanos, until, .. } = self.plan else { return 0 };
+        let (end, mut ahead) = (end.min(until).min(self.end), self.stream.clone());
+        let gaps = &mut [0.0; 64][..times.len().min(self.about_how_many_before(end) as usize).min(64)];
+        ahead.fill_exponential(gaps);
+        let mut at = self.next;
+        for (time, gap) in times.iter_mut().zip(&*gaps) {
+            at = at + Span::from_nanos_f64(mean_gap_nanos * gap);
+            *time = at;
+        }
+        let mut taken = gaps.len();
+        if at < end {
+            self.stream = ahead;
+        } else {
+            // The draws that went too far are left in the stream, to be made again.
+            taken = times[..taken].partition_point(|time| *time < end);
+            (0..taken).for_each(|_| _ = self.stream.bits());
+        }
+        self.next = times[..taken].last().copied().unwrap_or(self.next);
+        taken
+    }
+
     /// Whether another seed could give other times.
     pub fn are_random(&self) -> bool {
         match &self.plan {
@@ -83,6 +120,16 @@ impl Arrivals {
                 let share = (f64::from(count) / *left as f64).min(1.0);
                 self.next + Span::from_nanos_f64((*until - self.next).as_nanos() as f64 * share)
             }
+        }
+    }
+
+    /// About how many will arrive before `end`, which is no later than [`time_of_about`](Self::time_of_about) gives.
+    pub fn about_how_many_before(&self, end: Time) -> u64 {
+        let nanos_to = |end: Time| (end - self.next).as_nanos() as f64;
+        match &self.plan {
+            Plan::Poisson { mean_gap_nanos, .. } => (nanos_to(end) / mean_gap_nanos) as u64,
+            Plan::Listed { times, coming } => times[*coming..].partition_point(|time| *time < end) as u64,
+            Plan::Counted { left, until, .. } => (*left as f64 * nanos_to(end) / nanos_to(*until)) as u64,
         }
     }
 

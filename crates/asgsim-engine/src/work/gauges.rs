@@ -146,7 +146,6 @@ impl Gauges {
 pub(super) struct Headcount {
     in_service: u32,
     measured: u32,
-    reporting_idle: u32,
     routed: Sharing,
     last_resorts: Sharing,
 }
@@ -165,7 +164,6 @@ impl Headcount {
             let add = |count: &mut u32, applies: bool| *count = count.strict_add_signed(sign * i32::from(applies));
             add(&mut self.in_service, role.in_service);
             add(&mut self.measured, role.measured);
-            add(&mut self.reporting_idle, role.reports_idle);
             for (sharing, traffic) in
                 [(&mut self.routed, Traffic::Routed), (&mut self.last_resorts, Traffic::LastResort)]
             {
@@ -175,10 +173,6 @@ impl Headcount {
                 add(&mut sharing.measured_and_serving, shares && role.measured && role.response == Response::Served);
             }
         }
-    }
-
-    pub fn has_any_reporting_idle(&self) -> bool {
-        self.reporting_idle > 0
     }
 
     pub fn is_failing_open(&self) -> bool {
@@ -209,6 +203,12 @@ impl Level {
         self.offset -= i128::from(by) * i128::from(now.as_nanos());
     }
 
+    /// Counts one more for a time that is over by the next reading.
+    #[inline]
+    pub fn add_one_for(&mut self, length: Span) {
+        self.offset += i128::from(length.as_nanos());
+    }
+
     pub fn count(&self) -> u64 {
         self.count.unsigned_abs()
     }
@@ -236,6 +236,13 @@ impl Counter {
     pub fn count(&mut self, now: Time) {
         self.before_latest = if now == self.latest { self.before_latest } else { self.total };
         (self.latest, self.total) = (now, self.total + 1);
+    }
+
+    /// Counts one at each of these times, which are in order.
+    pub fn count_all(&mut self, times: &[Time]) {
+        let earlier = times.partition_point(|time| Some(time) < times.last());
+        self.total += earlier as u64;
+        times[earlier..].iter().for_each(|time| self.count(*time));
     }
 
     fn count_before(&self, now: Time) -> u64 {

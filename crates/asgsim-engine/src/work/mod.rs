@@ -6,12 +6,15 @@
 mod agenda;
 mod arrivals;
 mod flow;
+mod free_times;
 mod gauges;
 mod load;
 mod replicas;
 mod roster;
 mod station;
 mod stopwatch;
+#[cfg(test)]
+mod stretch_tests;
 #[cfg(test)]
 mod tests;
 mod windows;
@@ -38,9 +41,6 @@ use crate::notice::{Change, Held, HeldWork, Role, Traffic};
 
 /// How many arrivals and completions one call handles, so that a driver stays responsive.
 const BATCH: u32 = 1 << 16;
-
-/// About how many arrivals one workload takes before the next has its turn, while no instance is waited on.
-const ARRIVALS_AT_A_TIME: u32 = 1 << 10;
 
 /// An instance's or a replica's place in every workload's tables. It is reused once that is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,8 +100,6 @@ pub(crate) struct Work {
     flows: Vec<Flow>,
     /// When each flow is next due.
     agenda: Agenda,
-    /// Whether any flow reports every instance that turns busy or idle.
-    always_reports: bool,
     /// The sum of the flows' peaks, and the flows that have changed since it was worked out.
     footprint: Footprint,
     changed_flows: Vec<usize>,
@@ -137,7 +135,6 @@ impl Work {
         };
         let mut work = Self {
             agenda: Agenda::new(flows.len()),
-            always_reports: are_jobs_watched && flows.iter().any(|workload| workload.kind == WorkKind::Jobs),
             footprint: Footprint::default(),
             changed_flows: Vec::new(),
             flows: flows.into_iter().map(flow).collect(),
@@ -235,7 +232,7 @@ impl Work {
     /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
         let mut budget = BATCH;
-        let may_be_interrupted = self.heads.iter().any(Headcount::has_any_reporting_idle) || self.always_reports;
+        let may_be_interrupted = self.flows.iter().any(Flow::is_watched);
         loop {
             let at = self.next_at();
             if at > until || at == Time::NEVER {
@@ -274,7 +271,7 @@ impl Work {
 
     /// Advances each workload in turn through the same stretch of time, which keeps its tables in the processor's cache.
     fn advance_each(&mut self, until: Time, budget: &mut u32) -> Time {
-        let until = self.flows.iter().map(|flow| flow.time_of_about(ARRIVALS_AT_A_TIME)).fold(until, Time::min);
+        let until = self.flows.iter().map(|flow| flow.end_of_turn(self.flows.len())).fold(until, Time::min);
         let (mut reached, mut unspent) = (Time::ZERO, u32::MAX);
         self.for_each_flow(|flow, ledger| reached = reached.max(flow.advance(until, &mut unspent, ledger)));
         *budget = budget.saturating_sub(u32::MAX - unspent);

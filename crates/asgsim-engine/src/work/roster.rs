@@ -16,6 +16,8 @@ pub(super) struct Roster {
     places: Vec<u32>,
     /// For least outstanding requests: `at_most[n]` seats hold no more than `n`. Past its end, all do.
     at_most: Vec<u32>,
+    /// For least outstanding requests: the least that any seat holds.
+    least: u32,
     turn: usize,
     stream: Stream,
     /// Whether a draw has chosen among several seats.
@@ -29,6 +31,7 @@ impl Roster {
             seats: Vec::new(),
             places: Vec::new(),
             at_most: Vec::new(),
+            least: 0,
             turn: 0,
             stream,
             has_broken_tie: false,
@@ -39,10 +42,12 @@ impl Roster {
         self.places.push(ABSENT);
     }
 
-    /// The seat that gets the next piece. `held` says how much a seat holds.
-    #[inline]
-    pub fn choose(&mut self, held: impl Fn(Seat) -> u32) -> Option<Seat> {
-        let first = *self.seats.first()?;
+    /// The seat that gets the next piece.
+    #[inline(always)]
+    pub fn choose(&mut self) -> Option<Seat> {
+        if self.is_empty() {
+            return None;
+        }
         let place = match self.algorithm {
             Algorithm::RoundRobin => {
                 let place = if self.turn < self.seats.len() { self.turn } else { 0 };
@@ -51,7 +56,7 @@ impl Roster {
             }
             Algorithm::WeightedRandom => self.draw_below(self.seats.len()),
             Algorithm::LeastOutstandingRequests => {
-                let tied = self.at_most.get(held(first) as usize).map_or(self.seats.len(), |count| *count as usize);
+                let tied = self.at_most.get(self.least as usize).map_or(self.seats.len(), |count| *count as usize);
                 self.draw_below(tied)
             }
         };
@@ -65,59 +70,93 @@ impl Roster {
     }
 
     /// Lists a seat that holds `held`, or strikes it off. Either is harmless if it is so already.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, seat: Seat, listed: bool, held: u32) {
         let place = self.places[seat.index()];
         if listed && place == ABSENT {
-            // It joins at the end, as if it held the most, and sinks to its level.
-            self.cover(held);
-            self.places[seat.index()] = self.seats.len() as u32;
-            self.seats.push(seat);
-            (held..self.at_most.len() as u32).rev().for_each(|level| self.fell_to(seat, level));
+            self.append(seat);
+            if self.looks_at_load() {
+                self.sink_from_end(seat, held);
+            }
         } else if !listed && place != ABSENT {
-            (held..self.at_most.len() as u32).for_each(|level| self.rose_from(seat, level));
+            if self.looks_at_load() {
+                self.raise_to_end(seat, held);
+            }
             self.swap(seat, self.seats.len() as u32 - 1);
             self.seats.pop();
             self.places[seat.index()] = ABSENT;
         }
     }
 
+    #[inline(always)]
+    fn append(&mut self, seat: Seat) {
+        self.places[seat.index()] = self.seats.len() as u32;
+        self.seats.push(seat);
+    }
+
+    /// A newcomer joins at the end, as if it held the most, and sinks to its level.
+    #[inline(never)]
+    fn sink_from_end(&mut self, seat: Seat, held: u32) {
+        let others = self.seats.len() as u32 - 1;
+        self.at_most.resize(self.at_most.len().max(held as usize), others);
+        (held..self.at_most.len() as u32).rev().for_each(|level| self.fell_to(seat, level));
+        self.least = self.at_most.partition_point(|count| *count == 0) as u32;
+    }
+
+    #[inline(never)]
+    fn raise_to_end(&mut self, seat: Seat, held: u32) {
+        (held..self.at_most.len() as u32).for_each(|level| self.rose_from(seat, level));
+    }
+
     /// A seat that held `held` now holds one more.
-    #[inline]
+    #[inline(always)]
     pub fn rose_from(&mut self, seat: Seat, held: u32) {
         if self.ranks(seat) {
-            self.cover(held + 1);
-            self.at_most[held as usize] -= 1;
-            self.swap(seat, self.at_most[held as usize]);
+            if self.at_most.len() == held as usize {
+                self.add_level();
+            }
+            let at_most = &mut self.at_most[held as usize];
+            *at_most -= 1;
+            let place = *at_most;
+            self.least += u32::from(place == 0);
+            self.swap(seat, place);
         }
     }
 
+    #[cold]
+    fn add_level(&mut self) {
+        self.at_most.push(self.seats.len() as u32);
+    }
+
     /// A seat holds one less, and so `held`.
-    #[inline]
+    #[inline(always)]
     pub fn fell_to(&mut self, seat: Seat, held: u32) {
         if self.ranks(seat) {
-            self.swap(seat, self.at_most[held as usize]);
-            self.at_most[held as usize] += 1;
+            let at_most = &mut self.at_most[held as usize];
+            let place = std::mem::replace(at_most, *at_most + 1);
+            self.least = self.least.min(held);
+            self.swap(seat, place);
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.seats.is_empty()
+    }
+
+    /// Whether its choices depend on what the seats hold.
+    pub fn looks_at_load(&self) -> bool {
+        self.algorithm == Algorithm::LeastOutstandingRequests
     }
 
     #[inline]
     fn ranks(&self, seat: Seat) -> bool {
-        self.algorithm == Algorithm::LeastOutstandingRequests && self.places[seat.index()] != ABSENT
-    }
-
-    /// Extends `at_most` over every level below `held`.
-    #[inline]
-    fn cover(&mut self, held: u32) {
-        if self.algorithm == Algorithm::LeastOutstandingRequests && self.at_most.len() < held as usize {
-            self.at_most.resize(held as usize, self.seats.len() as u32);
-        }
+        self.looks_at_load() && self.places[seat.index()] != ABSENT
     }
 
     #[inline]
     fn swap(&mut self, seat: Seat, to: u32) {
         let (from, other) = (self.places[seat.index()], self.seats[to as usize]);
-        self.seats.swap(from as usize, to as usize);
+        (self.seats[from as usize], self.seats[to as usize]) = (other, seat);
         self.places[other.index()] = from;
         self.places[seat.index()] = to;
     }
@@ -155,7 +194,7 @@ mod tests {
             }
             let least = (0..6).filter(|&i| listed[i]).map(|i| held[i]).min();
             let expected: Vec<_> = (0..6).filter(|&i| listed[i] && Some(held[i]) == least).collect();
-            let chosen = (0..100).filter_map(|_| roster.choose(|seat| held[seat.index()])).map(Seat::index);
+            let chosen = (0..100).filter_map(|_| roster.choose()).map(Seat::index);
             assert_eq!(Vec::from_iter(chosen.collect::<std::collections::BTreeSet<_>>()), expected);
         }
     }

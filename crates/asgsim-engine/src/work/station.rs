@@ -41,6 +41,17 @@ impl Station {
         self.running + self.queue.len() as u32
     }
 
+    /// Whether a piece that came now would start.
+    #[inline]
+    pub fn starts_at_once(&self, slots: u32) -> bool {
+        self.response == Response::Served && self.running < slots
+    }
+
+    /// Whether it can turn busy or idle, and the engine must hear when it does.
+    pub fn is_watched(&self) -> bool {
+        self.reports_idle && (self.open || self.held() > 0)
+    }
+
     /// Puts a piece in a slot, and says which.
     #[inline]
     pub fn occupy(&mut self, piece: Piece, ends: Time) -> u32 {

@@ -1,5 +1,7 @@
 //! Times work from its arrival to its start, and to its completion.
 
+use std::ops::Range;
+
 use asgsim_kernel::{Histogram, Span, Time};
 
 use super::windows::WorstWindow;
@@ -40,10 +42,18 @@ impl Windows {
     }
 
     #[inline(always)]
-    fn expect(&mut self, arrived: Time) {
-        self.waits.expect(arrived);
-        self.latencies.expect(arrived);
+    fn expect(&mut self, arrived: Time, count: u64) {
+        self.waits.expect(arrived, count);
+        self.latencies.expect(arrived, count);
     }
+}
+
+/// The times of pieces that have completed, or are sure to.
+#[derive(Clone, Default)]
+pub(super) struct Served {
+    pub latencies: Vec<Span>,
+    /// Waits of zero may be left out.
+    pub waits: Vec<Span>,
 }
 
 impl Stopwatch {
@@ -57,13 +67,39 @@ impl Stopwatch {
         }
     }
 
+    /// So many pieces arrive in one window, the first of them `now`.
     #[inline(always)]
-    pub fn arrive(&mut self, now: Time, pooled: &mut Option<Windows>) {
+    pub fn arrive(&mut self, now: Time, count: u64, pooled: &mut Option<Windows>) {
         self.windows.pass(now);
-        self.windows.expect(now);
+        self.windows.expect(now, count);
         if let Some(pooled) = pooled {
-            pooled.expect(now);
+            pooled.expect(now, count);
         }
+    }
+
+    /// The window that `time` falls in.
+    pub fn window_of(&self, time: Time) -> Range<Time> {
+        self.windows.waits.window_of(time)
+    }
+
+    /// Times pieces that all arrived in the window of the latest arrival, and empties the lists.
+    pub fn serve_latest(&mut self, Served { latencies, waits }: &mut Served, pooled: &mut Option<Windows>) {
+        // Most waits are zero, and no branch can foresee which, so the others are moved to the front without one.
+        let mut waited = 0;
+        for index in 0..waits.len() {
+            waits[waited] = waits[index];
+            waited += usize::from(!waits[waited].is_zero());
+        }
+        waits.truncate(waited);
+        self.waits.record_zeros((latencies.len() - waited) as u64);
+        self.waits.record_all(waits.iter().copied());
+        self.latencies.record_all(latencies.iter().copied());
+        for windows in [&mut self.windows].into_iter().chain(pooled) {
+            windows.waits.record_latest(latencies.len(), waits);
+            windows.latencies.record_latest(latencies.len(), latencies);
+        }
+        latencies.clear();
+        waits.clear();
     }
 
     #[inline(always)]
@@ -127,13 +163,13 @@ impl Stopwatch {
             wait_p95,
             wait_p99,
             wait_p999,
-            worst_wait_p99: wait_p99.map(|_| self.windows.waits.worst()),
+            worst_wait_p99: wait_p99.map(|_| self.waits.as_reported(self.windows.waits.worst())),
             latency_p50,
             latency_p90,
             latency_p95,
             latency_p99,
             latency_p999,
-            worst_latency_p99: latency_p99.map(|_| self.windows.latencies.worst()),
+            worst_latency_p99: latency_p99.map(|_| self.latencies.as_reported(self.windows.latencies.worst())),
         }
     }
 

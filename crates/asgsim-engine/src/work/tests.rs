@@ -4,7 +4,7 @@ use super::*;
 use crate::notice::Response;
 use crate::testing::scenario;
 
-const SERVING: Role = Role {
+pub(super) const SERVING: Role = Role {
     takes_jobs: true,
     traffic: Traffic::Routed,
     response: Response::Served,

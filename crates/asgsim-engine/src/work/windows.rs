@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ops::Range;
 
 use asgsim_kernel::{Histogram, Span, Time};
 
@@ -37,13 +38,13 @@ impl WorstWindow {
         Self { length, current: Window::default(), starts, open: BTreeMap::new(), passed, worst: Span::ZERO }
     }
 
-    /// A piece has arrived, and will be either recorded or forgotten.
+    /// So many pieces have arrived in the window of `arrived`. Each will be either recorded or forgotten.
     #[inline(always)]
-    pub fn expect(&mut self, arrived: Time) {
+    pub fn expect(&mut self, arrived: Time, count: u64) {
         if !self.is_current(arrived) {
             self.make_current(arrived);
         }
-        self.current.expected += 1;
+        self.current.expected += count;
     }
 
     #[inline(always)]
@@ -53,6 +54,22 @@ impl WorstWindow {
         } else {
             self.change_open(arrived, |window, worst| window.record(length, worst));
         }
+    }
+
+    /// Records `count` pieces that all arrived in the window of the latest arrival. Lengths of zero may be left out.
+    #[inline]
+    pub fn record_latest(&mut self, count: usize, lengths: &[Span]) {
+        self.current.recorded += count as u64;
+        let worst = self.worst;
+        if let Some(first) = lengths.iter().position(|length| *length > worst) {
+            let longer = lengths[first..].iter().copied().filter(|length| *length > worst);
+            self.current.longest.get_or_insert_default().record_all(longer);
+        }
+    }
+
+    pub fn window_of(&self, time: Time) -> Range<Time> {
+        let starts = if self.is_current(time) { self.starts } else { time.floor_to(self.length) };
+        starts..starts + self.length
     }
 
     /// A piece will give no length.
@@ -77,7 +94,8 @@ impl WorstWindow {
         self.open.len() as u64
     }
 
-    /// The result, if nothing more were recorded. It is zero if nothing was.
+    /// The result, if nothing more were recorded. It is zero if nothing was. The order of recording decides which length
+    /// of the right histogram bin this is, so it is [rounded](Histogram::as_reported) before it is reported.
     pub fn worst(&self) -> Span {
         let each = self.open.values().chain([&self.current]).map(|it| it.nth_longest(place_of_p99(it.recorded)));
         each.fold(self.worst, Span::max)
@@ -188,7 +206,7 @@ mod tests {
         {
             windows.pass(now);
             match is_lost {
-                _ if now == arrived => windows.expect(arrived),
+                _ if now == arrived => windows.expect(arrived, 1),
                 true => windows.forget(arrived),
                 false => windows.record(arrived, now - arrived),
             }

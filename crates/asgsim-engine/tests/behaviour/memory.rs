@@ -29,9 +29,9 @@ fn a_scale_out_stops_at_the_first_instance_that_does_not_fit() {
 fn work_and_the_fleet_share_the_limit_and_the_larger_is_named() {
     let error =
         error_of(&with_many_hooks(87_000).work("jobs", "rate = '1000/s', service_time = '1d', initial = 'empty'"));
-    // The 7.1 MB that are left hold 35,500 jobs in flight, and the engine looks after every 65,536.
+    // The 7.1 MB that are left hold 35,500 jobs in flight, and the engine looks after about a million.
     assert!(
-        matches!(error, RunError::TooManyInstances { at, instances: 87_000 } if at.as_secs_f64() < 70.0),
+        matches!(error, RunError::TooManyInstances { at, instances: 87_000 } if at.as_secs_f64() < 1100.0),
         "{error}"
     );
 }

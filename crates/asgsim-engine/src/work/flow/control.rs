@@ -21,9 +21,8 @@ impl Flow {
         let station = &mut self.stations[seat.index()];
         self.running[usize::from(station.measured)].shift(-i64::from(station.running), now);
         self.running[usize::from(role.measured)].shift(station.running.into(), now);
-        (station.open, station.response, station.measured) = (open, role.response, role.measured);
-        station.reports_idle = reports_idle;
-        self.relist(seat);
+        (station.response, station.measured) = (role.response, role.measured);
+        self.set_access(seat, open, reports_idle);
         while open && self.stations[seat.index()].running < self.workload.slots {
             let Some(job) = self.queue.pop_front() else { break };
             self.waiting.shift(-1, now);
@@ -31,14 +30,26 @@ impl Flow {
         }
     }
 
+    fn set_access(&mut self, seat: Seat, open: bool, reports_idle: bool) {
+        let station = &mut self.stations[seat.index()];
+        self.watched -= u32::from(station.is_watched());
+        (station.open, station.reports_idle) = (open, reports_idle);
+        self.watched += u32::from(station.is_watched());
+        self.relist(seat);
+    }
+
     pub fn cut(&mut self, seat: Seat, cause: LossCause, now: Time, ledger: &mut Ledger) {
         let running = self.stations[seat.index()].running as usize;
-        let cut = self.clear(seat, now, ledger);
+        let mut cut = self.clear(seat, now, ledger);
         if cut.is_empty() {
             return;
         }
         cut[..running].iter().for_each(|(piece, _)| self.forget(*piece, true, ledger));
         cut[running..].iter().for_each(|(piece, _)| self.lose_unstarted(*piece, ledger));
+        if self.workload.retry {
+            // The oldest goes back first. Which slot a job had depends on where the stretches ended, so it must not count.
+            cut.sort_unstable_by_key(|(piece, _)| (piece.arrived != Time::NEVER, piece.arrived, piece.length));
+        }
         self.counts.lost += cut.len() as u64;
         ledger.losses.push(Loss { seat, workload: self.workload.name.clone(), count: cut.len() as u64, cause });
         for (number, (piece, left)) in (self.counts.lost - cut.len() as u64..).zip(cut) {
@@ -77,10 +88,9 @@ impl Flow {
         self.leave_waiting(None, now, ledger);
         for seat in (0..self.stations.len() as u32).map(Seat) {
             self.report_lost(seat, ledger);
-            self.stations[seat.index()].open = false;
-            self.relist(seat);
-            if !followed(seat) {
-                self.stations[seat.index()].reports_idle = false;
+            let is_followed = followed(seat);
+            self.set_access(seat, false, is_followed && self.stations[seat.index()].reports_idle);
+            if !is_followed {
                 self.leave_waiting(Some(seat), now, ledger);
                 let running = self.stations[seat.index()].running as usize;
                 let unfinished = self.clear(seat, now, ledger);

@@ -1,13 +1,17 @@
 //! One workload of jobs, requests or connections, piece by piece: what happens as work arrives and ends.
 
 mod control;
+mod endings;
 mod start;
+mod stretch;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use asgsim_kernel::{Calendar, Seed, Span, Stream, Time};
+use asgsim_kernel::{Seed, Span, Stream, Time};
 use asgsim_scenario::{Algorithm, Footprint, WorkKind, Workload};
 
+use self::endings::{Ending, Endings, NO_SLOT};
+use self::stretch::Stretch;
 use super::arrivals::Arrivals;
 use super::gauges::{Counter, Level};
 use super::roster::Roster;
@@ -28,8 +32,7 @@ pub(super) struct Flow {
     stations: Vec<Station>,
     /// The stations that are open and, for jobs, have a free slot.
     roster: Roster,
-    /// When each piece in flight ends, with its seat and slot.
-    endings: Calendar,
+    endings: Endings,
     /// Jobs that wait for any instance.
     queue: VecDeque<Piece>,
     /// Connections that will come back, by when and then by number, with the time they have left.
@@ -39,6 +42,9 @@ pub(super) struct Flow {
     stopped: bool,
     /// Whether a worker or a capacity provider must hear of every instance's jobs, whichever workload they belong to.
     are_jobs_watched: bool,
+    /// How many stations [are watched](Station::is_watched).
+    watched: u32,
+    stretch: Stretch,
     counts: WorkCounts,
     /// Connections have none, since their length is their user's choice, and no measure of service.
     pub stopwatch: Option<Stopwatch>,
@@ -73,13 +79,15 @@ impl Flow {
             lengths: seed.named("lengths").stream(),
             stations: Vec::new(),
             roster: Roster::new(algorithm, seed.named("routing").stream()),
-            endings: Calendar::default(),
+            endings: Endings::default(),
             queue: VecDeque::new(),
             returning: BTreeMap::new(),
             next_return: Time::NEVER,
             has_drawn_return: false,
             stopped: false,
             are_jobs_watched,
+            watched: 0,
+            stretch: Stretch::default(),
             counts: WorkCounts::new(workload.name.clone()),
             stopwatch: (workload.kind != WorkKind::Connections).then(|| Stopwatch::new(window)),
             rejections: Vec::new(),
@@ -107,9 +115,9 @@ impl Flow {
         self.arrivals.are_random() || has_drawn_length || self.roster.has_broken_tie || self.has_drawn_return
     }
 
-    /// A time by which no more than about `count` further pieces will have arrived.
-    pub fn time_of_about(&self, count: u32) -> Time {
-        self.arrivals.time_of_about(count)
+    /// Whether the engine may have to step in after any piece.
+    pub fn is_watched(&self) -> bool {
+        self.watched > 0
     }
 
     pub fn next_at(&self) -> Time {
@@ -120,25 +128,44 @@ impl Flow {
     pub fn advance(&mut self, until: Time, budget: &mut u32, ledger: &mut Ledger) -> Time {
         let mut reached = Time::ZERO;
         loop {
-            let (ending, now) = (self.endings.next_at(), self.next_at());
+            let now = self.next_at();
             if now > until || now == Time::NEVER {
                 return reached;
             }
-            if now == ending {
-                let entry = self.endings.pop().expect("an ending is due");
-                self.complete(Seat((entry >> 32) as u32), entry as u32, now, now, ledger);
-            } else if now == self.arrivals.next {
-                self.arrivals.advance();
-                self.counts.arrived += 1;
-                let length = self.workload.service_time.sample(&mut self.lengths);
-                self.arrive(length, now, ledger);
+            if let Some(end) = self.end_of_stretch(until) {
+                (reached, *budget) = (end, budget.saturating_sub(self.run_stretch(end, ledger)));
             } else {
-                self.reconnect(now, ledger);
+                self.step(now, ledger);
+                (reached, *budget) = (now, *budget - 1);
             }
-            (reached, *budget) = (now, *budget - 1);
             if *budget == 0 || !ledger.turned.is_empty() {
                 return reached;
             }
+        }
+    }
+
+    /// Handles the first thing that is due `now`.
+    #[inline(always)]
+    fn step(&mut self, now: Time, ledger: &mut Ledger) {
+        if let Some(ending) = self.endings.pop_by(now) {
+            self.handle_ending(ending, ledger);
+        } else if now == self.arrivals.next {
+            self.arrivals.advance();
+            self.counts.arrived += 1;
+            let length = self.workload.service_time.sample(&mut self.lengths);
+            self.arrive(length, now, ledger);
+        } else {
+            self.reconnect(now, ledger);
+        }
+    }
+
+    #[inline(always)]
+    fn handle_ending(&mut self, Ending { at, seat, slot }: Ending, ledger: &mut Ledger) {
+        if slot == NO_SLOT {
+            self.stations[seat.index()].running -= 1;
+            self.start_next(seat, at, ledger);
+        } else {
+            self.complete(seat, slot, at, at, ledger);
         }
     }
 
@@ -153,17 +180,16 @@ impl Flow {
     #[inline(always)]
     fn arrive(&mut self, length: Span, now: Time, ledger: &mut Ledger) {
         if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.arrive(now, &mut ledger.pooled);
+            stopwatch.arrive(now, 1, &mut ledger.pooled);
         }
         self.admit(Piece { arrived: now, length }, now, ledger);
     }
 
     /// Finds a place for a piece: a slot, a queue or none.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, piece: Piece, now: Time, ledger: &mut Ledger) {
-        let limit = self.workload.queue_limit as usize;
-        let Some(seat) = self.roster.choose(|seat| self.stations[seat.index()].held()) else {
-            if self.is_jobs() && self.queue.len() < limit {
+        let Some(seat) = self.roster.choose() else {
+            if self.is_jobs() && self.queue.len() < self.workload.queue_limit as usize {
                 self.queue.push_back(piece);
                 self.waiting.shift(1, now);
             } else {
@@ -173,14 +199,17 @@ impl Flow {
             return;
         };
         self.routed.count(now);
+        self.deliver(seat, piece, now, ledger);
+    }
+
+    /// What a station does with a piece that is routed to it.
+    #[inline(always)]
+    fn deliver(&mut self, seat: Seat, piece: Piece, now: Time, ledger: &mut Ledger) {
         let station = &mut self.stations[seat.index()];
         let held = station.held();
         match station.response {
-            Response::Served if station.running < self.workload.slots => self.start(seat, piece, now, ledger),
-            Response::Served if station.queue.len() < limit => {
-                station.queue.push_back(piece);
-                self.waiting.shift(1, now);
-            }
+            _ if station.starts_at_once(self.workload.slots) => self.start(seat, piece, now, ledger),
+            Response::Served if station.queue.len() < self.workload.queue_limit as usize => self.enqueue(seat, piece),
             Response::Served => return self.reject(piece, RejectionReason::Full, now, ledger),
             Response::Rejected => return self.reject(piece, RejectionReason::NotStarted, now, ledger),
             Response::Stopping => return self.reject(piece, RejectionReason::Stopping, now, ledger),
@@ -191,6 +220,12 @@ impl Flow {
             }
         }
         self.took_one(seat, held, ledger);
+    }
+
+    #[inline(always)]
+    fn enqueue(&mut self, seat: Seat, piece: Piece) {
+        self.stations[seat.index()].queue.push_back(piece);
+        self.waiting.shift(1, piece.arrived);
     }
 
     #[cold]
@@ -221,6 +256,16 @@ impl Flow {
 
     #[inline(always)]
     fn start(&mut self, seat: Seat, piece: Piece, now: Time, ledger: &mut Ledger) {
+        if self.count_in_advance(seat, piece, now, ledger) {
+            self.stations[seat.index()].running += 1;
+            self.endings.push(Ending { at: now + piece.length, seat, slot: NO_SLOT });
+        } else {
+            self.start_in_slot(seat, piece, now, ledger);
+        }
+    }
+
+    #[inline(never)]
+    fn start_in_slot(&mut self, seat: Seat, piece: Piece, now: Time, ledger: &mut Ledger) {
         if let Some(stopwatch) = &mut self.stopwatch {
             stopwatch.start(piece.arrived, now, &mut ledger.pooled);
         }
@@ -231,21 +276,36 @@ impl Flow {
     fn occupy(&mut self, seat: Seat, piece: Piece, now: Time, ends: Time) {
         let station = &mut self.stations[seat.index()];
         let slot = station.occupy(piece, ends);
-        self.endings.push(ends, u64::from(seat.0) << 32 | u64::from(slot));
         self.running[usize::from(station.measured)].shift(1, now);
+        self.endings.push(Ending { at: ends, seat, slot });
     }
 
     /// Completes the piece in a slot, if it is the one that was to end at `ends`, and starts the next in line.
-    #[inline(always)]
+    #[inline(never)]
     fn complete(&mut self, seat: Seat, slot: u32, ends: Time, now: Time, ledger: &mut Ledger) {
-        let takes_jobs = self.is_jobs() && self.stations[seat.index()].open;
-        let Some(piece) = self.stations[seat.index()].release(slot, ends) else { return };
+        if self.release(seat, slot, ends, now, ledger) {
+            self.start_next(seat, now, ledger);
+        }
+    }
+
+    /// Counts the piece in a slot as completed, and frees the slot. Returns false if that piece has been cut since.
+    #[inline(always)]
+    fn release(&mut self, seat: Seat, slot: u32, ends: Time, now: Time, ledger: &mut Ledger) -> bool {
+        let station = &mut self.stations[seat.index()];
+        let Some(piece) = station.release(slot, ends) else { return false };
+        self.running[usize::from(station.measured)].shift(-1, now);
         self.counts.completed += 1;
         if let Some(stopwatch) = self.stopwatch.as_mut().filter(|_| piece.arrived != Time::NEVER) {
             stopwatch.complete(piece.arrived, now, &mut ledger.pooled);
         }
+        true
+    }
+
+    /// Gives a slot that has come free to the next piece in line.
+    #[inline(always)]
+    fn start_next(&mut self, seat: Seat, now: Time, ledger: &mut Ledger) {
+        let takes_jobs = self.is_jobs() && self.stations[seat.index()].open;
         let station = &mut self.stations[seat.index()];
-        self.running[usize::from(station.measured)].shift(-1, now);
         let next = if takes_jobs { self.queue.pop_front() } else { station.queue.pop_front() };
         if let Some(next) = next {
             self.waiting.shift(-1, now);
@@ -276,8 +336,10 @@ impl Flow {
         if self.is_jobs() {
             self.relist(seat);
         }
-        if self.stations[seat.index()].reports_idle && turned {
+        let station = &self.stations[seat.index()];
+        if station.reports_idle && turned {
             ledger.turned.push(seat);
+            self.watched -= u32::from(!station.is_watched());
         }
     }
 

@@ -19,7 +19,7 @@ impl Flow {
         // A Poisson count: how many unit gaps fit in the mean.
         let mut room = load - stream.exponential();
         while (room > 0.0 || is_backed_up) && self.counts.initial < slots {
-            let seat = self.roster.choose(|seat| self.stations[seat.index()].held()).expect("a slot is free");
+            let seat = self.roster.choose().expect("a slot is free");
             let held = self.held_by(seat);
             if held == self.workload.slots {
                 continue;
