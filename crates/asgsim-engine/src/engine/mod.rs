@@ -51,7 +51,8 @@ pub struct Engine {
     announced_serving: Option<u64>,
 }
 
-/// Takes events in the middle of a step, so that those of a large fleet never pile up.
+/// Takes events in the middle of a step, so that those of a large fleet do not pile up. A command, or a custom
+/// policy's reply, has no listener: its caller takes all its events afterwards.
 type Listener<'a> = &'a mut dyn FnMut(&mut Engine);
 
 /// Driving a run.

@@ -20,12 +20,12 @@ pub(super) struct Load {
     pub pool: Pool,
     /// The totals before `stretch`.
     earlier: LoadTotals,
-    stretch: Stretch,
+    interval: Interval,
 }
 
 /// The latest time in which nothing changed. It is summed as one, so that how often the load is read adds no rounding.
 #[derive(Clone, Copy, Default)]
-struct Stretch {
+struct Interval {
     from: Time,
     until: Time,
     per_second: f64,
@@ -51,7 +51,7 @@ impl Load {
             slots: workload.slots,
             pool,
             earlier: LoadTotals { workload: workload.name.clone(), arrived: 0.0, dropped: 0.0 },
-            stretch: Stretch::default(),
+            interval: Interval::default(),
         }
     }
 
@@ -71,16 +71,16 @@ impl Load {
 
     /// Counts the time since the last call, in which neither its rate nor `sharing` has changed.
     pub fn count_until(&mut self, now: Time, sharing: Sharing) {
-        let (last, per_second, share_served) = (self.stretch, self.per_second, self.share_served(sharing));
+        let (last, per_second, share_served) = (self.interval, self.per_second, self.share_served(sharing));
         if now > last.until && (per_second, share_served) != (last.per_second, last.share_served) {
             self.earlier = self.totals();
-            self.stretch = Stretch { from: last.until, until: now, per_second, share_served };
+            self.interval = Interval { from: last.until, until: now, per_second, share_served };
         }
-        self.stretch.until = now;
+        self.interval.until = now;
     }
 
     pub fn totals(&self) -> LoadTotals {
-        let Stretch { from, until, per_second, share_served } = self.stretch;
+        let Interval { from, until, per_second, share_served } = self.interval;
         let (mut totals, arrived) = (self.earlier.clone(), per_second * (until - from).as_secs_f64());
         totals.arrived += arrived;
         totals.dropped += arrived * (1.0 - share_served);

@@ -231,8 +231,7 @@ impl Work {
     /// Does the work that is due by `until`. Returns the time at which it broke off, if it did: for the other parts to
     /// hear of something, or after a batch.
     pub fn advance(&mut self, until: Time) -> Option<Time> {
-        let mut budget = BATCH;
-        let may_be_interrupted = self.flows.iter().any(Flow::is_watched);
+        let (mut budget, mut may_be_interrupted) = (BATCH, None);
         loop {
             let at = self.next_at();
             if at > until || at == Time::NEVER {
@@ -249,7 +248,9 @@ impl Work {
                 pooled.pass(at);
             }
             let horizon = until.min(self.next_load_change);
-            let reached = if may_be_interrupted || self.flows.len() == 1 {
+            let reached = if *may_be_interrupted.get_or_insert_with(|| self.flows.iter().any(Flow::is_watched))
+                || self.flows.len() == 1
+            {
                 self.advance_first(horizon, &mut budget)
             } else {
                 self.advance_each(horizon, &mut budget)

@@ -4,6 +4,7 @@ use asgsim_kernel::Stream;
 use asgsim_scenario::Algorithm;
 
 use super::Seat;
+use super::station::Station;
 
 const ABSENT: u32 = u32::MAX;
 
@@ -69,6 +70,32 @@ impl Roster {
         self.stream.below(tied)
     }
 
+    /// Lists a station or strikes it off. Jobs go only where one of the `job_slots` is free, and other work has none.
+    #[inline(always)]
+    pub fn relist(&mut self, seat: Seat, station: &Station, job_slots: Option<u32>) {
+        self.set(seat, station.open && job_slots.is_none_or(|slots| station.running < slots), station.held());
+    }
+
+    /// A station has taken one more piece.
+    #[inline(always)]
+    pub fn follow_gain(&mut self, seat: Seat, station: &Station, job_slots: Option<u32>) {
+        match job_slots {
+            None => self.rose_from(seat, station.held() - 1),
+            Some(slots) if station.running == slots => self.relist(seat, station, job_slots),
+            Some(_) => {}
+        }
+    }
+
+    /// A station holds one piece less.
+    #[inline(always)]
+    pub fn follow_loss(&mut self, seat: Seat, station: &Station, job_slots: Option<u32>) {
+        match job_slots {
+            None => self.fell_to(seat, station.held()),
+            Some(slots) if station.running == slots - 1 => self.relist(seat, station, job_slots),
+            Some(_) => {}
+        }
+    }
+
     /// Lists a seat that holds `held`, or strikes it off. Either is harmless if it is so already.
     #[inline(always)]
     pub fn set(&mut self, seat: Seat, listed: bool, held: u32) {
@@ -110,7 +137,7 @@ impl Roster {
 
     /// A seat that held `held` now holds one more.
     #[inline(always)]
-    pub fn rose_from(&mut self, seat: Seat, held: u32) {
+    fn rose_from(&mut self, seat: Seat, held: u32) {
         if self.ranks(seat) {
             if self.at_most.len() == held as usize {
                 self.add_level();
@@ -130,7 +157,7 @@ impl Roster {
 
     /// A seat holds one less, and so `held`.
     #[inline(always)]
-    pub fn fell_to(&mut self, seat: Seat, held: u32) {
+    fn fell_to(&mut self, seat: Seat, held: u32) {
         if self.ranks(seat) {
             let at_most = &mut self.at_most[held as usize];
             let place = std::mem::replace(at_most, *at_most + 1);

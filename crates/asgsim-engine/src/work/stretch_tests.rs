@@ -1,6 +1,7 @@
 //! The fast path against single steps: whatever happens to the fleet, and wherever the stretches end, nothing differs.
 
 use asgsim_kernel::{Span, Stream};
+use asgsim_scenario::{Counts, Source};
 use slotmap::SlotMap;
 
 use super::*;
@@ -43,7 +44,7 @@ fn role(random: &mut Stream) -> Role {
 }
 
 /// All that the other parts can learn of the work in one random run.
-fn follow(seed: u64, has_stretches: bool) -> Vec<String> {
+fn follow(seed: u64, has_stretches: bool) -> (Vec<String>, Work) {
     let random = &mut Seed::new(seed).stream();
     let algorithm = one_of(random, &["round_robin", "round_robin", "weighted_random", "least_outstanding_requests"]);
     let mut keys = vec![
@@ -51,7 +52,13 @@ fn follow(seed: u64, has_stretches: bool) -> Vec<String> {
         format!("percentile_window={}", one_of(random, &[1, 7, 300])),
     ];
     keys.extend(["red", "green"][..one_of(random, &[1, 1, 2])].iter().map(|name| workload(random, name)));
-    let mut work = Work::new(&scenario(&keys.iter().map(String::as_str).collect::<Vec<_>>()), Seed::new(seed));
+    let mut scenario = scenario(&keys.iter().map(String::as_str).collect::<Vec<_>>());
+    if random.chance(0.2) {
+        let counts = (0..10).map(|period| (Time::from_secs(10 * period), one_of(random, &[0.0, 0.6, 40.5, 900.0])));
+        let trace = Counts { period: Span::from_secs(10), counts: counts.collect(), end: Time::from_secs(100) };
+        scenario.workloads[0].source = Source::Counts(trace.into());
+    }
+    let mut work = Work::new(&scenario, Seed::new(seed));
     if !has_stretches {
         work.flows.iter_mut().for_each(Flow::forbid_stretches);
     }
@@ -84,15 +91,20 @@ fn follow(seed: u64, has_stretches: bool) -> Vec<String> {
     }
     work.announce_losses(&mut cx, |_| "i-1".into());
     seen.push(format!("{:?} {:?}", work.summary(), cx.said()));
-    seen
+    (seen, work)
 }
 
 #[test]
 fn stretches_leave_all_that_can_be_seen_as_single_steps_do() {
-    let cases = std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap());
-    for seed in 0..cases {
-        let (fast, plain) = (follow(seed, true), follow(seed, false));
+    let (mut arrived, mut in_stretches) = (0, [0, 0]);
+    for seed in 0..1000 {
+        let ((fast, work), (plain, _)) = (follow(seed, true), follow(seed, false));
         fast.iter().zip(&plain).for_each(|(fast, plain)| assert_eq!(fast, plain, "with seed {seed}"));
         assert_eq!(fast.len(), plain.len(), "with seed {seed}");
+        arrived += work.arrived();
+        for flow in &work.flows {
+            in_stretches.iter_mut().zip(flow.arrived_in_stretches()).for_each(|(total, count)| *total += count);
+        }
     }
+    assert!(in_stretches.iter().all(|count| *count > arrived / 10), "only {in_stretches:?} of {arrived} were tried");
 }

@@ -7,6 +7,7 @@ mod alibaba_rules;
 mod balancer;
 mod billing;
 mod capacity;
+mod choices;
 mod clock;
 mod cluster_runs;
 mod custom;

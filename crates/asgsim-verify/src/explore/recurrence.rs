@@ -46,7 +46,7 @@ pub(super) fn measure(
     most: u64,
     stop: IsCancelled<'_>,
 ) -> Recurrence {
-    let (mut runner, mut recurrence) = (CaseRunner::new(search).caching().keeping(0), Recurrence::default());
+    let (mut runner, mut recurrence) = (CaseRunner::new(search).caching().with_event_limit(0), Recurrence::default());
     let seeds = most.min(if search.approximation.is_some() { FEWER_SEEDS } else { SEEDS });
     for seed in (1..=seeds).map(|later| search.seed(case + later)).take_while(|_| !stop()) {
         let Some(with) = runner.fails(&found.check, seed, &found.added, stop) else { continue };

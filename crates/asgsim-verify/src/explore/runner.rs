@@ -47,7 +47,7 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// Lets each run keep so many events. It changes no result.
-    pub fn keeping(self, room: usize) -> Self {
+    pub fn with_event_limit(self, room: usize) -> Self {
         Self { room, ..self }
     }
 
@@ -186,7 +186,7 @@ mod tests {
         for case in 1..60 {
             let intents = search.intents(case).current();
             let [(added, whole), (added_again, short)] = [usize::MAX, 10].map(|room| {
-                let mut runner = CaseRunner::new(&search).keeping(room);
+                let mut runner = CaseRunner::new(&search).with_event_limit(room);
                 runner.build(None, search.seed(case), &intents, |_| false, &|| false).unwrap()
             });
             assert!(whole.log.events_kept() > 10 && short.log.events_kept() == 0);

@@ -21,7 +21,7 @@ pub(super) fn shrink(
     stop: IsCancelled<'_>,
 ) -> Counterexample {
     // Shrinking reads the same runs hundreds of times, and on one thread, so it gives their events more room.
-    let mut runner = CaseRunner::new(search).caching().keeping(MOST_CACHED_EVENTS / 2);
+    let mut runner = CaseRunner::new(search).caching().with_event_limit(MOST_CACHED_EVENTS / 2);
     let mut intents = search.intents(case);
     let mut goes_on = !best.added.is_empty() && intents.simplify();
     for _ in 0..MOST_STEPS {

@@ -38,6 +38,10 @@ impl Flow {
         self.relist(seat);
     }
 
+    fn relist(&mut self, seat: Seat) {
+        self.roster.relist(seat, &self.stations[seat.index()], self.job_slots());
+    }
+
     pub fn cut(&mut self, seat: Seat, cause: LossCause, now: Time, ledger: &mut Ledger) {
         let running = self.stations[seat.index()].running as usize;
         let mut cut = self.clear(seat, now, ledger);
@@ -130,7 +134,7 @@ impl Flow {
         station.drop_slots();
         cleared.extend(std::mem::take(&mut station.queue).into_iter().map(|piece| (piece, piece.length)));
         self.relist(seat);
-        self.after_change(seat, !cleared.is_empty(), ledger);
+        self.report_if_turned(seat, !cleared.is_empty(), ledger);
         cleared
     }
 

@@ -206,7 +206,6 @@ impl Flow {
     #[inline(always)]
     fn deliver(&mut self, seat: Seat, piece: Piece, now: Time, ledger: &mut Ledger) {
         let station = &mut self.stations[seat.index()];
-        let held = station.held();
         match station.response {
             _ if station.starts_at_once(self.workload.slots) => self.start(seat, piece, now, ledger),
             Response::Served if station.queue.len() < self.workload.queue_limit as usize => self.enqueue(seat, piece),
@@ -219,7 +218,7 @@ impl Flow {
                 return self.lose_unstarted(piece, ledger);
             }
         }
-        self.took_one(seat, held, ledger);
+        self.took_one(seat, ledger);
     }
 
     #[inline(always)]
@@ -316,26 +315,24 @@ impl Flow {
         }
     }
 
-    /// A station that held `held` holds one more.
+    /// A station holds one more.
     #[inline(always)]
-    fn took_one(&mut self, seat: Seat, held: u32, ledger: &mut Ledger) {
-        self.roster.rose_from(seat, held);
-        self.after_change(seat, held == 0, ledger);
+    fn took_one(&mut self, seat: Seat, ledger: &mut Ledger) {
+        let station = &self.stations[seat.index()];
+        self.roster.follow_gain(seat, station, self.job_slots());
+        self.report_if_turned(seat, station.held() == 1, ledger);
     }
 
     /// A station holds one less.
     #[inline(always)]
     fn gave_one(&mut self, seat: Seat, ledger: &mut Ledger) {
-        let held = self.stations[seat.index()].held();
-        self.roster.fell_to(seat, held);
-        self.after_change(seat, held == 0, ledger);
+        let station = &self.stations[seat.index()];
+        self.roster.follow_loss(seat, station, self.job_slots());
+        self.report_if_turned(seat, station.held() == 0, ledger);
     }
 
     #[inline(always)]
-    fn after_change(&mut self, seat: Seat, turned: bool, ledger: &mut Ledger) {
-        if self.is_jobs() {
-            self.relist(seat);
-        }
+    fn report_if_turned(&mut self, seat: Seat, turned: bool, ledger: &mut Ledger) {
         let station = &self.stations[seat.index()];
         if station.reports_idle && turned {
             ledger.turned.push(seat);
@@ -343,11 +340,8 @@ impl Flow {
         }
     }
 
-    #[inline]
-    fn relist(&mut self, seat: Seat) {
-        let station = &self.stations[seat.index()];
-        let has_room = !self.is_jobs() || station.running < self.workload.slots;
-        self.roster.set(seat, station.open && has_room, station.held());
+    fn job_slots(&self) -> Option<u32> {
+        self.is_jobs().then_some(self.workload.slots)
     }
 
     fn is_jobs(&self) -> bool {

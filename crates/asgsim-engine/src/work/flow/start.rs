@@ -20,8 +20,7 @@ impl Flow {
         let mut room = load - stream.exponential();
         while (room > 0.0 || is_backed_up) && self.counts.initial < slots {
             let seat = self.roster.choose().expect("a slot is free");
-            let held = self.held_by(seat);
-            if held == self.workload.slots {
+            if self.held_by(seat) == self.workload.slots {
                 continue;
             }
             room -= stream.exponential();
@@ -29,7 +28,7 @@ impl Flow {
             let length = left.max(self.workload.service_time.sample(&mut stream));
             self.counts.initial += 1;
             self.occupy(seat, Piece { arrived: Time::NEVER, length }, Time::ZERO, Time::ZERO + left);
-            self.took_one(seat, held, ledger);
+            self.took_one(seat, ledger);
         }
     }
 }

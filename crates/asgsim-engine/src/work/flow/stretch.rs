@@ -21,8 +21,8 @@ const DRAWN_AT_ONCE: usize = 128;
 /// A turn has this many arrivals for each slot, so that few of its pieces outlast it.
 const ARRIVALS_PER_SLOT: u64 = 64;
 const FEWEST_IN_A_TURN: u64 = 1 << 12;
-/// Workloads that take turns share this. It keeps a driver responsive, and bounds what the work can gain between two
-/// checks of the memory.
+/// The most arrivals that all workloads handle in one round. This keeps a driver responsive, and bounds what the work can
+/// gain between two checks of the memory.
 const MOST_IN_A_ROUND: u64 = 1 << 20;
 
 #[derive(Clone, Default)]
@@ -36,6 +36,9 @@ pub(super) struct Stretch {
     /// Lets a test take single steps only.
     #[cfg(test)]
     is_forbidden: bool,
+    /// How many pieces have arrived in stretches that ran in order, and in those whose stations were independent.
+    #[cfg(test)]
+    arrived: [u64; 2],
 }
 
 impl Stretch {
@@ -45,7 +48,7 @@ impl Stretch {
 }
 
 /// What the short cut for work that does not wait has left to the general rules.
-enum Left {
+enum Unhandled {
     Ending(Ending),
     /// The next arrival, with the seat that it is routed to if one has been chosen.
     Arrival(Option<Seat>),
@@ -58,9 +61,14 @@ impl Flow {
         self.stretch.is_forbidden = true;
     }
 
+    #[cfg(test)]
+    pub fn arrived_in_stretches(&self) -> [u64; 2] {
+        self.stretch.arrived
+    }
+
     /// How far it goes in one turn, in a round of so many workloads.
     pub fn end_of_turn(&self, workloads: usize) -> Time {
-        let wanted = self.size_of_free_times().saturating_mul(ARRIVALS_PER_SLOT).max(FEWEST_IN_A_TURN);
+        let wanted = self.padded_slot_count().saturating_mul(ARRIVALS_PER_SLOT).max(FEWEST_IN_A_TURN);
         self.arrivals.time_of_about(wanted.min(MOST_IN_A_ROUND.div_ceil(workloads as u64)) as u32)
     }
 
@@ -84,13 +92,21 @@ impl Flow {
         let arrived_before = self.counts.arrived;
         // Until the first batch, every piece that starts is of an earlier one.
         (self.stretch.end, self.stretch.window_starts) = (end, Time::NEVER);
-        if self.are_stations_independent() && self.size_of_free_times() <= self.arrivals.about_how_many_before(end) {
-            self.run_stations_apart(ledger);
+        // The table of free times is filled afresh, which pays only if the stretch has about as many arrivals.
+        let is_independent =
+            self.are_stations_independent() && self.padded_slot_count() <= self.arrivals.about_how_many_before(end);
+        if is_independent {
+            self.run_stations_independently(ledger);
         } else {
             self.run_in_order(ledger);
         }
         self.stretch.end = Time::ZERO;
-        (self.counts.arrived - arrived_before) as u32
+        let arrived = self.counts.arrived - arrived_before;
+        #[cfg(test)]
+        {
+            self.stretch.arrived[usize::from(is_independent)] += arrived;
+        }
+        arrived as u32
     }
 
     /// Whether what a station holds has no say in where a piece goes, or in whether it is let in.
@@ -98,7 +114,7 @@ impl Flow {
         !self.is_jobs() && !self.roster.looks_at_load() && self.workload.queue_limit == u32::MAX
     }
 
-    fn size_of_free_times(&self) -> u64 {
+    fn padded_slot_count(&self) -> u64 {
         FreeTimes::size(self.stations.len(), self.workload.slots)
     }
 
@@ -107,20 +123,20 @@ impl Flow {
     fn run_in_order(&mut self, ledger: &mut Ledger) {
         self.for_each_batch(ledger, |flow, mut times, mut lengths, ledger| {
             loop {
-                let (started, left) = if flow.is_jobs() {
+                let (started, unhandled) = if flow.is_jobs() {
                     flow.run_while_nothing_waits::<true>(times, lengths)
                 } else {
                     flow.run_while_nothing_waits::<false>(times, lengths)
                 };
                 flow.stretch.served.latencies.extend_from_slice(&lengths[..started]);
                 (times, lengths) = (&times[started..], &lengths[started..]);
-                match left {
-                    Left::Ending(ending) => flow.handle_ending(ending, ledger),
-                    Left::Arrival(seat) => {
+                match unhandled {
+                    Unhandled::Ending(ending) => flow.handle_ending(ending, ledger),
+                    Unhandled::Arrival(seat) => {
                         flow.admit_at(seat, Piece { arrived: times[0], length: lengths[0] }, ledger);
                         (times, lengths) = (&times[1..], &lengths[1..]);
                     }
-                    Left::Nothing => return,
+                    Unhandled::Nothing => return,
                 }
             }
         });
@@ -132,43 +148,40 @@ impl Flow {
     /// A short cut through the two commonest things: a piece starts as it arrives, or leaves a slot that nothing waits
     /// for. It stops at anything else, and says how many arrivals it has started.
     #[inline(never)]
-    fn run_while_nothing_waits<const ARE_JOBS: bool>(&mut self, times: &[Time], lengths: &[Span]) -> (usize, Left) {
+    fn run_while_nothing_waits<const ARE_JOBS: bool>(
+        &mut self,
+        times: &[Time],
+        lengths: &[Span],
+    ) -> (usize, Unhandled) {
         let (stations, roster, slots) = (self.stations.as_mut_slice(), &mut self.roster, self.workload.slots);
+        let job_slots = ARE_JOBS.then_some(slots);
         for (started, (&arrived, &length)) in times.iter().zip(lengths).enumerate() {
             while let Some(ending) = self.endings.pop_by(arrived) {
                 let station = &mut stations[ending.seat.index()];
                 let queue = if ARE_JOBS { &self.queue } else { &station.queue };
                 if ending.slot != NO_SLOT || !queue.is_empty() {
-                    return (started, Left::Ending(ending));
+                    return (started, Unhandled::Ending(ending));
                 }
                 station.running -= 1;
-                if !ARE_JOBS {
-                    roster.fell_to(ending.seat, station.running);
-                } else if station.running == slots - 1 {
-                    roster.set(ending.seat, station.open, station.running);
-                }
+                roster.follow_loss(ending.seat, station, job_slots);
             }
-            let Some(seat) = roster.choose() else { return (started, Left::Arrival(None)) };
+            let Some(seat) = roster.choose() else { return (started, Unhandled::Arrival(None)) };
             let (station, ends) = (&mut stations[seat.index()], arrived + length);
             if !station.starts_at_once(slots) || ends >= self.stretch.end {
-                return (started, Left::Arrival(Some(seat)));
+                return (started, Unhandled::Arrival(Some(seat)));
             }
             station.running += 1;
             self.running[usize::from(station.measured)].add_one_for(length);
-            if !ARE_JOBS {
-                roster.rose_from(seat, station.running - 1);
-            } else if station.running == slots {
-                roster.set(seat, false, slots);
-            }
+            roster.follow_gain(seat, station, job_slots);
             self.endings.push(Ending { at: ends, seat, slot: NO_SLOT });
         }
-        (times.len(), Left::Nothing)
+        (times.len(), Unhandled::Nothing)
     }
 
     /// Works out when each piece will start as soon as it arrives, with no queue of endings. Pieces start in the order of
     /// their arrival, so each takes the slot that comes free first.
     #[inline(never)]
-    fn run_stations_apart(&mut self, ledger: &mut Ledger) {
+    fn run_stations_independently(&mut self, ledger: &mut Ledger) {
         let (end, mut free) = (self.stretch.end, FreeTimes::new(&self.stations, self.workload.slots));
         while let Some(Ending { at, seat, slot }) = self.endings.pop_by(self.stretch.last_instant()) {
             self.release(seat, slot, at, at, ledger);
