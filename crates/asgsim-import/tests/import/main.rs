@@ -20,6 +20,8 @@ mod terraform;
 mod unused;
 mod warm_pools;
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use asgsim_import::{Error, Imported, Input, Options, import};
 use asgsim_scenario::{Document, Scenario};
 use serde_json::{Value, json};
@@ -72,12 +74,25 @@ fn try_import(texts: &[impl ToString], group: Option<&str>) -> Result<Imported, 
 }
 
 fn try_with(texts: &[impl ToString], group: Option<&str>, parameters: &[(&str, &str)]) -> Result<Imported, Error> {
-    import(&inputs(texts), &options(group, parameters))
+    saving_seed(&inputs(texts), &options(group, parameters))
 }
 
 fn try_owned(texts: &[impl ToString], group: Option<&str>, owners: &[impl AsRef<str>]) -> Result<Imported, Error> {
     let owners = owners.iter().map(|statement| statement.as_ref().parse().unwrap()).collect();
-    import(&inputs(texts), &Options { owners, ..options(group, &[]) })
+    saving_seed(&inputs(texts), &Options { owners, ..options(group, &[]) })
+}
+
+/// Imports the files. If `tests/fuzz/run` names a folder, they are also saved there for the fuzzer to start from.
+fn saving_seed(inputs: &[Input], options: &Options) -> Result<Imported, Error> {
+    static SAVED: AtomicU32 = AtomicU32::new(0);
+    if let Ok(folder) = std::env::var("FUZZ_SEEDS") {
+        let mut parts: Vec<_> = inputs.iter().map(|input| input.text.clone()).collect();
+        parts.extend(options.group.iter().map(|group| format!("--group={group}")));
+        parts.extend(options.owners.iter().map(|owner| format!("--owner={owner}")));
+        parts.extend(options.parameters.iter().map(|(name, value)| format!("--parameter={name}={value}")));
+        std::fs::write(format!("{folder}/{}", SAVED.fetch_add(1, Ordering::Relaxed)), parts.join("\n%%\n")).unwrap();
+    }
+    import(inputs, options)
 }
 
 fn inputs(texts: &[impl ToString]) -> Vec<Input> {
