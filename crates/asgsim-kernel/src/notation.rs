@@ -123,11 +123,11 @@ struct Table {
     exponential: Option<Span>,
     /// The median of a log-normal distribution.
     p50: Option<Span>,
-    /// Its 90th percentile.
+    /// The 90th percentile of that log-normal distribution.
     p90: Option<Span>,
-    /// Its 95th percentile.
+    /// The 95th percentile of that log-normal distribution.
     p95: Option<Span>,
-    /// Its 99th percentile.
+    /// The 99th percentile of that log-normal distribution.
     p99: Option<Span>,
     /// Measured times, each equally likely.
     samples: Option<Vec<Span>>,

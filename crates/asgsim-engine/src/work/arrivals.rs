@@ -109,6 +109,7 @@ impl Arrivals {
     }
 
     /// A time by which no more than about `count` will have arrived.
+    #[inline]
     pub fn time_of_about(&self, count: u32) -> Time {
         match &self.plan {
             _ if self.next == Time::NEVER => Time::NEVER,

@@ -77,6 +77,11 @@ impl Stopwatch {
         }
     }
 
+    #[inline]
+    pub fn window_length(&self) -> Span {
+        self.windows.waits.length()
+    }
+
     /// The window that `time` falls in.
     pub fn window_of(&self, time: Time) -> Range<Time> {
         self.windows.waits.window_of(time)

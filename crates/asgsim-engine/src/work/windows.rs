@@ -67,6 +67,11 @@ impl WorstWindow {
         }
     }
 
+    #[inline]
+    pub fn length(&self) -> Span {
+        self.length
+    }
+
     pub fn window_of(&self, time: Time) -> Range<Time> {
         let starts = if self.is_current(time) { self.starts } else { time.floor_to(self.length) };
         starts..starts + self.length

@@ -18,6 +18,9 @@ use crate::work::{Ledger, Seat};
 /// How many arrivals are drawn at once.
 const DRAWN_AT_ONCE: usize = 128;
 
+/// With fewer arrivals than this in a stretch, or in a percentile window, single steps are quicker.
+const FEWEST_IN_A_BATCH: u32 = 8;
+
 /// A turn has this many arrivals for each slot, so that few of its pieces outlast it.
 const ARRIVALS_PER_SLOT: u64 = 64;
 const FEWEST_IN_A_TURN: u64 = 1 << 12;
@@ -72,15 +75,16 @@ impl Flow {
         self.arrivals.time_of_about(wanted.min(MOST_IN_A_ROUND.div_ceil(workloads as u64)) as u32)
     }
 
-    /// The end of the stretch that can start now, if one can. Connections have none, since a handler closes them in the
-    /// order of their slots.
+    /// The end of the stretch that can start now, if one can. Only timed work has stretches: a handler closes connections
+    /// in the order of their slots, so each needs one.
     #[inline(always)]
     pub(super) fn end_of_stretch(&self, until: Time) -> Option<Time> {
         #[cfg(test)]
         if self.stretch.is_forbidden {
             return None;
         }
-        if self.is_watched() || self.arrivals.next >= until || self.workload.kind == WorkKind::Connections {
+        let soon = until.min(self.arrivals.next + self.stopwatch.as_ref()?.window_length());
+        if self.is_watched() || self.arrivals.time_of_about(FEWEST_IN_A_BATCH) >= soon {
             return None;
         }
         Some(until.min(self.end_of_turn(1))).filter(|end| self.arrivals.next < *end && *end != Time::NEVER)
