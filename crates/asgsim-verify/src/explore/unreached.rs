@@ -287,7 +287,7 @@ mod tests {
         fn all_that_a_run_reaches_counts_as_reachable(file in crate::strategy::scenario()) {
             let (scenario, mut events, mut reached) = (file.check().unwrap(), Vec::new(), Coverage::default());
             asgsim_engine::run(&scenario, &mut events)?;
-            reached.add_run(&events);
+            events.iter().for_each(|event| reached.add_event(event));
             let reachability = Reachability::new(&scenario, std::iter::empty());
             prop_assert_eq!(reached.states.iter().find(|state| !reachability.can_reach(**state)), None);
             prop_assert_eq!(reached.causes.iter().find(|cause| !reachability.can_cause(**cause)), None);
