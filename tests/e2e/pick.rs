@@ -48,8 +48,8 @@ fn a_group_that_is_all_protected_is_told_so() {
         let fleet = format!("instances=[{{id='a',zone='a',protected=true}},{{id='b',zone='b',{second}}}]");
         Desk::new().asgsim(&format!("pick web.toml --set {fleet}")).exits(0).out
     };
-    assert_has(&listed("protected=true"), "spares all 2: protected from scale-in");
-    assert_has(&listed("state='Standby'"), "spares all 2: not in service, or else protected");
+    assert_has(&listed("protected=true"), "rules out all 2: protected from scale-in");
+    assert_has(&listed("state='Standby'"), "rules out all 2: not in service, or else protected");
 }
 
 /// By the default policy, `b` is 5m from its next billing hour and `a` is 20m from its own.

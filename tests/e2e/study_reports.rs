@@ -56,7 +56,7 @@ fn a_study_states_its_bounds_and_says_where_they_are_varied() {
         &["A run passes if hook_timeouts is at most 0 and drain_time_max is 1m to 10m. By default"],
     );
     let varied = "sweep web.toml --runs 2 --vary expect.hook_timeouts.max=0,2";
-    assert_both_have(varied, &["hook_timeouts is at most 0 at one point and at most 2 at another,"]);
+    assert_both_have(varied, &["hook_timeouts is at most 0 at one point and at most 2 at another."]);
     let tune = format!("tune web.toml --runs 4 --pass-rate 50% --vary {TIMEOUT}=1m..9m:4m");
     assert_both_have(
         &tune,
