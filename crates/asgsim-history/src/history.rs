@@ -110,7 +110,9 @@ impl History {
         let began = desired.first().map_or(activities[0].start, |change| change.at.min(activities[0].start));
         let ends = activities.iter().map(|activity| activity.end.unwrap_or(activity.start));
         let ended = ends.chain(desired.last().map(|change| change.at)).fold(began, Timestamp::max);
-        let start = began - SignedDuration::new(began.as_second().rem_euclid(60), began.subsec_nanosecond());
+        let past_minute = SignedDuration::new(began.as_second().rem_euclid(60), began.subsec_nanosecond());
+        // The earliest date that can be read has no whole minute before it.
+        let start = began.checked_sub(past_minute).unwrap_or(began);
         // A notice can tell of a wait that is still open as the last activity ends.
         notices.retain(|it| {
             it.group == group && it.at >= start && window.until.is_none_or(|until| it.at <= until.max(ended))

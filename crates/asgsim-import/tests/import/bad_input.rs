@@ -127,3 +127,14 @@ fn yaml_that_would_fill_memory_or_the_stack_is_refused() {
     });
     deep.unwrap().join().unwrap();
 }
+
+#[test]
+fn a_history_may_begin_at_the_earliest_or_the_latest_date() {
+    for (date, start) in
+        [("-009999-01-02T01:59:59Z", "-009999-01-02T01:59:59Z"), ("9999-12-30T22:00:00.5Z", "9999-12-30T22:00:00Z")]
+    {
+        let launch = json!({ "Description": "Launching a new EC2 instance: i-a", "StartTime": date, "EndTime": date });
+        let recorded = asgsim_import::recorded(&inputs(&[json!([launch])]), &options(None, &[])).unwrap();
+        assert_eq!((recorded.history.start.to_string().as_str(), recorded.history.counts().launched), (start, 1));
+    }
+}
