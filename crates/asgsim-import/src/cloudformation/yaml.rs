@@ -8,6 +8,8 @@ use crate::Error;
 use crate::notes::excerpt;
 
 pub(crate) const MAX_DEPTH: usize = 128;
+/// Aliases of aliases multiply, so that a kilobyte could otherwise expand into a million values.
+const MAX_ALIASED_EVENTS_PER_BYTE: usize = 50;
 
 /// `!If [...]` becomes `{"If": [...]}`.
 pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
@@ -17,8 +19,8 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Value, Error> {
 }
 
 /// The options for YAML 1.1, which Kubernetes reads too.
-pub(crate) fn options() -> serde_saphyr::Options {
-    serde_saphyr::options! {
+pub(crate) fn options(text: &str) -> serde_saphyr::Options {
+    let mut options = serde_saphyr::options! {
         local_tags_as_maps: true,
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         legacy_octal_numbers: true,
@@ -26,11 +28,14 @@ pub(crate) fn options() -> serde_saphyr::Options {
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, enforce_alias_anchor_ratio: false },
-    }
+    };
+    let most = &mut options.alias_limits.max_total_replayed_events;
+    *most = text.len().saturating_mul(MAX_ALIASED_EVENTS_PER_BYTE).min(*most);
+    options
 }
 
 fn read(file: &str, text: &str, strict_booleans: bool) -> Result<Value, Error> {
-    let mut options = options();
+    let mut options = options(text);
     options.strict_booleans = strict_booleans;
     let first = serde_saphyr::iter_from_str_with_options(text, options).next();
     first.unwrap_or(Ok(Value::Null)).map_err(|error| {

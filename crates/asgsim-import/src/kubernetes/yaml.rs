@@ -30,7 +30,7 @@ pub(crate) fn each_document(
     mut read: impl FnMut(Value) -> Result<(), Error>,
 ) -> Result<(), Error> {
     check_separators(file, text)?;
-    let mut options = options();
+    let mut options = options(text);
     options.budget = serde_saphyr::budget! {
         max_depth: MAX_DEPTH,
         max_documents: MAX_VALUES,

@@ -138,3 +138,15 @@ fn a_history_may_begin_at_the_earliest_or_the_latest_date() {
         assert_eq!((recorded.history.start.to_string().as_str(), recorded.history.counts().launched), (start, 1));
     }
 }
+
+#[test]
+fn yaml_aliases_may_expand_only_in_proportion_to_the_file() {
+    let levels = (1..10).map(|level| format!("l{level}: &l{level} [*l{0}, *l{0}, *l{0}]\n", level - 1));
+    let aliases = format!("l0: &l0 x\n{}", levels.collect::<String>());
+    for kind in ["Resources: {}", "apiVersion: v1\nkind: List"] {
+        let is_refused = |padding: usize| {
+            error(&[format!("{aliases}{kind}\n#{}", "-".repeat(padding))], None).contains("cannot be read as YAML")
+        };
+        assert_eq!([0, 2000].map(is_refused), [true, false], "{kind}");
+    }
+}
