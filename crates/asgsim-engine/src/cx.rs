@@ -89,6 +89,10 @@ impl Cx {
         self.timers.peek().map(|(at, timer)| (at, *timer))
     }
 
+    pub fn has_timer(&self, is_sought: impl FnMut(&Timer) -> bool) -> bool {
+        self.timers.iter().any(is_sought)
+    }
+
     pub fn pop_timer(&mut self) -> Option<(Time, Timer)> {
         self.timers.pop()
     }

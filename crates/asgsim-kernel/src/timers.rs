@@ -70,6 +70,11 @@ impl<T> Timers<T> {
         self.pending.first_key_value().map(|(id, timer)| (id.at, timer))
     }
 
+    /// Every timer that is set, in the order in which they fire.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.pending.values()
+    }
+
     /// Fires the next timer.
     pub fn pop(&mut self) -> Option<(Time, T)> {
         let (id, timer) = self.pending.pop_first()?;

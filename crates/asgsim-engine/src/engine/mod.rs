@@ -21,7 +21,7 @@ use crate::orchestrator::{self, Orchestrator};
 use crate::order::{Caller, Order};
 use crate::scaling::{self, Scaling};
 use crate::settings::Settings;
-use crate::timer::Timer;
+use crate::timer::{InstanceTimer, Timer};
 use crate::work::Work;
 use crate::{Refusal, Reply, RunError, Sample};
 
@@ -301,9 +301,10 @@ impl Engine {
     fn review_orchestrator(&mut self) {
         while self.with_orchestrator(Orchestrator::review) {}
         let view = orchestrator::View { settings: &self.settings, fleet: self.instances.fleet(), work: &self.work };
-        if self.cx.phase() == RunPhase::Stopped
-            && self.orchestrator.take_if(|it| !it.has_anything_to_follow(view)).is_some()
-        {
+        // An instance that was leaving at the end keeps its Spot notice, even if it is then retained with its replicas.
+        let is_notice = |timer: &Timer| matches!(timer, Timer::Instance(_, InstanceTimer::SpotNoticeDue));
+        let is_done = |it: &mut Orchestrator| !it.has_anything_to_follow(view) && !self.cx.has_timer(is_notice);
+        if self.cx.phase() == RunPhase::Stopped && self.orchestrator.take_if(is_done).is_some() {
             self.cx.retain_timers(|timer| !matches!(timer, Timer::Orchestrator(_)));
         }
     }

@@ -251,3 +251,22 @@ fn a_base_that_is_whole_only_in_the_middle_of_a_call_is_not_owed() {
     "#;
     assert_eq!(terminated_in(scenario), 1.0);
 }
+
+#[test]
+fn pods_go_down_with_a_retained_instance_that_spot_reclaims_after_the_end() {
+    let scenario = r#"
+        timing = { preset = "instant" }
+        instances = [{ id = "i-1", market = "spot" }]
+        lifecycle_hooks = [{ name = "drain", transition = "terminating", heartbeat_timeout = 30 }]
+        kubernetes.apps = [{ name = "api", replicas = 1 }]
+        actions = [
+            { at = "23h 59m 50s", do = "rebalance-recommendation", instance_id = "i-1", notice_after = 60 },
+            { at = "23h 59m 50s", do = "set-desired-capacity", desired_capacity = 0 },
+        ]
+        [group]
+        min_size = 0
+        max_size = 1
+        instance_lifecycle_policy.retention_triggers.terminate_hook_abandon = "retain"
+    "#;
+    assert_eq!(terminated_in(scenario), 0.0);
+}
