@@ -45,6 +45,11 @@ impl Footprint {
         Self(EVENT * events as u64)
     }
 
+    /// How many of a search's events take this much memory.
+    pub fn in_events(self) -> usize {
+        (self.0 / EVENT) as usize
+    }
+
     /// This footprint times `shares / of`.
     pub fn part(self, shares: u64, of: u64) -> Self {
         Self(self.0 * shares / of)

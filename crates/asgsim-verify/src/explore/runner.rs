@@ -13,8 +13,11 @@ use super::{Check, Counterexample, Coverage};
 /// Past this, the oldest runs are forgotten, and made again if they are needed.
 pub(super) const MOST_CACHED_EVENTS: usize = 1_000_000;
 
-/// A run with more events than this keeps none. It is made again, as far as needed, to choose an action.
-const MOST_EVENTS_OF_A_RUN: usize = 100_000;
+/// A run with more events than this keeps none. It is made again, as far as needed, to choose an action. The limit
+/// follows the size of the fleet, so that only a long run pays for being made again, and not a large one.
+fn event_limit(scenario: &Scenario) -> usize {
+    (8 * scenario.footprint.in_events()).clamp(100_000, MOST_CACHED_EVENTS / 2)
+}
 
 /// Makes the runs of a case, and can cache them.
 pub(super) struct CaseRunner<'a> {
@@ -37,7 +40,7 @@ impl<'a> CaseRunner<'a> {
             coverage: search.empty_coverage(),
             recent: VecDeque::new(),
             cache_size: 0,
-            room: MOST_EVENTS_OF_A_RUN,
+            room: event_limit(search.scenario),
         }
     }
 
