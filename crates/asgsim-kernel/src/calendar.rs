@@ -14,8 +14,9 @@ const MIN_ENTRIES_FOR_WHEEL: usize = 64;
 const ENTRIES_PER_BUCKET: usize = 10;
 /// A bucket of up to this many is put in order by counting.
 const MOST_RANKED: usize = 32;
-/// With more, the ends of the buckets would not stay in the processor's cache.
-const MAX_BUCKETS: usize = 1 << 11;
+/// Beyond this many buckets for the nearest 90% of the entries, buckets grow wider instead. With more, their ends would
+/// not stay in the processor's cache.
+const MAX_NEAR_BUCKETS: usize = 512;
 /// A bucket that has grown past this gives its memory back once it is emptied.
 const MAX_KEPT_CAPACITY: usize = 64;
 
@@ -141,7 +142,7 @@ impl Calendar {
         entries.extend(std::mem::take(&mut self.wheel).buckets.into_iter().flatten().chain(self.sorted.drain(..)));
         let place = entries.len() * 9 / 10;
         let reach = time_of(*entries.select_nth_unstable(place).1) - earliest;
-        let width = (reach / (entries.len() / ENTRIES_PER_BUCKET).min(MAX_BUCKETS / 4) as u64).max(1);
+        let width = (reach / (entries.len() / ENTRIES_PER_BUCKET).min(MAX_NEAR_BUCKETS) as u64).max(1);
         let buckets = (2 * (reach >> width.ilog2()) as usize + 1).next_power_of_two();
         self.wheel = Wheel::new(buckets, width.ilog2(), earliest);
         self.spilled = entries.into_iter().filter(|packed| !self.wheel.insert(*packed)).map(Reverse).collect();

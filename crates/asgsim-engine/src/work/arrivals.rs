@@ -77,14 +77,16 @@ impl Arrivals {
     fn take_following_at_one_rate(&mut self, end: Time, times: &mut [Time]) -> usize {
         let Plan::Poisson { mean_gap_nanos, until, .. } = self.plan else { return 0 };
         let (end, mut ahead) = (end.min(until).min(self.end), self.stream.clone());
-        let gaps = &mut [0.0; 64][..times.len().min(self.about_how_many_before(end) as usize).min(64)];
+        let mut gaps = [0.0; 64];
+        let count = gaps.len().min(times.len()).min(self.about_how_many_before(end) as usize);
+        let gaps = &mut gaps[..count];
         ahead.fill_exponential(gaps);
         let mut at = self.next;
         for (time, gap) in times.iter_mut().zip(&*gaps) {
             at = at + Span::from_nanos_f64(mean_gap_nanos * gap);
             *time = at;
         }
-        let mut taken = gaps.len();
+        let mut taken = count;
         if at < end {
             self.stream = ahead;
         } else {
@@ -124,7 +126,7 @@ impl Arrivals {
         }
     }
 
-    /// About how many will arrive before `end`, which is no later than [`time_of_about`](Self::time_of_about) gives.
+    /// About how many will arrive before `end`. That must be within the present rate step, or period of a trace.
     pub fn about_how_many_before(&self, end: Time) -> u64 {
         let nanos_to = |end: Time| (end - self.next).as_nanos() as f64;
         match &self.plan {

@@ -208,7 +208,10 @@ impl Flow {
         let station = &mut self.stations[seat.index()];
         match station.response {
             _ if station.starts_at_once(self.workload.slots) => self.start(seat, piece, now, ledger),
-            Response::Served if station.queue.len() < self.workload.queue_limit as usize => self.enqueue(seat, piece),
+            Response::Served if station.queue.len() < self.workload.queue_limit as usize => {
+                station.queue.push_back(piece);
+                self.waiting.shift(1, now);
+            }
             Response::Served => return self.reject(piece, RejectionReason::Full, now, ledger),
             Response::Rejected => return self.reject(piece, RejectionReason::NotStarted, now, ledger),
             Response::Stopping => return self.reject(piece, RejectionReason::Stopping, now, ledger),
@@ -219,12 +222,6 @@ impl Flow {
             }
         }
         self.took_one(seat, ledger);
-    }
-
-    #[inline(always)]
-    fn enqueue(&mut self, seat: Seat, piece: Piece) {
-        self.stations[seat.index()].queue.push_back(piece);
-        self.waiting.shift(1, piece.arrived);
     }
 
     #[cold]
